@@ -1,0 +1,2 @@
+add_library(tomolith SHARED src/core/array.c)
+target_link_libraries(tomolith PRIVATE tomolith_settings OpenMP::OpenMP_C m)

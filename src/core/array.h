@@ -1,0 +1,21 @@
+/* Validating array arguments, and copying host arrays on several threads. */
+#ifndef TL_CORE_ARRAY_H
+#define TL_CORE_ARRAY_H
+
+#include <stdbool.h>
+#include <tomolith/array.h>
+
+/* Fails unless `array` is well formed with this shape. A negative extent accepts any from 1. */
+tl_status tl_array_expect(const tl_array *array, const char *name, int ndim, const int64_t *shape,
+                          tl_error *error);
+
+/* Fails unless `array` is float32 and no two of its elements share an address. */
+tl_status tl_array_expect_output(const tl_array *array, const char *name, tl_error *error);
+
+/* The same elements with exactly three indices; leading ones of extent 1 are added. */
+tl_array tl_array_as_3d(const tl_array *array);
+
+/* tl_array_copy() for arrays of up to three indices that are known to be valid. */
+void tl_array_copy_threaded(const tl_array *to, const tl_array *from, int threads);
+
+#endif

@@ -1,0 +1,57 @@
+/* Arithmetic on counts and byte sizes that cannot overflow unnoticed, and host allocation. */
+#ifndef TL_CORE_SIZES_H
+#define TL_CORE_SIZES_H
+
+#include "core/error.h"
+#include <stdint.h>
+#include <stdlib.h>
+
+#define TL_COUNT(array) ((int)(sizeof(array) / sizeof((array)[0])))
+#define TL_MIB ((int64_t)1 << 20)
+
+/* Larger than any memory or file, yet a few dozen of them can be added without overflow. */
+#define TL_TOO_LARGE ((int64_t)1 << 56)
+
+/* The product of two counts, or TL_TOO_LARGE if it reaches that or a factor is negative. */
+static inline int64_t tl_times(int64_t a, int64_t b) {
+    int64_t product;
+    if (a < 0 || b < 0 || __builtin_mul_overflow(a, b, &product) || product > TL_TOO_LARGE)
+        return TL_TOO_LARGE;
+    return product;
+}
+
+static inline int64_t tl_times3(int64_t a, int64_t b, int64_t c) {
+    return tl_times(tl_times(a, b), c);
+}
+
+static inline int64_t tl_min(int64_t a, int64_t b) {
+    return a < b ? a : b;
+}
+static inline int64_t tl_max(int64_t a, int64_t b) {
+    return a > b ? a : b;
+}
+static inline int64_t tl_ceil_div(int64_t a, int64_t b) {
+    return (a + b - 1) / b;
+}
+static inline int64_t tl_round_up(int64_t a, int64_t b) {
+    return tl_ceil_div(a, b) * b;
+}
+
+/* Zeroed host memory for free(), or NULL with a message that says what it was for. */
+static inline void *tl_calloc(int64_t count, int64_t size, const char *what, tl_error *error) {
+    const int64_t bytes = tl_times(count, size);
+    void *memory = bytes < TL_TOO_LARGE ? calloc(1, (size_t)tl_max(bytes, 1)) : NULL;
+    if (!memory)
+        tl_describe(error, TL_ERROR_MEMORY, "out of memory: %.0f MiB are needed for %s",
+                    (double)count * (double)size / TL_MIB, what);
+    return memory;
+}
+
+/* Points `pointer` at `count` new zeroed elements, and yields a status. */
+#define TL_NEW(pointer, count, what, error)                                                   \
+    (((pointer) =                                                                             \
+          (__typeof__(pointer))tl_calloc(count, sizeof(__typeof__(*(pointer))), what, error)) \
+         ? TL_OK                                                                              \
+         : TL_ERROR_MEMORY)
+
+#endif

@@ -1,0 +1,59 @@
+/* One way to read every input format: a file yields stacks of frames, read by ranges. */
+#ifndef TL_IO_READER_H
+#define TL_IO_READER_H
+
+#include <jansson.h>
+#include <stdbool.h>
+#include <tomolith/array.h>
+
+/* The indices first, first + step, ...; `count` of them, with step >= 1. */
+typedef struct io_range {
+    int64_t first, count, step;
+} io_range;
+
+/* An array [frame][row][column] in a file. With two dimensions it is one frame; with one, one row.
+ * A format embeds this as the first member of its own state. */
+typedef struct io_stack io_stack;
+struct io_stack {
+    tl_type type;
+    int ndim;
+    int64_t frames, rows, columns;
+    int64_t scratch_bytes; /* the most memory that reading holds, apart from the caller's buffer */
+    tl_status (*read)(io_stack *stack, io_range frames, io_range rows, void *out, tl_error *error);
+    void (*close)(io_stack *stack);
+};
+
+/* What the user says about a file that cannot say it itself. All zero means nothing was said. */
+typedef struct io_hints {
+    const char *dataset; /* HDF5 path or MATLAB variable, with dots between struct fields */
+    int ndim;            /* above 0: the file is headerless raw with this shape */
+    int64_t shape[3];    /* the first `ndim` entries, slowest first */
+    tl_type type;
+    bool big_endian;
+    int64_t header_bytes;
+} io_hints;
+
+typedef struct io_file {
+    const char *format; /* for people: "TIFF folder", "DXchange HDF5" */
+    io_stack *data;
+    io_stack *flats, *darks; /* NULL where absent or a placeholder; frames laid out [row][column] */
+    double *angles_rad;      /* NULL where the file has none; the count is not checked here */
+    int64_t angle_count;
+    /* An object of what the file says about the scan, keyed by flag name ("pixel", "layout",
+     * "geometry", "source-axis"), each value a string as it would be typed after the flag. */
+    json_t *settings;
+    json_t *metadata; /* io_output_spec.metadata, if Tomolith wrote the file; else NULL */
+    json_t *notes;    /* an array of sentences: what the reader assumed or passed over */
+} io_file;
+
+/* Opens a file or a folder. Every message names the path. `hints` may be NULL. */
+tl_status io_open(const char *path, const io_hints *hints, io_file **file, tl_error *error);
+
+/* Reads whole rows into `out`: [frames.count][rows.count][columns] of the stack's type, in the
+ * machine's byte order. `rows.step` must be 1. */
+tl_status io_read(io_stack *stack, io_range frames, io_range rows, void *out, tl_error *error);
+
+/* Accepts NULL. */
+void io_close(io_file *file);
+
+#endif

@@ -1,0 +1,21 @@
+/* Text as people save it: numbers, lists of angles and INI files. */
+#ifndef TL_IO_TEXT_H
+#define TL_IO_TEXT_H
+
+#include <jansson.h>
+#include <stdint.h>
+#include <tomolith/status.h>
+
+/* One finite number with a decimal point or comma, in any locale. "1,500" is refused as ambiguous.
+ * The message starts with `what`, which says where the text came from. */
+tl_status io_parse_number(const char *text, const char *what, double *value, tl_error *error);
+
+/* A list of angles from text or from any array file, in degrees unless the file says otherwise.
+ * The caller frees `*angles_rad`. */
+tl_status io_read_angles(const char *path, double **angles_rad, int64_t *count, tl_error *error);
+
+/* The keys of an INI file, in lower case and with '-' for '_' and ' ', as an object of strings. It
+ * takes the keys outside any section and those in the sections [tomolith] and [`section`]. */
+tl_status io_read_config(const char *path, const char *section, json_t **settings, tl_error *error);
+
+#endif

@@ -1,0 +1,50 @@
+/* One way to write every output format: frames go in order into a temporary file, which gets its
+ * name only when it is complete. */
+#ifndef TL_IO_WRITER_H
+#define TL_IO_WRITER_H
+
+#include <jansson.h>
+#include <stdbool.h>
+#include <tomolith/array.h>
+
+typedef struct io_output_spec {
+    tl_type type; /* TL_F32, TL_U16 or TL_U8 */
+    int ndim;     /* 3, or 2 for a single frame */
+    int64_t frames, rows, columns;
+    double spacing_mm[3]; /* between frames, rows and columns; 0 where unknown */
+    /* An object that is stored where the format has room, and comes back as io_file.metadata. The
+     * strings in its member "scan", if it has one, come back as io_file.settings. */
+    const json_t *metadata;
+    bool replace; /* an existing file may be replaced */
+
+    /* The rest of a scan, for formats whose traits have `holds_scan`. Each may be NULL. */
+    const double *angles_rad;
+    int64_t angle_count;
+    const tl_array *flats, *darks; /* contiguous [frame][row][column] */
+} io_output_spec;
+
+typedef struct io_output_traits {
+    bool is_picture; /* shows only the middle frame, in 8 bits; TL_U8 is written as it is */
+    bool holds_scan;
+} io_output_traits;
+
+typedef struct io_output io_output;
+
+/* Checks, before any work is done, that the extension names a format, that the folder can be
+ * written and that nothing would be replaced unasked. */
+tl_status io_output_check(const char *path, bool replace, io_output_traits *traits,
+                          tl_error *error);
+
+tl_status io_create(const char *path, const io_output_spec *spec, io_output **output,
+                    tl_error *error);
+
+/* Appends `count` contiguous frames. */
+tl_status io_write(io_output *output, const void *frames, int64_t count, tl_error *error);
+
+/* Finishes the file and gives it its name. On failure, whatever had that name is untouched. */
+tl_status io_commit(io_output *output, tl_error *error);
+
+/* Frees the output, and removes the temporary file unless it was committed. Accepts NULL. */
+void io_output_close(io_output *output);
+
+#endif
