@@ -21,6 +21,7 @@ struct io_stack {
     int64_t scratch_bytes; /* the most memory that reading holds, apart from the caller's buffer */
     tl_status (*read)(io_stack *stack, io_range frames, io_range rows, void *out, tl_error *error);
     void (*close)(io_stack *stack);
+    const char *path; /* for messages */
 };
 
 /* What the user says about a file that cannot say it itself. All zero means nothing was said. */

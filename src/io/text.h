@@ -18,4 +18,8 @@ tl_status io_read_angles(const char *path, double **angles_rad, int64_t *count, 
  * takes the keys outside any section and those in the sections [tomolith] and [`section`]. */
 tl_status io_read_config(const char *path, const char *section, json_t **settings, tl_error *error);
 
+/* A JSON string of any bytes, such as a path. Where they are not UTF-8, which JSON cannot hold,
+ * those outside ASCII become '?'. */
+json_t *io_json_text(const char *text);
+
 #endif

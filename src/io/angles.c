@@ -1,0 +1,143 @@
+/* Reading a list of angles: which column of a table holds them, and in which unit. */
+#include "io/format.h"
+#include "io/table.h"
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+/* Whether a column counts up by one from 0 or 1, going by the whole parts where `truncate` is set.
+ */
+static bool counts_rows(const io_table *table, int64_t column, bool truncate) {
+    const double *values = table->values + column, first = trunc(values[0]);
+    for (int64_t row = 0; row < table->rows; row++) {
+        const double value = values[row * table->columns];
+        if ((truncate ? trunc(value) : value) != first + (double)row)
+            return false;
+    }
+    return first == 0 || first == 1;
+}
+
+/* The one column of numbers whose heading holds one of `words`, and that heading; or -1. */
+static int64_t named_column(const io_table *table, const char *words, char *heading) {
+    char header[IO_TABLE_TEXT], *rest;
+    snprintf(header, sizeof header, "%s", table->header + strspn(table->header, "#%/ "));
+    const char *separators = strpbrk(header, ";\t|") ? ";\t|" : strchr(header, ',') ? "," : " ";
+    int64_t found = -1, column = 0, cell = 0;
+    for (char *name = strtok_r(header, separators, &rest); name;
+         name = strtok_r(NULL, separators, &rest)) {
+        /* A unit in brackets belongs to the heading before it. */
+        const bool is_unit = *separators == ' ' && (*name == '(' || *name == '[');
+        if (is_unit && found == column - 1)
+            io_append(heading, IO_TABLE_TEXT, "%s", name);
+        if (is_unit || table->text_cells >> tl_min(cell++, 63) & 1)
+            continue;
+        if (column < table->columns && io_has_word(name, words)) {
+            if (found >= 0)
+                return -1;
+            found = column;
+            snprintf(heading, IO_TABLE_TEXT, "%s", name);
+        }
+        column++;
+    }
+    return column >= table->columns ? found : -1;
+}
+
+static tl_status choose_column(const char *path, const io_table *table, int64_t *column,
+                               char *heading, tl_error *error) {
+    static const char *const clues[] = {IO_ANGLE_WORDS, IO_DEGREE_WORDS, IO_RADIAN_WORDS};
+    for (int i = 0; i < TL_COUNT(clues); i++) {
+        *column = named_column(table, clues[i], heading);
+        if (*column >= 0)
+            return TL_OK;
+    }
+    *heading = 0;
+    for (*column = 1; table->columns == 2 && *column >= 0; --*column)
+        if (counts_rows(table, 1 - *column, false))
+            return TL_OK;
+    return TL_FAIL(error, TL_ERROR_DATA,
+                   "%s, line %d: it is not clear which of the %" PRId64
+                   " columns holds the angles; head one of them 'angle', or keep only that one",
+                   path, table->first_line, table->columns);
+}
+
+/* Lines like 3,6 are two columns where the header says so, and in doubt where 3 counts the lines.
+ */
+static tl_status resolve_pairs(const char *path, const char *text, io_table *table,
+                               tl_error *error) {
+    if (!table->may_be_pairs || table->rows < 2)
+        return TL_OK;
+    const char *comma = strchr(table->header, ',');
+    const bool only_unit_follows = comma && !io_has_word(comma, IO_ANGLE_WORDS) &&
+                                   io_has_word(comma, IO_DEGREE_WORDS " " IO_RADIAN_WORDS);
+    if (comma && !only_unit_follows && io_has_word(table->header, IO_ANGLE_WORDS)) {
+        free(table->values);
+        return io_parse_table(path, text, true, table, error);
+    }
+    if (!counts_rows(table, 0, true))
+        return TL_OK;
+    return TL_FAIL(error, TL_ERROR_DATA,
+                   "%s, line %d: the commas are ambiguous, as they may mark decimals or follow an "
+                   "index; write decimal points, or add the header 'index,angle'",
+                   path, table->first_line);
+}
+
+static tl_status take_angles(const char *path, io_table *table, int64_t *count, tl_error *error) {
+    char heading[IO_TABLE_TEXT] = "";
+    int64_t column = 0, stride = 1;
+    *count = table->rows * table->columns;
+    if (table->rows > 1 && table->columns > 1) {
+        TL_TRY(choose_column(path, table, &column, heading, error));
+        stride = table->columns;
+        *count = table->rows;
+    }
+    bool in_radians = io_has_word(heading, IO_RADIAN_WORDS);
+    if (!in_radians && !io_has_word(heading, IO_DEGREE_WORDS)) {
+        if (table->says_radians && table->says_degrees)
+            return TL_FAIL(error, TL_ERROR_DATA,
+                           "%s names both degrees and radians; leave only the unit of the angles",
+                           path);
+        in_radians = table->says_radians;
+    }
+    for (int64_t view = 0; view < *count; view++)
+        table->values[view] = table->values[view * stride + column] * (in_radians ? 1 : M_PI / 180);
+    return TL_OK;
+}
+
+static tl_status read_text_angles(const char *path, double **angles_rad, int64_t *count,
+                                  tl_error *error) {
+    tl_status status;
+    char *text;
+    io_table table = {0};
+    TL_STEP(io_read_text(path, &text, error));
+    TL_STEP(io_parse_table(path, text, false, &table, error));
+    TL_STEP(resolve_pairs(path, text, &table, error));
+    TL_STEP(take_angles(path, &table, count, error));
+    *angles_rad = table.values;
+    table.values = NULL;
+done:
+    free(table.values);
+    free(text);
+    return status;
+}
+
+tl_status io_read_angles(const char *path, double **angles_rad, int64_t *count, tl_error *error) {
+    tl_status status = TL_OK;
+    io_file *file;
+    *angles_rad = NULL;
+    TL_TRY(io_open_angles(path, &file, error));
+    if (!file)
+        return read_text_angles(path, angles_rad, count, error);
+    if (!file->angles_rad)
+        TL_STEP(io_load_angles(file->data, false, file, error));
+    for (int64_t view = 0; view < file->angle_count; view++)
+        if (!isfinite(file->angles_rad[view]))
+            TL_STEP(TL_FAIL(error, TL_ERROR_DATA,
+                            "%s: angle %" PRId64 " (from 0) is NaN or infinite; correct it", path,
+                            view));
+    *angles_rad = file->angles_rad;
+    *count = file->angle_count;
+    file->angles_rad = NULL;
+done:
+    io_close(file);
+    return status;
+}

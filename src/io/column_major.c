@@ -1,0 +1,105 @@
+/* Arrays stored with their first index fastest, as Fortran and MATLAB do, read block by block. */
+#include "io/stack.h"
+
+/* A block spans enough columns to fill cache lines of the result, and stays in the cache. */
+enum { BLOCK_BYTES = 4 << 20, BLOCK_COLUMNS = 32 };
+
+typedef struct column_major {
+    io_stack stack;
+    io_stack *stored; /* [column][row][frame] */
+    char *block;
+    int64_t block_bytes;
+    bool holds_all; /* the block has been filled with the whole array */
+} column_major;
+
+void io_column_major_shape(int ndim, const int64_t *shape, int64_t stored[3]) {
+    stored[0] = shape[ndim - 1];
+    stored[1] = ndim == 3 ? shape[1] : 1;
+    stored[2] = ndim >= 2 ? shape[0] : 1;
+}
+
+/* Copies the frames asked for from a block, in which a column spans `block_rows` rows. */
+static tl_status transpose(const column_major *array, void *block, int64_t block_rows,
+                           io_range frames, const tl_array *to, tl_error *error) {
+    const int64_t all_frames = array->stored->columns;
+    tl_array from = tl_array_3d(block, to->type, all_frames, to->shape[1], to->shape[2]);
+    from.strides[0] = 1;
+    from.strides[1] = all_frames;
+    from.strides[2] = all_frames * block_rows;
+    from = tl_array_range(&from, 0, frames.first, frames.count);
+    from.strides[0] = frames.step;
+    return tl_array_copy(to, &from, error);
+}
+
+static tl_status read_from_whole(column_major *array, io_range frames, io_range rows,
+                                 const tl_array *result, tl_error *error) {
+    io_stack *stored = array->stored;
+    if (!array->holds_all)
+        TL_TRY(io_read(stored, io_span(0, stored->frames), io_span(0, stored->rows), array->block,
+                       error));
+    array->holds_all = true;
+    for (int64_t column = 0; column < stored->frames; column += BLOCK_COLUMNS) {
+        const tl_array to =
+            tl_array_range(result, 2, column, tl_min(BLOCK_COLUMNS, stored->frames - column));
+        char *start = array->block + (column * stored->rows + rows.first) * io_row_bytes(stored);
+        TL_TRY(transpose(array, start, stored->rows, frames, &to, error));
+    }
+    return TL_OK;
+}
+
+static tl_status read_by_blocks(column_major *array, io_range frames, io_range rows,
+                                const tl_array *result, tl_error *error) {
+    io_stack *stored = array->stored;
+    const int64_t lines = array->block_bytes / io_row_bytes(stored);
+    const int64_t columns_at_once = tl_min(lines, BLOCK_COLUMNS);
+    const int64_t rows_at_once = lines / columns_at_once;
+    for (int64_t column = 0; column < stored->frames; column += columns_at_once)
+        for (int64_t row = 0; row < rows.count; row += rows_at_once) {
+            const io_range columns =
+                io_span(column, tl_min(columns_at_once, stored->frames - column));
+            const io_range part = io_span(rows.first + row, tl_min(rows_at_once, rows.count - row));
+            TL_TRY(io_read(stored, columns, part, array->block, error));
+            tl_array to = tl_array_range(result, 2, column, columns.count);
+            to = tl_array_range(&to, 1, row, part.count);
+            TL_TRY(transpose(array, array->block, part.count, frames, &to, error));
+        }
+    return TL_OK;
+}
+
+static tl_status read_column_major(io_stack *stack, io_range frames, io_range rows, void *out,
+                                   tl_error *error) {
+    column_major *array = (column_major *)stack;
+    if (stack->ndim == 2) {
+        frames = rows;
+        rows = io_span(0, 1);
+    }
+    if (!array->block)
+        TL_TRY(TL_NEW(array->block, array->block_bytes, stack->path, error));
+    const tl_array result = tl_array_3d(out, stack->type, frames.count, rows.count, stack->columns);
+    return array->block_bytes == io_stack_bytes(stack)
+               ? read_from_whole(array, frames, rows, &result, error)
+               : read_by_blocks(array, frames, rows, &result, error);
+}
+
+static void close_column_major(io_stack *stack) {
+    column_major *array = (column_major *)stack;
+    io_stack_close(&array->stored);
+    free(array->block);
+    free(array);
+}
+
+tl_status io_column_major_stack(int ndim, bool whole, io_stack **stack, tl_error *error) {
+    io_stack *stored = *stack, *outer;
+    TL_TRY(io_stack_new(sizeof(column_major), stored->path, read_column_major, close_column_major,
+                        &outer, error));
+    *stack = outer;
+    column_major *array = (column_major *)outer;
+    array->stored = stored;
+    array->block_bytes = io_stack_bytes(stored);
+    if (!whole)
+        array->block_bytes = tl_min(array->block_bytes, tl_max(BLOCK_BYTES, io_row_bytes(stored)));
+    outer->scratch_bytes = array->block_bytes + stored->scratch_bytes;
+    const int64_t shape[] = {stored->columns, ndim == 3 ? stored->rows : stored->columns,
+                             stored->frames};
+    return io_stack_shape(outer, stored->type, ndim, shape + 3 - ndim, error);
+}

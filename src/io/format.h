@@ -1,0 +1,26 @@
+/* What a format's reader is given, and how it reports what it finds. */
+#ifndef TL_IO_FORMAT_H
+#define TL_IO_FORMAT_H
+
+#include "io/stack.h"
+
+typedef struct io_source {
+    const char *path;
+    int descriptor; /* open while the reader's open function runs */
+    int64_t size;
+    io_hints hints;
+    bool wants_angles; /* of a file with several arrays, only the angles are needed */
+} io_source;
+
+/* Each fills in `file`, which the caller closes also after a failure. */
+typedef tl_status io_open_function(const io_source *source, io_file *file, tl_error *error);
+io_open_function io_open_raw, io_open_npy, io_open_tiff, io_open_png, io_open_hdf5, io_open_matlab,
+    io_open_folder;
+
+/* io_open() for a list of angles. `*file` is NULL where the path is no array file. */
+tl_status io_open_angles(const char *path, io_file **file, tl_error *error);
+
+/* Adds a sentence to the file's notes. */
+__attribute__((format(printf, 2, 3))) void io_note(io_file *file, const char *format, ...);
+
+#endif

@@ -1,0 +1,68 @@
+/* Datasets and attributes of HDF5 files, with failures put into words. */
+#ifndef TL_IO_HDF5_OBJECTS_H
+#define TL_IO_HDF5_OBJECTS_H
+
+#include "io/format.h"
+#include <hdf5.h>
+
+enum { HDF5_TEXT = 256 };
+
+/* Comes before any use of HDF5 on a thread: each thread would print its own error stack. */
+void hdf5_prepare(void);
+
+/* The innermost cause of the last failure. Any other call to HDF5 forgets it. */
+const char *hdf5_cause(char text[HDF5_TEXT]);
+
+/* Closes an identifier of any kind. Accepts an invalid one. */
+void hdf5_release(hid_t id);
+
+/* Whether there is a link of that name, even if it or a link on the way leads nowhere. */
+bool hdf5_has(hid_t root, const char *name);
+
+/* Names the missing file, where an external link leads to one. */
+tl_status hdf5_open_object(hid_t root, const char *path, const char *name, hid_t *object,
+                           tl_error *error);
+
+/* False unless the object is a dataset of real numbers. */
+bool hdf5_describe(hid_t object, tl_type *type, int *ndim, int64_t shape[H5S_MAX_RANK]);
+
+hid_t hdf5_native_type(tl_type type);
+
+/* A string attribute of the object `name`, to be freed; several strings are joined by ':'. NULL
+ * where there is none. */
+char *hdf5_attribute(hid_t root, const char *name, const char *attribute);
+
+/* The same, cut to fit, and empty where there is none. */
+const char *hdf5_short_attribute(hid_t root, const char *name, const char *attribute,
+                                 char text[HDF5_TEXT]);
+
+/* False unless `name` is a dataset of one finite number. */
+bool hdf5_scalar(hid_t root, const char *name, double *value);
+
+typedef struct hdf5_storage {
+    double written;       /* the fraction of the dataset that the file holds */
+    int64_t chunk_frames; /* a chunk's extent along the first axis; 0 without chunks */
+    int64_t scratch_bytes;
+} hdf5_storage;
+
+/* Fails where a filter plug-in or a source of a virtual dataset is missing. */
+tl_status hdf5_check_storage(hid_t dataset, const char *path, const char *name,
+                             hdf5_storage *storage, tl_error *error);
+
+typedef struct hdf5_request {
+    const char *name;
+    bool rows_first; /* stored [row][frame][column] */
+    bool optional;   /* a dataset that is empty or was never written yields no stack */
+} hdf5_request;
+
+tl_status hdf5_open_stack(hid_t root, const char *path, hdf5_request request, io_file *file,
+                          io_stack **stack, tl_error *error);
+
+#define DXCHANGE_DATA "/exchange/data"
+#define DXCHANGE_FLATS "/exchange/data_white"
+#define DXCHANGE_DARKS "/exchange/data_dark"
+#define DXCHANGE_ANGLES "/exchange/theta"
+
+tl_status io_open_dxchange(hid_t root, const io_source *source, io_file *file, tl_error *error);
+
+#endif

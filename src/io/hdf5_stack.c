@@ -1,0 +1,97 @@
+/* Reading one HDF5 dataset as a stack. */
+#include "io/hdf5_objects.h"
+
+/* With less than this fraction written, a dataset is a shape without data. */
+#define LEAST_WRITTEN 0.01
+
+typedef struct dataset_stack {
+    io_stack stack;
+    hid_t dataset; /* keeps its file open */
+    bool rows_first;
+    int64_t chunk_frames;
+} dataset_stack;
+
+static tl_status read_block(const dataset_stack *source, io_range frames, io_range rows, void *out,
+                            tl_error *error) {
+    const io_stack *stack = &source->stack;
+    const io_range outer = source->rows_first ? rows : frames;
+    const io_range inner = source->rows_first ? frames : rows;
+    const hsize_t start[] = {outer.first, inner.first, 0}, step[] = {outer.step, inner.step, 1},
+                  count[] = {outer.count, inner.count, stack->columns};
+    const int absent = 3 - stack->ndim;
+    /* HDF5 copies element by element unless both spaces have the same shape. */
+    const hid_t stored = H5Dget_space(source->dataset);
+    const hid_t memory = H5Screate_simple(stack->ndim, count + absent, NULL);
+    tl_status status = TL_OK;
+    char cause[HDF5_TEXT];
+    if (H5Sselect_hyperslab(stored, H5S_SELECT_SET, start + absent, step + absent, count + absent,
+                            NULL) < 0 ||
+        H5Dread(source->dataset, hdf5_native_type(stack->type), memory, stored, H5P_DEFAULT, out) <
+            0)
+        status = TL_FAIL(error, TL_ERROR_DATA, "%s has damaged data (%s)" IO_COPY_AGAIN,
+                         stack->path, hdf5_cause(cause));
+    hdf5_release(memory);
+    hdf5_release(stored);
+    return status;
+}
+
+/* One layer of chunks at a time: no chunk is decoded twice, and HDF5's records of them stay few. */
+static tl_status read_dataset(io_stack *stack, io_range frames, io_range rows, void *out,
+                              tl_error *error) {
+    const dataset_stack *source = (dataset_stack *)stack;
+    const int64_t layer = source->rows_first ? 1 : source->chunk_frames;
+    hdf5_prepare();
+    for (int64_t done = 0; done < frames.count;) {
+        io_range part = {frames.first + done * frames.step, frames.count - done, frames.step};
+        if (layer)
+            part.count = tl_min(part.count, tl_ceil_div(layer - part.first % layer, part.step));
+        TL_TRY(read_block(source, part, rows, (char *)out + done * rows.count * io_row_bytes(stack),
+                          error));
+        done += part.count;
+    }
+    return TL_OK;
+}
+
+static void close_dataset(io_stack *stack) {
+    hdf5_prepare();
+    hdf5_release(((dataset_stack *)stack)->dataset);
+    free(stack);
+}
+
+tl_status hdf5_open_stack(hid_t root, const char *path, hdf5_request request, io_file *file,
+                          io_stack **stack, tl_error *error) {
+    TL_TRY(io_stack_new(sizeof(dataset_stack), path, read_dataset, close_dataset, stack, error));
+    dataset_stack *source = (dataset_stack *)*stack;
+    TL_TRY(hdf5_open_object(root, path, request.name, &source->dataset, error));
+    tl_type type;
+    int ndim;
+    int64_t shape[H5S_MAX_RANK];
+    hdf5_storage storage;
+    if (!hdf5_describe(source->dataset, &type, &ndim, shape))
+        return TL_FAIL(error, TL_ERROR_DATA,
+                       "%s: %s is not an array of real numbers; name one with --dataset", path,
+                       request.name);
+    TL_TRY(hdf5_check_storage(source->dataset, path, request.name, &storage, error));
+    bool is_empty = ndim == 0;
+    for (int axis = 0; axis < ndim; axis++)
+        is_empty |= shape[axis] == 0;
+    if (request.optional && (is_empty || storage.written < LEAST_WRITTEN)) {
+        io_stack_close(stack);
+        return TL_OK;
+    }
+    source->rows_first = request.rows_first && ndim == 3;
+    if (source->rows_first)
+        TL_TRY(io_stack_shape(*stack, type, 3, (int64_t[]){shape[1], shape[0], shape[2]}, error));
+    else
+        TL_TRY(io_stack_shape(*stack, type, ndim, shape, error));
+    if (storage.written < LEAST_WRITTEN)
+        return TL_FAIL(error, TL_ERROR_DATA,
+                       "%s: %s has a shape, but its values were never written" IO_COPY_AGAIN, path,
+                       request.name);
+    if (storage.written < 1)
+        io_note(file, "only %d%% of %s in %s was written; the rest reads as its fill value",
+                (int)(100 * storage.written), request.name, path);
+    source->chunk_frames = storage.chunk_frames;
+    source->stack.scratch_bytes = storage.scratch_bytes;
+    return TL_OK;
+}

@@ -1,0 +1,139 @@
+/* Checking that an HDF5 dataset can really be read: HDF5 fills in for what is missing, silently. */
+#include "io/hdf5_objects.h"
+#include <limits.h>
+#include <math.h>
+#include <string.h>
+
+enum {
+    MAX_NESTING = 8,
+    CACHE_BYTES = 4 << 20,  /* HDF5's caches of chunks and metadata, and its conversion buffer */
+    SELECTION_BYTES = 4096, /* its record of each chunk that one read touches */
+};
+
+static tl_status check_nested(hid_t dataset, const char *path, const char *name, int depth,
+                              hdf5_storage *storage, tl_error *error);
+
+static const char *filter_name(H5Z_filter_t filter, const char *stored_name) {
+    static const struct {
+        H5Z_filter_t filter;
+        const char *name;
+    } known[] = {{307, "bzip2"},        {32000, "LZF"}, {32001, "Blosc"},     {32004, "LZ4"},
+                 {32008, "bitshuffle"}, {32013, "ZFP"}, {32015, "Zstandard"}, {32026, "Blosc2"}};
+    for (int i = 0; i < TL_COUNT(known); i++)
+        if (known[i].filter == filter)
+            return known[i].name;
+    return *stored_name ? stored_name : "unnamed";
+}
+
+static tl_status check_filters(hid_t properties, const char *path, const char *name,
+                               tl_error *error) {
+    for (int i = 0; i < H5Pget_nfilters(properties); i++) {
+        char stored_name[64] = "";
+        const H5Z_filter_t filter =
+            H5Pget_filter2(properties, i, NULL, NULL, NULL, sizeof stored_name, stored_name, NULL);
+        if (H5Zfilter_avail(filter) <= 0)
+            return TL_FAIL(error, TL_ERROR_FILE,
+                           "%s: %s needs the HDF5 filter plug-in %d (%s); install it, and name its "
+                           "folder in HDF5_PLUGIN_PATH",
+                           path, name, filter, filter_name(filter, stored_name));
+    }
+    return TL_OK;
+}
+
+static void measure_chunks(hid_t dataset, hid_t properties, hdf5_storage *storage) {
+    const hid_t space = H5Dget_space(dataset), type = H5Dget_type(dataset);
+    hsize_t extents[H5S_MAX_RANK], chunk[H5S_MAX_RANK], written = 0;
+    H5Sget_simple_extent_dims(space, extents, NULL);
+    const int ndim = H5Pget_chunk(properties, H5S_MAX_RANK, chunk);
+    int64_t chunk_bytes = (int64_t)H5Tget_size(type), in_layer = 1;
+    double chunks = 1;
+    for (int axis = 0; axis < ndim; axis++) {
+        const double along = ceil((double)extents[axis] / (double)chunk[axis]);
+        chunks *= along;
+        chunk_bytes = tl_times(chunk_bytes, (int64_t)chunk[axis]);
+        if (axis == 0)
+            storage->chunk_frames = (int64_t)chunk[axis];
+        else
+            in_layer = tl_times(in_layer, (int64_t)fmin(along, TL_TOO_LARGE));
+    }
+    if (H5Dget_num_chunks(dataset, space, &written) >= 0 && chunks > 0)
+        storage->written = (double)written / chunks;
+    /* A filter holds its input and an output that grows by doubling. */
+    const int64_t copies = H5Pget_nfilters(properties) > 0 ? 3 : 0;
+    storage->scratch_bytes += tl_times(chunk_bytes, copies) + tl_times(in_layer, SELECTION_BYTES);
+    hdf5_release(type);
+    hdf5_release(space);
+}
+
+/* Looks where HDF5 does: at an absolute path, beside the virtual dataset's file, and in the working
+ * folder. An absolute path that fails is cut to its last part. */
+static hid_t open_source_file(hid_t dataset, const char *source) {
+    if (strcmp(source, ".") == 0)
+        return H5Iget_file_id(dataset);
+    hid_t file = source[0] == '/' ? H5Fopen(source, H5F_ACC_RDONLY, H5P_DEFAULT) : H5I_INVALID_HID;
+    if (source[0] == '/')
+        source = strrchr(source, '/') + 1;
+    char beside[2 * PATH_MAX] = "";
+    H5Fget_name(dataset, beside, PATH_MAX);
+    char *slash = strrchr(beside, '/');
+    snprintf(slash ? slash + 1 : beside, PATH_MAX, "%s", source);
+    if (file < 0)
+        file = H5Fopen(beside, H5F_ACC_RDONLY, H5P_DEFAULT);
+    return file < 0 ? H5Fopen(source, H5F_ACC_RDONLY, H5P_DEFAULT) : file;
+}
+
+static tl_status check_source(hid_t dataset, hid_t properties, size_t index, const char *path,
+                              int depth, hdf5_storage *storage, tl_error *error) {
+    char source[PATH_MAX] = "", name[PATH_MAX] = "";
+    H5Pget_virtual_filename(properties, index, source, sizeof source);
+    H5Pget_virtual_dsetname(properties, index, name, sizeof name);
+    /* With a numbered pattern, the dataset extends only as far as its sources exist. */
+    if (strstr(source, "%b") || strstr(name, "%b"))
+        return TL_OK;
+    const hid_t file = open_source_file(dataset, source), part = H5Dopen2(file, name, H5P_DEFAULT);
+    tl_status status;
+    hdf5_storage stored;
+    if (part < 0 || depth == MAX_NESTING)
+        TL_STEP(TL_FAIL(error, TL_ERROR_FILE,
+                        "%s takes its data from %s in %s, which is missing or unreadable; put that "
+                        "file beside this one",
+                        path, name, source));
+    TL_STEP(check_nested(part, path, name, depth + 1, &stored, error));
+    storage->scratch_bytes = tl_max(storage->scratch_bytes, stored.scratch_bytes);
+    storage->chunk_frames = tl_max(storage->chunk_frames, stored.chunk_frames);
+done:
+    hdf5_release(part);
+    hdf5_release(file);
+    return status;
+}
+
+static tl_status check_nested(hid_t dataset, const char *path, const char *name, int depth,
+                              hdf5_storage *storage, tl_error *error) {
+    tl_status status;
+    const hid_t properties = H5Dget_create_plist(dataset);
+    const H5D_layout_t layout = H5Pget_layout(properties);
+    *storage = (hdf5_storage){.written = 1, .scratch_bytes = CACHE_BYTES};
+    TL_STEP(check_filters(properties, path, name, error));
+    if (layout == H5D_CHUNKED) {
+        measure_chunks(dataset, properties, storage);
+    } else if (layout == H5D_VIRTUAL) {
+        size_t sources = 0;
+        H5Pget_virtual_count(properties, &sources);
+        for (size_t i = 0; i < sources; i++)
+            TL_STEP(check_source(dataset, properties, i, path, depth, storage, error));
+        storage->written = sources > 0;
+        /* Each source stays open, with a chunk cache of its own. */
+        storage->scratch_bytes += storage->chunk_frames ? tl_times((int64_t)sources, TL_MIB) : 0;
+    } else {
+        storage->written =
+            H5Dget_storage_size(dataset) > 0 || H5Pget_external_count(properties) > 0;
+    }
+done:
+    hdf5_release(properties);
+    return status;
+}
+
+tl_status hdf5_check_storage(hid_t dataset, const char *path, const char *name,
+                             hdf5_storage *storage, tl_error *error) {
+    return check_nested(dataset, path, name, 0, storage, error);
+}

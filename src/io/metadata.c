@@ -1,0 +1,52 @@
+/* The JSON object that Tomolith stores in the files it writes. */
+#include "io/metadata.h"
+#include "io/format.h"
+#include <string.h>
+
+#define VERSION_KEY "format_version"
+enum { VERSION = 1 };
+
+tl_status io_metadata_text(const char *path, const json_t *metadata, char **text, tl_error *error) {
+    static const char equals_sign[] = "\\u003d";
+    tl_status status = TL_OK;
+    json_t *stored = metadata ? json_deep_copy(metadata) : json_object();
+    json_object_set_new(stored, VERSION_KEY, json_integer(VERSION));
+    char *plain = json_dumps(stored, JSON_ENSURE_ASCII);
+    if (!plain)
+        TL_STEP(TL_FAIL(error, TL_ERROR_ARGUMENT,
+                        "the metadata for %s is not UTF-8; make its strings with io_json_text()",
+                        path));
+    /* Readers of ImageJ's description split its lines at every '='. */
+    TL_STEP(TL_NEW(*text, tl_times((int64_t)strlen(plain), sizeof equals_sign), path, error));
+    char *end = *text;
+    for (const char *letter = plain; *letter; letter++)
+        if (*letter == '=')
+            end = stpcpy(end, equals_sign);
+        else
+            *end++ = *letter;
+done:
+    free(plain);
+    json_decref(stored);
+    return status;
+}
+
+void io_take_metadata(io_file *file, const char *path, const char *text) {
+    json_t *stored = json_loads(text, JSON_DISABLE_EOF_CHECK | JSON_ALLOW_NUL, NULL);
+    const json_int_t version = json_integer_value(json_object_get(stored, VERSION_KEY));
+    if (version > VERSION) {
+        io_note(file,
+                "%s has metadata of format version %lld, from a later Tomolith; it is not used",
+                path, (long long)version);
+    } else if (version < 1) {
+        io_note(file, "%s has damaged Tomolith metadata; it is not used", path);
+    } else {
+        json_object_del(stored, VERSION_KEY);
+        file->metadata = json_incref(stored);
+        const char *flag;
+        json_t *value, *scan = json_object_get(stored, "scan");
+        json_object_foreach (scan, flag, value)
+            if (json_is_string(value))
+                json_object_set(file->settings, flag, value);
+    }
+    json_decref(stored);
+}

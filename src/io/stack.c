@@ -1,0 +1,104 @@
+/* What all stacks have in common: making, describing, reading and closing them. */
+#include "io/stack.h"
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+tl_status io_stack_new(size_t size, const char *path, io_read_function *read_ranges,
+                       void (*release)(io_stack *), io_stack **stack, tl_error *error) {
+    const size_t path_bytes = strlen(path) + 1;
+    *stack = tl_calloc(1, (int64_t)(size + path_bytes), path, error);
+    if (!*stack)
+        return TL_ERROR_MEMORY;
+    (*stack)->read = read_ranges;
+    (*stack)->close = release;
+    (*stack)->path = memcpy((char *)*stack + size, path, path_bytes);
+    return TL_OK;
+}
+
+void io_stack_close(io_stack **stack) {
+    if (*stack)
+        (*stack)->close(*stack);
+    *stack = NULL;
+}
+
+int64_t io_row_bytes(const io_stack *stack) {
+    return tl_times(stack->columns, (int64_t)tl_type_size(stack->type));
+}
+
+int64_t io_stack_bytes(const io_stack *stack) {
+    return tl_times3(stack->frames, stack->rows, io_row_bytes(stack));
+}
+
+tl_status io_stack_shape(io_stack *stack, tl_type type, int ndim, const int64_t *shape,
+                         tl_error *error) {
+    if (ndim < 1 || ndim > 3)
+        return TL_FAIL(error, TL_ERROR_DATA,
+                       "%s holds an array of %d dimensions; save it with two or three", stack->path,
+                       ndim);
+    stack->type = type;
+    stack->ndim = ndim;
+    stack->frames = ndim == 3 ? shape[0] : 1;
+    stack->rows = ndim >= 2 ? shape[ndim - 2] : 1;
+    stack->columns = shape[ndim - 1];
+    const int64_t bytes = io_stack_bytes(stack);
+    if (bytes == 0 || bytes == TL_TOO_LARGE)
+        return TL_FAIL(error, TL_ERROR_DATA,
+                       "%s: an array of %" PRId64 " x %" PRId64 " x %" PRId64
+                       " is %s; check how the file was saved",
+                       stack->path, stack->frames, stack->rows, stack->columns,
+                       bytes ? "larger than any file" : "empty");
+    return TL_OK;
+}
+
+tl_status io_stack_append(io_stack *stack, const char *name, tl_type type, const int64_t shape[3],
+                          tl_error *error) {
+    if (stack->frames &&
+        (type != stack->type || shape[1] != stack->rows || shape[2] != stack->columns))
+        return TL_FAIL(error, TL_ERROR_DATA,
+                       "%s: after %" PRId64 " frame(s) of %" PRId64 " x %" PRId64
+                       " %s, %s is %" PRId64 " x %" PRId64 " %s; remove what does not belong",
+                       stack->path, stack->frames, stack->rows, stack->columns,
+                       tl_type_name(stack->type), name, shape[1], shape[2], tl_type_name(type));
+    const int64_t total[] = {stack->frames + shape[0], shape[1], shape[2]};
+    const int ndim = total[0] > 1 ? 3 : 2;
+    return io_stack_shape(stack, type, ndim, total + 3 - ndim, error);
+}
+
+static bool lies_within(io_range range, int64_t extent) {
+    return range.first >= 0 && range.first < extent && range.step >= 1 &&
+           tl_times(range.count - 1, range.step) < extent - range.first;
+}
+
+tl_status io_read(io_stack *stack, io_range frames, io_range rows, void *out, tl_error *error) {
+    if (frames.count == 0 || rows.count == 0)
+        return TL_OK;
+    if (!lies_within(frames, stack->frames) || !lies_within(rows, stack->rows) || rows.step != 1)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT,
+                       "%s has %" PRId64 " frames of %" PRId64 " rows; ask for a range within them",
+                       stack->path, stack->frames, stack->rows);
+    return stack->read(stack, frames, rows, out, error);
+}
+
+tl_status io_load_angles(io_stack *vector, bool in_radians, io_file *file, tl_error *error) {
+    const int64_t count = tl_times3(vector->frames, vector->rows, vector->columns);
+    if (count != tl_max(vector->frames, tl_max(vector->rows, vector->columns)))
+        return TL_FAIL(error, TL_ERROR_DATA,
+                       "%s holds %" PRId64 " x %" PRId64 " x %" PRId64
+                       " values where angles are expected; save one angle a view, as a vector",
+                       vector->path, vector->frames, vector->rows, vector->columns);
+    tl_status status;
+    char *stored = NULL;
+    TL_STEP(TL_NEW(stored, io_stack_bytes(vector), "the angles", error));
+    TL_STEP(TL_NEW(file->angles_rad, count, "the angles", error));
+    TL_STEP(io_read(vector, io_span(0, vector->frames), io_span(0, vector->rows), stored, error));
+    const tl_array from = tl_array_2d(stored, vector->type, 1, count);
+    const tl_array to = tl_array_2d(file->angles_rad, TL_F64, 1, count);
+    TL_STEP(tl_array_copy(&to, &from, error));
+    for (int64_t view = 0; view < count && !in_radians; view++)
+        file->angles_rad[view] *= M_PI / 180;
+    file->angle_count = count;
+done:
+    free(stored);
+    return status;
+}

@@ -1,0 +1,57 @@
+/* Making stacks, and the kinds of stack that several formats share. */
+#ifndef TL_IO_STACK_H
+#define TL_IO_STACK_H
+
+#include "io/bytes.h"
+#include "io/reader.h"
+
+typedef tl_status io_read_function(io_stack *stack, io_range frames, io_range rows, void *out,
+                                   tl_error *error);
+
+/* A zeroed format state of `size` bytes, which `release` ends by freeing. As with every function
+ * that yields a stack, the caller closes `*stack` also after a failure. */
+tl_status io_stack_new(size_t size, const char *path, io_read_function *read_ranges,
+                       void (*release)(io_stack *), io_stack **stack, tl_error *error);
+
+/* Accepts NULL, and leaves NULL behind. */
+void io_stack_close(io_stack **stack);
+
+/* Sets the type and the extents; refuses shapes that are empty, absurd or not of 1 to 3 axes. */
+tl_status io_stack_shape(io_stack *stack, tl_type type, int ndim, const int64_t *shape,
+                         tl_error *error);
+
+/* Counts `shape[0]` more frames, from the page or file `name`; they must match those before them.
+ * A stack of one frame has two dimensions. */
+tl_status io_stack_append(io_stack *stack, const char *name, tl_type type, const int64_t shape[3],
+                          tl_error *error);
+
+/* For formats that read their headers again with the pixels. */
+#define IO_CHANGED_MESSAGE "%s changed while it was being read; wait until it is complete"
+
+static inline bool io_frames_match(const io_stack *a, const io_stack *b) {
+    return a->type == b->type && a->rows == b->rows && a->columns == b->columns;
+}
+
+int64_t io_row_bytes(const io_stack *stack);
+int64_t io_stack_bytes(const io_stack *stack);
+
+static inline io_range io_span(int64_t first, int64_t count) {
+    return (io_range){first, count, 1};
+}
+
+/* Makes the values of a stack with one row or column the file's angles. */
+tl_status io_load_angles(io_stack *vector, bool in_radians, io_file *file, tl_error *error);
+
+/* Elements that lie one after another from `offset`, last index fastest. */
+tl_status io_raw_stack(const char *path, int64_t offset, io_encoding encoding, int ndim,
+                       const int64_t *shape, io_stack **stack, tl_error *error);
+
+/* The extents [column][row][frame] in which an array with its first index fastest is stored. One of
+ * two dimensions is stored as [column][1][row], and a vector as [column][1][1]. */
+void io_column_major_shape(int ndim, const int64_t *shape, int64_t stored[3]);
+
+/* Replaces `*stack`, which has those extents, with the array itself. `whole` says that reading a
+ * part costs as much as reading all, which is then read once and kept. */
+tl_status io_column_major_stack(int ndim, bool whole, io_stack **stack, tl_error *error);
+
+#endif

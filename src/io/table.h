@@ -1,0 +1,24 @@
+/* The numbers in a text file as people and spreadsheets save it, as rows and columns. */
+#ifndef TL_IO_TABLE_H
+#define TL_IO_TABLE_H
+
+#include "io/words.h"
+
+enum { IO_TABLE_TEXT = 1024 };
+
+typedef struct io_table {
+    int64_t rows, columns; /* of numbers; cells of text do not count */
+    double *values;        /* [row][column], all finite */
+    int first_line;
+    uint64_t text_cells; /* a bit for each of a row's first 64 cells that is no number */
+    bool may_be_pairs;   /* each row is like 3,6: one number, or two whole ones */
+    bool says_radians, says_degrees; /* in a title, a comment or after a value */
+    char header[IO_TABLE_TEXT];      /* the last line of text or comment above the numbers */
+} io_table;
+
+/* Takes commas for decimal commas, unless they are stray or `commas_separate` is set. The caller
+ * frees `table->values`, also after a failure. */
+tl_status io_parse_table(const char *path, const char *text, bool commas_separate, io_table *table,
+                         tl_error *error);
+
+#endif

@@ -1,0 +1,122 @@
+/* Looking at text: whole files, lines, words and numbers. */
+#include "io/words.h"
+#include <ctype.h>
+#include <locale.h>
+#include <math.h>
+#include <string.h>
+
+tl_status io_read_text(const char *path, char **text, tl_error *error) {
+    *text = NULL;
+    FILE *stream = fopen(path, "re");
+    if (!stream)
+        return IO_CANNOT_READ(path, error);
+    tl_status status = TL_OK;
+    size_t room = 0;
+    /* UTF-8 text has no zero byte, while UTF-16 and binary files soon have one. */
+    const ssize_t length = getdelim(text, &room, 0, stream);
+    if (length < 0 && !feof(stream))
+        TL_STEP(IO_CANNOT_READ(path, error));
+    if (length < 0) {
+        free(*text);
+        TL_STEP(TL_NEW(*text, 1, path, error));
+    } else if ((*text)[length - 1] == 0) {
+        TL_STEP(TL_FAIL(error, TL_ERROR_DATA,
+                        "%s is UTF-16 or not text at all; save it as plain UTF-8 text", path));
+    } else if (strncmp(*text, "\xEF\xBB\xBF", 3) == 0) {
+        memmove(*text, *text + 3, length - 2);
+    }
+done:
+    fclose(stream);
+    return status;
+}
+
+char *io_next_line(char **rest) {
+    char *line = *rest, *end = line + strcspn(line, "\r\n");
+    if (!*line)
+        return NULL;
+    *rest = end + (*end != 0) + (end[0] == '\r' && end[1] == '\n');
+    *end = 0;
+    return line;
+}
+
+char *io_trim(char *text) {
+    text += strspn(text, " \t");
+    for (char *end = text + strlen(text); end > text && isspace((unsigned char)end[-1]);)
+        *--end = 0;
+    return text;
+}
+
+bool io_has_word(const char *text, const char *words) {
+    for (size_t length; *text; text += length ? length : 1) {
+        const unsigned char *letters = (const unsigned char *)text;
+        length = 0;
+        while (isalpha(letters[length]) &&
+               !(length && islower(letters[length - 1]) && isupper(letters[length])))
+            length++;
+        for (const char *word = words; length && *word; word += strspn(word, " ")) {
+            const size_t word_length = strcspn(word, " ");
+            if (word_length == length && strncasecmp(text, word, length) == 0)
+                return true;
+            word += word_length;
+        }
+    }
+    return false;
+}
+
+bool io_scan_number(const char *text, double *value) {
+    char copy[128], *end;
+    /* strtod() would take hexadecimal too. */
+    if (snprintf(copy, sizeof copy, "%s", text) >= (int)sizeof copy || strpbrk(copy, "xX"))
+        return false;
+    char *number = io_trim(copy), *comma = strchr(number, ',');
+    if (comma && !(comma > number && isdigit((unsigned char)comma[1])))
+        return false;
+    if (comma)
+        *comma = '.';
+    const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    if (!plain)
+        return false;
+    *value = strtod_l(number, &end, plain);
+    freelocale(plain);
+    return end > number && !*end;
+}
+
+bool io_comma_is_ambiguous(const char *text) {
+    text += strspn(text, " \t+-");
+    const size_t before = strspn(text, IO_DIGITS);
+    return before >= 1 && before <= 3 && *text != '0' && text[before] == ',' &&
+           strspn(text + before + 1, IO_DIGITS) == 3 && !strpbrk(text, "eE");
+}
+
+tl_status io_parse_number(const char *text, const char *what, double *value, tl_error *error) {
+    if (!io_scan_number(text, value) || !isfinite(*value))
+        return TL_FAIL(error, TL_ERROR_ARGUMENT,
+                       "%s: '%s' is not a finite number; write one such as 12.5", what, text);
+    if (io_comma_is_ambiguous(text))
+        return TL_FAIL(error, TL_ERROR_ARGUMENT,
+                       "%s: '%s' is ambiguous, as its comma may mark decimals or thousands; write "
+                       "a decimal point, or no separator",
+                       what, text);
+    return TL_OK;
+}
+
+json_t *io_json_text(const char *text) {
+    json_t *string = json_string(text);
+    char *copy = string || !text ? NULL : strdup(text);
+    if (!copy)
+        return string;
+    for (char *byte = copy; *byte; byte++)
+        if (!isascii(*byte))
+            *byte = '?';
+    string = json_string(copy);
+    free(copy);
+    return string;
+}
+
+void io_append(char *text, size_t size, const char *format, ...) {
+    const size_t used = strlen(text);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text + used, size - used, format, arguments);
+    va_end(arguments);
+}

@@ -1,0 +1,38 @@
+/* The current page of an open TIFF file: its layout, and ranges of its rows. */
+#ifndef TL_IO_TIFF_PAGE_H
+#define TL_IO_TIFF_PAGE_H
+
+#include "io/stack.h"
+#include <tiffio.h>
+
+typedef struct tiff_handle {
+    TIFF *tiff;
+    const char *path;
+    int64_t size;
+    char complaint[256]; /* libtiff's last error */
+} tiff_handle;
+
+/* A block is a strip or a tile. */
+typedef struct tiff_page {
+    io_encoding encoding;
+    int64_t rows, columns;
+    int64_t block_rows, block_columns, block_bytes;
+    int channels;  /* those that must be equal: all samples but alpha */
+    int samples;   /* in a pixel of one block; 1 where each channel has blocks of its own */
+    bool is_plain; /* uncompressed gray strips, from which any row can be read alone */
+} tiff_page;
+
+void tiff_describe_damage(const tiff_handle *handle, tl_error *error);
+#define TIFF_DAMAGED(handle, error) (tiff_describe_damage(handle, error), TL_ERROR_DATA)
+
+/* Refuses pages that cannot be read as gray numbers. */
+tl_status tiff_describe_page(const tiff_handle *handle, tiff_page *page, tl_error *error);
+
+/* Checks that the file holds all of the page, and gives the memory that reading it takes. */
+tl_status tiff_check_blocks(const tiff_handle *handle, const tiff_page *page,
+                            int64_t *scratch_bytes, tl_error *error);
+
+tl_status tiff_read_rows(const tiff_handle *handle, const tiff_page *page, io_range rows, char *out,
+                         tl_error *error);
+
+#endif

@@ -1,0 +1,39 @@
+/* Looking at text: whole files, lines, words and numbers. */
+#ifndef TL_IO_WORDS_H
+#define TL_IO_WORDS_H
+
+#include "io/bytes.h"
+#include "io/text.h"
+
+#define IO_DIGITS "0123456789"
+
+/* Lists of words for io_has_word(). */
+#define IO_RADIAN_WORDS "rad rads radian radians"
+#define IO_DEGREE_WORDS "deg degs degree degrees grad"
+#define IO_ANGLE_WORDS "angle angles theta thetas phi omega winkel"
+
+/* The whole of a text file or pipe, without a byte order mark. The caller frees `*text`, also after
+ * a failure. */
+tl_status io_read_text(const char *path, char **text, tl_error *error);
+
+/* Cuts the next line from `*rest`, whichever way it ends; NULL after the last. */
+char *io_next_line(char **rest);
+
+/* Cuts the white space from both ends. */
+char *io_trim(char *text);
+
+/* Whether `text` holds one of `words`, which are separated by spaces, in any letter case. A word of
+ * the text is a run of letters; a capital after a small letter starts another. */
+bool io_has_word(const char *text, const char *words);
+
+/* Whether all of `text` is a number, with a decimal point or comma; NaN and infinity count. */
+bool io_scan_number(const char *text, double *value);
+
+/* Whether a number's comma might separate thousands, as in 1,500. */
+bool io_comma_is_ambiguous(const char *text);
+
+/* Appends to the text in a buffer of `size` bytes as much as fits. */
+__attribute__((format(printf, 3, 4))) void io_append(char *text, size_t size, const char *format,
+                                                     ...);
+
+#endif

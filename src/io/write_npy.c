@@ -1,0 +1,22 @@
+/* Writing the header of a NumPy .npy file, version 1. It has no room for metadata. */
+#include "io/output.h"
+#include "io/words.h"
+#include <inttypes.h>
+
+/* A multiple of 64 that holds any shape. The text follows the magic string, version and length. */
+enum { HEADER_BYTES = 128, TEXT_BYTES = HEADER_BYTES - 10 };
+
+tl_status io_start_npy(io_output *output, tl_error *error) {
+    const io_output_spec *spec = &output->spec;
+    char text[TEXT_BYTES] = "", header[HEADER_BYTES + 1];
+    io_append(text, sizeof text, "{'descr': '%c%c%zu', 'fortran_order': False, 'shape': (",
+              IO_HOST_IS_BIG_ENDIAN ? '>' : '<', tl_type_name(spec->type)[0],
+              tl_type_size(spec->type));
+    if (spec->ndim == 3)
+        io_append(text, sizeof text, "%" PRId64 ", ", spec->frames);
+    io_append(text, sizeof text, "%" PRId64 ", %" PRId64 "), }", spec->rows, spec->columns);
+    snprintf(header, sizeof header, "\x93NUMPY%c%c%c%c%-*s\n", 1, 0, TEXT_BYTES, 0, TEXT_BYTES - 1,
+             text);
+    output->data_offset = HEADER_BYTES;
+    return io_write_at(output, 0, header, HEADER_BYTES, error);
+}

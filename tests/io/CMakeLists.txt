@@ -1,0 +1,3 @@
+# The pytest files in this folder reach the readers and writers through this program.
+add_executable(io_driver io_driver.c)
+target_link_libraries(io_driver PRIVATE tomolith_io tomolith_settings)
