@@ -32,6 +32,9 @@ target_compile_options(tomolith_settings INTERFACE
   "$<$<AND:$<COMPILE_LANGUAGE:C>,$<BOOL:${TOMOLITH_WERROR}>>:-Werror>")
 
 include(cmake/Library.cmake)
+if(TOMOLITH_CUDA)
+  include(cmake/Cuda.cmake)
+endif()
 if(TOMOLITH_CLI)
   add_subdirectory(src/io)
 endif()

@@ -1,2 +1,42 @@
-add_library(tomolith SHARED src/core/array.c)
-target_link_libraries(tomolith PRIVATE tomolith_settings OpenMP::OpenMP_C m)
+# The compute library. It links no file-format library.
+pkg_check_modules(FFTW REQUIRED IMPORTED_TARGET fftw3f)
+find_library(FFTW_THREADS fftw3f_threads HINTS ${FFTW_LIBRARY_DIRS} REQUIRED)
+
+file(GLOB library_sources CONFIGURE_DEPENDS src/core/*.c src/ct/*.c src/cpu/*.c src/verify/*.c)
+set(vector_sources ${PROJECT_SOURCE_DIR}/src/cpu/backproject_tile.c)
+list(REMOVE_ITEM library_sources ${vector_sources})
+add_library(tomolith SHARED ${library_sources})
+add_library(Tomolith::tomolith ALIAS tomolith)
+set_target_properties(tomolith PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+target_include_directories(tomolith PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                           $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_compile_definitions(tomolith PRIVATE TL_VERSION="${PROJECT_VERSION}"
+                                            TL_CUDA_MODULE="tomolith/cuda.so")
+target_link_libraries(tomolith PRIVATE $<BUILD_INTERFACE:tomolith_settings> ${FFTW_THREADS}
+                      PkgConfig::FFTW OpenMP::OpenMP_C Threads::Threads ${CMAKE_DL_LIBS} m)
+
+# The vector kernels are compiled once for each instruction set, and chosen at run time.
+function(tomolith_instruction_set name)
+  add_library(tomolith_${name} OBJECT ${vector_sources})
+  target_compile_definitions(tomolith_${name} PRIVATE TL_ISA=${name})
+  target_compile_options(tomolith_${name} PRIVATE -ffp-contract=fast ${ARGN})
+  target_link_libraries(tomolith_${name} PRIVATE tomolith_settings)
+  target_sources(tomolith PRIVATE $<TARGET_OBJECTS:tomolith_${name}>)
+endfunction()
+
+tomolith_instruction_set(baseline)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  tomolith_instruction_set(avx2 -mavx2 -mfma)
+  tomolith_instruction_set(avx512 -mavx512f -mfma)
+endif()
+
+include(CMakePackageConfigHelpers)
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/Tomolith)
+write_basic_package_version_file(TomolithConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+file(RELATIVE_PATH include_from_lib ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+configure_file(cmake/tomolith.pc.in tomolith.pc @ONLY)
+install(TARGETS tomolith EXPORT Tomolith)
+install(EXPORT Tomolith NAMESPACE Tomolith:: FILE TomolithConfig.cmake DESTINATION ${package_folder})
+install(FILES ${PROJECT_BINARY_DIR}/TomolithConfigVersion.cmake DESTINATION ${package_folder})
+install(FILES ${PROJECT_BINARY_DIR}/tomolith.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+install(DIRECTORY include/tomolith TYPE INCLUDE)

@@ -2,11 +2,19 @@
 #ifndef TOMOLITH_STATUS_H
 #define TOMOLITH_STATUS_H
 
+#include <string.h>
+
 #ifdef __cplusplus
 #define TL_API extern "C" __attribute__((visibility("default")))
 #else
 #define TL_API __attribute__((visibility("default")))
 #endif
+
+/* The body of an initializer: a struct that is all zero apart from its size. */
+#define TL_ZEROED(type, name)         \
+    type name;                        \
+    memset(&(name), 0, sizeof(name)); \
+    (name).struct_size = sizeof(name)
 
 /* The numbers never change. */
 typedef enum tl_status {

@@ -1,0 +1,25 @@
+# The CUDA module, which the library opens at run time. Without nvcc the build is CPU only.
+include(CheckLanguage)
+check_language(CUDA)
+if(NOT CMAKE_CUDA_COMPILER)
+  message(STATUS "nvcc was not found: building for the CPU only")
+  return()
+endif()
+if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+  set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90 CACHE STRING "GPU architectures")
+endif()
+enable_language(CUDA)
+find_package(CUDAToolkit 11.8 REQUIRED)
+
+file(GLOB cuda_sources CONFIGURE_DEPENDS src/cuda/*.c src/cuda/*.cu)
+add_library(tomolith_cuda MODULE ${cuda_sources})
+set_target_properties(tomolith_cuda PROPERTIES
+  PREFIX "" OUTPUT_NAME cuda LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/tomolith
+  CUDA_STANDARD 17 CUDA_VISIBILITY_PRESET hidden INSTALL_RPATH_USE_LINK_PATH ON)
+# A kernel that spills, or keeps an array in local memory, fails the build.
+target_compile_options(tomolith_cuda PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:--Werror=all-warnings;\
+-Xptxas=--warn-on-local-memory-usage,--warn-on-spills,--warning-as-error>")
+target_link_libraries(tomolith_cuda PRIVATE tomolith_settings CUDA::cufft m)
+target_link_options(tomolith_cuda PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-undefined)
+add_dependencies(tomolith tomolith_cuda)
+install(TARGETS tomolith_cuda LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/tomolith)

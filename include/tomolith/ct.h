@@ -1,0 +1,97 @@
+/* What CT operations share: the scan's geometry, the volume's grid and the meaning of samples.
+ *
+ * Projections are [view][row][column] and volumes [slice][line][column]. In a slice, x grows with
+ * the column and y falls with the line. At angle a,
+ *     across = x cos a + y sin a,    along = source_axis - x sin a + y cos a,
+ * and the point is seen in detector column center + u / pixel, where u is `across` (parallel),
+ * source_detector * across / along (flat) or source_detector * atan(across / along) (curved). */
+#ifndef TOMOLITH_CT_H
+#define TOMOLITH_CT_H
+
+#include <math.h>
+#include <tomolith/array.h>
+
+enum { TL_CT_MAX_VIEWS = 1 << 20, TL_CT_MAX_COLUMNS = 1 << 16, TL_CT_MAX_SIZE = 1 << 16 };
+
+/* In both, every detector row is a slice of its own. */
+typedef enum tl_beam { TL_BEAM_PARALLEL = 0, TL_BEAM_FAN = 1 } tl_beam;
+
+typedef enum tl_detector {
+    TL_DETECTOR_FLAT = 0,
+    TL_DETECTOR_CURVED = 1 /* an arc about the source */
+} tl_detector;
+
+typedef struct tl_ct_geometry {
+    size_t struct_size;
+    tl_beam beam;
+    tl_detector detector;
+    int64_t views, rows, columns;
+    const double *angles_rad; /* one a view, in any order; plans keep a copy */
+    double pitch_mm;          /* between columns, along the arc if curved; default 1 */
+    double row_pitch_mm;      /* between rows; 0 means the same as pitch_mm */
+    double center_column;     /* where the axis is seen; NaN means (columns - 1) / 2 */
+    double source_axis_mm, source_detector_mm; /* fan beam only */
+} tl_ct_geometry;
+
+static inline tl_ct_geometry tl_ct_geometry_default(void) {
+    TL_ZEROED(tl_ct_geometry, geometry);
+    geometry.pitch_mm = 1;
+    geometry.center_column = NAN;
+    return geometry;
+}
+
+typedef struct tl_ct_grid {
+    size_t struct_size;
+    int64_t size;    /* lines and columns of a slice; 0 means the detector's columns */
+    double voxel_mm; /* 0 means the pitch divided by the magnification */
+    double center_x_mm, center_y_mm; /* the middle of a slice, from the axis */
+} tl_ct_grid;
+
+static inline tl_ct_grid tl_ct_grid_default(void) {
+    TL_ZEROED(tl_ct_grid, grid);
+    return grid;
+}
+
+/* Validates both, and replaces the values that stand for defaults. `grid` may be NULL. */
+TL_API tl_status tl_ct_resolve(tl_ct_geometry *geometry, tl_ct_grid *grid, tl_error *error);
+
+/* source_detector / source_axis, or 1 for a parallel beam. */
+TL_API double tl_ct_magnification(const tl_ct_geometry *geometry);
+
+/* How much of the turn the views cover. */
+typedef struct tl_ct_coverage {
+    size_t struct_size;
+    int full_turn;      /* every ray is measured from both sides */
+    double range_rad;   /* the arcs of all views together */
+    double missing_rad; /* what a complete reconstruction would need in addition */
+} tl_ct_coverage;
+
+static inline tl_ct_coverage tl_ct_coverage_default(void) {
+    TL_ZEROED(tl_ct_coverage, coverage);
+    return coverage;
+}
+
+TL_API tl_status tl_ct_get_coverage(const tl_ct_geometry *geometry, tl_ct_coverage *coverage,
+                                    tl_error *error);
+
+/* Measured samples, and what turns them into line integrals: with a flat,
+ * -ln((projections - dark) / (flat - dark)); without one, they are line integrals already.
+ * A sample that gives no finite result is interpolated from its neighbors in the row. */
+typedef struct tl_ct_samples {
+    size_t struct_size;
+    tl_array projections; /* [view][row][column], of any type */
+    /* [row][column], float32; absent while `data` is NULL. Zero strides give one level for all:
+     * a flat of 1 makes the projections transmission. */
+    tl_array flat, dark;
+} tl_ct_samples;
+
+static inline tl_ct_samples tl_ct_samples_default(void) {
+    TL_ZEROED(tl_ct_samples, samples);
+    return samples;
+}
+
+/* The line integrals on their own, between host arrays. `repaired` may be NULL. */
+TL_API tl_status tl_ct_line_integrals(const tl_ct_samples *samples, const tl_array *integrals,
+                                      int64_t *repaired, tl_error *error);
+
+#endif

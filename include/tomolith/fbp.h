@@ -1,0 +1,89 @@
+/* Filtered back-projection for parallel and fan beam.
+ *
+ * Make a plan once and run it many times: a run allocates nothing. A plan serves one thread at a
+ * time. A run takes any number of rows, so a scan may be handed over in slabs, and the result does
+ * not depend on how it was cut.
+ *
+ * On a GPU, a call whose arrays are all on the device is queued on the caller's stream and returns
+ * at once. A call with a host array returns when its result is complete. */
+#ifndef TOMOLITH_FBP_H
+#define TOMOLITH_FBP_H
+
+#include <tomolith/ct.h>
+#include <tomolith/planner.h>
+
+typedef struct tl_fbp tl_fbp;
+
+/* The band-limited ramp, and the windows that soften it, from sharpest to smoothest. */
+typedef enum tl_filter {
+    TL_FILTER_RAMP = 0,
+    TL_FILTER_SHEPP_LOGAN = 1,
+    TL_FILTER_COSINE = 2,
+    TL_FILTER_HAMMING = 3,
+    TL_FILTER_HANN = 4,
+    TL_FILTER_PARZEN = 5,
+    TL_FILTER_NONE = 6 /* weights only: a plain back-projection */
+} tl_filter;
+
+typedef struct tl_fbp_options {
+    size_t struct_size;
+    tl_filter filter;
+    int device_arrays_only;            /* a GPU plan then sets nothing aside for host arrays */
+    const tl_planner_options *planner; /* chooses the back-projection kernel; may be NULL */
+    int64_t host_bytes;                /* the most that the plan may hold; 0 means no limit */
+    int64_t device_bytes;              /* likewise; 0 means most of what the GPU has free */
+    int64_t max_batch_rows;            /* the most rows to work on at a time; 0 means no limit */
+} tl_fbp_options;
+
+static inline tl_fbp_options tl_fbp_options_default(void) {
+    TL_ZEROED(tl_fbp_options, options);
+    return options;
+}
+
+/* `geometry->rows` is the length of the whole job, which decides whether timing kernels pays.
+ * `grid` and `options` may be NULL. */
+TL_API tl_status tl_fbp_create(const tl_context *context, const tl_ct_geometry *geometry,
+                               const tl_ct_grid *grid, const tl_fbp_options *options, tl_fbp **plan,
+                               tl_error *error);
+
+/* Reconstructs one slice for each row into `volume`: float32, [row][size][size], in 1/mm. */
+TL_API tl_status tl_fbp_run(tl_fbp *plan, const tl_ct_samples *samples, const tl_array *volume,
+                            const tl_call *call, tl_error *error);
+
+/* The first half: line integrals, view weights and the filter. `filtered` is float32 with the shape
+ * of the projections. */
+TL_API tl_status tl_fbp_filter(tl_fbp *plan, const tl_ct_samples *samples, const tl_array *filtered,
+                               const tl_call *call, tl_error *error);
+
+typedef enum tl_write_mode { TL_WRITE_REPLACE = 0, TL_WRITE_ADD = 1 } tl_write_mode;
+
+/* The second half, for the views from `first_view` that float32 `filtered` holds. A voxel gets the
+ * sum over views of the linearly interpolated sample times a distance weight: 1 (parallel),
+ * (source_axis / along)^2 (flat) or source_axis^2 / (along^2 + across^2) (curved). */
+TL_API tl_status tl_fbp_backproject(tl_fbp *plan, const tl_array *filtered, int64_t first_view,
+                                    const tl_array *volume, tl_write_mode mode, const tl_call *call,
+                                    tl_error *error);
+
+typedef struct tl_fbp_report {
+    size_t struct_size;
+    const tl_kernel_info *kernel; /* the back-projection kernel */
+    tl_basis basis;               /* how it was chosen */
+    int64_t batch_rows;           /* slabs run best in multiples of this */
+    int64_t host_bytes, device_bytes;
+    /* Totals over all runs. Times leave out calls that returned before their work was done. */
+    int64_t repaired_samples;
+    double filter_seconds, backproject_seconds;
+} tl_fbp_report;
+
+static inline tl_fbp_report tl_fbp_report_default(void) {
+    TL_ZEROED(tl_fbp_report, report);
+    return report;
+}
+
+/* Waits for the plan's queued work. */
+TL_API tl_status tl_fbp_get_report(tl_fbp *plan, tl_fbp_report *report, tl_error *error);
+
+/* Waits for the plan's queued work. Accepts NULL. */
+TL_API void tl_fbp_destroy(tl_fbp *plan);
+
+#endif

@@ -1,0 +1,18 @@
+/* Tomolith: X-ray CT reconstruction on GPUs and CPUs. This header includes the whole API.
+ *
+ * Option structs begin with their size. Start from the tl_*_default() function of each and then
+ * set fields: a program built that way keeps working when later releases add fields. */
+#ifndef TOMOLITH_H
+#define TOMOLITH_H
+
+#include <tomolith/array.h>
+#include <tomolith/center.h>
+#include <tomolith/context.h>
+#include <tomolith/ct.h>
+#include <tomolith/fbp.h>
+#include <tomolith/phantom.h>
+#include <tomolith/planner.h>
+#include <tomolith/status.h>
+#include <tomolith/verify.h>
+
+#endif

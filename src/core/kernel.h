@@ -1,0 +1,70 @@
+/* A kernel is one registry entry. Listing it in its back end gets it planned, checked and timed. */
+#ifndef TL_CORE_KERNEL_H
+#define TL_CORE_KERNEL_H
+
+#include "core/backend.h"
+#include <tomolith/planner.h>
+
+/* A stretch of a call's progress. */
+typedef struct tl_progress {
+    tl_progress_fn report; /* may be NULL */
+    void *user;
+    double from, to;
+} tl_progress;
+
+static inline bool tl_progress_cancels(const tl_progress *progress, double fraction) {
+    return progress->report &&
+           progress->report(progress->user,
+                            progress->from + fraction * (progress->to - progress->from));
+}
+
+/* The memory that a kernel needs on its device. */
+typedef struct tl_footprint {
+    int64_t workspace_bytes; /* handed to it, so that a check can put guards round it */
+    int64_t own_bytes;       /* what `create` allocates: texture arrays, FFT plans */
+} tl_footprint;
+
+/* A kernel made ready for one problem. The operation defines the problem and task structs. */
+typedef struct tl_instance {
+    const tl_kernel *kernel;
+    const tl_device *device;
+    const void *problem;
+    void *workspace;
+    void *state;
+} tl_instance;
+
+struct tl_kernel {
+    tl_kernel_info info;
+    bool is_reference;  /* plain float64 code that the others are held to */
+    const void *detail; /* for entry points that serve several kernels */
+
+    /* Why it cannot serve the problem, to follow "it"; NULL if it can. May itself be NULL. */
+    const char *(*declines)(const tl_instance *instance);
+    /* Seconds for the largest task, roughly. */
+    double (*estimate)(const tl_instance *instance);
+    tl_footprint (*footprint)(const tl_instance *instance);
+
+    /* `create` and `destroy` may be NULL. `destroy` also follows a `create` that failed. */
+    tl_status (*create)(tl_instance *instance, tl_stream *stream, tl_error *error);
+    tl_status (*run)(const tl_instance *instance, const void *task, tl_stream *stream,
+                     tl_error *error);
+    void (*destroy)(tl_instance *instance);
+};
+
+static inline const char *tl_instance_declines(const tl_instance *instance) {
+    return instance->kernel->declines ? instance->kernel->declines(instance) : NULL;
+}
+
+static inline int64_t tl_instance_bytes(const tl_instance *instance) {
+    const tl_footprint footprint = instance->kernel->footprint(instance);
+    return footprint.workspace_bytes + footprint.own_bytes;
+}
+
+/* Allocates the workspace and creates the state of an instance whose first three members are set.
+ * Close it whether or not this succeeds. */
+tl_status tl_instance_open(tl_instance *instance, tl_stream *stream, tl_error *error);
+
+/* Accepts an instance that is all zero. */
+void tl_instance_close(tl_instance *instance);
+
+#endif

@@ -1,0 +1,24 @@
+/* Reproducible white noise, as a function of an index (the SplitMix64 mixer). */
+#ifndef TL_CORE_NOISE_H
+#define TL_CORE_NOISE_H
+
+#include <stdint.h>
+
+static inline uint64_t tl_mix(uint64_t index) {
+    uint64_t bits = (index + 1) * 0x9e3779b97f4a7c15U;
+    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9U;
+    bits = (bits ^ bits >> 27) * 0x94d049bb133111ebU;
+    return bits ^ bits >> 31;
+}
+
+/* Uniform in (0, 1); each call advances `*state`. */
+static inline double tl_uniform(uint64_t *state) {
+    return ((double)(tl_mix((*state)++) >> 12) + 0.5) * 0x1p-52;
+}
+
+/* Uniform in (-1, 1). */
+static inline float tl_noise(uint64_t index) {
+    return (float)(2 * tl_uniform(&index) - 1);
+}
+
+#endif

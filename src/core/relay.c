@@ -1,0 +1,119 @@
+/* The ring of pinned buffers between host arrays and a GPU. */
+#include "core/relay.h"
+#include "core/array.h"
+#include "core/sizes.h"
+
+tl_status tl_relay_open(tl_relay *relay, const tl_device *device, int64_t piece_bytes,
+                        tl_error *error) {
+    const tl_backend *backend = device->backend;
+    *relay = (tl_relay){.device = device, .piece_bytes = piece_bytes};
+    TL_TRY(backend->stream_create(&relay->stream, error));
+    for (int i = 0; i < TL_RELAY_PIECES; i++)
+        TL_TRY(backend->event_create(&relay->arrived[i], error));
+    return backend->allocate(TL_MEMORY_PINNED, TL_RELAY_PIECES * piece_bytes, (void **)&relay->ring,
+                             error);
+}
+
+void tl_relay_close(tl_relay *relay) {
+    if (!relay->device)
+        return;
+    const tl_backend *backend = relay->device->backend;
+    backend->stream_destroy(relay->stream);
+    for (int i = 0; i < TL_RELAY_PIECES; i++)
+        backend->event_destroy(relay->arrived[i]);
+    backend->release(TL_MEMORY_PINNED, relay->ring);
+}
+
+tl_array tl_relay_mirror(const tl_relay *relay, const tl_array *host, void *buffer) {
+    tl_array mirror = *host;
+    mirror.data = buffer;
+    mirror.type = tl_type_size(host->type) > sizeof(float) ? TL_F32 : host->type;
+    mirror.place = relay->device->info.place;
+    mirror.device_index = relay->device->info.device_index;
+    int64_t stride = 1;
+    for (int axis = host->ndim - 1; axis >= 0; axis--) {
+        mirror.strides[axis] = stride;
+        stride *= host->shape[axis];
+    }
+    return mirror;
+}
+
+/* An array cut into pieces that fit a buffer: several whole frames, or rows of one frame. */
+typedef struct cut {
+    tl_array host, mirror;
+    int64_t frames, rows; /* in a piece */
+    int64_t pieces_in_frame, pieces;
+} cut;
+
+static cut cut_up(const tl_relay *relay, const tl_array *host, const tl_array *mirror) {
+    cut made = {.host = tl_array_as_3d(host), .mirror = tl_array_as_3d(mirror)};
+    const int64_t *shape = made.host.shape;
+    const int64_t lines = relay->piece_bytes / (shape[2] * (int64_t)tl_type_size(mirror->type));
+    made.rows = tl_min(lines, shape[1]);
+    made.frames = lines / made.rows;
+    made.pieces_in_frame = tl_ceil_div(shape[1], made.rows);
+    made.pieces = tl_ceil_div(shape[0], made.frames) * made.pieces_in_frame;
+    return made;
+}
+
+/* One piece in its three places. */
+typedef struct piece {
+    tl_array host, pinned;
+    void *device;
+    int64_t bytes;
+    tl_event *arrived;
+} piece;
+
+static tl_array part_of(const tl_array *array, const cut *whole, int64_t index) {
+    const int64_t frame = index / whole->pieces_in_frame * whole->frames;
+    const int64_t row = index % whole->pieces_in_frame * whole->rows;
+    const tl_array frames =
+        tl_array_range(array, 0, frame, tl_min(whole->frames, array->shape[0] - frame));
+    return tl_array_range(&frames, 1, row, tl_min(whole->rows, array->shape[1] - row));
+}
+
+static piece piece_of(const tl_relay *relay, const cut *whole, int64_t index) {
+    const int64_t slot = (relay->next + index) % TL_RELAY_PIECES;
+    const tl_array mirror = part_of(&whole->mirror, whole, index);
+    const int64_t *shape = mirror.shape;
+    return (piece){
+        .host = part_of(&whole->host, whole, index),
+        .pinned = tl_array_3d(relay->ring + slot * relay->piece_bytes, mirror.type, shape[0],
+                              shape[1], shape[2]),
+        .device = mirror.data,
+        .bytes = shape[0] * shape[1] * shape[2] * (int64_t)tl_type_size(mirror.type),
+        .arrived = relay->arrived[slot],
+    };
+}
+
+tl_status tl_relay_upload(tl_relay *relay, const tl_array *host, const tl_array *mirror,
+                          tl_error *error) {
+    const tl_backend *backend = relay->device->backend;
+    const cut whole = cut_up(relay, host, mirror);
+    for (int64_t i = 0; i < whole.pieces; i++) {
+        const piece part = piece_of(relay, &whole, i);
+        TL_TRY(backend->event_finish(part.arrived, error));
+        tl_array_copy_threaded(&part.pinned, &part.host, relay->device->info.threads);
+        TL_TRY(backend->copy(part.device, part.pinned.data, part.bytes, relay->stream, error));
+        TL_TRY(backend->event_record(part.arrived, relay->stream, error));
+    }
+    relay->next = (int)((relay->next + whole.pieces) % TL_RELAY_PIECES);
+    return TL_OK;
+}
+
+tl_status tl_relay_download(tl_relay *relay, const tl_array *mirror, const tl_array *host,
+                            tl_error *error) {
+    const tl_backend *backend = relay->device->backend;
+    const cut whole = cut_up(relay, host, mirror);
+    for (int64_t i = 0, requested = 0; i < whole.pieces; i++) {
+        for (; requested < tl_min(i + TL_RELAY_PIECES, whole.pieces); requested++) {
+            const piece next = piece_of(relay, &whole, requested);
+            TL_TRY(backend->copy(next.pinned.data, next.device, next.bytes, relay->stream, error));
+            TL_TRY(backend->event_record(next.arrived, relay->stream, error));
+        }
+        const piece part = piece_of(relay, &whole, i);
+        TL_TRY(backend->event_finish(part.arrived, error));
+        tl_array_copy_threaded(&part.host, &part.pinned, relay->device->info.threads);
+    }
+    return TL_OK;
+}

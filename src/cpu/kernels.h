@@ -1,0 +1,15 @@
+/* The CPU's kernels. */
+#ifndef TL_CPU_KERNELS_H
+#define TL_CPU_KERNELS_H
+
+#include "core/kernel.h"
+
+extern const tl_kernel tl_cpu_filter_reference, tl_cpu_filter_fftw;
+extern const tl_kernel tl_cpu_backproject_reference;
+extern const tl_kernel tl_cpu_slices_baseline, tl_cpu_pixels_baseline;
+#ifdef __x86_64__
+extern const tl_kernel tl_cpu_slices_avx2, tl_cpu_pixels_avx2;
+extern const tl_kernel tl_cpu_slices_avx512, tl_cpu_pixels_avx512;
+#endif
+
+#endif

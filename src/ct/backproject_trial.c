@@ -1,0 +1,94 @@
+/* The piece of a back-projection problem on which the planner times its contenders. */
+#include "core/noise.h"
+#include "core/sizes.h"
+#include "ct/fbp_plan.h"
+
+static const double PIECE_SECONDS = 0.003;
+enum { FEWEST_VIEWS = 96, VOXELS_A_PROCESSOR = 4096 };
+
+typedef struct piece {
+    const tl_request *request;
+    tl_stream *stream;
+    tl_backproject_problem problem;
+    tl_backproject_task task;
+    float *memory;
+} piece;
+
+/* Keeps the middle half of the slice and of the detector, so that the work of laying the samples
+ * out keeps its share. */
+static void crop(tl_backproject_problem *problem) {
+    const int margin = problem->size / 4;
+    problem->size -= 2 * margin;
+    problem->rays.left += (float)margin;
+    problem->rays.top -= (float)margin;
+    problem->columns = (problem->columns + 1) / 2;
+    problem->rays.center_column /= 2;
+}
+
+static void shrink(tl_backproject_problem *problem, const tl_kernel *favorite,
+                   const tl_device *device) {
+    const tl_instance instance = {.kernel = favorite, .device = device, .problem = problem};
+    while (favorite->estimate(&instance) > PIECE_SECONDS) {
+        if ((int64_t)problem->size * problem->size / 4 >=
+            (int64_t)device->processors * VOXELS_A_PROCESSOR)
+            crop(problem);
+        else if (problem->views >= 2 * FEWEST_VIEWS)
+            problem->views /= 2;
+        else
+            break;
+    }
+}
+
+/* Each line of samples starts one further into the same stretch of noise. */
+static tl_status prepare(void *user, const tl_kernel *favorite, const void **problem,
+                         const void **task, tl_error *error) {
+    piece *made = user;
+    const tl_backend *backend = made->request->device->backend;
+    tl_backproject_problem *shape = &made->problem;
+    shrink(shape, favorite, made->request->device);
+    const int64_t voxels = (int64_t)shape->slices * shape->size * shape->size;
+    const int64_t samples = (int64_t)shape->views + shape->slices + shape->columns;
+    tl_status status;
+    float *noise;
+    TL_TRY(TL_NEW(noise, samples, "timing the kernels", error));
+    for (int64_t i = 0; i < samples; i++)
+        noise[i] = tl_noise((uint64_t)i);
+    TL_STEP(
+        backend->allocate(TL_MEMORY_DEVICE, 4 * (voxels + samples), (void **)&made->memory, error));
+    TL_STEP(backend->copy(made->memory + voxels, noise, 4 * samples, made->stream, error));
+    TL_STEP(backend->stream_finish(made->stream, error));
+    made->task.volume = tl_array_3d(made->memory, TL_F32, shape->slices, shape->size, shape->size);
+    made->task.filtered =
+        tl_array_3d(made->memory + voxels, TL_F32, shape->views, shape->slices, shape->columns);
+    made->task.filtered.strides[0] = made->task.filtered.strides[1] = 1;
+    *problem = shape;
+    *task = &made->task;
+done:
+    free(noise);
+    return status;
+}
+
+/* Sizes within a factor of about 1.4 of each other are one class. */
+static int size_class(double size) {
+    return (int)lround(2 * log2(size));
+}
+
+tl_status tl_backproject_tune(const tl_request *request, int64_t job_slices, int64_t spare_bytes,
+                              tl_stream *stream, tl_decision *decision, tl_error *error) {
+    const tl_backproject_problem *problem = request->problem;
+    piece made = {.request = request, .stream = stream, .problem = *problem};
+    char class[128];
+    snprintf(class, sizeof class, "rays %d, slices %d, size %d, columns %d, views %d, voxel %d",
+             (int)problem->model, problem->slices, size_class(problem->size),
+             size_class(problem->columns), size_class(problem->views),
+             size_class(problem->columns_per_voxel));
+    const tl_trial trial = {.problem_class = class,
+                            .repeats = (double)job_slices / problem->slices,
+                            .spare_bytes = spare_bytes,
+                            .prepare = prepare,
+                            .user = &made,
+                            .stream = stream};
+    const tl_status status = tl_planner_measure(request, &trial, decision, error);
+    request->device->backend->release(TL_MEMORY_DEVICE, made.memory);
+    return status;
+}

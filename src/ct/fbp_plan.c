@@ -1,0 +1,217 @@
+/* Making a filtered back-projection plan: the batch that fits, the kernels, and their memory. */
+#include "ct/fbp_plan.h"
+#include "core/context.h"
+#include "core/options.h"
+#include "core/sizes.h"
+#include "ct/filter_design.h"
+#include "ct/geometry.h"
+
+/* The most slices that any kernel works on at once; larger batches gain nothing. */
+enum { GPU_BATCH_ROWS = 128, CPU_BATCH_ROWS = 64 };
+static const int64_t LARGEST_PIECE = 8 * TL_MIB, SMALLEST_PIECE = 4 * TL_CT_MAX_COLUMNS;
+
+static bool is_on_host(const tl_fbp *plan) {
+    return plan->device->info.place == TL_PLACE_HOST;
+}
+
+static void *carve(char *memory, int64_t *used, int64_t floats) {
+    const int64_t offset = *used;
+    *used += tl_round_up(floats * (int64_t)sizeof(float), 256);
+    return memory ? memory + offset : NULL;
+}
+
+/* Points the buffers into plan->memory, if that is allocated, and returns their size. */
+static int64_t lay_out(tl_fbp *plan) {
+    const tl_backproject_problem *problem = &plan->backproject_problem;
+    const int64_t frame = (int64_t)problem->slices * problem->columns;
+    const int64_t sinograms = frame * problem->views;
+    const int64_t volume = (int64_t)problem->slices * problem->size * problem->size;
+    int64_t used = 0;
+    plan->repaired = carve(plan->memory, &used, 2);
+    plan->filtered = carve(plan->memory, &used, sinograms);
+    for (int i = 0; plan->has_relay && i < TL_COUNT(plan->slots); i++) {
+        plan->slots[i].input = carve(plan->memory, &used, sinograms);
+        plan->slots[i].flat = carve(plan->memory, &used, frame);
+        plan->slots[i].dark = carve(plan->memory, &used, frame);
+        plan->slots[i].output = carve(plan->memory, &used, tl_max(sinograms, volume));
+    }
+    return used;
+}
+
+static int64_t working_bytes(tl_fbp *plan) {
+    return lay_out(plan) + tl_instance_bytes(&plan->filter) + tl_instance_bytes(&plan->backproject);
+}
+
+static tl_status too_small(const char *kind, int64_t needed, int64_t allowed, tl_error *error) {
+    return TL_FAIL(error, TL_ERROR_MEMORY,
+                   "working on one slice takes %.1f MiB of %s memory, and %.1f MiB are available",
+                   (double)needed / TL_MIB, kind, (double)allowed / TL_MIB);
+}
+
+typedef struct budget {
+    int64_t table_bytes;   /* on the host, whatever the device */
+    int64_t piece_bytes;   /* of the relay */
+    int64_t working_limit; /* for buffers and kernels, on the device */
+} budget;
+
+static tl_status make_budget(const tl_fbp *plan, const tl_ct_geometry *geometry,
+                             const tl_fbp_options *options, budget *made, tl_error *error) {
+    if (options->host_bytes < 0 || options->device_bytes < 0 || options->max_batch_rows < 0)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT, "a limit on memory or rows is negative");
+    const int64_t host = options->host_bytes ? options->host_bytes : TL_TOO_LARGE;
+    made->table_bytes = tl_filter_problem_bytes(geometry) +
+                        geometry->views * (int64_t)(sizeof(double) + sizeof(tl_direction));
+    const int64_t rest = host - made->table_bytes;
+    const int64_t sinograms = tl_times3(4 * geometry->views, geometry->rows, geometry->columns);
+    const int64_t piece = tl_min(tl_min(LARGEST_PIECE, sinograms), rest / TL_RELAY_PIECES);
+    made->piece_bytes = plan->has_relay ? tl_max(piece / 256 * 256, SMALLEST_PIECE) : 0;
+    const int64_t fixed = made->table_bytes + TL_RELAY_PIECES * made->piece_bytes;
+    if (fixed > host && !is_on_host(plan))
+        return too_small("host", fixed, host, error);
+    const int64_t available = plan->device->backend->free_bytes() / 10 * 9;
+    made->working_limit = is_on_host(plan)        ? tl_min(rest, available)
+                          : options->device_bytes ? options->device_bytes
+                                                  : available;
+    return TL_OK;
+}
+
+/* Halves the batch until the favorite kernel fits, and then lets the others challenge it. */
+static tl_status choose_kernels(tl_fbp *plan, const tl_fbp_options *options, const budget *limits,
+                                tl_error *error) {
+    tl_backproject_problem *problem = &plan->backproject_problem;
+    tl_request filter = {plan->device, TL_OPERATION_FILTER, &plan->filter_problem,
+                         tl_planner_options_default()};
+    tl_request backproject = {
+        .device = plan->device, .operation = TL_OPERATION_BACKPROJECT, .problem = problem};
+    TL_TRY(TL_ADOPT(tl_planner_options, &backproject.options, options->planner, error));
+    filter.options.precision = backproject.options.precision;
+
+    int rows =
+        (int)tl_min(problem->geometry.rows, is_on_host(plan) ? CPU_BATCH_ROWS : GPU_BATCH_ROWS);
+    if (options->max_batch_rows)
+        rows = (int)tl_min(rows, options->max_batch_rows);
+    tl_decision decision;
+    for (;;) {
+        plan->filter_problem.rows = problem->slices = rows;
+        TL_TRY(tl_planner_estimate(&filter, &decision, error));
+        plan->filter.kernel = decision.kernel;
+        TL_TRY(tl_planner_estimate(&backproject, &decision, error));
+        plan->backproject.kernel = decision.kernel;
+        if (working_bytes(plan) <= limits->working_limit)
+            break;
+        if (rows == 1) {
+            const int64_t tables = is_on_host(plan) ? limits->table_bytes : 0;
+            return too_small(is_on_host(plan) ? "host" : "GPU", working_bytes(plan) + tables,
+                             limits->working_limit + tables, error);
+        }
+        rows = 1 << (31 - __builtin_clz((unsigned)rows - 1)); /* the power of two below */
+    }
+    const int64_t spare =
+        limits->working_limit - working_bytes(plan) + tl_instance_bytes(&plan->backproject);
+    TL_TRY(tl_backproject_tune(&backproject, problem->geometry.rows, spare, plan->stream, &decision,
+                               error));
+    plan->backproject.kernel = decision.kernel;
+    plan->report.kernel = &decision.kernel->info;
+    plan->report.basis = decision.basis;
+    plan->report.batch_rows = rows;
+    return TL_OK;
+}
+
+static tl_status allocate(tl_fbp *plan, const budget *limits, tl_error *error) {
+    const tl_backend *backend = plan->device->backend;
+    TL_TRY(backend->allocate(TL_MEMORY_DEVICE, lay_out(plan), (void **)&plan->memory, error));
+    const int64_t working = working_bytes(plan);
+    plan->report.device_bytes = is_on_host(plan) ? 0 : working;
+    plan->report.host_bytes = limits->table_bytes + TL_RELAY_PIECES * limits->piece_bytes +
+                              (is_on_host(plan) ? working : 0);
+    TL_TRY(backend->fill(plan->repaired, 0, sizeof *plan->repaired, plan->stream, error));
+    TL_TRY(tl_instance_open(&plan->filter, plan->stream, error));
+    TL_TRY(tl_instance_open(&plan->backproject, plan->stream, error));
+    TL_TRY(backend->event_create(&plan->idle, error));
+    for (int i = 0; i < TL_COUNT(plan->slots); i++) {
+        TL_TRY(backend->event_create(&plan->slots[i].uploaded, error));
+        TL_TRY(backend->event_create(&plan->slots[i].started, error));
+        TL_TRY(backend->event_create(&plan->slots[i].filtered, error));
+        TL_TRY(backend->event_create(&plan->slots[i].finished, error));
+    }
+    if (plan->has_relay)
+        TL_TRY(tl_relay_open(&plan->relay, plan->device, limits->piece_bytes, error));
+    return backend->stream_finish(plan->stream, error);
+}
+
+static tl_status build(tl_fbp *plan, const tl_ct_geometry *geometry, const tl_ct_grid *grid,
+                       const tl_fbp_options *options, tl_error *error) {
+    tl_ct_geometry scan;
+    tl_ct_grid volume;
+    tl_fbp_options wanted;
+    budget limits;
+    TL_TRY(tl_geometry_adopt(&scan, geometry, error));
+    TL_TRY(tl_grid_adopt(&volume, grid, &scan, error));
+    TL_TRY(TL_ADOPT(tl_fbp_options, &wanted, options, error));
+    plan->has_relay = !is_on_host(plan) && !wanted.device_arrays_only;
+    TL_TRY(make_budget(plan, &scan, &wanted, &limits, error));
+
+    TL_TRY(TL_NEW(plan->angles_rad, scan.views, "the angles", error));
+    scan.angles_rad =
+        memcpy(plan->angles_rad, scan.angles_rad, (size_t)scan.views * sizeof(double));
+    TL_TRY(tl_backproject_problem_make(&plan->backproject_problem, &scan, &volume, 1, error));
+    plan->filter_problem = tl_filter_problem_shape(&scan, 1);
+    plan->filter = (tl_instance){.device = plan->device, .problem = &plan->filter_problem};
+    plan->backproject =
+        (tl_instance){.device = plan->device, .problem = &plan->backproject_problem};
+    TL_TRY(plan->device->backend->stream_create(&plan->stream, error));
+    TL_TRY(choose_kernels(plan, &wanted, &limits, error));
+    TL_TRY(tl_filter_problem_design(&plan->filter_problem, &scan, wanted.filter, error));
+    return allocate(plan, &limits, error);
+}
+
+tl_status tl_fbp_create(const tl_context *context, const tl_ct_geometry *geometry,
+                        const tl_ct_grid *grid, const tl_fbp_options *options, tl_fbp **plan,
+                        tl_error *error) {
+    if (!context || !plan)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT, "the context or the place for the plan is NULL");
+    const tl_backend *backend = context->device.backend;
+    tl_status status;
+    tl_fbp *made;
+    int previous;
+    *plan = NULL;
+    TL_TRY(backend->enter(&context->device, &previous, error));
+    TL_STEP(TL_NEW(made, 1, "a plan", error));
+    made->device = &context->device;
+    made->report = tl_fbp_report_default();
+    TL_STEP(build(made, geometry, grid, options, error));
+    *plan = made;
+    made = NULL;
+done:
+    tl_fbp_destroy(made);
+    backend->leave(previous);
+    return status;
+}
+
+void tl_fbp_destroy(tl_fbp *plan) {
+    if (!plan)
+        return;
+    const tl_backend *backend = plan->device->backend;
+    int previous;
+    const bool entered = backend->enter(plan->device, &previous, NULL) == TL_OK;
+    if (plan->idle)
+        backend->event_finish(plan->idle, NULL);
+    tl_relay_close(&plan->relay);
+    backend->stream_destroy(plan->stream);
+    backend->event_destroy(plan->idle);
+    for (int i = 0; i < TL_COUNT(plan->slots); i++) {
+        backend->event_destroy(plan->slots[i].uploaded);
+        backend->event_destroy(plan->slots[i].started);
+        backend->event_destroy(plan->slots[i].filtered);
+        backend->event_destroy(plan->slots[i].finished);
+    }
+    tl_instance_close(&plan->filter);
+    tl_instance_close(&plan->backproject);
+    backend->release(TL_MEMORY_DEVICE, plan->memory);
+    if (entered)
+        backend->leave(previous);
+    tl_filter_problem_free(&plan->filter_problem);
+    tl_backproject_problem_free(&plan->backproject_problem);
+    free(plan->angles_rad);
+    free(plan);
+}

@@ -1,0 +1,39 @@
+/* The inside of a filtered back-projection plan. */
+#ifndef TL_CT_FBP_PLAN_H
+#define TL_CT_FBP_PLAN_H
+
+#include "core/planner.h"
+#include "core/relay.h"
+#include "ct/operations.h"
+#include <tomolith/fbp.h>
+
+/* What one batch of rows uses while it is under way. There are two, so that one batch can cross the
+ * bus while the other is computed. */
+typedef struct tl_fbp_slot {
+    void *input, *flat, *dark, *output; /* device copies of host arrays; NULL without a relay */
+    tl_event *uploaded, *started, *filtered, *finished;
+} tl_fbp_slot;
+
+struct tl_fbp {
+    const tl_device *device;
+    double *angles_rad;
+    tl_filter_problem filter_problem;
+    tl_backproject_problem backproject_problem;
+    tl_instance filter, backproject;
+    tl_fbp_report report;
+
+    tl_stream *stream; /* for calls with no device array */
+    tl_event *idle;    /* the last run has let go of the buffers */
+    char *memory;      /* one allocation on the device, which holds the buffers below */
+    float *filtered;
+    unsigned long long *repaired;
+    tl_fbp_slot slots[2];
+    bool has_relay;
+    tl_relay relay;
+};
+
+/* Times the contenders on a piece of the request's problem, if that is worthwhile. */
+tl_status tl_backproject_tune(const tl_request *request, int64_t job_slices, int64_t spare_bytes,
+                              tl_stream *stream, tl_decision *decision, tl_error *error);
+
+#endif

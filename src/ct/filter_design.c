@@ -1,0 +1,112 @@
+/* The ramp filter and its windows, and the padding of rows. */
+#include "ct/filter_design.h"
+#include "core/sizes.h"
+#include "ct/weights.h"
+
+/* The smallest 2^n, 3 x 2^n or 5 x 2^n in which no column wraps round onto another. */
+static int ring_length(int64_t columns) {
+    int64_t best = INT32_MAX;
+    for (int64_t odd = 1; odd <= 5; odd += 2) {
+        int64_t length = 16 * odd;
+        while (length < 2 * columns)
+            length *= 2;
+        best = tl_min(best, length);
+    }
+    return (int)best;
+}
+
+/* `frequency` is in cycles a column, from 0 to 1/2. */
+static double window(tl_filter filter, double frequency) {
+    const double phase = M_PI * frequency, part = 2 * frequency, rest = 1 - part;
+    switch (filter) {
+    case TL_FILTER_SHEPP_LOGAN: return frequency > 0 ? sin(phase) / phase : 1;
+    case TL_FILTER_COSINE: return cos(phase);
+    case TL_FILTER_HAMMING: return 0.54 + 0.46 * cos(2 * phase);
+    case TL_FILTER_HANN: return 0.5 + 0.5 * cos(2 * phase);
+    case TL_FILTER_PARZEN: return part <= 0.5 ? 1 - 6 * part * part * rest : 2 * rest * rest * rest;
+    default: return 1;
+    }
+}
+
+/* The band-limited ramp at an odd lag, for a column of width 1; it is 1/4 at lag 0 and 0 at other
+ * even lags. Sampling it in space, not in frequency, keeps the mean of a slice right. On an arc,
+ * distances go by the sine of the angle. */
+static double ramp_at(const tl_ct_geometry *geometry, int lag) {
+    double distance = lag;
+    if (geometry->detector == TL_DETECTOR_CURVED) {
+        const double angle = (double)tl_min(lag, tl_max(geometry->columns - 1, 1)) *
+                             geometry->pitch_mm / geometry->source_detector_mm;
+        distance *= sin(angle) / angle;
+    }
+    return -1 / (M_PI * M_PI * distance * distance);
+}
+
+/* A cosine transform in double precision: near frequency 0 the ramp is a small difference of large
+ * terms. With only odd lags, the sum at 1/2 - f is minus the sum at f. */
+static tl_status design_response(tl_filter_problem *problem, const tl_ct_geometry *geometry,
+                                 tl_filter filter, tl_error *error) {
+    const int length = problem->length, half = length / 2;
+    double *cosine;
+    TL_TRY(TL_NEW(cosine, length + half, "the filter", error));
+    double *ramp = cosine + length;
+    for (int i = 0; i < length; i++)
+        cosine[i] = cos(2 * M_PI * i / length);
+    for (int lag = 1; lag < half; lag += 2)
+        ramp[lag] = ramp_at(geometry, lag);
+    const double scale = tl_ct_magnification(geometry) / geometry->pitch_mm / length;
+    for (int bin = 0; bin <= half / 2; bin++) {
+        double sum = 0;
+        for (int lag = 1, phase = bin; lag < half; lag += 2) {
+            sum += 2 * ramp[lag] * cosine[phase];
+            phase += 2 * bin - (phase + 2 * bin >= length ? length : 0);
+        }
+        for (int side = 0; side < 2; side++) {
+            const int at = side ? half - bin : bin;
+            problem->response[at] = problem->response[(length - at) % length] =
+                (float)((side ? 0.25 - sum : 0.25 + sum) * scale *
+                        window(filter, (double)at / length));
+        }
+    }
+    free(cosine);
+    return TL_OK;
+}
+
+int64_t tl_filter_problem_bytes(const tl_ct_geometry *geometry) {
+    return (int64_t)sizeof(float) *
+           ((geometry->views + 1) * geometry->columns + ring_length(geometry->columns));
+}
+
+tl_filter_problem tl_filter_problem_shape(const tl_ct_geometry *geometry, int rows) {
+    return (tl_filter_problem){.views = (int)geometry->views,
+                               .columns = (int)geometry->columns,
+                               .rows = rows,
+                               .length = ring_length(geometry->columns),
+                               .pad = (int)geometry->columns / 2};
+}
+
+tl_status tl_filter_problem_design(tl_filter_problem *problem, const tl_ct_geometry *geometry,
+                                   tl_filter filter, tl_error *error) {
+    if (filter > TL_FILTER_NONE)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT, "there is no filter number %d", (int)filter);
+    TL_TRY(TL_NEW(problem->weights, geometry->views * geometry->columns, "the weights", error));
+    TL_TRY(TL_NEW(problem->taper, problem->pad, "the filter", error));
+    TL_TRY(TL_NEW(problem->response, problem->length, "the filter", error));
+    TL_TRY(tl_sample_weights(geometry, problem->weights, error));
+
+    /* A row that ends above 0 goes on, and falls off as an object about twice as wide as the
+     * detector would. Cutting it short would leave a bright rim and a cupped interior. */
+    for (int i = 0; i < problem->pad; i++)
+        problem->taper[i] = (float)cos(M_PI / 2 * (i + 0.5) / problem->pad);
+    if (filter != TL_FILTER_NONE)
+        return design_response(problem, geometry, filter, error);
+    for (int bin = 0; bin < problem->length; bin++)
+        problem->response[bin] = 1.0F / (float)problem->length;
+    return TL_OK;
+}
+
+void tl_filter_problem_free(tl_filter_problem *problem) {
+    free(problem->weights);
+    free(problem->taper);
+    free(problem->response);
+    problem->weights = problem->taper = problem->response = NULL;
+}

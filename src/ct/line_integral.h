@@ -1,0 +1,73 @@
+/* From a measured sample to a line integral, with the repair of bad samples. Shared by C and CUDA.
+ */
+#ifndef TL_CT_LINE_INTEGRAL_H
+#define TL_CT_LINE_INTEGRAL_H
+
+#include "core/element.h"
+#include <float.h>
+#include <stdbool.h>
+#include <tomolith/ct.h>
+
+TL_KERNEL_INLINE bool tl_is_good(float integral) {
+    return fabsf(integral) <= FLT_MAX;
+}
+
+TL_KERNEL_INLINE float tl_level(const tl_array *field, int64_t row, int column) {
+    return ((const float *)field->data)[row * field->strides[0] + column * field->strides[1]];
+}
+
+/* Not finite for a bad sample: a dead pixel, a count at or below the dark, or a NaN. */
+TL_KERNEL_INLINE float tl_line_integral(const tl_ct_samples *samples, int64_t view, int64_t row,
+                                        int column) {
+    const int64_t *strides = samples->projections.strides;
+    const float value = tl_element(samples->projections.data, samples->projections.type,
+                                   view * strides[0] + row * strides[1] + column * strides[2]);
+    if (!samples->flat.data)
+        return value;
+    const float dark = samples->dark.data ? tl_level(&samples->dark, row, column) : 0.0F;
+    const float open = tl_level(&samples->flat, row, column) - dark;
+    return open > 0 ? logf(open / (value - dark)) : NAN;
+}
+
+/* A run of bad samples in a row, and the good values on either side of it. */
+typedef struct tl_gap {
+    int first, end;
+    float before, after;
+} tl_gap;
+
+/* The run that starts at `first`. At the end of a row it takes the value of its one neighbor, and a
+ * row with no good sample becomes 0. Other rows are never consulted: they are other slices. */
+TL_KERNEL_INLINE tl_gap tl_find_gap(const tl_ct_samples *samples, int64_t view, int64_t row,
+                                    int first) {
+    const int columns = (int)samples->projections.shape[2];
+    tl_gap gap = {first, first + 1, 0.0F, 0.0F};
+    for (; gap.end < columns; gap.end++) {
+        gap.after = tl_line_integral(samples, view, row, gap.end);
+        if (tl_is_good(gap.after))
+            break;
+    }
+    if (first > 0)
+        gap.before = tl_line_integral(samples, view, row, first - 1);
+    if (gap.end == columns)
+        gap.after = gap.before;
+    else if (first == 0)
+        gap.before = gap.after;
+    return gap;
+}
+
+TL_KERNEL_INLINE float tl_gap_value(const tl_gap *gap, int column) {
+    const float share = (float)(column - gap->first + 1) / (float)(gap->end - gap->first + 1);
+    return gap->before + share * (gap->after - gap->before);
+}
+
+#ifndef __CUDACC__
+/* One whole row, into `out` with `step` between columns. Returns how many samples it repaired. */
+int tl_row_of_integrals(const tl_ct_samples *samples, int64_t view, int64_t row, float *out,
+                        int64_t step);
+
+/* Validates the caller's struct and copies it. A negative extent accepts any. */
+tl_status tl_samples_adopt(tl_ct_samples *mine, const tl_ct_samples *callers, int64_t views,
+                           int64_t columns, tl_error *error);
+#endif
+
+#endif

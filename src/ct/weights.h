@@ -1,0 +1,11 @@
+/* The weights that samples get before they are filtered. */
+#ifndef TL_CT_WEIGHTS_H
+#define TL_CT_WEIGHTS_H
+
+#include <tomolith/ct.h>
+
+/* Fills [view][column] with the view's arc, times the ray's share among the rays that measure the
+ * same line, times the cosine of its fan angle. */
+tl_status tl_sample_weights(const tl_ct_geometry *geometry, float *weights, tl_error *error);
+
+#endif

@@ -1,0 +1,155 @@
+/* What all back-projection kernels share: rays, packing, the half-precision scale, and launching.
+ */
+#pragma once
+
+#include "cuda/backproject_launch.h"
+#include <cuda_fp16.h>
+#include <type_traits>
+
+typedef float tl_real;
+
+static __device__ __forceinline__ float tl_reciprocal(float value) {
+    asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(value));
+    return value;
+}
+static __device__ __forceinline__ float tl_rsqrt(float value) {
+    asm("rsqrt.approx.ftz.f32 %0, %0;" : "+f"(value));
+    return value;
+}
+#define tl_atan2 atan2f
+#define tl_at_least fmaxf
+#define tl_at_most fminf
+
+#include "ct/projection.h"
+
+struct Directions {
+    tl_direction of[TL_PASS_VIEWS];
+};
+
+/* The bin at or before a hit, from the center column, and the weights of it and the next. */
+struct Taps {
+    int bin;
+    float left, right;
+};
+
+/* Adding 1.5 x 2^23 leaves the integer in the low bits, with no conversion instruction. */
+static __device__ __forceinline__ Taps taps_of(tl_hit hit) {
+    constexpr float SHIFT = 12582912.0F;
+    const float shifted = __fadd_rd(hit.column, SHIFT);
+    const float right = (hit.column - (shifted - SHIFT)) * hit.weight;
+    return {__float_as_int(shifted) - __float_as_int(SHIFT), hit.weight - right, right};
+}
+
+/* Pixels past the edge of the slice repeat the last one, whose rays are known to be sound. */
+static __device__ __forceinline__ float x_of(const tl_pass &pass, int column) {
+    return pass.rays.left + (float)min(column, pass.size - 1);
+}
+static __device__ __forceinline__ float y_of(const tl_pass &pass, int line) {
+    return pass.rays.top - (float)min(line, pass.size - 1);
+}
+
+/* For kernels with a thread a pixel: a warp covers 8 x 4, and a quarter of it 4 x 2. */
+static __device__ __forceinline__ int2 pixel_of_thread() {
+    const int thread = threadIdx.x;
+    return make_int2(blockIdx.x * TL_BLOCK_SIDE + (thread & 3) + (thread >> 2 & 12),
+                     blockIdx.y * TL_BLOCK_SIDE + (thread >> 2 & 3) + (thread >> 4 & 12));
+}
+
+/* The power of two that takes a slice's peak to between 2^13 and 2^14, or back. */
+template <bool BACK>
+static __device__ __forceinline__ float half_scale(const tl_pass &pass, int slice) {
+    const int exponent = max((int)(pass.packed.peaks[slice] >> 23), 27) - 127 - 13;
+    return __int_as_float((127 + (BACK ? exponent : -exponent)) << 23);
+}
+
+template <bool IS_HALF>
+static __device__ __forceinline__ void store_voxel(const tl_pass &pass, int slice, int2 pixel,
+                                                   float sum) {
+    if (slice >= pass.slices || pixel.x >= pass.size || pixel.y >= pass.size)
+        return;
+    const int64_t *strides = pass.volume.strides;
+    float *voxel = (float *)pass.volume.data + slice * strides[0] + pixel.y * strides[1] +
+                   pixel.x * strides[2];
+    if (IS_HALF)
+        sum *= half_scale<true>(pass, slice);
+    *voxel = pass.adds ? *voxel + sum : sum;
+}
+
+static __device__ __forceinline__ unsigned as_halves(float low, float high) {
+    const __half2 both = __floats2half2_rn(low, high);
+    return *(const unsigned *)&both;
+}
+
+/* A layout says how many slices it keeps together (GROUP), whether they are halves (IS_HALF), and
+ * where they go (store). Threads run along the bins, so reads are coalesced. */
+template <class Layout>
+__global__ void __launch_bounds__(256)
+    pack(const __grid_constant__ tl_pass pass, int first_column, int bins, int groups) {
+    const int bin = blockIdx.x * blockDim.x + threadIdx.x, column = first_column + bin;
+    const int group = blockIdx.y * blockDim.y + threadIdx.y, view = blockIdx.z;
+    if (bin >= bins || group >= groups)
+        return;
+    const int64_t *strides = pass.filtered.strides;
+    const float *samples =
+        (const float *)pass.filtered.data + view * strides[0] + column * strides[2];
+    const bool is_inside = column >= 0 && column < pass.columns && view < pass.views;
+    float values[Layout::GROUP];
+#pragma unroll
+    for (int i = 0; i < Layout::GROUP; i++) {
+        const int slice = group * Layout::GROUP + i;
+        values[i] = 0;
+        if (is_inside && slice < pass.slices)
+            values[i] = __ldg(samples + slice * strides[1]) *
+                        (Layout::IS_HALF ? half_scale<false>(pass, slice) : 1.0F);
+    }
+    Layout::store(pass, group, view, bin, values);
+}
+
+static inline int ceil_div(int a, int b) {
+    return (a + b - 1) / b;
+}
+
+/* Bins and views outside the pass's samples, and the slices that fill up the last chunk, become 0.
+ */
+template <class Layout>
+cudaError_t launch_pack(const tl_pass &pass, int first_column, int bins, int views,
+                        cudaStream_t stream) {
+    if (Layout::IS_HALF)
+        if (const cudaError_t failure = tl_launch_peaks(&pass, stream))
+            return failure;
+    const int groups = ceil_div(pass.slices, pass.packed.chunk) * pass.packed.chunk / Layout::GROUP;
+    const int high = groups >= 8 ? 8 : groups >= 2 ? 2 : 1, wide = 256 / high;
+    pack<Layout><<<dim3(ceil_div(bins, wide), ceil_div(groups, high), views), dim3(wide, high), 0,
+                   stream>>>(pass, first_column, bins, groups);
+    return cudaGetLastError();
+}
+
+using SweepKernel = void (*)(tl_pass, Directions);
+
+/* Calls `pick` with the ray model as a compile-time constant. */
+template <bool HAS_GENERAL, class Pick> SweepKernel for_model(tl_ray_model model, Pick pick) {
+    if constexpr (HAS_GENERAL)
+        if (model == TL_RAYS_GENERAL)
+            return pick(std::integral_constant<tl_ray_model, TL_RAYS_GENERAL>());
+    return model == TL_RAYS_PARALLEL
+               ? pick(std::integral_constant<tl_ray_model, TL_RAYS_PARALLEL>())
+           : model == TL_RAYS_FLAT ? pick(std::integral_constant<tl_ray_model, TL_RAYS_FLAT>())
+                                   : pick(std::integral_constant<tl_ray_model, TL_RAYS_CURVED>());
+}
+
+/* A block for each square of pixels and chunk of slices. */
+static inline cudaError_t launch_sweep(SweepKernel kernel, int threads, const tl_pass &pass,
+                                       const tl_direction *directions, const tl_device *device,
+                                       cudaStream_t stream) {
+    /* Always the device's limit, so that plans on other threads cannot lower it under this one. */
+    if (pass.packed.shared_bytes)
+        if (const cudaError_t failure = cudaFuncSetAttribute(
+                kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, device->shared_bytes))
+            return failure;
+    Directions table = {};
+    memcpy(table.of, directions, pass.views * sizeof *directions);
+    const int side = ceil_div(pass.size, TL_BLOCK_SIDE);
+    kernel<<<dim3(side, side, ceil_div(pass.slices, pass.packed.chunk)), threads,
+             pass.packed.shared_bytes, stream>>>(pass, table);
+    return cudaGetLastError();
+}

@@ -1,0 +1,24 @@
+/* The GPU's kernels, and how the CUDA module reports failures. */
+#ifndef TL_CUDA_KERNELS_H
+#define TL_CUDA_KERNELS_H
+
+#include "core/error.h"
+#include "core/kernel.h"
+#include <cuda_runtime_api.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+extern const tl_kernel tl_cuda_filter_cufft;
+extern const tl_kernel tl_cuda_global, tl_cuda_readonly, tl_cuda_shared, tl_cuda_tensor;
+extern const tl_kernel tl_cuda_texture_point, tl_cuda_texture_linear, tl_cuda_texture_half4;
+
+/* The status for a CUDA result. `doing` completes "while ...". */
+tl_status tl_cuda_status(cudaError_t result, const char *doing, tl_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,23 @@
+/* A layered 2D array that kernels write as a surface and read as a texture, with a border of 0. */
+#ifndef TL_CUDA_TEXTURE_H
+#define TL_CUDA_TEXTURE_H
+
+#include "cuda/kernels.h"
+
+typedef struct tl_texture_shape {
+    int width, height, layers;
+    int channels; /* 1 or 4 */
+    bool is_half, filters;
+} tl_texture_shape;
+
+typedef struct tl_texture {
+    cudaArray_t array;
+    cudaSurfaceObject_t surface;
+    cudaTextureObject_t texture;
+} tl_texture;
+
+/* `texture` starts as all zero. Close it whether or not this succeeds. */
+tl_status tl_texture_open(tl_texture *texture, tl_texture_shape shape, tl_error *error);
+void tl_texture_close(tl_texture *texture);
+
+#endif

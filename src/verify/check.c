@@ -1,0 +1,59 @@
+/* tl_check(): every case through the harness, and one result a kernel. */
+#include "core/context.h"
+#include "core/options.h"
+#include "core/sizes.h"
+#include "verify/checker.h"
+
+enum { MAX_RANDOM_CASES = 1000000 };
+
+static tl_status run_cases(tl_checker *checker, const tl_check_options *options, tl_error *error) {
+    const int cases = tl_check_ct_fixed_cases() + options->random_cases;
+    for (int index = 0; index < cases; index++) {
+        TL_TRY(tl_check_ct_case(checker, index, options->seed, error));
+        if (options->progress && options->progress(options->user, (index + 1.0) / cases))
+            return TL_FAIL(error, TL_ERROR_CANCELLED, "cancelled");
+    }
+    return TL_OK;
+}
+
+tl_status tl_check(const tl_context *context, const tl_check_options *options,
+                   void (*report)(void *user, const tl_check_result *result), tl_error *error) {
+    tl_check_options wanted;
+    TL_TRY(TL_ADOPT(tl_check_options, &wanted, options, error));
+    if (!context || !report || wanted.random_cases < 0 || wanted.random_cases > MAX_RANDOM_CASES)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT,
+                       "a check needs a context, a report function and 0 to %d random cases",
+                       MAX_RANDOM_CASES);
+    const tl_backend *backend = context->device.backend;
+    tl_checker checker = {.device = &context->device, .only = wanted.kernel};
+    int kernels = 0, chosen = 0, previous;
+    for (; backend->kernels[kernels]; kernels++)
+        chosen += tl_checker_wants(&checker, backend->kernels[kernels]);
+    if (!chosen)
+        return TL_FAIL(error, TL_ERROR_UNSUPPORTED, "%s has no kernel named %.60s to check",
+                       context->device.name, wanted.kernel);
+
+    tl_status status;
+    tl_context *cpu = NULL;
+    tl_context_options on_cpu = tl_context_options_default();
+    on_cpu.device = TL_DEVICE_CPU;
+    on_cpu.threads = context->device.info.threads;
+    TL_TRY(backend->enter(&context->device, &previous, error));
+    TL_STEP(tl_context_create(&on_cpu, &cpu, error));
+    checker.cpu = &cpu->device;
+    TL_STEP(backend->stream_create(&checker.stream, error));
+    TL_STEP(TL_NEW(checker.tallies, kernels, "a check", error));
+    for (int i = 0; i < kernels; i++)
+        checker.tallies[i].result = (tl_check_result){.kernel = &backend->kernels[i]->info,
+                                                      .detail = checker.tallies[i].detail};
+    TL_STEP(run_cases(&checker, &wanted, error));
+    for (int i = 0; i < kernels; i++)
+        if (tl_checker_wants(&checker, backend->kernels[i]))
+            report(wanted.user, &checker.tallies[i].result);
+done:
+    free(checker.tallies);
+    backend->stream_destroy(checker.stream);
+    tl_context_destroy(cpu);
+    backend->leave(previous);
+    return status;
+}

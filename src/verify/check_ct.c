@@ -1,0 +1,248 @@
+/* The cases on which the filter and back-projection kernels are checked. */
+#include "core/noise.h"
+#include "core/sizes.h"
+#include "ct/filter_design.h"
+#include "ct/geometry.h"
+#include "verify/checker.h"
+
+typedef enum beam { PARALLEL, FLAT, CURVED } beam;
+
+typedef struct shape {
+    beam beam;
+    int views, slices, columns, size;
+    double voxel;  /* in columns at the axis */
+    double source; /* its distance from the axis, in widths of the detector there */
+    double shift;  /* of the volume's middle, likewise */
+} shape;
+
+static const shape awkward[] = {
+    {PARALLEL, 37, 1, 65, 65, 1, 0, 0},    {FLAT, 40, 3, 64, 47, 1, 2, 0},
+    {CURVED, 21, 129, 53, 33, 1, 2, 0},    {PARALLEL, 9, 128, 200, 197, 1, 0, 0},
+    {FLAT, 10, 64, 240, 200, 1, 2.5, 0},   {CURVED, 11, 128, 270, 190, 1.39, 1.15, 0},
+    {PARALLEL, 1, 70, 8, 8, 1, 0, 0},      {CURVED, 2561, 17, 8, 16, 0.5, 3, 0},
+    {FLAT, 300, 33, 31, 17, 1, 4, 0},      {PARALLEL, 16, 129, 5, 3, 1, 0, 0},
+    {FLAT, 19, 9, 150, 41, 3.1, 3, 0},     {PARALLEL, 23, 20, 400, 21, 17, 0, 0},
+    {CURVED, 18, 5, 90, 70, 0.11, 2, 0.2}, {FLAT, 33, 2, 80, 80, 1, 0.85, 0},
+    {FLAT, 25, 4, 48, 64, 1, 0.6, 0},      {CURVED, 30, 8, 64, 48, 1, 0.55, 0},
+    {PARALLEL, 14, 16, 40, 40, 1, 0, 0.9}, {CURVED, 6, 1, 1024, 700, 1.4, 1.2, 0},
+    {PARALLEL, 3, 1, 4100, 128, 31, 0, 0}, {FLAT, 7, 40, 1, 16, 0.1, 30, 0},
+};
+
+int tl_check_ct_fixed_cases(void) {
+    return TL_COUNT(awkward);
+}
+
+static int between(uint64_t *random, int low, int high) {
+    return (int)(low * pow((high + 1.0) / low, tl_uniform(random)));
+}
+
+static shape random_shape(uint64_t *random) {
+    shape made = {.beam = (beam)(3 * tl_uniform(random))};
+    made.views = between(random, 2, 150);
+    made.slices = between(random, 1, 140);
+    made.columns = between(random, 16, 300);
+    made.size = between(random, made.slices < 8 ? 64 : 24, 90);
+    made.voxel = (0.3 + tl_uniform(random)) * made.columns / made.size;
+    made.source = 1.5 + 4 * tl_uniform(random);
+    made.shift = 0.2 * tl_uniform(random);
+    return made;
+}
+
+typedef struct trial {
+    tl_exercise exercise;
+    tl_ct_geometry geometry;
+    tl_ct_grid grid;
+    uint64_t random;
+    tl_array inputs[TL_EXERCISE_INPUTS], output; /* the host copies */
+    tl_filter_task filter;
+    tl_backproject_task backproject;
+} trial;
+
+/* Slices differ in size by 16 orders of magnitude. */
+static float unit_of(int64_t slice) {
+    static const float units[] = {1, 1e-8F, 1e8F, 3e-3F, 5e4F};
+    return units[slice % TL_COUNT(units)];
+}
+
+/* An array with a spare element after each line, in new memory that is all poison. */
+static tl_status make_array(tl_array *array, tl_type type, const int64_t extents[3], int64_t *count,
+                            tl_error *error) {
+    *array = tl_array_3d(NULL, type, extents[0], extents[1], extents[2] + 1);
+    array->shape[2] = extents[2];
+    *count = extents[0] * array->strides[0];
+    array->data = tl_calloc(*count, (int64_t)tl_type_size(type), "a check", error);
+    if (!array->data)
+        return TL_ERROR_MEMORY;
+    memset(array->data, 0xff, (size_t)*count * tl_type_size(type));
+    return TL_OK;
+}
+
+/* Fills an input with level + spread x noise; with `has_units`, times the slice's unit. */
+static tl_status make_input(trial *made, int index, tl_type type, int64_t frames, float level,
+                            float spread, bool has_units, tl_error *error) {
+    tl_array *array = &made->inputs[index];
+    const int64_t extents[] = {frames, made->geometry.rows, made->geometry.columns};
+    int64_t count;
+    TL_TRY(make_array(array, type, extents, &count, error));
+    made->exercise.inputs[index] = array->data;
+    made->exercise.input_bytes[index] = count * (int64_t)tl_type_size(type);
+    for (int64_t i = 0; i < count; i++) {
+        if (i % array->strides[1] == extents[2])
+            continue;
+        const float value = (level + spread * tl_noise(made->random++)) *
+                            (has_units ? unit_of(i / array->strides[1] % extents[1]) : 1);
+        if (type == TL_F32)
+            ((float *)array->data)[i] = value;
+        else
+            ((uint16_t *)array->data)[i] = (uint16_t)fmaxf(value, 0);
+    }
+    return TL_OK;
+}
+
+static tl_status make_output(trial *made, const int64_t extents[3], int slice_axis, bool has_units,
+                             bool is_filled, tl_error *error) {
+    tl_exercise *exercise = &made->exercise;
+    TL_TRY(make_array(&made->output, TL_F32, extents, &exercise->output_count, error));
+    exercise->output = made->output.data;
+    TL_TRY(TL_NEW(exercise->units, exercise->output_count, "a check", error));
+    for (int64_t i = 0; i < exercise->output_count; i++) {
+        exercise->units[i] =
+            has_units ? unit_of(i / made->output.strides[slice_axis] % extents[slice_axis]) : 1;
+        if (is_filled && i % made->output.strides[1] < extents[2])
+            exercise->output[i] = exercise->units[i] * tl_noise(made->random++);
+    }
+    return TL_OK;
+}
+
+static void free_buffers(trial *made) {
+    for (int i = 0; i < TL_EXERCISE_INPUTS; i++)
+        free(made->exercise.inputs[i]);
+    free(made->exercise.output);
+    free(made->exercise.units);
+}
+
+static tl_array placed(tl_array array, void *data) {
+    array.data = data;
+    return array;
+}
+
+static tl_array as_field(const tl_array *frames, void *data) {
+    return (tl_array){.data = data,
+                      .ndim = 2,
+                      .shape = {frames->shape[1], frames->shape[2]},
+                      .strides = {frames->strides[1], 1}};
+}
+
+static const void *bind_filter(tl_exercise *exercise, const tl_buffers *buffers) {
+    trial *made = (trial *)exercise;
+    made->filter =
+        (tl_filter_task){.samples = {.projections = placed(made->inputs[0], buffers->inputs[0]),
+                                     .flat = as_field(&made->inputs[1], buffers->inputs[1]),
+                                     .dark = as_field(&made->inputs[2], buffers->inputs[2])},
+                         .filtered = placed(made->output, buffers->output),
+                         .repaired = buffers->counter};
+    return &made->filter;
+}
+
+/* Counts, some of them below the dark, with flats, some of them dead; or floats with a run of NaN.
+ */
+static tl_status check_filter(tl_checker *checker, trial made, int index, tl_error *error) {
+    const tl_ct_geometry *geometry = &made.geometry;
+    const bool has_counts = index % 2;
+    tl_status status;
+    tl_filter_problem problem = tl_filter_problem_shape(geometry, (int)geometry->rows);
+    TL_STEP(tl_filter_problem_design(&problem, geometry, (tl_filter)(index % (TL_FILTER_NONE + 1)),
+                                     error));
+    if (has_counts) {
+        TL_STEP(make_input(&made, 0, TL_U16, geometry->views, 1000, 1000, false, error));
+        TL_STEP(make_input(&made, 1, TL_F32, 1, 1500, 1450, false, error));
+        TL_STEP(make_input(&made, 2, TL_F32, 1, 100, 10, false, error));
+    } else {
+        TL_STEP(make_input(&made, 0, TL_F32, geometry->views, 0, 1, true, error));
+        const int64_t count = made.exercise.input_bytes[0] / 4;
+        for (int64_t i = count / 3; i < tl_min(count / 3 + 2 * geometry->columns + 1, count); i++)
+            ((float *)made.inputs[0].data)[i] = NAN;
+    }
+    TL_STEP(make_output(&made, made.inputs[0].shape, 1, !has_counts, false, error));
+    made.exercise.operation = TL_OPERATION_FILTER;
+    made.exercise.problem = &problem;
+    made.exercise.bind = bind_filter;
+    status = tl_checker_run(checker, &made.exercise, error);
+done:
+    free_buffers(&made);
+    tl_filter_problem_free(&problem);
+    return status;
+}
+
+static const void *bind_backproject(tl_exercise *exercise, const tl_buffers *buffers) {
+    trial *made = (trial *)exercise;
+    made->backproject.filtered = placed(made->inputs[0], buffers->inputs[0]);
+    made->backproject.volume = placed(made->output, buffers->output);
+    return &made->backproject;
+}
+
+/* Some cases add the later views to an existing volume, and some fill only part of their plan. */
+static tl_status check_backproject(tl_checker *checker, trial made, int index, tl_error *error) {
+    const tl_ct_geometry *geometry = &made.geometry;
+    const int planned_slices = (int)geometry->rows + (index % 5 == 3 ? 40 : 0);
+    tl_status status;
+    tl_backproject_problem problem;
+    made.backproject.adds = index % 3 == 2;
+    made.backproject.first_view = made.backproject.adds ? (int)geometry->views / 3 : 0;
+    TL_STEP(tl_backproject_problem_make(&problem, geometry, &made.grid, planned_slices, error));
+    TL_STEP(make_input(&made, 0, TL_F32, geometry->views - made.backproject.first_view, 0, 1, true,
+                       error));
+    TL_STEP(make_output(&made, (int64_t[]){geometry->rows, made.grid.size, made.grid.size}, 0, true,
+                        made.backproject.adds, error));
+    made.exercise.operation = TL_OPERATION_BACKPROJECT;
+    made.exercise.problem = &problem;
+    made.exercise.bind = bind_backproject;
+    status = tl_checker_run(checker, &made.exercise, error);
+done:
+    free_buffers(&made);
+    tl_backproject_problem_free(&problem);
+    return status;
+}
+
+static tl_status describe(trial *made, const shape *form, double *angles_rad, tl_error *error) {
+    static const char *const beams[] = {"parallel", "flat fan", "curved fan"};
+    const double pitch_mm = 0.3, magnification = form->beam == PARALLEL ? 1 : 1.7;
+    const double width_mm = form->columns * pitch_mm / magnification;
+    for (int view = 0; view < form->views; view++)
+        angles_rad[view] = 2 * M_PI * tl_uniform(&made->random);
+    made->geometry = (tl_ct_geometry){
+        .struct_size = sizeof made->geometry,
+        .beam = form->beam == PARALLEL ? TL_BEAM_PARALLEL : TL_BEAM_FAN,
+        .detector = form->beam == CURVED ? TL_DETECTOR_CURVED : TL_DETECTOR_FLAT,
+        .views = form->views,
+        .rows = form->slices,
+        .columns = form->columns,
+        .angles_rad = angles_rad,
+        .pitch_mm = pitch_mm,
+        .center_column = (form->columns - 1) * (0.5 + 0.05 * tl_noise(made->random++)),
+        .source_axis_mm = form->source * width_mm,
+        .source_detector_mm = form->source * width_mm * magnification};
+    made->grid = (tl_ct_grid){sizeof made->grid, form->size, form->voxel * pitch_mm / magnification,
+                              form->shift * width_mm, -0.5 * form->shift * width_mm};
+    made->exercise.exact_limit = 1e-4 * fmax(1, form->columns / 1024.0);
+    snprintf(
+        made->exercise.description, sizeof made->exercise.description,
+        "%s, %d views x %d rows x %d columns, size %d, voxel %.2f columns, source at %.2f widths",
+        beams[form->beam], form->views, form->slices, form->columns, form->size, form->voxel,
+        form->source);
+    return tl_ct_resolve(&made->geometry, &made->grid, error);
+}
+
+tl_status tl_check_ct_case(tl_checker *checker, int index, uint64_t seed, tl_error *error) {
+    trial made = {.random = tl_mix(tl_mix(seed) + (uint64_t)index)};
+    const shape form = index < TL_COUNT(awkward) ? awkward[index] : random_shape(&made.random);
+    tl_status status;
+    double *angles_rad;
+    TL_TRY(TL_NEW(angles_rad, form.views, "a check", error));
+    TL_STEP(describe(&made, &form, angles_rad, error));
+    TL_STEP(check_filter(checker, made, index, error));
+    TL_STEP(check_backproject(checker, made, index, error));
+done:
+    free(angles_rad);
+    return status;
+}

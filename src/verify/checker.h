@@ -1,0 +1,55 @@
+/* The harness that holds every kernel of an operation to the reference on one problem. */
+#ifndef TL_VERIFY_CHECKER_H
+#define TL_VERIFY_CHECKER_H
+
+#include "core/kernel.h"
+#include <tomolith/verify.h>
+
+enum { TL_EXERCISE_INPUTS = 3, TL_DETAIL_LENGTH = 512 };
+
+/* Where one run finds its buffers. */
+typedef struct tl_buffers {
+    char *inputs[TL_EXERCISE_INPUTS];
+    float *output;
+    unsigned long long *counter;
+} tl_buffers;
+
+typedef struct tl_exercise tl_exercise;
+struct tl_exercise {
+    const char *operation;
+    const void *problem;
+    char description[256];
+    double exact_limit;
+
+    /* Host copies. Bytes of 0xff, a NaN as float32, fill what is not to be read or written. */
+    void *inputs[TL_EXERCISE_INPUTS];
+    int64_t input_bytes[TL_EXERCISE_INPUTS];
+    float *output; /* as it is before the run */
+    float *units;  /* the typical size of each output, so that small slices count like large ones */
+    int64_t output_count;
+
+    const void *(*bind)(tl_exercise *exercise, const tl_buffers *buffers); /* returns the task */
+};
+
+typedef struct tl_tally {
+    tl_check_result result;
+    char detail[TL_DETAIL_LENGTH];
+} tl_tally;
+
+typedef struct tl_checker {
+    const tl_device *device, *cpu;
+    tl_stream *stream;
+    const char *only;  /* a kernel's name, or NULL */
+    tl_tally *tallies; /* one for each kernel of the device */
+} tl_checker;
+
+/* Whether the kernel is one to be checked. */
+bool tl_checker_wants(const tl_checker *checker, const tl_kernel *kernel);
+
+tl_status tl_checker_run(tl_checker *checker, tl_exercise *exercise, tl_error *error);
+
+/* The CT operations on case `index`: the fixed cases come first, then random ones without end. */
+int tl_check_ct_fixed_cases(void);
+tl_status tl_check_ct_case(tl_checker *checker, int index, uint64_t seed, tl_error *error);
+
+#endif
