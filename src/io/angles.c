@@ -31,7 +31,7 @@ static int64_t named_column(const io_table *table, const char *words, char *head
             io_append(heading, IO_TABLE_TEXT, "%s", name);
         if (is_unit || table->text_cells >> tl_min(cell++, 63) & 1)
             continue;
-        if (column < table->columns && io_has_word(name, words)) {
+        if (io_has_word(name, words)) {
             if (found >= 0)
                 return -1;
             found = column;
@@ -39,7 +39,10 @@ static int64_t named_column(const io_table *table, const char *words, char *head
         }
         column++;
     }
-    return column >= table->columns ? found : -1;
+    /* pandas and R give their index no heading. */
+    if (found >= 0 && column == table->columns - 1 && counts_rows(table, 0, false))
+        return found + 1;
+    return column == table->columns ? found : -1;
 }
 
 static tl_status choose_column(const char *path, const io_table *table, int64_t *column,
@@ -89,6 +92,11 @@ static tl_status take_angles(const char *path, io_table *table, int64_t *count, 
         TL_TRY(choose_column(path, table, &column, heading, error));
         stride = table->columns;
         *count = table->rows;
+    } else if (table->columns == 1 && io_has_word(table->header, "index") &&
+               counts_rows(table, 0, false)) {
+        return TL_FAIL(error, TL_ERROR_DATA,
+                       "%s, line %d: there is an index but no angle beside it; add the angles",
+                       path, table->first_line);
     }
     bool in_radians = io_has_word(heading, IO_RADIAN_WORDS);
     if (!in_radians && !io_has_word(heading, IO_DEGREE_WORDS)) {

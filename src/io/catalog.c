@@ -66,7 +66,7 @@ static const io_entry *find_largest(const io_catalog *catalog) {
     const io_entry *largest = NULL;
     for (int i = 0; i < catalog->count; i++) {
         const io_entry *entry = &catalog->entries[i];
-        if (entry->ndim == 1 && catalog->count > 1)
+        if (is_vector(entry) && catalog->count > 1)
             continue;
         if (largest)
             return element_count(largest) >= CLEAR_LEAD * element_count(entry) ? largest : NULL;

@@ -6,16 +6,22 @@ enum { BLOCK_BYTES = 4 << 20, BLOCK_COLUMNS = 32 };
 
 typedef struct column_major {
     io_stack stack;
-    io_stack *stored; /* [column][row][frame] */
+    io_stack *stored; /* [column][row][frame]; a matrix is handled as [column][1][row] */
     char *block;
     int64_t block_bytes;
     bool holds_all; /* the block has been filled with the whole array */
 } column_major;
 
-void io_column_major_shape(int ndim, const int64_t *shape, int64_t stored[3]) {
-    stored[0] = shape[ndim - 1];
-    stored[1] = ndim == 3 ? shape[1] : 1;
-    stored[2] = ndim >= 2 ? shape[0] : 1;
+void io_reverse_shape(int ndim, const int64_t *shape, int64_t *reversed) {
+    for (int axis = 0; axis < ndim; axis++)
+        reversed[axis] = shape[ndim - 1 - axis];
+}
+
+static tl_status fill_block(const column_major *array, io_range columns, io_range rows,
+                            tl_error *error) {
+    return array->stack.ndim == 3
+               ? io_read(array->stored, columns, rows, array->block, error)
+               : io_read(array->stored, io_span(0, 1), columns, array->block, error);
 }
 
 /* Copies the frames asked for from a block, in which a column spans `block_rows` rows. */
@@ -33,32 +39,31 @@ static tl_status transpose(const column_major *array, void *block, int64_t block
 
 static tl_status read_from_whole(column_major *array, io_range frames, io_range rows,
                                  const tl_array *result, tl_error *error) {
-    io_stack *stored = array->stored;
+    const int64_t columns = array->stack.columns,
+                  all_rows = array->stack.ndim == 3 ? array->stack.rows : 1;
     if (!array->holds_all)
-        TL_TRY(io_read(stored, io_span(0, stored->frames), io_span(0, stored->rows), array->block,
-                       error));
+        TL_TRY(fill_block(array, io_span(0, columns), io_span(0, all_rows), error));
     array->holds_all = true;
-    for (int64_t column = 0; column < stored->frames; column += BLOCK_COLUMNS) {
+    for (int64_t column = 0; column < columns; column += BLOCK_COLUMNS) {
         const tl_array to =
-            tl_array_range(result, 2, column, tl_min(BLOCK_COLUMNS, stored->frames - column));
-        char *start = array->block + (column * stored->rows + rows.first) * io_row_bytes(stored);
-        TL_TRY(transpose(array, start, stored->rows, frames, &to, error));
+            tl_array_range(result, 2, column, tl_min(BLOCK_COLUMNS, columns - column));
+        char *start = array->block + (column * all_rows + rows.first) * io_row_bytes(array->stored);
+        TL_TRY(transpose(array, start, all_rows, frames, &to, error));
     }
     return TL_OK;
 }
 
 static tl_status read_by_blocks(column_major *array, io_range frames, io_range rows,
                                 const tl_array *result, tl_error *error) {
-    io_stack *stored = array->stored;
-    const int64_t lines = array->block_bytes / io_row_bytes(stored);
+    const int64_t lines = array->block_bytes / io_row_bytes(array->stored);
     const int64_t columns_at_once = tl_min(lines, BLOCK_COLUMNS);
     const int64_t rows_at_once = lines / columns_at_once;
-    for (int64_t column = 0; column < stored->frames; column += columns_at_once)
+    for (int64_t column = 0; column < array->stack.columns; column += columns_at_once)
         for (int64_t row = 0; row < rows.count; row += rows_at_once) {
             const io_range columns =
-                io_span(column, tl_min(columns_at_once, stored->frames - column));
+                io_span(column, tl_min(columns_at_once, array->stack.columns - column));
             const io_range part = io_span(rows.first + row, tl_min(rows_at_once, rows.count - row));
-            TL_TRY(io_read(stored, columns, part, array->block, error));
+            TL_TRY(fill_block(array, columns, part, error));
             tl_array to = tl_array_range(result, 2, column, columns.count);
             to = tl_array_range(&to, 1, row, part.count);
             TL_TRY(transpose(array, array->block, part.count, frames, &to, error));
@@ -88,8 +93,10 @@ static void close_column_major(io_stack *stack) {
     free(array);
 }
 
-tl_status io_column_major_stack(int ndim, bool whole, io_stack **stack, tl_error *error) {
+tl_status io_column_major_stack(bool whole, io_stack **stack, tl_error *error) {
     io_stack *stored = *stack, *outer;
+    if (stored->ndim == 1)
+        return TL_OK;
     TL_TRY(io_stack_new(sizeof(column_major), stored->path, read_column_major, close_column_major,
                         &outer, error));
     *stack = outer;
@@ -99,7 +106,6 @@ tl_status io_column_major_stack(int ndim, bool whole, io_stack **stack, tl_error
     if (!whole)
         array->block_bytes = tl_min(array->block_bytes, tl_max(BLOCK_BYTES, io_row_bytes(stored)));
     outer->scratch_bytes = array->block_bytes + stored->scratch_bytes;
-    const int64_t shape[] = {stored->columns, ndim == 3 ? stored->rows : stored->columns,
-                             stored->frames};
-    return io_stack_shape(outer, stored->type, ndim, shape + 3 - ndim, error);
+    const int64_t shape[] = {stored->columns, stored->rows, stored->frames};
+    return io_stack_shape(outer, stored->type, stored->ndim, shape, error);
 }

@@ -95,7 +95,7 @@ static int on_setting(void *user, const char *section, const char *key, const ch
     snprintf(copies[1], MAX_LINE, "%s", key);
     snprintf(copies[2], MAX_LINE, "%s", value);
     config->status = take_setting(config, normalize_name(copies[0]), normalize_name(copies[1]),
-                                  bare_value(copies[2]));
+                                  bare_value(io_trim(copies[2])));
     return 1;
 }
 

@@ -1,15 +1,12 @@
 /* Opening an HDF5 file, and finding the data in one that follows no known layout. */
-#include "io/catalog.h"
 #include "io/hdf5_objects.h"
 #include "io/metadata.h"
 #include <limits.h>
 #include <string.h>
 
 typedef struct survey {
-    io_catalog catalog;
+    hdf5_contents *contents;
     json_t *seen; /* keyed by file and address, as several links may lead to one dataset */
-    bool has_image_key;
-    char broken_link[PATH_MAX]; /* one named "data" that leads nowhere */
     tl_status status;
     tl_error *error;
 } survey;
@@ -30,20 +27,30 @@ static herr_t visit_link(hid_t root, const char *relative, const H5L_info_t *lin
     char name[PATH_MAX];
     snprintf(name, sizeof name, "/%s", relative);
     const char *last = strrchr(name, '/');
-    found->has_image_key |= strcmp(last, "/image_key") == 0;
+    found->contents->has_image_key |= strcmp(last, "/image_key") == 0;
     const hid_t object = H5Oopen(root, name, H5P_DEFAULT);
     tl_type type;
     int ndim;
     int64_t shape[H5S_MAX_RANK];
     if (object < 0 && strncmp(last, "/data", 5) == 0)
-        memcpy(found->broken_link, name, sizeof name);
+        memcpy(found->contents->broken_link, name, sizeof name);
     else if (hdf5_describe(object, &type, &ndim, shape) && is_new(found, object))
-        found->status = io_catalog_add(&found->catalog, name, ndim, shape, found->error);
+        found->status = io_catalog_add(&found->contents->catalog, name, ndim, shape, found->error);
     hdf5_release(object);
     return found->status == TL_OK ? 0 : -1;
 }
 
-static tl_status choose_dataset(hid_t root, const io_source *source, const survey *found,
+tl_status hdf5_list(hid_t root, const char *path, hdf5_contents *contents, tl_error *error) {
+    survey found = {.contents = contents, .seen = json_object(), .error = error};
+    char cause[HDF5_TEXT];
+    if (H5Lvisit(root, H5_INDEX_NAME, H5_ITER_INC, visit_link, &found) < 0 && found.status == TL_OK)
+        found.status = TL_FAIL(error, TL_ERROR_DATA, "%s has a damaged group (%s)" IO_COPY_AGAIN,
+                               path, hdf5_cause(cause));
+    json_decref(found.seen);
+    return found.status;
+}
+
+static tl_status choose_dataset(hid_t root, const io_source *source, const hdf5_contents *found,
                                 io_file *file, const char **name, tl_error *error) {
     *name = source->hints.dataset;
     if (*name && hdf5_has(root, *name))
@@ -69,16 +76,12 @@ static tl_status choose_dataset(hid_t root, const io_source *source, const surve
 
 static tl_status open_any(hid_t root, const io_source *source, io_file *file, tl_error *error) {
     tl_status status;
-    survey found = {.seen = json_object(), .error = error};
+    hdf5_contents found = {0};
     io_stack *vector = NULL;
     const char *name;
     char text[HDF5_TEXT];
     file->format = "HDF5";
-    if (H5Lvisit(root, H5_INDEX_NAME, H5_ITER_INC, visit_link, &found) < 0) {
-        TL_STEP(found.status);
-        TL_STEP(TL_FAIL(error, TL_ERROR_DATA, "%s has a damaged group (%s)" IO_COPY_AGAIN,
-                        source->path, hdf5_cause(text)));
-    }
+    TL_STEP(hdf5_list(root, source->path, &found, error));
     TL_STEP(choose_dataset(root, source, &found, file, &name, error));
     if (!source->wants_angles) {
         TL_STEP(hdf5_open_stack(root, source->path, (hdf5_request){.name = name}, file, &file->data,
@@ -94,7 +97,6 @@ static tl_status open_any(hid_t root, const io_source *source, io_file *file, tl
 done:
     io_stack_close(&vector);
     io_catalog_free(&found.catalog);
-    json_decref(found.seen);
     return status;
 }
 
@@ -104,15 +106,21 @@ static bool is_dxchange(hid_t root, const io_source *source) {
            (!asked || strcmp(asked + (*asked == '/'), &DXCHANGE_DATA[1]) == 0);
 }
 
-tl_status io_open_hdf5(const io_source *source, io_file *file, tl_error *error) {
+tl_status hdf5_open_file(const char *path, hid_t *root, tl_error *error) {
     hdf5_prepare();
     char cause[HDF5_TEXT];
-    const hid_t root = H5Fopen(source->path, H5F_ACC_RDONLY, H5P_DEFAULT);
-    if (root < 0)
-        return TL_FAIL(error, TL_ERROR_DATA,
-                       "%s is a truncated, damaged or locked HDF5 file (%s); close the program "
-                       "that writes it, or copy it again",
-                       source->path, hdf5_cause(cause));
+    *root = H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT);
+    if (*root >= 0)
+        return TL_OK;
+    return TL_FAIL(error, TL_ERROR_DATA,
+                   "%s is a truncated, damaged or locked HDF5 file (%s); close the program that "
+                   "writes it, or copy it again",
+                   path, hdf5_cause(cause));
+}
+
+tl_status io_open_hdf5(const io_source *source, io_file *file, tl_error *error) {
+    hid_t root;
+    TL_TRY(hdf5_open_file(source->path, &root, error));
     const tl_status status = is_dxchange(root, source) ? io_open_dxchange(root, source, file, error)
                                                        : open_any(root, source, file, error);
     char *metadata = status == TL_OK ? hdf5_attribute(root, "/", IO_METADATA_KEY) : NULL;

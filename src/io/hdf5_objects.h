@@ -2,8 +2,9 @@
 #ifndef TL_IO_HDF5_OBJECTS_H
 #define TL_IO_HDF5_OBJECTS_H
 
-#include "io/format.h"
+#include "io/catalog.h"
 #include <hdf5.h>
+#include <limits.h>
 
 enum { HDF5_TEXT = 256 };
 
@@ -38,6 +39,17 @@ const char *hdf5_short_attribute(hid_t root, const char *name, const char *attri
 
 /* False unless `name` is a dataset of one finite number. */
 bool hdf5_scalar(hid_t root, const char *name, double *value);
+
+tl_status hdf5_open_file(const char *path, hid_t *root, tl_error *error);
+
+typedef struct hdf5_contents {
+    io_catalog catalog;
+    bool has_image_key;
+    char broken_link[PATH_MAX]; /* one named "data" that leads nowhere */
+} hdf5_contents;
+
+/* Adds to `contents`, which starts as zeros. */
+tl_status hdf5_list(hid_t root, const char *path, hdf5_contents *contents, tl_error *error);
 
 typedef struct hdf5_storage {
     double written;       /* the fraction of the dataset that the file holds */

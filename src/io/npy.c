@@ -68,12 +68,9 @@ tl_status io_open_npy(const io_source *source, io_file *file, tl_error *error) {
                       text, error));
     TL_TRY(parse_header(source->path, text, &header, error));
     file->format = "NumPy";
-    const int64_t offset = text_offset + length;
-    if (!header.fortran_order || header.ndim < 2 || header.ndim > 3)
-        return io_raw_stack(source->path, offset, header.encoding, header.ndim, header.shape,
-                            &file->data, error);
-    int64_t stored[3];
-    io_column_major_shape(header.ndim, header.shape, stored);
-    TL_TRY(io_raw_stack(source->path, offset, header.encoding, 3, stored, &file->data, error));
-    return io_column_major_stack(header.ndim, false, &file->data, error);
+    int64_t reversed[MAX_AXES];
+    io_reverse_shape(header.ndim, header.shape, reversed);
+    TL_TRY(io_raw_stack(source->path, text_offset + length, header.encoding, header.ndim,
+                        header.fortran_order ? reversed : header.shape, &file->data, error));
+    return header.fortran_order ? io_column_major_stack(false, &file->data, error) : TL_OK;
 }

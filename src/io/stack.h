@@ -46,12 +46,10 @@ tl_status io_load_angles(io_stack *vector, bool in_radians, io_file *file, tl_er
 tl_status io_raw_stack(const char *path, int64_t offset, io_encoding encoding, int ndim,
                        const int64_t *shape, io_stack **stack, tl_error *error);
 
-/* The extents [column][row][frame] in which an array with its first index fastest is stored. One of
- * two dimensions is stored as [column][1][row], and a vector as [column][1][1]. */
-void io_column_major_shape(int ndim, const int64_t *shape, int64_t stored[3]);
+void io_reverse_shape(int ndim, const int64_t *shape, int64_t *reversed);
 
-/* Replaces `*stack`, which has those extents, with the array itself. `whole` says that reading a
- * part costs as much as reading all, which is then read once and kept. */
-tl_status io_column_major_stack(int ndim, bool whole, io_stack **stack, tl_error *error);
+/* Replaces `*stack` with the array whose axes are the reverse of its own. `whole` says that reading
+ * a part costs as much as reading all, which is then read once and kept. */
+tl_status io_column_major_stack(bool whole, io_stack **stack, tl_error *error);
 
 #endif

@@ -53,7 +53,8 @@ static void cut_suffix(char *cell) {
 static void add_cell(text_line *line, const char *cell, bool quoted, double *values) {
     const char *comma = strchr(cell, ',');
     double *value = values + line->first + line->numbers;
-    if (io_scan_number(cell, value)) {
+    const bool is_blank = !strcasecmp(cell, "n/a") || !strcmp(cell, "NA") || !strcmp(cell, "null");
+    if (io_scan_number(is_blank ? "NaN" : cell, value)) {
         line->numbers++;
         line->has_missing_value |= !isfinite(*value);
         if (comma && !io_comma_is_ambiguous(cell))
@@ -96,8 +97,13 @@ static bool has_layout_of(const text_line *line, const text_line *model) {
            (model->cells > 1 || line->cells == 1);
 }
 
+/* A first row with a mistyped value is no title. pandas heads an unnamed column with ",0". */
 static bool is_title(const text_line *line, const text_line *model) {
-    return line->text_cells && !has_layout_of(line, model);
+    const bool is_mistyped = model->cells == 1
+                                 ? line->cells == 1 && isdigit((unsigned char)*line->first_text)
+                                 : line->cells >= model->cells && !(line->text_cells & 1);
+    return (line->text_cells && !has_layout_of(line, model) && !is_mistyped) ||
+           strcmp(line->text, ",0") == 0;
 }
 
 static tl_status check_row(const char *path, int number, const text_line *line,
@@ -140,7 +146,8 @@ static tl_status gather_rows(const char *path, const text_line *lines, int count
                              tl_error *error) {
     const text_line *model = find_model(lines, count);
     if (!model)
-        return TL_FAIL(error, TL_ERROR_DATA, "%s holds no numbers; write one value a line", path);
+        return TL_FAIL(error, TL_ERROR_DATA,
+                       "%s holds no numbers; write one value a line, and save it as UTF-8", path);
     bool has_decimal_comma = false;
     for (int i = 0; i < count; i++)
         has_decimal_comma |= lines[i].has_decimal_comma;

@@ -40,7 +40,9 @@ char *io_next_line(char **rest) {
 }
 
 char *io_trim(char *text) {
-    text += strspn(text, " \t");
+    /* Text pasted from a web page has no-break spaces. */
+    for (size_t length; (length = strncmp(text, "\xC2\xA0", 2) ? strspn(text, " \t") : 2);)
+        text += length;
     for (char *end = text + strlen(text); end > text && isspace((unsigned char)end[-1]);)
         *--end = 0;
     return text;

@@ -1,0 +1,134 @@
+"""Reading lists of angles and INI files."""
+
+from functools import partial
+
+import numpy as np
+import pytest
+from io_support import call, real_scan, refusal
+
+angles, config = partial(call, "angles"), partial(call, "config")
+
+
+def saved(tmp_path, text):
+    path = tmp_path / "saved.txt"
+    path.write_bytes(text if isinstance(text, bytes) else text.encode())
+    return path
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "-1.5\n0\n22.25",
+        "\ufeff-1.5\r\n\r\n0\r\n22.25\r\n",
+        "-1.5\r0\r2.225e1\r",
+        "-1.5,0,22.25",
+        "[-1.5, 0, 22.25]",
+        "angles: -1.5 0 22.25",
+        "-1,5;0;22,25",
+        "-1,5 0 22,25",
+        "-1,5\n0\n22,25\n",
+        "Angle, deg\n-1,500\n0,000\n22,250\n",
+        "# stage log\n-1.5 # first\n% pause\n0\n22.25\n",
+        "Radiographs, scan 12\nAngle (°)\n\u22121.5°\n0 °\n22.25 deg\n",
+        "180 views planned\n-1.5\n0\n22.25\n",
+        "0,-1.5\n1,0\n2,22.25\n",
+        "1: -1.5\n2: 0\n3: 22.25\n",
+        "Scan;;\nNr;Winkel;\n1;-1,5;\n;;\n2;0;\n3;22,25;\n",
+        '"index","angle"\n"1","-1,5"\n"2","0"\n"3","22,25"\n',
+        '1,"-1,5"\n2,0\n3,"22,25"\n',
+        ",0\n0,-1.5\n1,0.0\n2,22.25\n",
+        ",theta,time\n0,-1.5,7\n1,0,8\n2,22.25,9\n",
+        "time (s)\tangle (deg)\n7\t-1.5\n8\t0\n9\t22.25\n",
+        "# time (s) angle (deg)\n7 -1.5\n8 0\n9 22.25\n",
+        "file,angle\np1.tif,-1.5\np2.tif,0\np3.tif,22.25\n",
+    ],
+)
+def test_angle_lists(tmp_path, text):
+    np.testing.assert_allclose(
+        angles(saved(tmp_path, text))["angles"], np.radians([-1.5, 0, 22.25])
+    )
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["# theta_rad\n0\n2\n4\n", "index,angle [radians]\n0,0\n1,2\n2,4\n", "0 rad, 2 rad, 4 rad"],
+)
+def test_radians(tmp_path, text):
+    assert angles(saved(tmp_path, text))["angles"] == [0, 2, 4]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("0\n1\nNaN\n3\n", "line 3: 'NaN'"),
+        ("inf\n1\n2\n", "line 1"),
+        ("n/a\n1\n2\n", "line 1"),
+        ("index,angle\n0,about 1\n1,2.5\n2,4.5\n", "line 2: 'about'"),
+        ("index,angle\n0,\n1,\n2,\n", "no angle beside it"),
+        ("0\n#N/A\n2\n", "line 2"),
+        ("0\n1\n2x\n3\n", "line 3: '2x' is not a number"),
+        ("0.5.1\n1\n2\n3\n", "line 1: '0.5.1' is not a number"),
+        ("0\n1\n2\nTotal 3\n", "line 4"),
+        ("1;0\n2;\n3;4\n4;6\n", "line 2"),
+        ("0,0\n1,2\n2,4\n", "line 1: the commas are ambiguous"),
+        ("998\n999\n1,000\n", "line 3: '1,000' is ambiguous"),
+        ("5 0.1\n7 0.2\n", "which of the 2 columns"),
+        ("degrees or radians\n0\n1\n", "both degrees and radians"),
+        ("", "no numbers"),
+        ("0\n1\n".encode("utf-16"), "save it as plain UTF-8"),
+        ("0°\n1°\n".encode("latin-1"), "UTF-8"),
+    ],
+)
+def test_doubtful_angle_lists(tmp_path, text, words):
+    assert words in refusal(saved(tmp_path, text), angles)
+
+
+def test_angles_from_arrays(tmp_path):
+    path = tmp_path / "a.npy"
+    np.save(path, np.array([[0], [90]], ">i2"))
+    assert angles(path)["angles"] == [0, np.pi / 2]
+    np.save(path, [0, np.nan])
+    assert "angle 1 (from 0) is NaN" in refusal(path, angles)
+    np.save(path, np.ones((2, 3)))
+    assert "vector" in refusal(path, angles)
+
+
+@pytest.mark.parametrize(
+    ("name", "column"), [("dls-pin-tiff/angles.txt", 0), ("nikon-xtekct/lego.ang", 1)]
+)
+def test_real_angle_lists(name, column):
+    expected = np.loadtxt(real_scan(name), usecols=column, skiprows=column)
+    np.testing.assert_allclose(angles(real_scan(name))["angles"], np.radians(expected))
+
+
+def test_config(tmp_path):
+    long_path = "folder/" * 100
+    text = (
+        "\ufeffSource_Axis = 180 ; mm\r\n   source detector:\xa01260 # mm\r\n[Tomolith]\r\n"
+        f'\tflats = "my #1 flats.tif" # quoted\r\n--darks={long_path}\r\n[oct]\r\nsize = 1\r\n'
+        "[ CT ]\r\nsize = '64'\r\nsource-axis = 180\r\n"
+    )
+    assert config(saved(tmp_path, text))["settings"] == {
+        "source-axis": "180",
+        "source-detector": "1260",
+        "flats": "my #1 flats.tif",
+        "darks": long_path,
+        "size": "64",
+    }
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("size = 1\n\nSize = 2\n", "line 3: 'size' is set to '2' here and to '1' above"),
+        ("[geometry]\npixel = 1\n", "unknown section [geometry]"),
+        ("size = 1\nforce\n", "line 2"),
+        ('flats = "a.tif\n', "quotes"),
+        ("flats = " + "a" * 20000, "line 1 is over"),
+        ("size = 1\n".encode("utf-16"), "UTF-8"),
+        ("flats = é.tif\n".encode("latin-1"), "line 1 is not UTF-8"),
+    ],
+    ids=range(7),
+)
+def test_doubtful_config(tmp_path, text, words):
+    assert words in refusal(saved(tmp_path, text), config)
