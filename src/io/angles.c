@@ -29,7 +29,7 @@ static int64_t named_column(const io_table *table, const char *words, char *head
         const bool is_unit = *separators == ' ' && (*name == '(' || *name == '[');
         if (is_unit && found == column - 1)
             io_append(heading, IO_TABLE_TEXT, "%s", name);
-        if (is_unit || table->text_cells >> tl_min(cell++, 63) & 1)
+        if (is_unit || table->text_cells & io_cell_bit(cell++))
             continue;
         if (io_has_word(name, words)) {
             if (found >= 0)

@@ -67,7 +67,7 @@ static void add_cell(text_line *line, const char *cell, bool quoted, double *val
         line->has_stray_comma |= comma && !quoted;
         if (!line->text_cells)
             io_append(line->first_text, sizeof line->first_text, "%s", cell);
-        line->text_cells |= (uint64_t)1 << tl_min(line->cells, 63);
+        line->text_cells |= io_cell_bit(line->cells);
     }
     line->cells++;
 }
@@ -91,7 +91,7 @@ static void split_line(text_line *line, bool commas_separate, double *values) {
 
 /* A remark may follow the numbers of a row, but "180 views" is no row of one number. */
 static bool has_layout_of(const text_line *line, const text_line *model) {
-    const uint64_t cells = ((uint64_t)1 << tl_min(model->cells, 63)) - 1;
+    const uint64_t cells = io_cell_bit(model->cells) - 1;
     return line->numbers == model->numbers &&
            (line->text_cells & cells) == (model->text_cells & cells) &&
            (model->cells > 1 || line->cells == 1);

@@ -84,8 +84,7 @@ static bool put_data(hid_t file, io_output *output) {
         written = put_attribute(dataset, "element_size_um", H5T_NATIVE_DOUBLE,
                                 H5Screate_simple(1, (hsize_t[]){3}, NULL), size_um);
     }
-    if (written && spec->angles_rad && spec->ndim == 3)
-        written = put_text(dataset, "axes", "theta:y:x");
+
     return H5Dclose(dataset) >= 0 && written;
 }
 
