@@ -35,7 +35,7 @@ TL_API tl_status tl_check(const tl_context *context, const tl_check_options *opt
 typedef struct tl_bench_options {
     size_t struct_size;
     const char *workload; /* a name from tl_bench_workload() */
-    int64_t slices;       /* in place of the workload's own; 0 keeps those */
+    int64_t slices;       /* in place of the workload's own; 0 keeps those, up to 64 on the CPU */
     /* With a path or kernel pinned, only that is timed. May be NULL. */
     const tl_planner_options *planner;
     void *user;

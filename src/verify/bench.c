@@ -28,6 +28,8 @@ const char *tl_bench_workload(int index) {
     return index >= 0 && index < TL_COUNT(workloads) ? workloads[index].name : NULL;
 }
 
+enum { CPU_SLICES = 64 };
+
 typedef enum stage { BACKPROJECT, FBP, FBP_HOST } stage;
 
 typedef struct bench {
@@ -159,7 +161,8 @@ static tl_status describe(bench *job, int64_t slices, double *angles_rad, tl_err
     job->geometry.beam = is_fan ? TL_BEAM_FAN : TL_BEAM_PARALLEL;
     job->geometry.detector = is_fan ? TL_DETECTOR_CURVED : TL_DETECTOR_FLAT;
     job->geometry.views = work->views;
-    job->geometry.rows = slices ? slices : work->slices;
+    const bool is_cpu = job->context->device.info.place == TL_PLACE_HOST;
+    job->geometry.rows = slices ? slices : is_cpu ? tl_min(work->slices, CPU_SLICES) : work->slices;
     job->geometry.columns = work->columns;
     job->geometry.angles_rad = angles_rad;
     job->geometry.pitch_mm = work->pitch_mm;

@@ -1,0 +1,48 @@
+/* What a command is, and what it is handed. */
+#ifndef TL_CLI_COMMAND_H
+#define TL_CLI_COMMAND_H
+
+#include "cli/options.h"
+#include "pipeline/setup.h"
+
+typedef struct invocation invocation;
+
+typedef struct command {
+    const char *name;
+    unsigned bit;
+    const char *operands; /* for the usage line */
+    int fewest_operands, most_operands;
+    const char *purpose, *about, *examples;
+    tl_status (*run)(invocation *call, tl_error *error);
+} command;
+
+extern const command ct_command, center_command, simulate_command, info_command, compare_command,
+    check_command, bench_command;
+
+struct invocation {
+    job work;
+    const command *command;
+    char **operands;
+    int operand_count;
+    json_t *given;  /* the options that are set so far, as keys */
+    json_t *config; /* holds the text that settings point to */
+    double started;
+    bool has_results; /* they are shown even though the command fails */
+};
+
+/* Reads the flags, and then the --config file for the options that they leave unset. */
+tl_status read_arguments(invocation *call, int count, char **arguments, tl_error *error);
+
+/* Sets the options that are still unset from what a scan says of itself. */
+tl_status apply_scan_settings(invocation *call, const scan *input, tl_error *error);
+
+/* Opens the first operand. Close the scan whether or not this succeeds. */
+tl_status open_input(invocation *call, scan *input, tl_error *error);
+
+/* Works out the rest of an opened scan. The caller frees `made->angles_rad`, also after a failure.
+ */
+tl_status prepare_input(invocation *call, scan *input, setup *made, tl_error *error);
+
+void print_help(const command *which);
+
+#endif

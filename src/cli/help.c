@@ -1,0 +1,30 @@
+/* A command's --help, from its description and the table of options. */
+#include "cli/command.h"
+#include <stdio.h>
+
+enum { HELP_COLUMN = 28 };
+
+static void print_option(const cli_option *which) {
+    int width = which->letter ? printf("  -%c, --%s", which->letter, which->name)
+                              : printf("  --%s", which->name);
+    if (which->argument)
+        width += printf(" %s", which->argument);
+    if (width > HELP_COLUMN - 2) {
+        putchar('\n');
+        width = 0;
+    }
+    printf("%*s%s\n", HELP_COLUMN - width, "", which->help);
+}
+
+void print_help(const command *which) {
+    printf("Usage: tomolith %s %s%s[OPTION]...\n\n%s\n\nExamples:\n%s", which->name,
+           which->operands, *which->operands ? " " : "", which->about, which->examples);
+    for (const cli_option *next = all_options; next->name; next++) {
+        if (!(next->commands & which->bit))
+            continue;
+        if (next->kind == HEADING)
+            printf("\n%s:\n", next->name);
+        else
+            print_option(next);
+    }
+}

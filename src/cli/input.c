@@ -1,0 +1,29 @@
+/* Opening the scan that `ct`, `center` and `info` are given. */
+#include "cli/command.h"
+#include "core/clock.h"
+#include "core/error.h"
+#include "io/text.h"
+
+tl_status open_input(invocation *call, scan *input, tl_error *error) {
+    job *work = &call->work;
+    double since = tl_seconds();
+    io_hints hints;
+    *input = (scan){.path = call->operands[0]};
+    TL_TRY(scan_hints(&work->settings, &hints, error));
+    TL_TRY(io_open(input->path, &hints, &input->file, error));
+    json_array_extend(work->notes, input->file->notes);
+    json_object_set_new(work->results, "input", io_json_text(input->path));
+    json_object_set_new(work->results, "format", json_string(input->file->format));
+    work->settings.type = (int)input->file->data->type;
+    job_lap(work, "read", &since);
+    return TL_OK;
+}
+
+tl_status prepare_input(invocation *call, scan *input, setup *made, tl_error *error) {
+    job *work = &call->work;
+    TL_TRY(apply_scan_settings(call, input, error));
+    TL_TRY(scan_prepare(input, work, error));
+    work->settings.shape =
+        (number_list){3, {(double)input->file_views, (double)input->rows, (double)input->columns}};
+    return setup_make(made, input, work, error);
+}

@@ -1,0 +1,125 @@
+/* The command line: picks the command, runs it, and reports how it ended. */
+#include "cli/command.h"
+#include "cli/terminal.h"
+#include "core/clock.h"
+#include "core/sizes.h"
+#include <signal.h>
+
+enum { EXIT_USAGE = 2 };
+
+static const command *const commands[] = {&ct_command,   &center_command,  &simulate_command,
+                                          &info_command, &compare_command, &check_command,
+                                          &bench_command};
+
+static void print_overview(FILE *stream) {
+    fprintf(stream, "Usage: tomolith COMMAND [OPTION]...\n\n"
+                    "Turns X-ray CT projections into volumes, on a GPU or the CPU.\n\nCommands:\n");
+    for (int i = 0; i < TL_COUNT(commands); i++)
+        fprintf(stream, "  %-10s%s\n", commands[i]->name, commands[i]->purpose);
+    fprintf(
+        stream,
+        "\nExamples:\n"
+        "  tomolith simulate ct -o scan.h5\n"
+        "  tomolith ct scan.h5 -o volume.tif\n\n"
+        "`tomolith COMMAND --help` shows a command's options; `tomolith --version`, the version.\n"
+        "Exit status: 0 done, 1 failed, 2 wrong usage.\n");
+}
+
+static json_t *describe(const job *work) {
+    const invocation *call = work->owner;
+    json_t *described = json_object();
+    for (const cli_option *which = all_options; which->name; which++)
+        if (which->commands & call->command->bit && which->kind != HEADING && !which->is_unlisted)
+            json_object_set_new(described, which->name, option_value(which, &work->settings));
+    return described;
+}
+
+static void say_each(const char *label, const json_t *sentences) {
+    for (size_t i = 0; i < json_array_size(sentences); i++)
+        say(stderr, "%s%s", label, json_string_value(json_array_get(sentences, i)));
+}
+
+static void report(invocation *call) {
+    job *work = &call->work;
+    if (!work->settings.quiet)
+        say_each("note: ", work->notes);
+    say_each("warning: ", work->warnings);
+    if (!work->settings.json)
+        return;
+    json_t *summary = describe(work);
+    job_add_seconds(work, "total", tl_seconds() - call->started);
+    json_object_update(summary, work->results);
+    json_object_update_new(summary, json_pack("{ss sO sO sO}", "version", tl_version(), "seconds",
+                                              work->seconds, "notes", work->notes, "warnings",
+                                              work->warnings));
+    json_dumpf(summary, stdout, JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15));
+    putchar('\n');
+    json_decref(summary);
+}
+
+static tl_status run(invocation *call, int count, char **arguments, tl_error *error) {
+    const command *which = call->command;
+    TL_TRY(read_arguments(call, count, arguments, error));
+    if (call->work.settings.help) {
+        print_help(which);
+        return TL_OK;
+    }
+    if (call->operand_count > which->most_operands)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT,
+                       "'%.800s' is one argument too many; usage: tomolith %s %s",
+                       call->operands[which->most_operands], which->name, which->operands);
+    if (call->operand_count < which->fewest_operands)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT, "usage: tomolith %s %s; see `tomolith %s --help`",
+                       which->name, which->operands, which->name);
+    const tl_status status = which->run(call, error);
+    if (status == TL_OK || call->has_results)
+        report(call);
+    return status;
+}
+
+static int run_command(const command *which, int count, char **arguments) {
+    invocation call = {.work = {.notes = json_array(),
+                                .warnings = json_array(),
+                                .seconds = json_object(),
+                                .results = json_object(),
+                                .progress = show_progress,
+                                .describe = describe,
+                                .owner = &call},
+                       .command = which,
+                       .given = json_object(),
+                       .started = tl_seconds()};
+    tl_error error;
+    catch_interruptions();
+    tl_status status = run(&call, count, arguments, &error);
+    if (status == TL_OK && (fflush(stdout) != 0 || ferror(stdout)))
+        status = TL_FAIL(&error, TL_ERROR_FILE, "standard output could not be written");
+    if (status != TL_OK)
+        say(stderr, "tomolith: %s", error.message);
+    json_t *const owned[] = {call.work.notes,   call.work.warnings, call.work.seconds,
+                             call.work.results, call.given,         call.config};
+    for (int i = 0; i < TL_COUNT(owned); i++)
+        json_decref(owned[i]);
+    if (status == TL_ERROR_CANCELLED)
+        raise(interruption()); /* so that a shell's loop stops too */
+    return status == TL_OK ? EXIT_SUCCESS : status == TL_ERROR_ARGUMENT ? EXIT_USAGE : EXIT_FAILURE;
+}
+
+int main(int count, char **arguments) {
+    const char *name = count > 1 ? arguments[1] : "";
+    for (int i = 0; i < TL_COUNT(commands); i++)
+        if (strcmp(name, commands[i]->name) == 0)
+            return run_command(commands[i], count - 1, arguments + 1);
+    if (strcmp(name, "--version") == 0) {
+        printf("tomolith %s\n", tl_version());
+        return EXIT_SUCCESS;
+    }
+    if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0) {
+        print_overview(stdout);
+        return EXIT_SUCCESS;
+    }
+    if (count > 1)
+        say(stderr, "tomolith: there is no command '%s'; see `tomolith --help`", name);
+    else
+        print_overview(stderr);
+    return EXIT_USAGE;
+}

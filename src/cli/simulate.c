@@ -1,0 +1,37 @@
+/* tomolith simulate */
+#include "pipeline/simulate.h"
+#include "cli/command.h"
+#include "cli/terminal.h"
+#include "core/error.h"
+
+static tl_status run(invocation *call, tl_error *error) {
+    const settings *set = &call->work.settings;
+    if (strcmp(call->operands[0], "ct") != 0 || !set->output)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT, "usage: tomolith simulate ct -o FILE");
+    TL_TRY(simulate_ct(&call->work, error));
+    if (!set->quiet)
+        say(stderr, "wrote     %s: %.0f views of %s, %s beam, pixel %g mm, axis at column %g",
+            set->output, set->shape.values[0], set->flats.numbers.count ? "counts" : "attenuation",
+            set->geometry == TL_BEAM_FAN ? "fan" : "parallel", set->pixel.values[0],
+            set->center.numbers.values[0]);
+    return TL_OK;
+}
+
+const command simulate_command = {
+    "simulate",
+    SIMULATE,
+    "ct -o FILE",
+    1,
+    1,
+    .purpose = "make a scan with a known answer",
+    .about = "Projects a phantom in closed form. HDF5 and TIFF files keep their geometry, so "
+             "`tomolith ct`\n"
+             "needs no flag for it. By default the field of view is about 128 mm wide; a parallel "
+             "scan covers\n"
+             "180 degrees, and a fan scan 360 with the source 250 mm from the axis and 500 from "
+             "the detector.",
+    .examples =
+        "  tomolith simulate ct -o scan.h5 --truth truth.tif\n"
+        "  tomolith simulate ct -o fan.h5 --geometry fan --detector curved --noise --darks 100\n",
+    .run = run,
+};

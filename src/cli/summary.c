@@ -1,0 +1,76 @@
+/* The lines that say what was read, assumed and done. */
+#include "cli/terminal.h"
+#include "io/words.h"
+#include <inttypes.h>
+
+static const char *result(const job *work, const char *key) {
+    return json_string_value(json_object_get(work->results, key));
+}
+
+static void describe_field(char *text, size_t size, const char *name, const scan_field *field) {
+    if (field->stack)
+        io_append(text, size, ", %" PRId64 " %s%s", field->stack->frames, name,
+                  field->stack->frames > 1 ? "s" : "");
+    else if (field->has_level)
+        io_append(text, size, ", %s level %g", name, field->level);
+}
+
+void say_scan(FILE *stream, const job *work, const scan *input) {
+    static const char *const values[] = {"counts", "transmission", "attenuation"};
+    char fields[128] = "";
+    if (work->settings.values == VALUES_COUNTS) {
+        describe_field(fields, sizeof fields, "flat", &input->flat);
+        describe_field(fields, sizeof fields, "dark", &input->dark);
+    }
+    say(stream,
+        "scan      %" PRId64 " views x %" PRId64 " rows x %" PRId64 " columns of %s %s%s (%s)",
+        input->views.count, input->rows, input->columns, tl_type_name(input->file->data->type),
+        values[work->settings.values], fields, input->file->format);
+}
+
+void say_setup(FILE *stream, const job *work, const setup *made) {
+    const tl_ct_geometry *geometry = &made->geometry;
+    const char *unit = made->has_pitch ? " mm" : "";
+    char beam[160] = "parallel beam";
+    if (geometry->beam == TL_BEAM_FAN)
+        snprintf(beam, sizeof beam, "fan beam, %s detector, source-axis %g%s, source-detector %g%s",
+                 geometry->detector == TL_DETECTOR_CURVED ? "curved" : "flat",
+                 geometry->source_axis_mm, unit, geometry->source_detector_mm, unit);
+    say(stream, "geometry  %s, pixel %g%s", beam, geometry->pitch_mm, unit);
+    say(stream, "angles    %g to %g degrees, covering %.1f", made->angles_rad[0] * DEGREES,
+        made->angles_rad[geometry->views - 1] * DEGREES, made->coverage.range_rad * DEGREES);
+    say(stream, "axis      column %.2f (%s)", geometry->center_column,
+        result(work, "center-origin"));
+    const index_range *slices = &work->settings.slices;
+    if (slices->end != UNSET)
+        say(stream,
+            "volume    %" PRId64 " x %" PRId64 " x %" PRId64 " (slices %" PRId64 ":%" PRId64
+            "), voxel %.4g%s, in %s",
+            slices->end - slices->first, made->grid.size, made->grid.size, slices->first,
+            slices->end, made->grid.voxel_mm, unit,
+            !isnan(work->settings.hounsfield) ? "Hounsfield units"
+            : made->has_pitch                 ? "1/mm"
+                                              : "1/pixel");
+}
+
+void say_device(FILE *stream, const job *work) {
+    const settings *set = &work->settings;
+    if (set->device.choice == TL_DEVICE_CUDA)
+        say(stream, "device    cuda:%d, %s", set->device.index, result(work, "device-name"));
+    else
+        say(stream, "device    cpu, %s, %" PRId64 " thread%s", result(work, "device-name"),
+            set->threads, set->threads > 1 ? "s" : "");
+}
+
+static double seconds(const job *work, const char *stage) {
+    return json_number_value(json_object_get(work->seconds, stage));
+}
+
+void say_times(FILE *stream, const job *work) {
+    say(stream,
+        "seconds   start %.2f, read %.2f, axis %.2f, plan %.2f, reconstruct %.3f (filter %.3f, "
+        "back-project %.3f), write %.2f",
+        seconds(work, "start"), seconds(work, "read"), seconds(work, "axis"), seconds(work, "plan"),
+        seconds(work, "reconstruct"), seconds(work, "filter"), seconds(work, "backproject"),
+        seconds(work, "write"));
+}

@@ -1,0 +1,26 @@
+/* All that reaches the terminal: lines of text, the progress bar and summaries. */
+#ifndef TL_CLI_TERMINAL_H
+#define TL_CLI_TERMINAL_H
+
+#include "pipeline/setup.h"
+#include <stdio.h>
+
+/* One line. Control characters, which could come from a file, are shown as '?'. */
+__attribute__((format(printf, 2, 3))) void say(FILE *stream, const char *format, ...);
+
+/* Makes Ctrl-C and kill cancel the job, so that it removes what it has half written. */
+void catch_interruptions(void);
+
+/* The signal that was caught, or 0. */
+int interruption(void);
+
+/* A tl_progress_fn for a job: draws the bar on a terminal, and passes an interruption on. */
+int show_progress(void *work, double fraction);
+
+/* Parts of a summary. */
+void say_scan(FILE *stream, const job *work, const scan *input);
+void say_setup(FILE *stream, const job *work, const setup *made);
+void say_device(FILE *stream, const job *work);
+void say_times(FILE *stream, const job *work);
+
+#endif

@@ -1,0 +1,104 @@
+/* The record of a job, and the settings that every command shares. */
+#include "pipeline/job.h"
+#include "core/clock.h"
+#include "core/sizes.h"
+#include "io/text.h"
+#include <unistd.h>
+
+static void add_sentence(json_t *list, const char *format, va_list arguments) {
+    char sentence[2048];
+    vsnprintf(sentence, sizeof sentence, format, arguments);
+    json_array_append_new(list, io_json_text(sentence));
+}
+
+void job_note(job *work, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    add_sentence(work->notes, format, arguments);
+    va_end(arguments);
+}
+
+void job_warn(job *work, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    add_sentence(work->warnings, format, arguments);
+    va_end(arguments);
+}
+
+void job_add_seconds(job *work, const char *stage, double seconds) {
+    const double before = json_number_value(json_object_get(work->seconds, stage));
+    json_object_set_new(work->seconds, stage, json_real(before + seconds));
+}
+
+void job_lap(job *work, const char *stage, double *since) {
+    const double now = tl_seconds();
+    job_add_seconds(work, stage, now - *since);
+    *since = now;
+}
+
+tl_status job_advance(job *work, double fraction, tl_error *error) {
+    return work->progress(work, fraction) ? TL_FAIL(error, TL_ERROR_CANCELLED, "cancelled") : TL_OK;
+}
+
+tl_status job_open_device(job *work, tl_context **context, tl_error *error) {
+    settings *set = &work->settings;
+    *context = NULL;
+    tl_context_options options = tl_context_options_default();
+    if (set->device.choice != UNSET) {
+        options.device = (tl_device_choice)set->device.choice;
+        options.device_index = set->device.index;
+    }
+    options.threads = set->threads == UNSET ? 0 : (int)set->threads;
+    TL_TRY(tl_context_create(&options, context, error));
+    const tl_device_info *device = tl_context_device(*context);
+    set->device = (device_setting){device->place == TL_PLACE_HOST ? TL_DEVICE_CPU : TL_DEVICE_CUDA,
+                                   device->device_index};
+    set->threads = device->threads;
+    json_object_set_new(work->results, "device-name", io_json_text(device->name));
+    if (device->fallback_reason)
+        job_note(work, "running on the CPU: %s", device->fallback_reason);
+    return TL_OK;
+}
+
+tl_planner_options job_planner_options(job *work) {
+    settings *set = &work->settings;
+    if (set->precision == UNSET)
+        set->precision = TL_PRECISION_FAST;
+    if (set->tune == UNSET)
+        set->tune = TL_TUNING_AUTO;
+    tl_planner_options options = tl_planner_options_default();
+    options.precision = (tl_precision)set->precision;
+    options.path = set->path == UNSET ? TL_PATH_AUTO : (tl_path)set->path;
+    options.kernel = set->kernel;
+    options.tuning = (tl_tuning)set->tune;
+    return options;
+}
+
+/* Half of the machine's memory, or of a container's share of it. */
+static int64_t default_memory(void) {
+    int64_t bytes = tl_times(sysconf(_SC_PHYS_PAGES), sysconf(_SC_PAGESIZE));
+    char text[32];
+    FILE *limit = fopen("/sys/fs/cgroup/memory.max", "re");
+    if (limit && fgets(text, sizeof text, limit) && strtoll(text, NULL, 10) > 0)
+        bytes = tl_min(bytes, strtoll(text, NULL, 10));
+    if (limit)
+        fclose(limit);
+    return bytes / 2;
+}
+
+int64_t job_memory(job *work) {
+    settings *set = &work->settings;
+    if (set->memory == UNSET)
+        set->memory = default_memory();
+    return set->memory - tl_min(set->memory / 3, 24 * TL_MIB);
+}
+
+json_t *job_metadata(const job *work, const char *content) {
+    json_t *described = work->describe(work), *used = json_object(), *value;
+    const char *flag;
+    json_object_foreach (described, flag, value)
+        if (!json_is_null(value))
+            json_object_set(used, flag, value);
+    json_decref(described);
+    return json_pack("{ss ss so}", "version", tl_version(), "content", content, "settings", used);
+}

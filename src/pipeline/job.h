@@ -1,0 +1,46 @@
+/* What every stage of a command shares: the settings, and the record of what happened. */
+#ifndef TL_PIPELINE_JOB_H
+#define TL_PIPELINE_JOB_H
+
+#include "pipeline/settings.h"
+#include <jansson.h>
+#include <tomolith/tomolith.h>
+
+#define DEGREES (180 / M_PI)
+
+typedef struct job job;
+struct job {
+    settings settings;
+    json_t *notes;    /* sentences: what was assumed */
+    json_t *warnings; /* sentences: what looks wrong */
+    json_t *seconds;  /* by stage */
+    json_t *results;  /* what the summary holds besides the settings */
+
+    /* Supplied by the command line. */
+    tl_progress_fn progress;              /* its `user` is the job */
+    json_t *(*describe)(const job *work); /* the settings as a new object keyed by flag */
+    void *owner;
+};
+
+__attribute__((format(printf, 2, 3))) void job_note(job *work, const char *format, ...);
+__attribute__((format(printf, 2, 3))) void job_warn(job *work, const char *format, ...);
+
+/* Adds the time since `*since` to a stage, and sets `*since` to now. */
+void job_lap(job *work, const char *stage, double *since);
+void job_add_seconds(job *work, const char *stage, double seconds);
+
+/* Reports progress, and fails if the user has interrupted. */
+tl_status job_advance(job *work, double fraction, tl_error *error);
+
+/* Opens the device that the settings ask for, and records which one it is. */
+tl_status job_open_device(job *work, tl_context **context, tl_error *error);
+
+tl_planner_options job_planner_options(job *work);
+
+/* The part of --memory that is left for data, once the program itself has its share. */
+int64_t job_memory(job *work);
+
+/* What to store in an output: the program's version, the kind of content, and the settings. */
+json_t *job_metadata(const job *work, const char *content);
+
+#endif

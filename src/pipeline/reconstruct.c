@@ -1,0 +1,204 @@
+/* The loop of `ct`: read a slab of rows, reconstruct it in batches, and write the slices. */
+#include "pipeline/reconstruct.h"
+#include "core/clock.h"
+#include "core/sizes.h"
+#include "io/writer.h"
+#include "pipeline/survey.h"
+#include <sys/stat.h>
+
+/* A taller window only saves decoding compressed frames again. */
+static const int64_t LARGEST_WINDOW = 4096 * TL_MIB;
+
+static bool is_same_file(const char *one, const char *other) {
+    struct stat a, b;
+    return one && other && stat(one, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
+}
+
+tl_status check_output(const job *work, const char *input, const char *path, bool needs_picture,
+                       bool *is_picture, tl_error *error) {
+    const settings *set = &work->settings;
+    const char *const inputs[] = {input, set->flats.text, set->darks.text, set->angles.text};
+    for (int i = 0; i < TL_COUNT(inputs); i++)
+        if (is_same_file(inputs[i], path))
+            return TL_FAIL(error, TL_ERROR_ARGUMENT, "%.900s is an input; write to another name",
+                           path);
+    io_output_traits traits;
+    TL_TRY(io_output_check(path, set->force, &traits, error));
+    if (needs_picture && !traits.is_picture)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT, "%.900s is to be a picture; end its name in .png",
+                       path);
+    if (is_picture)
+        *is_picture = traits.is_picture;
+    return TL_OK;
+}
+
+typedef struct run {
+    scan *input;
+    job *work;
+    tl_context *context;
+    tl_fbp *plan;
+    tl_fbp_report report;
+    float *slices;
+    io_output *outputs[2]; /* the volume, and its preview */
+    int64_t first, end;    /* the rows to do */
+    int64_t next, count;   /* the batch under way */
+} run;
+
+/* Half of the memory goes to a batch of rows and slices, and the plan may have the rest. What it
+ * leaves goes to the window. */
+static tl_status make_plan(run *state, const setup *made, tl_error *error) {
+    settings *set = &state->work->settings;
+    scan *input = state->input;
+    const bool is_held = input->held_rows == input->rows;
+    const int64_t row = is_held ? 0 : scan_row_bytes(input),
+                  slice = 4 * made->grid.size * made->grid.size;
+    const int64_t usable = job_memory(state->work) - scan_fixed_bytes(input) -
+                           (set->preview ? 3 * slice : 0) -
+                           input->capacity * (scan_row_bytes(input) - row);
+    if (usable <= row + slice)
+        return TL_FAIL(error, TL_ERROR_MEMORY,
+                       "one slice and its row take %.1f MiB, too much for the %.4g MiB of "
+                       "--memory; raise it, or lower --size",
+                       (double)(scan_row_bytes(input) + slice) / TL_MIB,
+                       (double)set->memory / TL_MIB);
+    const tl_planner_options planner = job_planner_options(state->work);
+    tl_ct_geometry geometry = made->geometry;
+    tl_fbp_options options = tl_fbp_options_default();
+    geometry.rows = state->end - state->first;
+    options.filter = (tl_filter)set->filter;
+    options.planner = &planner;
+    options.max_batch_rows = tl_min(geometry.rows, tl_max(1, usable / 2 / (row + slice)));
+    options.host_bytes = usable - options.max_batch_rows * (row + slice);
+    tl_error why;
+    const tl_status status =
+        tl_fbp_create(state->context, &geometry, &made->grid, &options, &state->plan, &why);
+    if (status != TL_OK)
+        return TL_FAIL(error, status, "%.900s%s", why.message,
+                       status == TL_ERROR_MEMORY ? "; see --memory and --size" : "");
+    TL_TRY(tl_fbp_get_report(state->plan, &state->report, error));
+    set->kernel = state->report.kernel->name;
+    set->path = (int)state->report.kernel->path;
+
+    const int64_t batch = state->report.batch_rows;
+    if (!is_held) {
+        const int64_t left =
+            tl_min(usable - state->report.host_bytes - batch * slice, LARGEST_WINDOW);
+        TL_TRY(scan_reserve(input, tl_min(geometry.rows, tl_max(1, left / row / batch) * batch),
+                            error));
+    }
+    return TL_NEW(state->slices, batch * slice / 4, "a slab of the volume", error);
+}
+
+static tl_status create_outputs(run *state, const setup *made, tl_error *error) {
+    const settings *set = &state->work->settings;
+    const char *const paths[] = {set->output, set->preview};
+    json_t *metadata = job_metadata(state->work, "volume");
+    io_output_spec spec = {.type = TL_F32,
+                           .ndim = state->input->file->data->ndim,
+                           .frames = state->end - state->first,
+                           .rows = made->grid.size,
+                           .columns = made->grid.size,
+                           .metadata = metadata,
+                           .replace = set->force};
+    setup_spacing(made, spec.spacing_mm);
+    tl_status status = TL_OK;
+    for (int i = 0; i < TL_COUNT(paths) && paths[i]; i++)
+        TL_STEP(io_create(paths[i], &spec, &state->outputs[i], error));
+done:
+    json_decref(metadata);
+    return status;
+}
+
+static int report_progress(void *user, double fraction) {
+    const run *state = user;
+    const double rows = (double)(state->next - state->first) + fraction * (double)state->count;
+    return state->work->progress(state->work, rows / (double)(state->end - state->first));
+}
+
+static tl_status do_batch(run *state, int64_t size, double *since, tl_error *error) {
+    const double water = state->work->settings.hounsfield;
+    const tl_array volume = tl_array_3d(state->slices, TL_F32, state->count, size, size);
+    tl_ct_samples samples;
+    tl_call call = tl_call_default();
+    call.progress = report_progress;
+    call.user = state;
+    TL_TRY(scan_read(state->input, state->next, state->count, state->end, &samples, error));
+    job_lap(state->work, "read", since);
+    TL_TRY(tl_fbp_run(state->plan, &samples, &volume, &call, error));
+    if (!isnan(water))
+        for (int64_t i = 0; i < state->count * size * size; i++)
+            state->slices[i] = (float)(1000 * (state->slices[i] / water - 1));
+    job_lap(state->work, "reconstruct", since);
+    for (int i = 0; i < TL_COUNT(state->outputs) && state->outputs[i]; i++)
+        TL_TRY(io_write(state->outputs[i], state->slices, state->count, error));
+    job_lap(state->work, "write", since);
+    return TL_OK;
+}
+
+static tl_status record(run *state, tl_error *error) {
+    job *work = state->work;
+    const tl_fbp_report *report = &state->report;
+    TL_TRY(tl_fbp_get_report(state->plan, &state->report, error));
+    job_add_seconds(work, "filter", report->filter_seconds);
+    job_add_seconds(work, "backproject", report->backproject_seconds);
+    json_object_update_new(work->results,
+                           json_pack("{sI sI ss}", "repaired", (json_int_t)report->repaired_samples,
+                                     "batch", (json_int_t)report->batch_rows, "kernel-origin",
+                                     tl_basis_name(report->basis)));
+    const double samples =
+        (double)((state->end - state->first) * state->input->views.count * state->input->columns);
+    if ((double)report->repaired_samples > 0.05 * samples)
+        job_warn(work,
+                 "%.0f%% of the samples were dead or not above the dark; check the flats and darks",
+                 100 * (double)report->repaired_samples / samples);
+    return TL_OK;
+}
+
+static tl_status run_stages(run *state, setup *made, tl_error *error) {
+    job *work = state->work;
+    double since = tl_seconds();
+    TL_TRY(job_open_device(work, &state->context, error));
+    job_lap(work, "start", &since);
+    TL_TRY(survey_scan(state->input, made, work, false, error));
+    since = tl_seconds();
+    TL_TRY(make_plan(state, made, error));
+    job_lap(work, "plan", &since);
+    TL_TRY(create_outputs(state, made, error));
+    for (state->next = state->first; state->next < state->end; state->next += state->count) {
+        state->count = tl_min(state->report.batch_rows, state->end - state->next);
+        TL_TRY(do_batch(state, made->grid.size, &since, error));
+    }
+    TL_TRY(record(state, error));
+    TL_TRY(job_advance(work, 1, error));
+    /* The volume last: if anything fails, an older one is still there. */
+    for (int i = TL_COUNT(state->outputs) - 1; i >= 0; i--)
+        if (state->outputs[i])
+            TL_TRY(io_commit(state->outputs[i], error));
+    job_lap(work, "write", &since);
+    return TL_OK;
+}
+
+tl_status reconstruct_scan(scan *input, setup *made, job *work, tl_error *error) {
+    settings *set = &work->settings;
+    bool is_picture;
+    TL_TRY(check_output(work, input->path, set->output, false, &is_picture, error));
+    if (set->preview)
+        TL_TRY(check_output(work, input->path, set->preview, true, NULL, error));
+    TL_TRY(resolve_range(&set->slices, input->rows, "--slices", "rows", error));
+    if (is_picture) {
+        set->slices.first += (set->slices.end - set->slices.first) / 2;
+        set->slices.end = set->slices.first + 1;
+    }
+    set->method = METHOD_FBP;
+    set->filter = set->filter == UNSET ? TL_FILTER_RAMP : set->filter;
+    run state = {input, work, .report = tl_fbp_report_default(), .first = set->slices.first,
+                 .end = set->slices.end};
+    const tl_status status = run_stages(&state, made, error);
+    for (int i = 0; i < TL_COUNT(state.outputs); i++)
+        io_output_close(state.outputs[i]);
+    free(state.slices);
+    tl_fbp_destroy(state.plan);
+    tl_context_destroy(state.context);
+    return status;
+}

@@ -1,0 +1,17 @@
+/* Reconstructing a scan into files, slab by slab, within the memory allowed. */
+#ifndef TL_PIPELINE_RECONSTRUCT_H
+#define TL_PIPELINE_RECONSTRUCT_H
+
+#include "pipeline/setup.h"
+
+/* Fails unless `path` can be written as asked and is none of the job's inputs. */
+tl_status check_output(const job *work, const char *input, const char *path, bool needs_picture,
+                       bool *is_picture, tl_error *error);
+
+/* The whole of `ct`, for a scan that is prepared. */
+tl_status reconstruct_scan(scan *input, setup *made, job *work, tl_error *error);
+
+/* A picture of one row, reconstructed with the axis at trial columns round the one in `made`. */
+tl_status draw_trial_sheet(scan *input, const setup *made, job *work, tl_error *error);
+
+#endif

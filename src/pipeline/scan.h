@@ -1,0 +1,59 @@
+/* A CT scan in a file, read by slabs of detector rows with their flats and darks. */
+#ifndef TL_PIPELINE_SCAN_H
+#define TL_PIPELINE_SCAN_H
+
+#include "io/reader.h"
+#include "pipeline/job.h"
+
+/* A flat or a dark: the mean of a stack's frames, or one level for all pixels. */
+typedef struct scan_field {
+    io_file *file; /* if it has a file of its own */
+    io_stack *stack;
+    bool has_level;
+    float level;
+    float *means; /* of the rows in the window */
+} scan_field;
+
+typedef struct scan {
+    const char *path;
+    io_file *file;
+    bool is_sinograms; /* a frame is a sinogram, [view][column] */
+    bool flips;
+    int64_t file_views, rows, columns;
+    io_range views; /* those that are used */
+    scan_field flat, dark;
+    bool needs_open_beam; /* counts whose flat is yet to be taken from the detector's edges */
+    bool guessed_values;
+
+    /* The rows at hand. */
+    void *window;
+    int64_t capacity, first_row, held_rows;
+} scan;
+
+/* The hints for reading `path` that the settings give. */
+tl_status scan_hints(settings *set, io_hints *hints, tl_error *error);
+
+/* Works out the layout, the views and what the values are, for a scan with `path` and `file` set.
+ */
+tl_status scan_prepare(scan *input, job *work, tl_error *error);
+
+/* The memory that reading takes: whatever the window's size, and for each row of it. */
+int64_t scan_fixed_bytes(const scan *input);
+int64_t scan_row_bytes(const scan *input);
+
+/* Makes the window `rows` high, and empties it. */
+tl_status scan_reserve(scan *input, int64_t rows, tl_error *error);
+
+/* The samples of `count` rows, valid until the next call. If they are not in the window, it is
+ * filled from `first`, but not past `limit`. */
+tl_status scan_read(scan *input, int64_t first, int64_t count, int64_t limit,
+                    tl_ct_samples *samples, tl_error *error);
+
+/* Fills in the defaults of a range over `total` things, and fails if it lies outside them. */
+tl_status resolve_range(index_range *range, int64_t total, const char *flag, const char *things,
+                        tl_error *error);
+
+/* Accepts a scan that is all zero. */
+void scan_close(scan *input);
+
+#endif

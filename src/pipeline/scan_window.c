@@ -1,0 +1,120 @@
+/* The window of detector rows that is in memory. Layout, view steps and flips are only strides. */
+#include "core/sizes.h"
+#include "pipeline/scan.h"
+
+/* Sinograms are read from the first used view to the last. */
+static int64_t views_read(const scan *input) {
+    const io_range *views = &input->views;
+    return input->is_sinograms ? (views->count - 1) * views->step + 1 : views->count;
+}
+
+int64_t scan_fixed_bytes(const scan *input) {
+    return input->file->data->scratch_bytes +
+           (input->flat.stack ? input->flat.stack->scratch_bytes : 0) +
+           (input->dark.stack ? input->dark.stack->scratch_bytes : 0);
+}
+
+static int64_t sinogram_bytes(const scan *input) {
+    return tl_times3(views_read(input), input->columns,
+                     (int64_t)tl_type_size(input->file->data->type));
+}
+
+/* A pixel of the flat and dark takes two means, and while they are formed three doubles. */
+int64_t scan_row_bytes(const scan *input) {
+    return sinogram_bytes(input) + 32 * input->columns;
+}
+
+tl_status scan_reserve(scan *input, int64_t rows, tl_error *error) {
+    free(input->window);
+    free(input->flat.means);
+    free(input->dark.means);
+    input->flat.means = input->dark.means = NULL;
+    input->capacity = rows;
+    input->held_rows = 0;
+    input->window = tl_calloc(rows, sinogram_bytes(input), "a slab of the scan", error);
+    if (!input->window)
+        return TL_ERROR_MEMORY;
+    TL_TRY(TL_NEW(input->flat.means, rows * input->columns, "the flat", error));
+    return TL_NEW(input->dark.means, rows * input->columns, "the dark", error);
+}
+
+static tl_status average(const scan *input, const scan_field *field, io_range rows,
+                         tl_error *error) {
+    io_stack *stack = field->stack;
+    if (!stack)
+        return TL_OK;
+    const bool lines_are_frames = stack->rows != input->rows;
+    const int64_t frames = lines_are_frames ? stack->rows : stack->frames,
+                  pixels = rows.count * input->columns;
+    tl_status status = TL_OK;
+    double *sums;
+    TL_TRY(TL_NEW(sums, 3 * pixels, "averaging flats and darks", error));
+    double *values = sums + pixels;
+    const tl_array stored = tl_array_2d(values + pixels, stack->type, rows.count, input->columns);
+    const tl_array converted = tl_array_2d(values, TL_F64, rows.count, input->columns);
+    for (int64_t frame = 0; frame < frames; frame++) {
+        const io_range one = {frame, 1, 1};
+        TL_STEP(io_read(stack, lines_are_frames ? (io_range){0, 1, 1} : one,
+                        lines_are_frames ? one : rows, stored.data, error));
+        TL_STEP(tl_array_copy(&converted, &stored, error));
+        for (int64_t i = 0; i < pixels; i++)
+            sums[i] += values[i];
+    }
+    for (int64_t i = 0; i < pixels; i++)
+        field->means[i] = (float)(sums[i] / (double)frames);
+done:
+    free(sums);
+    return status;
+}
+
+static tl_status fill_window(scan *input, io_range rows, tl_error *error) {
+    io_stack *data = input->file->data;
+    input->held_rows = 0;
+    TL_TRY(input->is_sinograms
+               ? io_read(data, rows, (io_range){input->views.first, views_read(input), 1},
+                         input->window, error)
+               : io_read(data, input->views, rows, input->window, error));
+    TL_TRY(average(input, &input->flat, rows, error));
+    TL_TRY(average(input, &input->dark, rows, error));
+    input->first_row = rows.first;
+    input->held_rows = rows.count;
+    return TL_OK;
+}
+
+/* The rows from `first` of an array over the window, turned round if the columns are flipped. */
+static tl_array part_of(const scan *input, tl_array whole, int64_t first, int64_t count) {
+    const int column_axis = whole.ndim - 1;
+    tl_array part = tl_array_range(&whole, column_axis - 1, first - input->first_row, count);
+    if (input->flips) {
+        part = tl_array_range(&part, column_axis, input->columns - 1, input->columns);
+        part.strides[column_axis] *= -1;
+    }
+    return part;
+}
+
+static tl_array field_of(const scan *input, scan_field *field, int64_t first, int64_t count) {
+    if (field->stack)
+        return part_of(input, tl_array_2d(field->means, TL_F32, input->held_rows, input->columns),
+                       first, count);
+    return (tl_array){.data = field->has_level ? &field->level : NULL,
+                      .ndim = 2,
+                      .shape = {count, input->columns}};
+}
+
+tl_status scan_read(scan *input, int64_t first, int64_t count, int64_t limit,
+                    tl_ct_samples *samples, tl_error *error) {
+    if (first < input->first_row || first + count > input->first_row + input->held_rows)
+        TL_TRY(fill_window(input, (io_range){first, tl_min(input->capacity, limit - first), 1},
+                           error));
+    tl_array whole = tl_array_3d(input->window, input->file->data->type, input->views.count,
+                                 input->held_rows, input->columns);
+    if (input->is_sinograms) {
+        whole.strides[0] = input->views.step * input->columns;
+        whole.strides[1] = views_read(input) * input->columns;
+    }
+    *samples = tl_ct_samples_default();
+    samples->projections = part_of(input, whole, first, count);
+    samples->flat = field_of(input, &input->flat, first, count);
+    samples->dark = field_of(input, &input->dark, first, count);
+    return TL_OK;
+}

@@ -1,0 +1,86 @@
+/* Everything that a user can set, one field a flag. A job replaces what was left unset by the value
+ * that it used, so the same struct afterwards gives the summary and the output's metadata. */
+#ifndef TL_PIPELINE_SETTINGS_H
+#define TL_PIPELINE_SETTINGS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Unset is NaN for a double, UNSET for an integer or a choice, NULL for text, and a count of 0. */
+enum { UNSET = -1 };
+
+typedef struct number_list {
+    int count;
+    double values[3];
+} number_list;
+
+/* From `first` to before `end`; an unset end is the end of the data. */
+typedef struct index_range {
+    int64_t first, end, step;
+} index_range;
+
+/* Two numbers (START:STOP), one (a level), or else a word or a file's name. */
+typedef struct numbers_or_text {
+    number_list numbers;
+    const char *text;
+} numbers_or_text;
+
+typedef struct device_setting {
+    int choice; /* tl_device_choice */
+    int index;
+} device_setting;
+
+enum { VALUES_COUNTS, VALUES_TRANSMISSION, VALUES_ATTENUATION };
+enum { LAYOUT_PROJECTIONS, LAYOUT_SINOGRAMS };
+enum { ORDER_LITTLE, ORDER_BIG };
+enum { METHOD_FBP };
+enum { PHANTOM_SHEPP_LOGAN, PHANTOM_DISC, PHANTOM_BALLS };
+
+typedef struct settings {
+    const char *output, *preview, *config;
+    bool force, quiet, json, help;
+
+    device_setting device;
+    int path, precision, tune;
+    const char *kernel;
+    int64_t threads, memory;
+
+    int geometry, detector;
+    double source_axis, source_detector, pixel_angle;
+    number_list pixel;
+    numbers_or_text center;
+    bool flip_columns;
+    numbers_or_text angles;
+    double angle_step;
+    index_range views;
+
+    numbers_or_text flats, darks;
+    int values, layout;
+    const char *dataset;
+    number_list shape;
+    int type, byte_order;
+    int64_t header;
+
+    int64_t size;
+    double voxel, hounsfield;
+    index_range slices;
+    number_list volume_center;
+    int method, filter;
+
+    int64_t row, trials;
+    double trial_step;
+
+    int phantom;
+    bool noise;
+    int64_t seed;
+    const char *truth;
+
+    double tolerance;
+    int64_t cases, bench_slices;
+} settings;
+
+static inline numbers_or_text one_number(double value) {
+    return (numbers_or_text){.numbers = {1, {value}}};
+}
+
+#endif

@@ -1,0 +1,110 @@
+/* The angles of a scan: from a range, a step, a list, the file itself, or the default. */
+#include "core/sizes.h"
+#include "io/text.h"
+#include "pipeline/setup.h"
+#include <inttypes.h>
+
+/* Some beamlines list an angle for every frame, with the end angles repeated for the flats and
+ * darks. Returns where the projections' angles start, or -1. */
+static int64_t find_projections(const double *list, int64_t count, int64_t views) {
+    int64_t first = 0, last = count - 1;
+    while (first < last && list[first + 1] == list[first])
+        first++;
+    while (last > first && list[last - 1] == list[last])
+        last--;
+    return count == views ? 0 : last - first + 1 == views ? first : -1;
+}
+
+static tl_status take_list(const scan *input, job *work, const char *source, const double *list,
+                           int64_t count, double *angles_rad, tl_error *error) {
+    const int64_t views = input->file_views, first = find_projections(list, count, views);
+    if (first < 0)
+        return TL_FAIL(error, TL_ERROR_DATA,
+                       "%.800s has %" PRId64 " angles, but the scan has %" PRId64
+                       " views; give one a view, or --angles START:STOP",
+                       source, count, views);
+    if (count != views)
+        job_note(work,
+                 "%s has %" PRId64 " angles for %" PRId64
+                 " views; the repeats of its first and last angle were dropped",
+                 source, count, views);
+    double low = INFINITY, high = -INFINITY;
+    for (int64_t view = 0; view < views; view++) {
+        angles_rad[view] = list[first + view];
+        if (!isfinite(angles_rad[view]))
+            return TL_FAIL(error, TL_ERROR_DATA,
+                           "angle %" PRId64 " of the %" PRId64
+                           " in %.800s is %g, not a finite number",
+                           first + view, count, source, angles_rad[view]);
+        low = fmin(low, angles_rad[view]);
+        high = fmax(high, angles_rad[view]);
+    }
+    if (views > 2 && high > low && (high - low) * DEGREES < 2.1 * M_PI)
+        return TL_FAIL(
+            error, TL_ERROR_DATA,
+            "the angles in %.700s span only %.3g degrees; are they radians? Convert them to "
+            "degrees, or give --angles START:STOP",
+            source, (high - low) * DEGREES);
+    return TL_OK;
+}
+
+static tl_status read_list(const scan *input, job *work, double *angles_rad, tl_error *error) {
+    const char *path = work->settings.angles.text;
+    double *list = NULL;
+    int64_t count;
+    tl_status status;
+    TL_STEP(io_read_angles(path, &list, &count, error));
+    status = take_list(input, work, path, list, count, angles_rad, error);
+done:
+    free(list);
+    return status;
+}
+
+static tl_status assume_range(const scan *input, job *work, tl_error *error) {
+    settings *set = &work->settings;
+    if (set->geometry != TL_BEAM_PARALLEL)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT,
+                       "a fan scan needs its angles: give --angles START:STOP, --angles FILE or "
+                       "--angle-step DEG");
+    /* Other readers of DXchange files put the last view at 180 degrees. */
+    const double views = (double)input->file_views;
+    const bool includes_end = views > 1 && input->file && strstr(input->file->format, "DXchange");
+    set->angles.numbers = (number_list){2, {0, includes_end ? 180 * views / (views - 1) : 180}};
+    job_note(work,
+             "no angles were given, so the views are taken to run from 0 to 180 degrees, %s; see "
+             "--angles",
+             includes_end ? "both included" : "180 excluded");
+    return TL_OK;
+}
+
+static tl_status all_angles(const scan *input, job *work, double *angles_rad, tl_error *error) {
+    settings *set = &work->settings;
+    const double views = (double)input->file_views, *range = set->angles.numbers.values;
+    if (set->angles.text)
+        return read_list(input, work, angles_rad, error);
+    if (!isnan(set->angle_step))
+        set->angles.numbers = (number_list){2, {0, set->angle_step * views}};
+    if (!set->angles.numbers.count && input->file && input->file->angles_rad) {
+        set->angles.text = input->path;
+        return take_list(input, work, input->path, input->file->angles_rad,
+                         input->file->angle_count, angles_rad, error);
+    }
+    if (!set->angles.numbers.count)
+        TL_TRY(assume_range(input, work, error));
+    if (range[0] == range[1] && views > 1)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT,
+                       "all views would be at %g degrees; give the range of the whole scan",
+                       range[0]);
+    set->angle_step = (range[1] - range[0]) / views;
+    for (int64_t view = 0; view < input->file_views; view++)
+        angles_rad[view] = (range[0] + set->angle_step * (double)view) / DEGREES;
+    return TL_OK;
+}
+
+tl_status setup_angles(const scan *input, job *work, double **angles_rad, tl_error *error) {
+    TL_TRY(TL_NEW(*angles_rad, input->file_views, "the angles", error));
+    TL_TRY(all_angles(input, work, *angles_rad, error));
+    for (int64_t view = 0; view < input->views.count; view++)
+        (*angles_rad)[view] = (*angles_rad)[input->views.first + view * input->views.step];
+    return TL_OK;
+}

@@ -1,0 +1,150 @@
+/* The sheet of trial slices: one row reconstructed about several axes, each labeled with its
+ * column. */
+#include "core/sizes.h"
+#include "io/writer.h"
+#include "pipeline/reconstruct.h"
+#include <inttypes.h>
+
+enum { GLYPH_WIDTH = 3, GLYPH_HEIGHT = 5, GAP = 4, DEFAULT_TRIALS = 9, LARGEST_PANEL = 1024 };
+
+typedef struct sheet {
+    float *slices;
+    unsigned char *picture;
+    int64_t trials, across, size;
+    int64_t dot, cell_width, cell_height, width, height; /* in pixels */
+} sheet;
+
+/* An octal digit is a line of a glyph, from the top. */
+static int glyph(char letter) {
+    static const int digits[] = {075557, 026227, 071747, 071717, 055711,
+                                 074717, 074757, 071111, 075757, 075717};
+    return letter == '.' ? 000002 : letter == '-' ? 000700 : digits[letter - '0'];
+}
+
+static void draw_label(const sheet *page, unsigned char *corner, double column, bool is_marked) {
+    char text[16];
+    snprintf(text, sizeof text, "%.2f", column);
+    for (int64_t y = 0; y < (GLYPH_HEIGHT + 2) * page->dot; y++)
+        for (int64_t x = 0; x < page->cell_width - GAP; x++) {
+            const int64_t line = y / page->dot - 1, dot = x / page->dot;
+            const int64_t letter = dot / (GLYPH_WIDTH + 1), part = dot % (GLYPH_WIDTH + 1) - 1;
+            const bool is_ink = line >= 0 && line < GLYPH_HEIGHT && part >= 0 &&
+                                letter < (int64_t)strlen(text) &&
+                                glyph(text[letter]) >> (14 - GLYPH_WIDTH * line - part) & 1;
+            corner[y * page->width + x] = is_ink != is_marked ? 255 : 0;
+        }
+}
+
+static int by_value(const void *left, const void *right) {
+    const float a = *(const float *)left, b = *(const float *)right;
+    return (a > b) - (a < b);
+}
+
+static double trial_column(const sheet *page, const setup *made, const settings *set,
+                           int64_t trial) {
+    const int64_t steps = trial - page->trials / 2;
+    return fmin(fmax(made->geometry.center_column + (double)steps * set->trial_step, 0),
+                (double)made->geometry.columns - 1);
+}
+
+/* All panels share one gray window, which leaves out the darkest and brightest 0.2%. */
+static void draw_panels(const sheet *page, const setup *made, const settings *set) {
+    const int64_t pixels = page->size * page->size;
+    float *sorted = page->slices + page->trials * pixels;
+    memcpy(sorted, page->slices + page->trials / 2 * pixels, (size_t)pixels * sizeof *sorted);
+    qsort(sorted, (size_t)pixels, sizeof *sorted, by_value);
+    const float low = sorted[pixels / 500], span = sorted[pixels - 1 - pixels / 500] - low;
+    for (int64_t trial = 0; trial < page->trials; trial++) {
+        unsigned char *corner = page->picture +
+                                (GAP + trial / page->across * page->cell_height) * page->width +
+                                GAP + trial % page->across * page->cell_width;
+        draw_label(page, corner, trial_column(page, made, set, trial), trial == page->trials / 2);
+        corner += (GLYPH_HEIGHT + 2) * page->dot * page->width;
+        for (int64_t i = 0; i < pixels; i++)
+            corner[i / page->size * page->width + i % page->size] = (unsigned char)fminf(
+                fmaxf(256 * (page->slices[trial * pixels + i] - low) / span, 0), 255);
+    }
+}
+
+static tl_status reconstruct_trials(const sheet *page, scan *input, const setup *made, job *work,
+                                    tl_error *error) {
+    const tl_planner_options planner = job_planner_options(work);
+    tl_ct_geometry geometry = made->geometry;
+    tl_ct_grid grid = made->grid;
+    tl_fbp_options options = tl_fbp_options_default();
+    tl_ct_samples samples;
+    tl_context *context = NULL;
+    tl_fbp *plan = NULL;
+    tl_status status;
+    geometry.rows = 1;
+    grid.size = page->size;
+    options.planner = &planner;
+    options.filter =
+        work->settings.filter == UNSET ? TL_FILTER_RAMP : (tl_filter)work->settings.filter;
+    TL_STEP(job_open_device(work, &context, error));
+    TL_STEP(scan_read(input, work->settings.row, 1, work->settings.row + 1, &samples, error));
+    for (int64_t trial = 0; trial < page->trials; trial++) {
+        const tl_array slice = tl_array_3d(page->slices + trial * page->size * page->size, TL_F32,
+                                           1, page->size, page->size);
+        geometry.center_column = trial_column(page, made, &work->settings, trial);
+        tl_fbp_destroy(plan);
+        TL_STEP(tl_fbp_create(context, &geometry, &grid, &options, &plan, error));
+        TL_STEP(tl_fbp_run(plan, &samples, &slice, NULL, error));
+        TL_STEP(job_advance(work, (double)(trial + 1) / (double)page->trials, error));
+    }
+done:
+    tl_fbp_destroy(plan);
+    tl_context_destroy(context);
+    return status;
+}
+
+static sheet lay_out(int64_t trials, int64_t size) {
+    sheet page = {.trials = trials,
+                  .across = (int64_t)ceil(sqrt((double)trials)),
+                  .size = size,
+                  .dot = tl_max(2, size / 100)};
+    page.cell_width = tl_max(size, 8 * (GLYPH_WIDTH + 1) * page.dot) + GAP;
+    page.cell_height = size + (GLYPH_HEIGHT + 2) * page.dot + GAP;
+    page.width = page.across * page.cell_width + GAP;
+    page.height = tl_ceil_div(trials, page.across) * page.cell_height + GAP;
+    return page;
+}
+
+tl_status draw_trial_sheet(scan *input, const setup *made, job *work, tl_error *error) {
+    settings *set = &work->settings;
+    set->trials = set->trials == UNSET ? DEFAULT_TRIALS : set->trials;
+    set->trial_step = isnan(set->trial_step) ? 1 : set->trial_step;
+    set->row = set->row == UNSET ? input->rows / 2 : set->row;
+    if (set->row >= input->rows)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT,
+                       "--row %" PRId64 " is past the scan's last, %" PRId64, set->row,
+                       input->rows - 1);
+    if (set->size > LARGEST_PANEL) {
+        set->size = LARGEST_PANEL;
+        job_note(
+            work,
+            "the trials show the middle %d voxels of the slice; see --voxel and --volume-center",
+            LARGEST_PANEL);
+    }
+    sheet page = lay_out(set->trials, set->size);
+    tl_status status;
+    io_output *output = NULL;
+    json_t *metadata = NULL;
+    TL_STEP(
+        TL_NEW(page.slices, (page.trials + 1) * page.size * page.size, "the trial slices", error));
+    TL_STEP(TL_NEW(page.picture, page.width * page.height, "the sheet", error));
+    TL_STEP(reconstruct_trials(&page, input, made, work, error));
+    draw_panels(&page, made, set);
+    metadata = job_metadata(work, "trial slices");
+    const io_output_spec spec = {
+        TL_U8, 2, 1, page.height, page.width, .metadata = metadata, .replace = set->force};
+    TL_STEP(io_create(set->output, &spec, &output, error));
+    TL_STEP(io_write(output, page.picture, 1, error));
+    status = io_commit(output, error);
+done:
+    io_output_close(output);
+    json_decref(metadata);
+    free(page.picture);
+    free(page.slices);
+    return status;
+}

@@ -1,0 +1,107 @@
+/* Reading the sample rows, and finding the axis from them. */
+#include "pipeline/survey.h"
+#include "core/clock.h"
+#include "core/sizes.h"
+
+enum { SAMPLE_ROWS = 7 };
+
+/* The rows are spread over the whole detector, whichever slices are wanted. */
+static tl_status read_rows(scan *input, const tl_array *sample, bool as_counts, job *work,
+                           tl_error *error) {
+    const int64_t count = sample->shape[1];
+    for (int64_t i = 0; i < count; i++) {
+        const int64_t row = (2 * i + 1) * input->rows / (2 * count);
+        const tl_array target = tl_array_range(sample, 1, i, 1);
+        tl_ct_samples samples;
+        TL_TRY(scan_read(input, row, 1, row + 1, &samples, error));
+        TL_TRY(as_counts ? tl_array_copy(&target, &samples.projections, error)
+                         : tl_ct_line_integrals(&samples, &target, NULL, error));
+        TL_TRY(job_advance(work, 0, error));
+    }
+    return TL_OK;
+}
+
+static tl_status take_open_beam(scan *input, const tl_array *sample, job *work, tl_error *error) {
+    TL_TRY(read_rows(input, sample, true, work, error));
+    TL_TRY(find_open_beam(sample, &input->flat.level, error));
+    input->flat.has_level = true;
+    work->settings.flats = one_number(input->flat.level);
+    job_note(work, "the open beam is taken as %g counts, from the detector's edges; see --flats",
+             input->flat.level);
+    return TL_OK;
+}
+
+/* A fan scan is matched even when its axis is given, for its sense of rotation. */
+static tl_status take_axis(const tl_array *integrals, setup *made, job *work, bool needs_axis,
+                           tl_error *error) {
+    tl_ct_geometry *geometry = &made->geometry;
+    const bool is_given = work->settings.center.numbers.count > 0;
+    const char *origin = is_given ? "given" : "found";
+    tl_ct_center center = tl_ct_center_default();
+    tl_error why;
+    const tl_status status = is_given && geometry->beam == TL_BEAM_PARALLEL
+                                 ? TL_OK
+                                 : tl_ct_find_center(geometry, integrals, &center, &why);
+    if (status == TL_ERROR_MEMORY || (status != TL_OK && needs_axis))
+        return TL_FAIL(error, status, "the axis was not found: %.900s", why.message);
+    if (!is_given && status == TL_OK) {
+        geometry->center_column = round(100 * center.column) / 100;
+        json_object_set_new(work->results, "mismatch", json_real(center.mismatch));
+    } else if (!is_given) {
+        origin = "assumed";
+        job_warn(work,
+                 "the axis is taken to be the detector's middle, as %s; give it with --center",
+                 why.message);
+    }
+    if (center.reversed)
+        job_warn(work,
+                 "opposite rays match only with the other sense of rotation; reverse the angles "
+                 "(0:-360 for 0:360), or use --flip-columns");
+    work->settings.center = one_number(geometry->center_column);
+    json_object_set_new(work->results, "center-origin", json_string(origin));
+    return TL_OK;
+}
+
+/* A scan that takes little of the memory is read once, whole, and stays. */
+static tl_status open_window(scan *input, job *work, int64_t *rows, tl_error *error) {
+    const settings *set = &work->settings;
+    const int64_t sinogram = 4 * input->views.count * input->columns, row = scan_row_bytes(input);
+    const int64_t usable = job_memory(work) - scan_fixed_bytes(input);
+    const int64_t needed = set->memory - usable + row + sinogram;
+    if (needed > set->memory)
+        return TL_FAIL(error, TL_ERROR_MEMORY,
+                       "reading one slice takes %.1f MiB, and --memory allows %.3g; raise it",
+                       (double)needed / TL_MIB, (double)set->memory / TL_MIB);
+    const bool wants_all =
+        set->slices.first <= 0 && (set->slices.end == UNSET || set->slices.end >= input->rows);
+    const int64_t whole = tl_times(input->rows, row);
+    const bool holds_all = whole <= tl_min(usable / 4, wants_all ? 2048 * TL_MIB : 64 * TL_MIB);
+    *rows = tl_max(1, tl_min(tl_min(SAMPLE_ROWS, input->rows), usable / 2 / sinogram));
+    tl_ct_samples samples;
+    TL_TRY(scan_reserve(input, holds_all ? input->rows : 1, error));
+    return holds_all ? scan_read(input, 0, input->rows, input->rows, &samples, error) : TL_OK;
+}
+
+tl_status survey_scan(scan *input, setup *made, job *work, bool needs_axis, tl_error *error) {
+    tl_status status;
+    double since = tl_seconds();
+    int64_t rows;
+    float *values;
+    TL_TRY(open_window(input, work, &rows, error));
+    TL_TRY(TL_NEW(values, input->views.count * rows * input->columns, "the sample rows", error));
+    const tl_array sample = tl_array_3d(values, TL_F32, input->views.count, rows, input->columns);
+    if (input->needs_open_beam)
+        TL_STEP(take_open_beam(input, &sample, work, error));
+    TL_STEP(read_rows(input, &sample, false, work, error));
+    job_lap(work, "read", &since);
+    if (input->guessed_values && work->settings.values == VALUES_ATTENUATION)
+        warn_of_transmission(&sample, work);
+    warn_of_repeated_view(&sample, made, work);
+    TL_STEP(take_axis(&sample, made, work, needs_axis, error));
+    TL_STEP(tl_ct_get_coverage(&made->geometry, &made->coverage, error));
+    warn_of_coverage(made, work);
+    job_lap(work, "axis", &since);
+done:
+    free(values);
+    return status;
+}
