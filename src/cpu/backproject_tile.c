@@ -5,77 +5,11 @@
  *  - With slices in the lanes, the first pass is shared by up to 8 vectors of slices and the second
  *    is contiguous loads and multiply-adds. The loads limit it.
  *  - With pixels in the lanes, for a few slices, neighboring pixels see neighboring bins, so one
- * load and a permutation stand in for a gather. The first pass limits it. */
-#include "cpu/backproject_tile.h"
-#include "cpu/vector.h"
-
-#include "ct/projection.h"
+ * load and a permutation stand in for a gather. Both passes take about as long. */
+#include "cpu/tile_rays.h"
 
 #define JOIN(name, isa) name##_##isa
 #define FOR_ISA(name, isa) JOIN(name, isa)
-
-enum { GROUP = 16 };
-
-typedef struct block {
-    _Alignas(64) float x[TL_BLOCK_PIXELS], y[TL_BLOCK_PIXELS];
-    int bin[GROUP][TL_BLOCK_PIXELS];
-    float left[GROUP][TL_BLOCK_PIXELS], right[GROUP][TL_BLOCK_PIXELS];
-    int first_pixel, first_view, views;
-} block;
-
-TL_KERNEL_INLINE void trace_as(tl_ray_model model, const tl_tile *tile, block *rays) {
-    const tl_rays geometry = tile->problem->rays;
-    const int columns = tile->problem->columns, views = rays->views;
-    const tl_direction *directions = tile->directions + rays->first_view;
-    const float origin = (float)(geometry.center_column + TL_TILE_MARGIN);
-    for (int pixel = 0; pixel < TL_BLOCK_PIXELS; pixel += TL_LANES) {
-        const tl_real x = *(tl_real *)&rays->x[pixel], y = *(tl_real *)&rays->y[pixel];
-        for (int view = 0; view < views; view++) {
-            const tl_hit hit = tl_project(model, &geometry, directions[view], x, y);
-            const tl_real column = tl_near_detector(&geometry, columns, hit.column);
-            const tl_ints bin = __builtin_convertvector(column + origin, tl_ints);
-            const tl_real right =
-                (column - (__builtin_convertvector(bin, tl_real) - origin)) * hit.weight;
-            *(tl_ints *)&rays->bin[view][pixel] = bin;
-            *(tl_real *)&rays->left[view][pixel] = hit.weight - right;
-            *(tl_real *)&rays->right[view][pixel] = right;
-        }
-    }
-}
-
-static void trace(const tl_tile *tile, int line, int column, block *rays) {
-    /* Pixels past the edge of the slice repeat the last one, whose rays are known to be sound. */
-    const tl_backproject_problem *problem = tile->problem;
-    const int last = problem->size - 1;
-    for (int pixel = 0; pixel < TL_BLOCK_PIXELS; pixel++) {
-        const int at_column = tile->first_column + column + pixel % 4;
-        const int at_line = tile->first_line + line + pixel / 4;
-        rays->x[pixel] = problem->rays.left + (float)(at_column < last ? at_column : last);
-        rays->y[pixel] = problem->rays.top - (float)(at_line < last ? at_line : last);
-    }
-    rays->first_pixel = tl_tile_pixel(line, column);
-    switch (problem->model) {
-    case TL_RAYS_PARALLEL: trace_as(TL_RAYS_PARALLEL, tile, rays); break;
-    case TL_RAYS_FLAT: trace_as(TL_RAYS_FLAT, tile, rays); break;
-    case TL_RAYS_CURVED: trace_as(TL_RAYS_CURVED, tile, rays); break;
-    case TL_RAYS_GENERAL: trace_as(TL_RAYS_GENERAL, tile, rays); break;
-    }
-}
-
-static void sweep(const tl_tile *tile, void (*add)(const tl_tile *, const block *)) {
-    const int size = tile->problem->size;
-    block rays;
-    memset(tile->sums, 0, sizeof(float) * TL_TILE_PIXELS * tile->width);
-    for (rays.first_view = 0; rays.first_view < tile->views; rays.first_view += GROUP) {
-        rays.views = tile->views - rays.first_view < GROUP ? tile->views - rays.first_view : GROUP;
-        for (int line = 0; line < TL_TILE && tile->first_line + line < size; line += 4)
-            for (int column = 0; column < TL_TILE && tile->first_column + column < size;
-                 column += 4) {
-                trace(tile, line, column, &rays);
-                add(tile, &rays);
-            }
-    }
-}
 
 TL_KERNEL_INLINE void add_vectors(const tl_tile *tile, const block *rays, const int vectors) {
     const int64_t view_vectors = (int64_t)tile->bins * vectors;
@@ -143,6 +77,29 @@ static void add_pixels(const tl_tile *tile, const block *rays) {
             *(tl_real *)&tile->sums[slice * TL_TILE_PIXELS + rays->first_pixel + pixel] +=
                 from_left + from_right;
         }
+}
+
+static void sweep(const tl_tile *tile, void (*add)(const tl_tile *, const block *)) {
+    const bool has_series = series_serve(tile);
+    block rays;
+    series expansions;
+    memset(tile->sums, 0, sizeof(float) * TL_TILE_PIXELS * tile->width);
+    for (rays.first_view = 0; rays.first_view < tile->views; rays.first_view += GROUP) {
+        rays.views = tile->views - rays.first_view < GROUP ? tile->views - rays.first_view : GROUP;
+        for (int index = 0; index < TL_TILE_PIXELS / TL_BLOCK_PIXELS; index++) {
+            if (has_series && index % TL_LANES == 0)
+                expand(tile, index, &rays, &expansions);
+            if (line_of(tile, index) >= tile->problem->size ||
+                column_of(tile, index) >= tile->problem->size)
+                continue;
+            rays.first_pixel = index * TL_BLOCK_PIXELS;
+            if (has_series)
+                trace_by_series(tile, &expansions, index % TL_LANES, &rays);
+            else
+                trace_each(tile, index, &rays);
+            add(tile, &rays);
+        }
+    }
 }
 
 void FOR_ISA(tl_tile_slices, TL_ISA)(const tl_tile *tile) {

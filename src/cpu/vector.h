@@ -27,6 +27,12 @@
 typedef float tl_real __attribute__((vector_size(4 * TL_LANES), aligned(4), may_alias));
 typedef int tl_ints __attribute__((vector_size(4 * TL_LANES), aligned(4), may_alias));
 
+/* first, first + 1, ... */
+TL_KERNEL_INLINE tl_ints tl_count_from(int first) {
+    static const int counting[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    return first + *(const tl_ints *)counting;
+}
+
 /* Returns the vector whose element `lane` is the expression. */
 #define TL_RETURN_LANES(expression)             \
     tl_real lanes;                              \

@@ -58,21 +58,37 @@ static __device__ __forceinline__ int2 pixel_of_thread() {
 /* The power of two that takes a slice's peak to between 2^13 and 2^14, or back. */
 template <bool BACK>
 static __device__ __forceinline__ float half_scale(const tl_pass &pass, int slice) {
-    const int exponent = max((int)(pass.packed.peaks[slice] >> 23), 27) - 127 - 13;
+    const int exponent = max((int)(__ldg(pass.packed.peaks + slice) >> 23), 27) - 127 - 13;
     return __int_as_float((127 + (BACK ? exponent : -exponent)) << 23);
 }
 
-template <bool IS_HALF>
-static __device__ __forceinline__ void store_voxel(const tl_pass &pass, int slice, int2 pixel,
-                                                   float sum) {
-    if (slice >= pass.slices || pixel.x >= pass.size || pixel.y >= pass.size)
-        return;
-    const int64_t *strides = pass.volume.strides;
-    float *voxel = (float *)pass.volume.data + slice * strides[0] + pixel.y * strides[1] +
-                   pixel.x * strides[2];
-    if (IS_HALF)
-        sum *= half_scale<true>(pass, slice);
-    *voxel = pass.adds ? *voxel + sum : sum;
+/* Writes a thread's sums; `voxel_of(i)` gives the column, line and slice of sum i. All reads come
+ * before the first write, so that they are under way together. */
+template <bool IS_HALF, int COUNT, class VoxelOf>
+static __device__ __forceinline__ void store_sums(const tl_pass &pass, float (&sums)[COUNT],
+                                                  VoxelOf voxel_of) {
+    const auto place = [&](int i) {
+        const int3 at = voxel_of(i);
+        const int64_t *strides = pass.volume.strides;
+        return (float *)pass.volume.data + at.y * strides[1] + at.x * strides[2] +
+               at.z * strides[0];
+    };
+    const auto is_inside = [&](int i) {
+        const int3 at = voxel_of(i);
+        return (at.x < pass.size) & (at.y < pass.size) & (at.z < pass.slices);
+    };
+#pragma unroll
+    for (int i = 0; IS_HALF && i < COUNT; i++)
+        sums[i] = __fmul_rn(sums[i], half_scale<true>(pass, min(voxel_of(i).z, pass.slices - 1)));
+    if (pass.adds) {
+#pragma unroll
+        for (int i = 0; i < COUNT; i++) /* any readable address spares a branch */
+            sums[i] += *(is_inside(i) ? place(i) : (float *)pass.filtered.data);
+    }
+#pragma unroll
+    for (int i = 0; i < COUNT; i++)
+        if (is_inside(i))
+            *place(i) = sums[i];
 }
 
 static __device__ __forceinline__ unsigned as_halves(float low, float high) {

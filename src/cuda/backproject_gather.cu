@@ -104,9 +104,8 @@ __global__ void __launch_bounds__(THREADS)
         for (int i = 0; i < GROUPS; i++)
             Layout::fetch(pass, blockIdx.z * GROUPS + i, view, hit, sums + i * Layout::GROUP);
     }
-#pragma unroll
-    for (int i = 0; i < CHUNK; i++)
-        store_voxel<Layout::IS_HALF>(pass, blockIdx.z * CHUNK + i, pixel, sums[i]);
+    store_sums<Layout::IS_HALF>(
+        pass, sums, [&](int i) { return make_int3(pixel.x, pixel.y, blockIdx.z * CHUNK + i); });
 }
 
 template <class Layout, int CHUNK>

@@ -52,9 +52,8 @@ __global__ void __launch_bounds__(THREADS, 2)
             }
         }
     }
-#pragma unroll
-    for (int i = 0; i < CHUNK; i++)
-        store_voxel<false>(pass, blockIdx.z * CHUNK + i, pixel, sums[i]);
+    store_sums<false>(pass, sums,
+                      [&](int i) { return make_int3(pixel.x, pixel.y, blockIdx.z * CHUNK + i); });
 }
 
 } // namespace

@@ -76,7 +76,7 @@ __device__ __forceinline__ unsigned weights_at(unsigned weights, int shift) {
 
 template <int CHUNK>
 __device__ __forceinline__ void multiply(const Quartet &quartet, unsigned view_address,
-                                         float (&sums)[CHUNK / 8][4]) {
+                                         float (&sums)[CHUNK / 2]) {
 #pragma unroll 1
     for (int step = 0; step < quartet.steps; step++) {
         unsigned a[4];
@@ -96,7 +96,7 @@ __device__ __forceinline__ void multiply(const Quartet &quartet, unsigned view_a
                          : "r"(address + 32 * group));
 #pragma unroll
             for (int i = 0; i < 2; i++) {
-                float *sum = sums[group + i];
+                float *sum = sums + 4 * (group + i);
                 asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 "
                     "{%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
                     : "+f"(sum[0]), "+f"(sum[1]), "+f"(sum[2]), "+f"(sum[3])
@@ -123,7 +123,7 @@ __global__ void __launch_bounds__(THREADS, CHUNK > 32 ? 1 : 2)
     const int lane_units = lane % 8 / 2 * staging.view_units + lane / 16 * 2;
 
     /* Tracing one quartet ahead leaves work for the tensor cores right after each barrier. */
-    float sums[CHUNK / 8][4] = {};
+    float sums[CHUNK / 2] = {};
     Quartet quartet = trace<MODEL>(pass.rays, staging.window(lane % 4), x, y);
     for (int first = 0; first < pass.views; first += pass.packed.stage_views) {
         staging.advance(first);
@@ -135,10 +135,10 @@ __global__ void __launch_bounds__(THREADS, CHUNK > 32 ? 1 : 2)
             quartet = trace<MODEL>(pass.rays, staging.window(view + 4 + lane % 4), x, y);
         }
     }
-#pragma unroll
-    for (int i = 0; i < CHUNK / 2; i++)
-        store_voxel<true>(pass, blockIdx.z * CHUNK + i / 4 * 8 + lane % 4 * 2 + i % 2,
-                          make_int2(column, lines[i / 2 % 2]), sums[i / 4][i % 4]);
+    store_sums<true>(pass, sums, [&](int i) {
+        return make_int3(column, lines[i / 2 % 2],
+                         blockIdx.z * CHUNK + i / 4 * 8 + lane % 4 * 2 + i % 2);
+    });
 #endif
 }
 
