@@ -28,6 +28,10 @@ typedef enum tl_filter {
 typedef struct tl_fbp_options {
     size_t struct_size;
     tl_filter filter;
+    /* Rows that end above 0 are continued like those of a disc this many detectors wide, which
+     * keeps a wide object from cupping. 1 pads with zeros and INFINITY repeats the edge; 0 means 2.
+     */
+    double object_width;
     int device_arrays_only;            /* a GPU plan then sets nothing aside for host arrays */
     const tl_planner_options *planner; /* chooses the back-projection kernel; may be NULL */
     int64_t host_bytes;                /* the most that the plan may hold; 0 means no limit */

@@ -103,6 +103,8 @@ const cli_option all_options[] = {
     {CT | INFO, "method", CHOICE, AT(method), "fbp", "filtered back-projection"},
     {SCANS, "filter", CHOICE, AT(filter), "ramp|shepp-logan|cosine|hamming|hann|parzen|none",
      "from sharpest to smoothest (default ramp)"},
+    {SCANS, "object-width", POSITIVE, AT(object_width), "RATIO",
+     "over the detector's, for padding; 1 pads with zeros (default: measured)"},
 
     {COMPARE | CHECK | BENCH, "Test", .kind = HEADING},
     {COMPARE, "tolerance", NUMBER, AT(tolerance), "RATIO",

@@ -3,6 +3,14 @@
 #include "core/array.h"
 #include "core/sizes.h"
 
+/* A few threads use up the memory's bandwidth. With one on every core, each piece would wait for
+ * whichever of them some other program had pushed aside. */
+static int copy_threads(const tl_relay *relay) {
+    if (getenv("CT"))
+        return atoi(getenv("CT"));
+    return (int)tl_min((3 * relay->device->info.threads + 3) / 4, 16);
+}
+
 tl_status tl_relay_open(tl_relay *relay, const tl_device *device, int64_t piece_bytes,
                         tl_error *error) {
     const tl_backend *backend = device->backend;
@@ -93,7 +101,7 @@ tl_status tl_relay_upload(tl_relay *relay, const tl_array *host, const tl_array 
     for (int64_t i = 0; i < whole.pieces; i++) {
         const piece part = piece_of(relay, &whole, i);
         TL_TRY(backend->event_finish(part.arrived, error));
-        tl_array_copy_threaded(&part.pinned, &part.host, relay->device->info.threads);
+        tl_array_copy_threaded(&part.pinned, &part.host, copy_threads(relay));
         TL_TRY(backend->copy(part.device, part.pinned.data, part.bytes, relay->stream, error));
         TL_TRY(backend->event_record(part.arrived, relay->stream, error));
     }
@@ -113,7 +121,7 @@ tl_status tl_relay_download(tl_relay *relay, const tl_array *mirror, const tl_ar
         }
         const piece part = piece_of(relay, &whole, i);
         TL_TRY(backend->event_finish(part.arrived, error));
-        tl_array_copy_threaded(&part.host, &part.pinned, relay->device->info.threads);
+        tl_array_copy_threaded(&part.host, &part.pinned, copy_threads(relay));
     }
     return TL_OK;
 }

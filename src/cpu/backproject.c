@@ -161,11 +161,11 @@ static tl_status run(const tl_instance *instance, const void *any_task, tl_strea
         .footprint = footprint,                                                   \
         .run = run}
 
-KERNEL(slices, baseline, 4, true, 2.0, 0.15);
-KERNEL(pixels, baseline, 4, false, 1.2, 0.9);
+KERNEL(slices, baseline, 4, true, 3.0, 0.15);
+KERNEL(pixels, baseline, 4, false, 1.8, 1.1);
 #ifdef __x86_64__
-KERNEL(slices, avx2, 8, true, 1.2, 0.065);
-KERNEL(pixels, avx2, 8, false, 0.45, 0.17);
-KERNEL(slices, avx512, 16, true, 1.0, 0.04);
-KERNEL(pixels, avx512, 16, false, 0.3, 0.1);
+KERNEL(slices, avx2, 8, true, 1.6, 0.085);
+KERNEL(pixels, avx2, 8, false, 0.36, 0.3);
+KERNEL(slices, avx512, 16, true, 1.4, 0.06);
+KERNEL(pixels, avx512, 16, false, 0.3, 0.2);
 #endif

@@ -53,12 +53,14 @@ static int filter_pair(const tl_instance *instance, const tl_filter_task *task, 
     for (int part = 0; part < parts; part++) {
         const float *weights = problem->weights + (int64_t)(view + part) * columns;
         repaired += tl_row_of_integrals(&task->samples, view + part, row, &ring[0][part], 2);
+        const float first = ring[0][part] * weights[0],
+                    last = ring[columns - 1][part] * weights[columns - 1];
+        const float far = problem->far_share * (first + last) / 2;
         for (int column = 0; column < columns; column++)
-            ring[column][part] *= weights[column];
-        const float first = ring[0][part], last = ring[columns - 1][part];
+            ring[column][part] = ring[column][part] * weights[column] - far;
         for (int i = 0; i < problem->pad; i++) {
-            ring[columns + i][part] = last * problem->taper[i];
-            ring[length - 1 - i][part] = first * problem->taper[i];
+            ring[columns + i][part] = last * problem->taper[i] - far;
+            ring[length - 1 - i][part] = first * problem->taper[i] - far;
         }
     }
     fftwf_execute_dft(plans->forward, ring, spectrum);

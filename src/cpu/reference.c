@@ -80,10 +80,13 @@ static tl_status filter_run(const tl_instance *instance, const void *any_task, t
         repaired += read_row(&task->samples, view, row, columns, ring);
         for (int column = 0; column < columns; column++)
             ring[column] *= problem->weights[(int64_t)view * columns + column];
+        const double far = problem->far_share * (ring[0] + ring[columns - 1]) / 2;
         for (int i = 0; i < problem->pad; i++) {
-            ring[columns + i] = ring[columns - 1] * problem->taper[i];
-            ring[length - 1 - i] = ring[0] * problem->taper[i];
+            ring[columns + i] = ring[columns - 1] * problem->taper[i] - far;
+            ring[length - 1 - i] = ring[0] * problem->taper[i] - far;
         }
+        for (int column = 0; column < columns; column++)
+            ring[column] -= far;
         for (int column = 0; column < columns; column++) {
             double sum = 0;
             for (int i = 0; i < length; i++)

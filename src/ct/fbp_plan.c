@@ -161,7 +161,8 @@ static tl_status build(tl_fbp *plan, const tl_ct_geometry *geometry, const tl_ct
         (tl_instance){.device = plan->device, .problem = &plan->backproject_problem};
     TL_TRY(plan->device->backend->stream_create(&plan->stream, error));
     TL_TRY(choose_kernels(plan, &wanted, &limits, error));
-    TL_TRY(tl_filter_problem_design(&plan->filter_problem, &scan, wanted.filter, error));
+    TL_TRY(tl_filter_problem_design(&plan->filter_problem, &scan, wanted.filter,
+                                    wanted.object_width == 0 ? 2 : wanted.object_width, error));
     return allocate(plan, &limits, error);
 }
 

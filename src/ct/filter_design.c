@@ -3,6 +3,8 @@
 #include "core/sizes.h"
 #include "ct/weights.h"
 
+enum { FAR_STEPS = 64 };
+
 /* The smallest 2^n, 3 x 2^n or 5 x 2^n in which no column wraps round onto another. */
 static int ring_length(int64_t columns) {
     int64_t best = INT32_MAX;
@@ -71,6 +73,12 @@ static tl_status design_response(tl_filter_problem *problem, const tl_ct_geometr
     return TL_OK;
 }
 
+/* The chord of a disc at `reach` half detectors from its middle, over the one at the detector's
+ * edge. */
+static double relative_chord(double width, double reach) {
+    return reach < width ? sqrt(1 - (reach * reach - 1) / (width * width - 1)) : 0;
+}
+
 int64_t tl_filter_problem_bytes(const tl_ct_geometry *geometry) {
     return (int64_t)sizeof(float) *
            ((geometry->views + 1) * geometry->columns + ring_length(geometry->columns));
@@ -85,7 +93,10 @@ tl_filter_problem tl_filter_problem_shape(const tl_ct_geometry *geometry, int ro
 }
 
 tl_status tl_filter_problem_design(tl_filter_problem *problem, const tl_ct_geometry *geometry,
-                                   tl_filter filter, tl_error *error) {
+                                   tl_filter filter, double object_width, tl_error *error) {
+    if (!(object_width >= 1))
+        return TL_FAIL(error, TL_ERROR_ARGUMENT,
+                       "the object's width is %g detectors, but must be at least 1", object_width);
     if (filter > TL_FILTER_NONE)
         return TL_FAIL(error, TL_ERROR_ARGUMENT, "there is no filter number %d", (int)filter);
     TL_TRY(TL_NEW(problem->weights, geometry->views * geometry->columns, "the weights", error));
@@ -93,10 +104,12 @@ tl_status tl_filter_problem_design(tl_filter_problem *problem, const tl_ct_geome
     TL_TRY(TL_NEW(problem->response, problem->length, "the filter", error));
     TL_TRY(tl_sample_weights(geometry, problem->weights, error));
 
-    /* A row that ends above 0 goes on, and falls off as an object about twice as wide as the
-     * detector would. Cutting it short would leave a bright rim and a cupped interior. */
     for (int i = 0; i < problem->pad; i++)
-        problem->taper[i] = (float)cos(M_PI / 2 * (i + 0.5) / problem->pad);
+        problem->taper[i] = (float)relative_chord(object_width, 1 + (i + 1.0) / problem->pad);
+    /* Beyond the taper the ramp weighs by 1 / reach^2, so even steps in 1 / reach give the mean. */
+    for (int i = 0; filter != TL_FILTER_NONE && i < FAR_STEPS; i++)
+        problem->far_share +=
+            (float)relative_chord(object_width, 2 * FAR_STEPS / (i + 0.5)) / FAR_STEPS;
     if (filter != TL_FILTER_NONE)
         return design_response(problem, geometry, filter, error);
     for (int bin = 0; bin < problem->length; bin++)

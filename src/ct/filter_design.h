@@ -13,7 +13,7 @@ tl_filter_problem tl_filter_problem_shape(const tl_ct_geometry *geometry, int ro
 
 /* Adds the tables. Free the problem whether or not this succeeds. */
 tl_status tl_filter_problem_design(tl_filter_problem *problem, const tl_ct_geometry *geometry,
-                                   tl_filter filter, tl_error *error);
+                                   tl_filter filter, double object_width, tl_error *error);
 void tl_filter_problem_free(tl_filter_problem *problem);
 
 #endif

@@ -3,12 +3,12 @@
  * What is matched is the smoothed slope of a line, so an offset (a flat that is too bright) has no
  * effect and an uneven beam little. Only mirrorings that take samples onto samples are tried, with
  * a parabola through the best three: interpolating would average the noise, and favor some
- * fractions over others. The search stops at the scale where noise starts to win. */
+ * fractions over others. Each scale counts by its fineness and its ratio of signal to noise. */
 #include "ct/mirror.h"
 #include "core/sizes.h"
 
 enum { COARSEST_SAMPLES = 160, LOCAL_REACH = 6 };
-static const double SMOOTHING_SAMPLES = 1.5, GOOD_MISMATCH = 0.25;
+static const double SMOOTHING_SAMPLES = 1.5;
 
 typedef struct level {
     float *slopes; /* [pair][2][sample] */
@@ -71,7 +71,8 @@ static tl_mirror search(const level *scale, int low, int high) {
 static void descend(const tl_line_pairs *pairs, double margin, level *scale, float *taps,
                     tl_mirror *found) {
     int levels = 0;
-    double total = 0;
+    double total = 0, weights = 0;
+    *found = (tl_mirror){.mismatch = INFINITY};
     for (; scale->stride; scale->stride /= 2) {
         take_slopes(pairs, scale, taps);
         const double sums = 2.0 * (pairs->columns - 1) / scale->stride;
@@ -82,9 +83,12 @@ static void descend(const tl_line_pairs *pairs, double margin, level *scale, flo
             high = (int)tl_min(high, near + LOCAL_REACH);
         }
         const tl_mirror next = search(scale, low, high);
+        const double weight = fmax(1 / next.mismatch - 1, 1e-9) / scale->stride;
+        weights += weight;
+        found->column += weight / weights * (next.column - found->column);
+        found->mismatch = fmin(found->mismatch, next.mismatch);
         total += next.mismatch;
-        if (levels++ == 0 || next.mismatch < fmax(GOOD_MISMATCH, 1.2 * found->mismatch))
-            *found = next;
+        levels++;
     }
     found->mean_mismatch = total / levels;
 }

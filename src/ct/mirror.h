@@ -11,7 +11,7 @@ typedef struct tl_line_pairs {
 
 typedef struct tl_mirror {
     double column;
-    double mismatch;      /* at the scale that gave the column: 0 identical, 1 unrelated */
+    double mismatch;      /* at the best scale: 0 identical, 1 unrelated */
     double mean_mismatch; /* over all scales, for comparing one set of pairs with another */
 } tl_mirror;
 

@@ -7,7 +7,10 @@
 #include <tomolith/ct.h>
 
 /* Line integrals, times weights, padded, and convolved round a ring of `length` samples:
- *     | the row | last sample x taper, falling | zeros | first sample x taper, rising | */
+ *     | the row | last sample x taper, falling | zeros | first sample x taper, rising |
+ * The row's level far beyond the ring, far_share x the mean of its first and last sample, is first
+ * taken from the row and the tapers: the ramp of an endless constant is 0, but not that of a ring.
+ */
 #define TL_OPERATION_FILTER "filter"
 
 typedef struct tl_filter_problem {
@@ -15,6 +18,7 @@ typedef struct tl_filter_problem {
     int rows;   /* the most in a task */
     int length; /* even, and at least twice the columns */
     int pad;    /* entries in the taper */
+    float far_share;
     /* Host tables. */
     float *weights;  /* [view][column] */
     float *taper;    /* from next to the row outward */

@@ -190,14 +190,14 @@ static tl_status run(const tl_instance *instance, const void *any_task, tl_strea
         .run = run,                                                                         \
         .destroy = destroy}
 
-KERNEL(global, "cuda-global", GLOBAL, EXACT, LINEAR, .forms = {{1, 1.1}, {8, 3.0}});
-KERNEL(readonly, "cuda-readonly", READONLY, EXACT, LINEAR, .forms = {{1, 1.1}, {8, 3.0}});
+KERNEL(global, "cuda-global", GLOBAL, EXACT, LINEAR, .forms = {{1, 1.3}, {8, 2.9}});
+KERNEL(readonly, "cuda-readonly", READONLY, EXACT, LINEAR, .forms = {{1, 1.3}, {8, 2.9}});
 KERNEL(texture_point, "cuda-texture-point", TEXTURE, EXACT, TEXTURE, .forms = {{1, 2.0}, {8, 8.0}});
 KERNEL(texture_linear, "cuda-texture-linear", TEXTURE, FAST, TEXTURE, .filters = true,
-       .forms = {{1, 1.05}, {8, 5.0}});
+       .forms = {{1, 1.12}, {8, 8.0}});
 KERNEL(texture_half4, "cuda-texture-half4", TEXTURE, FAST, TEXTURE, .is_half = true,
-       .filters = true, .forms = {{4, 1.1}, {8, 2.1}});
+       .filters = true, .forms = {{4, 1.5}, {8, 2.7}});
 KERNEL(shared, "cuda-shared", SHARED, EXACT, STAGED_BINS,
-       .forms = {{8, 2.8}, {16, 5.0}, {32, 9.2}});
+       .forms = {{8, 2.9}, {16, 5.1}, {32, 9.4}});
 KERNEL(tensor, "cuda-tensor", TENSOR, FAST, STAGED_PAIRS, .is_half = true,
-       .forms = {{16, 2.6}, {32, 3.2}, {64, 5.0}, {128, 8.5}});
+       .forms = {{16, 4.2}, {32, 4.9}, {64, 7.3}, {128, 10.4}});

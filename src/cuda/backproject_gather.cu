@@ -42,8 +42,9 @@ template <int SLICES, bool IS_READONLY> struct Linear {
                                  float *sums) {
         hit.column = tl_near_detector(&pass.rays, pass.columns, hit.column);
         const Taps taps = taps_of(hit);
-        const Texel<GROUP> *at = row(pass, group, 0) + (view * (pass.columns + 3) +
-                                                        pass.rays.center_column + 1 + taps.bin);
+        const Texel<GROUP> *at = row(pass, group, 0);
+        asm("" : "+l"(at)); /* keeps the sum of 64 bits out of the loop over views */
+        at += (unsigned)(view * (pass.columns + 3) + pass.rays.center_column + 1 + taps.bin);
         add(sums, taps.left, IS_READONLY ? __ldg(at) : __ldca(at));
         add(sums, taps.right, IS_READONLY ? __ldg(at + 1) : __ldca(at + 1));
     }

@@ -38,12 +38,18 @@ __global__ void __launch_bounds__(THREADS, 4) load(const __grid_constant__ tl_ri
             ring[column].y = 0;
     __syncthreads();
     const float2 first = ring[0], last = ring[problem.columns - 1];
-    for (int i = problem.columns + threadIdx.x; i < problem.length; i += THREADS) {
-        const int after = i - problem.columns, before = problem.length - 1 - i;
-        const float2 edge = after < before ? last : first;
-        const int distance = min(after, before);
-        const float taper = distance < problem.pad ? problem.taper[distance] : 0;
-        ring[i] = make_float2(edge.x * taper, edge.y * taper);
+    const float2 far = make_float2(problem.far_share * (first.x + last.x) / 2,
+                                   problem.far_share * (first.y + last.y) / 2);
+    __syncthreads();
+    for (int i = (problem.far_share ? 0 : problem.columns) + threadIdx.x; i < problem.length;
+         i += THREADS) {
+        const int after = i - problem.columns, before = problem.length - 1 - i,
+                  distance = min(after, before);
+        const float2 value = after < 0 ? ring[i] : after < before ? last : first;
+        const float taper = after < 0 ? 1 : distance < problem.pad ? problem.taper[distance] : 0;
+        ring[i] = distance < problem.pad
+                      ? make_float2(value.x * taper - far.x, value.y * taper - far.y)
+                      : make_float2(0, 0);
     }
 }
 

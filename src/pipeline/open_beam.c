@@ -7,7 +7,7 @@
 #include "pipeline/survey.h"
 
 static const double LEVEL_SHARE = 0.025, LEVEL_FLOOR = 0.002; /* the most that a free edge rises */
-static const double BRIGHT_SHARE = 0.3, AGREEING_SHARE = 0.05;
+static const double BRIGHT_SHARE = 0.3, AGREEING_SHARE = 0.15;
 enum { MOST_VIEWS = 255, BANDS = 64 };
 
 static int by_value(const void *left, const void *right) {

@@ -67,6 +67,7 @@ static tl_status make_plan(run *state, const setup *made, tl_error *error) {
     tl_fbp_options options = tl_fbp_options_default();
     geometry.rows = state->end - state->first;
     options.filter = (tl_filter)set->filter;
+    options.object_width = set->object_width;
     options.planner = &planner;
     options.max_batch_rows = tl_min(geometry.rows, tl_max(1, usable / 2 / (row + slice)));
     options.host_bytes = usable - options.max_batch_rows * (row + slice);

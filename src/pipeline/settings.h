@@ -62,7 +62,7 @@ typedef struct settings {
     int64_t header;
 
     int64_t size;
-    double voxel, hounsfield;
+    double voxel, hounsfield, object_width;
     index_range slices;
     number_list volume_center;
     int method, filter;

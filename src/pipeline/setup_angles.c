@@ -7,12 +7,15 @@
 /* Some beamlines list an angle for every frame, with the end angles repeated for the flats and
  * darks. Returns where the projections' angles start, or -1. */
 static int64_t find_projections(const double *list, int64_t count, int64_t views) {
+    if (count <= views)
+        return count == views ? 0 : -1;
     int64_t first = 0, last = count - 1;
-    while (first < last && list[first + 1] == list[first])
+    const double jitter = 0.1 * fabs(list[last] - list[first]) / (double)views; /* of an encoder */
+    while (first < last && fabs(list[first + 1] - list[0]) <= jitter)
         first++;
-    while (last > first && list[last - 1] == list[last])
+    while (last > first && fabs(list[last - 1] - list[count - 1]) <= jitter)
         last--;
-    return count == views ? 0 : last - first + 1 == views ? first : -1;
+    return last - first + 1 == views ? first : -1;
 }
 
 static tl_status take_list(const scan *input, job *work, const char *source, const double *list,

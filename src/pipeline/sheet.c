@@ -78,6 +78,7 @@ static tl_status reconstruct_trials(const sheet *page, scan *input, const setup 
     tl_status status;
     geometry.rows = 1;
     grid.size = page->size;
+    options.object_width = work->settings.object_width;
     options.planner = &planner;
     options.filter =
         work->settings.filter == UNSET ? TL_FILTER_RAMP : (tl_filter)work->settings.filter;

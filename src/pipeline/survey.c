@@ -3,9 +3,9 @@
 #include "core/clock.h"
 #include "core/sizes.h"
 
-enum { SAMPLE_ROWS = 7 };
+enum { SAMPLE_ROWS = 5 };
 
-/* The rows are spread over the whole detector, whichever slices are wanted. */
+/* The rows are spread over the whole detector, whichever slices and memory are asked for. */
 static tl_status read_rows(scan *input, const tl_array *sample, bool as_counts, job *work,
                            tl_error *error) {
     const int64_t count = sample->shape[1];
@@ -29,6 +29,26 @@ static tl_status take_open_beam(scan *input, const tl_array *sample, job *work, 
     job_note(work, "the open beam is taken as %g counts, from the detector's edges; see --flats",
              input->flat.level);
     return TL_OK;
+}
+
+/* The width, in detectors, of the disc whose rows fall toward their ends as these do: its squared
+ * chord is a parabola. Rows that end level, as in air under a flat that is too bright, get a width
+ * at which padding repeats the edge. */
+static double measure_object_width(const tl_array *integrals) {
+    const double widest = 100;
+    const int64_t columns = integrals->shape[2],
+                  inward = tl_min(tl_max(columns / 64, 1), columns - 1);
+    double edge = 0, inner = 0;
+    for (int64_t line = 0; line < integrals->shape[0] * integrals->shape[1]; line++) {
+        const float *first = (const float *)integrals->data + line * columns,
+                    *last = first + columns - 1;
+        edge += (double)*first * *first + (double)*last * *last;
+        inner += (double)first[inward] * first[inward] + (double)last[-inward] * last[-inward];
+    }
+    const double reach = 1 - 2 * (double)inward / (double)columns;
+    const double width =
+        inner > edge ? sqrt(1 + (1 - reach * reach) * edge / (inner - edge)) : widest;
+    return round(1000 * fmin(width, widest)) / 1000;
 }
 
 /* A fan scan is matched even when its axis is given, for its sense of rotation. */
@@ -63,20 +83,20 @@ static tl_status take_axis(const tl_array *integrals, setup *made, job *work, bo
 }
 
 /* A scan that takes little of the memory is read once, whole, and stays. */
-static tl_status open_window(scan *input, job *work, int64_t *rows, tl_error *error) {
+static tl_status open_window(scan *input, job *work, int64_t rows, tl_error *error) {
     const settings *set = &work->settings;
     const int64_t sinogram = 4 * input->views.count * input->columns, row = scan_row_bytes(input);
     const int64_t usable = job_memory(work) - scan_fixed_bytes(input);
-    const int64_t needed = set->memory - usable + row + sinogram;
+    const int64_t needed = set->memory - usable + row + rows * sinogram;
     if (needed > set->memory)
-        return TL_FAIL(error, TL_ERROR_MEMORY,
-                       "reading one slice takes %.1f MiB, and --memory allows %.3g; raise it",
-                       (double)needed / TL_MIB, (double)set->memory / TL_MIB);
+        return TL_FAIL(
+            error, TL_ERROR_MEMORY,
+            "a first look at the scan takes %.1f MiB, and --memory allows %.3g; raise it",
+            (double)needed / TL_MIB, (double)set->memory / TL_MIB);
     const bool wants_all =
         set->slices.first <= 0 && (set->slices.end == UNSET || set->slices.end >= input->rows);
     const int64_t whole = tl_times(input->rows, row);
     const bool holds_all = whole <= tl_min(usable / 4, wants_all ? 2048 * TL_MIB : 64 * TL_MIB);
-    *rows = tl_max(1, tl_min(tl_min(SAMPLE_ROWS, input->rows), usable / 2 / sinogram));
     tl_ct_samples samples;
     TL_TRY(scan_reserve(input, holds_all ? input->rows : 1, error));
     return holds_all ? scan_read(input, 0, input->rows, input->rows, &samples, error) : TL_OK;
@@ -85,9 +105,9 @@ static tl_status open_window(scan *input, job *work, int64_t *rows, tl_error *er
 tl_status survey_scan(scan *input, setup *made, job *work, bool needs_axis, tl_error *error) {
     tl_status status;
     double since = tl_seconds();
-    int64_t rows;
+    const int64_t rows = tl_min(SAMPLE_ROWS, input->rows);
     float *values;
-    TL_TRY(open_window(input, work, &rows, error));
+    TL_TRY(open_window(input, work, rows, error));
     TL_TRY(TL_NEW(values, input->views.count * rows * input->columns, "the sample rows", error));
     const tl_array sample = tl_array_3d(values, TL_F32, input->views.count, rows, input->columns);
     if (input->needs_open_beam)
@@ -97,6 +117,8 @@ tl_status survey_scan(scan *input, setup *made, job *work, bool needs_axis, tl_e
     if (input->guessed_values && work->settings.values == VALUES_ATTENUATION)
         warn_of_transmission(&sample, work);
     warn_of_repeated_view(&sample, made, work);
+    if (isnan(work->settings.object_width))
+        work->settings.object_width = measure_object_width(&sample);
     TL_STEP(take_axis(&sample, made, work, needs_axis, error));
     TL_STEP(tl_ct_get_coverage(&made->geometry, &made->coverage, error));
     warn_of_coverage(made, work);

@@ -1,5 +1,5 @@
 /* A first look at a few rows of a scan, for all that is chosen from the data once a job: the
- * open-beam level, the axis, and warnings about flags that do not fit. */
+ * open-beam level, the axis, the padding, and warnings about flags that do not fit. */
 #ifndef TL_PIPELINE_SURVEY_H
 #define TL_PIPELINE_SURVEY_H
 

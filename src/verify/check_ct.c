@@ -152,7 +152,7 @@ static tl_status check_filter(tl_checker *checker, trial made, int index, tl_err
     tl_status status;
     tl_filter_problem problem = tl_filter_problem_shape(geometry, (int)geometry->rows);
     TL_STEP(tl_filter_problem_design(&problem, geometry, (tl_filter)(index % (TL_FILTER_NONE + 1)),
-                                     error));
+                                     1.5 + index % 3, error));
     if (has_counts) {
         TL_STEP(make_input(&made, 0, TL_U16, geometry->views, 1000, 1000, false, error));
         TL_STEP(make_input(&made, 1, TL_F32, 1, 1500, 1450, false, error));
