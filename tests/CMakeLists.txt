@@ -9,6 +9,7 @@ function(tomolith_test name)
                        ENVIRONMENT XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache)
 endfunction()
 
+add_subdirectory(api)
 if(TOMOLITH_CLI)
   add_subdirectory(io)
 endif()

@@ -1,0 +1,49 @@
+# A thin front for CMake. `make demo` and `make test` install the packages that they lack.
+BUILD ?= build
+JOBS ?= $(shell nproc)
+PREFIX ?= /usr/local
+CMAKE_FLAGS ?=
+
+VENV := $(BUILD)/venv
+DEMO := $(BUILD)/demo
+TOMOLITH := $(BUILD)/tomolith
+
+.PHONY: all packages test-packages demo test lint install clean
+.NOTPARALLEL:
+
+all:
+	cmake -S . -B $(BUILD) $(CMAKE_FLAGS)
+	cmake --build $(BUILD) --parallel $(JOBS) -- $(if $(wildcard $(BUILD)/build.ninja),,--no-print-directory)
+
+packages:
+	scripts/install-packages build
+
+test-packages:
+	scripts/install-packages build test
+
+demo: packages all
+	mkdir -p $(DEMO)
+	$(TOMOLITH) simulate ct -o $(DEMO)/scan.h5 --force --geometry fan --detector curved \
+	    --shape 1152,16,736 --center 371.25 --noise --flats 50000 --darks 100
+	$(TOMOLITH) ct $(DEMO)/scan.h5 -o $(DEMO)/volume.tif --force --preview $(DEMO)/ct.png
+	@echo "The picture is $(DEMO)/ct.png"
+
+$(VENV)/installed: tests/requirements.txt
+	python3 -m venv $(VENV)
+	$(VENV)/bin/pip install --quiet --requirement $<
+	touch $@
+
+test: override CMAKE_FLAGS += -DTOMOLITH_TESTS=ON
+test: test-packages all $(VENV)/installed
+	ctest --test-dir $(BUILD) --output-on-failure
+	TOMOLITH_BUILD=$(abspath $(BUILD)) $(VENV)/bin/pytest
+
+lint: $(VENV)/installed
+	scripts/install-packages lint
+	scripts/lint $(BUILD)
+
+install: all
+	cmake --install $(BUILD) --prefix $(PREFIX)
+
+clean:
+	rm -rf $(BUILD)

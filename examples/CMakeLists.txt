@@ -1,0 +1,11 @@
+# Builds on its own against an installed Tomolith:
+#   cmake -S examples -B /tmp/examples -DCMAKE_PREFIX_PATH=PREFIX && cmake --build /tmp/examples
+cmake_minimum_required(VERSION 3.22)
+project(TomolithExamples C)
+
+if(NOT TARGET Tomolith::tomolith)
+  find_package(Tomolith 0.1 REQUIRED)
+endif()
+
+add_executable(reconstruct reconstruct.c)
+target_link_libraries(reconstruct PRIVATE Tomolith::tomolith)
