@@ -1,4 +1,4 @@
-/* Text as people save it: numbers, lists of angles and INI files. */
+/* Text as people save it: numbers, lists of angles, curves and INI files. */
 #ifndef TL_IO_TEXT_H
 #define TL_IO_TEXT_H
 
@@ -13,6 +13,10 @@ tl_status io_parse_number(const char *text, const char *what, double *value, tl_
 /* A list of angles from text or from any array file, in degrees unless the file says otherwise.
  * The caller frees `*angles_rad`. */
 tl_status io_read_angles(const char *path, double **angles_rad, int64_t *count, tl_error *error);
+
+/* One finite value a sample: from text, alone or beside an index; from a vector in any array file;
+ * or from headerless float32 named *.data. The caller frees `*values`. */
+tl_status io_read_curve(const char *path, double **values, int64_t *count, tl_error *error);
 
 /* The keys of an INI file, in lower case and with '-' for '_' and ' ', as an object of strings. It
  * takes the keys outside any section and those in the sections [tomolith] and [`section`]. */

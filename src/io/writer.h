@@ -9,7 +9,8 @@
 
 typedef struct io_output_spec {
     tl_type type; /* TL_F32, TL_U16 or TL_U8 */
-    int ndim;     /* 3, or 2 for a single frame */
+    int ndim;     /* 3; 2 for a single frame; 1 for a single row */
+    /* With three dimensions, `frames` may be -1: as many as have been written at the commit. */
     int64_t frames, rows, columns;
     double spacing_mm[3]; /* between frames, rows and columns; 0 where unknown */
     /* An object that is stored where the format has room, and comes back as io_file.metadata. The
@@ -21,10 +22,18 @@ typedef struct io_output_spec {
     const double *angles_rad;
     int64_t angle_count;
     const tl_array *flats, *darks; /* contiguous [frame][row][column] */
+
+    bool is_complex; /* a pixel is two TL_F32: the real part, then the imaginary one */
+    bool is_rgba;    /* a pixel is four TL_U8 */
+
+    /* The values that a picture shows as black and white. Without them it picks its own. */
+    bool has_window;
+    double black, white;
+    bool is_log_scale; /* the values are decibels, so it picks black near the noise floor */
 } io_output_spec;
 
 typedef struct io_output_traits {
-    bool is_picture; /* shows only the middle frame, in 8 bits; TL_U8 is written as it is */
+    bool is_picture; /* shows only the middle frame (the first of -1), in 8 bits */
     bool holds_scan;
 } io_output_traits;
 
@@ -46,5 +55,9 @@ tl_status io_commit(io_output *output, tl_error *error);
 
 /* Frees the output, and removes the temporary file unless it was committed. Accepts NULL. */
 void io_output_close(io_output *output);
+
+/* The same checks and the same "whole or not at all" for a small text file of any name. */
+tl_status io_text_check(const char *path, bool replace, tl_error *error);
+tl_status io_write_text(const char *path, const char *text, bool replace, tl_error *error);
 
 #endif
