@@ -1,0 +1,159 @@
+/* Finding D2 and D3 from a B-scan: a grid over all likely values, then a climb from its best tops.
+ *
+ * The search expands the phase about the middle of the light, where its two terms are nearly
+ * independent, and takes steps that suit the light's width. */
+#include "core/sizes.h"
+#include "oct/calibration/focus.h"
+#include <math.h>
+#include <stdbool.h>
+
+enum {
+    MOST_SQUARE_STEPS = 60, /* on each side of 0 */
+    MOST_CUBE_STEPS = 6,
+    COLUMNS = 2 * MOST_SQUARE_STEPS + 1,
+    ROWS = 2 * MOST_CUBE_STEPS + 1,
+    GRID_LINES = 16,
+    TOPS = 4,
+    MOST_MOVES = 200,
+    FEWEST_LINES_FOR_MEAN = 8
+};
+static const double SQUARE_RANGE_RAD = 400, CUBE_RANGE_RAD = 200; /* for up to 2,048 samples */
+
+/* The phase is square (t - middle)^2 + cube (t - middle)^3, each counted in grid steps. */
+typedef struct trial {
+    double square, cube, score;
+} trial;
+
+typedef struct searcher {
+    tl_focus focus;
+    double middle, width; /* the mean and the standard deviation of t, weighted by energy */
+    double square_step_rad, cube_step_rad;
+    int square_steps, cube_steps;
+    double grid[ROWS][COLUMNS];
+} searcher;
+
+static void lay_out_grid(searcher *work) {
+    const tl_focus *focus = &work->focus;
+    const double samples = (double)focus->samples, stretch = fmax(samples / 2048, 1);
+    double square = 0;
+    for (int line = 0; line < focus->count; line++)
+        for (int64_t n = 0; n < focus->samples; n++) {
+            const double t = 2 * (double)n / samples - 1;
+            const double energy = pow(focus->lines[line * focus->samples + n], 2) / focus->count;
+            work->middle += energy * t;
+            square += energy * t * t;
+        }
+    work->width = sqrt(fmax(square - work->middle * work->middle, 1e-3));
+    /* Half a step then leaves about half a radian RMS. */
+    const double square_rad = stretch * SQUARE_RANGE_RAD, cube_rad = stretch * CUBE_RANGE_RAD;
+    work->square_steps = (int)fmin(ceil(square_rad * pow(work->width, 2) / 0.5), MOST_SQUARE_STEPS);
+    work->cube_steps = (int)fmin(ceil(cube_rad * pow(work->width, 3) / 0.4), MOST_CUBE_STEPS);
+    work->square_step_rad = square_rad / work->square_steps;
+    work->cube_step_rad = cube_rad / work->cube_steps;
+}
+
+/* A chain with the trial's dispersion and no other. */
+static tl_oct_chain chain_of(const searcher *work, trial at) {
+    tl_oct_chain chain = tl_oct_chain_default();
+    chain.samples = work->focus.samples;
+    chain.d3_rad = at.cube * work->cube_step_rad;
+    chain.d2_rad = at.square * work->square_step_rad - 3 * chain.d3_rad * work->middle;
+    return chain;
+}
+
+static trial judge(const searcher *work, double square, double cube, int line_step) {
+    const tl_oct_chain chain = chain_of(work, (trial){square, cube, 0});
+    return (trial){square, cube, tl_focus_score(&work->focus, &chain, 1, line_step)};
+}
+
+/* Moves to a better neighbor while there is one, and then halves the step. */
+static trial climb(const searcher *work, trial best, double step, double finest, int line_step) {
+    static const int ways[][2] = {{1, 0}, {0, 1}, {-1, 0}, {0, -1}};
+    best = judge(work, best.square, best.cube, line_step);
+    for (int move = 0, way = 0, failures = 0; move < MOST_MOVES && step >= finest; move++) {
+        const trial next = judge(work, best.square + step * ways[way][0],
+                                 best.cube + step * ways[way][1], line_step);
+        if (next.score > best.score) {
+            best = next;
+            failures = 0;
+        } else {
+            way = (way + 1) % TL_COUNT(ways);
+            if (++failures % TL_COUNT(ways) == 0)
+                step /= 2;
+        }
+    }
+    return best;
+}
+
+/* Takes the highest point that is left out of the grid, with its neighbors. */
+static trial take_top(searcher *work) {
+    trial top = {.score = -INFINITY};
+    for (int row = 0; row <= 2 * work->cube_steps; row++)
+        for (int column = 0; column <= 2 * work->square_steps; column++)
+            if (work->grid[row][column] > top.score)
+                top = (trial){column, row, work->grid[row][column]};
+    for (int row = 0; row < ROWS; row++)
+        for (int column = 0; column < COLUMNS; column++)
+            if (fabs(row - top.cube) <= 1 && fabs(column - top.square) <= 2)
+                work->grid[row][column] = -INFINITY;
+    return (trial){top.square - work->square_steps, top.cube - work->cube_steps, top.score};
+}
+
+/* Returns whether the best dispersion does more than it would for noise. */
+static bool search(searcher *work, tl_oct_chain *found) {
+    const int lines = work->focus.count, line_step = (int)tl_ceil_div(lines, GRID_LINES);
+    trial best = {.score = -INFINITY};
+    lay_out_grid(work);
+    for (int row = 0; row <= 2 * work->cube_steps; row++)
+        for (int column = 0; column <= 2 * work->square_steps; column++)
+            work->grid[row][column] =
+                judge(work, column - work->square_steps, row - work->cube_steps, line_step).score;
+    for (int top = 0; top < TOPS; top++) {
+        const trial near = climb(work, take_top(work), 0.5, 0.1, line_step);
+        const trial scored = judge(work, near.square, near.cube, 1);
+        if (scored.score > best.score)
+            best = scored;
+    }
+    best = climb(work, best, 0.125, 0.003, 1);
+    *found = chain_of(work, best);
+    const double blurred = fmin(judge(work, -work->square_steps, 0, 1).score,
+                                judge(work, work->square_steps, 0, 1).score);
+    const double speckles = lines * (double)work->focus.samples * work->width;
+    return best.score - blurred > 6 / sqrt(speckles);
+}
+
+static tl_status try_background(const tl_oct_chain *chain, tl_oct_background background,
+                                const tl_array *bscan, tl_oct_chain *found, bool *is_found,
+                                tl_error *error) {
+    searcher work = {0};
+    tl_oct_chain changed = *chain;
+    changed.background = background;
+    const tl_status status = tl_focus_open(&work.focus, &changed, bscan, error);
+    *is_found = status == TL_OK && work.focus.count && search(&work, found);
+    tl_focus_close(&work.focus);
+    return status;
+}
+
+tl_status tl_oct_find_dispersion(const tl_oct_chain *chain, const tl_array *bscan, double *d2_rad,
+                                 double *d3_rad, tl_error *error) {
+    tl_oct_chain mine, found;
+    bool is_found = false;
+    TL_TRY(tl_focus_adopt(&mine, chain, bscan, error));
+    if (!d2_rad || !d3_rad)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT, "the D2 or D3 to fill in is NULL");
+    /* Fixed-pattern lines are sharpest with no dispersion, so the mean spectrum is taken out if it
+     * can be. That also erases a still mirror, which gets a second try. */
+    const bool is_mean = mine.background == TL_BACKGROUND_MEAN;
+    if (is_mean || bscan->shape[0] >= FEWEST_LINES_FOR_MEAN)
+        TL_TRY(try_background(&mine, TL_BACKGROUND_MEAN, bscan, &found, &is_found, error));
+    if (!is_found)
+        TL_TRY(try_background(&mine, is_mean ? TL_BACKGROUND_LINE : mine.background, bscan, &found,
+                              &is_found, error));
+    if (!is_found)
+        return TL_FAIL(error, TL_ERROR_DATA,
+                       "no dispersion makes the B-scan sharper than another: it shows no surface "
+                       "or reflector; use one that does, or state the dispersion");
+    *d2_rad = found.d2_rad;
+    *d3_rad = found.d3_rad;
+    return TL_OK;
+}

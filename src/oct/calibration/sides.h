@@ -1,0 +1,26 @@
+/* Splitting the phases of mirrors into the wavenumber, which grows with depth, and the dispersion,
+ * which changes sign across zero delay. */
+#ifndef TL_OCT_SIDES_H
+#define TL_OCT_SIDES_H
+
+#include "oct/calibration/fringe.h"
+
+/* Its phase at x is a constant + depth_rad x wavenumber(x) + sign x dispersion(x). */
+typedef struct tl_oct_mirror {
+    tl_fringe fringe;
+    double depth_rad;          /* the slope of a straight line through the phase */
+    double bend_rad[TL_KNOTS]; /* the phase less that line */
+    double rank;               /* all mirrors of one side rank above all of the other */
+    int sign;
+} tl_oct_mirror;
+
+/* From the mirrors' fringes, fills in the rest of them and the wavenumber, which is about x. The
+ * first mirror gets sign 1. */
+tl_status tl_split_phases(tl_oct_mirror *mirrors, int64_t count, tl_polynomial *wavenumber,
+                          tl_error *error);
+
+/* What the wavenumber leaves of the phases, at the knots. */
+void tl_dispersion_at_knots(const tl_oct_mirror *mirrors, int64_t count,
+                            const tl_polynomial *wavenumber, tl_point knots[TL_KNOTS]);
+
+#endif
