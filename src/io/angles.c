@@ -5,18 +5,6 @@
 #include <math.h>
 #include <string.h>
 
-/* Whether a column counts up by one from 0 or 1, going by the whole parts where `truncate` is set.
- */
-static bool counts_rows(const io_table *table, int64_t column, bool truncate) {
-    const double *values = table->values + column, first = trunc(values[0]);
-    for (int64_t row = 0; row < table->rows; row++) {
-        const double value = values[row * table->columns];
-        if ((truncate ? trunc(value) : value) != first + (double)row)
-            return false;
-    }
-    return first == 0 || first == 1;
-}
-
 /* The one column of numbers whose heading holds one of `words`, and that heading; or -1. */
 static int64_t named_column(const io_table *table, const char *words, char *heading) {
     char header[IO_TABLE_TEXT], *rest;
@@ -40,7 +28,7 @@ static int64_t named_column(const io_table *table, const char *words, char *head
         column++;
     }
     /* pandas and R give their index no heading. */
-    if (found >= 0 && column == table->columns - 1 && counts_rows(table, 0, false))
+    if (found >= 0 && column == table->columns - 1 && io_counts_rows(table, 0, false))
         return found + 1;
     return column == table->columns ? found : -1;
 }
@@ -55,33 +43,12 @@ static tl_status choose_column(const char *path, const io_table *table, int64_t 
     }
     *heading = 0;
     for (*column = 1; table->columns == 2 && *column >= 0; --*column)
-        if (counts_rows(table, 1 - *column, false))
+        if (io_counts_rows(table, 1 - *column, false))
             return TL_OK;
     return TL_FAIL(error, TL_ERROR_DATA,
                    "%s, line %d: it is not clear which of the %" PRId64
                    " columns holds the angles; head one of them 'angle', or keep only that one",
                    path, table->first_line, table->columns);
-}
-
-/* Lines like 3,6 are two columns where the header says so, and in doubt where 3 counts the lines.
- */
-static tl_status resolve_pairs(const char *path, const char *text, io_table *table,
-                               tl_error *error) {
-    if (!table->may_be_pairs || table->rows < 2)
-        return TL_OK;
-    const char *comma = strchr(table->header, ',');
-    const bool only_unit_follows = comma && !io_has_word(comma, IO_ANGLE_WORDS) &&
-                                   io_has_word(comma, IO_DEGREE_WORDS " " IO_RADIAN_WORDS);
-    if (comma && !only_unit_follows && io_has_word(table->header, IO_ANGLE_WORDS)) {
-        free(table->values);
-        return io_parse_table(path, text, true, table, error);
-    }
-    if (!counts_rows(table, 0, true))
-        return TL_OK;
-    return TL_FAIL(error, TL_ERROR_DATA,
-                   "%s, line %d: the commas are ambiguous, as they may mark decimals or follow an "
-                   "index; write decimal points, or add the header 'index,angle'",
-                   path, table->first_line);
 }
 
 static tl_status take_angles(const char *path, io_table *table, int64_t *count, tl_error *error) {
@@ -93,7 +60,7 @@ static tl_status take_angles(const char *path, io_table *table, int64_t *count, 
         stride = table->columns;
         *count = table->rows;
     } else if (table->columns == 1 && io_has_word(table->header, "index") &&
-               counts_rows(table, 0, false)) {
+               io_counts_rows(table, 0, false)) {
         return TL_FAIL(error, TL_ERROR_DATA,
                        "%s, line %d: there is an index but no angle beside it; add the angles",
                        path, table->first_line);
@@ -114,17 +81,15 @@ static tl_status take_angles(const char *path, io_table *table, int64_t *count, 
 static tl_status read_text_angles(const char *path, double **angles_rad, int64_t *count,
                                   tl_error *error) {
     tl_status status;
-    char *text;
-    io_table table = {0};
-    TL_STEP(io_read_text(path, &text, error));
-    TL_STEP(io_parse_table(path, text, false, &table, error));
-    TL_STEP(resolve_pairs(path, text, &table, error));
+    io_table table;
+    const io_table_words words = {IO_ANGLE_WORDS, IO_DEGREE_WORDS " " IO_RADIAN_WORDS,
+                                  "index,angle"};
+    TL_STEP(io_read_table(path, &words, &table, error));
     TL_STEP(take_angles(path, &table, count, error));
     *angles_rad = table.values;
     table.values = NULL;
 done:
     free(table.values);
-    free(text);
     return status;
 }
 
@@ -137,11 +102,7 @@ tl_status io_read_angles(const char *path, double **angles_rad, int64_t *count, 
         return read_text_angles(path, angles_rad, count, error);
     if (!file->angles_rad)
         TL_STEP(io_load_angles(file->data, false, file, error));
-    for (int64_t view = 0; view < file->angle_count; view++)
-        if (!isfinite(file->angles_rad[view]))
-            TL_STEP(TL_FAIL(error, TL_ERROR_DATA,
-                            "%s: angle %" PRId64 " (from 0) is NaN or infinite; correct it", path,
-                            view));
+    TL_STEP(io_expect_finite(path, "angle", file->angles_rad, file->angle_count, error));
     *angles_rad = file->angles_rad;
     *count = file->angle_count;
     file->angles_rad = NULL;

@@ -106,6 +106,8 @@ tl_status io_column_major_stack(bool whole, io_stack **stack, tl_error *error) {
     if (!whole)
         array->block_bytes = tl_min(array->block_bytes, tl_max(BLOCK_BYTES, io_row_bytes(stored)));
     outer->scratch_bytes = array->block_bytes + stored->scratch_bytes;
+    if (array->block_bytes < io_stack_bytes(stored))
+        outer->mingled_rows = stored->columns * (stored->ndim == 3 ? stored->rows : 1);
     const int64_t shape[] = {stored->columns, stored->rows, stored->frames};
     return io_stack_shape(outer, stored->type, stored->ndim, shape, error);
 }

@@ -11,7 +11,8 @@ static const char *const commands[] = {"ct",      "center",    "project",  "deno
                                        "compare", "probe",     "bench",    "check"};
 
 typedef struct parser {
-    const char *path, *section;
+    const char *path;
+    const char *section; /* NULL: all of them, each as an object of its own */
     char *rest;
     int line;
     json_t *settings;
@@ -62,7 +63,15 @@ static const char *bare_value(char *value) {
 
 static tl_status take_setting(const parser *config, const char *section, const char *key,
                               const char *value) {
-    if (*section && strcmp(section, "tomolith") != 0 && strcmp(section, config->section) != 0) {
+    json_t *settings = config->settings;
+    if (!config->section) {
+        if (!json_object_get(settings, section))
+            json_object_set_new(settings, section, json_object());
+        settings = json_object_get(settings, section);
+        /* Other programs have lists of quoted strings. */
+        value = value ? value : "";
+    } else if (*section && strcmp(section, "tomolith") != 0 &&
+               strcmp(section, config->section) != 0) {
         for (int i = 0; i < TL_COUNT(commands); i++)
             if (strcmp(section, commands[i]) == 0)
                 return TL_OK;
@@ -76,12 +85,12 @@ static tl_status take_setting(const parser *config, const char *section, const c
                        "%s, line %d: the quotes do not enclose the value of '%s'; close them at "
                        "its end, with no ' ;' between them",
                        config->path, config->line, key);
-    const char *earlier = json_string_value(json_object_get(config->settings, key));
+    const char *earlier = json_string_value(json_object_get(settings, key));
     if (earlier && strcmp(earlier, value) != 0)
         return TL_FAIL(config->error, TL_ERROR_ARGUMENT,
                        "%s, line %d: '%s' is set to '%s' here and to '%s' above; keep one of them",
                        config->path, config->line, key, value, earlier);
-    if (json_object_set_new(config->settings, key, json_string(value)) != 0)
+    if (json_object_set_new(settings, key, json_string(value)) != 0)
         return TL_FAIL(config->error, TL_ERROR_ARGUMENT,
                        "%s, line %d is not UTF-8; save the file as UTF-8", config->path,
                        config->line);
@@ -123,4 +132,8 @@ done:
     json_decref(config.settings);
     free(text);
     return status;
+}
+
+tl_status io_read_sections(const char *path, json_t **sections, tl_error *error) {
+    return io_read_config(path, NULL, sections, error);
 }

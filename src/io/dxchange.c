@@ -184,8 +184,9 @@ static void read_pixel_size(hid_t root, io_file *file) {
 tl_status io_open_dxchange(hid_t root, const io_source *source, io_file *file, tl_error *error) {
     bool sinograms = false;
     file->format = "DXchange HDF5";
-    TL_TRY(hdf5_open_stack(root, source->path, (hdf5_request){.name = DXCHANGE_DATA}, file,
-                           &file->data, error));
+    const hdf5_request request = {.name = DXCHANGE_DATA,
+                                  .takes_complex = source->hints.takes_complex};
+    TL_TRY(hdf5_open_stack(root, source->path, request, file, &file->data, error));
     if (file->data->ndim == 3)
         TL_TRY(read_axes(root, source->path, DXCHANGE_DATA, &sinograms, error));
     if (sinograms)

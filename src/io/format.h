@@ -3,6 +3,7 @@
 #define TL_IO_FORMAT_H
 
 #include "io/stack.h"
+#include "io/words.h"
 
 typedef struct io_source {
     const char *path;
@@ -17,10 +18,20 @@ typedef tl_status io_open_function(const io_source *source, io_file *file, tl_er
 io_open_function io_open_raw, io_open_npy, io_open_tiff, io_open_png, io_open_hdf5, io_open_matlab,
     io_open_folder;
 
+/* A file with no data yet. */
+tl_status io_file_new(const char *path, io_file **file, tl_error *error);
+
+/* io_open(), but `*file` is NULL where no format claims the path. */
+tl_status io_open_if_known(const char *path, const io_hints *hints, io_file **file,
+                           tl_error *error);
+
 /* io_open() for a list of angles. `*file` is NULL where the path is no array file. */
 tl_status io_open_angles(const char *path, io_file **file, tl_error *error);
 
 /* Adds a sentence to the file's notes. */
-__attribute__((format(printf, 2, 3))) void io_note(io_file *file, const char *format, ...);
+#define io_note(file, ...) io_say((file)->notes, __VA_ARGS__)
+
+#define IO_COMPLEX_NOTE \
+    "%s holds complex numbers, read as twice the columns: real and imaginary parts in turn"
 
 #endif

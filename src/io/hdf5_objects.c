@@ -112,6 +112,13 @@ hid_t hdf5_native_type(tl_type type) {
     return types[type];
 }
 
+hid_t hdf5_complex_type(void) {
+    const hid_t type = H5Tcreate(H5T_COMPOUND, 2 * sizeof(float));
+    H5Tinsert(type, "r", 0, H5T_NATIVE_FLOAT);
+    H5Tinsert(type, "i", sizeof(float), H5T_NATIVE_FLOAT);
+    return type;
+}
+
 static char *join_strings(const char *stored, int64_t count, int64_t size, bool are_pointers) {
     char *text = NULL;
     size_t length;

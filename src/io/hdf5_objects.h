@@ -29,6 +29,9 @@ bool hdf5_describe(hid_t object, tl_type *type, int *ndim, int64_t shape[H5S_MAX
 
 hid_t hdf5_native_type(tl_type type);
 
+/* Two float32 named r and i, which h5py reads as complex64. To be released. */
+hid_t hdf5_complex_type(void);
+
 /* A string attribute of the object `name`, to be freed; several strings are joined by ':'. NULL
  * where there is none. */
 char *hdf5_attribute(hid_t root, const char *name, const char *attribute);
@@ -65,6 +68,7 @@ typedef struct hdf5_request {
     const char *name;
     bool rows_first; /* stored [row][frame][column] */
     bool optional;   /* a dataset that is empty or was never written yields no stack */
+    bool takes_complex;
 } hdf5_request;
 
 tl_status hdf5_open_stack(hid_t root, const char *path, hdf5_request request, io_file *file,

@@ -8,6 +8,7 @@ typedef struct dataset_stack {
     io_stack stack;
     hid_t dataset; /* keeps its file open */
     bool rows_first;
+    hid_t complex_type; /* 0 for real numbers */
     int64_t chunk_frames;
 } dataset_stack;
 
@@ -17,17 +18,18 @@ static tl_status read_block(const dataset_stack *source, io_range frames, io_ran
     const io_range outer = source->rows_first ? rows : frames;
     const io_range inner = source->rows_first ? frames : rows;
     const hsize_t start[] = {outer.first, inner.first, 0}, step[] = {outer.step, inner.step, 1},
-                  count[] = {outer.count, inner.count, stack->columns};
+                  count[] = {outer.count, inner.count,
+                             stack->columns / (source->complex_type ? 2 : 1)};
     const int absent = 3 - stack->ndim;
     /* HDF5 copies element by element unless both spaces have the same shape. */
     const hid_t stored = H5Dget_space(source->dataset);
     const hid_t memory = H5Screate_simple(stack->ndim, count + absent, NULL);
+    const hid_t type = source->complex_type ? source->complex_type : hdf5_native_type(stack->type);
     tl_status status = TL_OK;
     char cause[HDF5_TEXT];
     if (H5Sselect_hyperslab(stored, H5S_SELECT_SET, start + absent, step + absent, count + absent,
                             NULL) < 0 ||
-        H5Dread(source->dataset, hdf5_native_type(stack->type), memory, stored, H5P_DEFAULT, out) <
-            0)
+        H5Dread(source->dataset, type, memory, stored, H5P_DEFAULT, out) < 0)
         status = TL_FAIL(error, TL_ERROR_DATA, "%s has damaged data (%s)" IO_COPY_AGAIN,
                          stack->path, hdf5_cause(cause));
     hdf5_release(memory);
@@ -55,7 +57,16 @@ static tl_status read_dataset(io_stack *stack, io_range frames, io_range rows, v
 static void close_dataset(io_stack *stack) {
     hdf5_prepare();
     hdf5_release(((dataset_stack *)stack)->dataset);
+    hdf5_release(((dataset_stack *)stack)->complex_type);
     free(stack);
+}
+
+static bool holds_complex(dataset_stack *source) {
+    const hid_t stored = H5Dget_type(source->dataset);
+    source->complex_type = hdf5_complex_type();
+    const bool is_complex = H5Tequal(stored, source->complex_type) > 0;
+    hdf5_release(stored);
+    return is_complex;
 }
 
 tl_status hdf5_open_stack(hid_t root, const char *path, hdf5_request request, io_file *file,
@@ -64,10 +75,15 @@ tl_status hdf5_open_stack(hid_t root, const char *path, hdf5_request request, io
     dataset_stack *source = (dataset_stack *)*stack;
     TL_TRY(hdf5_open_object(root, path, request.name, &source->dataset, error));
     tl_type type;
-    int ndim;
+    int ndim = 0;
     int64_t shape[H5S_MAX_RANK];
     hdf5_storage storage;
-    if (!hdf5_describe(source->dataset, &type, &ndim, shape))
+    const bool is_real = hdf5_describe(source->dataset, &type, &ndim, shape);
+    if (!is_real && request.takes_complex && ndim > 0 && holds_complex(source)) {
+        type = TL_F32;
+        shape[ndim - 1] = tl_times(shape[ndim - 1], 2);
+        io_note(file, IO_COMPLEX_NOTE, path);
+    } else if (!is_real)
         return TL_FAIL(error, TL_ERROR_DATA,
                        "%s: %s is not an array of real numbers; name one with --dataset", path,
                        request.name);
@@ -92,6 +108,9 @@ tl_status hdf5_open_stack(hid_t root, const char *path, hdf5_request request, io
         io_note(file, "only %d%% of %s in %s was written; the rest reads as its fill value",
                 (int)(100 * storage.written), request.name, path);
     source->chunk_frames = storage.chunk_frames;
+    if (!source->rows_first)
+        source->stack.mingled_rows =
+            tl_times(storage.chunk_frames, ndim == 3 ? source->stack.rows : 1);
     source->stack.scratch_bytes = storage.scratch_bytes;
     return TL_OK;
 }

@@ -6,7 +6,7 @@ enum { MAX_HEADER = 16384, MAX_AXES = 64 };
 
 typedef struct npy_header {
     io_encoding encoding;
-    bool fortran_order;
+    bool fortran_order, is_complex;
     int ndim;
     int64_t shape[MAX_AXES];
 } npy_header;
@@ -32,15 +32,19 @@ static bool parse_shape(const char *text, npy_header *header) {
     return true;
 }
 
-static tl_status parse_header(const char *path, const char *text, npy_header *header,
-                              tl_error *error) {
+static tl_status parse_header(const char *path, const char *text, bool takes_complex,
+                              npy_header *header, tl_error *error) {
     const char *type = value_of(text, "descr"), *order = value_of(text, "fortran_order");
     header->fortran_order = *order == 'T';
     if (strlen(type) < 3 || !(*order == 'T' || *order == 'F') ||
         !parse_shape(value_of(text, "shape"), header))
         return TL_FAIL(error, TL_ERROR_DATA, "%s has a damaged NumPy header" IO_COPY_AGAIN, path);
     const char kind = type[1] == 'b' ? 'u' : type[1];
-    if (!io_encoding_of(kind, strtol(type + 2, NULL, 10), &header->encoding))
+    header->is_complex =
+        takes_complex && strncmp(type + 1, "c8", 2) == 0 && header->ndim && !header->fortran_order;
+    if (header->is_complex)
+        header->shape[header->ndim - 1] = tl_times(header->shape[header->ndim - 1], 2);
+    else if (!io_encoding_of(kind, strtol(type + 2, NULL, 10), &header->encoding))
         return TL_FAIL(error, TL_ERROR_DATA,
                        "%s holds elements of type '%.*s', not real numbers of up to 64 bits; save "
                        "it as float32",
@@ -66,7 +70,9 @@ tl_status io_open_npy(const io_source *source, io_file *file, tl_error *error) {
     npy_header header = {0};
     TL_TRY(io_read_at(source->descriptor, source->path, text_offset, tl_min(length, MAX_HEADER),
                       text, error));
-    TL_TRY(parse_header(source->path, text, &header, error));
+    TL_TRY(parse_header(source->path, text, source->hints.takes_complex, &header, error));
+    if (header.is_complex)
+        io_note(file, IO_COMPLEX_NOTE, source->path);
     file->format = "NumPy";
     int64_t reversed[MAX_AXES];
     io_reverse_shape(header.ndim, header.shape, reversed);

@@ -37,6 +37,13 @@ static io_open_function *recognize(const io_source *source) {
     return NULL;
 }
 
+tl_status io_file_new(const char *path, io_file **file, tl_error *error) {
+    TL_TRY(TL_NEW(*file, 1, path, error));
+    (*file)->settings = json_object();
+    (*file)->notes = json_array();
+    return TL_OK;
+}
+
 /* Leaves `*file` NULL where no format claims the path. */
 static tl_status open_recognized(io_source *source, io_file **file, tl_error *error) {
     tl_status status = TL_OK;
@@ -57,9 +64,7 @@ static tl_status open_recognized(io_source *source, io_file **file, tl_error *er
                                                              : recognize(source);
     if (!open_format)
         goto done;
-    TL_STEP(TL_NEW(*file, 1, source->path, error));
-    (*file)->settings = json_object();
-    (*file)->notes = json_array();
+    TL_STEP(io_file_new(source->path, file, error));
     TL_STEP(open_format(source, *file, error));
 done:
     close(source->descriptor);
@@ -87,18 +92,15 @@ tl_status io_open(const char *path, const io_hints *hints, io_file **file, tl_er
                    path);
 }
 
-tl_status io_open_angles(const char *path, io_file **file, tl_error *error) {
-    io_source source = {.path = path, .wants_angles = true};
+tl_status io_open_if_known(const char *path, const io_hints *hints, io_file **file,
+                           tl_error *error) {
+    io_source source = {.path = path, .hints = *hints};
     return open_recognized(&source, file, error);
 }
 
-void io_note(io_file *file, const char *format, ...) {
-    char sentence[2048];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(sentence, sizeof sentence, format, arguments);
-    va_end(arguments);
-    json_array_append_new(file->notes, io_json_text(sentence));
+tl_status io_open_angles(const char *path, io_file **file, tl_error *error) {
+    io_source source = {.path = path, .wants_angles = true};
+    return open_recognized(&source, file, error);
 }
 
 void io_close(io_file *file) {

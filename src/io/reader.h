@@ -21,7 +21,8 @@ struct io_stack {
     int64_t scratch_bytes; /* the most memory that reading holds, apart from the caller's buffer */
     tl_status (*read)(io_stack *stack, io_range frames, io_range rows, void *out, tl_error *error);
     void (*close)(io_stack *stack);
-    const char *path; /* for messages */
+    const char *path;     /* for messages */
+    int64_t mingled_rows; /* this many rows cost about as much to read as one; else 0 */
 };
 
 /* What the user says about a file that cannot say it itself. All zero means nothing was said. */
@@ -32,6 +33,7 @@ typedef struct io_hints {
     tl_type type;
     bool big_endian;
     int64_t header_bytes;
+    bool takes_complex; /* complex64 is then read as float32 with twice the columns */
 } io_hints;
 
 typedef struct io_file {

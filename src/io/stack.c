@@ -80,25 +80,42 @@ tl_status io_read(io_stack *stack, io_range frames, io_range rows, void *out, tl
     return stack->read(stack, frames, rows, out, error);
 }
 
-tl_status io_load_angles(io_stack *vector, bool in_radians, io_file *file, tl_error *error) {
-    const int64_t count = tl_times3(vector->frames, vector->rows, vector->columns);
-    if (count != tl_max(vector->frames, tl_max(vector->rows, vector->columns)))
+tl_status io_load_vector(io_stack *vector, const char *what, double **values, int64_t *count,
+                         tl_error *error) {
+    const int64_t length = tl_times3(vector->frames, vector->rows, vector->columns);
+    if (length != tl_max(vector->frames, tl_max(vector->rows, vector->columns)))
         return TL_FAIL(error, TL_ERROR_DATA,
                        "%s holds %" PRId64 " x %" PRId64 " x %" PRId64
-                       " values where angles are expected; save one angle a view, as a vector",
-                       vector->path, vector->frames, vector->rows, vector->columns);
+                       " values where a list is expected; save %s, as a vector",
+                       vector->path, vector->frames, vector->rows, vector->columns, what);
     tl_status status;
     char *stored = NULL;
-    TL_STEP(TL_NEW(stored, io_stack_bytes(vector), "the angles", error));
-    TL_STEP(TL_NEW(file->angles_rad, count, "the angles", error));
+    TL_STEP(TL_NEW(stored, io_stack_bytes(vector), vector->path, error));
+    TL_STEP(TL_NEW(*values, length, vector->path, error));
     TL_STEP(io_read(vector, io_span(0, vector->frames), io_span(0, vector->rows), stored, error));
-    const tl_array from = tl_array_2d(stored, vector->type, 1, count);
-    const tl_array to = tl_array_2d(file->angles_rad, TL_F64, 1, count);
+    const tl_array from = tl_array_2d(stored, vector->type, 1, length);
+    const tl_array to = tl_array_2d(*values, TL_F64, 1, length);
     TL_STEP(tl_array_copy(&to, &from, error));
-    for (int64_t view = 0; view < count && !in_radians; view++)
-        file->angles_rad[view] *= M_PI / 180;
-    file->angle_count = count;
+    *count = length;
 done:
     free(stored);
     return status;
+}
+
+tl_status io_expect_finite(const char *path, const char *what, const double *values, int64_t count,
+                           tl_error *error) {
+    for (int64_t i = 0; i < count; i++)
+        if (!isfinite(values[i]))
+            return TL_FAIL(error, TL_ERROR_DATA,
+                           "%s: %s %" PRId64 " (from 0) is NaN or infinite; correct it", path, what,
+                           i);
+    return TL_OK;
+}
+
+tl_status io_load_angles(io_stack *vector, bool in_radians, io_file *file, tl_error *error) {
+    TL_TRY(
+        io_load_vector(vector, "one angle a view", &file->angles_rad, &file->angle_count, error));
+    for (int64_t view = 0; view < file->angle_count && !in_radians; view++)
+        file->angles_rad[view] *= M_PI / 180;
+    return TL_OK;
 }

@@ -39,7 +39,16 @@ static inline io_range io_span(int64_t first, int64_t count) {
     return (io_range){first, count, 1};
 }
 
-/* Makes the values of a stack with one row or column the file's angles. */
+/* The values of a stack with one row or column, which should be `what`. The caller frees `*values`,
+ * also after a failure. */
+tl_status io_load_vector(io_stack *vector, const char *what, double **values, int64_t *count,
+                         tl_error *error);
+
+/* `what` names one of the values. */
+tl_status io_expect_finite(const char *path, const char *what, const double *values, int64_t count,
+                           tl_error *error);
+
+/* Makes the values of such a stack the file's angles. */
 tl_status io_load_angles(io_stack *vector, bool in_radians, io_file *file, tl_error *error);
 
 /* Elements that lie one after another from `offset`, last index fastest. */

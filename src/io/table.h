@@ -26,4 +26,18 @@ static inline uint64_t io_cell_bit(uint64_t cell) {
 tl_status io_parse_table(const char *path, const char *text, bool commas_separate, io_table *table,
                          tl_error *error);
 
+/* What a header may say, as lists for io_has_word(), and a header to suggest. */
+typedef struct io_table_words {
+    const char *headings, *units, *example;
+} io_table_words;
+
+/* The table in a file, where the header settles what lines like 3,6 mean. The caller frees
+ * `table->values`, also after a failure. */
+tl_status io_read_table(const char *path, const io_table_words *words, io_table *table,
+                        tl_error *error);
+
+/* Whether a column counts up by one from 0 or 1, going by the whole parts where `truncate` is set.
+ */
+bool io_counts_rows(const io_table *table, int64_t column, bool truncate);
+
 #endif

@@ -122,3 +122,22 @@ void io_append(char *text, size_t size, const char *format, ...) {
     vsnprintf(text + used, size - used, format, arguments);
     va_end(arguments);
 }
+
+void io_say(json_t *sentences, const char *format, ...) {
+    char sentence[2048];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(sentence, sizeof sentence, format, arguments);
+    va_end(arguments);
+    json_array_append_new(sentences, io_json_text(sentence));
+}
+
+bool io_has_extension(const char *path, const char *extension) {
+    const char *dot = strrchr(path, '.');
+    return dot && strcasecmp(dot, extension) == 0;
+}
+
+int io_folder_length(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? (int)(slash - path) + 1 : 0;
+}

@@ -63,12 +63,14 @@ static void close_pages(io_stack *stack) {
     free(pages);
 }
 
-static tl_status add_page(tiff_stack *pages, tl_error *error) {
+static tl_status add_page(tiff_stack *pages, io_file *file, tl_error *error) {
     io_stack *stack = &pages->stack;
     tiff_page page;
     int64_t scratch_bytes;
     TL_TRY(tiff_describe_page(&pages->handle, &page, error));
     TL_TRY(tiff_check_blocks(&pages->handle, &page, &scratch_bytes, error));
+    if (page.is_complex && !stack->frames)
+        io_note(file, IO_COMPLEX_NOTE, stack->path);
     TL_TRY(io_stack_append(stack, "the next page", page.encoding.type,
                            (int64_t[]){1, page.rows, page.columns}, error));
     stack->scratch_bytes = tl_max(stack->scratch_bytes, scratch_bytes);
@@ -88,7 +90,7 @@ static tl_status list_pages(tiff_stack *pages, io_file *file, tl_error *error) {
         if (kind & FILETYPE_REDUCEDIMAGE && (pages->stack.frames || !is_last))
             thumbnails++;
         else
-            TL_TRY(add_page(pages, error));
+            TL_TRY(add_page(pages, file, error));
         if (is_last)
             break;
         if (!TIFFReadDirectory(tiff))
@@ -150,7 +152,9 @@ tl_status io_open_tiff(const io_source *source, io_file *file, tl_error *error) 
     TL_TRY(io_stack_new(sizeof(tiff_stack), source->path, read_pages, close_pages, &file->data,
                         error));
     tiff_stack *pages = (tiff_stack *)file->data;
-    pages->handle = (tiff_handle){.path = pages->stack.path, .size = source->size};
+    pages->handle = (tiff_handle){.path = pages->stack.path,
+                                  .size = source->size,
+                                  .takes_complex = source->hints.takes_complex};
     pages->directories = json_array();
     TL_TRY(open_handle(&pages->handle, error));
     const int64_t images = read_description(&pages->handle, file);

@@ -40,7 +40,12 @@ static tl_status describe_pixels(const tiff_handle *handle, tiff_page *page, tl_
     const int bits = short_tag(tiff, TIFFTAG_BITSPERSAMPLE, 1);
     const int format = short_tag(tiff, TIFFTAG_SAMPLEFORMAT, SAMPLEFORMAT_UINT);
     const char kind = format <= SAMPLEFORMAT_VOID ? "?uifu"[format] : '?';
-    if (bits % 8 || !io_encoding_of(kind, bits / 8, &page->encoding))
+    page->is_complex = handle->takes_complex && format == SAMPLEFORMAT_COMPLEXIEEEFP &&
+                       bits == 64 && !TIFFIsTiled(tiff) &&
+                       short_tag(tiff, TIFFTAG_SAMPLESPERPIXEL, 1) == 1;
+    if (page->is_complex)
+        page->encoding = (io_encoding){.type = TL_F32};
+    else if (bits % 8 || !io_encoding_of(kind, bits / 8, &page->encoding))
         return TL_FAIL(error, TL_ERROR_DATA,
                        "%s has %d-bit %s pixels; save it with 8, 16 or 32-bit gray pixels",
                        handle->path, bits, kind == '?' ? "complex" : "packed");
@@ -70,7 +75,7 @@ tl_status tiff_describe_page(const tiff_handle *handle, tiff_page *page, tl_erro
                        "uncompressed, or with LZW or Deflate",
                        handle->path, compression);
     page->rows = long_tag(tiff, TIFFTAG_IMAGELENGTH, 0);
-    page->columns = long_tag(tiff, TIFFTAG_IMAGEWIDTH, 0);
+    page->columns = long_tag(tiff, TIFFTAG_IMAGEWIDTH, 0) * (page->is_complex ? 2 : 1);
     const int64_t strip_rows = tl_min(page->rows, long_tag(tiff, TIFFTAG_ROWSPERSTRIP, UINT32_MAX));
     page->block_rows = long_tag(tiff, TIFFTAG_TILELENGTH, strip_rows);
     page->block_columns = long_tag(tiff, TIFFTAG_TILEWIDTH, page->columns);

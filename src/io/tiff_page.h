@@ -9,6 +9,7 @@ typedef struct tiff_handle {
     TIFF *tiff;
     const char *path;
     int64_t size;
+    bool takes_complex;
     char complaint[256]; /* libtiff's last error */
 } tiff_handle;
 
@@ -17,9 +18,10 @@ typedef struct tiff_page {
     io_encoding encoding;
     int64_t rows, columns;
     int64_t block_rows, block_columns, block_bytes;
-    int channels;  /* those that must be equal: all samples but alpha */
-    int samples;   /* in a pixel of one block; 1 where each channel has blocks of its own */
-    bool is_plain; /* uncompressed gray strips, from which any row can be read alone */
+    int channels;    /* those that must be equal: all samples but alpha */
+    int samples;     /* in a pixel of one block; 1 where each channel has blocks of its own */
+    bool is_plain;   /* uncompressed gray strips, from which any row can be read alone */
+    bool is_complex; /* each pixel counts as two columns */
 } tiff_page;
 
 void tiff_describe_damage(const tiff_handle *handle, tl_error *error);

@@ -36,4 +36,17 @@ bool io_comma_is_ambiguous(const char *text);
 __attribute__((format(printf, 3, 4))) void io_append(char *text, size_t size, const char *format,
                                                      ...);
 
+/* Adds a sentence to an array of notes or warnings. */
+__attribute__((format(printf, 2, 3))) void io_say(json_t *sentences, const char *format, ...);
+
+/* In any letter case. `extension` starts with its dot. */
+bool io_has_extension(const char *path, const char *extension);
+
+/* The length of a path up to and including its last slash. */
+int io_folder_length(const char *path);
+
+/* Every section of an INI file as an object of strings, with names as io_read_config() spells them.
+ */
+tl_status io_read_sections(const char *path, json_t **sections, tl_error *error);
+
 #endif

@@ -10,11 +10,14 @@ tl_status io_start_npy(io_output *output, tl_error *error) {
     const io_output_spec *spec = &output->spec;
     char text[TEXT_BYTES] = "", header[HEADER_BYTES + 1];
     io_append(text, sizeof text, "{'descr': '%c%c%zu', 'fortran_order': False, 'shape': (",
-              IO_HOST_IS_BIG_ENDIAN ? '>' : '<', tl_type_name(spec->type)[0],
-              tl_type_size(spec->type));
-    if (spec->ndim == 3)
-        io_append(text, sizeof text, "%" PRId64 ", ", spec->frames);
-    io_append(text, sizeof text, "%" PRId64 ", %" PRId64 "), }", spec->rows, spec->columns);
+              IO_HOST_IS_BIG_ENDIAN ? '>' : '<',
+              spec->is_complex ? 'c' : tl_type_name(spec->type)[0],
+              tl_type_size(spec->type) * (spec->is_complex ? 2 : 1));
+    int64_t shape[TL_MAX_DIMS];
+    const int ndim = io_output_shape(spec, shape);
+    for (int axis = 0; axis < ndim; axis++)
+        io_append(text, sizeof text, "%s%" PRId64, axis ? ", " : "", shape[axis]);
+    io_append(text, sizeof text, "%s), }", ndim == 1 ? "," : "");
     snprintf(header, sizeof header, "\x93NUMPY%c%c%c%c%-*s\n", 1, 0, TEXT_BYTES, 0, TEXT_BYTES - 1,
              text);
     output->data_offset = HEADER_BYTES;

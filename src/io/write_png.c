@@ -1,4 +1,4 @@
-/* Writing one frame as an 8-bit gray PNG, through a window that outliers do not widen. */
+/* Writing one frame as an 8-bit PNG, through a window that outliers do not widen. */
 #include "core/element.h"
 #include "io/metadata.h"
 #include "io/output.h"
@@ -10,11 +10,14 @@
 #define CLIPPED 0.001
 enum { MAX_SAMPLES = 1 << 18 };
 
+/* Decibels at or below the first stand for zero. No instrument spans the second in one image. */
+enum { SILENCE_DB = -299, WIDEST_DB = 70 };
+
 typedef struct encoder {
     const io_output *output;
     double window[2]; /* the values shown as black and white */
     png_bytep line;
-    int64_t offset;
+    int64_t line_bytes, offset;
     tl_status status;
     tl_error *error;
 } encoder;
@@ -31,7 +34,7 @@ static tl_status choose_window(const io_output *output, double window[2], tl_err
     int64_t count = 0, finite = 0;
     for (int64_t i = 0; i < pixels; i++) {
         const float value = tl_element(output->picture, output->spec.type, i);
-        if (!isfinite(value))
+        if (!isfinite(value) || (output->spec.is_log_scale && value <= SILENCE_DB))
             continue;
         lowest = fminf(lowest, value);
         highest = fmaxf(highest, value);
@@ -42,6 +45,9 @@ static tl_status choose_window(const io_output *output, double window[2], tl_err
     const int64_t clipped = (int64_t)(CLIPPED * (double)count);
     window[0] = samples[clipped];
     window[1] = samples[tl_max(0, count - 1 - clipped)];
+    /* Most of an OCT image is noise, so the median lies near the noise floor. */
+    if (output->spec.is_log_scale && count)
+        window[0] = fmax(samples[count / 2], window[1] - WIDEST_DB);
     /* A small object in an even background is all outliers. */
     if (window[0] == window[1] && count) {
         window[0] = lowest;
@@ -90,17 +96,17 @@ static void encode(encoder *writing, png_structp png, png_infop info) {
          .text = output->metadata},
         {.compression = PNG_TEXT_COMPRESSION_NONE, .key = "window", .text = window}};
     png_set_write_fn(png, writing, on_bytes, on_flush);
-    png_set_IHDR(png, info, spec->columns, spec->rows, 8, PNG_COLOR_TYPE_GRAY, PNG_INTERLACE_NONE,
+    png_set_IHDR(png, info, spec->columns, spec->rows, 8,
+                 spec->is_rgba ? PNG_COLOR_TYPE_RGBA : PNG_COLOR_TYPE_GRAY, PNG_INTERLACE_NONE,
                  PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
     png_set_text(png, info, texts, TL_COUNT(texts));
     png_write_info(png, info);
     for (int64_t row = 0; row < spec->rows; row++) {
-        for (int64_t column = 0; column < spec->columns; column++) {
+        for (int64_t i = 0; i < writing->line_bytes; i++) {
             const double value =
-                tl_element(output->picture, spec->type, row * spec->columns + column);
+                tl_element(output->picture, spec->type, row * writing->line_bytes + i);
             /* fmax() turns NaN into black. */
-            writing->line[column] =
-                (png_byte)lround(fmin(255, fmax(0, 255 * (value - black) / width)));
+            writing->line[i] = (png_byte)lround(fmin(255, fmax(0, 255 * (value - black) / width)));
         }
         png_write_row(png, writing->line);
     }
@@ -114,10 +120,18 @@ static tl_status encode_guarded(encoder *writing, png_structp png, png_infop inf
 }
 
 tl_status io_write_png(io_output *output, tl_error *error) {
-    encoder writing = {.output = output, .window = {0, 255}, .error = error};
-    if (output->spec.type != TL_U8)
+    const io_output_spec *spec = &output->spec;
+    encoder writing = {.output = output,
+                       .window = {0, 255},
+                       .line_bytes = spec->columns * (spec->is_rgba ? 4 : 1),
+                       .error = error};
+    if (spec->type != TL_U8 && spec->has_window) {
+        writing.window[0] = spec->black;
+        writing.window[1] = spec->white;
+    } else if (spec->type != TL_U8) {
         TL_TRY(choose_window(output, writing.window, error));
-    TL_TRY(TL_NEW(writing.line, output->spec.columns, output->path, error));
+    }
+    TL_TRY(TL_NEW(writing.line, writing.line_bytes, output->path, error));
     png_structp png =
         png_create_write_struct(PNG_LIBPNG_VER_STRING, &writing, on_error, on_warning);
     png_infop info = png_create_info_struct(png);

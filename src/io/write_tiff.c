@@ -28,6 +28,7 @@ typedef struct tiff_entry {
 typedef struct tiff_start {
     TIFFHeaderClassic header;
     uint32_t resolutions[2][2]; /* pixels in a unit along x and y, as fractions */
+    uint16_t rgba_bits[4];
 } tiff_start;
 
 enum {
@@ -35,28 +36,38 @@ enum {
     DIRECTORY_BYTES = 2 + MAX_ENTRIES * sizeof(tiff_entry) + 4,
     DESCRIPTION_OFFSET = sizeof(tiff_start) + DIRECTORY_BYTES,
     PAGE_ALIGNMENT = 64,
+    COUNT_ROOM = 40, /* for the digits that an open count of frames adds to the description */
 };
 
 /* Only the first directory has a description. */
 static tl_status write_directory(const io_output *output, int64_t frame, int64_t description_bytes,
                                  int64_t offset, uint32_t next_offset, tl_error *error) {
     const io_output_spec *spec = &output->spec;
+    const bool is_rgba = spec->is_rgba;
+    const tiff_entry gray_bits = SHORT_ENTRY(TIFFTAG_BITSPERSAMPLE, 8 * tl_type_size(spec->type) *
+                                                                        (spec->is_complex ? 2 : 1));
+    const tiff_entry rgba_bits = {TIFFTAG_BITSPERSAMPLE, TIFF_SHORT, 4,
+                                  .as_long = offsetof(tiff_start, rgba_bits)};
+    const tiff_entry alpha = SHORT_ENTRY(TIFFTAG_EXTRASAMPLES, EXTRASAMPLE_UNASSALPHA);
+    const tiff_entry format =
+        SHORT_ENTRY(TIFFTAG_SAMPLEFORMAT, spec->is_complex       ? SAMPLEFORMAT_COMPLEXIEEEFP
+                                          : spec->type == TL_F32 ? SAMPLEFORMAT_IEEEFP
+                                                                 : SAMPLEFORMAT_UINT);
     const tiff_entry entries[MAX_ENTRIES] = {
         LONG_ENTRY(TIFFTAG_IMAGEWIDTH, spec->columns),
         LONG_ENTRY(TIFFTAG_IMAGELENGTH, spec->rows),
-        SHORT_ENTRY(TIFFTAG_BITSPERSAMPLE, 8 * tl_type_size(spec->type)),
+        is_rgba ? rgba_bits : gray_bits,
         SHORT_ENTRY(TIFFTAG_COMPRESSION, COMPRESSION_NONE),
-        SHORT_ENTRY(TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK),
+        SHORT_ENTRY(TIFFTAG_PHOTOMETRIC, is_rgba ? PHOTOMETRIC_RGB : PHOTOMETRIC_MINISBLACK),
         {TIFFTAG_IMAGEDESCRIPTION, TIFF_ASCII, description_bytes, .as_long = DESCRIPTION_OFFSET},
         LONG_ENTRY(TIFFTAG_STRIPOFFSETS, output->data_offset + frame * output->frame_bytes),
-        SHORT_ENTRY(TIFFTAG_SAMPLESPERPIXEL, 1),
+        SHORT_ENTRY(TIFFTAG_SAMPLESPERPIXEL, is_rgba ? 4 : 1),
         LONG_ENTRY(TIFFTAG_ROWSPERSTRIP, spec->rows),
         LONG_ENTRY(TIFFTAG_STRIPBYTECOUNTS, output->frame_bytes),
         {TIFFTAG_XRESOLUTION, TIFF_RATIONAL, 1, .as_long = offsetof(tiff_start, resolutions[0])},
         {TIFFTAG_YRESOLUTION, TIFF_RATIONAL, 1, .as_long = offsetof(tiff_start, resolutions[1])},
         SHORT_ENTRY(TIFFTAG_RESOLUTIONUNIT, RESUNIT_NONE),
-        SHORT_ENTRY(TIFFTAG_SAMPLEFORMAT,
-                    spec->type == TL_F32 ? SAMPLEFORMAT_IEEEFP : SAMPLEFORMAT_UINT),
+        is_rgba ? alpha : format,
     };
     char directory[DIRECTORY_BYTES] = {0}, *end = directory + sizeof(uint16_t);
     uint16_t count = 0;
@@ -85,8 +96,15 @@ static tl_status describe_stack(const io_output *output, char **description, tl_
     TL_TRY(TL_NEW(*description, (int64_t)size, output->path, error));
     io_append(*description, size, "ImageJ=1.11a\nimages=%" PRId64 "\nslices=%" PRId64 "\n",
               spec->frames, spec->frames);
-    if (spec->spacing_mm[2] > 0)
-        io_append(*description, size, "unit=mm\n");
+    /* The unit of the columns holds for each axis that does not name its own. */
+    const char *units[3];
+    for (int axis = 0; axis < 3; axis++)
+        units[axis] = spec->spacing_mm[axis] > 0 ? "mm" : "pixel";
+    if (spec->spacing_mm[0] > 0 || spec->spacing_mm[1] > 0 || spec->spacing_mm[2] > 0)
+        io_append(*description, size, "unit=%s\n", units[2]);
+    for (int axis = 1; axis >= 0; axis--)
+        if (strcmp(units[axis], units[2]) != 0)
+            io_append(*description, size, "%cunit=%s\n", "zy"[axis], units[axis]);
     if (spec->spacing_mm[0] > 0)
         io_append(*description, size, "spacing=%.12g\n", spec->spacing_mm[0]);
     io_append(*description, size, "loop=false\n" IO_METADATA_KEY "=%s\n", output->metadata);
@@ -102,7 +120,8 @@ tl_status io_start_tiff(io_output *output, tl_error *error) {
     tl_status status;
     char *description = NULL;
     tiff_start start = {.header = {IO_HOST_IS_BIG_ENDIAN ? TIFF_BIGENDIAN : TIFF_LITTLEENDIAN,
-                                   TIFF_VERSION_CLASSIC, sizeof start}};
+                                   TIFF_VERSION_CLASSIC, sizeof start},
+                        .rgba_bits = {8, 8, 8, 8}};
     set_resolution(start.resolutions[0], spec->spacing_mm[2]);
     set_resolution(start.resolutions[1], spec->spacing_mm[1]);
     TL_STEP(io_write_at(output, 0, &start, sizeof start, error));
@@ -110,7 +129,9 @@ tl_status io_start_tiff(io_output *output, tl_error *error) {
     const int64_t description_bytes = (int64_t)strlen(description) + 1;
     TL_STEP(io_write_at(output, DESCRIPTION_OFFSET, description, description_bytes, error));
 
-    output->data_offset = tl_round_up(DESCRIPTION_OFFSET + description_bytes, PAGE_ALIGNMENT);
+    if (!output->data_offset)
+        output->data_offset =
+            tl_round_up(DESCRIPTION_OFFSET + description_bytes + COUNT_ROOM, PAGE_ALIGNMENT);
     const int64_t others = tl_round_up(output->data_offset + spec->frames * output->frame_bytes, 2);
     const bool all_fit = others + tl_times(spec->frames, DIRECTORY_BYTES) <= UINT32_MAX;
     const int64_t directories = all_fit ? spec->frames : 1;

@@ -26,7 +26,8 @@ typedef struct io_output_spec {
     bool is_complex; /* a pixel is two TL_F32: the real part, then the imaginary one */
     bool is_rgba;    /* a pixel is four TL_U8 */
 
-    /* The values that a picture shows as black and white. Without them it picks its own. */
+    /* The values that a picture shows as black and white. Without them it picks its own.
+     * TL_U8 is always written as it is. */
     bool has_window;
     double black, white;
     bool is_log_scale; /* the values are decibels, so it picks black near the noise floor */

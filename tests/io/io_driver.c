@@ -1,20 +1,21 @@
 /* Lets the Python tests call the readers and writers: a JSON request in the last argument, and a
  * JSON reply on standard output. Pixels pass through files of bare elements. */
+#include "io_driver.h"
 #include "core/sizes.h"
 #include "io/reader.h"
 #include "io/text.h"
 #include "io/writer.h"
 #include <string.h>
 
-static const char *text_of(const json_t *request, const char *key) {
+const char *text_of(const json_t *request, const char *key) {
     return json_string_value(json_object_get(request, key));
 }
 
-static int64_t item_of(const json_t *request, const char *key, size_t index) {
+int64_t item_of(const json_t *request, const char *key, size_t index) {
     return json_integer_value(json_array_get(json_object_get(request, key), index));
 }
 
-static tl_type type_of(const json_t *request) {
+tl_type type_of(const json_t *request) {
     const char *name = text_of(request, "type");
     tl_type type = TL_F32;
     while (name && strcmp(tl_type_name(type), name) != 0)
@@ -28,7 +29,7 @@ static io_range range_of(const json_t *request, const char *key, int64_t extent)
     return (io_range){item_of(request, key, 0), item_of(request, key, 1), item_of(request, key, 2)};
 }
 
-static json_t *list_of(const double *values, int64_t count) {
+json_t *list_of(const double *values, int64_t count) {
     json_t *list = values ? json_array() : json_null();
     for (int64_t i = 0; values && i < count; i++)
         json_array_append_new(list, json_real(values[i]));
@@ -72,6 +73,7 @@ static tl_status read_file(const char *path, const json_t *request, json_t *repl
     io_hints hints = {.dataset = text_of(request, "dataset"),
                       .ndim = (int)json_array_size(json_object_get(request, "shape")),
                       .type = type_of(request),
+                      .takes_complex = json_object_get(request, "complex"),
                       .big_endian = json_is_true(json_object_get(request, "big_endian")),
                       .header_bytes = json_integer_value(json_object_get(request, "header"))};
     for (int axis = 0; axis < hints.ndim; axis++)
@@ -98,10 +100,16 @@ static tl_status write_file(const char *path, const json_t *request, tl_error *e
     io_output_spec spec = {.type = type_of(request),
                            .ndim = ndim,
                            .frames = ndim == 3 ? item_of(request, "shape", 0) : 1,
-                           .rows = item_of(request, "shape", ndim - 2),
+                           .rows = ndim > 1 ? item_of(request, "shape", ndim - 2) : 1,
                            .columns = item_of(request, "shape", ndim - 1),
                            .metadata = json_object_get(request, "metadata"),
-                           .replace = json_is_true(json_object_get(request, "replace"))};
+                           .replace = json_is_true(json_object_get(request, "replace")),
+                           .is_complex = json_object_get(request, "complex"),
+                           .is_rgba = json_object_get(request, "rgba"),
+                           .has_window = json_object_get(request, "window"),
+                           .black = (double)item_of(request, "window", 0),
+                           .white = (double)item_of(request, "window", 1),
+                           .is_log_scale = json_object_get(request, "decibels")};
     for (int axis = 0; axis < 3; axis++)
         spec.spacing_mm[axis] =
             json_number_value(json_array_get(json_object_get(request, "spacing"), axis));
@@ -112,7 +120,8 @@ static tl_status write_file(const char *path, const json_t *request, tl_error *e
     io_output *output = NULL;
     char *frame = NULL;
     double *angles_rad = NULL;
-    const int64_t frame_bytes = spec.rows * spec.columns * (int64_t)tl_type_size(spec.type);
+    const int64_t frame_bytes = spec.rows * spec.columns * (int64_t)tl_type_size(spec.type) *
+                                (1 + spec.is_complex + 3 * spec.is_rgba);
     TL_STEP(TL_NEW(frame, frame_bytes, "a frame", error));
     TL_STEP(TL_NEW(angles_rad, spec.frames, "the angles", error));
     const tl_array reference = tl_array_3d(frame, spec.type, 1, spec.rows, spec.columns);
@@ -123,7 +132,10 @@ static tl_status write_file(const char *path, const json_t *request, tl_error *e
         spec.angle_count = spec.frames;
         spec.flats = spec.darks = &reference;
     }
-    for (int64_t written = 0; written < spec.frames;) {
+    const int64_t frames = spec.frames;
+    if (json_object_get(request, "open_ended"))
+        spec.frames = -1;
+    for (int64_t written = 0; written < frames;) {
         if (fread(frame, frame_bytes, 1, source) != 1) {
             rewind(source);
             continue;
@@ -153,6 +165,8 @@ static tl_status serve(const char *job, const char *path, const json_t *request,
         json_object_set_new(reply, "settings", settings);
         return TL_OK;
     }
+    if (strcmp(job, "angles") != 0)
+        return serve_oct(job, path, request, reply, error);
     double *angles_rad;
     int64_t count;
     TL_TRY(io_read_angles(path, &angles_rad, &count, error));
@@ -163,7 +177,9 @@ static tl_status serve(const char *job, const char *path, const json_t *request,
 
 int main(int argc, char **argv) {
     if (argc < 3) {
-        fputs("usage: io_driver read|write|angles|config PATH [REQUEST]\n", stderr);
+        fputs("usage: io_driver read|write|angles|config|spectra|curve|octproz|calibration PATH "
+              "[REQUEST]\n",
+              stderr);
         return 2;
     }
     json_t *request = json_loads(argc > 3 ? argv[3] : "{}", 0, NULL), *reply = json_object();

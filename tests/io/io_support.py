@@ -11,22 +11,40 @@ import pytest
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 DRIVER = Path(os.environ.get("TOMOLITH_BUILD", REPOSITORY / "build")) / "tests/io/io_driver"
+DATA = Path(os.environ.get("TOMOLITH_DATA", REPOSITORY.parent / "shared/data"))
 
 
 class Refused(Exception):
     """The layer's message for a failure."""
 
 
-def call(job, path, *, before=None, **request):
+def call(job, path, *, before=None, piped=None, **request):
     """The driver's reply. The libraries must print nothing, and a message must be one line."""
     command = [DRIVER, job, path, json.dumps(request)]
-    done = subprocess.run(command, capture_output=True, timeout=300, preexec_fn=before, check=False)
+    done = subprocess.run(
+        command, input=piped, capture_output=True, timeout=300, preexec_fn=before, check=False
+    )
     assert done.stderr == b""
     reply = json.loads(done.stdout)
     assert done.returncode == ("error" in reply)
     if "error" in reply:
         assert "\n" not in reply["error"]
         raise Refused(reply["error"])
+    return reply
+
+
+def numpy_type(name):
+    return np.dtype(f"{name[0]}{int(name[1:]) // 8}")
+
+
+def spectra(path, **hints):
+    """The reply, with every line as "data" and the warnings joined."""
+    with tempfile.NamedTemporaryFile() as pixels:
+        reply = call("spectra", path, pixels=pixels.name, **hints)
+        dtype = numpy_type(reply["type"])
+        shape = [*reply["shape"][:2], reply["line_bytes"] // dtype.itemsize]
+        reply["data"] = np.fromfile(pixels.name, dtype).reshape(shape[-reply["ndim"] :])
+    reply["warnings"] = " | ".join(reply["warnings"])
     return reply
 
 
@@ -40,7 +58,7 @@ def read(path, **request):
                 for axis, key in enumerate(("frames", "rows")):
                     if role == "data" and key in request:
                         shape[axis] = request[key][1]
-                dtype = f"{stack['type'][0]}{int(stack['type'][1:]) // 8}"
+                dtype = numpy_type(stack["type"])
                 reply[role] = np.fromfile(Path(folder, role), dtype).reshape(
                     shape[-stack["ndim"] :]
                 )
@@ -51,6 +69,8 @@ def read(path, **request):
 def write(path, array, **request):
     request.setdefault("shape", array.shape)
     kind = f"{array.dtype.kind}{8 * array.itemsize}"
+    if kind == "c64":
+        kind, request["complex"] = "f32", True
     with tempfile.NamedTemporaryFile() as pixels:
         array.tofile(pixels.name)
         call("write", path, pixels=pixels.name, type=kind, **request)
@@ -95,8 +115,17 @@ def truncate(path, fraction=0.6):
     return path
 
 
-def real_scan(name):
-    path = REPOSITORY.parent / "shared/data/ct" / name
-    if not path.exists():
-        pytest.skip(f"the sample scan {name} is absent")
+def saved(folder, text):
+    path = folder / "saved.txt"
+    path.write_bytes(text if isinstance(text, bytes) else text.encode())
     return path
+
+
+def measured_file(name):
+    if not (DATA / name).exists():
+        pytest.skip(f"{name} is not under TOMOLITH_DATA")
+    return DATA / name
+
+
+def real_scan(name):
+    return measured_file(f"ct/{name}")

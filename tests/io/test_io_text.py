@@ -4,15 +4,9 @@ from functools import partial
 
 import numpy as np
 import pytest
-from io_support import call, real_scan, refusal
+from io_support import call, real_scan, refusal, saved
 
 angles, config = partial(call, "angles"), partial(call, "config")
-
-
-def saved(tmp_path, text):
-    path = tmp_path / "saved.txt"
-    path.write_bytes(text if isinstance(text, bytes) else text.encode())
-    return path
 
 
 @pytest.mark.parametrize(

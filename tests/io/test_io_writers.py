@@ -8,25 +8,83 @@ import h5py
 import numpy as np
 import pytest
 import tifffile
-from io_support import noise, read, refusal, write
+from io_support import check_reads, noise, read, refusal, write
 from PIL import Image
 
 VOLUME = noise((3, 21, 33), "f4")
 METADATA = {"input": "a=b\nimages=7 é\\u.tif", "scan": {"pixel": "0.5"}}
 STORED = METADATA | {"format_version": 1}
 SPACING = [0.25, 0.0571, 12.5]
+ARRAY_FILES = ("a.npy", "a.TIF", "a.hdf5")
+
+
+def check_array_files(tmp_path, array, **request):
+    for name in ARRAY_FILES:
+        write(tmp_path / name, array, **request)
+    with h5py.File(tmp_path / "a.hdf5") as file:
+        stored = file["exchange/data"][:]
+    for loaded in (np.load(tmp_path / "a.npy"), tifffile.imread(tmp_path / "a.TIF"), stored):
+        np.testing.assert_array_equal(loaded, array, strict=True)
 
 
 @pytest.mark.parametrize("dtype", ["f4", "u2", "u1"])
 @pytest.mark.parametrize("shape", [(3, 21, 33), (21, 33)])
 def test_values(tmp_path, dtype, shape):
-    array = noise(shape, dtype)
-    for name in ("a.npy", "a.TIF", "a.hdf5"):
-        write(tmp_path / name, array)
-    with h5py.File(tmp_path / "a.hdf5") as file:
-        stored = file["exchange/data"][:]
-    for loaded in (np.load(tmp_path / "a.npy"), tifffile.imread(tmp_path / "a.TIF"), stored):
-        np.testing.assert_array_equal(loaded, array, strict=True)
+    check_array_files(tmp_path, noise(shape, dtype))
+
+
+@pytest.mark.parametrize("form", [{}, {"open_ended": True}])
+def test_complex(tmp_path, form):
+    pairs = noise((123, 5, 14), "f4")
+    check_array_files(tmp_path, pairs.view("c8"), **form)
+    for name in ARRAY_FILES:
+        assert "complex" in check_reads(tmp_path / name, pairs, complex=True)["notes"]
+        refusal(tmp_path / name)
+    assert "complex" in refusal(tmp_path / "a.png", write, array=pairs.view("c8"))
+
+
+@pytest.mark.parametrize(("form", "shown"), [({}, 1), ({"open_ended": True}, 0)])
+def test_rgba(tmp_path, form, shown):
+    colors = noise((3, 5, 7, 4), "u1")
+    check_array_files(tmp_path, colors, shape=[3, 5, 7], rgba=True, **form)
+    write(tmp_path / "a.png", colors, shape=[3, 5, 7], rgba=True, **form)
+    for name, frame in (("a.png", shown), ("a.TIF", 0)):
+        with Image.open(tmp_path / name) as image:
+            np.testing.assert_array_equal(image, colors[frame])
+
+
+def test_one_row(tmp_path):
+    row = VOLUME[0, 0]
+    for name in ("a.npy", "a.h5"):
+        write(tmp_path / name, row)
+        np.testing.assert_array_equal(read(tmp_path / name)["data"], row, strict=True)
+    np.testing.assert_array_equal(np.load(tmp_path / "a.npy"), row, strict=True)
+
+
+@pytest.mark.parametrize(
+    ("spacing", "units"),
+    [([0, 0.002, 0], ["pixel", "mm", None]), ([0, 0, 0.01], ["mm", "pixel", "pixel"])],
+)
+def test_partly_known_spacing(tmp_path, spacing, units):
+    check_array_files(tmp_path, VOLUME, spacing=spacing)
+    with tifffile.TiffFile(tmp_path / "a.TIF") as tiff, h5py.File(tmp_path / "a.hdf5") as file:
+        assert [tiff.imagej_metadata.get(key) for key in ("unit", "yunit", "zunit")] == units
+        assert tiff.pages[0].resolution == pytest.approx([1 / (mm or 1) for mm in spacing[:0:-1]])
+        assert "element_size_um" not in file["exchange/data"].attrs
+
+
+def test_png_with_window(tmp_path):
+    write(tmp_path / "a.png", np.array([[-300, 20, 30, 71, 1e9]], "f4"), window=[20, 71])
+    with Image.open(tmp_path / "a.png") as image:
+        np.testing.assert_array_equal(image, [[0, 0, 50, 255, 255]])
+
+
+def test_png_of_decibels(tmp_path):
+    picture = 40 + 5 * noise((100, 100), "f4")
+    picture[:3], picture[40:] = 90, -300
+    write(tmp_path / "a.png", picture, decibels=True)
+    with Image.open(tmp_path / "a.png") as image:
+        assert list(map(float, image.text["window"].split(":"))) == pytest.approx([40, 90], abs=1)
 
 
 def test_tiff_for_imagej(tmp_path):
@@ -97,13 +155,14 @@ def test_later_metadata_is_noted(tmp_path):
 
 @pytest.mark.parametrize("name", ["a.tif", "a.h5", "a.npy", "a.png"])
 @pytest.mark.parametrize("limit", [0, 100, 3000, 9000])
-def test_size_limit_leaves_the_old_file(tmp_path, name, limit):
+@pytest.mark.parametrize("form", [{"scan": True}, {"open_ended": True}])
+def test_size_limit_leaves_the_old_file(tmp_path, name, limit, form):
     def restrict():
         resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
 
     path, volume = tmp_path / name, noise((2, 120, 120), "f4")
     path.write_text("old")
-    message = refusal(path, write, array=volume, replace=True, scan=True, before=restrict)
+    message = refusal(path, write, array=volume, replace=True, before=restrict, **form)
     assert "File too large" in message
     assert (list(tmp_path.iterdir()), path.read_text()) == ([path], "old")
 

@@ -1,0 +1,48 @@
+/* Reading a table from a file, and telling an index from the values beside it. */
+#include "io/table.h"
+#include <math.h>
+#include <string.h>
+
+bool io_counts_rows(const io_table *table, int64_t column, bool truncate) {
+    const double *values = table->values + column, first = trunc(values[0]);
+    for (int64_t row = 0; row < table->rows; row++) {
+        const double value = values[row * table->columns];
+        if ((truncate ? trunc(value) : value) != first + (double)row)
+            return false;
+    }
+    return first == 0 || first == 1;
+}
+
+/* Lines like 3,6 are two columns where the header says so, and in doubt where 3 counts the lines.
+ */
+static tl_status resolve_pairs(const char *path, const char *text, const io_table_words *words,
+                               io_table *table, tl_error *error) {
+    if (!table->may_be_pairs || table->rows < 2)
+        return TL_OK;
+    const char *comma = strchr(table->header, ',');
+    const bool only_unit_follows =
+        comma && !io_has_word(comma, words->headings) && io_has_word(comma, words->units);
+    if (comma && !only_unit_follows && io_has_word(table->header, words->headings)) {
+        free(table->values);
+        return io_parse_table(path, text, true, table, error);
+    }
+    if (!io_counts_rows(table, 0, true))
+        return TL_OK;
+    return TL_FAIL(error, TL_ERROR_DATA,
+                   "%s, line %d: the commas are ambiguous, as they may mark decimals or follow an "
+                   "index; write decimal points, or add the header '%s'",
+                   path, table->first_line, words->example);
+}
+
+tl_status io_read_table(const char *path, const io_table_words *words, io_table *table,
+                        tl_error *error) {
+    tl_status status;
+    char *text;
+    *table = (io_table){0};
+    TL_STEP(io_read_text(path, &text, error));
+    TL_STEP(io_parse_table(path, text, false, table, error));
+    TL_STEP(resolve_pairs(path, text, words, table, error));
+done:
+    free(text);
+    return status;
+}

@@ -1,0 +1,156 @@
+/* One value a sample, as OCT programs and spreadsheets save it: curves, and spectra in text. */
+#include "io/lines.h"
+#include "io/table.h"
+#include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
+
+/* No spectrum is shorter than the first. A table is plainly a recording a column where it is
+ * narrower than the second and at least as tall as the third. */
+enum { FEWEST_SAMPLES = 8, NARROW = 64, TALL = 256 };
+
+static const io_table_words curve_words = {
+    .headings = "index n nr sample pixel value wavelength counts intensity position phase chirp "
+                "spectrum mirror",
+    .units = "nm um px " IO_RADIAN_WORDS,
+    .example = "index,value"};
+
+static void drop_first_column(io_table *table) {
+    table->columns--;
+    for (int64_t row = 0; row < table->rows; row++)
+        memmove(table->values + row * table->columns,
+                table->values + row * (table->columns + 1) + 1, table->columns * sizeof(double));
+}
+
+/* The table without the columns that only count its rows. */
+static tl_status read_values(const char *path, io_table *table, tl_error *error) {
+    TL_TRY(io_read_table(path, &curve_words, table, error));
+    const char *second_heading = strpbrk(table->header, ";,\t");
+    if (table->columns == 1 && table->rows > 1 && io_counts_rows(table, 0, false) &&
+        second_heading && io_has_word(second_heading, curve_words.headings))
+        return TL_FAIL(error, TL_ERROR_DATA,
+                       "%s, line %d: there is an index but no value beside it; add the values",
+                       path, table->first_line);
+    while (table->rows > 1 && table->columns > 1 && io_counts_rows(table, 0, false))
+        drop_first_column(table);
+    return TL_OK;
+}
+
+static tl_status read_text_curve(const char *path, double **values, int64_t *count,
+                                 tl_error *error) {
+    io_table table;
+    const tl_status status = read_values(path, &table, error);
+    *values = table.values;
+    *count = table.rows * table.columns;
+    if (status != TL_OK || table.rows == 1 || table.columns == 1)
+        return status;
+    return TL_FAIL(error, TL_ERROR_DATA,
+                   "%s, line %d: it is not clear which of the %" PRId64
+                   " columns is the curve; keep only that one, alone or after an index that counts "
+                   "up from 0 or 1 without gaps",
+                   path, table.first_line, table.columns);
+}
+
+static tl_status read_floats(const char *path, double **values, int64_t *count, tl_error *error) {
+    struct stat facts;
+    if (stat(path, &facts) != 0)
+        return IO_CANNOT_READ(path, error);
+    if (facts.st_size % sizeof(float))
+        return TL_FAIL(error, TL_ERROR_DATA,
+                       "%s has %" PRId64 " bytes, but a .data file is a whole number of float32 "
+                       "values; copy it again, or rename it if it is text",
+                       path, (int64_t)facts.st_size);
+    tl_status status;
+    io_stack *stack = NULL;
+    const io_encoding encoding = {.type = TL_F32, .swapped = IO_HOST_IS_BIG_ENDIAN};
+    const int64_t length = facts.st_size / (int64_t)sizeof(float);
+    TL_STEP(io_raw_stack(path, 0, encoding, 1, &length, &stack, error));
+    TL_STEP(io_load_vector(stack, "one value a sample", values, count, error));
+done:
+    io_stack_close(&stack);
+    return status;
+}
+
+tl_status io_read_curve(const char *path, double **values, int64_t *count, tl_error *error) {
+    tl_status status;
+    io_file *file;
+    *values = NULL;
+    TL_STEP(io_open_if_known(path, &(io_hints){0}, &file, error));
+    TL_STEP(file ? io_load_vector(file->data, "one value a sample", values, count, error)
+            : io_has_extension(path, ".data") ? read_floats(path, values, count, error)
+                                              : read_text_curve(path, values, count, error));
+    TL_STEP(io_expect_finite(path, "value", *values, *count, error));
+done:
+    io_close(file);
+    if (status != TL_OK) {
+        free(*values);
+        *values = NULL;
+    }
+    return status;
+}
+
+typedef struct table_stack {
+    io_stack stack;
+    io_table table;
+    bool by_columns;
+} table_stack;
+
+static tl_status read_table_rows(io_stack *stack, io_range frames, io_range rows, void *out,
+                                 tl_error *error) {
+    (void)frames;
+    const table_stack *text = (table_stack *)stack;
+    tl_array from = tl_array_2d(text->table.values, TL_F64, stack->rows, stack->columns);
+    if (text->by_columns) {
+        from.strides[0] = 1;
+        from.strides[1] = stack->rows;
+    }
+    from = tl_array_range(&from, 0, rows.first, rows.count);
+    const tl_array to = tl_array_2d(out, TL_F64, rows.count, stack->columns);
+    return tl_array_copy(&to, &from, error);
+}
+
+static void close_table(io_stack *stack) {
+    free(((table_stack *)stack)->table.values);
+    free(stack);
+}
+
+static bool lies_by_columns(const io_table *table, int64_t samples) {
+    if (samples == table->columns || samples == table->rows)
+        return samples != table->columns;
+    return (table->columns < FEWEST_SAMPLES && table->rows > table->columns) ||
+           (table->columns < NARROW && table->rows >= TALL);
+}
+
+/* No spectrum only rises or only falls, but the wavelengths beside one do. */
+static bool starts_with_axis(const io_table *table) {
+    int64_t trend = 0;
+    for (int64_t row = 1; row < table->rows; row++) {
+        const double *value = table->values + row * table->columns;
+        trend += (*value > value[-table->columns]) - (*value < value[-table->columns]);
+    }
+    return table->columns > 1 && llabs(trend) == table->rows - 1;
+}
+
+tl_status io_open_text_spectra(const char *path, int64_t samples, io_file *file, tl_error *error) {
+    file->format = "text";
+    TL_TRY(
+        io_stack_new(sizeof(table_stack), path, read_table_rows, close_table, &file->data, error));
+    table_stack *text = (table_stack *)file->data;
+    io_table *table = &text->table;
+    TL_TRY(read_values(path, table, error));
+    if (table->may_be_pairs)
+        io_note(file, "took the commas in %s as decimal commas", path);
+    text->by_columns = lies_by_columns(table, samples);
+    if (text->by_columns && starts_with_axis(table)) {
+        io_note(file, "passed over the first column of %s, which is an axis and no spectrum", path);
+        drop_first_column(table);
+    }
+    const int64_t shape[] = {text->by_columns ? table->columns : table->rows,
+                             text->by_columns ? table->rows : table->columns};
+    if (shape[0] > 1)
+        io_note(file, "took each %s of %s as a spectrum; --samples says otherwise",
+                text->by_columns ? "column" : "line", path);
+    text->stack.scratch_bytes = tl_times3(shape[0], shape[1], sizeof(double));
+    const int ndim = shape[0] > 1 ? 2 : 1;
+    return io_stack_shape(file->data, TL_F64, ndim, shape + 2 - ndim, error);
+}

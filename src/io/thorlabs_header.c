@@ -1,0 +1,170 @@
+/* Reading the Header.xml of a Thorlabs archive. */
+#include "io/thorlabs.h"
+#include <expat.h>
+#include <math.h>
+#include <string.h>
+
+/* A frame takes about 300 bytes of the header. */
+enum { MAX_HEADER_MIB = 64, MAX_DEPTH = 32, MAX_ELEMENTS = 1 << 14, MAX_TEXT = 256 };
+
+#define ROOT "/Ocity"
+
+typedef struct header_parser {
+    thorlabs *archive;
+    XML_Parser xml;
+    char place[MAX_DEPTH * MAX_TEXT]; /* the open elements, each after a slash */
+    int depth;
+    char text[MAX_TEXT];
+    json_t *attributes; /* of the last element to open */
+    tl_status status;
+    tl_error *error;
+} header_parser;
+
+static void stop(header_parser *parser, tl_status status) {
+    if (status == TL_OK || parser->status != TL_OK)
+        return;
+    parser->status = status;
+    XML_StopParser(parser->xml, XML_FALSE);
+}
+
+#define NOT_THORLABS(parser, cause)                                                         \
+    TL_FAIL((parser)->error, TL_ERROR_DATA,                                                 \
+            "%s is not a Thorlabs archive, or is damaged: its Header.xml %s" IO_COPY_AGAIN, \
+            (parser)->archive->lines.path, cause)
+
+static double number_in(const json_t *object, const char *key, double absent) {
+    const char *text = json_string_value(json_object_get(object, key));
+    double value;
+    return text && io_scan_number(text, &value) && isfinite(value) ? value : absent;
+}
+
+double thorlabs_number(const thorlabs *archive, const char *key, double absent) {
+    const double value = number_in(archive->header, key, absent);
+    return value > 0 ? value : absent;
+}
+
+int64_t thorlabs_count(const thorlabs *archive, const char *key) {
+    return (int64_t)fmin(ceil(thorlabs_number(archive, key, 1)), INT32_MAX);
+}
+
+/* -1 for a number that is no size. */
+static int64_t size_in(const header_parser *parser, const char *key, int64_t absent) {
+    if (!json_object_get(parser->attributes, key))
+        return absent;
+    const double value = number_in(parser->attributes, key, -1);
+    return value >= 0 && value <= INT32_MAX ? (int64_t)value : -1;
+}
+
+static bool region_in(const header_parser *parser, const char *start_key, const char *end_key,
+                      int64_t start, int64_t end, int64_t lines, io_range *region) {
+    start = size_in(parser, start_key, start);
+    end = size_in(parser, end_key, end);
+    *region = io_span(start, end - start);
+    return start >= 0 && start <= end && end <= lines;
+}
+
+static tl_status take_data_file(header_parser *parser, const char *name) {
+    thorlabs_entry *entry;
+    TL_TRY(thorlabs_entry_named(parser->archive, name, &entry, parser->error));
+    if (!entry)
+        return TL_OK;
+    thorlabs_layout *layout = &entry->layout;
+    const int64_t lines = size_in(parser, "SizeX", 0);
+    *layout = (thorlabs_layout){.samples = size_in(parser, "SizeZ", 0),
+                                .lines = lines,
+                                .sample_bytes = size_in(parser, "BytesPerPixel", 0)};
+    const char *type = json_string_value(json_object_get(parser->attributes, "Type"));
+    if (layout->samples > 0 && lines > 0 && (!type || strcmp(type, "Real") != 0) &&
+        region_in(parser, "ApoRegionStart0", "ApoRegionEnd0", 0, 0, lines, &layout->apodization) &&
+        region_in(parser, "ScanRegionStart0", "ScanRegionEnd0",
+                  layout->apodization.first + layout->apodization.count, lines, lines,
+                  &layout->scan))
+        return TL_OK;
+    return TL_FAIL(parser->error, TL_ERROR_DATA,
+                   "%s: its Header.xml gives %s sizes, regions or a type that raw spectra cannot "
+                   "have" IO_COPY_AGAIN,
+                   parser->archive->lines.path, name);
+}
+
+static void on_start(void *user, const char *name, const char **attributes) {
+    header_parser *parser = user;
+    if (parser->depth++ == MAX_DEPTH || json_object_size(parser->archive->header) > MAX_ELEMENTS)
+        stop(parser, NOT_THORLABS(parser, "has too many elements, or nests them too deeply"));
+    io_append(parser->place, sizeof parser->place, "/%.*s", MAX_TEXT - 2, name);
+    if (parser->depth == 1 && strcmp(parser->place, ROOT) != 0)
+        stop(parser, NOT_THORLABS(parser, "does not start with <Ocity>"));
+    *parser->text = 0;
+    json_object_clear(parser->attributes);
+    for (; *attributes; attributes += 2)
+        json_object_set_new(parser->attributes, attributes[0], json_string(attributes[1]));
+}
+
+static void on_text(void *user, const char *text, int length) {
+    header_parser *parser = user;
+    while (!*parser->text && length && strchr(" \t\r\n", *text))
+        text++, length--;
+    io_append(parser->text, sizeof parser->text, "%.*s", length, text);
+}
+
+static void on_end(void *user, const char *name) {
+    (void)name;
+    header_parser *parser = user;
+    if (parser->status != TL_OK)
+        return;
+    const char *text = io_trim(parser->text);
+    if (strcmp(parser->place, ROOT "/DataFiles/DataFile") == 0)
+        stop(parser, take_data_file(parser, text));
+    else if (parser->depth > 1 && *text)
+        json_object_set_new(parser->archive->header, parser->place + sizeof ROOT,
+                            io_json_text(text));
+    *parser->text = *strrchr(parser->place, '/') = 0;
+    parser->depth--;
+}
+
+/* Only a document type can declare entities. */
+static void on_doctype(void *user, const char *name, const char *system, const char *public,
+                       int has_subset) {
+    (void)name, (void)system, (void)public, (void)has_subset;
+    header_parser *parser = user;
+    stop(parser, NOT_THORLABS(parser, "declares a document type"));
+}
+
+static tl_status parse(header_parser *parser, zip_file_t *stream) {
+    XML_SetUserData(parser->xml, parser);
+    XML_SetElementHandler(parser->xml, on_start, on_end);
+    XML_SetCharacterDataHandler(parser->xml, on_text);
+    XML_SetStartDoctypeDeclHandler(parser->xml, on_doctype);
+    char block[1 << 16];
+    for (int64_t total = 0, got = 1; got; total += got) {
+        got = zip_fread(stream, block, sizeof block);
+        if (got < 0)
+            return NOT_THORLABS(parser, "cannot be unpacked");
+        if (total > MAX_HEADER_MIB * TL_MIB)
+            return NOT_THORLABS(parser, "is larger than any real one");
+        if (XML_Parse(parser->xml, block, (int)got, got == 0) != XML_STATUS_OK)
+            return parser->status ? parser->status : NOT_THORLABS(parser, "is not well-formed XML");
+    }
+    return TL_OK;
+}
+
+tl_status thorlabs_read_header(thorlabs *archive, tl_error *error) {
+    const int64_t index = thorlabs_locate(archive->zip, "Header.xml");
+    if (index < 0)
+        return TL_FAIL(error, TL_ERROR_DATA,
+                       "%s is a ZIP file without a Header.xml, so not a Thorlabs archive; unpack "
+                       "it, or export raw spectra with its maker's program",
+                       archive->lines.path);
+    archive->header = json_object();
+    header_parser parser = {.archive = archive,
+                            .xml = XML_ParserCreate(NULL),
+                            .attributes = json_object(),
+                            .error = error};
+    zip_file_t *stream = zip_fopen_index(archive->zip, index, 0);
+    const tl_status status =
+        stream && parser.xml ? parse(&parser, stream) : NOT_THORLABS(&parser, "cannot be unpacked");
+    if (stream)
+        zip_fclose(stream);
+    XML_ParserFree(parser.xml);
+    json_decref(parser.attributes);
+    return status;
+}
