@@ -12,9 +12,12 @@ typedef enum tl_oct_contrast {
     TL_CONTRAST_DOPPLER = 3        /* the phase step from one repeat to the next, in radians */
 } tl_oct_contrast;
 
-/* Makes one image [depth][ascan] of the complex repeats [repeat][depth][ascan][2]. Decorrelation
- * and Doppler first remove the bulk motion of each A-scan, and all but the magnitude need two
- * repeats. */
+/* Makes one image [depth][ascan] of the complex repeats [repeat][depth][ascan][2]; all but the
+ * magnitude need two repeats. The variance divides by the number of repeats.
+ *
+ * Decorrelation and Doppler first remove each A-scan's bulk motion, which is its commonest phase
+ * step, so the depths should hold still tissue. Decorrelation is taken over five depths, and fades
+ * where the signal nears the noise: empty space gives about 0.15, not 1. */
 TL_API tl_status tl_oct_combine(const tl_context *context, const tl_array *repeats,
                                 tl_oct_contrast contrast, const tl_array *image, tl_error *error);
 

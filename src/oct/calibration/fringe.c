@@ -14,7 +14,11 @@ static const double KNOT_STEP = 2.0 / TL_KNOTS;
 static const double KNOT_OVERLAP = 3;        /* knots that share one independent measurement */
 static const double LEAST_ERROR_RAD = 0.005; /* what no real fringe beats */
 static const double MOST_DISPERSION_RAD = 400, MOST_CHIRP = 0.35;
-static const double LEAST_SHARE = 0.15, LEAST_SIGNAL_TO_NOISE = 60, SHALLOWEST_BIN = 5;
+/* The ripples of a dark recording are fringes too, but faint and several. A mirror must be strong,
+ * or else nearly alone: these are ratios of its energy to the variance of all the rest, and its
+ * share of the power. */
+static const double STRONG = 1500, WEAK = 100, ALONE = 0.85;
+static const double SHALLOWEST_BIN = 5;
 enum { SETTLING_ROUNDS = 4 };
 
 typedef struct follower {
@@ -173,9 +177,9 @@ static void conclude(const follower *work, tl_fringe *fringe) {
         slope += power * tl_polynomial_slope(&work->phase, knot_x(knot));
     }
     const double energy = total * (double)work->samples / TL_KNOTS;
-    fringe->is_found = signal > LEAST_SHARE * (signal + noise) &&
-                       energy * total > LEAST_SIGNAL_TO_NOISE * noise &&
-                       fabs(slope) > SHALLOWEST_BIN * M_PI * total;
+    const double needed = signal > ALONE * (signal + noise) ? WEAK : STRONG;
+    fringe->is_found =
+        energy * total > needed * noise && fabs(slope) > SHALLOWEST_BIN * M_PI * total;
     for (int knot = 0; knot < TL_KNOTS && slope < 0; knot++)
         fringe->knots[knot].y *= -1;
 }

@@ -8,8 +8,9 @@
 enum {
     PAD = 16,
     FIRST_BIN = 3,     /* what is left of the background lies before it */
-    ENVELOPE_BINS = 32 /* on each side of a peak; further out is only noise */
+    ENVELOPE_BINS = 24 /* on each side of a peak; further out is only noise */
 };
+static const double NOISE_MARGIN = 3; /* the quietest stretch is about half the mean */
 
 static double magnitude(const tl_transform *transform, int point) {
     return cabsf(transform->out[(point + transform->length) % transform->length]);
@@ -39,17 +40,34 @@ static int focus(const tl_oct_chain *chain, const double *fringe, int sign,
     return tl_transform_highest(transform, FIRST_BIN * PAD, transform->length / 2);
 }
 
-/* Takes the band round the peak back to the spectrum, and transforms its magnitude. */
-static double limit_width(const tl_transform *transform, int top) {
-    const int first = (int)tl_max(top - ENVELOPE_BINS * PAD, 0);
-    const int count = (int)tl_min(top + ENVELOPE_BINS * PAD, transform->length / 2) - first;
-    const int samples = transform->length / PAD;
+/* The mean power of the quietest stretch of depths. */
+static double noise_floor(const tl_transform *transform) {
+    const int stretch = ENVELOPE_BINS * PAD;
+    double least = INFINITY;
+    for (int first = 0; first + stretch <= transform->length / 2; first += stretch) {
+        double sum = 0;
+        for (int point = first; point < first + stretch; point++)
+            sum += tl_power(transform->out[point]);
+        least = fmin(least, sum / stretch);
+    }
+    return least;
+}
+
+/* Takes the band round the peak back to the spectrum, and transforms its magnitude. Noise would
+ * pass for light where the source is dark, and promise too much, so its power is taken off. */
+static double limit_width(const tl_oct_chain *chain, const tl_transform *transform, int top) {
+    const int reach = ENVELOPE_BINS * PAD, first = (int)tl_max(top - reach, 0);
+    const int count = (int)tl_min(top + reach, transform->length / 2) - first;
+    /* By Parseval's theorem, for a window whose mean square is 3/8. */
+    const double noise = noise_floor(transform) * count * PAD * 8 / 3;
     for (int point = 0; point < count; point++)
         transform->in[point] = conjf(transform->out[first + point]);
     tl_transform_run(transform, count);
-    for (int n = 0; n < samples; n++)
-        transform->in[n] = cabsf(transform->out[n]);
-    tl_transform_run(transform, samples);
+    for (int64_t n = 0; n < chain->samples; n++) {
+        const double least = NOISE_MARGIN * noise * pow(tl_chain_window(chain, n), 2);
+        transform->in[n] = sqrt(fmax(tl_power(transform->out[n]) - least, 0));
+    }
+    tl_transform_run(transform, chain->samples);
     return full_width(transform, 0);
 }
 
@@ -66,7 +84,7 @@ tl_status tl_peak_measure(const tl_oct_chain *chain, const double *fringe, doubl
     peak->bin = (double)top / PAD;
     peak->height_db = 20 * log10(scale * magnitude(&transform, top));
     peak->width = full_width(&transform, top);
-    peak->limit_width = limit_width(&transform, top);
+    peak->limit_width = limit_width(chain, &transform, top);
 done:
     tl_transform_close(&transform);
     free(resampled);

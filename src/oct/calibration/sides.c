@@ -8,7 +8,6 @@
 #include <math.h>
 
 static const double LEAST_DEPTH_GAP_BINS = 2, LEAST_BEND_GAP_RAD = 0.3;
-static const double ONE_SIDE_ODDS = 2; /* it is the more common way to record */
 
 /* A knot counts as much as it does for the mirrors that are poorest there. */
 static void pool_weights(const tl_oct_mirror *mirrors, int64_t count, double weights[TL_KNOTS]) {
@@ -101,7 +100,8 @@ static double density(const tl_fit *fit, int j, double expected, double spread) 
 }
 
 /* How usual the wavenumber x + b x^2 + c x^3 + d x^4 is. Even steps of wavelength give c = b^2 and
- * d = b^3, and a grating somewhat less; a clocked sweep has none of the three. */
+ * d = b^3; seven measured grating spectrometers have |b| from 0.08 to 0.18 and c from -0.6 to
+ * 1.1 b^2; a clocked sweep has none of the three. */
 static double plausibility(const tl_point knots[TL_KNOTS]) {
     const tl_fit fit = tl_fit_polynomial(knots, TL_KNOTS, 5, 1, 0.25);
     const double b = fit.curve.terms[2] / fit.curve.terms[1], square = b * b, exact = 1e-4;
@@ -110,7 +110,8 @@ static double plausibility(const tl_point knots[TL_KNOTS]) {
         density(&fit, 2, 0, exact) * density(&fit, 3, 0, exact) * density(&fit, 4, 0, exact);
     const double even_wavelength =
         any_bend * density(&fit, 3, square, exact) * density(&fit, 4, square * b, exact);
-    const double grating = any_bend * density(&fit, 3, 0.5 * square, 0.003 + 0.3 * square) *
+    const double grating = 0.5 * (density(&fit, 2, 0.11, 0.06) + density(&fit, 2, -0.11, 0.06)) *
+                           density(&fit, 3, 0.3 * square, 0.003 + 0.5 * square) *
                            density(&fit, 4, 0, 0.002 + fabs(square * b));
     const double any_sweep = any_bend * density(&fit, 3, 0, 0.05) * density(&fit, 4, 0, 0.02);
     return 0.1 * clocked + 0.1 * even_wavelength + 0.6 * grating + 0.2 * any_sweep;
@@ -136,11 +137,8 @@ tl_status tl_split_phases(tl_oct_mirror *mirrors, int64_t count, tl_polynomial *
         /* Each mirror beyond two tests a few terms. The noise level is taken as unknown. */
         const double spare = (double)(count - 2);
         const double misfit = solve(mirrors, count, mirrors[i].rank, knots);
-        double odds = ONE_SIDE_ODDS;
-        for (int64_t other = 0; other < count; other++)
-            odds = mirrors[other].sign < 0 ? 1 : odds;
-        const double score = log(odds * plausibility(knots)) -
-                             (spare ? 8 * spare * log(1 + misfit / (16 * spare)) : 0);
+        const double score =
+            log(plausibility(knots)) - 8 * spare * log1p(misfit / (16 * fmax(spare, 1)));
         if (score > best) {
             best = score;
             best_cut = mirrors[i].rank;

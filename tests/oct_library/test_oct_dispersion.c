@@ -1,0 +1,101 @@
+/* Finding the dispersion of simulated B-scans. */
+#include "instrument.h"
+
+enum { ASCANS = 24, SCATTERERS = 30 };
+
+static float spectra[ASCANS * MOST_SAMPLES];
+
+/* A tilted surface over scatterers, a fixed-pattern line, and one saturated A-scan. */
+static tl_array record(const instrument *device, int ascans, double brightness) {
+    uint64_t state = 3;
+    for (int ascan = 0; ascan < ascans; ascan++) {
+        double bins[SCATTERERS], sizes[SCATTERERS], offsets[SCATTERERS];
+        for (int i = 0; i < SCATTERERS; i++) {
+            bins[i] = 0.2 * device->samples + 1.7 * ascan + (i ? 80 * tl_uniform(&state) : 0);
+            sizes[i] = brightness * (i ? 0.15 * gaussian(&state) : 1);
+            offsets[i] = 2 * M_PI * tl_uniform(&state);
+        }
+        for (int n = 0; n < device->samples; n++) {
+            double sum = 1 + (ascans > 1 ? brightness * cos(0.3 * n) : 0);
+            for (int i = 0; i < SCATTERERS; i++)
+                sum += sizes[i] * cos(fringe_phase(device, n, bins[i]) + offsets[i]);
+            spectra[ascan * device->samples + n] =
+                ascan == 5 ? 2 : sum * light_at(device, n) + device->noise * gaussian(&state);
+        }
+    }
+    return tl_array_2d(spectra, TL_F32, ascans, device->samples);
+}
+
+static tl_oct_chain chain_for(const instrument *device, tl_oct_background background) {
+    tl_oct_chain chain = tl_oct_chain_default();
+    chain.samples = device->samples;
+    chain.background = background;
+    return chain;
+}
+
+static void finds_it_in_a_bscan(void **state) {
+    static const struct {
+        instrument device;
+        int ascans;
+        tl_oct_background background;
+    } trials[] = {
+        {{512, 0, {0, 0.45, 0}, 3, -2, 0.02}, ASCANS, TL_BACKGROUND_MEAN},
+        {{900, 0, {0.4, 0.15, 0.7}, -120, 30, 0.02}, ASCANS, TL_BACKGROUND_LINE},
+        {{1664, 0, {-0.3, 0.3, 0}, 200, -70, 0.02}, ASCANS, TL_BACKGROUND_NONE},
+        {{4096, 0, {0, 0.4, 0}, -220, -40, 0.01}, 1, TL_BACKGROUND_MEAN},
+    };
+    (void)state;
+    for (int i = 0; i < COUNT(trials); i++) {
+        const instrument *device = &trials[i].device;
+        const tl_array bscan = record(device, trials[i].ascans, 0.05);
+        tl_oct_chain chain = chain_for(device, trials[i].background);
+        double right, wrong;
+        chain.d2_rad = 50; /* must not matter */
+        MUST(tl_oct_find_dispersion(&chain, &bscan, &chain.d2_rad, &chain.d3_rad, &error));
+        NEAR(chain.d2_rad, device->d2_rad, 1.5);
+        NEAR(chain.d3_rad, device->d3_rad, 3);
+        chain.background = TL_BACKGROUND_MEAN;
+        MUST(tl_oct_sharpness(&chain, &bscan, 1, &right, &error));
+        MUST(tl_oct_sharpness(&chain, &bscan, -1, &wrong, &error));
+        assert_true(right > 1.05 * wrong);
+    }
+}
+
+static void focuses_a_still_mirror(void **state) {
+    const instrument device = {1024, 0, {0, 1, 0}, -45, 12, 0};
+    const tl_array bscan = tl_array_2d(spectra, TL_F32, ASCANS, 1024);
+    tl_oct_chain chain = chain_for(&device, TL_BACKGROUND_MEAN);
+    double sharpness;
+    (void)state;
+    for (int i = 0; i < ASCANS * 1024; i++)
+        spectra[i] = (float)(3 + cos(fringe_phase(&device, i % 1024, 200.3)));
+    MUST(tl_oct_find_dispersion(&chain, &bscan, &chain.d2_rad, &chain.d3_rad, &error));
+    NEAR(chain.d2_rad, -45, 0.1);
+    NEAR(chain.d3_rad, 12, 0.3);
+    MUST(tl_oct_sharpness(&chain, &bscan, 1, &sharpness, &error));
+    NEAR(sharpness, 0, 0);
+    /* The integral of |W|^4 over the square of that of |W|^2, for the Hann window's spectrum W. */
+    chain.background = TL_BACKGROUND_LINE;
+    MUST(tl_oct_sharpness(&chain, &bscan, 1, &sharpness, &error));
+    NEAR(sharpness, 0.4806, 0.002);
+}
+
+static void refuses_noise_and_bad_arguments(void **state) {
+    const instrument device = {512, 0, {0, 0.45, 0}, 0, 0, 0.02};
+    const tl_array bscan = record(&device, 5, 0);
+    tl_oct_chain chain = chain_for(&device, TL_BACKGROUND_MEAN);
+    double d2, d3;
+    (void)state;
+    REFUSED(tl_oct_find_dispersion(&chain, &bscan, &d2, &d3, &error), TL_ERROR_DATA, "no surface");
+    REFUSED(tl_oct_find_dispersion(&chain, &bscan, &d2, NULL, &error), TL_ERROR_ARGUMENT, "NULL");
+    REFUSED(tl_oct_sharpness(&chain, &bscan, 0, &d2, &error), TL_ERROR_ARGUMENT, "1 or -1");
+    chain.samples = 500;
+    REFUSED(tl_oct_sharpness(&chain, &bscan, 1, &d2, &error), TL_ERROR_ARGUMENT, "500");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {cmocka_unit_test(finds_it_in_a_bscan),
+                                       cmocka_unit_test(focuses_a_still_mirror),
+                                       cmocka_unit_test(refuses_noise_and_bad_arguments)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
