@@ -15,11 +15,12 @@ static const io_table_words curve_words = {
     .units = "nm um px " IO_RADIAN_WORDS,
     .example = "index,value"};
 
-static void drop_first_column(io_table *table) {
+static void drop_column(io_table *table, int64_t column) {
+    int64_t kept = 0;
+    for (int64_t i = 0; i < table->rows * table->columns; i++)
+        if (i % table->columns != column)
+            table->values[kept++] = table->values[i];
     table->columns--;
-    for (int64_t row = 0; row < table->rows; row++)
-        memmove(table->values + row * table->columns,
-                table->values + row * (table->columns + 1) + 1, table->columns * sizeof(double));
 }
 
 /* The table without the columns that only count its rows. */
@@ -32,7 +33,9 @@ static tl_status read_values(const char *path, io_table *table, tl_error *error)
                        "%s, line %d: there is an index but no value beside it; add the values",
                        path, table->first_line);
     while (table->rows > 1 && table->columns > 1 && io_counts_rows(table, 0, false))
-        drop_first_column(table);
+        drop_column(table, 0);
+    if (table->rows > 1 && table->columns == 2 && io_counts_rows(table, 1, false))
+        drop_column(table, 1);
     return TL_OK;
 }
 
@@ -122,10 +125,10 @@ static bool lies_by_columns(const io_table *table, int64_t samples) {
 }
 
 /* No spectrum only rises or only falls, but the wavelengths beside one do. */
-static bool starts_with_axis(const io_table *table) {
+static bool is_axis(const io_table *table, int64_t column) {
     int64_t trend = 0;
     for (int64_t row = 1; row < table->rows; row++) {
-        const double *value = table->values + row * table->columns;
+        const double *value = table->values + row * table->columns + column;
         trend += (*value > value[-table->columns]) - (*value < value[-table->columns]);
     }
     return table->columns > 1 && llabs(trend) == table->rows - 1;
@@ -141,10 +144,15 @@ tl_status io_open_text_spectra(const char *path, int64_t samples, io_file *file,
     if (table->may_be_pairs)
         io_note(file, "took the commas in %s as decimal commas", path);
     text->by_columns = lies_by_columns(table, samples);
-    if (text->by_columns && starts_with_axis(table)) {
-        io_note(file, "passed over the first column of %s, which is an axis and no spectrum", path);
-        drop_first_column(table);
-    }
+    for (int64_t column = 0; text->by_columns && column < table->columns; column++)
+        if (is_axis(table, column)) {
+            io_note(file, "passed over column %" PRId64 " of %s, which is an axis and no spectrum",
+                    column + 1, path);
+            drop_column(table, column);
+            break;
+        }
+    if (*table->header)
+        io_note(file, "took '%.40s' in %s as a heading, not as samples", table->header, path);
     const int64_t shape[] = {text->by_columns ? table->columns : table->rows,
                              text->by_columns ? table->rows : table->columns};
     if (shape[0] > 1)

@@ -50,11 +50,18 @@ static void cut_suffix(char *cell) {
         end[-1] = 0;
 }
 
+/* Such as 2.237,62 between semicolons, which must not be split at its comma. */
+static bool has_thousands_point(const text_line *line, const char *cell) {
+    int end = 0;
+    sscanf(cell, "%*[-0-9].%*1[0-9]%*1[0-9]%*1[0-9],%*[0-9]%n", &end);
+    return end && !cell[end] && strpbrk(line->text, ";\t");
+}
+
 static void add_cell(text_line *line, const char *cell, bool quoted, double *values) {
     const char *comma = strchr(cell, ',');
     double *value = values + line->first + line->numbers;
     const bool is_blank = !strcasecmp(cell, "n/a") || !strcmp(cell, "NA") || !strcmp(cell, "null");
-    if (io_scan_number(is_blank ? "NaN" : cell, value)) {
+    if (io_scan_number(is_blank || has_thousands_point(line, cell) ? "NaN" : cell, value)) {
         line->numbers++;
         line->has_missing_value |= !isfinite(*value);
         if (comma && !io_comma_is_ambiguous(cell))
@@ -111,7 +118,7 @@ static tl_status check_row(const char *path, int number, const text_line *line,
     if (line->has_missing_value)
         return TL_FAIL(error, TL_ERROR_DATA,
                        "%s, line %d: '%.40s' holds NaN or another value that is not a finite "
-                       "number; correct it",
+                       "number without thousands separators; correct it",
                        path, number, line->text);
     if (line->text_cells && !has_layout_of(line, model))
         return TL_FAIL(error, TL_ERROR_DATA,

@@ -18,6 +18,7 @@ copy_calibration = partial(call, "calibration")
         "Sample Number;Sample Value\n0;-0.5\n1;1.25\n2;7\n",
         "0;-0,5\n1;1,25\n2;7\n",
         "n\tphase\n1\t-0.5\n2\t1.25\n3\t7\n",
+        "-0.5;0\n1.25;1\n7;2\n",
         "0,-0.5\n1,1.25\n2,7\n",
         "Wavelength, nm\n-0,5\n1,25\n7,0\n",
         "-0.5, 1.25, 7",
@@ -34,6 +35,7 @@ def test_curves(tmp_path, text):
         ("0;5\n1;6\n3;7\n", "without gaps"),
         ("0,5\n1,6\n2,7\n", "ambiguous"),
         ("n;value\n0;\n1;\n", "no value beside it"),
+        ("0;1.200,5\n1;1.201,5\n", "thousands"),
         ("1\nnan\n3\n", "line 2"),
     ],
 )

@@ -123,6 +123,7 @@ def test_own_settings_come_back(tmp_path):
         (LINES[:3].T, LINES[:3], {}),
         (LINES.T, LINES, {"samples": 16}),
         (np.c_[np.arange(16), LINES[0]], LINES[0], {}),
+        (np.c_[LINES[0], np.linspace(800, 900, 16)], LINES[0], {}),
         (np.c_[np.linspace(900, 800, 16), LINES[:2].T], LINES[:2], {}),
     ],
 )
