@@ -14,7 +14,7 @@ import astra
 import astra_peer
 
 Timing = dict[str, Any]
-ROW = "{:<13} {:<6} {:<12} {:<20} {:>9} {:>9} {:>7} {:>7}  {}"
+ROW = "{:<13} {:<6} {:<12} {:<22} {:>9} {:>9} {:>7} {:>7}  {}"
 
 
 def time_tomolith(program: Path, workload: str, *flags: str) -> dict[str, Any]:

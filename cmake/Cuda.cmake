@@ -9,17 +9,27 @@ if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
   set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90 CACHE STRING "GPU architectures")
 endif()
 enable_language(CUDA)
-find_package(CUDAToolkit 11.8 REQUIRED)
+find_package(CUDAToolkit 12.0 REQUIRED)
+
+set(CMAKE_CUDA_STANDARD 17)
+set(CMAKE_CUDA_VISIBILITY_PRESET hidden)
+# A kernel that spills, or keeps an array in local memory, fails the build.
+string(APPEND CMAKE_CUDA_FLAGS " --Werror=all-warnings"
+       " -Xptxas=--warn-on-local-memory-usage,--warn-on-spills,--warning-as-error")
+
+# Warpgroup products exist on compute capability 9.0 alone.
+set(hopper_sources ${PROJECT_SOURCE_DIR}/src/cuda/backproject_warpgroup.cu)
+add_library(tomolith_hopper OBJECT ${hopper_sources})
+set_target_properties(tomolith_hopper PROPERTIES CUDA_ARCHITECTURES OFF)
+target_compile_options(tomolith_hopper PRIVATE -gencode=arch=compute_90a,code=sm_90a)
+target_link_libraries(tomolith_hopper PRIVATE tomolith_settings)
 
 file(GLOB cuda_sources CONFIGURE_DEPENDS src/cuda/*.c src/cuda/*.cu)
+list(REMOVE_ITEM cuda_sources ${hopper_sources})
 add_library(tomolith_cuda MODULE ${cuda_sources})
-set_target_properties(tomolith_cuda PROPERTIES
-  PREFIX "" OUTPUT_NAME cuda LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/tomolith
-  CUDA_STANDARD 17 CUDA_VISIBILITY_PRESET hidden INSTALL_RPATH_USE_LINK_PATH ON)
-# A kernel that spills, or keeps an array in local memory, fails the build.
-target_compile_options(tomolith_cuda PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:--Werror=all-warnings;\
--Xptxas=--warn-on-local-memory-usage,--warn-on-spills,--warning-as-error>")
-target_link_libraries(tomolith_cuda PRIVATE tomolith_settings CUDA::cufft m)
+set_target_properties(tomolith_cuda PROPERTIES PREFIX "" OUTPUT_NAME cuda
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/tomolith INSTALL_RPATH_USE_LINK_PATH ON)
+target_link_libraries(tomolith_cuda PRIVATE tomolith_hopper tomolith_settings CUDA::cufft m)
 target_link_options(tomolith_cuda PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-undefined)
 add_dependencies(tomolith tomolith_cuda)
 install(TARGETS tomolith_cuda LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/tomolith)

@@ -20,9 +20,9 @@ static void report(void *user, const tl_bench_result *result) {
     if (work->settings.json)
         return;
     if (json_array_size(timings) == 1)
-        say(stdout, "%-13s %6s %-12s %-20s %-10s %10s %10s", "workload", "slices", "stage",
+        say(stdout, "%-13s %6s %-12s %-22s %-10s %10s %10s", "workload", "slices", "stage",
             "kernel", "chosen", "ms", "rate");
-    say(stdout, "%-13s %6" PRId64 " %-12s %-20s %-10s %10.3f %10.2f %s", result->workload,
+    say(stdout, "%-13s %6" PRId64 " %-12s %-22s %-10s %10.3f %10.2f %s", result->workload,
         result->slices, result->stage, kernel->name, tl_basis_name(result->basis),
         1e3 * result->seconds, result->rate, result->unit);
 }

@@ -18,10 +18,10 @@ static void report(void *user, const tl_check_result *result) {
     if (work->settings.json)
         return;
     if (json_array_size(kernels) == 1)
-        say(stdout, "%-21s %-12s %-9s %5s %8s %8s %8s", "kernel", "operation", "path", "cases",
+        say(stdout, "%-22s %-12s %-9s %5s %8s %8s %8s", "kernel", "operation", "path", "cases",
             "declined", "error", "limit");
     const bool explains = result->failed || !result->passed;
-    say(stdout, "%-21s %-12s %-9s %5d %8d %8.1e %8.1e  %s%s%s", kernel->name, kernel->operation,
+    say(stdout, "%-22s %-12s %-9s %5d %8d %8.1e %8.1e  %s%s%s", kernel->name, kernel->operation,
         tl_path_name(kernel->path), result->passed + result->failed, result->declined,
         result->worst_error, result->limit, verdict, explains ? ": it " : "",
         explains ? result->detail : "");
@@ -77,7 +77,8 @@ const command check_command = {
     .purpose = "test every kernel against the reference",
     .about = "Runs every kernel of a device on awkward and random shapes, inside guard areas, and "
              "holds it to\n"
-             "its precision class against float64. Shows the case that came nearest to its limit.",
+             "its precision class against the float64 reference. Shows the case that came nearest "
+             "to its limit.",
     .examples = "  tomolith check\n"
                 "  tomolith check --device cpu --cases 200 --seed 7\n",
     .run = run,

@@ -4,6 +4,9 @@
 #include "core/sizes.h"
 #include <inttypes.h>
 #include <string.h>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 #define TYPE_ROW(constant, element, name) [constant] = {sizeof(element), name},
 static const struct {
@@ -117,7 +120,21 @@ tl_status tl_array_expect_output(const tl_array *array, const char *name, tl_err
     return TL_OK;
 }
 
-static void copy_line(const tl_array *to, const tl_array *from, int64_t frame, int64_t row) {
+/* Stores that pass the caches by need not first read what they overwrite, nor take it back from
+ * the GPU's side of the bus. */
+static void copy_past_caches(char *to, const char *from, size_t bytes) {
+    size_t done = 0;
+#ifdef __SSE2__
+    done = -(uintptr_t)to % 16 < bytes ? -(uintptr_t)to % 16 : bytes;
+    memcpy(to, from, done);
+    for (; done + 16 <= bytes; done += 16)
+        _mm_stream_si128((__m128i *)(to + done), _mm_loadu_si128((const __m128i *)(from + done)));
+#endif
+    memcpy(to + done, from + done, bytes - done);
+}
+
+static void copy_line(const tl_array *to, const tl_array *from, int64_t frame, int64_t row,
+                      bool is_large) {
     const int64_t count = to->shape[2], to_step = to->strides[2], from_step = from->strides[2];
     char *target = (char *)to->data +
                    (frame * to->strides[0] + row * to->strides[1]) * (int64_t)types[to->type].size;
@@ -125,7 +142,10 @@ static void copy_line(const tl_array *to, const tl_array *from, int64_t frame, i
         (const char *)from->data +
         (frame * from->strides[0] + row * from->strides[1]) * (int64_t)types[from->type].size;
     if (to->type == from->type && to_step == 1 && from_step == 1) {
-        memcpy(target, source, (size_t)count * types[to->type].size);
+        if (is_large)
+            copy_past_caches(target, source, (size_t)count * types[to->type].size);
+        else
+            memcpy(target, source, (size_t)count * types[to->type].size);
         return;
     }
 #define COPY_AS(result, element)        \
@@ -147,9 +167,17 @@ static void copy_line(const tl_array *to, const tl_array *from, int64_t frame, i
 void tl_array_copy_threaded(const tl_array *to, const tl_array *from, int threads) {
     const tl_array target = tl_array_as_3d(to), source = tl_array_as_3d(from);
     const int64_t rows = target.shape[1], lines = target.shape[0] * rows;
-#pragma omp parallel for num_threads(threads) if (lines * target.shape[2] > 100000)
-    for (int64_t line = 0; line < lines; line++)
-        copy_line(&target, &source, line / rows, line % rows);
+    const bool is_large = threads > 1 && lines * target.shape[2] > 100000;
+    const bool nt = is_large && !getenv("NONT");
+#pragma omp parallel num_threads(threads) if (is_large)
+    {
+#pragma omp for schedule(dynamic, 32) nowait
+        for (int64_t line = 0; line < lines; line++)
+            copy_line(&target, &source, line / rows, line % rows, nt);
+#ifdef __SSE2__
+        _mm_sfence();
+#endif
+    }
 }
 
 tl_status tl_array_copy(const tl_array *to, const tl_array *from, tl_error *error) {

@@ -6,8 +6,6 @@
 /* A few threads use up the memory's bandwidth. With one on every core, each piece would wait for
  * whichever of them some other program had pushed aside. */
 static int copy_threads(const tl_relay *relay) {
-    if (getenv("CT"))
-        return atoi(getenv("CT"));
     return (int)tl_min((3 * relay->device->info.threads + 3) / 4, 16);
 }
 

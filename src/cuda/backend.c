@@ -133,9 +133,11 @@ static void event_destroy(tl_event *event) {
 }
 
 static const tl_kernel *const kernels[] = {
-    &tl_cuda_filter_cufft,  &tl_cuda_global,         &tl_cuda_readonly,
-    &tl_cuda_texture_point, &tl_cuda_texture_linear, &tl_cuda_texture_half4,
-    &tl_cuda_shared,        &tl_cuda_tensor,         NULL,
+    &tl_cuda_filter_cufft,   &tl_cuda_global,
+    &tl_cuda_readonly,       &tl_cuda_texture_point,
+    &tl_cuda_texture_linear, &tl_cuda_texture_half4,
+    &tl_cuda_shared,         &tl_cuda_tensor,
+    &tl_cuda_warpgroup,      NULL,
 };
 
 TL_API const tl_backend *tl_module_backend(void) {

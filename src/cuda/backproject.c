@@ -4,7 +4,7 @@
 #include "cuda/backproject_launch.h"
 #include "cuda/texture.h"
 
-typedef enum storage { LINEAR, TEXTURE, STAGED_BINS, STAGED_PAIRS } storage;
+typedef enum storage { LINEAR, TEXTURE, SWIZZLED, STAGED_BINS, STAGED_PAIRS } storage;
 
 /* A chunk size that a kernel is compiled for, and the picoseconds that a pixel, view and chunk took
  * on the 132 multiprocessors of an H100, with voxels the size of a column. */
@@ -92,9 +92,13 @@ static const char *declines(const tl_instance *instance) {
     const variant *kind = instance->kernel->detail;
     if (kind->storage == STAGED_PAIRS && instance->device->capability < 80)
         return "needs compute capability 8.0";
+    if (kind->storage == SWIZZLED && instance->device->capability != 90)
+        return "needs compute capability 9.0";
+    if (kind->storage == SWIZZLED && problem->columns_per_voxel > TL_WARPGROUP_COLUMNS_PER_VOXEL)
+        return "needs voxels that are nowhere more than 1.4 columns wide";
     if (kind->storage == TEXTURE && problem->columns > instance->device->texture_width)
         return "takes no more columns than a texture is wide";
-    if (is_staged(kind) && problem->model == TL_RAYS_GENERAL)
+    if (kind->storage >= SWIZZLED && problem->model == TL_RAYS_GENERAL)
         return "takes no volume that reaches the source, and no curved fan of over 66 degrees";
     if (isinf(estimate(instance)))
         return "needs finer voxels: the columns that 16 x 16 of these see overflow shared memory";
@@ -123,8 +127,9 @@ static tl_footprint footprint(const tl_instance *instance) {
     const variant *kind = instance->kernel->detail;
     tl_packed packed;
     choose_form(instance, &packed);
-    const int64_t bins = kind->storage == LINEAR
-                             ? problem->columns + 3
+    const int64_t bins = kind->storage == LINEAR ? problem->columns + 3
+                         : kind->storage == SWIZZLED
+                             ? TL_WARPGROUP_BINS(problem->columns)
                              : tl_round_up(problem->columns, kind->storage == STAGED_PAIRS ? 2 : 1);
     const int64_t bytes = (kind->is_half ? 2 : 4) * bins * tl_min(problem->views, TL_PASS_VIEWS) *
                           tl_round_up(problem->slices, packed.chunk);
@@ -200,4 +205,6 @@ KERNEL(texture_half4, "cuda-texture-half4", TEXTURE, FAST, TEXTURE, .is_half = t
 KERNEL(shared, "cuda-shared", SHARED, EXACT, STAGED_BINS,
        .forms = {{8, 2.9}, {16, 5.1}, {32, 9.4}});
 KERNEL(tensor, "cuda-tensor", TENSOR, FAST, STAGED_PAIRS, .is_half = true,
-       .forms = {{16, 4.2}, {32, 4.9}, {64, 7.3}, {128, 10.4}});
+       .forms = {{16, 4.3}, {32, 4.9}, {64, 6.8}, {128, 10.4}});
+KERNEL(warpgroup, "cuda-tensor-warpgroup", TENSOR, FAST, SWIZZLED, .is_half = true,
+       .forms = {{64, 4.6}, {128, 7.0}});

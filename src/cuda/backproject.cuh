@@ -96,6 +96,19 @@ static __device__ __forceinline__ unsigned as_halves(float low, float high) {
     return *(const unsigned *)&both;
 }
 
+static __device__ __forceinline__ uint4 as_halves(const float (&values)[8]) {
+    return make_uint4(as_halves(values[0], values[1]), as_halves(values[2], values[3]),
+                      as_halves(values[4], values[5]), as_halves(values[6], values[7]));
+}
+
+/* The part of a left and a right tap, as halves, that falls on two bins. `shift` is 32 less 16 for
+ * each bin that the left tap lies past the first of them; PTX gives 0 for any outside 0 to 63. */
+static __device__ __forceinline__ unsigned weights_at(unsigned weights, int shift) {
+    unsigned long long wide = (unsigned long long)weights << 32;
+    asm("shr.u64 %0, %0, %1;" : "+l"(wide) : "r"(shift));
+    return (unsigned)wide;
+}
+
 /* A layout says how many slices it keeps together (GROUP), whether they are halves (IS_HALF), and
  * where they go (store). Threads run along the bins, so reads are coalesced. */
 template <class Layout>
@@ -134,7 +147,8 @@ cudaError_t launch_pack(const tl_pass &pass, int first_column, int bins, int vie
         if (const cudaError_t failure = tl_launch_peaks(&pass, stream))
             return failure;
     const int groups = ceil_div(pass.slices, pass.packed.chunk) * pass.packed.chunk / Layout::GROUP;
-    const int high = groups >= 8 ? 8 : groups >= 2 ? 2 : 1, wide = 256 / high;
+    const int high = groups >= 16 ? 16 : groups >= 8 ? 8 : groups >= 2 ? 2 : 1;
+    const int wide = high >= 8 ? 16 : 256 / high; /* a warp then writes whole sectors */
     pack<Layout><<<dim3(ceil_div(bins, wide), ceil_div(groups, high), views), dim3(wide, high), 0,
                    stream>>>(pass, first_column, bins, groups);
     return cudaGetLastError();

@@ -45,6 +45,12 @@ typedef struct tl_pass {
 /* Staged views lie this far beyond a multiple of 128 bytes apart, which spreads them over banks. */
 #define TL_VIEW_UNITS(rows, row_units) (((rows) * (row_units) + 7) / 8 * 8 + 2)
 
+/* The warpgroup kernel serves voxels up to this many columns wide, at which 8 x 8 pixels see 16
+ * bins. Its views have a margin of zeros at each end that holds a whole window. */
+#define TL_WARPGROUP_COLUMNS_PER_VOXEL 1.4
+enum { TL_WARPGROUP_MARGIN = 40 };
+#define TL_WARPGROUP_BINS(columns) (((columns) + 2 * TL_WARPGROUP_MARGIN + 7) / 8 * 8)
+
 /* Packs the pass's samples and back-projects them. `directions` is on the host. */
 typedef cudaError_t tl_pass_launcher(const tl_pass *pass, const tl_direction *directions,
                                      const tl_device *device, cudaStream_t stream);
@@ -53,7 +59,8 @@ typedef cudaError_t tl_pass_launcher(const tl_pass *pass, const tl_direction *di
 extern "C" {
 #endif
 
-tl_pass_launcher tl_launch_global, tl_launch_readonly, tl_launch_shared, tl_launch_tensor;
+tl_pass_launcher tl_launch_global, tl_launch_readonly, tl_launch_shared, tl_launch_tensor,
+    tl_launch_warpgroup;
 tl_pass_launcher tl_launch_texture_point, tl_launch_texture_linear, tl_launch_texture_half4;
 
 /* Fills pass->packed.peaks. */

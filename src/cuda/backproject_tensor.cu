@@ -27,8 +27,7 @@ struct Layout {
         const int64_t row =
             ((int64_t)(group / groups) * pass.views + view) * ((pass.columns + 1) / 2) + bin / 2;
         ((uint4 *)pass.packed.memory)[(row * groups + group % groups) * 2 + bin % 2] =
-            make_uint4(as_halves(values[0], values[1]), as_halves(values[2], values[3]),
-                       as_halves(values[4], values[5]), as_halves(values[6], values[7]));
+            as_halves(values);
     }
 };
 
@@ -65,13 +64,6 @@ __device__ __forceinline__ Quartet trace(const tl_rays &rays, const Window seen,
     quartet.bin = (int)(place >> 16) + lane % 2 + lane / 8 % 2 * 2;
     quartet.last_bin = 2 * (int)(place & 0xffff) - 1;
     return quartet;
-}
-
-/* The halves of `weights` that fall on two bins. PTX gives 0 for any shift outside 0 to 63. */
-__device__ __forceinline__ unsigned weights_at(unsigned weights, int shift) {
-    unsigned long long wide = (unsigned long long)weights << 32;
-    asm("shr.u64 %0, %0, %1;" : "+l"(wide) : "r"(shift));
-    return (unsigned)wide;
 }
 
 template <int CHUNK>

@@ -11,7 +11,8 @@ extern "C" {
 #endif
 
 extern const tl_kernel tl_cuda_filter_cufft;
-extern const tl_kernel tl_cuda_global, tl_cuda_readonly, tl_cuda_shared, tl_cuda_tensor;
+extern const tl_kernel tl_cuda_global, tl_cuda_readonly, tl_cuda_shared, tl_cuda_tensor,
+    tl_cuda_warpgroup;
 extern const tl_kernel tl_cuda_texture_point, tl_cuda_texture_linear, tl_cuda_texture_half4;
 
 /* The status for a CUDA result. `doing` completes "while ...". */
