@@ -21,8 +21,17 @@ tl_status open_input(invocation *call, scan *input, tl_error *error) {
 
 tl_status prepare_input(invocation *call, scan *input, setup *made, tl_error *error) {
     job *work = &call->work;
+    const char *content = json_string_value(json_object_get(input->file->metadata, "content"));
+    if (content && strcmp(content, "scan") != 0)
+        return TL_FAIL(error, TL_ERROR_DATA,
+                       "%.800s is no CT scan: Tomolith wrote it, and it holds the %.40s",
+                       input->path, content);
+    const bool had_center = work->settings.center.numbers.count > 0;
     TL_TRY(apply_scan_settings(call, input, error));
     TL_TRY(scan_prepare(input, work, error));
+    double *center = work->settings.center.numbers.values;
+    if (input->flips && !had_center && work->settings.center.numbers.count)
+        *center = (double)input->columns - 1 - *center;
     work->settings.shape =
         (number_list){3, {(double)input->file_views, (double)input->rows, (double)input->columns}};
     return setup_make(made, input, work, error);

@@ -13,7 +13,8 @@ enum {
     FEWEST_PAIRS_A_ROW = 16,
     FEWEST_COLUMNS = 8,
     FAN_ROUNDS = 4,
-    SEAM_VIEWS = 8
+    SEAM_VIEWS = 8,
+    FAULTY_VIEWS = 3
 };
 static const double WIDEST_SEAM_RAD = 15.001 * M_PI / 180;
 static const double WORST_MISMATCH = 0.75, CLEARLY_BETTER = 0.7;
@@ -24,12 +25,54 @@ typedef struct finder {
     tl_orbit orbit;
     tl_line_pairs pairs;
     int pairs_a_row;
+    float *stripes; /* [row][column], and room for one more row with margins */
 } finder;
 
-static float sample(const finder *work, int64_t view, int64_t row, int column) {
+static bool is_nearly_closed(const finder *work) {
+    return work->orbit.is_closed || work->orbit.widest_gap_rad <= WIDEST_SEAM_RAD;
+}
+
+static float stored(const finder *work, int64_t view, int64_t row, int64_t column) {
     const int64_t *strides = work->integrals->strides;
+    column = tl_min(tl_max(column, 0), work->pairs.columns - 1);
     return ((const float *)
                 work->integrals->data)[view * strides[0] + row * strides[1] + column * strides[2]];
+}
+
+static float middle_of(float a, float b, float c) {
+    return fmaxf(fminf(a, b), fminf(fmaxf(a, b), c));
+}
+
+static float middle_of_five(const float v[5]) {
+    return middle_of(v[2], fmaxf(fminf(v[0], v[1]), fminf(v[3], v[4])),
+                     fminf(fmaxf(v[0], v[1]), fmaxf(v[3], v[4])));
+}
+
+/* A stripe is its own mirror image, and would attract the axis. It is what the mean over the views
+ * has beyond its own running median; the edges of a centered cylinder are steps, and stay. */
+static void find_stripes(finder *work) {
+    const int columns = work->pairs.columns;
+    const int64_t views = work->integrals->shape[0];
+    float *means = work->stripes + work->integrals->shape[1] * columns + 2;
+    for (int64_t row = 0; row < work->integrals->shape[1]; row++) {
+        memset(means - 2, 0, sizeof *means * (columns + 4));
+        for (int64_t view = 0; view < views; view++)
+            for (int column = -2; column < columns + 2; column++)
+                means[column] += stored(work, view, row, column) / (float)views;
+        for (int column = 0; column < columns; column++)
+            work->stripes[row * columns + column] =
+                means[column] - middle_of_five(means + column - 2);
+    }
+}
+
+/* Without its stripe, and without zingers: the median of three neighbors. */
+static float sample(const finder *work, int64_t view, int64_t row, int column) {
+    const float *stripes = work->stripes + row * work->pairs.columns;
+    const int before = (int)tl_max(column - 1, 0),
+              after = (int)tl_min(column + 1, work->pairs.columns - 1);
+    return middle_of(stored(work, view, row, before) - stripes[before],
+                     stored(work, view, row, column) - stripes[column],
+                     stored(work, view, row, after) - stripes[after]);
 }
 
 static float *line_of(const finder *work, int64_t pair, int64_t row, int side) {
@@ -55,16 +98,40 @@ static void pair_opposites(finder *work, double range_rad, double sense) {
     }
 }
 
+static double distance(const finder *work, const tl_stop *one, const tl_stop *other) {
+    double sum = 0;
+    for (int64_t row = 0; row < work->integrals->shape[1]; row++)
+        for (int column = 0; column < work->pairs.columns; column++)
+            sum += fabsf(sample(work, one->view, row, column) -
+                         sample(work, other->view, row, column));
+    return sum;
+}
+
+/* The view at one end of the scan, passing over any that differs from its neighbor far more than
+ * the next ones do from theirs: a shutter that opened late, or a frame that was lost. */
+static const tl_stop *sound_end(const finder *work, int inward) {
+    const tl_stop *end = inward < 0 ? &work->orbit.stops[work->orbit.count - 1] : work->orbit.stops;
+    for (int skipped = FAULTY_VIEWS; skipped > 0 && work->orbit.count > 4 * SEAM_VIEWS; skipped--) {
+        const tl_stop *next = end + inward * skipped;
+        const double usual =
+            distance(work, next, next + inward) + distance(work, next + inward, next + 2 * inward);
+        if (distance(work, next - inward, next) > 2 * usual)
+            return next;
+    }
+    return end;
+}
+
 /* Fits a straight line in angle through the views at one end of a half turn, and follows it to
  * `angle_rad`. It takes in views while the detector's edge has moved less than two columns, and at
  * least two angles. */
 static void extrapolate_end(finder *work, int side, double angle_rad) {
     const tl_orbit *orbit = &work->orbit;
-    const tl_stop *end = side ? &orbit->stops[orbit->count - 1] : orbit->stops;
     const int inward = side ? -1 : 1;
+    const tl_stop *end = sound_end(work, inward);
+    const int64_t available = side ? end - orbit->stops + 1 : orbit->count - (end - orbit->stops);
     int count = 1;
     double mean = end->angle_rad, spread = 0;
-    for (; count < orbit->count; count++) {
+    for (; count < available; count++) {
         const double reached = fabs(end[inward * (count - 1)].angle_rad - end->angle_rad);
         const double next = fabs(end[inward * count].angle_rad - end->angle_rad);
         if (reached > 0.3 * orbit->step_rad &&
@@ -93,13 +160,13 @@ static tl_status find_parallel(finder *work, tl_mirror *found, tl_error *error) 
                        "the views span %.1f degrees, and finding the axis needs nearly 180",
                        span_rad * 180 / M_PI);
     if (overlap_rad > work->orbit.step_rad) {
-        pair_opposites(work, work->orbit.is_closed ? M_PI : overlap_rad, 0);
+        pair_opposites(work, is_nearly_closed(work) ? M_PI : overlap_rad, 0);
     } else {
         work->pairs.pairs = (int)work->integrals->shape[1];
         extrapolate_end(work, 0, overlap_rad / 2);
         extrapolate_end(work, 1, M_PI + overlap_rad / 2);
     }
-    return tl_mirror_find(&work->pairs, work->orbit.is_closed ? 0.03 : 0.15, found, error);
+    return tl_mirror_find(&work->pairs, is_nearly_closed(work) ? 0.03 : 0.15, found, error);
 }
 
 /* Which rays are opposite depends a little on the axis, so the search is repeated until it rests.
@@ -121,7 +188,7 @@ static tl_status find(finder *work, tl_ct_center *center, tl_error *error) {
     if (work->geometry.beam == TL_BEAM_PARALLEL) {
         TL_TRY(find_parallel(work, &found, error));
     } else {
-        if (!work->orbit.is_closed)
+        if (!is_nearly_closed(work))
             return TL_FAIL(error, TL_ERROR_UNSUPPORTED,
                            "the views cover %.1f degrees, and finding the axis of a fan scan needs "
                            "a full turn",
@@ -160,9 +227,12 @@ tl_status tl_ct_find_center(const tl_ct_geometry *geometry, const tl_array *inte
     work.pairs = (tl_line_pairs){.pairs = work.pairs_a_row * (int)rows, .columns = (int)columns};
     TL_STEP(tl_orbit_make(&work.orbit, &work.geometry, 2 * M_PI, error));
     TL_STEP(TL_NEW(work.pairs.lines, 2 * columns * work.pairs.pairs, "finding the axis", error));
+    TL_STEP(TL_NEW(work.stripes, (rows + 1) * columns + 4, "finding the axis", error));
+    find_stripes(&work);
     TL_STEP(find(&work, &found, error));
     status = TL_HAND_BACK(tl_ct_center, center, &found, error);
 done:
+    free(work.stripes);
     free(work.pairs.lines);
     free(work.orbit.stops);
     return status;

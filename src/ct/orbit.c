@@ -5,7 +5,9 @@
 /* Closer than this is the same angle; it allows for angles that were stored as float32. */
 static const double SAME_ANGLE_RAD = 2e-6;
 /* A few dropped views are bridged by their neighbors, and so are the gaps of random angles. */
-static const double ALWAYS_BRIDGED_RAD = 10.001 * M_PI / 180, BRIDGED_STEPS = 4;
+static const double BRIDGED_STEPS = 4.5;
+/* Gaps this far below the mean are an encoder's jitter between exposures at one angle. */
+static const double JITTER_SHARE = 0.05;
 
 static double wrap(double angle_rad, double period_rad) {
     return angle_rad - period_rad * floor(angle_rad / period_rad);
@@ -46,16 +48,24 @@ static tl_status find_step(tl_orbit *orbit, tl_error *error) {
     double *gaps;
     int64_t count = 0;
     TL_TRY(TL_NEW(gaps, orbit->count, "the gaps between views", error));
+    const double mean = orbit->stops[orbit->count - 1].angle_rad / (double)orbit->count;
     for (int64_t i = 0; i + 1 < orbit->count; i++)
-        if (gap_after(orbit, i) > SAME_ANGLE_RAD)
+        if (gap_after(orbit, i) > fmax(SAME_ANGLE_RAD, JITTER_SHARE * mean))
             gaps[count++] = gap_after(orbit, i);
     qsort(gaps, (size_t)count, sizeof *gaps, by_value);
     /* A wide step rather than the median, for scans that are dense in one part only. */
     orbit->step_rad = count ? gaps[(count - 1) * 9 / 10] : orbit->period_rad;
-    orbit->open_rad = fmax(ALWAYS_BRIDGED_RAD, BRIDGED_STEPS * orbit->step_rad);
+    orbit->open_rad = BRIDGED_STEPS * orbit->step_rad;
     orbit->is_closed = orbit->widest_gap_rad <= orbit->open_rad;
     free(gaps);
     return TL_OK;
+}
+
+/* Round a half turn no other view can stand in, so even an open gap is bridged if it is narrow:
+ * that keeps the values right, at the price of a few streaks. */
+static double covered(const tl_orbit *orbit, double gap_rad) {
+    const bool is_narrow = orbit->period_rad < 2 * M_PI && gap_rad <= TL_NARROW_GAP_RAD;
+    return gap_rad <= orbit->open_rad || is_narrow ? gap_rad : orbit->step_rad;
 }
 
 /* A view covers half of the gap on each side, or half a step of an open one. */
@@ -65,8 +75,7 @@ static void share_out(tl_orbit *orbit) {
         for (end = first + 1; end < orbit->count && gap_after(orbit, end - 1) <= SAME_ANGLE_RAD;)
             end++;
         const double after = gap_after(orbit, end - 1);
-        const double arc = 0.5 * (before > orbit->open_rad ? orbit->step_rad : before) +
-                           0.5 * (after > orbit->open_rad ? orbit->step_rad : after) +
+        const double arc = 0.5 * covered(orbit, before) + 0.5 * covered(orbit, after) +
                            (orbit->stops[end - 1].angle_rad - orbit->stops[first].angle_rad);
         for (int64_t i = first; i < end; i++)
             orbit->stops[i].arc_rad = arc / (double)(end - first);
@@ -96,7 +105,10 @@ tl_between tl_orbit_locate(const tl_orbit *orbit, double angle_rad) {
         *(orbit->stops[middle].angle_rad <= angle ? &low : &high) = middle;
     }
     const double gap = gap_after(orbit, low);
+    const double past = angle - orbit->stops[low].angle_rad;
     return (tl_between){.before = orbit->stops[low].view,
                         .after = orbit->stops[high % orbit->count].view,
-                        .share_after = gap > 0 ? (angle - orbit->stops[low].angle_rad) / gap : 0};
+                        .share_after = gap > 0 ? past / gap : 0,
+                        .is_open =
+                            gap > orbit->open_rad && fmin(past, gap - past) > orbit->step_rad / 2};
 }

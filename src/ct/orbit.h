@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <tomolith/ct.h>
 
+#define TL_NARROW_GAP_RAD (10.001 * M_PI / 180)
+
 /* A view's place on the circle. Views at the same angle are neighbors, and share their arc. */
 typedef struct tl_stop {
     double angle_rad; /* from the start of the scan */
@@ -34,6 +36,7 @@ tl_status tl_orbit_make(tl_orbit *orbit, const tl_ct_geometry *geometry, double 
 typedef struct tl_between {
     int64_t before, after;
     double share_after;
+    bool is_open; /* in an open gap, and more than half a step from both */
 } tl_between;
 
 tl_between tl_orbit_locate(const tl_orbit *orbit, double angle_rad);

@@ -5,6 +5,8 @@
 #include "ct/geometry.h"
 #include "ct/orbit.h"
 
+static const double FADE_RAD = 30 * M_PI / 180;
+
 /* In a parallel scan short of a full turn, opposite views stand in for each other, so the arcs are
  * shared out round a half turn. */
 static tl_status make_orbit(tl_orbit *orbit, const tl_ct_geometry *geometry, bool *is_full_turn,
@@ -35,11 +37,41 @@ static double parker(const tl_orbit *orbit, const tl_stop *stop, double fan_rad)
            rise(span - from_start, span - M_PI - 2 * fan_rad);
 }
 
+/* For a turn with several open gaps: each view has a presence that falls to 0 toward any gap, and a
+ * ray shares its line with the opposite one in proportion to theirs. */
+static void mark_presence(const tl_orbit *orbit, double *presence) {
+    for (int side = 0; side < 2; side++) {
+        double edge = INFINITY, last = INFINITY;
+        for (int64_t i = 0; i < orbit->count; i++) {
+            const tl_stop *stop = &orbit->stops[side ? orbit->count - 1 - i : i];
+            if (fabs(stop->angle_rad - last) > orbit->open_rad)
+                edge = stop->angle_rad;
+            last = stop->angle_rad;
+            const double risen = rise(fabs(last - edge) + orbit->step_rad / 2, FADE_RAD);
+            presence[stop->view] = side ? presence[stop->view] * risen : risen;
+        }
+    }
+}
+
+static double share_by_presence(const tl_orbit *orbit, const double *presence, const tl_stop *stop,
+                                double fan_rad) {
+    const tl_between at = tl_orbit_locate(orbit, stop->angle_rad + M_PI - 2 * fan_rad);
+    const double opposite =
+        at.is_open
+            ? 0
+            : presence[at.before] + at.share_after * (presence[at.after] - presence[at.before]);
+    return presence[stop->view] / (presence[stop->view] + opposite);
+}
+
+static bool has_holes(const tl_orbit *orbit) {
+    return span_rad(orbit) - orbit->covered_rad > orbit->step_rad;
+}
+
 tl_status tl_sample_weights(const tl_ct_geometry *geometry, float *weights, tl_error *error) {
     tl_status status;
     tl_orbit orbit;
     bool is_full_turn;
-    double *fan_rad = NULL, *cosine = NULL;
+    double *fan_rad = NULL, *cosine = NULL, *presence = NULL;
     TL_STEP(make_orbit(&orbit, geometry, &is_full_turn, error));
     TL_STEP(TL_NEW(fan_rad, geometry->columns, "the fan angles", error));
     TL_STEP(TL_NEW(cosine, geometry->columns, "the fan angles", error));
@@ -48,28 +80,45 @@ tl_status tl_sample_weights(const tl_ct_geometry *geometry, float *weights, tl_e
         cosine[column] = cos(fan_rad[column]);
     }
     const bool is_short = geometry->beam == TL_BEAM_FAN && !is_full_turn;
+    if (is_short && has_holes(&orbit)) {
+        TL_STEP(TL_NEW(presence, geometry->views, "the weights", error));
+        mark_presence(&orbit, presence);
+    }
     for (const tl_stop *stop = orbit.stops; stop < orbit.stops + orbit.count; stop++)
         for (int64_t column = 0; column < geometry->columns; column++) {
-            const double share =
-                is_short ? parker(&orbit, stop, fan_rad[column]) : M_PI / orbit.period_rad;
+            const double share = presence
+                                     ? share_by_presence(&orbit, presence, stop, fan_rad[column])
+                                 : is_short ? parker(&orbit, stop, fan_rad[column])
+                                            : M_PI / orbit.period_rad;
             weights[stop->view * geometry->columns + column] =
                 (float)(stop->arc_rad * share * cosine[column]);
         }
 done:
+    free(presence);
     free(cosine);
     free(fan_rad);
     free(orbit.stops);
     return status;
 }
 
+/* The directions in which some line is measured from neither side. */
 static double missing_rad(const tl_orbit *orbit, const tl_ct_geometry *geometry) {
+    const bool is_parallel = geometry->beam == TL_BEAM_PARALLEL;
+    const double half_fan = tl_half_fan(geometry);
     if (orbit->is_closed)
         return 0;
-    if (geometry->beam == TL_BEAM_PARALLEL)
-        return M_PI - orbit->covered_rad;
-    const double too_short = M_PI + 2 * tl_half_fan(geometry) - span_rad(orbit);
-    const double holes = span_rad(orbit) - orbit->covered_rad;
-    return fmax(too_short, 0) + (holes > orbit->step_rad ? holes : 0);
+    if (!is_parallel && !has_holes(orbit))
+        return fmax(M_PI + 2 * half_fan - span_rad(orbit), 0);
+    enum { DIRECTIONS = 36000, RAYS = 8 };
+    int missing = 0;
+    for (int direction = 0; direction < DIRECTIONS; direction++) {
+        const double angle = orbit->period_rad * (direction + 0.5) / DIRECTIONS;
+        bool is_lost = is_parallel;
+        for (int ray = -RAYS; !is_lost && ray <= RAYS; ray++)
+            is_lost = tl_orbit_locate(orbit, angle + M_PI + 2 * half_fan * ray / RAYS).is_open;
+        missing += is_lost && tl_orbit_locate(orbit, angle).is_open;
+    }
+    return orbit->period_rad * missing / DIRECTIONS;
 }
 
 tl_status tl_ct_get_coverage(const tl_ct_geometry *geometry, tl_ct_coverage *coverage,

@@ -8,7 +8,7 @@
 
 static const double LEVEL_SHARE = 0.025, LEVEL_FLOOR = 0.002; /* the most that a free edge rises */
 static const double BRIGHT_SHARE = 0.3, AGREEING_SHARE = 0.15;
-enum { MOST_VIEWS = 255, BANDS = 64 };
+enum { MOST_VIEWS = 255, BANDS = 64, WIDE_BANDS = 16 };
 
 static int by_value(const void *left, const void *right) {
     const double a = *(const double *)left, b = *(const double *)right;
@@ -34,6 +34,24 @@ static double brightness(const tl_array *counts, int64_t row, int64_t first, int
     return count ? log(means[count / 2]) : NAN;
 }
 
+/* How much the difference of two neighboring bands varies through uneven gains alone, from the
+ * median of second differences. */
+static double unevenness(const tl_array *counts, int64_t width) {
+    double bends[2 * BANDS];
+    int count = 0;
+    for (int64_t first = 0; first + 3 * width <= counts->shape[2] && count < TL_COUNT(bends);
+         first += width) {
+        const int64_t row = count % counts->shape[1];
+        const double bend = brightness(counts, row, first, width) -
+                            2 * brightness(counts, row, first + width, width) +
+                            brightness(counts, row, first + 2 * width, width);
+        if (isfinite(bend))
+            bends[count++] = fabs(bend);
+    }
+    qsort(bends, (size_t)count, sizeof *bends, by_value);
+    return count ? bends[count / 2] : 0;
+}
+
 /* The brighter of an edge's two outermost bands, as the very border may be shaded; NaN if covered.
  */
 static double free_edge(const tl_array *counts, int64_t edge, int64_t width, double contrast) {
@@ -46,7 +64,7 @@ static double free_edge(const tl_array *counts, int64_t edge, int64_t width, dou
 
 tl_status find_open_beam(const tl_array *counts, float *level, tl_error *error) {
     const int64_t rows = counts->shape[1], columns = counts->shape[2];
-    const int64_t width = tl_max(1, columns / BANDS);
+    int64_t width = tl_max(1, columns / BANDS);
     double brightest = -INFINITY, darkest = INFINITY, best = -INFINITY, sum = 0, agreeing = 0;
     for (int64_t row = 0; row < rows; row++)
         for (int64_t first = 0; first + width <= columns; first += width) {
@@ -55,6 +73,9 @@ tl_status find_open_beam(const tl_array *counts, float *level, tl_error *error) 
             darkest = fmin(darkest, band);
         }
     const double contrast = brightest - darkest;
+    /* Where gains hide the rise over narrow bands, wider ones show it. */
+    if (3 * unevenness(counts, width) > LEVEL_SHARE * contrast)
+        width = tl_max(width, columns / WIDE_BANDS);
     for (int64_t edge = 0; edge < 2 * rows; edge++)
         best = fmax(best, free_edge(counts, edge, width, contrast));
     if (!(contrast >= 0 && best >= brightest - BRIGHT_SHARE * contrast - LEVEL_FLOOR))

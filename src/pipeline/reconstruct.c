@@ -184,6 +184,8 @@ tl_status reconstruct_scan(scan *input, setup *made, job *work, tl_error *error)
     settings *set = &work->settings;
     bool is_picture;
     TL_TRY(check_output(work, input->path, set->output, false, &is_picture, error));
+    if (set->preview && strcmp(set->preview, set->output) == 0)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT, "--preview and --output must be different files");
     if (set->preview)
         TL_TRY(check_output(work, input->path, set->preview, true, NULL, error));
     TL_TRY(resolve_range(&set->slices, input->rows, "--slices", "rows", error));
@@ -191,8 +193,6 @@ tl_status reconstruct_scan(scan *input, setup *made, job *work, tl_error *error)
         set->slices.first += (set->slices.end - set->slices.first) / 2;
         set->slices.end = set->slices.first + 1;
     }
-    set->method = METHOD_FBP;
-    set->filter = set->filter == UNSET ? TL_FILTER_RAMP : set->filter;
     run state = {input, work, .report = tl_fbp_report_default(), .first = set->slices.first,
                  .end = set->slices.end};
     const tl_status status = run_stages(&state, made, error);

@@ -49,6 +49,9 @@ tl_status scan_reserve(scan *input, int64_t rows, tl_error *error);
 tl_status scan_read(scan *input, int64_t first, int64_t count, int64_t limit,
                     tl_ct_samples *samples, tl_error *error);
 
+/* The line integrals of one of the used views, [row][column]. */
+tl_status scan_read_view(const scan *input, int64_t view, float *integrals, tl_error *error);
+
 /* Fills in the defaults of a range over `total` things, and fails if it lies outside them. */
 tl_status resolve_range(index_range *range, int64_t total, const char *flag, const char *things,
                         tl_error *error);

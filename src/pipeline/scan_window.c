@@ -118,3 +118,26 @@ tl_status scan_read(scan *input, int64_t first, int64_t count, int64_t limit,
     samples->dark = field_of(input, &input->dark, first, count);
     return TL_OK;
 }
+
+/* Through a window of its own, one view wide and a band of rows high. */
+tl_status scan_read_view(const scan *input, int64_t view, float *integrals, tl_error *error) {
+    scan single = *input;
+    single.views = (io_range){input->views.first + view * input->views.step, 1, 1};
+    single.window = single.flat.means = single.dark.means = NULL;
+    const int64_t band = tl_min(input->rows, tl_max(1, 8 * TL_MIB / scan_row_bytes(&single)));
+    tl_status status;
+    TL_STEP(scan_reserve(&single, band, error));
+    for (int64_t first = 0; first < input->rows; first += band) {
+        const int64_t count = tl_min(band, input->rows - first);
+        const tl_array out =
+            tl_array_3d(integrals + first * input->columns, TL_F32, 1, count, input->columns);
+        tl_ct_samples samples;
+        TL_STEP(scan_read(&single, first, count, first + count, &samples, error));
+        TL_STEP(tl_ct_line_integrals(&samples, &out, NULL, error));
+    }
+done:
+    free(single.window);
+    free(single.flat.means);
+    free(single.dark.means);
+    return status;
+}

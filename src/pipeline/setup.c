@@ -36,6 +36,9 @@ static void choose_pitch(setup *made, job *work) {
     made->has_pitch = set->pixel.count > 0;
     if (!made->has_pitch) {
         set->pixel = (number_list){1, {1}};
+        if (set->geometry == TL_BEAM_FAN)
+            job_warn(work, "with no --pixel, the source distances are taken to be in pixels; if "
+                           "they are in mm, the fan's angle is wrong");
         job_note(work, "no pixel size is known, so a pixel is 1 and lengths and values are in "
                        "pixels; --pixel MM gives 1/mm");
     }
@@ -78,6 +81,8 @@ tl_status setup_make(setup *made, const scan *input, job *work, tl_error *error)
     }
     if (set->center.numbers.count)
         geometry->center_column = set->center.numbers.values[0];
+    set->method = METHOD_FBP;
+    set->filter = set->filter == UNSET ? TL_FILTER_RAMP : set->filter;
     choose_pitch(made, work);
     TL_TRY(choose_grid(made, set, error));
     return tl_ct_get_coverage(geometry, &made->coverage, error);

@@ -98,6 +98,9 @@ static tl_status all_angles(const scan *input, job *work, double *angles_rad, tl
         return TL_FAIL(error, TL_ERROR_ARGUMENT,
                        "all views would be at %g degrees; give the range of the whole scan",
                        range[0]);
+    if (views > 2 && fabs(range[1] - range[0]) < 2.1 * M_PI)
+        job_warn(work, "the angles span only %.3g degrees; were they meant as radians?",
+                 fabs(range[1] - range[0]));
     set->angle_step = (range[1] - range[0]) / views;
     for (int64_t view = 0; view < input->file_views; view++)
         angles_rad[view] = (range[0] + set->angle_step * (double)view) / DEGREES;

@@ -8,7 +8,8 @@
 enum { GLYPH_WIDTH = 3, GLYPH_HEIGHT = 5, GAP = 4, DEFAULT_TRIALS = 9, LARGEST_PANEL = 1024 };
 
 typedef struct sheet {
-    float *slices;
+    float *slice;
+    float black, span; /* the gray window */
     unsigned char *picture;
     int64_t trials, across, size;
     int64_t dot, cell_width, cell_height, width, height; /* in pixels */
@@ -47,26 +48,27 @@ static double trial_column(const sheet *page, const setup *made, const settings 
                 (double)made->geometry.columns - 1);
 }
 
-/* All panels share one gray window, which leaves out the darkest and brightest 0.2%. */
-static void draw_panels(const sheet *page, const setup *made, const settings *set) {
+/* All panels share one gray window, which leaves out the darkest and brightest 0.2% of the slice.
+ */
+static void choose_window(sheet *page) {
     const int64_t pixels = page->size * page->size;
-    float *sorted = page->slices + page->trials * pixels;
-    memcpy(sorted, page->slices + page->trials / 2 * pixels, (size_t)pixels * sizeof *sorted);
-    qsort(sorted, (size_t)pixels, sizeof *sorted, by_value);
-    const float low = sorted[pixels / 500], span = sorted[pixels - 1 - pixels / 500] - low;
-    for (int64_t trial = 0; trial < page->trials; trial++) {
-        unsigned char *corner = page->picture +
-                                (GAP + trial / page->across * page->cell_height) * page->width +
-                                GAP + trial % page->across * page->cell_width;
-        draw_label(page, corner, trial_column(page, made, set, trial), trial == page->trials / 2);
-        corner += (GLYPH_HEIGHT + 2) * page->dot * page->width;
-        for (int64_t i = 0; i < pixels; i++)
-            corner[i / page->size * page->width + i % page->size] = (unsigned char)fminf(
-                fmaxf(256 * (page->slices[trial * pixels + i] - low) / span, 0), 255);
-    }
+    qsort(page->slice, (size_t)pixels, sizeof *page->slice, by_value);
+    page->black = page->slice[pixels / 500];
+    page->span = page->slice[pixels - 1 - pixels / 500] - page->black;
 }
 
-static tl_status reconstruct_trials(const sheet *page, scan *input, const setup *made, job *work,
+static void draw_panel(const sheet *page, int64_t trial, double column) {
+    unsigned char *corner = page->picture +
+                            (GAP + trial / page->across * page->cell_height) * page->width + GAP +
+                            trial % page->across * page->cell_width;
+    draw_label(page, corner, column, trial == page->trials / 2);
+    corner += (GLYPH_HEIGHT + 2) * page->dot * page->width;
+    for (int64_t i = 0; i < page->size * page->size; i++)
+        corner[i / page->size * page->width + i % page->size] =
+            (unsigned char)fminf(fmaxf(256 * (page->slice[i] - page->black) / page->span, 0), 255);
+}
+
+static tl_status reconstruct_trials(sheet *page, scan *input, const setup *made, job *work,
                                     tl_error *error) {
     const tl_planner_options planner = job_planner_options(work);
     tl_ct_geometry geometry = made->geometry;
@@ -80,17 +82,21 @@ static tl_status reconstruct_trials(const sheet *page, scan *input, const setup 
     grid.size = page->size;
     options.object_width = work->settings.object_width;
     options.planner = &planner;
-    options.filter =
-        work->settings.filter == UNSET ? TL_FILTER_RAMP : (tl_filter)work->settings.filter;
+    options.filter = (tl_filter)work->settings.filter;
     TL_STEP(job_open_device(work, &context, error));
     TL_STEP(scan_read(input, work->settings.row, 1, work->settings.row + 1, &samples, error));
-    for (int64_t trial = 0; trial < page->trials; trial++) {
-        const tl_array slice = tl_array_3d(page->slices + trial * page->size * page->size, TL_F32,
-                                           1, page->size, page->size);
-        geometry.center_column = trial_column(page, made, &work->settings, trial);
+    const tl_array slice = tl_array_3d(page->slice, TL_F32, 1, page->size, page->size);
+    for (int64_t trial = -1; trial < page->trials;
+         trial++) { /* the middle one first, for the window */
+        geometry.center_column =
+            trial_column(page, made, &work->settings, trial < 0 ? page->trials / 2 : trial);
         tl_fbp_destroy(plan);
         TL_STEP(tl_fbp_create(context, &geometry, &grid, &options, &plan, error));
         TL_STEP(tl_fbp_run(plan, &samples, &slice, NULL, error));
+        if (trial < 0)
+            choose_window(page);
+        else
+            draw_panel(page, trial, geometry.center_column);
         TL_STEP(job_advance(work, (double)(trial + 1) / (double)page->trials, error));
     }
 done:
@@ -128,14 +134,20 @@ tl_status draw_trial_sheet(scan *input, const setup *made, job *work, tl_error *
             LARGEST_PANEL);
     }
     sheet page = lay_out(set->trials, set->size);
+    /* The writer keeps a copy of the picture, and a plan takes about four sinograms. */
+    const int64_t needed = 2 * page.width * page.height + 8 * page.size * page.size +
+                           16 * input->views.count * input->columns;
+    if (needed >
+        job_memory(work) - scan_fixed_bytes(input) - input->capacity * scan_row_bytes(input))
+        return TL_FAIL(error, TL_ERROR_MEMORY,
+                       "the sheet takes %.0f MiB; raise --memory, or lower --trials or --size",
+                       (double)needed / TL_MIB);
     tl_status status;
     io_output *output = NULL;
     json_t *metadata = NULL;
-    TL_STEP(
-        TL_NEW(page.slices, (page.trials + 1) * page.size * page.size, "the trial slices", error));
+    TL_STEP(TL_NEW(page.slice, page.size * page.size, "a trial slice", error));
     TL_STEP(TL_NEW(page.picture, page.width * page.height, "the sheet", error));
     TL_STEP(reconstruct_trials(&page, input, made, work, error));
-    draw_panels(&page, made, set);
     metadata = job_metadata(work, "trial slices");
     const io_output_spec spec = {
         TL_U8, 2, 1, page.height, page.width, .metadata = metadata, .replace = set->force};
@@ -146,6 +158,6 @@ done:
     io_output_close(output);
     json_decref(metadata);
     free(page.picture);
-    free(page.slices);
+    free(page.slice);
     return status;
 }

@@ -6,6 +6,7 @@
 #include "pipeline/exposure.h"
 #include "pipeline/reconstruct.h"
 #include <limits.h>
+#include <strings.h>
 
 enum { FIELD_FRAMES = 10, DEFAULT_PHOTONS = 20000 };
 enum { SCAN, FLATS, DARKS, TRUTH, OUTPUTS };
@@ -151,6 +152,9 @@ static tl_status write_scan(simulation *state, const io_output_traits *traits, t
                            .metadata = state->metadata,
                            .replace = set->force};
     json_object_set_new(state->metadata, "scan", scan_flags(state, traits->holds_scan));
+    if (strcasecmp(strrchr(set->output, '.'), ".npy") == 0)
+        job_note(state->work,
+                 "a .npy file keeps no geometry, so give `tomolith ct` the same flags");
     if (traits->holds_scan) {
         spec.angles_rad = geometry->angles_rad;
         spec.angle_count = geometry->views;

@@ -5,24 +5,68 @@
 
 enum { SAMPLE_ROWS = 5 };
 
-/* The rows are spread over the whole detector, whichever slices and memory are asked for. */
-static tl_status read_rows(scan *input, const tl_array *sample, bool as_counts, job *work,
+static const double SHOWING_SHARE = 0.4, DOUBTFUL_MISMATCH = 0.2;
+
+/* How much a row of one view rises and falls, in runs of columns so
+ * that noise counts little. */
+static double contrast_of(const float *line, int64_t columns) {
+    const int64_t run = tl_max(1, columns / 32);
+    double total = 0, before = 0;
+    for (int64_t first = 0; first + run <= columns; first += run) {
+        double sum = 0;
+        for (int64_t i = first; i < first + run; i++)
+            sum += line[i];
+        total += first ? fabs(sum - before) : 0;
+        before = sum;
+    }
+    return isfinite(total) ? total : 0;
+}
+
+/* The rows are spread over those in which the middle view shows an object, whichever slices and
+ * memory are asked for. */
+static tl_status choose_rows(scan *input, int64_t count, int64_t *chosen, tl_error *error) {
+    tl_status status = TL_OK;
+    double *contrasts, most = 0;
+    float *line = NULL;
+    int64_t showing = 0;
+    TL_TRY(TL_NEW(contrasts, input->rows, "a first look", error));
+    if (input->rows > count) {
+        TL_STEP(TL_NEW(line, input->rows * input->columns, "a first look", error));
+        TL_STEP(scan_read_view(input, input->views.count / 2, line, error));
+        for (int64_t row = 0; row < input->rows; row++)
+            most = fmax(most,
+                        contrasts[row] = contrast_of(line + row * input->columns, input->columns));
+    }
+    for (int64_t row = 0; row < input->rows; row++)
+        showing += contrasts[row] >= SHOWING_SHARE * most;
+    for (int64_t row = 0, rank = 0, i = 0; row < input->rows; row++)
+        if (contrasts[row] >= SHOWING_SHARE * most)
+            for (rank++; i < count && (2 * i + 1) * showing / (2 * count) < rank; i++)
+                chosen[i] = row;
+done:
+    free(line);
+    free(contrasts);
+    return status;
+}
+
+/* With no `chosen` rows it reads counts, from rows spread over the whole detector. */
+static tl_status read_rows(scan *input, const tl_array *sample, const int64_t *chosen, job *work,
                            tl_error *error) {
     const int64_t count = sample->shape[1];
     for (int64_t i = 0; i < count; i++) {
-        const int64_t row = (2 * i + 1) * input->rows / (2 * count);
+        const int64_t row = chosen ? chosen[i] : (2 * i + 1) * input->rows / (2 * count);
         const tl_array target = tl_array_range(sample, 1, i, 1);
         tl_ct_samples samples;
         TL_TRY(scan_read(input, row, 1, row + 1, &samples, error));
-        TL_TRY(as_counts ? tl_array_copy(&target, &samples.projections, error)
-                         : tl_ct_line_integrals(&samples, &target, NULL, error));
+        TL_TRY(chosen ? tl_ct_line_integrals(&samples, &target, NULL, error)
+                      : tl_array_copy(&target, &samples.projections, error));
         TL_TRY(job_advance(work, 0, error));
     }
     return TL_OK;
 }
 
 static tl_status take_open_beam(scan *input, const tl_array *sample, job *work, tl_error *error) {
-    TL_TRY(read_rows(input, sample, true, work, error));
+    TL_TRY(read_rows(input, sample, NULL, work, error));
     TL_TRY(find_open_beam(sample, &input->flat.level, error));
     input->flat.has_level = true;
     work->settings.flats = one_number(input->flat.level);
@@ -67,6 +111,12 @@ static tl_status take_axis(const tl_array *integrals, setup *made, job *work, bo
     if (!is_given && status == TL_OK) {
         geometry->center_column = round(100 * center.column) / 100;
         json_object_set_new(work->results, "mismatch", json_real(center.mismatch));
+        if (center.mismatch > DOUBTFUL_MISMATCH)
+            job_warn(work,
+                     "opposite rays match poorly about the axis that was found (mismatch %.2f); "
+                     "check the "
+                     "geometry and the angles, and look at `tomolith center -o trials.png`",
+                     center.mismatch);
     } else if (!is_given) {
         origin = "assumed";
         job_warn(work,
@@ -87,7 +137,8 @@ static tl_status open_window(scan *input, job *work, int64_t rows, tl_error *err
     const settings *set = &work->settings;
     const int64_t sinogram = 4 * input->views.count * input->columns, row = scan_row_bytes(input);
     const int64_t usable = job_memory(work) - scan_fixed_bytes(input);
-    const int64_t needed = set->memory - usable + row + rows * sinogram;
+    const int64_t needed =
+        set->memory - usable + row + rows * sinogram + 4 * input->rows * input->columns;
     if (needed > set->memory)
         return TL_FAIL(
             error, TL_ERROR_MEMORY,
@@ -112,7 +163,9 @@ tl_status survey_scan(scan *input, setup *made, job *work, bool needs_axis, tl_e
     const tl_array sample = tl_array_3d(values, TL_F32, input->views.count, rows, input->columns);
     if (input->needs_open_beam)
         TL_STEP(take_open_beam(input, &sample, work, error));
-    TL_STEP(read_rows(input, &sample, false, work, error));
+    int64_t chosen[SAMPLE_ROWS] = {0};
+    TL_STEP(choose_rows(input, rows, chosen, error));
+    TL_STEP(read_rows(input, &sample, chosen, work, error));
     job_lap(work, "read", &since);
     if (input->guessed_values && work->settings.values == VALUES_ATTENUATION)
         warn_of_transmission(&sample, work);

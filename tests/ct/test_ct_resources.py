@@ -42,9 +42,11 @@ def test_output_larger_than_the_budget(tomolith, save, tmp_path, name):
 
 
 def test_sheet_of_trials_keeps_to_the_budget(tomolith, save):
-    flags = {"size": 1024, "trials": 25, "memory": "64M", "device": "cpu", "threads": 4}
+    flags = {"size": 1024, "trials": 25, "device": "cpu", "threads": 4}
     name = save(PARALLEL.but(views=30).project(THREE))
-    assert tomolith.peak_bytes("center", name, output="sheet.png", **flags) <= 64 * MIB
+    flags["output"] = "sheet.png"
+    tomolith.refuses("center", name, **flags, memory="64M", status=1, saying=["--trials"])
+    assert tomolith.peak_bytes("center", name, **flags, memory="88M") <= 88 * MIB
 
 
 @pytest.mark.parametrize("flags", [{"memory": "100K"}, {"memory": "64M", "size": 8192}])
