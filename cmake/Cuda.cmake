@@ -14,8 +14,10 @@ find_package(CUDAToolkit 12.0 REQUIRED)
 set(CMAKE_CUDA_STANDARD 17)
 set(CMAKE_CUDA_VISIBILITY_PRESET hidden)
 # A kernel that spills, or keeps an array in local memory, fails the build.
-string(APPEND CMAKE_CUDA_FLAGS " --Werror=all-warnings"
-       " -Xptxas=--warn-on-local-memory-usage,--warn-on-spills,--warning-as-error")
+if(NOT TOMOLITH_ALLOW_SPILLS)
+  string(APPEND CMAKE_CUDA_FLAGS " --Werror=all-warnings"
+         " -Xptxas=--warn-on-local-memory-usage,--warn-on-spills,--warning-as-error")
+endif()
 
 # Warpgroup products exist on compute capability 9.0 alone.
 set(hopper_sources ${PROJECT_SOURCE_DIR}/src/cuda/backproject_warpgroup.cu)

@@ -2,8 +2,10 @@
 pkg_check_modules(FFTW REQUIRED IMPORTED_TARGET fftw3f)
 find_library(FFTW_THREADS fftw3f_threads HINTS ${FFTW_LIBRARY_DIRS} REQUIRED)
 
-file(GLOB library_sources CONFIGURE_DEPENDS src/core/*.c src/ct/*.c src/cpu/*.c src/verify/*.c)
-set(vector_sources ${PROJECT_SOURCE_DIR}/src/cpu/backproject_tile.c)
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS
+     src/core/*.c src/ct/*.c src/oct/*.c src/cpu/*.c src/verify/*.c)
+set(vector_sources ${PROJECT_SOURCE_DIR}/src/cpu/backproject_tile.c
+                   ${PROJECT_SOURCE_DIR}/src/cpu/oct_line.c)
 list(REMOVE_ITEM library_sources ${vector_sources})
 add_library(tomolith SHARED ${library_sources})
 add_library(Tomolith::tomolith ALIAS tomolith)
@@ -19,7 +21,7 @@ target_link_libraries(tomolith PRIVATE $<BUILD_INTERFACE:tomolith_settings> ${FF
 function(tomolith_instruction_set name)
   add_library(tomolith_${name} OBJECT ${vector_sources})
   target_compile_definitions(tomolith_${name} PRIVATE TL_ISA=${name})
-  target_compile_options(tomolith_${name} PRIVATE -ffp-contract=fast ${ARGN})
+  target_compile_options(tomolith_${name} PRIVATE -ffp-contract=fast -fopenmp-simd -fno-trapping-math ${ARGN})
   target_link_libraries(tomolith_${name} PRIVATE tomolith_settings)
   target_sources(tomolith PRIVATE $<TARGET_OBJECTS:tomolith_${name}>)
 endfunction()

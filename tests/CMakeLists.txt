@@ -10,6 +10,7 @@ function(tomolith_test name)
 endfunction()
 
 add_subdirectory(api)
+add_subdirectory(oct_library)
 if(TOMOLITH_CLI)
   add_subdirectory(io)
 endif()

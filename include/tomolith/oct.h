@@ -50,6 +50,7 @@ typedef struct tl_oct_chain {
      * 3 * samples / 2 bytes a line. */
     int is_packed_12;
     int bit_shift; /* whole-number samples are shifted right by this */
+    double scale;  /* multiplies all results, for other units than counts; default 1 */
 
     tl_oct_background background;
     const double *background_spectrum; /* as the samples are after the shift */
@@ -81,7 +82,7 @@ typedef struct tl_oct_chain {
 
 static inline tl_oct_chain tl_oct_chain_default(void) {
     TL_ZEROED(tl_oct_chain, chain);
-    chain.window_fill = chain.pad = 1;
+    chain.scale = chain.window_fill = chain.pad = 1;
     chain.window_center = 0.5;
     chain.white = 100;
     return chain;

@@ -25,7 +25,8 @@ typedef enum tl_status {
     TL_ERROR_UNSUPPORTED = 4, /* valid, but the pinned path or kernel cannot serve it */
     TL_ERROR_DATA = 5,        /* the measurements are damaged or do not hold the answer */
     TL_ERROR_FILE = 6,        /* a file could not be read or written */
-    TL_ERROR_CANCELLED = 7    /* the progress callback asked to stop */
+    TL_ERROR_CANCELLED = 7,   /* the progress callback asked to stop */
+    TL_ERROR_BUSY = 8         /* a stream is full or empty; try again */
 } tl_status;
 
 /* The last argument of every call that can fail. It may be NULL, and is written only on failure. */

@@ -1,4 +1,4 @@
-/* Tomolith: X-ray CT reconstruction on GPUs and CPUs. This header includes the whole API.
+/* Tomolith: X-ray CT and OCT reconstruction on GPUs and CPUs. This header includes the whole API.
  *
  * Option structs begin with their size. Start from the tl_*_default() function of each and then
  * set fields: a program built that way keeps working when later releases add fields. */
@@ -10,6 +10,10 @@
 #include <tomolith/context.h>
 #include <tomolith/ct.h>
 #include <tomolith/fbp.h>
+#include <tomolith/oct.h>
+#include <tomolith/oct_calibration.h>
+#include <tomolith/oct_stream.h>
+#include <tomolith/oct_volume.h>
 #include <tomolith/phantom.h>
 #include <tomolith/planner.h>
 #include <tomolith/status.h>

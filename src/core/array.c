@@ -104,9 +104,14 @@ tl_status tl_array_expect(const tl_array *array, const char *name, int ndim, con
 }
 
 tl_status tl_array_expect_output(const tl_array *array, const char *name, tl_error *error) {
-    if (array->type != TL_F32)
-        return TL_FAIL(error, TL_ERROR_ARGUMENT, "the %s array is %s, but must be f32", name,
-                       tl_type_name(array->type));
+    return tl_array_expect_output_of(array, name, TL_F32, error);
+}
+
+tl_status tl_array_expect_output_of(const tl_array *array, const char *name, tl_type type,
+                                    tl_error *error) {
+    if (array->type != type)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT, "the %s array is %s, but must be %s", name,
+                       tl_type_name(array->type), tl_type_name(type));
     /* Each axis must step past everything that the axes with smaller strides reach. */
     for (int axis = 0; axis < array->ndim; axis++) {
         int64_t reach = 0;
@@ -168,12 +173,11 @@ void tl_array_copy_threaded(const tl_array *to, const tl_array *from, int thread
     const tl_array target = tl_array_as_3d(to), source = tl_array_as_3d(from);
     const int64_t rows = target.shape[1], lines = target.shape[0] * rows;
     const bool is_large = threads > 1 && lines * target.shape[2] > 100000;
-    const bool nt = is_large && !getenv("NONT");
 #pragma omp parallel num_threads(threads) if (is_large)
     {
 #pragma omp for schedule(dynamic, 32) nowait
         for (int64_t line = 0; line < lines; line++)
-            copy_line(&target, &source, line / rows, line % rows, nt);
+            copy_line(&target, &source, line / rows, line % rows, is_large);
 #ifdef __SSE2__
         _mm_sfence();
 #endif

@@ -12,6 +12,10 @@ tl_status tl_array_expect(const tl_array *array, const char *name, int ndim, con
 /* Fails unless `array` is float32 and no two of its elements share an address. */
 tl_status tl_array_expect_output(const tl_array *array, const char *name, tl_error *error);
 
+/* The same for another type. */
+tl_status tl_array_expect_output_of(const tl_array *array, const char *name, tl_type type,
+                                    tl_error *error);
+
 /* The same elements with exactly three indices; leading ones of extent 1 are added. */
 tl_array tl_array_as_3d(const tl_array *array);
 

@@ -117,14 +117,43 @@ void tl_context_destroy(tl_context *context) {
     free(context);
 }
 
-tl_status tl_device_expect_array(const tl_device *device, const tl_array *array, const char *name,
-                                 tl_error *error) {
-    if (array->place == TL_PLACE_HOST ||
-        (array->place == device->info.place && array->device_index == device->info.device_index))
-        return TL_OK;
-    return TL_FAIL(error, TL_ERROR_ARGUMENT,
-                   "the %s array is on cuda:%d, but the plan is for %s; make the context for that "
-                   "GPU",
-                   name, array->device_index,
-                   device->info.place == TL_PLACE_HOST ? "the CPU" : "another GPU");
+tl_status tl_pinned_allocate(const tl_context *context, int64_t bytes, void **memory,
+                             tl_error *error) {
+    if (!context || !memory || bytes < 0)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT,
+                       "pinned memory needs a context, a size and a place for its address");
+    const tl_backend *backend = context->device.backend;
+    int previous;
+    TL_TRY(backend->enter(&context->device, &previous, error));
+    const tl_status status = backend->allocate(TL_MEMORY_PINNED, bytes, memory, error);
+    backend->leave(previous);
+    return status;
+}
+
+void tl_pinned_free(const tl_context *context, void *memory) {
+    context->device.backend->release(TL_MEMORY_PINNED, memory);
+}
+
+tl_status tl_device_place(const tl_device *device, bool has_relay, const tl_array *const *arrays,
+                          int count, const tl_call *call, tl_placement *place, tl_error *error) {
+    for (int i = 0; i < count; i++) {
+        const tl_array *array = arrays[i];
+        if (!array->data)
+            continue;
+        if (array->place == TL_PLACE_HOST && tl_device_needs_relay(device, array) && !has_relay)
+            return TL_FAIL(error, TL_ERROR_ARGUMENT,
+                           "an array is on the host, but the plan has device_arrays_only set");
+        if (array->place == TL_PLACE_HOST)
+            place->waits = true;
+        else if (array->place == device->info.place &&
+                 array->device_index == device->info.device_index)
+            place->stream = call->stream;
+        else
+            return TL_FAIL(
+                error, TL_ERROR_ARGUMENT,
+                "an array is on cuda:%d, but the plan is for %s; make the context for that GPU",
+                array->device_index,
+                device->info.place == TL_PLACE_HOST ? "the CPU" : "another GPU");
+    }
+    return TL_OK;
 }

@@ -9,8 +9,18 @@ struct tl_context {
     tl_error fallback; /* why there is no GPU */
 };
 
-/* Fails unless the device's kernels can reach the array, or it is on the host. */
-tl_status tl_device_expect_array(const tl_device *device, const tl_array *array, const char *name,
-                                 tl_error *error);
+static inline bool tl_device_needs_relay(const tl_device *device, const tl_array *array) {
+    return array->data && array->place != device->info.place;
+}
+
+typedef struct tl_placement {
+    tl_stream
+        *stream; /* starts as the plan's own, and becomes the caller's if any array is on a GPU */
+    bool waits;  /* some array is on the host, so the call returns only when it is done */
+} tl_placement;
+
+/* Checks that a plan can reach a call's arrays; those with no data are passed over. */
+tl_status tl_device_place(const tl_device *device, bool has_relay, const tl_array *const *arrays,
+                          int count, const tl_call *call, tl_placement *place, tl_error *error);
 
 #endif

@@ -2,6 +2,7 @@
 #ifndef TL_CORE_NOISE_H
 #define TL_CORE_NOISE_H
 
+#include <math.h>
 #include <stdint.h>
 
 static inline uint64_t tl_mix(uint64_t index) {
@@ -14,6 +15,12 @@ static inline uint64_t tl_mix(uint64_t index) {
 /* Uniform in (0, 1); each call advances `*state`. */
 static inline double tl_uniform(uint64_t *state) {
     return ((double)(tl_mix((*state)++) >> 12) + 0.5) * 0x1p-52;
+}
+
+/* Normal, with deviation 1. */
+static inline double tl_normal(uint64_t *state) {
+    const double radius = sqrt(-2 * log(tl_uniform(state)));
+    return radius * cos(2 * M_PI * tl_uniform(state));
 }
 
 /* Uniform in (-1, 1). */

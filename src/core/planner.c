@@ -1,6 +1,7 @@
 /* The planner: sifts the registry, ranks by estimate, and times the close contenders. */
 #include "core/planner.h"
 #include "core/clock.h"
+#include "core/noise.h"
 #include "core/sizes.h"
 #include "core/tuning_cache.h"
 #include <math.h>
@@ -83,6 +84,22 @@ tl_status tl_planner_estimate(const tl_request *request, tl_decision *decision, 
         return none_asked_for(request, error);
     *decision = (tl_decision){best, options->kernel ? TL_BASIS_PINNED : TL_BASIS_ESTIMATED};
     return TL_OK;
+}
+
+tl_status tl_trial_noise(const tl_device *device, int64_t count, tl_stream *stream, void **noise,
+                         tl_error *error) {
+    tl_status status;
+    float *values;
+    TL_TRY(TL_NEW(values, count, "noise to time kernels on", error));
+#pragma omp parallel for num_threads(device->info.threads)
+    for (int64_t i = 0; i < count; i++)
+        values[i] = tl_noise((uint64_t)i);
+    TL_STEP(device->backend->allocate(TL_MEMORY_DEVICE, 4 * count, noise, error));
+    TL_STEP(device->backend->copy(*noise, values, 4 * count, stream, error));
+    status = device->backend->stream_finish(stream, error);
+done:
+    free(values);
+    return status;
 }
 
 /* The best of a few runs; the first also loads the code and is never the best. */

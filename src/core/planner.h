@@ -23,6 +23,10 @@ typedef struct tl_trial {
     tl_stream *stream;
 } tl_trial;
 
+/* New device memory with `count` floats of noise. */
+tl_status tl_trial_noise(const tl_device *device, int64_t count, tl_stream *stream, void **noise,
+                         tl_error *error);
+
 typedef struct tl_decision {
     const tl_kernel *kernel;
     tl_basis basis;

@@ -5,8 +5,8 @@
 
 /* A few threads use up the memory's bandwidth. With one on every core, each piece would wait for
  * whichever of them some other program had pushed aside. */
-static int copy_threads(const tl_relay *relay) {
-    return (int)tl_min((3 * relay->device->info.threads + 3) / 4, 16);
+int tl_relay_threads(const tl_device *device) {
+    return (int)tl_min((3 * device->info.threads + 3) / 4, 16);
 }
 
 tl_status tl_relay_open(tl_relay *relay, const tl_device *device, int64_t piece_bytes,
@@ -30,10 +30,10 @@ void tl_relay_close(tl_relay *relay) {
     backend->release(TL_MEMORY_PINNED, relay->ring);
 }
 
-tl_array tl_relay_mirror(const tl_relay *relay, const tl_array *host, void *buffer) {
+tl_array tl_relay_mirror(const tl_relay *relay, const tl_array *host, void *buffer, bool narrows) {
     tl_array mirror = *host;
     mirror.data = buffer;
-    mirror.type = tl_type_size(host->type) > sizeof(float) ? TL_F32 : host->type;
+    mirror.type = narrows && tl_type_size(host->type) > sizeof(float) ? TL_F32 : host->type;
     mirror.place = relay->device->info.place;
     mirror.device_index = relay->device->info.device_index;
     int64_t stride = 1;
@@ -99,7 +99,7 @@ tl_status tl_relay_upload(tl_relay *relay, const tl_array *host, const tl_array 
     for (int64_t i = 0; i < whole.pieces; i++) {
         const piece part = piece_of(relay, &whole, i);
         TL_TRY(backend->event_finish(part.arrived, error));
-        tl_array_copy_threaded(&part.pinned, &part.host, copy_threads(relay));
+        tl_array_copy_threaded(&part.pinned, &part.host, tl_relay_threads(relay->device));
         TL_TRY(backend->copy(part.device, part.pinned.data, part.bytes, relay->stream, error));
         TL_TRY(backend->event_record(part.arrived, relay->stream, error));
     }
@@ -119,7 +119,7 @@ tl_status tl_relay_download(tl_relay *relay, const tl_array *mirror, const tl_ar
         }
         const piece part = piece_of(relay, &whole, i);
         TL_TRY(backend->event_finish(part.arrived, error));
-        tl_array_copy_threaded(&part.host, &part.pinned, copy_threads(relay));
+        tl_array_copy_threaded(&part.host, &part.pinned, tl_relay_threads(relay->device));
     }
     return TL_OK;
 }

@@ -18,14 +18,14 @@ typedef struct tl_relay {
     int next;
 } tl_relay;
 
-/* `piece_bytes` must hold the longest line, at 4 bytes an element. Close the relay whether or not
+/* `piece_bytes` must hold the longest line, as its mirror has it. Close the relay whether or not
  * this succeeds. */
 tl_status tl_relay_open(tl_relay *relay, const tl_device *device, int64_t piece_bytes,
                         tl_error *error);
 
 /* Describes device memory at `buffer` as a contiguous array of the shape of `host`. The type stays,
- * except that 8-byte types become float32. */
-tl_array tl_relay_mirror(const tl_relay *relay, const tl_array *host, void *buffer);
+ * except that 8-byte types become float32 if it `narrows`. */
+tl_array tl_relay_mirror(const tl_relay *relay, const tl_array *host, void *buffer, bool narrows);
 
 /* Returns once `host` has been read; `mirror` is complete when the relay's stream gets there. */
 tl_status tl_relay_upload(tl_relay *relay, const tl_array *host, const tl_array *mirror,
@@ -34,6 +34,9 @@ tl_status tl_relay_upload(tl_relay *relay, const tl_array *host, const tl_array 
 /* Returns once `host` has been written. */
 tl_status tl_relay_download(tl_relay *relay, const tl_array *mirror, const tl_array *host,
                             tl_error *error);
+
+/* How many threads copy to and from pinned memory. */
+int tl_relay_threads(const tl_device *device);
 
 /* Accepts a relay that is all zero. */
 void tl_relay_close(tl_relay *relay);

@@ -37,6 +37,16 @@ static inline int64_t tl_round_up(int64_t a, int64_t b) {
     return tl_ceil_div(a, b) * b;
 }
 
+/* Rising orders for qsort(). */
+static inline int tl_order_doubles(const void *left, const void *right) {
+    const double a = *(const double *)left, b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+static inline int tl_order_floats(const void *left, const void *right) {
+    return tl_order_doubles(&(double){*(const float *)left}, &(double){*(const float *)right});
+}
+
 /* Zeroed host memory for free(), or NULL with a message that says what it was for. */
 static inline void *tl_calloc(int64_t count, int64_t size, const char *what, tl_error *error) {
     const int64_t bytes = tl_times(count, size);

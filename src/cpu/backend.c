@@ -31,6 +31,17 @@ static void name_processor(char *name, size_t size) {
 #endif
 }
 
+const char *tl_cpu_lacks(int lanes) {
+#ifdef __x86_64__
+    if (lanes == 16 && !__builtin_cpu_supports("avx512f"))
+        return "needs AVX-512, which this processor lacks";
+    if (lanes == 8 && !(__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")))
+        return "needs AVX2 and FMA, which this processor lacks";
+#endif
+    (void)lanes;
+    return NULL;
+}
+
 static tl_status open_device(tl_device *device, tl_error *error) {
     (void)error;
     device->info.place = TL_PLACE_HOST;
@@ -141,6 +152,13 @@ static const tl_kernel *const kernels[] = {
     &tl_cpu_pixels_avx2,
     &tl_cpu_slices_avx512,
     &tl_cpu_pixels_avx512,
+#endif
+    &tl_cpu_oct_reference,
+    &tl_cpu_oct_pattern,
+    &tl_cpu_oct_baseline,
+#ifdef __x86_64__
+    &tl_cpu_oct_avx2,
+    &tl_cpu_oct_avx512,
 #endif
     NULL,
 };

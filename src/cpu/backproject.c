@@ -42,15 +42,7 @@ static tl_footprint footprint(const tl_instance *instance) {
 }
 
 static const char *declines(const tl_instance *instance) {
-#ifdef __x86_64__
-    const variant *kind = instance->kernel->detail;
-    if (kind->lanes == 16 && !__builtin_cpu_supports("avx512f"))
-        return "needs AVX-512, which this processor lacks";
-    if (kind->lanes == 8 && !(__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")))
-        return "needs AVX2 and FMA, which this processor lacks";
-#endif
-    (void)instance;
-    return NULL;
+    return tl_cpu_lacks(((const variant *)instance->kernel->detail)->lanes);
 }
 
 static double estimate(const tl_instance *instance) {

@@ -8,9 +8,6 @@
  * load and a permutation stand in for a gather. Both passes take about as long. */
 #include "cpu/tile_rays.h"
 
-#define JOIN(name, isa) name##_##isa
-#define FOR_ISA(name, isa) JOIN(name, isa)
-
 TL_KERNEL_INLINE void add_vectors(const tl_tile *tile, const block *rays, const int vectors) {
     const int64_t view_vectors = (int64_t)tile->bins * vectors;
     const tl_real *first = (const tl_real *)tile->packed + rays->first_view * view_vectors;
@@ -102,10 +99,10 @@ static void sweep(const tl_tile *tile, void (*add)(const tl_tile *, const block 
     }
 }
 
-void FOR_ISA(tl_tile_slices, TL_ISA)(const tl_tile *tile) {
+void TL_FOR_ISA(tl_tile_slices)(const tl_tile *tile) {
     sweep(tile, add_slices);
 }
 
-void FOR_ISA(tl_tile_pixels, TL_ISA)(const tl_tile *tile) {
+void TL_FOR_ISA(tl_tile_pixels)(const tl_tile *tile) {
     sweep(tile, add_pixels);
 }

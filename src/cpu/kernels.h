@@ -7,9 +7,14 @@
 extern const tl_kernel tl_cpu_filter_reference, tl_cpu_filter_fftw;
 extern const tl_kernel tl_cpu_backproject_reference;
 extern const tl_kernel tl_cpu_slices_baseline, tl_cpu_pixels_baseline;
+extern const tl_kernel tl_cpu_oct_reference, tl_cpu_oct_pattern, tl_cpu_oct_baseline;
 #ifdef __x86_64__
+extern const tl_kernel tl_cpu_oct_avx2, tl_cpu_oct_avx512;
 extern const tl_kernel tl_cpu_slices_avx2, tl_cpu_pixels_avx2;
 extern const tl_kernel tl_cpu_slices_avx512, tl_cpu_pixels_avx512;
 #endif
+
+/* Why this processor cannot run code for vectors of so many floats, or NULL. */
+const char *tl_cpu_lacks(int lanes);
 
 #endif

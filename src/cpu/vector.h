@@ -23,6 +23,11 @@
 #include <immintrin.h>
 #endif
 
+/* `name` with the instruction set appended. */
+#define TL_FOR_ISA(name) TL_JOIN(name, TL_ISA)
+#define TL_JOIN(name, isa) TL_JOINED(name, isa)
+#define TL_JOINED(name, isa) name##_##isa
+
 /* They may lie anywhere in an array of their elements. */
 typedef float tl_real __attribute__((vector_size(4 * TL_LANES), aligned(4), may_alias));
 typedef int tl_ints __attribute__((vector_size(4 * TL_LANES), aligned(4), may_alias));
@@ -93,12 +98,19 @@ TL_KERNEL_INLINE bool tl_can_pick(tl_ints indices) {
 TL_KERNEL_INLINE tl_real tl_pick(tl_real table, tl_ints indices) {
     return _mm512_permutexvar_ps((__m512i)indices, table);
 }
+TL_KERNEL_INLINE tl_real tl_pick_of_two(tl_real first, tl_real second, tl_ints indices) {
+    return _mm512_permutex2var_ps(first, (__m512i)indices, second);
+}
 #elif TL_LANES == 8
 TL_KERNEL_INLINE bool tl_can_pick(tl_ints indices) {
     return _mm256_testz_si256((__m256i)indices, _mm256_set1_epi32(-TL_LANES));
 }
 TL_KERNEL_INLINE tl_real tl_pick(tl_real table, tl_ints indices) {
     return _mm256_permutevar8x32_ps(table, (__m256i)indices);
+}
+TL_KERNEL_INLINE tl_real tl_pick_of_two(tl_real first, tl_real second, tl_ints indices) {
+    return _mm256_blendv_ps(tl_pick(first, indices), tl_pick(second, indices),
+                            (__m256)_mm256_slli_epi32((__m256i)indices, 28));
 }
 #endif
 

@@ -1,5 +1,5 @@
 /* The piece of a back-projection problem on which the planner times its contenders. */
-#include "core/noise.h"
+
 #include "core/sizes.h"
 #include "ct/fbp_plan.h"
 
@@ -11,7 +11,7 @@ typedef struct piece {
     tl_stream *stream;
     tl_backproject_problem problem;
     tl_backproject_task task;
-    float *memory;
+    void *noise, *volume;
 } piece;
 
 /* Keeps the middle half of the slice and of the detector, so that the work of laying the samples
@@ -48,24 +48,15 @@ static tl_status prepare(void *user, const tl_kernel *favorite, const void **pro
     shrink(shape, favorite, made->request->device);
     const int64_t voxels = (int64_t)shape->slices * shape->size * shape->size;
     const int64_t samples = (int64_t)shape->views + shape->slices + shape->columns;
-    tl_status status;
-    float *noise;
-    TL_TRY(TL_NEW(noise, samples, "timing the kernels", error));
-    for (int64_t i = 0; i < samples; i++)
-        noise[i] = tl_noise((uint64_t)i);
-    TL_STEP(
-        backend->allocate(TL_MEMORY_DEVICE, 4 * (voxels + samples), (void **)&made->memory, error));
-    TL_STEP(backend->copy(made->memory + voxels, noise, 4 * samples, made->stream, error));
-    TL_STEP(backend->stream_finish(made->stream, error));
-    made->task.volume = tl_array_3d(made->memory, TL_F32, shape->slices, shape->size, shape->size);
+    TL_TRY(tl_trial_noise(made->request->device, samples, made->stream, &made->noise, error));
+    TL_TRY(backend->allocate(TL_MEMORY_DEVICE, 4 * voxels, &made->volume, error));
+    made->task.volume = tl_array_3d(made->volume, TL_F32, shape->slices, shape->size, shape->size);
     made->task.filtered =
-        tl_array_3d(made->memory + voxels, TL_F32, shape->views, shape->slices, shape->columns);
+        tl_array_3d(made->noise, TL_F32, shape->views, shape->slices, shape->columns);
     made->task.filtered.strides[0] = made->task.filtered.strides[1] = 1;
     *problem = shape;
     *task = &made->task;
-done:
-    free(noise);
-    return status;
+    return TL_OK;
 }
 
 /* Sizes within a factor of about 1.4 of each other are one class. */
@@ -89,6 +80,7 @@ tl_status tl_backproject_tune(const tl_request *request, int64_t job_slices, int
                             .user = &made,
                             .stream = stream};
     const tl_status status = tl_planner_measure(request, &trial, decision, error);
-    request->device->backend->release(TL_MEMORY_DEVICE, made.memory);
+    request->device->backend->release(TL_MEMORY_DEVICE, made.noise);
+    request->device->backend->release(TL_MEMORY_DEVICE, made.volume);
     return status;
 }

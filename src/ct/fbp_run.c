@@ -17,13 +17,8 @@ typedef struct job {
     int first_view;
     tl_array output;
     tl_call call;
-    tl_stream *stream;
-    bool waits; /* some array is on the host, so the call returns only when it is done */
+    tl_placement place;
 } job;
-
-static bool needs_relay(const tl_fbp *plan, const tl_array *array) {
-    return array->data && array->place != plan->device->info.place;
-}
 
 static tl_array output_rows(const job *work, int64_t first, int64_t count) {
     return tl_array_range(&work->output, work->backprojects ? 0 : 1, first, count);
@@ -31,10 +26,10 @@ static tl_array output_rows(const job *work, int64_t first, int64_t count) {
 
 /* Replaces a host array by its place on the device, and sends it there if it is to be read. */
 static tl_status bring(tl_fbp *plan, tl_array *array, void *buffer, bool is_read, tl_error *error) {
-    if (!needs_relay(plan, array))
+    if (!tl_device_needs_relay(plan->device, array))
         return TL_OK;
     const tl_array host = *array;
-    *array = tl_relay_mirror(&plan->relay, &host, buffer);
+    *array = tl_relay_mirror(&plan->relay, &host, buffer, true);
     return is_read ? tl_relay_upload(&plan->relay, &host, array, error) : TL_OK;
 }
 
@@ -48,50 +43,51 @@ static tl_status start_batch(tl_fbp *plan, const job *work, const tl_fbp_slot *s
         samples.flat = tl_array_range(&samples.flat, 0, first, count);
     if (samples.dark.data)
         samples.dark = tl_array_range(&samples.dark, 0, first, count);
-    if (plan->has_relay && work->waits) {
+    if (plan->has_relay && work->place.waits) {
         TL_TRY(bring(plan, &samples.projections, slot->input, true, error));
         TL_TRY(bring(plan, &samples.flat, slot->flat, true, error));
         TL_TRY(bring(plan, &samples.dark, slot->dark, true, error));
         TL_TRY(bring(plan, &output, slot->output, work->adds, error));
         TL_TRY(backend->event_record(slot->uploaded, plan->relay.stream, error));
-        TL_TRY(backend->stream_await(work->stream, slot->uploaded, error));
+        TL_TRY(backend->stream_await(work->place.stream, slot->uploaded, error));
     }
 
     tl_array filtered = samples.projections;
-    if (work->waits)
-        TL_TRY(backend->event_record(slot->started, work->stream, error));
+    if (work->place.waits)
+        TL_TRY(backend->event_record(slot->started, work->place.stream, error));
     if (work->filters) {
         filtered = work->backprojects ? tl_array_3d(plan->filtered, TL_F32, filtered.shape[0],
                                                     count, filtered.shape[2])
                                       : output;
         const tl_filter_task task = {samples, filtered, plan->repaired};
-        TL_TRY(plan->filter.kernel->run(&plan->filter, &task, work->stream, error));
+        TL_TRY(plan->filter.kernel->run(&plan->filter, &task, work->place.stream, error));
     }
-    if (work->waits)
-        TL_TRY(backend->event_record(slot->filtered, work->stream, error));
+    if (work->place.waits)
+        TL_TRY(backend->event_record(slot->filtered, work->place.stream, error));
     if (work->backprojects) {
         const double rows = (double)work->samples.projections.shape[1];
         const tl_backproject_task task = {filtered, work->first_view, output, work->adds,
                                           .progress = {work->call.progress, work->call.user,
                                                        (double)first / rows,
                                                        (double)(first + count) / rows}};
-        TL_TRY(plan->backproject.kernel->run(&plan->backproject, &task, work->stream, error));
+        TL_TRY(plan->backproject.kernel->run(&plan->backproject, &task, work->place.stream, error));
     }
-    return work->waits ? backend->event_record(slot->finished, work->stream, error) : TL_OK;
+    return work->place.waits ? backend->event_record(slot->finished, work->place.stream, error)
+                             : TL_OK;
 }
 
 /* Frees the slot for the next batch. */
 static tl_status finish_batch(tl_fbp *plan, const job *work, const tl_fbp_slot *slot, int64_t first,
                               int64_t count, tl_error *error) {
     const tl_backend *backend = plan->device->backend;
-    if (work->waits) {
+    if (work->place.waits) {
         TL_TRY(backend->event_finish(slot->finished, error));
         plan->report.filter_seconds += backend->event_seconds(slot->started, slot->filtered);
         plan->report.backproject_seconds += backend->event_seconds(slot->filtered, slot->finished);
     }
-    if (needs_relay(plan, &work->output)) {
+    if (tl_device_needs_relay(plan->device, &work->output)) {
         const tl_array host = output_rows(work, first, count);
-        const tl_array mirror = tl_relay_mirror(&plan->relay, &host, slot->output);
+        const tl_array mirror = tl_relay_mirror(&plan->relay, &host, slot->output, false);
         TL_TRY(tl_relay_download(&plan->relay, &mirror, &host, error));
     }
     const double done = (double)(first + count) / (double)work->samples.projections.shape[1];
@@ -103,8 +99,8 @@ static tl_status finish_batch(tl_fbp *plan, const job *work, const tl_fbp_slot *
 static tl_status run_batches(tl_fbp *plan, const job *work, tl_error *error) {
     const int64_t rows = work->samples.projections.shape[1], batch = plan->report.batch_rows;
     const int64_t batches = tl_ceil_div(rows, batch);
-    const int64_t lag = plan->has_relay && work->waits;
-    TL_TRY(plan->device->backend->stream_await(work->stream, plan->idle, error));
+    const int64_t lag = plan->has_relay && work->place.waits;
+    TL_TRY(plan->device->backend->stream_await(work->place.stream, plan->idle, error));
     for (int64_t next = 0; next < batches + lag; next++) {
         const int64_t last = next - lag;
         if (next < batches)
@@ -113,33 +109,6 @@ static tl_status run_batches(tl_fbp *plan, const job *work, tl_error *error) {
         if (last >= 0)
             TL_TRY(finish_batch(plan, work, &plan->slots[last % 2], last * batch,
                                 tl_min(batch, rows - last * batch), error));
-    }
-    return TL_OK;
-}
-
-/* Checks where the arrays live, which decides the stream and whether the call waits. */
-static tl_status place(const tl_fbp *plan, job *work, tl_error *error) {
-    const struct {
-        const tl_array *array;
-        const char *name;
-    } arrays[] = {{&work->samples.projections, "input"},
-                  {&work->samples.flat, "flat"},
-                  {&work->samples.dark, "dark"},
-                  {&work->output, "output"}};
-    work->stream = plan->stream;
-    for (int i = 0; i < TL_COUNT(arrays); i++) {
-        const tl_array *array = arrays[i].array;
-        if (!array->data)
-            continue;
-        TL_TRY(tl_device_expect_array(plan->device, array, arrays[i].name, error));
-        if (needs_relay(plan, array) && !plan->has_relay)
-            return TL_FAIL(error, TL_ERROR_ARGUMENT,
-                           "the %s array is on the host, but the plan has device_arrays_only set",
-                           arrays[i].name);
-        if (array->place == TL_PLACE_HOST)
-            work->waits = true;
-        else
-            work->stream = work->call.stream;
     }
     return TL_OK;
 }
@@ -153,14 +122,18 @@ static tl_status execute(tl_fbp *plan, job *work, const tl_array *output, const 
     TL_TRY(tl_array_expect_output(output, name, error));
     work->output = *output;
     TL_TRY(TL_ADOPT(tl_call, &work->call, call, error));
-    TL_TRY(place(plan, work, error));
+    const tl_array *const arrays[] = {&work->samples.projections, &work->samples.flat,
+                                      &work->samples.dark, output};
+    work->place.stream = plan->stream;
+    TL_TRY(tl_device_place(plan->device, plan->has_relay, arrays, TL_COUNT(arrays), &work->call,
+                           &work->place, error));
 
     const tl_backend *backend = plan->device->backend;
     int previous;
     TL_TRY(backend->enter(plan->device, &previous, error));
     const tl_status status = run_batches(plan, work, error);
-    backend->event_record(plan->idle, work->stream, NULL);
-    if (status != TL_OK && work->waits)
+    backend->event_record(plan->idle, work->place.stream, NULL);
+    if (status != TL_OK && work->place.waits)
         backend->event_finish(plan->idle, NULL); /* a batch may still be using a slot */
     backend->leave(previous);
     return status;

@@ -20,11 +20,6 @@ static int by_angle(const void *left, const void *right) {
     return a->view < b->view ? -1 : 1;
 }
 
-static int by_value(const void *left, const void *right) {
-    const double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
 static double gap_after(const tl_orbit *orbit, int64_t index) {
     const double next = index + 1 < orbit->count ? orbit->stops[index + 1].angle_rad
                                                  : orbit->stops[0].angle_rad + orbit->period_rad;
@@ -52,7 +47,7 @@ static tl_status find_step(tl_orbit *orbit, tl_error *error) {
     for (int64_t i = 0; i + 1 < orbit->count; i++)
         if (gap_after(orbit, i) > fmax(SAME_ANGLE_RAD, JITTER_SHARE * mean))
             gaps[count++] = gap_after(orbit, i);
-    qsort(gaps, (size_t)count, sizeof *gaps, by_value);
+    qsort(gaps, (size_t)count, sizeof *gaps, tl_order_doubles);
     /* A wide step rather than the median, for scans that are dense in one part only. */
     orbit->step_rad = count ? gaps[(count - 1) * 9 / 10] : orbit->period_rad;
     orbit->open_rad = BRIDGED_STEPS * orbit->step_rad;

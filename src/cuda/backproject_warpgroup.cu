@@ -78,7 +78,6 @@ __device__ __forceinline__ void refill(const tl_pass &pass, const Directions &di
                            ? first + pass.rays.center_column + TL_WARPGROUP_MARGIN
                            : 0;
     const int bin = min(max(wanted, 0), TL_WARPGROUP_BINS(pass.columns) - rows);
-    const int bytes = PARTS * ROW_BYTES * __reduce_add_sync(~0U, lane % 8 ? 0 : rows);
 
     Slot &slot = ring.slots[quartet % SLOTS];
     const unsigned window =
@@ -89,10 +88,7 @@ __device__ __forceinline__ void refill(const tl_pass &pass, const Directions &di
         slot.quadrants[quadrant][in_quartet] = {direction, first + offset};
         slot.units[quadrant][in_quartet] = (window + offset * ROW_BYTES) / 16;
     }
-    __syncwarp();
-    if (lane == 0)
-        slot.is_full.arrive_expecting(bytes);
-    __syncwarp();
+    slot.is_full.arrive_expecting(lane % 8 < PARTS ? rows * ROW_BYTES : 0);
     if (lane % 8 < PARTS)
         slot.is_full.copy_in(window + lane % 8 * WINDOW_BYTES,
                              Layout::row(pass, blockIdx.z * PARTS + lane % 8, view, bin),
@@ -150,9 +146,7 @@ __device__ __forceinline__ void reconstruct(const tl_pass &pass, Ring<PARTS> &ri
             add_product(sums + i % PARTS * ROW_SLICES / 2, weights[i / PARTS],
                         units[i / PARTS] + i % PARTS * WINDOW_BYTES / 16);
         finish_products();
-        __syncwarp();
-        if (lane == 0)
-            slot.is_free.arrive();
+        slot.is_free.arrive();
         if (++index == SLOTS)
             index = 0, phase ^= 1;
     }
@@ -173,8 +167,8 @@ __global__ void __launch_bounds__(THREADS, 1)
     Ring<PARTS> &ring = *(Ring<PARTS> *)shared;
     const int warp = __shfl_sync(~0U, threadIdx.x / 32, 0), quartets = (pass.views + 3) / 4;
     if (threadIdx.x < SLOTS) {
-        ring.slots[threadIdx.x].is_full.start(1);
-        ring.slots[threadIdx.x].is_free.start(WARPS);
+        ring.slots[threadIdx.x].is_full.start(32);
+        ring.slots[threadIdx.x].is_free.start(32 * WARPS);
     }
     __syncthreads();
     if (warp >= WARPS) {

@@ -1,20 +1,17 @@
 /* The filter step on cuFFT. Rings go through in groups small enough to stay in L2 for all five
  * passes. */
 #include "core/sizes.h"
+#include "cuda/fft.h"
 #include "cuda/filter_launch.h"
-#include <cufft.h>
-
-static const int64_t GROUP_BYTES = 20 * TL_MIB;
 
 typedef struct state {
-    cufftHandle transform;
-    bool has_transform;
+    tl_cufft transform;
     tl_rings rings;
 } state;
 
 static int group_size(const tl_filter_problem *problem) {
     return (int)tl_min(tl_ceil_div(problem->views, 2) * problem->rows,
-                       GROUP_BYTES / (problem->length * (int64_t)sizeof(float2)));
+                       32 * TL_MIB / (problem->length * (int64_t)sizeof(float2)));
 }
 
 static int64_t group_bytes(const tl_filter_problem *problem) {
@@ -27,14 +24,6 @@ static tl_footprint footprint(const tl_instance *instance) {
     const int64_t tables =
         problem->length + problem->pad + (int64_t)problem->views * problem->columns;
     return (tl_footprint){group_bytes(problem) + 4 * tables, group_bytes(problem)};
-}
-
-static tl_status fft_status(cufftResult result, tl_error *error) {
-    if (result == CUFFT_SUCCESS)
-        return TL_OK;
-    if (result == CUFFT_ALLOC_FAILED)
-        return TL_FAIL(error, TL_ERROR_MEMORY, "cuFFT ran out of GPU memory");
-    return TL_FAIL(error, TL_ERROR_DEVICE, "cuFFT failed with code %d", (int)result);
 }
 
 /* Copies a table to `*next` on the device, and points `*table` there. */
@@ -58,19 +47,14 @@ static tl_status create(tl_instance *instance, tl_stream *stream, tl_error *erro
     TL_TRY(upload(instance, &problem->taper, problem->pad, &next, stream, error));
     TL_TRY(upload(instance, &problem->weights, (int64_t)problem->views * problem->columns, &next,
                   stream, error));
-    /* A last group that is short is transformed whole, so all of it must hold numbers. */
-    TL_TRY(instance->device->backend->fill(instance->workspace, 0, group_bytes(problem), stream,
-                                           error));
-    TL_TRY(fft_status(
-        cufftPlan1d(&made->transform, problem->length, CUFFT_C2C, group_size(problem)), error));
-    made->has_transform = true;
-    return TL_OK;
+    return tl_cufft_open(&made->transform, made->rings.memory, problem->length, group_size(problem),
+                         (cudaStream_t)stream, error);
 }
 
 static void destroy(tl_instance *instance) {
     state *made = instance->state;
-    if (made && made->has_transform)
-        cufftDestroy(made->transform);
+    if (made)
+        tl_cufft_close(&made->transform);
     free(made);
 }
 
@@ -81,15 +65,12 @@ static tl_status run(const tl_instance *instance, const void *task, tl_stream *a
     tl_rings rings = made->rings;
     rings.task = *(const tl_filter_task *)task;
     const int total = (int)(tl_ceil_div(rings.problem.views, 2) * rings.task.filtered.shape[1]);
-    TL_TRY(fft_status(cufftSetStream(made->transform, stream), error));
     for (rings.first = 0; rings.first < total; rings.first += rings.count) {
         rings.count = (int)tl_min(group_size(&rings.problem), total - rings.first);
         TL_TRY(tl_cuda_status(tl_launch_rings_load(&rings, stream), "filtering", error));
-        TL_TRY(fft_status(cufftExecC2C(made->transform, rings.memory, rings.memory, CUFFT_FORWARD),
-                          error));
+        TL_TRY(tl_cufft_run(&made->transform, true, stream, error));
         TL_TRY(tl_cuda_status(tl_launch_rings_multiply(&rings, stream), "filtering", error));
-        TL_TRY(fft_status(cufftExecC2C(made->transform, rings.memory, rings.memory, CUFFT_INVERSE),
-                          error));
+        TL_TRY(tl_cufft_run(&made->transform, false, stream, error));
         TL_TRY(tl_cuda_status(tl_launch_rings_store(&rings, stream), "filtering", error));
     }
     return TL_OK;

@@ -15,6 +15,10 @@ extern const tl_kernel tl_cuda_global, tl_cuda_readonly, tl_cuda_shared, tl_cuda
     tl_cuda_warpgroup;
 extern const tl_kernel tl_cuda_texture_point, tl_cuda_texture_linear, tl_cuda_texture_half4;
 
+extern const tl_kernel tl_cuda_oct_fused, tl_cuda_oct_global, tl_cuda_oct_shared,
+    tl_cuda_oct_texture;
+extern const tl_kernel tl_cuda_oct_pattern;
+
 /* The status for a CUDA result. `doing` completes "while ...". */
 tl_status tl_cuda_status(cudaError_t result, const char *doing, tl_error *error);
 

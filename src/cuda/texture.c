@@ -23,6 +23,20 @@ tl_status tl_texture_open(tl_texture *texture, tl_texture_shape shape, tl_error 
                           doing, error);
 }
 
+tl_status tl_texture_open_linear(tl_texture *texture, void *floats, int64_t count,
+                                 tl_error *error) {
+    struct cudaResourceDesc resource;
+    memset(&resource, 0, sizeof resource);
+    resource.resType = cudaResourceTypeLinear;
+    resource.res.linear.devPtr = floats;
+    resource.res.linear.desc =
+        (struct cudaChannelFormatDesc){32, 0, 0, 0, cudaChannelFormatKindFloat};
+    resource.res.linear.sizeInBytes = sizeof(float) * (size_t)count;
+    const struct cudaTextureDesc sampling = {.filterMode = cudaFilterModePoint};
+    return tl_cuda_status(cudaCreateTextureObject(&texture->texture, &resource, &sampling, NULL),
+                          "creating a texture", error);
+}
+
 void tl_texture_close(tl_texture *texture) {
     if (texture->texture)
         cudaDestroyTextureObject(texture->texture);

@@ -18,6 +18,11 @@ typedef struct tl_texture {
 
 /* `texture` starts as all zero. Close it whether or not this succeeds. */
 tl_status tl_texture_open(tl_texture *texture, tl_texture_shape shape, tl_error *error);
+
+/* A texture of floats over plain memory with this alignment, for tex1Dfetch(). */
+enum { TL_TEXTURE_ALIGNMENT = 512 };
+tl_status tl_texture_open_linear(tl_texture *texture, void *floats, int64_t count, tl_error *error);
+
 void tl_texture_close(tl_texture *texture);
 
 #endif

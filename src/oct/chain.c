@@ -73,8 +73,8 @@ tl_status tl_chain_adopt(tl_oct_chain *mine, const tl_oct_chain *callers, tl_err
         return TL_FAIL(
             error, TL_ERROR_ARGUMENT,
             "the window's fill and center must be from 0 to 1, and it must span three samples");
-    if (!isfinite(mine->d2_rad + mine->d3_rad))
-        return TL_FAIL(error, TL_ERROR_ARGUMENT, "the dispersion is not finite");
+    if (!isfinite(mine->d2_rad + mine->d3_rad + mine->scale))
+        return TL_FAIL(error, TL_ERROR_ARGUMENT, "the scale or the dispersion is not finite");
     if (!(mine->white > mine->black && isfinite(mine->white - mine->black)))
         return TL_FAIL(error, TL_ERROR_ARGUMENT,
                        "the display window runs from %g to %g, but must rise", mine->black,

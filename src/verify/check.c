@@ -1,5 +1,6 @@
 /* tl_check(): every case through the harness, and one result a kernel. */
 #include "core/context.h"
+#include "core/noise.h"
 #include "core/options.h"
 #include "core/sizes.h"
 #include "verify/checker.h"
@@ -7,12 +8,16 @@
 enum { MAX_RANDOM_CASES = 1000000 };
 
 static tl_status run_cases(tl_checker *checker, const tl_check_options *options, tl_error *error) {
-    const int cases = tl_check_ct_fixed_cases() + options->random_cases;
-    for (int index = 0; index < cases; index++) {
-        TL_TRY(tl_check_ct_case(checker, index, options->seed, error));
-        if (options->progress && options->progress(options->user, (index + 1.0) / cases))
-            return TL_FAIL(error, TL_ERROR_CANCELLED, "cancelled");
-    }
+    const tl_check_suite *const suites[] = {&tl_ct_suite, &tl_oct_suite};
+    for (int i = 0; i < TL_COUNT(suites); i++)
+        for (int index = 0, cases = suites[i]->fixed_cases + options->random_cases; index < cases;
+             index++) {
+            TL_TRY(suites[i]->run(checker, index, tl_mix(tl_mix(options->seed) + (uint64_t)index),
+                                  error));
+            if (options->progress &&
+                options->progress(options->user, (i + (index + 1.0) / cases) / TL_COUNT(suites)))
+                return TL_FAIL(error, TL_ERROR_CANCELLED, "cancelled");
+        }
     return TL_OK;
 }
 

@@ -39,20 +39,12 @@ static const shape awkward[] = {
     {FLAT, 7, 40, 1, 16, 0.1, 30, 0},
 };
 
-int tl_check_ct_fixed_cases(void) {
-    return TL_COUNT(awkward);
-}
-
-static int between(uint64_t *random, int low, int high) {
-    return (int)(low * pow((high + 1.0) / low, tl_uniform(random)));
-}
-
 static shape random_shape(uint64_t *random) {
     shape made = {.beam = (beam)(3 * tl_uniform(random))};
-    made.views = between(random, 2, 150);
-    made.slices = between(random, 1, 140);
-    made.columns = between(random, 16, 300);
-    made.size = between(random, made.slices < 8 ? 64 : 24, 90);
+    made.views = tl_check_between(random, 2, 150);
+    made.slices = tl_check_between(random, 1, 140);
+    made.columns = tl_check_between(random, 16, 300);
+    made.size = tl_check_between(random, made.slices < 8 ? 64 : 24, 90);
     made.voxel = (0.3 + tl_uniform(random)) * made.columns / made.size;
     made.source = 1.5 + 4 * tl_uniform(random);
     made.shift = 0.2 * tl_uniform(random);
@@ -125,13 +117,6 @@ static tl_status make_output(trial *made, const int64_t extents[3], int slice_ax
     return TL_OK;
 }
 
-static void free_buffers(trial *made) {
-    for (int i = 0; i < TL_EXERCISE_INPUTS; i++)
-        free(made->exercise.inputs[i]);
-    free(made->exercise.output);
-    free(made->exercise.units);
-}
-
 static tl_array placed(tl_array array, void *data) {
     array.data = data;
     return array;
@@ -180,7 +165,7 @@ static tl_status check_filter(tl_checker *checker, trial made, int index, tl_err
     made.exercise.bind = bind_filter;
     status = tl_checker_run(checker, &made.exercise, error);
 done:
-    free_buffers(&made);
+    tl_exercise_free(&made.exercise);
     tl_filter_problem_free(&problem);
     return status;
 }
@@ -210,7 +195,7 @@ static tl_status check_backproject(tl_checker *checker, trial made, int index, t
     made.exercise.bind = bind_backproject;
     status = tl_checker_run(checker, &made.exercise, error);
 done:
-    free_buffers(&made);
+    tl_exercise_free(&made.exercise);
     tl_backproject_problem_free(&problem);
     return status;
 }
@@ -244,8 +229,8 @@ static tl_status describe(trial *made, const shape *form, double *angles_rad, tl
     return tl_ct_resolve(&made->geometry, &made->grid, error);
 }
 
-tl_status tl_check_ct_case(tl_checker *checker, int index, uint64_t seed, tl_error *error) {
-    trial made = {.random = tl_mix(tl_mix(seed) + (uint64_t)index)};
+static tl_status run_case(tl_checker *checker, int index, uint64_t random, tl_error *error) {
+    trial made = {.random = random};
     const shape form = index < TL_COUNT(awkward) ? awkward[index] : random_shape(&made.random);
     tl_status status;
     double *angles_rad;
@@ -257,3 +242,5 @@ done:
     free(angles_rad);
     return status;
 }
+
+const tl_check_suite tl_ct_suite = {TL_COUNT(awkward), run_case};

@@ -1,5 +1,6 @@
 /* Running kernels inside guard areas, and comparing what they write with the reference. */
 #include "verify/checker.h"
+#include "core/noise.h"
 #include "core/sizes.h"
 #include <math.h>
 #include <strings.h>
@@ -91,17 +92,38 @@ done:
     return status;
 }
 
+static void compare_bytes(const tl_exercise *exercise, const outcome *wanted, outcome *got) {
+    const unsigned char *right = (const unsigned char *)wanted->output,
+                        *given = (const unsigned char *)got->output;
+    int64_t rounded = 0;
+    for (int64_t i = 0; i < 4 * exercise->output_count; i++) {
+        rounded += given[i] != right[i];
+        if (abs(given[i] - right[i]) > 1 || rounded > 10 + exercise->output_count / 25)
+            got->fault = "wrote wrong gray levels";
+    }
+}
+
+static double decoded(const tl_exercise *exercise, const float *output, int64_t index) {
+    const double value =
+        exercise->output_kind == TL_OUTPUT_DECIBELS ? pow(10, output[index] / 20.0) : output[index];
+    return exercise->units ? value / exercise->units[index] : value;
+}
+
 /* The relative L2 error. What the reference left as NaN is padding, and must stay so. */
 static double compare(const tl_exercise *exercise, const outcome *wanted, outcome *got) {
     double difference = 0, norm = 0;
+    if (exercise->output_kind == TL_OUTPUT_BYTES) {
+        compare_bytes(exercise, wanted, got);
+        return 0;
+    }
     for (int64_t i = 0; i < exercise->output_count; i++) {
         if (isnan(wanted->output[i])) {
             if (!isnan(got->output[i]))
                 got->fault = "wrote between the lines of its output";
             continue;
         }
-        const double value = (double)wanted->output[i] / exercise->units[i];
-        const double miss = (double)got->output[i] / exercise->units[i] - value;
+        const double value = decoded(exercise, wanted->output, i);
+        const double miss = decoded(exercise, got->output, i) - value;
         difference += miss * miss;
         norm += value * value;
     }
@@ -139,6 +161,12 @@ bool tl_checker_wants(const tl_checker *checker, const tl_kernel *kernel) {
 
 tl_status tl_checker_run(tl_checker *checker, tl_exercise *exercise, tl_error *error) {
     tl_status status = TL_OK;
+    bool is_wanted = false;
+    for (const tl_kernel *const *kernel = checker->device->backend->kernels; *kernel; kernel++)
+        is_wanted |= tl_checker_wants(checker, *kernel) &&
+                     strcmp((*kernel)->info.operation, exercise->operation) == 0;
+    if (!is_wanted)
+        return TL_OK;
     outcome results[3] = {0}; /* the reference's, and two of the kernel under test */
     for (int i = 0; i < TL_COUNT(results); i++)
         TL_STEP(TL_NEW(results[i].output, exercise->output_count, "a check", error));
@@ -168,4 +196,15 @@ done:
     for (int i = 0; i < TL_COUNT(results); i++)
         free(results[i].output);
     return status;
+}
+
+void tl_exercise_free(tl_exercise *exercise) {
+    for (int i = 0; i < TL_EXERCISE_INPUTS; i++)
+        free(exercise->inputs[i]);
+    free(exercise->output);
+    free(exercise->units);
+}
+
+int tl_check_between(uint64_t *random, int low, int high) {
+    return (int)(low * pow((high + 1.0) / low, tl_uniform(random)));
 }

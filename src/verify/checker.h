@@ -14,6 +14,13 @@ typedef struct tl_buffers {
     unsigned long long *counter;
 } tl_buffers;
 
+/* Decibels are compared as magnitudes. Bytes, four to a float of the output, may be off by one. */
+typedef enum tl_output_kind {
+    TL_OUTPUT_FLOATS,
+    TL_OUTPUT_DECIBELS,
+    TL_OUTPUT_BYTES
+} tl_output_kind;
+
 typedef struct tl_exercise tl_exercise;
 struct tl_exercise {
     const char *operation;
@@ -25,7 +32,9 @@ struct tl_exercise {
     void *inputs[TL_EXERCISE_INPUTS];
     int64_t input_bytes[TL_EXERCISE_INPUTS];
     float *output; /* as it is before the run */
-    float *units;  /* the typical size of each output, so that small slices count like large ones */
+    float *units; /* the typical size of each output, so that small slices count like large ones; or
+                     NULL */
+    tl_output_kind output_kind;
     int64_t output_count;
 
     const void *(*bind)(tl_exercise *exercise, const tl_buffers *buffers); /* returns the task */
@@ -48,8 +57,19 @@ bool tl_checker_wants(const tl_checker *checker, const tl_kernel *kernel);
 
 tl_status tl_checker_run(tl_checker *checker, tl_exercise *exercise, tl_error *error);
 
-/* The CT operations on case `index`: the fixed cases come first, then random ones without end. */
-int tl_check_ct_fixed_cases(void);
-tl_status tl_check_ct_case(tl_checker *checker, int index, uint64_t seed, tl_error *error);
+/* Frees the inputs, the output and the units. */
+void tl_exercise_free(tl_exercise *exercise);
+
+/* A family of operations on case `index`: its fixed cases come first, then random ones without end.
+ */
+typedef struct tl_check_suite {
+    int fixed_cases;
+    tl_status (*run)(tl_checker *checker, int index, uint64_t random, tl_error *error);
+} tl_check_suite;
+
+extern const tl_check_suite tl_ct_suite, tl_oct_suite;
+
+/* From `low` to `high`, evenly on a logarithmic scale. */
+int tl_check_between(uint64_t *random, int low, int high);
 
 #endif

@@ -1,0 +1,79 @@
+/* OCT for acquisition programs: submit buffers as they arrive, and receive images in the same
+ * order.
+ *
+ * Nothing is allocated after the stream is made. On a GPU, the copies of one buffer in each
+ * direction overlap with the work on others. One thread may submit while a second receives and any
+ * updates. */
+#ifndef TOMOLITH_OCT_STREAM_H
+#define TOMOLITH_OCT_STREAM_H
+
+#include <tomolith/oct.h>
+
+typedef struct tl_oct_stream tl_oct_stream;
+
+/* The images to make, as bits; gray and RGBA exclude each other. */
+enum { TL_IMAGE_VALUES = 1, TL_IMAGE_FIELD = 2, TL_IMAGE_GRAY = 4, TL_IMAGE_RGBA = 8 };
+
+typedef struct tl_oct_stream_options {
+    size_t struct_size;
+    tl_type type;           /* of the samples; default TL_U16 */
+    int64_t bscans, ascans; /* the most in a buffer; `bscans` defaults to 1 */
+    int images;             /* default TL_IMAGE_GRAY */
+    int buffers;            /* under way, waiting or held by the consumer; default 4 */
+    /* Submitted buffers go to the GPU from where they are, with no copy on the host. They must be
+     * contiguous, should be pinned, and must stay untouched until their result is received. */
+    int borrows_buffers;
+    int keeps_images_on_device;        /* for a display or a later kernel */
+    const tl_planner_options *planner; /* may be NULL */
+} tl_oct_stream_options;
+
+static inline tl_oct_stream_options tl_oct_stream_options_default(void) {
+    TL_ZEROED(tl_oct_stream_options, options);
+    options.type = TL_U16;
+    options.bscans = 1;
+    options.images = TL_IMAGE_GRAY;
+    options.buffers = 4;
+    return options;
+}
+
+TL_API tl_status tl_oct_stream_create(const tl_context *context, const tl_oct_chain *chain,
+                                      const tl_oct_stream_options *options, tl_oct_stream **stream,
+                                      tl_error *error);
+
+/* Takes host spectra [bscan][ascan][sample], and never waits for the consumer: when that has fallen
+ * behind and every buffer is in use, it fails with TL_ERROR_BUSY and the spectra are not taken. On
+ * the CPU the work is done before it returns. */
+TL_API tl_status tl_oct_stream_submit(tl_oct_stream *stream, const tl_array *spectra,
+                                      tl_error *error);
+
+typedef struct tl_oct_result {
+    size_t struct_size;
+    int64_t index;   /* among the buffers that were taken, from 0 */
+    int64_t refused; /* submissions that failed as busy between the buffer before and this one */
+    const tl_oct_images *images; /* contiguous; valid until the next receive or release */
+} tl_oct_result;
+
+static inline tl_oct_result tl_oct_result_default(void) {
+    TL_ZEROED(tl_oct_result, result);
+    return result;
+}
+
+/* Releases the last result and waits for the next. Fails with TL_ERROR_BUSY if nothing is submitted
+ * within `patience_seconds`. */
+TL_API tl_status tl_oct_stream_receive(tl_oct_stream *stream, double patience_seconds,
+                                       tl_oct_result *result, tl_error *error);
+
+/* Hands the last result's buffer back early. */
+TL_API void tl_oct_stream_release(tl_oct_stream *stream);
+
+/* Buffers submitted from now on use this chain, within the rules of tl_oct_update(). */
+TL_API tl_status tl_oct_stream_update(tl_oct_stream *stream, const tl_oct_chain *chain,
+                                      tl_error *error);
+
+/* The kernel that the stream runs. `basis` may be NULL. */
+TL_API const tl_kernel_info *tl_oct_stream_kernel(const tl_oct_stream *stream, tl_basis *basis);
+
+/* Waits for the buffers that are under way. Accepts NULL. */
+TL_API void tl_oct_stream_destroy(tl_oct_stream *stream);
+
+#endif

@@ -1,0 +1,34 @@
+/* cuFFT behind the library's statuses. */
+#include "cuda/fft.h"
+
+#include <cufft.h>
+
+static tl_status status_of(cufftResult result, tl_error *error) {
+    if (result == CUFFT_SUCCESS)
+        return TL_OK;
+    if (result == CUFFT_ALLOC_FAILED)
+        return TL_FAIL(error, TL_ERROR_MEMORY, "cuFFT ran out of GPU memory");
+    return TL_FAIL(error, TL_ERROR_DEVICE, "cuFFT failed with code %d", (int)result);
+}
+
+tl_status tl_cufft_open(tl_cufft *fft, float2 *rings, int length, int count, cudaStream_t stream,
+                        tl_error *error) {
+    TL_TRY(tl_cuda_status(cudaMemsetAsync(rings, 0, sizeof *rings * length * count, stream),
+                          "filling memory", error));
+    TL_TRY(status_of(cufftPlan1d(&fft->handle, length, CUFFT_C2C, count), error));
+    fft->is_open = true;
+    fft->rings = rings;
+    return TL_OK;
+}
+
+tl_status tl_cufft_run(const tl_cufft *fft, bool is_forward, cudaStream_t stream, tl_error *error) {
+    TL_TRY(status_of(cufftSetStream(fft->handle, stream), error));
+    return status_of(cufftExecC2C(fft->handle, fft->rings, fft->rings,
+                                  is_forward ? CUFFT_FORWARD : CUFFT_INVERSE),
+                     error);
+}
+
+void tl_cufft_close(tl_cufft *fft) {
+    if (fft->is_open)
+        cufftDestroy(fft->handle);
+}

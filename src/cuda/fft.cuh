@@ -1,0 +1,39 @@
+/* Small forward FFTs in registers. Every index is a constant once the loops are unrolled. */
+#pragma once
+
+static __device__ __forceinline__ float2 times(float2 a, float2 b) {
+    return make_float2(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x);
+}
+
+/* Where input n of an FFT of SIZE points goes. */
+template <int SIZE> static __device__ __forceinline__ constexpr int scrambled(int n) {
+    return ((n & 1) << 4 | (n & 2) << 2 | (n & 4) | (n & 8) >> 2 | (n & 16) >> 4) / (32 / SIZE);
+}
+
+/* Decimation in time, in place, from scrambled inputs to bins in order. A butterfly is six
+ * multiply-adds, as its second output is twice the first input less the first output. */
+template <int SIZE, int HALF = 1> static __device__ __forceinline__ void fft(float2 *values) {
+    constexpr float COSINES[9] = {1,           0.98078528F, 0.92387953F,
+                                  0.83146961F, 0.70710678F, 0.55557023F,
+                                  0.38268343F, 0.19509032F, 0};
+#pragma unroll
+    for (int pair = 0; pair < SIZE / 2; pair++) {
+        const int first = pair / HALF * 2 * HALF + pair % HALF,
+                  turn = pair % HALF * (16 / HALF); /* in 32nds */
+        const float2 a = values[first], b = values[first + HALF];
+        if (turn % 8 == 0) {
+            const float2 turned = turn ? make_float2(b.y, -b.x) : b;
+            values[first] = make_float2(a.x + turned.x, a.y + turned.y);
+            values[first + HALF] = make_float2(a.x - turned.x, a.y - turned.y);
+        } else {
+            const float cosine = turn < 8 ? COSINES[turn % 8] : -COSINES[8 - turn % 8];
+            const float sine = turn < 8 ? COSINES[8 - turn % 8] : COSINES[turn % 8];
+            const float2 sum = make_float2(fmaf(sine, b.y, fmaf(cosine, b.x, a.x)),
+                                           fmaf(-sine, b.x, fmaf(cosine, b.y, a.y)));
+            values[first] = sum;
+            values[first + HALF] = make_float2(fmaf(2, a.x, -sum.x), fmaf(2, a.y, -sum.y));
+        }
+    }
+    if constexpr (2 * HALF < SIZE)
+        fft<SIZE, 2 * HALF>(values);
+}

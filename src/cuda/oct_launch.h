@@ -1,0 +1,63 @@
+/* What the GPU's OCT kernels are handed, and their launchers. */
+#ifndef TL_CUDA_OCT_LAUNCH_H
+#define TL_CUDA_OCT_LAUNCH_H
+
+#include "cuda/kernels.h"
+#include "oct/operations.h"
+
+/* A mean spectrum is summed in parts of at least this many A-scans, and at most this many parts. */
+enum { TL_MEAN_PART_ASCANS = 512, TL_MEAN_PARTS = 256 };
+
+enum { TL_NO_RESAMPLING = -1, TL_FUSED_SHARED_BYTES = 92 * 1024 };
+
+typedef struct tl_oct_pass {
+    tl_oct_task task;
+    tl_encoding encoding;
+    int samples, length, first_depth, depths;
+    int bscans, ascans;
+    int interpolation; /* a tl_interpolation, or TL_NO_RESAMPLING */
+    tl_oct_background background;
+    int reach;
+    float *spectrum;    /* to subtract; zeros if there is none */
+    int spectrum_step;  /* from one B-scan's to the next */
+    int reads_by_fours; /* four samples are one aligned load of 16-bit numbers or of floats */
+    int64_t prefetch_step,
+        prefetch_limit; /* a line that starts up to the limit fetches the one so far on */
+} tl_oct_pass;
+
+/* Lines first to first + count of a task, counted through its B-scans, as rings of complex numbers.
+ */
+typedef struct tl_oct_lines {
+    float2 *rings;
+    int first, count, pitch;
+    float *corrected; /* for the texture path: their samples without the background, ... */
+    cudaTextureObject_t texture; /* ... and the same as a texture */
+} tl_oct_lines;
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Fills pass->spectrum; `parts` has room for the partial sums. */
+cudaError_t tl_launch_oct_means(const tl_oct_pass *pass, float *parts, cudaStream_t stream);
+
+/* The fused kernel's twiddle factors: 1,024 + 8 x length bytes. */
+cudaError_t tl_launch_oct_twiddles(int length, float2 *twiddles, cudaStream_t stream);
+cudaError_t tl_launch_oct_fused(const tl_oct_pass *pass, const float2 *twiddles,
+                                const tl_device *device, cudaStream_t stream);
+
+/* Everything before the FFT, reading the samples by the global, shared or texture path. */
+cudaError_t tl_launch_oct_prepare(const tl_oct_pass *pass, const tl_oct_lines *lines, tl_path path,
+                                  cudaStream_t stream);
+
+/* Everything after it. `pattern`, [bscan][depth], is subtracted unless it is NULL. */
+cudaError_t tl_launch_oct_finish(const tl_oct_pass *pass, const tl_oct_lines *lines,
+                                 const float2 *pattern, cudaStream_t stream);
+cudaError_t tl_launch_oct_pattern(const tl_oct_pass *pass, const tl_oct_lines *lines,
+                                  float2 *pattern, cudaStream_t stream);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

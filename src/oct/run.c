@@ -1,0 +1,162 @@
+/* Running an OCT plan, batch by batch. With host arrays the bus is the whole cost, so batches
+ * simply follow each other; oct_stream.h overlaps the two directions. */
+#include "core/array.h"
+#include "core/context.h"
+#include "core/options.h"
+#include "core/sizes.h"
+#include "oct/chain.h"
+#include "oct/plan.h"
+#include "oct/tables.h"
+#include <inttypes.h>
+
+tl_array tl_oct_channel_array(void *data, tl_type type, int64_t bscans, int64_t depths,
+                              int64_t ascans, int64_t channels) {
+    return (tl_array){
+        data, type, .ndim = 4, .shape = {bscans, depths, ascans, channels},
+        .strides = {tl_times3(depths, ascans, channels), tl_times(ascans, channels), channels, 1}};
+}
+
+/* Checks an image, and turns its channels into one element of the type `pixel`. */
+static tl_status take_image(const tl_array *image, const char *name, const int64_t extents[3],
+                            tl_type type, tl_type pixel, tl_array *taken, tl_error *error) {
+    const int64_t channels = (int64_t)(tl_type_size(pixel) / tl_type_size(type));
+    if (!image->data)
+        return TL_OK;
+    TL_TRY(tl_array_expect(image, name, channels > 1 ? 4 : 3,
+                           (int64_t[]){extents[0], extents[1], extents[2], channels}, error));
+    TL_TRY(tl_array_expect_output_of(image, name, type, error));
+    *taken = *image;
+    taken->ndim = 3;
+    taken->type = pixel;
+    bool is_whole = channels == 1 ||
+                    (image->strides[3] == 1 && (uintptr_t)image->data % tl_type_size(pixel) == 0);
+    for (int axis = 0; axis < 3; axis++) {
+        is_whole &= image->strides[axis] % channels == 0;
+        taken->strides[axis] /= channels;
+    }
+    return is_whole
+               ? TL_OK
+               : TL_FAIL(
+                     error, TL_ERROR_ARGUMENT,
+                     "each pixel of the %s array must be adjacent elements, aligned to %zu bytes",
+                     name, tl_type_size(pixel));
+}
+
+static tl_status make_task(const tl_oct *plan, const tl_array *spectra,
+                           const tl_oct_images *callers, tl_oct_task *task, tl_error *error) {
+    const tl_oct_chain *chain = &plan->problem.chain;
+    tl_oct_images images;
+    TL_TRY(tl_chain_expect_spectra(chain, spectra, 3, error));
+    TL_TRY(TL_ADOPT(tl_oct_images, &images, callers, error));
+    if (spectra->shape[1] > plan->problem.ascans)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT,
+                       "the B-scans have %" PRId64
+                       " A-scans, but the plan was made for up to %" PRId64,
+                       spectra->shape[1], plan->problem.ascans);
+    if (!images.values.data && !images.field.data && !images.picture.data)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT,
+                       "no image was asked for: give values, a field or a picture");
+    const int64_t extents[] = {spectra->shape[0], chain->depths, spectra->shape[1]};
+    *task = (tl_oct_task){*spectra, tl_tables_at(&plan->problem, plan->tables), tl_sink_for(chain)};
+    TL_TRY(take_image(&images.values, "value", extents, TL_F32, TL_F32, &task->sink.values, error));
+    TL_TRY(take_image(&images.field, "field", extents, TL_F32, TL_F64, &task->sink.field, error));
+    return take_image(&images.picture, "picture", extents, TL_U8,
+                      images.picture.ndim == 4 ? TL_U32 : TL_U8, &task->sink.picture, error);
+}
+
+static tl_status compute(tl_oct *plan, const tl_oct_task *task, tl_stream *stream,
+                         tl_error *error) {
+    if (!plan->field)
+        return plan->transform.kernel->run(&plan->transform, task, stream, error);
+    const int64_t *shape = task->spectra.shape, depths = plan->problem.chain.depths;
+    const tl_pattern_task second = {plan->field, shape[0], shape[1], task->sink};
+    tl_oct_task first = {task->spectra, task->tables,
+                         .sink.field = {plan->field, TL_F64, .ndim = 3,
+                                        .shape = {shape[0], depths, shape[1]},
+                                        .strides = {shape[1] * depths, 1, depths}}};
+    TL_TRY(plan->transform.kernel->run(&plan->transform, &first, stream, error));
+    return plan->pattern.kernel->run(&plan->pattern, &second, stream, error);
+}
+
+/* So that a host image and its copy on the device have the same axis innermost. */
+static tl_array turned(tl_array image, bool turns) {
+    const tl_array given = image;
+    for (int axis = 1; turns && axis < 3; axis++) {
+        image.shape[axis] = given.shape[3 - axis];
+        image.strides[axis] = given.strides[3 - axis];
+    }
+    return image;
+}
+
+static bool is_depth_first(const tl_array *image) {
+    return llabs(image->strides[1]) < llabs(image->strides[2]);
+}
+
+static tl_status run_batch(tl_oct *plan, tl_oct_task task, int64_t first, int64_t count,
+                           tl_stream *stream, tl_error *error) {
+    const tl_backend *backend = plan->device->backend;
+    tl_array *const sinks[] = {&task.sink.values, &task.sink.field, &task.sink.picture};
+    tl_array hosts[TL_OCT_SINKS] = {0}, mirrors[TL_OCT_SINKS];
+    task.spectra = tl_array_range(&task.spectra, 0, first, count);
+    if (tl_device_needs_relay(plan->device, &task.spectra)) {
+        const tl_array host = task.spectra;
+        task.spectra = tl_relay_mirror(&plan->relay, &host, plan->input, true);
+        TL_TRY(tl_relay_upload(&plan->relay, &host, &task.spectra, error));
+        TL_TRY(backend->stream_finish(plan->relay.stream, error));
+    }
+    for (int i = 0; i < TL_OCT_SINKS; i++) {
+        if (sinks[i]->data)
+            *sinks[i] = tl_array_range(sinks[i], 0, first, count);
+        if (!tl_device_needs_relay(plan->device, sinks[i]))
+            continue;
+        const bool turns = is_depth_first(sinks[i]);
+        hosts[i] = turned(*sinks[i], turns);
+        mirrors[i] = tl_relay_mirror(&plan->relay, &hosts[i], plan->outputs[i], false);
+        *sinks[i] = turned(mirrors[i], turns);
+    }
+    TL_TRY(compute(plan, &task, stream, error));
+    if (task.spectra.data == plan->input || hosts[0].data || hosts[1].data || hosts[2].data)
+        TL_TRY(backend->stream_finish(stream, error));
+    for (int i = 0; i < TL_OCT_SINKS; i++)
+        if (hosts[i].data)
+            TL_TRY(tl_relay_download(&plan->relay, &mirrors[i], &hosts[i], error));
+    return TL_OK;
+}
+
+static tl_status run_batches(tl_oct *plan, const tl_oct_task *task, const tl_placement *place,
+                             const tl_call *call, tl_error *error) {
+    const int64_t bscans = task->spectra.shape[0];
+    const int64_t batch =
+        plan->field || (plan->has_relay && place->waits) ? plan->small_batch : plan->problem.bscans;
+    TL_TRY(plan->device->backend->stream_await(place->stream, plan->idle, error));
+    for (int64_t first = 0; first < bscans; first += batch) {
+        const int64_t count = tl_min(batch, bscans - first);
+        TL_TRY(run_batch(plan, *task, first, count, place->stream, error));
+        if (call->progress && call->progress(call->user, (double)(first + count) / (double)bscans))
+            return TL_FAIL(error, TL_ERROR_CANCELLED, "cancelled");
+    }
+    return TL_OK;
+}
+
+tl_status tl_oct_run(tl_oct *plan, const tl_array *spectra, const tl_oct_images *images,
+                     const tl_call *call, tl_error *error) {
+    if (!plan)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT, "the plan is NULL");
+    tl_oct_task task;
+    tl_call how;
+    TL_TRY(make_task(plan, spectra, images, &task, error));
+    TL_TRY(TL_ADOPT(tl_call, &how, call, error));
+    tl_placement place = {.stream = plan->stream};
+    const tl_array *const arrays[] = {spectra, &task.sink.values, &task.sink.field,
+                                      &task.sink.picture};
+    TL_TRY(tl_device_place(plan->device, plan->has_relay, arrays, TL_COUNT(arrays), &how, &place,
+                           error));
+
+    const tl_backend *backend = plan->device->backend;
+    int previous;
+    TL_TRY(backend->enter(plan->device, &previous, error));
+    const tl_status status = run_batches(plan, &task, &place, &how, error);
+    backend->event_record(plan->idle, place.stream, NULL);
+    backend->leave(previous);
+    return status;
+}

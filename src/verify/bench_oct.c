@@ -1,0 +1,209 @@
+/* The OCT workloads, timed through the public API. */
+#include "core/clock.h"
+#include "core/sizes.h"
+#include "cpu/fft.h"
+#include "oct/operations.h"
+#include "verify/bench.h"
+#include <tomolith/oct_stream.h>
+
+enum { ASCANS = 512, GPU_BSCANS = 1024, CPU_BSCANS = 64, MOST_SAMPLES = 2048 };
+enum { BUFFERS = 4, BUFFER_BSCANS = 32, LATENCIES = 2000 };
+
+/* Linear resampling and a given background to decibels [ascan][depth]; a picture has cubic
+ * resampling and the mean background, and is RGBA [depth][ascan]. A stream makes gray from pinned
+ * buffers. */
+typedef enum form { DECIBELS, PICTURE, STREAM } form;
+
+static const struct {
+    const char *name;
+    int samples;
+    form form;
+} workloads[] = {{"oct", 1024, DECIBELS},
+                 {"oct-picture", 1024, PICTURE},
+                 {"oct-2048", 2048, DECIBELS},
+                 {"oct-1664", 1664, DECIBELS},
+                 {"oct-stream", 1024, STREAM}};
+
+static const char *workload_name(int index) {
+    return index < TL_COUNT(workloads) ? workloads[index].name : NULL;
+}
+
+typedef struct bench {
+    const tl_bench_job *common;
+    const tl_device *device;
+    double background[MOST_SAMPLES], positions[MOST_SAMPLES];
+    tl_oct_chain chain;
+    int64_t bscans;
+    void *noise, *output, *pinned;
+    tl_array spectra;
+    tl_oct_images images;
+    tl_oct *plan;
+    tl_oct_stream *stream;
+    fftwf_plan transform;
+} bench;
+
+static void report(const bench *job, const char *stage, const tl_kernel_info *kernel,
+                   tl_basis basis, int64_t bscans, double seconds) {
+    const tl_bench_result result = {job->common->workload,
+                                    stage,
+                                    bscans,
+                                    kernel,
+                                    basis,
+                                    seconds,
+                                    1e-6 * (double)(bscans * ASCANS) / seconds,
+                                    "M A-scans/s"};
+    job->common->report(job->common->user, &result);
+}
+
+static tl_status run_plan(const void *user, tl_error *error) {
+    const bench *job = user;
+    return tl_oct_run(job->plan, &job->spectra, &job->images,
+                      &(tl_call){sizeof(tl_call), .stream = job->common->stream}, error);
+}
+
+static tl_status time_plan(const void *user, tl_planner_options planner, tl_error *error) {
+    bench job = *(const bench *)user;
+    const tl_oct_options options = {sizeof options, ASCANS, job.bscans, 1, &planner};
+    double seconds;
+    tl_basis basis;
+    tl_status status;
+    TL_TRY(tl_oct_create(job.common->context, &job.chain, &options, &job.plan, error));
+    TL_STEP(tl_bench_time(job.common, run_plan, &job, &seconds, error));
+    const tl_kernel_info *kernel = tl_oct_kernel(job.plan, &basis);
+    report(&job, "oct", kernel, basis, job.bscans, seconds);
+done:
+    tl_oct_destroy(job.plan);
+    return status;
+}
+
+/* One B-scan's worth, on one thread, with the data in its cache. */
+static tl_status run_fftw(const void *user, tl_error *error) {
+    (void)error;
+    for (int i = 0; i < ASCANS; i++)
+        fftwf_execute(((const bench *)user)->transform);
+    return TL_OK;
+}
+
+static tl_status time_fftw(bench *job, tl_error *error) {
+    static const tl_kernel_info bare = {"fft", "fftw, one thread", TL_PATH_GLOBAL,
+                                        TL_PRECISION_EXACT};
+    double seconds;
+    TL_TRY(tl_fft_plan((int)job->chain.samples, FFTW_FORWARD, job->noise, job->output,
+                       &job->transform, error));
+    const tl_status status = tl_bench_time(job->common, run_fftw, job, &seconds, error);
+    fftwf_destroy_plan(job->transform);
+    if (status == TL_OK)
+        report(job, "fftw", &bare, TL_BASIS_PINNED, 1, seconds);
+    return status;
+}
+
+static tl_status time_plans(bench *job, bool makes_picture, tl_error *error) {
+    const int64_t depths = job->chain.samples / 2;
+    job->spectra = tl_array_3d(job->noise, TL_U16, job->bscans, ASCANS, job->chain.samples);
+    job->images = tl_oct_images_default();
+    TL_TRY(job->device->backend->allocate(TL_MEMORY_DEVICE, 4 * job->bscans * ASCANS * depths,
+                                          &job->output, error));
+    tl_array *image = makes_picture ? &job->images.picture : &job->images.values;
+    *image =
+        makes_picture
+            ? tl_oct_channel_array(job->output, TL_U8, job->bscans, depths, ASCANS, 4)
+            : (tl_array){job->output, TL_F32, .ndim = 3, .shape = {job->bscans, depths, ASCANS},
+                         .strides = {ASCANS * depths, 1, depths}};
+    job->spectra.place = image->place = job->device->info.place;
+    job->spectra.device_index = image->device_index = job->device->info.device_index;
+    bool is_pinned;
+    TL_TRY(tl_bench_choices(job->common, TL_OPERATION_OCT, time_plan, job, &is_pinned, error));
+    return image->place == TL_PLACE_HOST ? time_fftw(job, error) : TL_OK;
+}
+
+static int64_t input_bytes(const bench *job) {
+    return 2 * job->bscans * ASCANS * job->chain.samples;
+}
+
+static tl_status run_copy(const void *user, tl_error *error) {
+    const bench *job = user;
+    return job->device->backend->copy(job->noise, job->pinned, input_bytes(job),
+                                      job->common->stream, error);
+}
+
+static tl_status run_stream(const void *user, tl_error *error) {
+    const bench *job = user;
+    const int64_t buffers = tl_ceil_div(job->bscans, BUFFER_BSCANS);
+    tl_oct_result result = tl_oct_result_default();
+    for (int64_t sent = 0, received = 0; received < buffers; received++) {
+        for (; sent < tl_min(received + BUFFERS, buffers); sent++) {
+            const tl_array next =
+                tl_array_range(&job->spectra, 0, sent * BUFFER_BSCANS,
+                               tl_min(BUFFER_BSCANS, job->bscans - sent * BUFFER_BSCANS));
+            TL_TRY(tl_oct_stream_submit(job->stream, &next, error));
+        }
+        TL_TRY(tl_oct_stream_receive(job->stream, 0, &result, error));
+        tl_oct_stream_release(job->stream);
+    }
+    return TL_OK;
+}
+
+static tl_status time_stream(bench *job, tl_error *error) {
+    static const tl_kernel_info bus = {"copy", "pinned, to the device", TL_PATH_GLOBAL,
+                                       TL_PRECISION_EXACT};
+    const tl_oct_stream_options options = {
+        sizeof options, TL_U16,  BUFFER_BSCANS,        ASCANS,
+        TL_IMAGE_GRAY,  BUFFERS, .borrows_buffers = 1, .planner = &job->common->planner};
+    double seconds, latencies[LATENCIES];
+    tl_basis basis;
+    TL_TRY(job->device->backend->allocate(TL_MEMORY_PINNED, input_bytes(job), &job->pinned, error));
+    TL_TRY(job->device->backend->copy(job->pinned, job->noise, input_bytes(job),
+                                      job->common->stream, error));
+    job->spectra = tl_array_3d(job->pinned, TL_U16, job->bscans, ASCANS, job->chain.samples);
+    TL_TRY(tl_bench_time(job->common, run_copy, job, &seconds, error));
+    report(job, "copy", &bus, TL_BASIS_PINNED, job->bscans, seconds);
+    TL_TRY(tl_oct_stream_create(job->common->context, &job->chain, &options, &job->stream, error));
+    const tl_kernel_info *kernel = tl_oct_stream_kernel(job->stream, &basis);
+    TL_TRY(tl_bench_time(job->common, run_stream, job, &seconds, error));
+    report(job, "stream", kernel, basis, job->bscans, seconds);
+    for (int i = 0; i < LATENCIES; i++) {
+        const tl_array one = tl_array_range(&job->spectra, 0, i % job->bscans, 1);
+        tl_oct_result result = tl_oct_result_default();
+        const double start = tl_seconds();
+        TL_TRY(tl_oct_stream_submit(job->stream, &one, error));
+        TL_TRY(tl_oct_stream_receive(job->stream, 0, &result, error));
+        latencies[i] = tl_seconds() - start;
+    }
+    qsort(latencies, LATENCIES, sizeof *latencies, tl_order_doubles);
+    report(job, "latency", kernel, basis, 1, latencies[LATENCIES / 2]);
+    report(job, "latency-99", kernel, basis, 1, latencies[LATENCIES - LATENCIES / 100]);
+    return TL_OK;
+}
+
+static tl_status run(const tl_bench_job *common, int index, tl_error *error) {
+    bench job = {common, &common->context->device, .chain = tl_oct_chain_default()};
+    const int samples = workloads[index].samples;
+    const form kind = workloads[index].form;
+    for (int n = 0; n < samples; n++) {
+        const double t = n / (samples - 1.0);
+        job.background[n] = 32768 + 10 * t;
+        job.positions[n] = (samples - 1.01) * (0.9 * t + 0.1 * t * t);
+    }
+    job.chain.samples = samples;
+    job.chain.background = kind == PICTURE ? TL_BACKGROUND_MEAN : TL_BACKGROUND_GIVEN;
+    job.chain.background_spectrum = job.background;
+    job.chain.positions = job.positions;
+    job.chain.interpolation = kind == PICTURE ? TL_INTERPOLATION_CUBIC : TL_INTERPOLATION_LINEAR;
+    job.chain.d2_rad = 5;
+    job.chain.white = 130;
+    job.bscans = common->slices                            ? common->slices
+                 : job.device->info.place == TL_PLACE_HOST ? CPU_BSCANS
+                                                           : GPU_BSCANS;
+    tl_status status;
+    TL_STEP(tl_trial_noise(job.device, tl_times(job.bscans, ASCANS * samples / 2), common->stream,
+                           &job.noise, error));
+    status = kind == STREAM ? time_stream(&job, error) : time_plans(&job, kind == PICTURE, error);
+done:
+    tl_oct_stream_destroy(job.stream);
+    job.device->backend->release(TL_MEMORY_PINNED, job.pinned);
+    job.device->backend->release(TL_MEMORY_DEVICE, job.noise);
+    job.device->backend->release(TL_MEMORY_DEVICE, job.output);
+    return status;
+}
+
+const tl_bench_suite tl_oct_bench = {workload_name, run};
