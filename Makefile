@@ -26,7 +26,11 @@ demo: packages all
 	$(TOMOLITH) simulate ct -o $(DEMO)/scan.h5 --force --geometry fan --detector curved \
 	    --shape 1152,16,736 --center 371.25 --noise --flats 50000 --darks 100
 	$(TOMOLITH) ct $(DEMO)/scan.h5 -o $(DEMO)/volume.tif --force --preview $(DEMO)/ct.png
-	@echo "The picture is $(DEMO)/ct.png"
+	$(TOMOLITH) simulate oct -o $(DEMO)/mirrors.npy --force --phantom mirrors --noise
+	$(TOMOLITH) simulate oct -o $(DEMO)/spectra.npy --force --noise
+	$(TOMOLITH) calibrate $(DEMO)/mirrors.npy -o $(DEMO)/instrument.json --force
+	$(TOMOLITH) oct $(DEMO)/spectra.npy --calibration $(DEMO)/instrument.json -o $(DEMO)/oct.png --force
+	@echo "The pictures are $(DEMO)/ct.png and $(DEMO)/oct.png"
 
 $(VENV)/installed: tests/requirements.txt
 	python3 -m venv $(VENV)

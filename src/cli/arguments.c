@@ -1,6 +1,7 @@
 /* The three layers of settings: flags win over a config file, and it over a scan's own metadata. */
 #include "cli/command.h"
 #include "core/sizes.h"
+#include "io/octproz.h"
 #include "io/text.h"
 #include <getopt.h>
 
@@ -16,13 +17,14 @@ static const cli_option *find_option(const char *name, unsigned commands) {
 /* `layer` holds the keys that this layer has set; call->given, those of the layers above. */
 static tl_status apply(invocation *call, json_t *layer, const cli_option *which, const char *text,
                        const char *what, tl_error *error) {
-    if (json_object_get(call->given, which->name) ||
-        (which->rival && json_object_get(call->given, which->rival)))
+    const char *key = which->topic ? which->topic : which->name,
+               *before = json_string_value(json_object_get(layer, key));
+    if (json_object_get(call->given, key))
         return TL_OK;
-    if (which->rival && json_object_get(layer, which->rival))
-        return TL_FAIL(error, TL_ERROR_ARGUMENT, "give either --%s or --%s, not both", which->rival,
+    if (before && strcmp(before, which->name) != 0)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT, "give either --%s or --%s, not both", before,
                        which->name);
-    json_object_set_new(layer, which->name, json_true());
+    json_object_set_new(layer, key, json_string(which->name));
     return option_parse(which, text, what, &call->work.settings, error);
 }
 
@@ -73,15 +75,21 @@ static tl_status read_flags(invocation *call, json_t *layer, int count, char **a
 
 /* In a file, 1,5 may as well be one and a half. */
 static bool may_be_decimal(const cli_option *which, const char *text) {
+    if (which->kind == TERMS_OR_FILE)
+        text += *text == '-';
+    else if (which->kind != LENGTHS || text[0] == '0')
+        return false;
     const size_t whole = strspn(text, "0123456789");
-    return which->kind == LENGTHS && text[0] != '0' && text[whole] == ',' &&
-           !text[whole + 1 + strspn(text + whole + 1, "0123456789")];
+    return whole && text[whole] == ',' && !text[whole + 1 + strspn(text + whole + 1, "0123456789")];
 }
 
 static tl_status read_config(invocation *call, json_t *layer, tl_error *error) {
     const char *path = call->work.settings.config, *key;
     json_t *value;
-    TL_TRY(io_read_config(path, call->command->name, &call->config, error));
+    if (call->command->bit & (OCT | CALIBRATE))
+        TL_TRY(io_read_octproz(path, &call->config, call->work.warnings, error));
+    if (!call->config)
+        TL_TRY(io_read_config(path, call->command->name, &call->config, error));
     json_object_foreach (call->config, key, value) {
         const cli_option *which = find_option(key, call->command->bit);
         const char *text = json_string_value(value);
@@ -117,16 +125,16 @@ done:
     return status;
 }
 
-tl_status apply_scan_settings(invocation *call, const scan *input, tl_error *error) {
+tl_status apply_file_settings(invocation *call, const char *path, json_t *stated, tl_error *error) {
     /* Asking for a parallel beam sets aside all that the file says of a fan. */
     const bool is_parallel = call->work.settings.geometry == TL_BEAM_PARALLEL;
     tl_status status = TL_OK;
     const char *key;
     json_t *value, *layer = json_object();
-    json_object_foreach (input->file->settings, key, value) {
+    json_object_foreach (stated, key, value) {
         const cli_option *which = find_option(key, call->command->bit);
         char what[800];
-        snprintf(what, sizeof what, "in %.700s, %.60s", input->path, key);
+        snprintf(what, sizeof what, "in %.700s, %.60s", path, key);
         if (!which || !which->from_scan ||
             (is_parallel && (strstr(key, "source") || strstr(key, "detector"))))
             continue;

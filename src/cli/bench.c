@@ -38,13 +38,13 @@ static tl_status expect_workload(const char *name, tl_error *error) {
                    known);
 }
 
-/* Unasked, the CPU gets the two workloads that take it seconds. */
+/* Unasked, the CPU gets the workloads that take it seconds. */
 static const char *workload_at(const invocation *call, int index) {
+    static const char *const short_ones[] = {"fan", "fan-slice", "oct", NULL};
     if (call->operand_count)
         return index < call->operand_count ? call->operands[index] : NULL;
-    return call->work.settings.device.choice == TL_DEVICE_CUDA || index < 2
-               ? tl_bench_workload(index)
-               : NULL;
+    return call->work.settings.device.choice == TL_DEVICE_CUDA ? tl_bench_workload(index)
+                                                               : short_ones[index];
 }
 
 static tl_status run(invocation *call, tl_error *error) {
@@ -79,12 +79,12 @@ const command bench_command = {
     0,
     64,
     .purpose = "time every kernel",
-    .about =
-        "Times back-projection on noise with each kernel and with the planner's choice, and then "
-        "the whole\n"
-        "reconstruction. GUPS is voxels x views / seconds / 1e9. The workloads are fan, "
-        "fan-slice,\n"
-        "fan-clinical and parallel; by default a GPU runs them all, and the CPU the first two.",
+    .about = "Times workloads on noise, with each kernel and with the planner's choice. GUPS is "
+             "voxels x views /\n"
+             "seconds / 1e9. The workloads are fan, fan-slice, fan-clinical, parallel, oct, "
+             "oct-picture, oct-2048,\n"
+             "oct-1664 and oct-stream. By default a GPU runs them all, and the CPU fan, fan-slice "
+             "and oct.",
     .examples = "  tomolith bench\n"
                 "  tomolith bench fan --precision exact\n"
                 "  tomolith bench fan-slice --device cpu --threads 1\n",

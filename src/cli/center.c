@@ -2,8 +2,8 @@
 #include "cli/command.h"
 #include "cli/terminal.h"
 #include "core/sizes.h"
-#include "pipeline/reconstruct.h"
-#include "pipeline/survey.h"
+#include "pipeline/ct/reconstruct.h"
+#include "pipeline/ct/survey.h"
 
 static tl_status run(invocation *call, tl_error *error) {
     job *work = &call->work;
@@ -13,7 +13,7 @@ static tl_status run(invocation *call, tl_error *error) {
     setup made = {0};
     TL_STEP(open_input(call, &input, error));
     if (set->output)
-        TL_STEP(check_output(work, input.path, set->output, true, NULL, error));
+        TL_STEP(job_check_output(work, input.path, set->output, true, NULL, error));
     TL_STEP(prepare_input(call, &input, &made, error));
     TL_STEP(survey_scan(&input, &made, work, !set->output && !set->center.numbers.count, error));
     if (set->output)

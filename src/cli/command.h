@@ -3,7 +3,9 @@
 #define TL_CLI_COMMAND_H
 
 #include "cli/options.h"
-#include "pipeline/setup.h"
+#include "pipeline/ct/setup.h"
+
+#include <limits.h>
 
 typedef struct invocation invocation;
 
@@ -16,16 +18,17 @@ typedef struct command {
     tl_status (*run)(invocation *call, tl_error *error);
 } command;
 
-extern const command ct_command, center_command, simulate_command, info_command, compare_command,
-    check_command, bench_command;
+extern const command ct_command, center_command, oct_command, calibrate_command, simulate_command,
+    simulate_oct_command, info_command, compare_command, check_command, bench_command;
 
 struct invocation {
     job work;
     const command *command;
     char **operands;
     int operand_count;
-    json_t *given;  /* the options that are set so far, as keys */
-    json_t *config; /* holds the text that settings point to */
+    json_t *given;               /* the options that are set so far, as keys */
+    json_t *config;              /* holds the text that settings point to */
+    char derived_path[PATH_MAX]; /* a default that settings point to */
     double started;
     bool has_results; /* they are shown even though the command fails */
 };
@@ -34,7 +37,11 @@ struct invocation {
 tl_status read_arguments(invocation *call, int count, char **arguments, tl_error *error);
 
 /* Sets the options that are still unset from what a scan says of itself. */
-tl_status apply_scan_settings(invocation *call, const scan *input, tl_error *error);
+tl_status apply_file_settings(invocation *call, const char *path, json_t *stated, tl_error *error);
+
+/* Fails if Tomolith wrote the file, and it holds something else than `wanted`. */
+tl_status expect_content(const char *path, const json_t *metadata, const char *wanted,
+                         tl_error *error);
 
 /* Opens the first operand. Close the scan whether or not this succeeds. */
 tl_status open_input(invocation *call, scan *input, tl_error *error);

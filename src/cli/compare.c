@@ -8,7 +8,8 @@
 /* --shape describes whichever file cannot describe itself. */
 static tl_status open_operand(const char *path, const io_hints *hints, io_file **file,
                               tl_error *error) {
-    const tl_status status = io_open(path, &(io_hints){.dataset = hints->dataset}, file, error);
+    const tl_status status =
+        io_open(path, &(io_hints){.dataset = hints->dataset, .takes_complex = true}, file, error);
     return status == TL_OK || (!hints->ndim && !hints->dataset)
                ? status
                : io_open(path, hints->ndim ? hints : NULL, file, error);

@@ -2,21 +2,14 @@
 #include "cli/command.h"
 #include "cli/terminal.h"
 #include "core/sizes.h"
-#include "pipeline/reconstruct.h"
+#include "pipeline/ct/reconstruct.h"
 
 static void summarize(const job *work, const scan *input, const setup *made) {
-    const settings *set = &work->settings;
     say_scan(stderr, work, input);
     say(stderr, "repaired  %" JSON_INTEGER_FORMAT " bad samples",
         json_integer_value(json_object_get(work->results, "repaired")));
     say_setup(stderr, work, made);
-    say_device(stderr, work);
-    say(stderr, "kernel    %s (%s path, %s; %s)", set->kernel, tl_path_name((tl_path)set->path),
-        tl_precision_name((tl_precision)set->precision),
-        json_string_value(json_object_get(work->results, "kernel-origin")));
-    say_times(stderr, work);
-    say(stderr, "wrote     %s%s%s", set->output, set->preview ? " and " : "",
-        set->preview ? set->preview : "");
+    say_outcome(stderr, work);
 }
 
 static tl_status run(invocation *call, tl_error *error) {

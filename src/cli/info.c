@@ -2,8 +2,9 @@
 #include "cli/command.h"
 #include "cli/terminal.h"
 #include "core/sizes.h"
+#include "io/text.h"
+#include "pipeline/ct/survey.h"
 #include "pipeline/statistics.h"
-#include "pipeline/survey.h"
 #include <inttypes.h>
 
 static tl_status describe_file(job *work, const scan *input, tl_error *error) {
@@ -45,11 +46,37 @@ static tl_status rehearse(invocation *call, scan *input, setup *made, tl_error *
     return TL_OK;
 }
 
+/* An archive or text, which only the reader of spectra knows. */
+static bool describe_recording(job *work, const char *path) {
+    io_spectra *file;
+    if (io_spectra_open(path, NULL, &file, NULL) != TL_OK)
+        return false;
+    json_object_update_new(work->results,
+                           json_pack("{so ss s[III] sO}", "input", io_json_text(path), "format",
+                                     file->format, "file-shape", (json_int_t)file->bscans,
+                                     (json_int_t)file->ascans, (json_int_t)file->samples, "stated",
+                                     file->settings));
+    json_array_extend(work->notes, file->notes);
+    if (!work->settings.json)
+        say_recording(stdout, file, file->bscans);
+    const char *flag;
+    json_t *value;
+    json_t *stated = work->settings.json ? NULL : file->settings;
+    json_object_foreach (stated, flag, value)
+        say(stdout, "states    %s = %s", flag, json_string_value(value));
+    io_spectra_close(file);
+    return true;
+}
+
 static tl_status run(invocation *call, tl_error *error) {
     tl_status status;
     scan input;
     setup made = {0};
-    TL_STEP(open_input(call, &input, error));
+    status = open_input(call, &input, error);
+    if (status != TL_OK) {
+        status = describe_recording(&call->work, input.path) ? TL_OK : status;
+        goto done;
+    }
     TL_STEP(describe_file(&call->work, &input, error));
     const char *content = json_string_value(json_object_get(input.file->metadata, "content"));
     if (!content || strcmp(content, "scan") == 0)

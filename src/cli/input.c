@@ -10,6 +10,7 @@ tl_status open_input(invocation *call, scan *input, tl_error *error) {
     io_hints hints;
     *input = (scan){.path = call->operands[0]};
     TL_TRY(scan_hints(&work->settings, &hints, error));
+    hints.takes_complex = call->command->bit == INFO;
     TL_TRY(io_open(input->path, &hints, &input->file, error));
     json_array_extend(work->notes, input->file->notes);
     json_object_set_new(work->results, "input", io_json_text(input->path));
@@ -19,15 +20,20 @@ tl_status open_input(invocation *call, scan *input, tl_error *error) {
     return TL_OK;
 }
 
+tl_status expect_content(const char *path, const json_t *metadata, const char *wanted,
+                         tl_error *error) {
+    const char *content = json_string_value(json_object_get(metadata, "content"));
+    if (!content || strcmp(content, wanted) == 0)
+        return TL_OK;
+    return TL_FAIL(error, TL_ERROR_DATA, "%.800s holds the %.40s that Tomolith wrote, and no %s",
+                   path, content, wanted);
+}
+
 tl_status prepare_input(invocation *call, scan *input, setup *made, tl_error *error) {
     job *work = &call->work;
-    const char *content = json_string_value(json_object_get(input->file->metadata, "content"));
-    if (content && strcmp(content, "scan") != 0)
-        return TL_FAIL(error, TL_ERROR_DATA,
-                       "%.800s is no CT scan: Tomolith wrote it, and it holds the %.40s",
-                       input->path, content);
+    TL_TRY(expect_content(input->path, input->file->metadata, "scan", error));
     const bool had_center = work->settings.center.numbers.count > 0;
-    TL_TRY(apply_scan_settings(call, input, error));
+    TL_TRY(apply_file_settings(call, input->path, input->file->settings, error));
     TL_TRY(scan_prepare(input, work, error));
     double *center = work->settings.center.numbers.values;
     if (input->flips && !had_center && work->settings.center.numbers.count)

@@ -7,15 +7,16 @@
 
 enum { EXIT_USAGE = 2 };
 
-static const command *const commands[] = {&ct_command,   &center_command,  &simulate_command,
-                                          &info_command, &compare_command, &check_command,
-                                          &bench_command};
+static const command *const commands[] = {&ct_command,        &center_command,   &oct_command,
+                                          &calibrate_command, &simulate_command, &info_command,
+                                          &compare_command,   &check_command,    &bench_command};
 
 static void print_overview(FILE *stream) {
     fprintf(stream, "Usage: tomolith COMMAND [OPTION]...\n\n"
-                    "Turns X-ray CT projections into volumes, on a GPU or the CPU.\n\nCommands:\n");
+                    "Turns X-ray CT projections and OCT spectra into images, on a GPU or the "
+                    "CPU.\n\nCommands:\n");
     for (int i = 0; i < TL_COUNT(commands); i++)
-        fprintf(stream, "  %-10s%s\n", commands[i]->name, commands[i]->purpose);
+        fprintf(stream, "  %-11s%s\n", commands[i]->name, commands[i]->purpose);
     fprintf(
         stream,
         "\nExamples:\n"
@@ -106,6 +107,8 @@ static int run_command(const command *which, int count, char **arguments) {
 
 int main(int count, char **arguments) {
     const char *name = count > 1 ? arguments[1] : "";
+    if (strcmp(name, "simulate") == 0 && count > 2 && strcmp(arguments[2], "oct") == 0)
+        return run_command(&simulate_oct_command, count - 1, arguments + 1);
     for (int i = 0; i < TL_COUNT(commands); i++)
         if (strcmp(name, commands[i]->name) == 0)
             return run_command(commands[i], count - 1, arguments + 1);

@@ -7,7 +7,7 @@
 #include <strings.h>
 #include <tomolith/context.h>
 
-/* Up to three numbers between any of `separators`; an empty one is NaN. A count of 0 if not so. */
+/* Up to four numbers between any of `separators`; an empty one is NaN. A count of 0 if not so. */
 static number_list split(const char *text, const char *separators) {
     number_list list = {0};
     for (bool is_last = false; !is_last; list.count++) {
@@ -46,6 +46,8 @@ static bool parse_list(const cli_option *which, const char *text, number_list *l
 static bool parse_range(const cli_option *which, const char *text, index_range *range) {
     const number_list list = split(text, ":");
     int64_t parts[3] = {UNSET, UNSET, UNSET};
+    if (list.count > which->most)
+        return false;
     for (int i = 0; i < list.count; i++) {
         if (is_whole(list.values[i], i > 0, INT32_MAX))
             parts[i] = (int64_t)list.values[i];
@@ -53,7 +55,7 @@ static bool parse_range(const cli_option *which, const char *text, index_range *
             return false;
     }
     *range = (index_range){parts[0], parts[1], parts[2]};
-    return list.count >= 2 && list.count <= which->most;
+    return list.count >= 2;
 }
 
 static bool parse_choice(const char *words, const char *text, int *choice) {
@@ -94,14 +96,27 @@ static bool parse_device(const char *text, device_setting *device) {
 /* Text made of nothing but the characters of numbers is a mistake, not a file's name. */
 static bool parse_numbers_or_text(const cli_option *which, const char *text,
                                   numbers_or_text *either) {
-    const int count = which->kind == SPAN_OR_FILE ? 2 : 1;
-    *either = (numbers_or_text){.numbers = split(text, ":")};
+    const bool has_terms = which->kind == TERMS_OR_FILE;
+    *either = (numbers_or_text){.numbers = split(text, !has_terms          ? ":"
+                                                       : strchr(text, ';') ? ";"
+                                                                           : ",")};
+    const int count = which->kind == SPAN_OR_FILE || which->kind == SPAN ||
+                              (has_terms && either->numbers.count == 2)
+                          ? 2
+                          : 1;
     if (either->numbers.count == count)
         return !isnan(either->numbers.values[0]) && !isnan(either->numbers.values[count - 1]);
     *either = (numbers_or_text){.text = text};
-    if (which->kind == LEVEL || which->kind == LEVEL_OR_AUTO)
+    if (which->kind == LEVEL || which->kind == SPAN || which->kind == LEVEL_OR_AUTO)
         return which->kind == LEVEL_OR_AUTO && strcasecmp(text, "auto") == 0;
     return !strpbrk(text, "0123456789") || text[strspn(text, "0123456789.,:+- ")];
+}
+
+static bool append_text(text_list *list, const char *text) {
+    if (list->count == MOST_TEXTS)
+        return false;
+    list->texts[list->count++] = text;
+    return true;
 }
 
 static tl_status parse_number(const cli_option *which, const char *text, const char *what,
@@ -133,6 +148,7 @@ tl_status option_parse(const cli_option *which, const char *text, const char *wh
         *(bool *)field = choice % 2;
         break;
     case TEXT: *(const char **)field = text; break;
+    case TEXTS: is_valid &= append_text(field, text); break;
     case CHOICE: is_valid = parse_choice(which->argument, text, field); break;
     case COUNT:
     case NUMBER:
@@ -146,6 +162,8 @@ tl_status option_parse(const cli_option *which, const char *text, const char *wh
     case LEVEL:
     case LEVEL_OR_AUTO:
     case LEVEL_OR_FILE:
+    case SPAN:
+    case TERMS_OR_FILE:
     case SPAN_OR_FILE: is_valid = parse_numbers_or_text(which, text, field); break;
     }
     if (is_valid)

@@ -56,6 +56,15 @@ static json_t *either_value(const numbers_or_text *either) {
                                         : NULL;
 }
 
+static json_t *texts_value(const text_list *list) {
+    if (list->count < 2)
+        return list->count ? io_json_text(list->texts[0]) : NULL;
+    json_t *texts = json_array();
+    for (int i = 0; i < list->count; i++)
+        json_array_append_new(texts, io_json_text(list->texts[i]));
+    return texts;
+}
+
 static json_t *value_or_null(const cli_option *which, const void *field) {
     const device_setting *device = field;
     switch (which->kind) {
@@ -72,6 +81,9 @@ static json_t *value_or_null(const cli_option *which, const void *field) {
     case LENGTHS:
     case EXTENTS: return list_value(which, field);
     case RANGE: return range_value(field);
+    case TEXTS: return texts_value(field);
+    case TERMS_OR_FILE:
+        return ((const number_list *)field)->count ? list_value(which, field) : either_value(field);
     case DEVICE:
         return device->choice == TL_DEVICE_CUDA ? json_sprintf("cuda:%d", device->index)
                                                 : choice_value("auto|cpu", device->choice);

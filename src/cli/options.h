@@ -9,13 +9,25 @@
 #include <tomolith/status.h>
 
 /* The commands, as bits. */
-enum { CT = 1, CENTER = 2, INFO = 4, SIMULATE = 8, COMPARE = 16, CHECK = 32, BENCH = 64 };
+enum {
+    CT = 1,
+    CENTER = 2,
+    INFO = 4,
+    SIMULATE = 8,
+    COMPARE = 16,
+    CHECK = 32,
+    BENCH = 64,
+    OCT = 128,
+    CALIBRATE = 256,
+    SIMULATE_OCT = 512
+};
 
 /* Each with the type of its field in `settings`. */
 typedef enum option_kind {
     HEADING,       /* only a title in the help */
     SWITCH,        /* bool */
     TEXT,          /* const char * */
+    TEXTS,         /* text_list: the flag may be repeated */
     CHOICE,        /* int: the index of a word in `argument`, which reads "one|other" */
     COUNT,         /* int64_t, from `least` to `most` */
     BYTES,         /* int64_t, from `least`, with a suffix K, M, G or T */
@@ -29,7 +41,9 @@ typedef enum option_kind {
     LEVEL,         /* numbers_or_text: one number, */
     LEVEL_OR_AUTO, /* ... or "auto", */
     LEVEL_OR_FILE, /* ... or any text, */
-    SPAN_OR_FILE   /* or START:STOP in place of the number */
+    SPAN_OR_FILE,  /* ... or START:STOP in place of the number, ... */
+    SPAN,          /* ... or only that, ... */
+    TERMS_OR_FILE  /* ... or one or two numbers with a comma, or any text */
 } option_kind;
 
 typedef struct cli_option {
@@ -40,9 +54,10 @@ typedef struct cli_option {
     const char *argument, *help;
     int64_t least, most;
     char letter;
-    const char *rival; /* another way to say the same: giving one sets the other aside */
-    bool from_scan;    /* a scan's own metadata may set it */
-    bool is_unlisted;  /* says how to run, not what was made: left out of summary and metadata */
+    const char
+        *topic; /* options with the same one are ways to say the same: one sets the rest aside */
+    bool from_scan;   /* a scan's own metadata may set it */
+    bool is_unlisted; /* says how to run, not what was made: left out of summary and metadata */
 } cli_option;
 
 /* Ends with an entry whose name is NULL. */

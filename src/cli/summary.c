@@ -62,15 +62,25 @@ void say_device(FILE *stream, const job *work) {
             set->threads, set->threads > 1 ? "s" : "");
 }
 
-static double seconds(const job *work, const char *stage) {
-    return json_number_value(json_object_get(work->seconds, stage));
+void say_recording(FILE *stream, const io_spectra *file, int64_t bscans) {
+    say(stream,
+        "spectra   %" PRId64 " B-scans x %" PRId64 " A-scans x %" PRId64 " samples of %s (%s)",
+        bscans, file->ascans, file->samples, file->is_packed_12 ? "u12p" : tl_type_name(file->type),
+        file->format);
 }
 
-void say_times(FILE *stream, const job *work) {
-    say(stream,
-        "seconds   start %.2f, read %.2f, axis %.2f, plan %.2f, reconstruct %.3f (filter %.3f, "
-        "back-project %.3f), write %.2f",
-        seconds(work, "start"), seconds(work, "read"), seconds(work, "axis"), seconds(work, "plan"),
-        seconds(work, "reconstruct"), seconds(work, "filter"), seconds(work, "backproject"),
-        seconds(work, "write"));
+void say_outcome(FILE *stream, const job *work) {
+    const settings *set = &work->settings;
+    char times[256] = "";
+    const char *stage;
+    const json_t *seconds;
+    json_object_foreach (work->seconds, stage, seconds)
+        io_append(times, sizeof times, "%s%s %.3f", *times ? ", " : "", stage,
+                  json_number_value(seconds));
+    say_device(stream, work);
+    say(stream, "kernel    %s (%s path, %s; %s)", set->kernel, tl_path_name((tl_path)set->path),
+        tl_precision_name((tl_precision)set->precision), result(work, "kernel-origin"));
+    say(stream, "seconds   %s", times);
+    say(stream, "wrote     %s%s%s", set->output, set->preview ? " and " : "",
+        set->preview ? set->preview : "");
 }

@@ -2,7 +2,8 @@
 #ifndef TL_CLI_TERMINAL_H
 #define TL_CLI_TERMINAL_H
 
-#include "pipeline/setup.h"
+#include "io/spectra.h"
+#include "pipeline/ct/setup.h"
 #include <stdio.h>
 
 /* One line. Control characters, which could come from a file, are shown as '?'. */
@@ -21,6 +22,9 @@ int show_progress(void *work, double fraction);
 void say_scan(FILE *stream, const job *work, const scan *input);
 void say_setup(FILE *stream, const job *work, const setup *made);
 void say_device(FILE *stream, const job *work);
-void say_times(FILE *stream, const job *work);
+void say_recording(FILE *stream, const io_spectra *file, int64_t bscans);
+
+/* The device, the kernel, the time of each stage and the outputs. */
+void say_outcome(FILE *stream, const job *work);
 
 #endif

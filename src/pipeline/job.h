@@ -40,6 +40,16 @@ tl_planner_options job_planner_options(job *work);
 /* The part of --memory that is left for data, once the program itself has its share. */
 int64_t job_memory(job *work);
 
+/* Fails if `output` is `input` or another file that the settings name as an input. */
+tl_status job_spare_inputs(const job *work, const char *input, const char *output, tl_error *error);
+
+/* That, and fails unless `path` can be written as asked. `is_picture` may be NULL. */
+tl_status job_check_output(const job *work, const char *input, const char *path, bool needs_picture,
+                           bool *is_picture, tl_error *error);
+
+/* The same for --output and --preview. */
+tl_status job_check_outputs(const job *work, const char *input, bool *is_picture, tl_error *error);
+
 /* What to store in an output: the program's version, the kind of content, and the settings. */
 json_t *job_metadata(const job *work, const char *content);
 

@@ -11,15 +11,22 @@ enum { UNSET = -1 };
 
 typedef struct number_list {
     int count;
-    double values[3];
+    double values[4];
 } number_list;
+
+enum { MOST_TEXTS = 64 };
+
+typedef struct text_list {
+    int count;
+    const char *texts[MOST_TEXTS];
+} text_list;
 
 /* From `first` to before `end`; an unset end is the end of the data. */
 typedef struct index_range {
     int64_t first, end, step;
 } index_range;
 
-/* Two numbers (START:STOP), one (a level), or else a word or a file's name. */
+/* Numbers, or else a word or a file's name. */
 typedef struct numbers_or_text {
     number_list numbers;
     const char *text;
@@ -35,6 +42,11 @@ enum { LAYOUT_PROJECTIONS, LAYOUT_SINOGRAMS };
 enum { ORDER_LITTLE, ORDER_BIG };
 enum { METHOD_FBP };
 enum { PHANTOM_SHEPP_LOGAN, PHANTOM_DISC, PHANTOM_BALLS };
+
+enum { SAMPLE_LAYERS, SAMPLE_MIRRORS, SAMPLE_FLOW };
+enum { SIGN_AUTO, SIGN_PLUS, SIGN_MINUS };
+enum { OUTPUT_DB, OUTPUT_LINEAR, OUTPUT_COMPLEX, OUTPUT_RAW, OUTPUT_GRAY, OUTPUT_RGBA };
+enum { TYPE_PACKED_12 = 10 }; /* follows the tl_type values */
 
 typedef struct settings {
     const char *output, *preview, *config;
@@ -74,6 +86,31 @@ typedef struct settings {
     bool noise;
     int64_t seed;
     const char *truth;
+
+    int sample_type;
+    int64_t samples, ascans, bit_shift, frame_header, trailer;
+    index_range lines;
+    bool keep_damaged;
+
+    text_list background;
+    const char *wavelengths, *resample, *chirp, *calibration;
+    number_list resample_polynomial, dispersion_polynomial;
+    numbers_or_text dispersion;
+    bool uniform_k, fixed_pattern;
+    int interpolation, dispersion_sign, window;
+    double window_fill, window_center, pad;
+
+    int output_values, flip, contrast, en_face;
+    index_range depths;
+    numbers_or_text range;
+    double refractive_index, depth_pixel;
+    int64_t repeats, ascan_repeats;
+    bool sinusoidal;
+    const char *plot;
+
+    int sample;
+    int64_t bscans;
+    double bend;
 
     double tolerance;
     int64_t cases, bench_slices;

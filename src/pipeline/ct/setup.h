@@ -2,7 +2,7 @@
 #ifndef TL_PIPELINE_SETUP_H
 #define TL_PIPELINE_SETUP_H
 
-#include "pipeline/scan.h"
+#include "pipeline/ct/scan.h"
 
 typedef struct setup {
     tl_ct_geometry geometry; /* its axis is the detector's middle unless --center gave a column */

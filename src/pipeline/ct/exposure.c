@@ -1,5 +1,5 @@
 /* The response and the photon noise of a simulated detector. */
-#include "pipeline/exposure.h"
+#include "pipeline/ct/exposure.h"
 #include "core/noise.h"
 #include <math.h>
 
@@ -12,10 +12,8 @@ tl_type exposure_type(const exposure *detector) {
 
 /* By multiplying uniform numbers for a small mean, and as a rounded normal for a large one. */
 static double poisson(double mean, uint64_t *random) {
-    if (mean > 50) {
-        const double radius = sqrt(-2 * log(tl_uniform(random)));
-        return fmax(0, round(mean + sqrt(mean) * radius * cos(2 * M_PI * tl_uniform(random))));
-    }
+    if (mean > 50)
+        return fmax(0, round(mean + sqrt(mean) * tl_normal(random)));
     int count = -1;
     for (double product = exp(mean); product >= 1; count++)
         product *= tl_uniform(random);

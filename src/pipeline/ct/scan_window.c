@@ -1,6 +1,6 @@
 /* The window of detector rows that is in memory. Layout, view steps and flips are only strides. */
 #include "core/sizes.h"
-#include "pipeline/scan.h"
+#include "pipeline/ct/scan.h"
 
 /* Sinograms are read from the first used view to the last. */
 static int64_t views_read(const scan *input) {

@@ -1,6 +1,6 @@
 /* The phantoms of `simulate ct`, in units of the field of view. */
 #include "core/sizes.h"
-#include "pipeline/simulate.h"
+#include "pipeline/ct/simulate.h"
 
 /* The ellipses of Shepp and Logan's head (1974) as ellipsoids about the mid-plane, with the
  * contrast raised so that it shows: bone 0.04/mm and brain 0.008/mm. */

@@ -4,16 +4,11 @@
  * object covers it, the counts still rise toward the border. Brightness is compared as the
  * logarithm of medians over the views, against the contrast of the whole scan. */
 #include "core/sizes.h"
-#include "pipeline/survey.h"
+#include "pipeline/ct/survey.h"
 
 static const double LEVEL_SHARE = 0.025, LEVEL_FLOOR = 0.002; /* the most that a free edge rises */
 static const double BRIGHT_SHARE = 0.3, AGREEING_SHARE = 0.15;
 enum { MOST_VIEWS = 255, BANDS = 64, WIDE_BANDS = 16 };
-
-static int by_value(const void *left, const void *right) {
-    const double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
-}
 
 /* Of the band of `width` columns from `first`. NaN if no view has counts there. */
 static double brightness(const tl_array *counts, int64_t row, int64_t first, int64_t width) {
@@ -30,7 +25,7 @@ static double brightness(const tl_array *counts, int64_t row, int64_t first, int
         if (good > 0)
             means[count++] = sum / good;
     }
-    qsort(means, (size_t)count, sizeof *means, by_value);
+    qsort(means, (size_t)count, sizeof *means, tl_order_doubles);
     return count ? log(means[count / 2]) : NAN;
 }
 
@@ -48,7 +43,7 @@ static double unevenness(const tl_array *counts, int64_t width) {
         if (isfinite(bend))
             bends[count++] = fabs(bend);
     }
-    qsort(bends, (size_t)count, sizeof *bends, by_value);
+    qsort(bends, (size_t)count, sizeof *bends, tl_order_doubles);
     return count ? bends[count / 2] : 0;
 }
 

@@ -1,37 +1,12 @@
 /* The loop of `ct`: read a slab of rows, reconstruct it in batches, and write the slices. */
-#include "pipeline/reconstruct.h"
+#include "pipeline/ct/reconstruct.h"
 #include "core/clock.h"
 #include "core/sizes.h"
 #include "io/writer.h"
-#include "pipeline/survey.h"
-#include <sys/stat.h>
+#include "pipeline/ct/survey.h"
 
 /* A taller window only saves decoding compressed frames again. */
 static const int64_t LARGEST_WINDOW = 4096 * TL_MIB;
-
-static bool is_same_file(const char *one, const char *other) {
-    struct stat a, b;
-    return one && other && stat(one, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
-           a.st_ino == b.st_ino;
-}
-
-tl_status check_output(const job *work, const char *input, const char *path, bool needs_picture,
-                       bool *is_picture, tl_error *error) {
-    const settings *set = &work->settings;
-    const char *const inputs[] = {input, set->flats.text, set->darks.text, set->angles.text};
-    for (int i = 0; i < TL_COUNT(inputs); i++)
-        if (is_same_file(inputs[i], path))
-            return TL_FAIL(error, TL_ERROR_ARGUMENT, "%.900s is an input; write to another name",
-                           path);
-    io_output_traits traits;
-    TL_TRY(io_output_check(path, set->force, &traits, error));
-    if (needs_picture && !traits.is_picture)
-        return TL_FAIL(error, TL_ERROR_ARGUMENT, "%.900s is to be a picture; end its name in .png",
-                       path);
-    if (is_picture)
-        *is_picture = traits.is_picture;
-    return TL_OK;
-}
 
 typedef struct run {
     scan *input;
@@ -183,11 +158,7 @@ static tl_status run_stages(run *state, setup *made, tl_error *error) {
 tl_status reconstruct_scan(scan *input, setup *made, job *work, tl_error *error) {
     settings *set = &work->settings;
     bool is_picture;
-    TL_TRY(check_output(work, input->path, set->output, false, &is_picture, error));
-    if (set->preview && strcmp(set->preview, set->output) == 0)
-        return TL_FAIL(error, TL_ERROR_ARGUMENT, "--preview and --output must be different files");
-    if (set->preview)
-        TL_TRY(check_output(work, input->path, set->preview, true, NULL, error));
+    TL_TRY(job_check_outputs(work, input->path, &is_picture, error));
     TL_TRY(resolve_range(&set->slices, input->rows, "--slices", "rows", error));
     if (is_picture) {
         set->slices.first += (set->slices.end - set->slices.first) / 2;

@@ -2,7 +2,7 @@
  * column. */
 #include "core/sizes.h"
 #include "io/writer.h"
-#include "pipeline/reconstruct.h"
+#include "pipeline/ct/reconstruct.h"
 #include <inttypes.h>
 
 enum { GLYPH_WIDTH = 3, GLYPH_HEIGHT = 5, GAP = 4, DEFAULT_TRIALS = 9, LARGEST_PANEL = 1024 };
@@ -36,11 +36,6 @@ static void draw_label(const sheet *page, unsigned char *corner, double column, 
         }
 }
 
-static int by_value(const void *left, const void *right) {
-    const float a = *(const float *)left, b = *(const float *)right;
-    return (a > b) - (a < b);
-}
-
 static double trial_column(const sheet *page, const setup *made, const settings *set,
                            int64_t trial) {
     const int64_t steps = trial - page->trials / 2;
@@ -52,7 +47,7 @@ static double trial_column(const sheet *page, const setup *made, const settings 
  */
 static void choose_window(sheet *page) {
     const int64_t pixels = page->size * page->size;
-    qsort(page->slice, (size_t)pixels, sizeof *page->slice, by_value);
+    qsort(page->slice, (size_t)pixels, sizeof *page->slice, tl_order_floats);
     page->black = page->slice[pixels / 500];
     page->span = page->slice[pixels - 1 - pixels / 500] - page->black;
 }

@@ -1,7 +1,7 @@
 /* The angles of a scan: from a range, a step, a list, the file itself, or the default. */
 #include "core/sizes.h"
 #include "io/text.h"
-#include "pipeline/setup.h"
+#include "pipeline/ct/setup.h"
 #include <inttypes.h>
 
 /* Some beamlines list an angle for every frame, with the end angles repeated for the flats and

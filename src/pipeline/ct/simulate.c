@@ -1,10 +1,10 @@
 /* `simulate ct`: projections of a phantom, their flats and darks, and the true volume. */
-#include "pipeline/simulate.h"
+#include "pipeline/ct/simulate.h"
 #include "core/noise.h"
 #include "core/sizes.h"
 #include "io/writer.h"
-#include "pipeline/exposure.h"
-#include "pipeline/reconstruct.h"
+#include "pipeline/ct/exposure.h"
+#include "pipeline/ct/setup.h"
 #include <limits.h>
 #include <strings.h>
 
@@ -210,12 +210,12 @@ static tl_status run(simulation *state, tl_error *error) {
     const settings *set = &state->work->settings;
     const tl_ct_geometry *geometry = &state->made.geometry;
     io_output_traits traits;
-    TL_TRY(check_output(state->work, NULL, set->output, false, NULL, error));
+    TL_TRY(job_check_output(state->work, NULL, set->output, false, NULL, error));
     TL_TRY(io_output_check(set->output, set->force, &traits, error));
     if (set->truth && strcmp(set->truth, set->output) == 0)
         return TL_FAIL(error, TL_ERROR_ARGUMENT, "--truth and --output must be different files");
     if (set->truth)
-        TL_TRY(check_output(state->work, NULL, set->truth, false, NULL, error));
+        TL_TRY(job_check_output(state->work, NULL, set->truth, false, NULL, error));
     TL_TRY(choose_geometry(state, error));
     choose_phantom(state);
     const int64_t pixels =

@@ -1,5 +1,5 @@
 /* Working out what a scan file holds: its layout, its views, its flats and darks. */
-#include "pipeline/scan.h"
+#include "pipeline/ct/scan.h"
 #include "core/sizes.h"
 #include <inttypes.h>
 #include <strings.h>

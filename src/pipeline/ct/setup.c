@@ -1,5 +1,5 @@
 /* Checking the geometry flags against each other, and filling in their defaults. */
-#include "pipeline/setup.h"
+#include "pipeline/ct/setup.h"
 #include "core/sizes.h"
 
 static tl_status choose_beam(settings *set, tl_error *error) {

@@ -2,11 +2,7 @@
 #ifndef TL_PIPELINE_RECONSTRUCT_H
 #define TL_PIPELINE_RECONSTRUCT_H
 
-#include "pipeline/setup.h"
-
-/* Fails unless `path` can be written as asked and is none of the job's inputs. */
-tl_status check_output(const job *work, const char *input, const char *path, bool needs_picture,
-                       bool *is_picture, tl_error *error);
+#include "pipeline/ct/setup.h"
 
 /* The whole of `ct`, for a scan that is prepared. */
 tl_status reconstruct_scan(scan *input, setup *made, job *work, tl_error *error);

@@ -1,5 +1,5 @@
 /* Reading the sample rows, and finding the axis from them. */
-#include "pipeline/survey.h"
+#include "pipeline/ct/survey.h"
 #include "core/clock.h"
 #include "core/sizes.h"
 

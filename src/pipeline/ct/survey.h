@@ -3,7 +3,7 @@
 #ifndef TL_PIPELINE_SURVEY_H
 #define TL_PIPELINE_SURVEY_H
 
-#include "pipeline/setup.h"
+#include "pipeline/ct/setup.h"
 
 /* Sets the axis in `made`, and the flat's level in `input` if that needs one. Where the axis cannot
  * be found it fails if `needs_axis`, and otherwise takes the detector's middle with a warning. */

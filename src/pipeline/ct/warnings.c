@@ -1,6 +1,6 @@
 /* Signs in a scan that its flags are wrong, or that its reconstruction cannot be complete. */
 #include "core/sizes.h"
-#include "pipeline/survey.h"
+#include "pipeline/ct/survey.h"
 
 void warn_of_coverage(const setup *made, job *work) {
     const tl_ct_geometry *geometry = &made->geometry;

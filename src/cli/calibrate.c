@@ -1,0 +1,54 @@
+/* tomolith calibrate */
+#include "cli/command.h"
+#include "cli/terminal.h"
+#include "core/error.h"
+#include "io/text.h"
+#include "pipeline/oct/mirrors.h"
+
+static double number(const json_t *mirror, const char *key) {
+    return json_number_value(json_object_get(mirror, key));
+}
+
+static tl_status run(invocation *call, tl_error *error) {
+    job *work = &call->work;
+    settings *set = &work->settings;
+    if (!set->output)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT,
+                       "name the calibration file with -o, as in -o instrument.json");
+    if (!set->plot) {
+        const char *dot = strrchr(set->output, '.');
+        const int stem =
+            dot && !strchr(dot, '/') ? (int)(dot - set->output) : (int)strlen(set->output);
+        snprintf(call->derived_path, sizeof call->derived_path, "%.*s.svg", stem, set->output);
+        set->plot = call->derived_path;
+    }
+    TL_TRY(calibrate_mirrors(work, call->operands, call->operand_count, error));
+    if (set->quiet)
+        return TL_OK;
+    size_t index;
+    const json_t *mirror;
+    say(stderr, "mirror  side     bin      dB   width as recorded   calibrated   limit");
+    json_array_foreach (json_object_get(work->results, "mirrors"), index, mirror)
+        say(stderr, "%6zu  %4s %7.2f %7.1f %19.2f %12.2f %7.2f", index + 1,
+            number(mirror, "sign") > 0 ? "+" : "-", number(mirror, "bin"), number(mirror, "height"),
+            number(mirror, "raw-width"), number(mirror, "width"), number(mirror, "limit"));
+    say(stderr, "wrote     %s and %s", set->output, set->plot);
+    return TL_OK;
+}
+
+const command calibrate_command = {
+    "calibrate",
+    CALIBRATE,
+    "MIRROR... -o FILE",
+    1,
+    MOST_TEXTS,
+    .purpose = "fit OCT resampling and dispersion to mirror recordings",
+    .about = "Fits resampling and dispersion to a mirror at two or more depths, on either side of "
+             "zero delay, and\n"
+             "writes them for `tomolith oct --calibration`. Give a file for each depth, or one "
+             "with a depth a line.",
+    .examples = "  tomolith calibrate near.npy middle.npy far.npy -o instrument.json\n"
+                "  tomolith calibrate m1.txt m2.txt --background reference.txt -o instrument.json "
+                "--plot widths.svg\n",
+    .run = run,
+};

@@ -1,0 +1,70 @@
+/* tomolith oct */
+#include "cli/command.h"
+#include "cli/terminal.h"
+#include "core/error.h"
+#include "io/text.h"
+#include "pipeline/oct/imaging.h"
+#include <inttypes.h>
+
+static void summarize(const job *work, const recording *input) {
+    const settings *set = &work->settings;
+    const char *const tables[] = {set->wavelengths, set->resample, set->chirp, set->calibration};
+    const char *resampling = set->resample_polynomial.count ? "a polynomial" : "nothing";
+    for (size_t i = 0; i < sizeof tables / sizeof *tables; i++)
+        resampling = tables[i] ? tables[i] : resampling;
+    say_recording(stderr, input->file,
+                  json_integer_value(json_object_get(work->results, "bscans")));
+    say(stderr, "chain     background %s; %s by %s", set->background.texts[0],
+        set->uniform_k ? "only that resampled" : "resampled", resampling);
+    const double step_mm = json_number_value(json_object_get(work->results, "depth-step"));
+    if (step_mm > 0)
+        say(stderr, "depths    bins %" PRId64 ":%" PRId64 ", %.4g um each", set->depths.first,
+            set->depths.end, 1e3 * step_mm);
+    else
+        say(stderr, "depths    bins %" PRId64 ":%" PRId64 ", of unknown size", set->depths.first,
+            set->depths.end);
+    say_outcome(stderr, work);
+}
+
+static tl_status run(invocation *call, tl_error *error) {
+    job *work = &call->work;
+    settings *set = &work->settings;
+    if (!set->output)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT, "name the output with -o, as in -o bscan.png");
+    tl_status status;
+    recording input;
+    TL_STEP(recording_open(&input, work, call->operands[0], false, error));
+    TL_STEP(expect_content(input.path, input.file->metadata, "OCT spectra", error));
+    TL_STEP(apply_file_settings(call, input.path, input.file->settings, error));
+    set->samples = input.file->samples;
+    set->ascans = input.file->ascans;
+    set->sample_type = input.file->is_packed_12 ? TYPE_PACKED_12 : (int)input.file->type;
+    json_object_update_new(work->results, json_pack("{so ss}", "input", io_json_text(input.path),
+                                                    "format", input.file->format));
+    TL_STEP(process_recording(&input, work, error));
+    if (!set->quiet)
+        summarize(work, &input);
+done:
+    recording_close(&input, work);
+    return status;
+}
+
+const command oct_command = {
+    "oct",
+    OCT,
+    "INPUT -o OUTPUT",
+    1,
+    1,
+    .purpose = "turn OCT spectra into B-scans and volumes",
+    .about = "Turns spectra [bscan][ascan][sample] into images [bscan][depth][ascan]. INPUT is "
+             "headerless raw\n"
+             "(a file, a pipe or -), .npy, .mat, TIFF, HDF5, text or Thorlabs .oct. --config also "
+             "takes the\n"
+             "settings files of OCTproZ. Ranges are 0-based and exclude their end.",
+    .examples = "  tomolith oct spectra.npy --calibration instrument.json -o bscan.png\n"
+                "  tomolith oct scan.raw --samples 2048 --ascans 1000 --wavelengths nm.txt "
+                "--dispersion auto -o volume.tif\n"
+                "  tomolith oct scan.oct --repeats 4 --contrast decorrelation --en-face max -o "
+                "vessels.png\n",
+    .run = run,
+};

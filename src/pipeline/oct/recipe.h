@@ -1,0 +1,24 @@
+/* From the settings, the side files and the first B-scan to the library's chain. */
+#ifndef TL_PIPELINE_OCT_RECIPE_H
+#define TL_PIPELINE_OCT_RECIPE_H
+
+#include "pipeline/oct/recording.h"
+
+typedef struct recipe {
+    tl_oct_chain chain;
+    double *background, *positions,
+        *phase_rad;    /* one allocation; the chain points to those in use */
+    bool follows_file; /* each B-scan brings its own background */
+    double bin_mm;     /* the depth of an unpadded bin in air, or 0 */
+} recipe;
+
+/* For a recording whose first B-scan has been read. The caller frees `made->background`, also after
+ * a failure. */
+tl_status recipe_make(recipe *made, const recording *input, job *work, tl_error *error);
+
+/* Parts of that. */
+tl_status choose_background(recipe *made, const recording *input, job *work, tl_error *error);
+tl_status choose_resampling(recipe *made, const recording *input, job *work, tl_error *error);
+tl_status choose_dispersion(recipe *made, const recording *input, job *work, tl_error *error);
+
+#endif

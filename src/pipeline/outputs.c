@@ -1,0 +1,54 @@
+/* Making sure, before any work, that a job's outputs can be written and harm no input. */
+#include "core/sizes.h"
+#include "io/writer.h"
+#include "pipeline/job.h"
+#include <sys/stat.h>
+
+static bool is_same_file(const char *one, const char *other) {
+    struct stat a, b;
+    return one && stat(one, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
+}
+
+tl_status job_spare_inputs(const job *work, const char *input, const char *output,
+                           tl_error *error) {
+    const settings *set = &work->settings;
+    const char *const inputs[] = {input,
+                                  set->config,
+                                  set->flats.text,
+                                  set->darks.text,
+                                  set->angles.text,
+                                  set->wavelengths,
+                                  set->resample,
+                                  set->chirp,
+                                  set->calibration,
+                                  set->dispersion.text};
+    for (int i = 0; i < TL_COUNT(inputs) + set->background.count; i++)
+        if (is_same_file(i < TL_COUNT(inputs) ? inputs[i]
+                                              : set->background.texts[i - TL_COUNT(inputs)],
+                         output))
+            return TL_FAIL(error, TL_ERROR_ARGUMENT, "%.900s is an input; write to another name",
+                           output);
+    return TL_OK;
+}
+
+tl_status job_check_output(const job *work, const char *input, const char *path, bool needs_picture,
+                           bool *is_picture, tl_error *error) {
+    io_output_traits traits;
+    TL_TRY(job_spare_inputs(work, input, path, error));
+    TL_TRY(io_output_check(path, work->settings.force, &traits, error));
+    if (needs_picture && !traits.is_picture)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT, "%.900s is to be a picture; end its name in .png",
+                       path);
+    if (is_picture)
+        *is_picture = traits.is_picture;
+    return TL_OK;
+}
+
+tl_status job_check_outputs(const job *work, const char *input, bool *is_picture, tl_error *error) {
+    const settings *set = &work->settings;
+    TL_TRY(job_check_output(work, input, set->output, false, is_picture, error));
+    if (set->preview && strcmp(set->preview, set->output) == 0)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT, "--preview and --output must be different files");
+    return set->preview ? job_check_output(work, input, set->preview, true, NULL, error) : TL_OK;
+}
