@@ -8,6 +8,7 @@ endfunction()
 
 tomolith_test(test_arguments)
 tomolith_device_test(test_fbp Threads::Threads)
+tomolith_device_test(test_oct Threads::Threads)
 if(TARGET tomolith_cuda)
   tomolith_test(test_device_arrays CUDA::cudart_static)
 endif()

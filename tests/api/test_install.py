@@ -44,6 +44,10 @@ def test_example_builds_through_find_package(prefix, tmp_path):
     run("cmake", "-S", EXAMPLES, "-B", tmp_path, f"-DCMAKE_PREFIX_PATH={prefix}")
     run("cmake", "--build", tmp_path)
     assert run(tmp_path / "reconstruct").startswith("0.0200 per mm")
+    # A fringe of 500 counts under a Hann window is 102.1 dB; white moves from 120 to 110 dB.
+    assert run(tmp_path / "oct_stream").splitlines() == [
+        f"B-scan {i}: mirror at bin {100 + i}, gray {217 if i <= 10 else 237}" for i in range(20)
+    ]
 
 
 def test_installed_command_finds_its_library(prefix):
