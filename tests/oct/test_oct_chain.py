@@ -1,0 +1,150 @@
+"""Each step from spectra to complex values, against NumPy."""
+
+import numpy as np
+import pytest
+from oct_support import (
+    assert_close,
+    cosine,
+    dispersion,
+    field,
+    noise,
+    peak,
+    resampled,
+    without_mean,
+)
+from scipy.signal import windows
+
+SPECTRA = noise(2, 21, 256)
+FRINGES = without_mean(SPECTRA)
+T = np.linspace(0, 1, 256)
+POSITIONS = 255 * (0.8 * T + 0.2 * T**2)
+
+
+@pytest.fixture
+def transform(process):
+    return lambda spectra, **flags: process(spectra, output_values="complex", **flags)
+
+
+@pytest.mark.parametrize("samples", [900, 1024, 1664, 4096])
+def test_whole_chain(transform, save, device, samples):
+    spectra, t = noise(2, 37, samples), np.linspace(0, 1, samples)
+    positions = (samples - 1) * (0.9 * t + 0.1 * t**2)
+    found = transform(spectra, resample=save(positions, "k.txt"), dispersion="30,-8", device=device)
+    fringes = resampled(without_mean(spectra), positions)
+    assert_close(found, field(fringes, phase=dispersion(30, -8, samples)))
+
+
+@pytest.mark.parametrize(
+    ("background", "fringes"),
+    [
+        ("mean", FRINGES),
+        ("line", SPECTRA - SPECTRA.mean(axis=-1, keepdims=True)),
+        ("none", SPECTRA),
+    ],
+    ids=["mean", "line", "none"],
+)
+def test_background(transform, background, fringes):
+    assert_close(transform(SPECTRA, background=background), field(fringes))
+
+
+def test_rolling_background(transform):
+    means = [SPECTRA[..., max(n - 7, 0) : n + 9].mean(axis=-1) for n in range(256)]
+    assert_close(transform(SPECTRA, background="rolling:8"), field(SPECTRA - np.stack(means, -1)))
+
+
+@pytest.mark.parametrize("interpolation", ["linear", "cubic", "lanczos"])
+def test_recorded_background_goes_before_resampling(transform, save, interpolation):
+    dark = noise(5, 256, seed=2)
+    flags = {"background": save(dark, "dark.npy"), "resample": save(POSITIONS, "k.txt")}
+    expected = field(resampled(SPECTRA - dark.mean(axis=0), POSITIONS, interpolation))
+    assert_close(transform(SPECTRA, interpolation=interpolation, **flags), expected)
+
+
+def test_uniform_k_resamples_only_the_background(transform, save):
+    dark = noise(256, seed=2)
+    flags = {"background": save(dark, "dark.npy"), "resample": save(POSITIONS, "k.txt")}
+    expected = field(SPECTRA - resampled(dark, POSITIONS))
+    assert_close(transform(SPECTRA, uniform_k=True, **flags), expected)
+
+
+def test_resampling_polynomial(transform):
+    expected = field(resampled(FRINGES, 2 + 200 * T + 30 * T**2 + 10 * T**3))
+    assert_close(transform(SPECTRA, resample_polynomial="2,200,30,10"), expected)
+
+
+@pytest.mark.parametrize("table", ["chirp", "wavelengths"])
+def test_table_straightens_a_mirror(process, save, table):
+    nm = np.linspace(800, 900, 1024)
+    chirp = 1023 * (1 / nm - 1 / 800) / (1 / 900 - 1 / 800)
+    mirror = np.cos(2 * np.pi * 100 * chirp / 1024)[None]
+    flags = {table: save(chirp if table == "chirp" else nm, "table.txt")}
+    image = process(mirror, background="none", pad=16, **flags)
+    assert peak(image[:, 0]) == pytest.approx((100, 2), abs=0.01)
+    assert image.max() == pytest.approx(1023 / 4, rel=0.005)
+
+
+def test_falling_wavelengths(process, save):
+    nm = np.linspace(800, 900, 256)
+    rising = process(SPECTRA, wavelengths=save(nm, "up.txt"))
+    assert_close(process(SPECTRA[..., ::-1], wavelengths=save(nm[::-1], "down.txt")), rising)
+
+
+@pytest.mark.parametrize(
+    ("flags", "phase"),
+    [
+        ({"dispersion": 12}, dispersion(12, 0, 256)),
+        ({"dispersion": "12,5", "dispersion_sign": "-"}, dispersion(-12, -5, 256)),
+        ({"dispersion_polynomial": "1,9,-7,2"}, 1 + 9 * T - 7 * T**2 + 2 * T**3),
+        ({"dispersion": "phase.txt"}, np.sin(9 * T)),
+    ],
+)
+def test_dispersion(transform, save, flags, phase):
+    save(np.sin(9 * T), "phase.txt")
+    assert_close(transform(SPECTRA, **flags), field(FRINGES, phase=phase))
+
+
+WINDOWS = {
+    "none": np.ones,
+    "hamming": np.hamming,
+    "blackman": np.blackman,
+    "sine": lambda count: np.sqrt(np.hanning(count)),
+    "lanczos": lambda count: np.sinc(np.linspace(-1, 1, count)),
+    "gauss": lambda count: np.exp(-10 * np.linspace(-0.5, 0.5, count) ** 2),
+    "flat-top": windows.flattop,
+}
+
+
+@pytest.mark.parametrize("name", WINDOWS)
+def test_window(transform, name):
+    assert_close(transform(SPECTRA, window=name), field(FRINGES, window=WINDOWS[name]))
+
+
+def test_window_over_a_part(transform):
+    expected = field(FRINGES, window=lambda _: np.pad(np.hanning(128), (32, 96)))
+    assert_close(transform(SPECTRA, window_fill=0.5, window_center=0.375), expected)
+
+
+@pytest.mark.parametrize("pad", [1.5, 4])
+def test_padding_and_depths(transform, pad):
+    assert_close(transform(SPECTRA, pad=pad), field(FRINGES, pad=pad))
+    assert_close(transform(SPECTRA, pad=pad, depths="9:150"), field(FRINGES, pad=pad)[:, 9:150])
+
+
+def test_fixed_pattern(transform, device):
+    spectra = noise(45, 512) + cosine(50, 512)
+    whole = field(spectra - spectra.mean(axis=-1, keepdims=True))
+    runs = whole.reshape(256, 9, 5)
+    pattern = runs.mean(axis=2)[np.arange(256), runs.var(axis=2).argmin(axis=1)]
+    found = transform(spectra, background="line", fixed_pattern=True, device=device)
+    assert_close(found, whole - pattern[:, None])
+
+
+def test_still_mirror_draws_a_warning(process):
+    assert process(np.tile(2000 + cosine(40), (16, 1))).max() < 0.1
+    assert "mean spectrum removed the signal" in process.summary["warnings"][0]
+
+
+def test_single_ascan_loses_its_envelope(process):
+    source = np.exp(-(np.linspace(-1.5, 1.5, 1024) ** 2))
+    image = process(source * (2000 + cosine(100, 1024, 200)))
+    assert_close(image, np.abs(field(source * cosine(100, 1024, 200)[None])), share=0.02)

@@ -1,0 +1,103 @@
+"""Sample types, layouts of raw files, pipes and long recordings."""
+
+import subprocess
+
+import h5py
+import numpy as np
+import pytest
+import scipy.io
+import tifffile
+from oct_support import assert_close, magnitudes, noise
+
+SPECTRA = noise(3, 10, 256)
+SHAPE = {"samples": 256, "ascans": 10}
+TYPES = {"u8": "u1", "i8": "i1", "u16": "u2", "i16": "i2", "u32": "u4", "i32": "i4"}
+TYPES |= {"u64": "u8", "i64": "i8", "f32": "f4", "f64": "f8"}
+
+
+@pytest.mark.parametrize("order", ["little", "big"])
+@pytest.mark.parametrize("name", TYPES)
+def test_sample_type(process, save, name, order):
+    kind = np.dtype(TYPES[name]).newbyteorder(order)
+    span = (-1, 1) if kind.kind == "f" else (np.iinfo(kind).min, np.iinfo(kind).max)
+    low, high = max(span[0], -(2**40)), min(span[1], 2**40)
+    spectra = noise(3, 10, 256, dtype=kind, low=low, high=high)
+    found = process(save(spectra, "scan.raw"), type=name, byte_order=order, **SHAPE)
+    assert_close(found, magnitudes(spectra))
+
+
+def test_packed_12_bits(process, save, device):
+    spectra = noise(2, 10, 1024, low=0, high=4096)
+    pairs = (spectra[..., ::2] + 4096 * spectra[..., 1::2].astype(np.uint32)).astype("<u4")
+    name = save(pairs.reshape(-1, 1).view(np.uint8)[:, :3], "scan.raw")
+    found = process(name, type="u12p", samples=1024, ascans=10, device=device)
+    assert_close(found, magnitudes(spectra))
+
+
+@pytest.mark.parametrize("dtype", [np.uint16, np.int16])
+def test_bit_shift(process, dtype):
+    spectra = noise(10, 256, dtype=dtype, low=np.iinfo(dtype).min, high=np.iinfo(dtype).max)
+    assert_close(process(spectra, bit_shift=4), magnitudes(spectra >> 4))
+
+
+def test_headers_and_trailer(process, save):
+    content = b"h" * 33 + b"".join(b"frame" + bscan.tobytes() for bscan in SPECTRA) + b"end"
+    found = process(save(content, "scan.raw"), header=33, frame_header=5, trailer=3, **SHAPE)
+    assert_close(found, magnitudes(SPECTRA))
+
+
+def test_lines_are_picked_before_they_are_grouped(process, save):
+    found = process(save(SPECTRA, "scan.raw"), lines="3:23", **SHAPE)
+    assert_close(found, magnitudes(SPECTRA.reshape(30, 256)[3:23].reshape(2, 10, 256)))
+
+
+@pytest.mark.parametrize("name", ["scan.tif", "scan.h5", "scan.mat"])
+def test_containers(process, tmp_path, name):
+    tifffile.imwrite(tmp_path / "scan.tif", SPECTRA, photometric="minisblack")
+    scipy.io.savemat(tmp_path / "scan.mat", {"spectra": SPECTRA})
+    with h5py.File(tmp_path / "scan.h5", "w") as file:
+        file["spectra"] = SPECTRA
+    assert_close(process(name), magnitudes(SPECTRA))
+
+
+def pipe(tomolith, content, **flags):
+    line = tomolith.command("oct", "-", output_values="linear", device="cpu", **SHAPE, **flags)
+    with tomolith.start(line, stdin=subprocess.PIPE) as child:
+        child.stdin.buffer.write(content)
+        errors = child.communicate()[1]
+    return child.returncode, errors
+
+
+@pytest.mark.parametrize("name", ["v.npy", "v.tif", "v.h5"])
+def test_pipe(tomolith, tmp_path, name):
+    assert pipe(tomolith, b"head" + SPECTRA.tobytes(), header=4, output=name)[0] == 0
+    read = {"v.npy": np.load, "v.tif": tifffile.imread, "v.h5": read_hdf5}[name]
+    assert_close(read(tmp_path / name), magnitudes(SPECTRA))
+
+
+def read_hdf5(path):
+    with h5py.File(path) as file:
+        return file["exchange/data"][()]
+
+
+@pytest.mark.parametrize(
+    ("length", "flags", "phrase"),
+    [(15358, {}, "15358"), (0, {}, "after 0 bytes"), (15360, {"repeats": 2}, "--repeats")],
+)
+def test_pipe_that_ends_early(tomolith, length, flags, phrase):
+    status, errors = pipe(tomolith, SPECTRA.tobytes()[:length], output="v.npy", **flags)
+    assert (status, errors.count("\n"), tomolith.files()) == (1, 1, {})
+    assert phrase in errors
+
+
+@pytest.mark.parametrize("name", ["v.npy", "v.tif", "v.h5", "v.png"])
+def test_memory_does_not_grow_with_the_recording(tomolith, save, tmp_path, name):
+    bscan = noise(128, 1024).tobytes()
+    flags = {"samples": 1024, "ascans": 128, "device": "cpu", "threads": 2, "force": True}
+    short, long = (
+        tomolith.peak_bytes("oct", save(bscan * count, "scan.raw"), output=name, **flags)
+        for count in (8, 256)
+    )
+    (tmp_path / "scan.raw").unlink()
+    (tmp_path / name).unlink()
+    assert long - short < 4 << 20
