@@ -28,8 +28,8 @@ def planner_note(timings: list[Timing]) -> str:
     seconds: dict[str, float] = {}
     for timing in timings:
         if timing["stage"] == "backproject":
-            origin = timing["kernel-origin"]
-            seconds[origin] = min(seconds.get(origin, timing["seconds"]), timing["seconds"])
+            origin, taken = str(timing["kernel-origin"]), float(timing["seconds"])
+            seconds[origin] = min(seconds.get(origin, taken), taken)
     return ", ".join(
         f"{origin} {seconds[origin] / seconds['pinned'] - 1:+.1%}"
         for origin in seconds
@@ -75,7 +75,7 @@ def main() -> None:
         for index, workload in enumerate(astra_peer.SHAPES):
             peer_gups = astra_peer.on_gpu(workload)
             for precision in ("fast", "exact"):
-                flags = ("--device", "cuda", "--precision", precision)
+                flags = ["--device", "cuda", "--precision", precision]
                 summary = time_tomolith(arguments.program, workload, *flags)
                 if index == 0 and precision == "fast":
                     print_heading(summary["device-name"])
@@ -83,7 +83,7 @@ def main() -> None:
     if arguments.only != "cuda":
         peer_gups = astra_peer.on_cpu()
         for workload in ("fan", "fan-slice"):
-            flags = ("--device", "cpu", "--threads", "1", "--precision", "exact")
+            flags = ["--device", "cpu", "--threads", "1", "--precision", "exact"]
             summary = time_tomolith(arguments.program, workload, *flags)
             if workload == "fan":
                 print_heading(f"One core of {summary['device-name']}")

@@ -13,7 +13,8 @@ static uint16_t spectra[ASCANS][SAMPLES];
 
 static void acquire(int bscan) {
     for (int n = 0; n < ASCANS * SAMPLES; n++)
-        spectra[n / SAMPLES][n % SAMPLES] = (uint16_t)(2000 + 500 * cos(6.283185307 * (100 + bscan) * (n % SAMPLES) / SAMPLES));
+        spectra[n / SAMPLES][n % SAMPLES] =
+            (uint16_t)(2000 + 500 * cos(6.283185307 * (100 + bscan) * (n % SAMPLES) / SAMPLES));
 }
 
 /* A real program would do this on a thread of its own. */
@@ -28,7 +29,8 @@ static tl_status display(tl_oct_stream *stream, tl_error *error) {
     for (int64_t depth = 0; depth < picture->shape[1]; depth++)
         if (gray[depth * picture->strides[1]] > gray[brightest * picture->strides[1]])
             brightest = depth;
-    printf("B-scan %d: mirror at bin %d, gray %d\n", (int)result.index, (int)brightest, gray[brightest * picture->strides[1]]);
+    printf("B-scan %d: mirror at bin %d, gray %d\n", (int)result.index, (int)brightest,
+           gray[brightest * picture->strides[1]]);
     tl_oct_stream_release(stream);
     return TL_OK;
 }
@@ -45,13 +47,15 @@ int main(void) {
     tl_context *context = NULL;
     tl_oct_stream *stream = NULL;
     tl_error error;
-    int failed = tl_context_create(NULL, &context, &error) || tl_oct_stream_create(context, &chain, &options, &stream, &error);
+    int failed = tl_context_create(NULL, &context, &error) ||
+                 tl_oct_stream_create(context, &chain, &options, &stream, &error);
     int waiting = 0;
     for (int bscan = 0; bscan < BSCANS && !failed; bscan++, waiting++) {
         acquire(bscan);
         tl_status status;
         /* Busy means that the consumer has fallen behind: catch up, or drop the buffer. */
-        while ((status = tl_oct_stream_submit(stream, &buffer, &error)) == TL_ERROR_BUSY && display(stream, &error) == TL_OK)
+        while ((status = tl_oct_stream_submit(stream, &buffer, &error)) == TL_ERROR_BUSY &&
+               display(stream, &error) == TL_OK)
             waiting--;
         chain.white = 110;
         failed = status || (bscan == BSCANS / 2 && tl_oct_stream_update(stream, &chain, &error));

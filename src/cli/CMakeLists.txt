@@ -5,8 +5,6 @@ set_target_properties(tomolith_cli PROPERTIES OUTPUT_NAME tomolith
                       RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
                       INSTALL_RPATH $ORIGIN/${lib_from_bin})
 target_link_libraries(tomolith_cli PRIVATE tomolith_io tomolith_settings m)
-# Without this, complex products in the simulation go through a library call.
-target_compile_options(tomolith_cli PRIVATE $<$<C_COMPILER_ID:GNU>:-fcx-limited-range>)
 # The table of options leaves out the fields that an option does not need.
 set_source_files_properties(options.c PROPERTIES COMPILE_OPTIONS -Wno-missing-field-initializers)
 install(TARGETS tomolith_cli)

@@ -19,25 +19,29 @@ typedef struct desk {
     float *field, *levels; /* of a tile: [ascan][depth] */
 } desk;
 
-static int64_t lay_out(const tl_oct_problem *problem, float *memory, desk *made) {
-    const int64_t line = tl_round_up(problem->length, 64) + 4 * TL_LINE_GUARD,
-                  tile = TILE * tl_round_up(problem->chain.depths, 16);
-    if (made)
-        *made = (desk){memory + TL_LINE_GUARD, memory + line,     memory + 2 * line,
-                       memory + 4 * line,      memory + 6 * line, memory + 6 * line + 2 * tile};
-    return 6 * line + 3 * tile;
+static int64_t line_floats(const tl_oct_problem *problem) {
+    return tl_round_up(problem->length, 64) + 4 * TL_LINE_GUARD;
+}
+
+static int64_t tile_floats(const tl_oct_problem *problem) {
+    return TILE * tl_round_up(problem->chain.depths, 16);
+}
+
+static int64_t desk_floats(const tl_oct_problem *problem) {
+    return 6 * line_floats(problem) + 3 * tile_floats(problem);
 }
 
 static desk desk_of(const tl_instance *instance, int thread) {
-    desk made;
-    lay_out(instance->problem,
-            (float *)instance->workspace + thread * lay_out(instance->problem, NULL, NULL), &made);
-    return made;
+    const int64_t line = line_floats(instance->problem);
+    float *memory = (float *)instance->workspace + thread * desk_floats(instance->problem);
+    return (desk){memory + TL_LINE_GUARD, memory + line,
+                  memory + 2 * line,      memory + 4 * line,
+                  memory + 6 * line,      memory + 6 * line + 2 * tile_floats(instance->problem)};
 }
 
 /* After the threads' memory comes the mean spectrum of each B-scan. */
 static int64_t means_offset(const tl_instance *instance) {
-    return instance->device->info.threads * lay_out(instance->problem, NULL, NULL);
+    return instance->device->info.threads * desk_floats(instance->problem);
 }
 
 static tl_footprint footprint(const tl_instance *instance) {

@@ -8,15 +8,17 @@ static void unpack(const tl_oct_chain *chain, const tl_array *spectra, int64_t l
                    float *restrict samples) {
     const tl_encoding encoding = tl_encoding_of(chain, spectra);
     const int count = (int)chain->samples;
-#define UNPACK(element, shifted)    \
+#define UNPACK(element)             \
     for (int n = 0; n < count; n++) \
-    samples[n] = (float)(((const element *)spectra->data + line)[n] shifted)
+    samples[n] = (float)(((const element *)spectra->data + line)[n] >> encoding.bit_shift)
     if (encoding.stride == 1 && encoding.type == TL_U16)
-        UNPACK(uint16_t, >> encoding.bit_shift);
+        UNPACK(uint16_t);
     else if (encoding.stride == 1 && encoding.type == TL_I16)
-        UNPACK(int16_t, >> encoding.bit_shift);
+        UNPACK(int16_t);
+    else if (encoding.stride == 1 && encoding.type == TL_U8 && !encoding.is_packed)
+        UNPACK(uint8_t);
     else if (encoding.stride == 1 && encoding.type == TL_F32)
-        UNPACK(float, +0);
+        memcpy(samples, (const float *)spectra->data + line, sizeof *samples * count);
     else
         for (int n = 0; n < count; n++)
             samples[n] = tl_sample(spectra->data, line, encoding, n);

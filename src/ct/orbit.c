@@ -33,7 +33,7 @@ static void start_after_widest_gap(tl_orbit *orbit) {
         if (gap_after(orbit, i) > gap_after(orbit, widest))
             widest = i;
     orbit->widest_gap_rad = gap_after(orbit, widest);
-    const double start = orbit->stops[(widest + 1) % orbit->count].angle_rad;
+    const double start = orbit->stops[widest + 1 < orbit->count ? widest + 1 : 0].angle_rad;
     for (int64_t i = 0; i < orbit->count; i++)
         orbit->stops[i].angle_rad = wrap(orbit->stops[i].angle_rad - start, orbit->period_rad);
     qsort(orbit->stops, (size_t)orbit->count, sizeof *orbit->stops, by_angle);

@@ -207,4 +207,4 @@ KERNEL(shared, "cuda-shared", SHARED, EXACT, STAGED_BINS,
 KERNEL(tensor, "cuda-tensor", TENSOR, FAST, STAGED_PAIRS, .is_half = true,
        .forms = {{16, 4.3}, {32, 4.9}, {64, 6.8}, {128, 10.4}});
 KERNEL(warpgroup, "cuda-tensor-warpgroup", TENSOR, FAST, SWIZZLED, .is_half = true,
-       .forms = {{64, 4.6}, {128, 7.0}});
+       .forms = {{64, 5.0}, {128, 7.2}});

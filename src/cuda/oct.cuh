@@ -13,16 +13,24 @@ static __device__ __forceinline__ float sample_of(const tl_oct_pass &pass, int64
     return tl_sample(pass.task.spectra.data, line, pass.encoding, sample);
 }
 
+/* The conversion instruction reads either half of a register. */
+static __device__ __forceinline__ float4 as_floats(uint2 bits) {
+    float4 four;
+    asm("{ .reg .u16 a, b, c, d; mov.b32 {a, b}, %4; mov.b32 {c, d}, %5;\n"
+        "cvt.rn.f32.u16 %0, a; cvt.rn.f32.u16 %1, b; cvt.rn.f32.u16 %2, c; cvt.rn.f32.u16 %3, d; }"
+        : "=f"(four.x), "=f"(four.y), "=f"(four.z), "=f"(four.w)
+        : "r"(bits.x), "r"(bits.y));
+    return four;
+}
+
 /* Four 16-bit samples, as they were loaded. */
 static __device__ __forceinline__ float4 unpack_four(const tl_oct_pass &pass, uint2 bits) {
     const int shift = pass.encoding.bit_shift;
     if (pass.encoding.type == TL_I16)
         return make_float4((short)bits.x >> shift, (int)bits.x >> 16 >> shift,
                            (short)bits.y >> shift, (int)bits.y >> 16 >> shift);
-    const unsigned mask = (0xffffU >> shift) * 0x10001U, low = bits.x >> shift & mask,
-                   high = bits.y >> shift & mask;
-    return make_float4((unsigned short)low, (unsigned short)(low >> 16), (unsigned short)high,
-                       (unsigned short)(high >> 16));
+    const unsigned mask = (0xffffU >> shift) * 0x10001U;
+    return as_floats(make_uint2(bits.x >> shift & mask, bits.y >> shift & mask));
 }
 
 static __device__ __forceinline__ float4 four_samples(const tl_oct_pass &pass, int64_t line,

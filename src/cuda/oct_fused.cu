@@ -79,9 +79,15 @@ __device__ __forceinline__ void stage_by_fours(S me, const tl_oct_pass &pass, in
     } else {
         uint2 bits[8];
         load((short *)pass.task.spectra.data, bits);
+        if (pass.encoding.type == TL_U16 && !pass.encoding.bit_shift) {
 #pragma unroll
-        for (int i = 0; i < 8; i++)
-            values[i] = unpack_four(pass, bits[i]);
+            for (int i = 0; i < 8; i++)
+                values[i] = as_floats(bits[i]);
+        } else {
+#pragma unroll
+            for (int i = 0; i < 8; i++)
+                values[i] = unpack_four(pass, bits[i]);
+        }
     }
 #pragma unroll
     for (int i = 0; i < 8; i++) {
@@ -153,13 +159,15 @@ __device__ __forceinline__ void transform(S me, const tl_oct_pass &pass, const f
     }
     fft<32>(values);
     me.sync();
+    /* The later half of the twiddles are products: arithmetic has more to spare than L1. */
+    const float2 halfway = __ldg((const float2 *)(twiddles + member + 8 * S::CREW));
 #pragma unroll
-    for (int k = 0; k < 32; k += 2) {
+    for (int k = 0; k < 16; k++) {
         const float4 pair = __ldg(twiddles + member + k / 2 * S::CREW);
-        buffer[k * S::PITCH + me.member()] =
-            k ? times(values[k], make_float2(pair.x, pair.y)) : values[0];
-        buffer[(k + 1) * S::PITCH + me.member()] =
-            times(values[k + 1], make_float2(pair.z, pair.w));
+        const float2 twiddle = k % 2 ? make_float2(pair.z, pair.w) : make_float2(pair.x, pair.y);
+        buffer[k * S::PITCH + me.member()] = k ? times(values[k], twiddle) : values[0];
+        buffer[(k + 16) * S::PITCH + me.member()] =
+            times(values[k + 16], k ? times(twiddle, halfway) : halfway);
     }
     me.sync();
 
@@ -323,7 +331,7 @@ cudaError_t launch(tl_oct_pass pass, const float2 *twiddles, const tl_device *de
     const int64_t *strides = pass.task.spectra.strides,
                   ahead = (rounds > 1 ? 1 : 2 * device->processors) * S::SCANS;
     const int axis = ahead < pass.ascans;
-    pass.prefetch_step = strides[0] >= 0 && strides[1] >= 0 && !getenv("NOPF")
+    pass.prefetch_step = strides[0] >= 0 && strides[1] >= 0
                              ? (axis ? ahead : (ahead - 1) / pass.ascans + 1) * strides[axis]
                              : 0;
     pass.prefetch_limit =

@@ -19,7 +19,7 @@ tl_array tl_oct_channel_array(void *data, tl_type type, int64_t bscans, int64_t 
 /* Checks an image, and turns its channels into one element of the type `pixel`. */
 static tl_status take_image(const tl_array *image, const char *name, const int64_t extents[3],
                             tl_type type, tl_type pixel, tl_array *taken, tl_error *error) {
-    const int64_t channels = (int64_t)(tl_type_size(pixel) / tl_type_size(type));
+    const int64_t channels = pixel == type ? 1 : pixel == TL_F64 ? 2 : 4;
     if (!image->data)
         return TL_OK;
     TL_TRY(tl_array_expect(image, name, channels > 1 ? 4 : 3,

@@ -98,16 +98,20 @@ static void volumes_pass_32_bits(void **state) {
     }
 }
 
-/* As a display would have it: RGBA in the caller's pitched buffer, with the complex values beside it. */
+/* As a display would have it: RGBA in the caller's pitched buffer, with the complex values beside
+ * it. */
 static void oct_writes_into_the_callers_buffers(void **state) {
     (void)state;
     enum { SAMPLES = 1024, DEPTHS = 512, ASCANS = 300 };
     static uint32_t wanted[DEPTHS][ASCANS], got[DEPTHS][ASCANS];
-    const tl_array host = noise_array(1, ASCANS, SAMPLES), field = noise_array(1, DEPTHS, 2 * ASCANS), copied = noise_array(1, DEPTHS, 2 * ASCANS);
+    const tl_array host = noise_array(1, ASCANS, SAMPLES),
+                   field = noise_array(1, DEPTHS, 2 * ASCANS),
+                   copied = noise_array(1, DEPTHS, 2 * ASCANS);
     const tl_array spectra = on_device(host), device_field = on_device(field);
     const tl_oct_options options = {sizeof options, .ascans = ASCANS};
     tl_oct_chain chain = tl_oct_chain_default();
-    tl_oct_images images = {sizeof images, .field = tl_oct_channel_array(field.data, TL_F32, 1, DEPTHS, ASCANS, 2),
+    tl_oct_images images = {sizeof images,
+                            .field = tl_oct_channel_array(field.data, TL_F32, 1, DEPTHS, ASCANS, 2),
                             .picture = tl_oct_channel_array(wanted, TL_U8, 1, DEPTHS, ASCANS, 4)};
     tl_call call = tl_call_default();
     tl_oct *plan;
@@ -122,10 +126,13 @@ static void oct_writes_into_the_callers_buffers(void **state) {
     images.picture.strides[0] = (int64_t)pitch * DEPTHS;
     images.field.data = device_field.data;
     images.field.place = images.picture.place = TL_PLACE_CUDA;
-    CUDA(cudaMemcpyAsync(spectra.data, host.data, 4 * count_of(&host), cudaMemcpyDefault, call.stream));
+    CUDA(cudaMemcpyAsync(spectra.data, host.data, 4 * count_of(&host), cudaMemcpyDefault,
+                         call.stream));
     MUST(tl_oct_run(plan, &spectra, &images, &call, &error));
-    CUDA(cudaMemcpy2DAsync(got, sizeof *got, images.picture.data, pitch, sizeof *got, DEPTHS, cudaMemcpyDefault, call.stream));
-    CUDA(cudaMemcpyAsync(copied.data, device_field.data, 4 * count_of(&field), cudaMemcpyDefault, call.stream));
+    CUDA(cudaMemcpy2DAsync(got, sizeof *got, images.picture.data, pitch, sizeof *got, DEPTHS,
+                           cudaMemcpyDefault, call.stream));
+    CUDA(cudaMemcpyAsync(copied.data, device_field.data, 4 * count_of(&field), cudaMemcpyDefault,
+                         call.stream));
     CUDA(cudaStreamSynchronize(call.stream));
     assert_memory_equal(got, wanted, sizeof got);
     assert_same_bits(&copied, &field);

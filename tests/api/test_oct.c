@@ -15,7 +15,8 @@ static tl_oct_chain plain_chain(void) {
     return chain;
 }
 
-static void run_once(const tl_oct_chain *chain, const tl_array *spectra, const tl_oct_images *images) {
+static void run_once(const tl_oct_chain *chain, const tl_array *spectra,
+                     const tl_oct_images *images) {
     const tl_oct_options options = {sizeof options, spectra->shape[1], .bscans = 2};
     tl_oct *plan;
     MUST(tl_oct_create(context, chain, &options, &plan, &error));
@@ -34,7 +35,9 @@ static void a_cosine_lands_on_its_bin(void **state) {
     chain.d2_rad = 0;
     chain.window = TL_WINDOW_NONE;
     const tl_array spectra = tl_array_3d(line, TL_F64, 1, 1, 1024);
-    run_once(&chain, &spectra, &(tl_oct_images){sizeof(tl_oct_images), .values = tl_array_3d(levels, TL_F32, 1, 512, 1)});
+    run_once(
+        &chain, &spectra,
+        &(tl_oct_images){sizeof(tl_oct_images), .values = tl_array_3d(levels, TL_F32, 1, 512, 1)});
     assert_true(fabs(levels[37] - 20 * log10(512000)) < 1e-3);
     assert_true(levels[36] < 20 && levels[38] < 20);
 }
@@ -48,10 +51,13 @@ static void one_call_gives_the_field_and_a_display_picture(void **state) {
     const tl_array spectra = noise_array(BSCANS, WIDTH, SAMPLES);
     const tl_oct_images images = {
         sizeof images,
-        .field = {field, TL_F32, .ndim = 4, .shape = {BSCANS, DEPTHS, WIDTH, 2}, .strides = {2 * WIDTH * DEPTHS, 2, 2 * DEPTHS, 1}},
-        .picture = {screen[0][DEPTHS - 1], TL_U8, .ndim = 4, .shape = {BSCANS, DEPTHS, WIDTH, 4}, .strides = {4 * DEPTHS * PITCH, -4 * PITCH, 4, 1}}};
+        .field = {field, TL_F32, .ndim = 4, .shape = {BSCANS, DEPTHS, WIDTH, 2},
+                  .strides = {2 * WIDTH * DEPTHS, 2, 2 * DEPTHS, 1}},
+        .picture = {screen[0][DEPTHS - 1], TL_U8, .ndim = 4, .shape = {BSCANS, DEPTHS, WIDTH, 4},
+                    .strides = {4 * DEPTHS * PITCH, -4 * PITCH, 4, 1}}};
     tl_oct_chain chain = plain_chain();
-    for (chain.removes_fixed_pattern = 0; chain.removes_fixed_pattern < 2; chain.removes_fixed_pattern++) {
+    for (chain.removes_fixed_pattern = 0; chain.removes_fixed_pattern < 2;
+         chain.removes_fixed_pattern++) {
         int clamped[2] = {0};
         memset(screen, 0, sizeof screen);
         run_once(&chain, &spectra, &images);
@@ -61,9 +67,10 @@ static void one_call_gives_the_field_and_a_display_picture(void **state) {
             assert_int_equal(pixel, ascan < WIDTH ? 0xff000000 | gray * 0x010101 : 0);
             if (ascan >= WIDTH)
                 continue;
-            const double level = 20 * log10f(hypotf(field[bscan][ascan][depth][0], field[bscan][ascan][depth][1]));
+            const double level =
+                20 * log10f(hypotf(field[bscan][ascan][depth][0], field[bscan][ascan][depth][1]));
             assert_true(fabs(gray - fmin(fmax(level * 255 / 25, 0), 255)) < 0.51);
-            clamped[0] += level < 0, clamped[1] += level > 25;
+            clamped[0] += level<0, clamped[1] += level> 25;
         }
         assert_true(clamped[0] > 10 && clamped[1] > 10);
     }
@@ -83,7 +90,8 @@ static void *produce(void *user) {
     producer *self = user;
     for (int push = 0; push < PUSHES && self->status == TL_OK; push++) {
         const tl_array next = tl_array_range(&self->spectra, 0, push % DISTINCT, 1);
-        for (; (self->status = tl_oct_stream_submit(self->stream, &next, NULL)) == TL_ERROR_BUSY; self->refused++)
+        for (; (self->status = tl_oct_stream_submit(self->stream, &next, NULL)) == TL_ERROR_BUSY;
+             self->refused++)
             sched_yield();
     }
     return NULL;
@@ -92,10 +100,17 @@ static void *produce(void *user) {
 static void many_small_pushes_equal_one_large_one(void **state) {
     (void)state;
     const tl_oct_chain chain = plain_chain();
-    const tl_array spectra = noise_array(DISTINCT, ASCANS, SAMPLES), whole = noise_array(DISTINCT, DEPTHS, ASCANS);
+    const tl_array spectra = noise_array(DISTINCT, ASCANS, SAMPLES),
+                   whole = noise_array(DISTINCT, DEPTHS, ASCANS);
     run_once(&chain, &spectra, &(tl_oct_images){sizeof(tl_oct_images), .values = whole});
     for (int borrows = 0; borrows < 2; borrows++) {
-        const tl_oct_stream_options options = {sizeof options, TL_F32, 1, ASCANS, TL_IMAGE_VALUES | TL_IMAGE_GRAY, 3, .borrows_buffers = borrows};
+        const tl_oct_stream_options options = {sizeof options,
+                                               TL_F32,
+                                               1,
+                                               ASCANS,
+                                               TL_IMAGE_VALUES | TL_IMAGE_GRAY,
+                                               3,
+                                               .borrows_buffers = borrows};
         producer source = {.spectra = spectra};
         tl_oct_result result = tl_oct_result_default();
         pthread_t thread;
@@ -120,7 +135,8 @@ static void many_small_pushes_equal_one_large_one(void **state) {
 static void updates_apply_from_the_next_buffer_and_a_full_stream_says_so(void **state) {
     (void)state;
     static double background[SAMPLES];
-    const tl_oct_stream_options options = {sizeof options, TL_F32, 2, ASCANS, TL_IMAGE_VALUES, .buffers = 2};
+    const tl_oct_stream_options options = {sizeof options, TL_F32,          2,
+                                           ASCANS,         TL_IMAGE_VALUES, .buffers = 2};
     const tl_array spectra = noise_array(1, 33, SAMPLES), wanted = noise_array(1, DEPTHS, 33);
     tl_oct_chain chains[2] = {plain_chain(), plain_chain()};
     tl_oct_result result = tl_oct_result_default();
@@ -131,7 +147,8 @@ static void updates_apply_from_the_next_buffer_and_a_full_stream_says_so(void **
     chains[1].background_spectrum = background;
     chains[1].d3_rad = -20;
     MUST(tl_oct_stream_create(context, &chains[0], &options, &stream, &error));
-    REFUSED(tl_oct_stream_receive(stream, 0, &result, &error), TL_ERROR_BUSY, "nothing was submitted");
+    REFUSED(tl_oct_stream_receive(stream, 0, &result, &error), TL_ERROR_BUSY,
+            "nothing was submitted");
     MUST(tl_oct_stream_submit(stream, &spectra, &error));
     MUST(tl_oct_stream_update(stream, &chains[1], &error));
     MUST(tl_oct_stream_submit(stream, &spectra, &error));
@@ -143,7 +160,8 @@ static void updates_apply_from_the_next_buffer_and_a_full_stream_says_so(void **
     }
     chains[1].pad = 2;
     REFUSED(tl_oct_stream_update(stream, &chains[1], &error), TL_ERROR_ARGUMENT, "make a new one");
-    REFUSED(tl_oct_stream_submit(stream, &wanted, &error), TL_ERROR_ARGUMENT, "must be any x any x 512");
+    REFUSED(tl_oct_stream_submit(stream, &wanted, &error), TL_ERROR_ARGUMENT,
+            "must be any x any x 512");
     tl_oct_stream_destroy(stream);
     free(spectra.data);
     free(wanted.data);
