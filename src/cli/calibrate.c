@@ -29,7 +29,7 @@ static tl_status run(invocation *call, tl_error *error) {
     const json_t *mirror;
     say(stderr, "mirror  side     bin      dB   width as recorded   calibrated   limit");
     json_array_foreach (json_object_get(work->results, "mirrors"), index, mirror)
-        say(stderr, "%6zu  %4s %7.2f %7.1f %19.2f %12.2f %7.2f", index + 1,
+        say(stderr, "%6zu  %4s %7.2f %7.1f %19.2f %12.2f %7.2f", index,
             number(mirror, "sign") > 0 ? "+" : "-", number(mirror, "bin"), number(mirror, "height"),
             number(mirror, "raw-width"), number(mirror, "width"), number(mirror, "limit"));
     say(stderr, "wrote     %s and %s", set->output, set->plot);

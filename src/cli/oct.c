@@ -15,7 +15,11 @@ static void summarize(const job *work, const recording *input) {
     say_recording(stderr, input->file,
                   json_integer_value(json_object_get(work->results, "bscans")));
     say(stderr, "chain     background %s; %s by %s", set->background.texts[0],
-        set->uniform_k ? "only that resampled" : "resampled", resampling);
+        set->uniform_k && strcmp(resampling, "nothing") != 0 ? "only that resampled" : "resampled",
+        resampling);
+    if (set->repeats * set->ascan_repeats > 1)
+        say(stderr, "repeats   %" PRId64 " of each B-scan, %" PRId64 " of each A-scan",
+            set->repeats, set->ascan_repeats);
     const double step_mm = json_number_value(json_object_get(work->results, "depth-step"));
     if (step_mm > 0)
         say(stderr, "depths    bins %" PRId64 ":%" PRId64 ", %.4g um each", set->depths.first,
@@ -36,6 +40,9 @@ static tl_status run(invocation *call, tl_error *error) {
     TL_STEP(recording_open(&input, work, call->operands[0], false, error));
     TL_STEP(expect_content(input.path, input.file->metadata, "OCT spectra", error));
     TL_STEP(apply_file_settings(call, input.path, input.file->settings, error));
+    if (strstr(input.file->format, "MATLAB") && input.file->ndim > 1)
+        job_note(work, "the array's last index is taken as the sample; if it is the first, save it "
+                       "transposed");
     set->samples = input.file->samples;
     set->ascans = input.file->ascans;
     set->sample_type = input.file->is_packed_12 ? TYPE_PACKED_12 : (int)input.file->type;

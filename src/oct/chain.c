@@ -41,9 +41,9 @@ static tl_status expect_sizes(tl_oct_chain *chain, tl_error *error) {
         chain->depths = (chain->values == TL_VALUES_RAW ? length : length / 2) - first;
     if (first < 0 || chain->depths < 1 || chain->depths > length - first)
         return TL_FAIL(error, TL_ERROR_ARGUMENT,
-                       "%" PRId64 " depths from bin %" PRId64 " do not lie within the %" PRId64
-                       " that there are",
-                       chain->depths, first, length);
+                       "the depths %" PRId64 ":%" PRId64
+                       " are empty or do not lie within the %" PRId64 " bins that there are",
+                       first, (int64_t)((uint64_t)first + (uint64_t)chain->depths), length);
     return TL_OK;
 }
 

@@ -43,7 +43,10 @@ int64_t job_memory(job *work);
 /* Fails if `output` is `input` or another file that the settings name as an input. */
 tl_status job_spare_inputs(const job *work, const char *input, const char *output, tl_error *error);
 
-/* That, and fails unless `path` can be written as asked. `is_picture` may be NULL. */
+/* Fails if two outputs, of which the second may be NULL, would be one file. */
+tl_status expect_distinct(const char *output, const char *other, tl_error *error);
+
+/* job_spare_inputs(), and fails unless `path` can be written as asked. `is_picture` may be NULL. */
 tl_status job_check_output(const job *work, const char *input, const char *path, bool needs_picture,
                            bool *is_picture, tl_error *error);
 

@@ -2,6 +2,7 @@
 #include "core/sizes.h"
 #include "io/writer.h"
 #include "pipeline/job.h"
+#include <limits.h>
 #include <sys/stat.h>
 
 static bool is_same_file(const char *one, const char *other) {
@@ -32,6 +33,19 @@ tl_status job_spare_inputs(const job *work, const char *input, const char *outpu
     return TL_OK;
 }
 
+/* The files need not exist yet, so their folders and their last names are compared. */
+tl_status expect_distinct(const char *output, const char *other, tl_error *error) {
+    char folders[2][PATH_MAX];
+    if (!other || strcmp(basename(output), basename(other)) != 0)
+        return TL_OK;
+    snprintf(folders[0], PATH_MAX, "%.*s.", (int)(basename(output) - output), output);
+    snprintf(folders[1], PATH_MAX, "%.*s.", (int)(basename(other) - other), other);
+    return is_same_file(folders[0], folders[1])
+               ? TL_FAIL(error, TL_ERROR_ARGUMENT,
+                         "%.800s is named twice; the outputs must be different files", output)
+               : TL_OK;
+}
+
 tl_status job_check_output(const job *work, const char *input, const char *path, bool needs_picture,
                            bool *is_picture, tl_error *error) {
     io_output_traits traits;
@@ -48,7 +62,6 @@ tl_status job_check_output(const job *work, const char *input, const char *path,
 tl_status job_check_outputs(const job *work, const char *input, bool *is_picture, tl_error *error) {
     const settings *set = &work->settings;
     TL_TRY(job_check_output(work, input, set->output, false, is_picture, error));
-    if (set->preview && strcmp(set->preview, set->output) == 0)
-        return TL_FAIL(error, TL_ERROR_ARGUMENT, "--preview and --output must be different files");
+    TL_TRY(expect_distinct(set->output, set->preview, error));
     return set->preview ? job_check_output(work, input, set->preview, true, NULL, error) : TL_OK;
 }

@@ -43,7 +43,7 @@ def test_en_face(process, projection):
 
 def test_speckle_variance(process):
     expected = IMAGES.reshape(2, 3, 128, 12).var(axis=1)
-    assert_close(process(SPECTRA, repeats=3, contrast="variance"), expected)
+    assert_close(process(SPECTRA, repeats=3, contrast="variance", background="mean"), expected)
 
 
 @pytest.fixture(scope="session")
@@ -85,3 +85,24 @@ def test_doppler_between_adjacent_lines(process):
     spectra = np.array([line(repeat) for repeat in range(4)] * 3)
     steps = process(spectra, ascan_repeats=4, contrast="doppler", background="none")
     assert steps[[30, 90]] == pytest.approx(np.array([[0] * 3, [-0.7] * 3]), abs=0.02)
+
+
+def test_flip_keeps_the_sign_of_doppler(process):
+    moving = [cosine(30, 256, phase=0.7 * step) / 2 + cosine(80, 256) for step in range(4)]
+    spectra = np.tile(moving, (2, 3, 1))
+    flags = {"ascan_repeats": 4, "contrast": "doppler", "background": "none", "flip": "odd"}
+    assert process(spectra, **flags)[:, 30] == pytest.approx(0.7, abs=0.02)
+
+
+def test_empty_space_shows_no_flow(tomolith, flow):
+    path, flags = flow
+    tomolith.run("oct", path, **flags, contrast="decorrelation", device="cpu", output="flow.npy")
+    image = np.load(tomolith.folder / "flow.npy")[0]
+    assert image[28:44, 25:40].mean() < image[98:106, 47:53].mean() / 2
+
+
+def test_gray_window_comes_from_the_middle_of_a_volume(process):
+    spectra = noise(5, 12, 256).astype(np.float32)
+    spectra[0] = 0
+    gray = process(spectra, output_values="gray")
+    assert 0 < (gray[2] == 255).mean() < 0.01

@@ -212,8 +212,7 @@ static tl_status run(simulation *state, tl_error *error) {
     io_output_traits traits;
     TL_TRY(job_check_output(state->work, NULL, set->output, false, NULL, error));
     TL_TRY(io_output_check(set->output, set->force, &traits, error));
-    if (set->truth && strcmp(set->truth, set->output) == 0)
-        return TL_FAIL(error, TL_ERROR_ARGUMENT, "--truth and --output must be different files");
+    TL_TRY(expect_distinct(set->output, set->truth, error));
     if (set->truth)
         TL_TRY(job_check_output(state->work, NULL, set->truth, false, NULL, error));
     TL_TRY(choose_geometry(state, error));

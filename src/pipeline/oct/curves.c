@@ -54,6 +54,10 @@ static tl_status invert(recipe *made, const char *path, bool is_wavelengths, dou
     const int64_t samples = made->chain.samples;
     tl_error why;
     TL_TRY(read_curve(path, samples, table, error));
+    if (is_wavelengths && !(table[0] >= 100 && table[0] <= 100000))
+        return TL_FAIL(error, TL_ERROR_DATA,
+                       "%.800s starts at %g, which is no wavelength of light in nm", path,
+                       table[0]);
     if ((is_wavelengths
              ? tl_oct_positions_from_wavelengths(table, samples, made->positions, &made->bin_mm,
                                                  &why)
@@ -69,8 +73,8 @@ static tl_status expect_positions(const recipe *made, const char *path, tl_error
     if (fabs(fmin(fmax(end, 0), last) - fmin(fmax(first, 0), last)) >= last / 4)
         return TL_OK;
     return TL_FAIL(error, TL_ERROR_DATA,
-                   "%.700s runs from %g to %g, but --resample takes raw samples from 0 to %.0f; is "
-                   "it a table for --wavelengths?",
+                   "%.700s runs from %g to %g, but positions are raw samples from 0 to %.0f; a "
+                   "table in nm is for --wavelengths",
                    path, first, end, last);
 }
 
@@ -90,6 +94,7 @@ tl_status choose_resampling(recipe *made, const recording *input, job *work, tl_
         evaluate(&set->resample_polynomial, chain->samples, made->positions);
         for (int64_t n = 0; n < chain->samples; n++) /* as OCTproZ, whose polynomial this is */
             made->positions[n] = fmin(made->positions[n], (double)chain->samples - 3);
+        TL_TRY(expect_positions(made, "--resample-polynomial", error));
     } else if (input->file->chirp) {
         set->chirp = input->path;
         TL_TRY(tl_oct_positions_from_chirp(input->file->chirp, chain->samples, made->positions,
@@ -123,7 +128,7 @@ static tl_status choose_sign(recipe *made, const tl_array *lines, job *work, tl_
         TL_TRY(tl_oct_sharpness(chain, lines, -1, &minus, error));
         set->dispersion_sign = minus > plus ? SIGN_MINUS : SIGN_PLUS;
         job_note(work,
-                 "the first B-scan is sharper with the dispersion's sign %c, so that was kept; see "
+                 "the image is sharper with the dispersion's sign %c, so that was kept; see "
                  "--dispersion-sign",
                  minus > plus ? '-' : '+');
     }
@@ -149,8 +154,8 @@ tl_status choose_dispersion(recipe *made, const recording *input, job *work, tl_
         TL_TRY(tl_oct_find_dispersion(chain, &lines, &chain->d2_rad, &chain->d3_rad, error));
         *given = (numbers_or_text){
             .numbers = {2, {round(100 * chain->d2_rad) / 100, round(100 * chain->d3_rad) / 100}}};
-        job_note(work, "the first B-scan is sharpest with --dispersion %g,%g",
-                 given->numbers.values[0], given->numbers.values[1]);
+        job_note(work, "the image is sharpest with --dispersion %g,%g", given->numbers.values[0],
+                 given->numbers.values[1]);
     }
     const bool is_calibrated = set->calibration && !given->text && !given->numbers.count &&
                                !set->dispersion_polynomial.count;
@@ -162,7 +167,7 @@ tl_status choose_dispersion(recipe *made, const recording *input, job *work, tl_
         is_calibrated || given->text || set->dispersion_polynomial.count ? made->phase_rad : NULL;
     chain->d2_rad = given->numbers.values[0];
     chain->d3_rad = given->numbers.values[1];
-    if (set->dispersion_sign == UNSET)
+    if (set->dispersion_sign == UNSET || !(chain->phase_rad || given->numbers.count))
         set->dispersion_sign = is_calibrated ? SIGN_AUTO : SIGN_PLUS;
     return choose_sign(made, &lines, work, error);
 }

@@ -8,11 +8,14 @@ static bool combines(const settings *set) {
            set->contrast != TL_CONTRAST_MAGNITUDE;
 }
 
-tl_status imaging_settings(settings *set, tl_error *error) {
+tl_status imaging_settings(job *work, tl_error *error) {
+    settings *set = &work->settings;
     set->repeats = set->repeats == UNSET ? 1 : set->repeats;
     set->ascan_repeats = set->ascan_repeats == UNSET ? 1 : set->ascan_repeats;
     set->contrast = set->contrast == UNSET ? TL_CONTRAST_MAGNITUDE : set->contrast;
     const bool is_flow = set->contrast != TL_CONTRAST_MAGNITUDE;
+    if (is_flow && set->output_values == OUTPUT_DB)
+        job_note(work, "this --contrast is written as it is, not in decibels");
     if (set->output_values == UNSET || (is_flow && set->output_values == OUTPUT_DB))
         set->output_values = is_flow ? OUTPUT_LINEAR : OUTPUT_DB;
     if (is_flow && set->repeats * set->ascan_repeats < 2)
@@ -69,10 +72,12 @@ tl_status imager_add(imager *state, const recipe *steps, const recording *input,
     const settings *set = state->set;
     tl_oct_images images = tl_oct_images_default();
     tl_array spectra = input->bscan;
-    if (set->flip != UNSET && index % 2 == set->flip) {
+    const bool flips = set->flip != UNSET && index % 2 == set->flip;
+    if (flips) {
         spectra = tl_array_range(&spectra, 1, state->ascans - 1, state->ascans);
         spectra.strides[1] *= -1;
     }
+    state->is_flipped = flips;
     if (state->combines || set->output_values == OUTPUT_COMPLEX)
         images.field =
             tl_oct_channel_array(state->combines ? state->fields + index % set->repeats * 2 *
@@ -81,8 +86,11 @@ tl_status imager_add(imager *state, const recipe *steps, const recording *input,
                                  TL_F32, 1, state->depths, state->ascans, 2);
     else
         images.values = tl_array_3d(state->image, TL_F32, 1, state->depths, state->ascans);
-    if (steps->follows_file && index > 0)
-        TL_TRY(tl_oct_update(state->plan, &steps->chain, error));
+    if (steps->follows_file) {
+        tl_oct_chain chain = steps->chain;
+        chain.background_spectrum = input->background;
+        TL_TRY(tl_oct_update(state->plan, &chain, error));
+    }
     return tl_oct_run(state->plan, &spectra, &images, NULL, error);
 }
 
@@ -95,6 +103,10 @@ static tl_status combine_repeats(imager *state, tl_error *error) {
         repeats = (tl_array){state->fields, TL_F32, .ndim = 4,
                              .shape = {adjacent, state->depths, state->width, 2},
                              .strides = {2, 2 * state->ascans, 2 * adjacent, 1}};
+    if (state->set->repeats == 1 && state->is_flipped) { /* a flip must not turn time round */
+        repeats = tl_array_range(&repeats, 0, adjacent - 1, adjacent);
+        repeats.strides[0] *= -1;
+    }
     const tl_array image = tl_array_2d(state->image, TL_F32, state->depths, repeats.shape[2]);
     TL_TRY(tl_oct_combine(state->context, &repeats, (tl_oct_contrast)state->set->contrast, &image,
                           error));
@@ -139,7 +151,9 @@ void imager_close(imager *state) {
 }
 
 /* Most of a B-scan is noise, so for decibels the median is black. */
-static tl_status choose_range(const float *values, int64_t count, settings *set, tl_error *error) {
+tl_status choose_range(const float *values, int64_t count, settings *set, tl_error *error) {
+    if (set->range.numbers.count)
+        return TL_OK;
     float *sorted;
     TL_TRY(TL_NEW(sorted, count, "the gray window", error));
     qsort(memcpy(sorted, values, 4 * (size_t)count), (size_t)count, sizeof *sorted,
@@ -154,8 +168,7 @@ static tl_status choose_range(const float *values, int64_t count, settings *set,
 }
 
 tl_status make_gray(float *values, int64_t count, settings *set, tl_error *error) {
-    if (!set->range.numbers.count)
-        TL_TRY(choose_range(values, count, set, error));
+    TL_TRY(choose_range(values, count, set, error));
     const double black = set->range.numbers.values[0],
                  gain = 255 / (set->range.numbers.values[1] - black);
     for (int64_t i = 0; i < count; i++) {

@@ -11,12 +11,13 @@ typedef struct imager {
     tl_oct *plan;
     int64_t depths, ascans, width; /* `width` is what is left of the A-scans after their repeats */
     bool combines;                 /* the image is made on the host, from complex B-scans */
+    bool is_flipped;               /* the last B-scan was */
     float *fields, *spare;
     float *image; /* [depth][width], with two floats a pixel for complex values */
 } imager;
 
 /* Checks the volume flags against each other, and fills in their defaults. */
-tl_status imaging_settings(settings *set, tl_error *error);
+tl_status imaging_settings(job *work, tl_error *error);
 
 /* Close the imager whether or not this succeeds. */
 tl_status imager_open(imager *made, const recipe *steps, const recording *input, job *work,
@@ -34,7 +35,10 @@ void imager_close(imager *state);
 /* Whether the images hold decibels. */
 bool shows_decibels(const settings *set);
 
-/* Turns values into gray or RGBA bytes in place. Without --range, it sets one from these values. */
+/* Sets --range from these values, unless it is set. */
+tl_status choose_range(const float *values, int64_t count, settings *set, tl_error *error);
+
+/* That, and turns the values into gray or RGBA bytes in place. */
 tl_status make_gray(float *values, int64_t count, settings *set, tl_error *error);
 
 /* The whole of `oct`, for a recording that is open. */

@@ -80,7 +80,7 @@ static json_t *describe_peaks(const fit *state) {
             job_warn(state->work,
                      "mirror %d stays %.2f bins wide, and its limit is %.2f; check for clipping "
                      "and for stray reflections",
-                     (int)(peak - state->peaks) + 1, peak->width, peak->limit_width);
+                     (int)(peak - state->peaks), peak->width, peak->limit_width);
     }
     if (state->count == 2)
         job_note(state->work,
@@ -92,8 +92,10 @@ static json_t *describe_peaks(const fit *state) {
 
 static tl_status run(fit *state, char **paths, int count, tl_error *error) {
     const settings *set = &state->work->settings;
-    if (strcmp(set->output, set->plot) == 0)
-        return TL_FAIL(error, TL_ERROR_ARGUMENT, "--plot and --output must be different files");
+    const char *extension = strrchr(set->plot, '.');
+    TL_TRY(expect_distinct(set->output, set->plot, error));
+    if (!extension || strcasecmp(extension, ".svg") != 0)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT, "the plot is SVG; end its name in .svg");
     for (int i = 0; i < 2 * count; i++)
         TL_TRY(job_spare_inputs(state->work, paths[i / 2], i % 2 ? set->plot : set->output, error));
     TL_TRY(io_text_check(set->output, set->force, error));

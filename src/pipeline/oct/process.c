@@ -6,7 +6,7 @@
 #include <inttypes.h>
 
 typedef struct run {
-    recording *input;
+    recording *input, middle;
     job *work;
     recipe steps;
     imager images;
@@ -55,6 +55,7 @@ static tl_status create_outputs(run *state, int64_t rows, tl_error *error) {
     find_spacing(state, spec.spacing_mm);
     json_t *metadata = job_metadata(state->work, "OCT images");
     const char *const paths[] = {set->output, set->preview};
+    json_object_set(metadata, "depth-step", json_object_get(state->work->results, "depth-step"));
     spec.metadata = metadata;
     tl_status status = TL_OK;
     for (int i = 0; i < TL_COUNT(paths) && paths[i]; i++)
@@ -88,6 +89,17 @@ static tl_status add_to_view(run *state, tl_error *error) {
     return TL_OK;
 }
 
+static tl_status range_from_middle(run *state, tl_error *error) {
+    imager *images = &state->images;
+    for (int64_t index = 0; !state->middle.is_at_end; index++) {
+        TL_TRY(imager_add(images, &state->steps, &state->middle, index, error));
+        TL_TRY(recording_next(&state->middle, error));
+    }
+    TL_TRY(imager_finish(images, error));
+    return choose_range(images->image, images->depths * images->width, &state->work->settings,
+                        error);
+}
+
 static tl_status run_bscans(run *state, double *since, tl_error *error) {
     job *work = state->work;
     recording *input = state->input;
@@ -95,6 +107,12 @@ static tl_status run_bscans(run *state, double *since, tl_error *error) {
     int64_t index = 0;
     for (; !input->is_at_end; index++) {
         const bool completes = (index + 1) % set->repeats == 0;
+        if (!recording_is_finite(input))
+            return TL_FAIL(
+                error, TL_ERROR_DATA,
+                "B-scan %" PRId64
+                " of %.800s holds samples that are not finite; leave their lines out with --lines",
+                index, input->path);
         TL_TRY(imager_add(&state->images, &state->steps, input, index, error));
         if (completes)
             TL_TRY(imager_finish(&state->images, error));
@@ -126,7 +144,7 @@ static tl_status run_stages(run *state, tl_error *error) {
     double since = tl_seconds();
     bool is_picture;
     TL_TRY(job_check_outputs(work, state->input->path, &is_picture, error));
-    TL_TRY(imaging_settings(set, error));
+    TL_TRY(imaging_settings(work, error));
     if (set->output_values == OUTPUT_COMPLEX && (is_picture || set->preview))
         return TL_FAIL(error, TL_ERROR_ARGUMENT,
                        "a picture cannot hold complex values; write .npy, .h5 or .tif");
@@ -134,9 +152,14 @@ static tl_status run_stages(run *state, tl_error *error) {
     if (state->input->is_at_end)
         return TL_FAIL(error, TL_ERROR_DATA, "%.900s holds no spectra", state->input->path);
     job_lap(work, "read", &since);
-    TL_TRY(recipe_make(&state->steps, state->input, work, error));
+    /* The edge of a volume is often empty. */
+    TL_TRY(recording_open_middle(&state->middle, state->input, set->repeats, work, error));
+    TL_TRY(recipe_make(&state->steps, state->middle.file ? &state->middle : state->input, work,
+                       error));
     job_lap(work, "calibrate", &since);
     TL_TRY(imager_open(&state->images, &state->steps, state->input, work, error));
+    if (state->middle.file && set->output_values >= OUTPUT_GRAY && set->en_face == UNSET)
+        TL_TRY(range_from_middle(state, error));
     job_lap(work, "plan", &since);
     TL_TRY(run_bscans(state, &since, error));
     for (int i = TL_COUNT(state->outputs) - 1; i >= 0; i--)
@@ -152,6 +175,7 @@ tl_status process_recording(recording *input, job *work, tl_error *error) {
     for (int i = 0; i < TL_COUNT(state.outputs); i++)
         io_output_close(state.outputs[i]);
     imager_close(&state.images);
+    recording_close(&state.middle, NULL);
     free(state.steps.background);
     free(state.view);
     return status;

@@ -3,8 +3,9 @@
 #include "core/sizes.h"
 #include <strings.h>
 
-/* The envelope and the mean of the first B-scan show whether its mean spectrum is the signal. */
-static tl_status look_at_lines(recipe *made, const recording *input, job *work, tl_error *error) {
+/* The envelope and the mean of a B-scan show whether its mean spectrum is the signal. */
+static tl_status look_at_lines(recipe *made, const recording *input, bool is_default, job *work,
+                               tl_error *error) {
     const int64_t samples = made->chain.samples, ascans = input->file->ascans;
     tl_status status;
     float *values = NULL;
@@ -16,21 +17,21 @@ static tl_status look_at_lines(recipe *made, const recording *input, job *work, 
     for (int64_t i = 0; i < ascans * samples; i++)
         spread += pow(values[i] - mean[i % samples], 2) / (double)ascans;
     if (!isfinite(spread))
-        TL_STEP(TL_FAIL(
-            error, TL_ERROR_DATA,
-            "%.800s holds samples that are not finite, which would spoil the mean spectrum; "
-            "leave their lines out with --lines, or choose another --background",
-            input->path));
+        goto done; /* refused with its number when its turn comes */
     TL_STEP(tl_oct_envelope(mean, samples, made->background, error));
     for (int64_t n = 0; n < samples; n++)
         fringes += pow(mean[n] - made->background[n], 2);
     if (ascans == 1) {
         made->chain.background = TL_BACKGROUND_GIVEN;
         job_note(work, "a single A-scan has no mean spectrum, so its smooth envelope was removed");
-    } else if (spread <= fringes / 100) {
+    } else if (spread <= fringes / 8) {
         job_warn(work, "the A-scans are nearly identical, so the mean spectrum removed the signal; "
                        "for a still "
                        "mirror use --background line, none or a recording");
+    } else if (is_default && work->settings.contrast != TL_CONTRAST_MAGNITUDE) {
+        /* A mean holds a trace of the sample that does not follow its bulk motion, and looks like flow. */
+        made->chain.background = TL_BACKGROUND_GIVEN;
+        job_note(work, "for flow, the background is the smooth envelope of the mean spectrum; a recorded --background is better");
     }
 done:
     free(values);
@@ -44,8 +45,9 @@ tl_status choose_background(recipe *made, const recording *input, job *work, tl_
     if (given->count > 1)
         return TL_FAIL(error, TL_ERROR_ARGUMENT, "give one --background");
     chain->background_spectrum = made->background;
-    made->follows_file = !given->count && input->background;
-    if (!given->count)
+    const bool is_default = !given->count;
+    made->follows_file = is_default && input->background;
+    if (is_default)
         *given = (text_list){1, {made->follows_file ? input->path : "mean"}};
     const char *word = given->texts[0];
     char *end;
@@ -63,7 +65,7 @@ tl_status choose_background(recipe *made, const recording *input, job *work, tl_
             return TL_FAIL(error, TL_ERROR_ARGUMENT,
                            "--background %.80s must end in a whole number", word);
     } else if (chain->background == TL_BACKGROUND_MEAN) {
-        return look_at_lines(made, input, work, error);
+        return look_at_lines(made, input, is_default, work, error);
     } else if (chain->background == TL_BACKGROUND_GIVEN) {
         return read_mean_spectrum(work, word, chain->samples, made->background, error);
     }

@@ -1,4 +1,4 @@
-/* From the settings, the side files and the first B-scan to the library's chain. */
+/* From the settings, the side files and one B-scan to the library's chain. */
 #ifndef TL_PIPELINE_OCT_RECIPE_H
 #define TL_PIPELINE_OCT_RECIPE_H
 
@@ -12,7 +12,7 @@ typedef struct recipe {
     double bin_mm;     /* the depth of an unpadded bin in air, or 0 */
 } recipe;
 
-/* For a recording whose first B-scan has been read. The caller frees `made->background`, also after
+/* From a recording with a B-scan at hand. The caller frees `made->background`, also after
  * a failure. */
 tl_status recipe_make(recipe *made, const recording *input, job *work, tl_error *error);
 

@@ -2,6 +2,7 @@
 #include "pipeline/oct/recording.h"
 #include "core/sizes.h"
 #include <inttypes.h>
+#include <sys/stat.h>
 
 static int64_t or_zero(int64_t value) {
     return value == UNSET ? 0 : value;
@@ -55,6 +56,31 @@ tl_status recording_open(recording *made, job *work, const char *path, bool is_s
                             : TL_OK;
 }
 
+tl_status recording_open_middle(recording *made, const recording *whole, int64_t count, job *work,
+                                tl_error *error) {
+    const int64_t ascans = whole->file->ascans, group = whole->file->bscans / count / 2;
+    struct stat facts;
+    *made = (recording){0};
+    if (group < 1 || stat(whole->path, &facts) != 0 ||
+        !(S_ISREG(facts.st_mode) || S_ISDIR(facts.st_mode)))
+        return TL_OK;
+    job narrowed = *work;
+    narrowed.settings.lines.first = or_zero(work->settings.lines.first) + group * count * ascans;
+    narrowed.settings.lines.end = narrowed.settings.lines.first + count * ascans;
+    TL_TRY(recording_open(made, &narrowed, whole->path, false, error));
+    return recording_next(made, error);
+}
+
+bool recording_is_finite(const recording *from) {
+    const tl_array *lines = &from->bscan;
+    bool is_finite = true;
+    for (int64_t i = 0; lines->type == TL_F32 && i < lines->strides[0]; i++)
+        is_finite &= isfinite(((const float *)lines->data)[i]) != 0;
+    for (int64_t i = 0; lines->type == TL_F64 && i < lines->strides[0]; i++)
+        is_finite &= isfinite(((const double *)lines->data)[i]) != 0;
+    return is_finite;
+}
+
 tl_status recording_next(recording *from, tl_error *error) {
     return io_spectra_next(from->file, from->bscan.data, from->background, &from->is_at_end, error);
 }
@@ -78,8 +104,10 @@ tl_status recording_unpack(const recording *from, const settings *set, float **s
     tl_context *context = NULL;
     tl_oct *plan = NULL;
     tl_status status;
-    if (file->type == TL_F32 || file->type == TL_F64)
-        chain.bit_shift = 0; /* such as a mean of shifted samples */
+    if (file->type == TL_F32 || file->type == TL_F64) { /* such as a mean of raw lines */
+        chain.scale = ldexp(1, -chain.bit_shift);
+        chain.bit_shift = 0;
+    }
     TL_TRY(TL_NEW(*samples, file->ascans * file->samples, "a B-scan", error));
     const tl_oct_images images = {sizeof images,
                                   .values = {*samples, TL_F32, .ndim = 3,
@@ -123,7 +151,7 @@ done:
 }
 
 void recording_close(recording *from, job *work) {
-    if (from->file) {
+    if (from->file && work) {
         json_array_extend(work->notes, from->file->notes);
         json_array_extend(work->warnings, from->file->warnings);
     }

@@ -18,6 +18,14 @@ typedef struct recording {
 tl_status recording_open(recording *made, job *work, const char *path, bool is_side_file,
                          tl_error *error);
 
+/* Opens the middle `count` B-scans of an open recording as a recording of their own, and reads the
+ * first. `made` stays all zero where there is no more than that, or a pipe. */
+tl_status recording_open_middle(recording *made, const recording *whole, int64_t count, job *work,
+                                tl_error *error);
+
+/* Whether every sample of the current B-scan is a finite number. */
+bool recording_is_finite(const recording *from);
+
 /* Reads the next B-scan, or sets `is_at_end`. */
 tl_status recording_next(recording *from, tl_error *error);
 
@@ -32,7 +40,8 @@ tl_status recording_unpack(const recording *from, const settings *set, float **s
 tl_status read_mean_spectrum(job *work, const char *path, int64_t samples, double *mean,
                              tl_error *error);
 
-/* Passes the file's notes and warnings on to the job. Accepts a recording that is all zero. */
+/* Passes the file's notes and warnings on to the job, unless that is NULL. Accepts a recording that
+ * is all zero. */
 void recording_close(recording *from, job *work);
 
 #endif

@@ -110,8 +110,7 @@ static tl_status choose_defaults(settings *set, tl_error *error) {
     if (set->dispersion.text || fabs(set->bend) > 0.9)
         return TL_FAIL(error, TL_ERROR_ARGUMENT,
                        "a simulation takes --dispersion D2[,D3], and a --bend from -0.9 to 0.9");
-    if (set->truth && strcmp(set->truth, set->output) == 0)
-        return TL_FAIL(error, TL_ERROR_ARGUMENT, "--truth and --output must be different files");
+    TL_TRY(expect_distinct(set->output, set->truth, error));
     return set->truth ? io_text_check(set->truth, set->force, error) : TL_OK;
 }
 
