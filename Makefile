@@ -37,8 +37,8 @@ $(VENV)/installed: tests/requirements.txt
 	$(VENV)/bin/pip install --quiet --requirement $<
 	touch $@
 
-test: override CMAKE_FLAGS += -DTOMOLITH_TESTS=ON
-test: test-packages all $(VENV)/installed
+test: test-packages $(VENV)/installed
+	$(MAKE) --no-print-directory all CMAKE_FLAGS="$(CMAKE_FLAGS) -DTOMOLITH_TESTS=ON"
 	ctest --test-dir $(BUILD) --output-on-failure
 	TOMOLITH_BUILD=$(abspath $(BUILD)) $(VENV)/bin/pytest
 

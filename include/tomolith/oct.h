@@ -114,10 +114,11 @@ typedef struct tl_oct tl_oct;
 
 typedef struct tl_oct_options {
     size_t struct_size;
-    int64_t ascans; /* the most in a B-scan; must be set */
-    int64_t bscans; /* in the whole job, which decides whether timing kernels pays; 0 means 1 */
-    int device_arrays_only;            /* a GPU plan then sets nothing aside for host arrays */
+    int64_t ascans;         /* the most in a B-scan; must be set */
+    int64_t bscans;         /* in a usual call, though a call may have any number; 0 means 1 */
+    int device_arrays_only; /* a GPU plan then sets nothing aside for host arrays */
     const tl_planner_options *planner; /* may be NULL */
+    int64_t calls; /* in the whole job, which decides whether timing kernels pays; 0 means 1 */
 } tl_oct_options;
 
 static inline tl_oct_options tl_oct_options_default(void) {

@@ -57,9 +57,10 @@ static tl_status choose_kernels(tl_oct *plan, const tl_oct_options *options, tl_
     request.operation = TL_OPERATION_OCT;
     TL_TRY(TL_ADOPT(tl_planner_options, &request.options, options->planner, error));
     TL_TRY(tl_planner_estimate(&request, &decision, error));
-    TL_TRY(tl_oct_tune(&request, plan->tables,
-                       tl_times(options->ascans, tl_max(options->bscans, 1)), plan->stream,
-                       &decision, error));
+    TL_TRY(tl_oct_tune(
+        &request, plan->tables,
+        tl_times3(options->ascans, tl_max(options->bscans, 1), tl_max(options->calls, 1)),
+        plan->stream, &decision, error));
     plan->basis = decision.basis;
     plan->transform = (tl_instance){decision.kernel, plan->device, .problem = &plan->problem};
     return tl_instance_open(&plan->transform, plan->stream, error);

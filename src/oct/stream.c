@@ -96,7 +96,7 @@ static tl_status build(tl_oct_stream *stream, const tl_context *context, const t
         return TL_FAIL(error, TL_ERROR_ARGUMENT,
                        "a stream makes any of values and the field, and a gray or an RGBA picture");
     const tl_oct_options planning = {sizeof planning, options->ascans, options->bscans, 1,
-                                     options->planner};
+                                     .planner = options->planner};
     TL_TRY(tl_oct_create(context, chain, &planning, &stream->plan, error));
     stream->depths = stream->plan->problem.chain.depths;
     TL_TRY(TL_NEW(stream->slots, options->buffers, "a stream", error));

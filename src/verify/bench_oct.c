@@ -63,7 +63,7 @@ static tl_status run_plan(const void *user, tl_error *error) {
 
 static tl_status time_plan(const void *user, tl_planner_options planner, tl_error *error) {
     bench job = *(const bench *)user;
-    const tl_oct_options options = {sizeof options, ASCANS, job.bscans, 1, &planner};
+    const tl_oct_options options = {sizeof options, ASCANS, job.bscans, 1, .planner = &planner};
     double seconds;
     tl_basis basis;
     tl_status status;

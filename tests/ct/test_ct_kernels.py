@@ -81,6 +81,7 @@ def test_path_is_used_or_refused(tomolith, reconstruct, save, kernels, device, p
 
 def test_kernel_that_cannot_serve_says_why(tomolith, save, checked, device):
     name = save(PARALLEL.project(DISC))
+    checked = [it for it in checked if it["operation"] == "backproject"]
     reasons = {"no-such-kernel": "no backproject kernel"}
     reasons |= {it["kernel"]: "exact" for it in checked if it["precision"] == "fast"}
     reasons |= {it["kernel"]: "cannot serve" for it in checked if not it["passed"]}

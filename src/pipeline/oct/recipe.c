@@ -29,9 +29,11 @@ static tl_status look_at_lines(recipe *made, const recording *input, bool is_def
                        "for a still "
                        "mirror use --background line, none or a recording");
     } else if (is_default && work->settings.contrast != TL_CONTRAST_MAGNITUDE) {
-        /* A mean holds a trace of the sample that does not follow its bulk motion, and looks like flow. */
+        /* A mean holds a trace of the sample that does not follow its bulk motion, and looks like
+         * flow. */
         made->chain.background = TL_BACKGROUND_GIVEN;
-        job_note(work, "for flow, the background is the smooth envelope of the mean spectrum; a recorded --background is better");
+        job_note(work, "for flow, the background is the smooth envelope of the mean spectrum; a "
+                       "recorded --background is better");
     }
 done:
     free(values);
