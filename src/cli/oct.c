@@ -69,7 +69,7 @@ const command oct_command = {
              "takes the\n"
              "settings files of OCTproZ. Ranges are 0-based and exclude their end.",
     .examples = "  tomolith oct spectra.npy --calibration instrument.json -o bscan.png\n"
-                "  tomolith oct scan.raw --samples 2048 --ascans 1000 --wavelengths nm.txt "
+                "  tomolith oct scan.raw --samples 2048 --wavelengths nm.txt "
                 "--dispersion auto -o volume.tif\n"
                 "  tomolith oct scan.oct --repeats 4 --contrast decorrelation --en-face max -o "
                 "vessels.png\n",

@@ -142,7 +142,7 @@ const cli_option all_options[] = {
     {SIMULATE_OCT, "repeats", COUNT, AT(repeats), "N",
      "B-scans at each position (default 1; 4 for flow)", .least = 1, .most = 1024},
     {SIMULATE_OCT, "bend", NUMBER, AT(bend), "B",
-     "the chirp: the pixel at t, from 0 to 1, sees t + B t (1 - t) (default 0.1)"},
+     "the chirp: the pixel at t in [0, 1] sees t + B t (1 - t) (default 0.1)"},
     {SIMULATE_OCT, "dispersion", TERMS_OR_FILE, AT(dispersion), "D2[,D3]",
      "as `oct` would need it (default 20,5)"},
     {SIMULATE_OCT, "noise", SWITCH, AT(noise), NULL, "add noise of 3 counts"},

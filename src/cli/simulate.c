@@ -56,10 +56,10 @@ const command simulate_oct_command = {
     "oct -o FILE",
     1,
     1,
-    .about = "Records a layered sample, mirrors or a vessel as 16-bit spectra, through a known "
-             "chirp and dispersion.\n"
-             "Mirror i of n lies at bin 3 (i + 1) / 4n of the depth range. The vessel's phase "
-             "moves 1 radian a repeat.",
+    .about = "Records layers, mirrors or a vessel as 16-bit spectra, through a known chirp and "
+             "dispersion.\n"
+             "Mirror i of n lies 3 (i + 1) / 4n of the way down. The vessel's phase moves 1 radian "
+             "a repeat.",
     .examples = "  tomolith simulate oct -o spectra.npy --noise --truth true.json\n"
                 "  tomolith simulate oct -o mirrors.npy --phantom mirrors --dispersion 60,-10\n",
     .run = run_oct,

@@ -33,7 +33,8 @@ static tl_status load_cuda(const tl_backend **backend, tl_error *error) {
         return TL_FAIL(error, TL_ERROR_DEVICE,
                        "this build has no CUDA module; build it where nvcc is on the PATH");
     if (!dlopen("libcuda.so.1", RTLD_LAZY))
-        return TL_FAIL(error, TL_ERROR_DEVICE, "CUDA needs an NVIDIA driver, and none was found (%s)", dlerror());
+        return TL_FAIL(error, TL_ERROR_DEVICE,
+                       "CUDA needs an NVIDIA driver, and none was found (%s)", dlerror());
     void *module = dlopen(path, RTLD_NOW);
     const tl_module_entry entry = module ? (tl_module_entry)dlsym(module, TL_MODULE_ENTRY) : NULL;
     if (!entry)
