@@ -40,9 +40,9 @@ static tl_status run(invocation *call, tl_error *error) {
     TL_STEP(recording_open(&input, work, call->operands[0], false, error));
     TL_STEP(expect_content(input.path, input.file->metadata, "OCT spectra", error));
     TL_STEP(apply_file_settings(call, input.path, input.file->settings, error));
-    if (strstr(input.file->format, "MATLAB") && input.file->ndim > 1)
-        job_note(work, "the array's last index is taken as the sample; if it is the first, save it "
-                       "transposed");
+    if (strstr(input.file->format, "MATLAB") && input.file->ndim > 1 && set->samples == UNSET)
+        job_note(work, "the array's last index is taken as the sample; if spectra are its columns, "
+                       "give --samples");
     set->samples = input.file->samples;
     set->ascans = input.file->ascans;
     set->sample_type = input.file->is_packed_12 ? TYPE_PACKED_12 : (int)input.file->type;

@@ -11,6 +11,7 @@ typedef struct array_lines {
     char *batch;
     int64_t batch_lines; /* 0 where lines are read as they are asked for */
     io_range held;
+    bool is_turned; /* a spectrum is a column; `batch` then holds the whole array as it is stored */
 } array_lines;
 
 static tl_status read_rows(io_stack *stack, io_range lines, char *out, tl_error *error) {
@@ -26,6 +27,20 @@ static tl_status read_rows(io_stack *stack, io_range lines, char *out, tl_error 
     return TL_OK;
 }
 
+static tl_status read_columns(array_lines *array, io_range lines, void *out, tl_error *error) {
+    io_stack *stack = array->file->data;
+    if (!array->batch) {
+        TL_TRY(
+            TL_NEW(array->batch, tl_times(stack->rows, io_row_bytes(stack)), stack->path, error));
+        TL_TRY(read_rows(stack, io_span(0, stack->rows), array->batch, error));
+    }
+    const tl_array all = {array->batch, stack->type, .ndim = 2,
+                          .shape = {stack->columns, stack->rows}, .strides = {1, stack->columns}};
+    const tl_array from = tl_array_range(&all, 0, lines.first, lines.count),
+                   to = tl_array_2d(out, stack->type, lines.count, stack->rows);
+    return tl_array_copy(&to, &from, error);
+}
+
 /* NOLINTNEXTLINE(readability-non-const-parameter): only pipes set `is_end` */
 static tl_status read_array_lines(io_spectra *spectra, io_range lines, char *out, bool *is_end,
                                   tl_error *error) {
@@ -34,6 +49,8 @@ static tl_status read_array_lines(io_spectra *spectra, io_range lines, char *out
     io_stack *stack = array->file->data;
     if (array->lines.ndim == 1)
         return read_rows(stack, io_span(0, stack->rows), out, error);
+    if (array->is_turned)
+        return read_columns(array, lines, out, error);
     if (array->batch_lines <= lines.count)
         return read_rows(stack, lines, out, error);
     if (!array->batch)
@@ -63,8 +80,11 @@ tl_status io_open_array_lines(io_file *file, const io_spectra_hints *hints, io_s
         stack->ndim == 1 ||
         (stack->ndim == 2 &&
          (stack->columns == 1 || (stack->rows == 1 && strcmp(file->format, "MATLAB") == 0)));
-    const io_lines kind = {.count = is_vector ? 1 : stack->frames * stack->rows,
-                           .per_bscan = is_vector ? 1 : stack->rows,
+    const bool is_turned = !is_vector && stack->ndim == 2 && !hints->is_packed_12 &&
+                           hints->samples == stack->rows && stack->rows != stack->columns;
+    const int64_t per_bscan = is_vector ? 1 : is_turned ? stack->columns : stack->rows;
+    const io_lines kind = {.count = stack->frames * per_bscan,
+                           .per_bscan = per_bscan,
                            .ndim = is_vector ? 1 : stack->ndim,
                            .read = read_array_lines,
                            .close = close_array_lines,
@@ -75,6 +95,7 @@ tl_status io_open_array_lines(io_file *file, const io_spectra_hints *hints, io_s
     }
     array_lines *array = (array_lines *)spectra->source;
     array->file = file;
+    array->is_turned = is_turned;
     spectra->format = file->format;
     spectra->metadata = json_incref(file->metadata);
     json_array_extend(spectra->notes, file->notes);
@@ -82,7 +103,7 @@ tl_status io_open_array_lines(io_file *file, const io_spectra_hints *hints, io_s
     if (file->metadata)
         json_object_update(spectra->settings, file->settings);
 
-    const int64_t values = is_vector ? stack->rows * stack->columns : stack->columns;
+    const int64_t values = stack->rows * stack->columns / per_bscan;
     const bool is_packed = hints->is_packed_12 && stack->type == TL_U8 && values % 3 == 0;
     io_lines_shape(spectra, stack->type, is_packed, is_packed ? values / 3 * 2 : values);
     if (hints->is_packed_12 ? !is_packed : hints->has_type && hints->type != stack->type)
@@ -91,6 +112,7 @@ tl_status io_open_array_lines(io_file *file, const io_spectra_hints *hints, io_s
     const int64_t batch_lines = tl_min(stack->mingled_rows, BATCH_BYTES / spectra->line_bytes);
     if (batch_lines > (hints->ascans ? hints->ascans : kind.per_bscan))
         array->batch_lines = batch_lines;
-    spectra->scratch_bytes = stack->scratch_bytes + array->batch_lines * spectra->line_bytes;
+    spectra->scratch_bytes =
+        stack->scratch_bytes + (is_turned ? per_bscan : array->batch_lines) * spectra->line_bytes;
     return TL_OK;
 }

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import scipy.io
 from oct_support import assert_close, cosine, magnitudes, noise
 
 SPECTRA = noise(6, 12, 256)
@@ -106,3 +107,11 @@ def test_gray_window_comes_from_the_middle_of_a_volume(process):
     spectra[0] = 0
     gray = process(spectra, output_values="gray")
     assert 0 < (gray[2] == 255).mean() < 0.01
+
+
+def test_spectra_may_be_the_columns_of_a_matlab_array(tomolith):
+    scipy.io.savemat(tomolith.folder / "columns.mat", {"spectra": SPECTRA[0].T})
+    flags = {"samples": 256, "ascans": 6, "output_values": "linear", "device": "cpu"}
+    tomolith.run("oct", "columns.mat", **flags, output="images.npy")
+    expected = magnitudes(SPECTRA[0].reshape(2, 6, 256))
+    assert_close(np.load(tomolith.folder / "images.npy"), expected)
