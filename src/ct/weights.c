@@ -8,11 +8,13 @@
 static const double FADE_RAD = 30 * M_PI / 180;
 
 /* In a parallel scan short of a full turn, opposite views stand in for each other, so the arcs are
- * shared out round a half turn. */
-static tl_status make_orbit(tl_orbit *orbit, const tl_ct_geometry *geometry, bool *is_full_turn,
-                            tl_error *error) {
+ * shared out round a half turn. `coverage` gets what the whole turn shows: all but the missing
+ * angle. */
+static tl_status make_orbit(tl_orbit *orbit, const tl_ct_geometry *geometry,
+                            tl_ct_coverage *coverage, tl_error *error) {
     TL_TRY(tl_orbit_make(orbit, geometry, 2 * M_PI, error));
-    *is_full_turn = orbit->is_closed;
+    coverage->full_turn = orbit->is_closed;
+    coverage->range_rad = orbit->covered_rad;
     if (geometry->beam == TL_BEAM_FAN ||
         (orbit->is_closed && orbit->widest_gap_rad <= 1.5 * orbit->step_rad))
         return TL_OK;
@@ -70,16 +72,16 @@ static bool has_holes(const tl_orbit *orbit) {
 tl_status tl_sample_weights(const tl_ct_geometry *geometry, float *weights, tl_error *error) {
     tl_status status;
     tl_orbit orbit;
-    bool is_full_turn;
+    tl_ct_coverage coverage;
     double *fan_rad = NULL, *cosine = NULL, *presence = NULL;
-    TL_STEP(make_orbit(&orbit, geometry, &is_full_turn, error));
+    TL_STEP(make_orbit(&orbit, geometry, &coverage, error));
     TL_STEP(TL_NEW(fan_rad, geometry->columns, "the fan angles", error));
     TL_STEP(TL_NEW(cosine, geometry->columns, "the fan angles", error));
     for (int64_t column = 0; column < geometry->columns; column++) {
         fan_rad[column] = tl_fan_angle(geometry, (double)column);
         cosine[column] = cos(fan_rad[column]);
     }
-    const bool is_short = geometry->beam == TL_BEAM_FAN && !is_full_turn;
+    const bool is_short = geometry->beam == TL_BEAM_FAN && !coverage.full_turn;
     if (is_short && has_holes(&orbit)) {
         TL_STEP(TL_NEW(presence, geometry->views, "the weights", error));
         mark_presence(&orbit, presence);
@@ -126,17 +128,12 @@ tl_status tl_ct_get_coverage(const tl_ct_geometry *geometry, tl_ct_coverage *cov
     tl_status status;
     tl_ct_geometry scan;
     tl_ct_coverage found = tl_ct_coverage_default();
-    tl_orbit turn = {0}, orbit = {0};
-    bool is_full_turn;
+    tl_orbit orbit;
     TL_TRY(tl_geometry_adopt(&scan, geometry, error));
-    TL_STEP(tl_orbit_make(&turn, &scan, 2 * M_PI, error));
-    TL_STEP(make_orbit(&orbit, &scan, &is_full_turn, error));
-    found.full_turn = is_full_turn;
-    found.range_rad = turn.covered_rad;
+    TL_STEP(make_orbit(&orbit, &scan, &found, error));
     found.missing_rad = missing_rad(&orbit, &scan);
     status = TL_HAND_BACK(tl_ct_coverage, coverage, &found, error);
 done:
-    free(turn.stops);
     free(orbit.stops);
     return status;
 }

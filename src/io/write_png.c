@@ -22,10 +22,6 @@ typedef struct encoder {
     tl_error *error;
 } encoder;
 
-static int compare_floats(const void *a, const void *b) {
-    return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
-}
-
 static tl_status choose_window(const io_output *output, double window[2], tl_error *error) {
     const int64_t pixels = output->spec.rows * output->spec.columns;
     const int64_t step = tl_ceil_div(pixels, MAX_SAMPLES);
@@ -41,7 +37,7 @@ static tl_status choose_window(const io_output *output, double window[2], tl_err
         if (finite++ % step == 0)
             samples[count++] = value;
     }
-    qsort(samples, count, sizeof *samples, compare_floats);
+    qsort(samples, count, sizeof *samples, tl_order_floats);
     const int64_t clipped = (int64_t)(CLIPPED * (double)count);
     window[0] = samples[clipped];
     window[1] = samples[tl_max(0, count - 1 - clipped)];

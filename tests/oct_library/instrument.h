@@ -31,14 +31,9 @@ typedef struct instrument {
     double noise; /* its standard deviation, where the source peaks at 1 */
 } instrument;
 
-static inline double gaussian(uint64_t *state) {
-    const double radius = sqrt(-2 * log(tl_uniform(state)));
-    return radius * cos(2 * M_PI * tl_uniform(state));
-}
-
 static inline double complex speckle(uint64_t *state) {
-    const double real = gaussian(state);
-    return (real + I * gaussian(state)) / sqrt(2);
+    const double real = tl_normal(state);
+    return (real + I * tl_normal(state)) / sqrt(2);
 }
 
 static inline double light_at(const instrument *device, double pixel) {

@@ -23,7 +23,7 @@ static tl_array record(const trial *test) {
                                  0.01 * cos(0.35 * even_sample(device, n));
             spectra[count * device->samples + n] = fmin(light_at(device, n) * (1 + lines), 1.5) +
                                                    0.005 * cos(1.1 * n) +
-                                                   device->noise * gaussian(&state);
+                                                   device->noise * tl_normal(&state);
         }
     return tl_array_2d(spectra, TL_F64, count, device->samples);
 }
@@ -119,7 +119,7 @@ static void refuses_what_holds_no_answer(void **state) {
     REFUSED(tl_oct_calibrate(&fringes, positions, NULL, peaks, &error), TL_ERROR_ARGUMENT, "NULL");
     for (int kind = 0; kind < 3; kind++) {
         for (int n = 0; n < 1024; n++)
-            spectra[1024 + n] = kind ? light_at(&device, n) + (kind - 1) * gaussian(&seed) : 7;
+            spectra[1024 + n] = kind ? light_at(&device, n) + (kind - 1) * tl_normal(&seed) : 7;
         REFUSED(tl_oct_calibrate(&fringes, positions, phase, peaks, &error), TL_ERROR_DATA,
                 "mirror 1 (counting from 0) has no clear fringe");
     }

@@ -12,7 +12,7 @@ static tl_array record(const instrument *device, int ascans, double brightness) 
         double bins[SCATTERERS], sizes[SCATTERERS], offsets[SCATTERERS];
         for (int i = 0; i < SCATTERERS; i++) {
             bins[i] = 0.2 * device->samples + 1.7 * ascan + (i ? 80 * tl_uniform(&state) : 0);
-            sizes[i] = brightness * (i ? 0.15 * gaussian(&state) : 1);
+            sizes[i] = brightness * (i ? 0.15 * tl_normal(&state) : 1);
             offsets[i] = 2 * M_PI * tl_uniform(&state);
         }
         for (int n = 0; n < device->samples; n++) {
@@ -20,7 +20,7 @@ static tl_array record(const instrument *device, int ascans, double brightness) 
             for (int i = 0; i < SCATTERERS; i++)
                 sum += sizes[i] * cos(fringe_phase(device, n, bins[i]) + offsets[i]);
             spectra[ascan * device->samples + n] =
-                ascan == 5 ? 2 : sum * light_at(device, n) + device->noise * gaussian(&state);
+                ascan == 5 ? 2 : sum * light_at(device, n) + device->noise * tl_normal(&state);
         }
     }
     return tl_array_2d(spectra, TL_F32, ascans, device->samples);

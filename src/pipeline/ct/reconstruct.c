@@ -2,8 +2,8 @@
 #include "pipeline/ct/reconstruct.h"
 #include "core/clock.h"
 #include "core/sizes.h"
-#include "io/writer.h"
 #include "pipeline/ct/survey.h"
+#include "pipeline/image_files.h"
 
 /* A taller window only saves decoding compressed frames again. */
 static const int64_t LARGEST_WINDOW = 4096 * TL_MIB;
@@ -15,9 +15,9 @@ typedef struct run {
     tl_fbp *plan;
     tl_fbp_report report;
     float *slices;
-    io_output *outputs[2]; /* the volume, and its preview */
-    int64_t first, end;    /* the rows to do */
-    int64_t next, count;   /* the batch under way */
+    image_files files;
+    int64_t first, end;  /* the rows to do */
+    int64_t next, count; /* the batch under way */
 } run;
 
 /* Half of the memory goes to a batch of rows and slices, and the plan may have the rest. What it
@@ -68,7 +68,6 @@ static tl_status make_plan(run *state, const setup *made, tl_error *error) {
 
 static tl_status create_outputs(run *state, const setup *made, tl_error *error) {
     const settings *set = &state->work->settings;
-    const char *const paths[] = {set->output, set->preview};
     json_t *metadata = job_metadata(state->work, "volume");
     io_output_spec spec = {.type = TL_F32,
                            .ndim = state->input->file->data->ndim,
@@ -78,10 +77,7 @@ static tl_status create_outputs(run *state, const setup *made, tl_error *error) 
                            .metadata = metadata,
                            .replace = set->force};
     setup_spacing(made, spec.spacing_mm);
-    tl_status status = TL_OK;
-    for (int i = 0; i < TL_COUNT(paths) && paths[i]; i++)
-        TL_STEP(io_create(paths[i], &spec, &state->outputs[i], error));
-done:
+    const tl_status status = image_files_create(&state->files, set, &spec, error);
     json_decref(metadata);
     return status;
 }
@@ -106,8 +102,7 @@ static tl_status do_batch(run *state, int64_t size, double *since, tl_error *err
         for (int64_t i = 0; i < state->count * size * size; i++)
             state->slices[i] = (float)(1000 * (state->slices[i] / water - 1));
     job_lap(state->work, "reconstruct", since);
-    for (int i = 0; i < TL_COUNT(state->outputs) && state->outputs[i]; i++)
-        TL_TRY(io_write(state->outputs[i], state->slices, state->count, error));
+    TL_TRY(image_files_write(&state->files, state->slices, state->count, error));
     job_lap(state->work, "write", since);
     return TL_OK;
 }
@@ -147,10 +142,7 @@ static tl_status run_stages(run *state, setup *made, tl_error *error) {
     }
     TL_TRY(record(state, error));
     TL_TRY(job_advance(work, 1, error));
-    /* The volume last: if anything fails, an older one is still there. */
-    for (int i = TL_COUNT(state->outputs) - 1; i >= 0; i--)
-        if (state->outputs[i])
-            TL_TRY(io_commit(state->outputs[i], error));
+    TL_TRY(image_files_commit(&state->files, error));
     job_lap(work, "write", &since);
     return TL_OK;
 }
@@ -167,8 +159,7 @@ tl_status reconstruct_scan(scan *input, setup *made, job *work, tl_error *error)
     run state = {input, work, .report = tl_fbp_report_default(), .first = set->slices.first,
                  .end = set->slices.end};
     const tl_status status = run_stages(&state, made, error);
-    for (int i = 0; i < TL_COUNT(state.outputs); i++)
-        io_output_close(state.outputs[i]);
+    image_files_close(&state.files);
     free(state.slices);
     tl_fbp_destroy(state.plan);
     tl_context_destroy(state.context);

@@ -1,7 +1,7 @@
 /* The loop of `oct`: read a B-scan, transform it, and write each position's image. */
 #include "core/clock.h"
 #include "core/sizes.h"
-#include "io/writer.h"
+#include "pipeline/image_files.h"
 #include "pipeline/oct/imaging.h"
 #include <inttypes.h>
 
@@ -10,9 +10,9 @@ typedef struct run {
     job *work;
     recipe steps;
     imager images;
-    io_output *outputs[2]; /* the images, and their preview */
-    int64_t positions;     /* done so far */
-    float *view;           /* the rows of an en-face view */
+    image_files files;
+    int64_t positions; /* done so far */
+    float *view;       /* the rows of an en-face view */
 } run;
 
 /* Between frames, rows and columns; 0 where unknown. */
@@ -54,13 +54,9 @@ static tl_status create_outputs(run *state, int64_t rows, tl_error *error) {
                            .is_log_scale = shows_decibels(set) && !is_view};
     find_spacing(state, spec.spacing_mm);
     json_t *metadata = job_metadata(state->work, "OCT images");
-    const char *const paths[] = {set->output, set->preview};
     json_object_set(metadata, "depth-step", json_object_get(state->work->results, "depth-step"));
     spec.metadata = metadata;
-    tl_status status = TL_OK;
-    for (int i = 0; i < TL_COUNT(paths) && paths[i]; i++)
-        TL_STEP(io_create(paths[i], &spec, &state->outputs[i], error));
-done:
+    const tl_status status = image_files_create(&state->files, set, &spec, error);
     json_decref(metadata);
     return status;
 }
@@ -69,11 +65,9 @@ done:
 static tl_status write_frame(run *state, float *values, int64_t rows, tl_error *error) {
     if (state->work->settings.output_values >= OUTPUT_GRAY)
         TL_TRY(make_gray(values, rows * state->images.width, &state->work->settings, error));
-    if (!state->outputs[0])
+    if (!state->files.output)
         TL_TRY(create_outputs(state, rows, error));
-    for (int i = 0; i < TL_COUNT(state->outputs) && state->outputs[i]; i++)
-        TL_TRY(io_write(state->outputs[i], values, 1, error));
-    return TL_OK;
+    return image_files_write(&state->files, values, 1, error);
 }
 
 /* The view doubles in size whenever it is full. */
@@ -162,9 +156,7 @@ static tl_status run_stages(run *state, tl_error *error) {
         TL_TRY(range_from_middle(state, error));
     job_lap(work, "plan", &since);
     TL_TRY(run_bscans(state, &since, error));
-    for (int i = TL_COUNT(state->outputs) - 1; i >= 0; i--)
-        if (state->outputs[i])
-            TL_TRY(io_commit(state->outputs[i], error));
+    TL_TRY(image_files_commit(&state->files, error));
     job_lap(work, "write", &since);
     return TL_OK;
 }
@@ -172,8 +164,7 @@ static tl_status run_stages(run *state, tl_error *error) {
 tl_status process_recording(recording *input, job *work, tl_error *error) {
     run state = {input, .work = work};
     const tl_status status = run_stages(&state, error);
-    for (int i = 0; i < TL_COUNT(state.outputs); i++)
-        io_output_close(state.outputs[i]);
+    image_files_close(&state.files);
     imager_close(&state.images);
     recording_close(&state.middle, NULL);
     free(state.steps.background);
