@@ -26,7 +26,8 @@ set_target_properties(tomolith_hopper PROPERTIES CUDA_ARCHITECTURES OFF)
 target_compile_options(tomolith_hopper PRIVATE -gencode=arch=compute_90a,code=sm_90a)
 target_link_libraries(tomolith_hopper PRIVATE tomolith_settings)
 
-file(GLOB cuda_sources CONFIGURE_DEPENDS src/cuda/*.c src/cuda/*.cu)
+file(GLOB cuda_sources CONFIGURE_DEPENDS src/cuda/*.c src/cuda/*.cu src/cuda/ops/*.c
+     src/cuda/ops/*.cu)
 list(REMOVE_ITEM cuda_sources ${hopper_sources})
 add_library(tomolith_cuda MODULE ${cuda_sources})
 set_target_properties(tomolith_cuda PROPERTIES PREFIX "" OUTPUT_NAME cuda

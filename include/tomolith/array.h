@@ -42,6 +42,7 @@ TL_API size_t tl_type_size(tl_type type);
 TL_API const char *tl_type_name(tl_type type);
 
 /* Contiguous host arrays, last index fastest. For GPU memory, set `place` afterwards. */
+TL_API tl_array tl_array_1d(void *data, tl_type type, int64_t count);
 TL_API tl_array tl_array_2d(void *data, tl_type type, int64_t rows, int64_t columns);
 TL_API tl_array tl_array_3d(void *data, tl_type type, int64_t frames, int64_t rows,
                             int64_t columns);

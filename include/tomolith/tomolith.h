@@ -9,13 +9,19 @@
 #include <tomolith/center.h>
 #include <tomolith/context.h>
 #include <tomolith/ct.h>
+#include <tomolith/denoise.h>
+#include <tomolith/differences.h>
 #include <tomolith/fbp.h>
+#include <tomolith/gather.h>
 #include <tomolith/oct.h>
 #include <tomolith/oct_calibration.h>
 #include <tomolith/oct_stream.h>
 #include <tomolith/oct_volume.h>
 #include <tomolith/phantom.h>
+#include <tomolith/plan.h>
 #include <tomolith/planner.h>
+#include <tomolith/probe.h>
+#include <tomolith/sparse.h>
 #include <tomolith/status.h>
 #include <tomolith/verify.h>
 

@@ -2,7 +2,7 @@
 #ifndef TOMOLITH_VERIFY_H
 #define TOMOLITH_VERIFY_H
 
-#include <tomolith/planner.h>
+#include <tomolith/sparse.h>
 
 typedef struct tl_check_options {
     size_t struct_size;
@@ -39,6 +39,8 @@ typedef struct tl_bench_options {
     /* With a path or kernel pinned, only that is timed. May be NULL. */
     const tl_planner_options *planner;
     void *user;
+    /* Unless NULL, the product with this matrix is timed, and `workload` is only its label. */
+    const tl_sparse_matrix *matrix;
 } tl_bench_options;
 
 static inline tl_bench_options tl_bench_options_default(void) {

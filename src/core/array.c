@@ -22,6 +22,10 @@ const char *tl_type_name(tl_type type) {
     return tl_type_size(type) ? types[type].name : NULL;
 }
 
+tl_array tl_array_1d(void *data, tl_type type, int64_t count) {
+    return (tl_array){.data = data, .type = type, .ndim = 1, .shape = {count}, .strides = {1}};
+}
+
 tl_array tl_array_2d(void *data, tl_type type, int64_t rows, int64_t columns) {
     return (tl_array){
         .data = data, .type = type, .ndim = 2, .shape = {rows, columns}, .strides = {columns, 1}};

@@ -66,7 +66,7 @@ struct tl_backend {
 };
 
 /* The table of a back end whose static functions have the members' names. */
-#define TL_BACKEND_TABLE                                                                          \
+#define TL_BACKEND_TABLE(kernels)                                                                 \
     {                                                                                             \
         TL_BACKEND_VERSION, kernels, open_device, enter, leave, free_bytes, allocate, release,    \
             copy, fill, stream_create, stream_finish, stream_await, stream_destroy, event_create, \

@@ -4,6 +4,8 @@
 
 #include "core/kernel.h"
 
+extern const tl_kernel *const tl_cpu_kernels[];
+
 extern const tl_kernel tl_cpu_filter_reference, tl_cpu_filter_fftw;
 extern const tl_kernel tl_cpu_backproject_reference;
 extern const tl_kernel tl_cpu_slices_baseline, tl_cpu_pixels_baseline;

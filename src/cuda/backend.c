@@ -132,15 +132,7 @@ static void event_destroy(tl_event *event) {
         cudaEventDestroy((cudaEvent_t)event);
 }
 
-static const tl_kernel *const kernels[] = {
-    &tl_cuda_filter_cufft,  &tl_cuda_global,         &tl_cuda_readonly,
-    &tl_cuda_texture_point, &tl_cuda_texture_linear, &tl_cuda_texture_half4,
-    &tl_cuda_shared,        &tl_cuda_tensor,         &tl_cuda_warpgroup,
-    &tl_cuda_oct_fused,     &tl_cuda_oct_global,     &tl_cuda_oct_shared,
-    &tl_cuda_oct_texture,   &tl_cuda_oct_pattern,    NULL,
-};
-
 TL_API const tl_backend *tl_module_backend(void) {
-    static const tl_backend backend = TL_BACKEND_TABLE;
+    static const tl_backend backend = TL_BACKEND_TABLE(tl_cuda_kernels);
     return &backend;
 }

@@ -10,6 +10,8 @@
 extern "C" {
 #endif
 
+extern const tl_kernel *const tl_cuda_kernels[];
+
 extern const tl_kernel tl_cuda_filter_cufft;
 extern const tl_kernel tl_cuda_global, tl_cuda_readonly, tl_cuda_shared, tl_cuda_tensor,
     tl_cuda_warpgroup;

@@ -1,0 +1,68 @@
+/* Total-variation denoising in one to three dimensions. plan.h has the rules for arrays.
+ *
+ * The result u minimizes  sum (u - noisy)^2 / 2 + weight * sum |gradient of u|,  with the forward
+ * differences of differences.h. The weight is in the units of the values, and means the same as in
+ * scikit-image's denoise_tv_chambolle(). */
+#ifndef TOMOLITH_DENOISE_H
+#define TOMOLITH_DENOISE_H
+
+#include <tomolith/plan.h>
+
+typedef struct tl_denoise tl_denoise;
+
+/* The deviation of the noise in a host array of any type and up to three dimensions, from the
+ * median size of its finest detail. Stretches that are constant or not finite are left out, and an
+ * array with nothing else gives 0. */
+TL_API tl_status tl_estimate_noise(const tl_array *image, double *deviation, tl_error *error);
+
+/* The most that a plan for this shape takes, in bytes, on the context's device. */
+TL_API int64_t tl_denoise_bytes(const tl_context *context, int ndim, const int64_t *shape);
+
+/* `options` may be NULL. */
+TL_API tl_status tl_denoise_create(const tl_context *context, int ndim, const int64_t *shape,
+                                   const tl_plan_options *options, tl_denoise **plan,
+                                   tl_error *error);
+
+typedef struct tl_denoise_settings {
+    size_t struct_size;
+    double weight;  /* 0 leaves the values as they are; tl_estimate_noise() gives a good one */
+    int iterations; /* the most; default 2,000 */
+    /* Stops once the RMS distance to the minimum is estimated at this share of the weight; default
+     * 0.003. The call then waits for the GPU. With 0, all the iterations run. */
+    double tolerance;
+} tl_denoise_settings;
+
+static inline tl_denoise_settings tl_denoise_settings_default(void) {
+    TL_ZEROED(tl_denoise_settings, made);
+    made.iterations = 2000;
+    made.tolerance = 0.003;
+    return made;
+}
+
+/* `clean` may be `noisy` itself. The values must be finite: with a tolerance, others are
+ * TL_ERROR_DATA. */
+TL_API tl_status tl_denoise_run(tl_denoise *plan, const tl_array *noisy, const tl_array *clean,
+                                const tl_denoise_settings *wanted, const tl_call *call,
+                                tl_error *error);
+
+typedef struct tl_denoise_report {
+    size_t struct_size;
+    const tl_kernel_info *kernel;
+    tl_basis basis;
+    /* Of the last run. */
+    int iterations;
+    double residual; /* what is held against the tolerance; NaN if that was 0 */
+} tl_denoise_report;
+
+static inline tl_denoise_report tl_denoise_report_default(void) {
+    TL_ZEROED(tl_denoise_report, report);
+    return report;
+}
+
+TL_API tl_status tl_denoise_get_report(const tl_denoise *plan, tl_denoise_report *report,
+                                       tl_error *error);
+
+/* Waits for the plan's queued work. Accepts NULL. */
+TL_API void tl_denoise_destroy(tl_denoise *plan);
+
+#endif

@@ -1,0 +1,24 @@
+/* The registry of the CPU's kernels. */
+#include "cpu/kernels.h"
+
+const tl_kernel *const tl_cpu_kernels[] = {
+    &tl_cpu_filter_reference,
+    &tl_cpu_filter_fftw,
+    &tl_cpu_backproject_reference,
+    &tl_cpu_slices_baseline,
+    &tl_cpu_pixels_baseline,
+#ifdef __x86_64__
+    &tl_cpu_slices_avx2,
+    &tl_cpu_pixels_avx2,
+    &tl_cpu_slices_avx512,
+    &tl_cpu_pixels_avx512,
+#endif
+    &tl_cpu_oct_reference,
+    &tl_cpu_oct_pattern,
+    &tl_cpu_oct_baseline,
+#ifdef __x86_64__
+    &tl_cpu_oct_avx2,
+    &tl_cpu_oct_avx512,
+#endif
+    NULL,
+};
