@@ -51,14 +51,15 @@ static inline tl_bench_options tl_bench_options_default(void) {
 typedef struct tl_bench_result {
     const char *workload;
     /* CT: "backproject", "fbp", and on a GPU "fbp-host" for ordinary host arrays. OCT: "oct";
-     * "stream", "latency" and "latency-99"; and to compare with, "fftw" or "copy" on their own. */
+     * "stream", "latency" and "latency-99"; and to compare with, "fftw" or "copy" on their own.
+     * Otherwise the kernel's operation, and to compare with, "copy" or "cusparse". */
     const char *stage;
     int64_t slices; /* or B-scans */
     const tl_kernel_info *kernel;
     tl_basis basis;
     double seconds; /* the median of several runs */
     double rate;
-    const char *unit; /* "GUPS", voxels x views / seconds / 1e9; or "M A-scans/s" */
+    const char *unit; /* "GUPS", voxels x views / seconds / 1e9; "M A-scans/s"; or "GB/s" */
 } tl_bench_result;
 
 /* The names of the workloads, from index 0; NULL past the last. */

@@ -1,12 +1,9 @@
-/* Describing, validating and copying arrays. */
+/* Describing and validating arrays. */
 #include "core/array.h"
 #include "core/element.h"
 #include "core/sizes.h"
 #include <inttypes.h>
 #include <string.h>
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
 
 #define TYPE_ROW(constant, element, name) [constant] = {sizeof(element), name},
 static const struct {
@@ -47,6 +44,40 @@ tl_array tl_array_range(const tl_array *array, int axis, int64_t first, int64_t 
     return part;
 }
 
+tl_array tl_array_dense(void *data, int ndim, const int64_t *shape) {
+    tl_array made = {.data = data, .ndim = ndim};
+    int64_t stride = 1;
+    for (int axis = ndim - 1; axis >= 0; axis--) {
+        made.shape[axis] = shape[axis];
+        made.strides[axis] = stride;
+        stride = tl_times(stride, shape[axis]);
+    }
+    return made;
+}
+
+int64_t tl_array_count(const tl_array *array) {
+    int64_t count = 1;
+    for (int axis = 0; axis < array->ndim; axis++)
+        count = tl_times(count, array->shape[axis]);
+    return count;
+}
+
+bool tl_array_is_dense(const tl_array *array) {
+    const tl_array dense = tl_array_dense(NULL, array->ndim, array->shape);
+    for (int axis = 0; axis < array->ndim; axis++)
+        if (array->shape[axis] > 1 && array->strides[axis] != dense.strides[axis])
+            return false;
+    return true;
+}
+
+tl_array tl_array_entry(const tl_array *array, int64_t index) {
+    tl_array entry = tl_array_range(array, 0, index, 1);
+    entry.ndim--;
+    memmove(entry.shape, entry.shape + 1, sizeof(int64_t) * (TL_MAX_DIMS - 1));
+    memmove(entry.strides, entry.strides + 1, sizeof(int64_t) * (TL_MAX_DIMS - 1));
+    return entry;
+}
+
 tl_array tl_array_as_3d(const tl_array *array) {
     tl_array result = *array;
     const int added = 3 - array->ndim;
@@ -71,7 +102,7 @@ static const char *shape_text(char text[SHAPE_TEXT], int ndim, const int64_t *sh
     return text;
 }
 
-static tl_status expect_well_formed(const tl_array *array, const char *name, tl_error *error) {
+tl_status tl_array_expect_well_formed(const tl_array *array, const char *name, tl_error *error) {
     if (!array || !array->data)
         return TL_FAIL(error, TL_ERROR_ARGUMENT, "the %s array is NULL", name);
     const int64_t size = (int64_t)tl_type_size(array->type);
@@ -96,7 +127,7 @@ static tl_status expect_well_formed(const tl_array *array, const char *name, tl_
 
 tl_status tl_array_expect(const tl_array *array, const char *name, int ndim, const int64_t *shape,
                           tl_error *error) {
-    TL_TRY(expect_well_formed(array, name, error));
+    TL_TRY(tl_array_expect_well_formed(array, name, error));
     bool fits = array->ndim == ndim;
     for (int axis = 0; fits && axis < ndim; axis++)
         fits = shape[axis] < 0 || shape[axis] == array->shape[axis];
@@ -111,11 +142,28 @@ tl_status tl_array_expect_output(const tl_array *array, const char *name, tl_err
     return tl_array_expect_output_of(array, name, TL_F32, error);
 }
 
-tl_status tl_array_expect_output_of(const tl_array *array, const char *name, tl_type type,
-                                    tl_error *error) {
+tl_status tl_array_expect_type(const tl_array *array, const char *name, tl_type type,
+                               tl_error *error) {
     if (array->type != type)
         return TL_FAIL(error, TL_ERROR_ARGUMENT, "the %s array is %s, but must be %s", name,
                        tl_type_name(array->type), tl_type_name(type));
+    return TL_OK;
+}
+
+tl_status tl_expect_shape(int ndim, const int64_t *shape, tl_error *error) {
+    if (ndim < 1 || ndim > 3 || !shape)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT, "a shape needs one to three extents");
+    int64_t bytes = 64; /* a plan may hold that much an element */
+    for (int axis = 0; axis < ndim; axis++)
+        bytes = shape[axis] < 1 ? TL_TOO_LARGE : tl_times(bytes, shape[axis]);
+    if (bytes == TL_TOO_LARGE)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT, "the shape is empty or larger than any memory");
+    return TL_OK;
+}
+
+tl_status tl_array_expect_output_of(const tl_array *array, const char *name, tl_type type,
+                                    tl_error *error) {
+    TL_TRY(tl_array_expect_type(array, name, type, error));
     /* Each axis must step past everything that the axes with smaller strides reach. */
     for (int axis = 0; axis < array->ndim; axis++) {
         int64_t reach = 0;
@@ -126,77 +174,5 @@ tl_status tl_array_expect_output_of(const tl_array *array, const char *name, tl_
             return TL_FAIL(error, TL_ERROR_ARGUMENT,
                            "elements of the %s array overlap; check its strides", name);
     }
-    return TL_OK;
-}
-
-/* Stores that pass the caches by need not first read what they overwrite, nor take it back from
- * the GPU's side of the bus. */
-static void copy_past_caches(char *to, const char *from, size_t bytes) {
-    size_t done = 0;
-#ifdef __SSE2__
-    done = -(uintptr_t)to % 16 < bytes ? -(uintptr_t)to % 16 : bytes;
-    memcpy(to, from, done);
-    for (; done + 16 <= bytes; done += 16)
-        _mm_stream_si128((__m128i *)(to + done), _mm_loadu_si128((const __m128i *)(from + done)));
-#endif
-    memcpy(to + done, from + done, bytes - done);
-}
-
-static void copy_line(const tl_array *to, const tl_array *from, int64_t frame, int64_t row,
-                      bool is_large) {
-    const int64_t count = to->shape[2], to_step = to->strides[2], from_step = from->strides[2];
-    char *target = (char *)to->data +
-                   (frame * to->strides[0] + row * to->strides[1]) * (int64_t)types[to->type].size;
-    const char *source =
-        (const char *)from->data +
-        (frame * from->strides[0] + row * from->strides[1]) * (int64_t)types[from->type].size;
-    if (to->type == from->type && to_step == 1 && from_step == 1) {
-        if (is_large)
-            copy_past_caches(target, source, (size_t)count * types[to->type].size);
-        else
-            memcpy(target, source, (size_t)count * types[to->type].size);
-        return;
-    }
-#define COPY_AS(result, element)        \
-    for (int64_t i = 0; i < count; i++) \
-    ((result *)target)[i * to_step] = (result)((const element *)source)[i * from_step]
-#define COPY_FROM(constant, element, name) \
-    case constant:                         \
-        if (to->type == (constant))        \
-            COPY_AS(element, element);     \
-        else if (to->type == TL_F32)       \
-            COPY_AS(float, element);       \
-        else                               \
-            COPY_AS(double, element);      \
-        break;
-    /* NOLINTNEXTLINE(bugprone-branch-clone): two branches coincide for the floating types */
-    switch (from->type) { TL_EACH_TYPE(COPY_FROM) }
-}
-
-void tl_array_copy_threaded(const tl_array *to, const tl_array *from, int threads) {
-    const tl_array target = tl_array_as_3d(to), source = tl_array_as_3d(from);
-    const int64_t rows = target.shape[1], lines = target.shape[0] * rows;
-    const bool is_large = threads > 1 && lines * target.shape[2] > 100000;
-#pragma omp parallel num_threads(threads) if (is_large)
-    {
-#pragma omp for schedule(dynamic, 32) nowait
-        for (int64_t line = 0; line < lines; line++)
-            copy_line(&target, &source, line / rows, line % rows, is_large);
-#ifdef __SSE2__
-        _mm_sfence();
-#endif
-    }
-}
-
-tl_status tl_array_copy(const tl_array *to, const tl_array *from, tl_error *error) {
-    TL_TRY(expect_well_formed(from, "source", error));
-    TL_TRY(tl_array_expect(to, "destination", from->ndim, from->shape, error));
-    if (to->place != TL_PLACE_HOST || from->place != TL_PLACE_HOST || from->ndim > 3)
-        return TL_FAIL(error, TL_ERROR_ARGUMENT,
-                       "tl_array_copy takes host arrays of up to three dimensions");
-    if (to->type != from->type && to->type != TL_F32 && to->type != TL_F64)
-        return TL_FAIL(error, TL_ERROR_ARGUMENT, "cannot convert %s to %s; copy to f32 or f64",
-                       tl_type_name(from->type), tl_type_name(to->type));
-    tl_array_copy_threaded(to, from, 1);
     return TL_OK;
 }

@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <tomolith/array.h>
 
+tl_status tl_array_expect_well_formed(const tl_array *array, const char *name, tl_error *error);
+
 /* Fails unless `array` is well formed with this shape. A negative extent accepts any from 1. */
 tl_status tl_array_expect(const tl_array *array, const char *name, int ndim, const int64_t *shape,
                           tl_error *error);
@@ -15,6 +17,23 @@ tl_status tl_array_expect_output(const tl_array *array, const char *name, tl_err
 /* The same for another type. */
 tl_status tl_array_expect_output_of(const tl_array *array, const char *name, tl_type type,
                                     tl_error *error);
+
+tl_status tl_array_expect_type(const tl_array *array, const char *name, tl_type type,
+                               tl_error *error);
+
+/* Fails unless there are one to three extents, which make an array that memory could hold. */
+tl_status tl_expect_shape(int ndim, const int64_t *shape, tl_error *error);
+
+/* A contiguous float32 host array. */
+tl_array tl_array_dense(void *data, int ndim, const int64_t *shape);
+
+/* Its elements, or TL_TOO_LARGE. */
+int64_t tl_array_count(const tl_array *array);
+
+bool tl_array_is_dense(const tl_array *array);
+
+/* One entry of the first axis, without that axis. */
+tl_array tl_array_entry(const tl_array *array, int64_t index);
 
 /* The same elements with exactly three indices; leading ones of extent 1 are added. */
 tl_array tl_array_as_3d(const tl_array *array);

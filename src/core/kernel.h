@@ -36,6 +36,7 @@ typedef struct tl_instance {
 struct tl_kernel {
     tl_kernel_info info;
     bool is_reference;  /* plain float64 code that the others are held to */
+    bool is_peer;       /* another library's code, which only the benchmarks run */
     const void *detail; /* for entry points that serve several kernels */
 
     /* Why it cannot serve the problem, to follow "it"; NULL if it can. May itself be NULL. */
@@ -50,6 +51,12 @@ struct tl_kernel {
                      tl_error *error);
     void (*destroy)(tl_instance *instance);
 };
+
+static inline tl_footprint tl_no_footprint(const tl_instance *instance) {
+    (void)instance;
+    const tl_footprint none = {0, 0};
+    return none;
+}
 
 static inline const char *tl_instance_declines(const tl_instance *instance) {
     return instance->kernel->declines ? instance->kernel->declines(instance) : NULL;

@@ -163,10 +163,10 @@ tl_status tl_planner_measure(const tl_request *request, const tl_trial *trial,
     /* The contenders stand for the precision and the path as well. */
     char key[TL_CACHE_KEY], winner[TL_CACHE_VALUE];
     snprintf(key, sizeof key, "%s; %s; %s", request->device->identity, request->operation,
-             trial->problem_class);
+             trial->problem_class ? trial->problem_class : "");
     for (int i = 0; i < count; i++)
         append(key, sizeof key, "; ", contenders[i]->info.name);
-    if (tuning == TL_TUNING_AUTO && tl_cache_load(key, winner))
+    if (tuning == TL_TUNING_AUTO && trial->problem_class && tl_cache_load(key, winner))
         for (int i = 0; i < count; i++)
             if (strcmp(winner, contenders[i]->info.name) == 0) {
                 *decision = (tl_decision){contenders[i], TL_BASIS_CACHED};
@@ -175,6 +175,7 @@ tl_status tl_planner_measure(const tl_request *request, const tl_trial *trial,
     if (tuning == TL_TUNING_AUTO && best_estimate * trial->repeats < WORTH_TIMING_SECONDS)
         return TL_OK;
     TL_TRY(race(request, trial, contenders, count, decision, error));
-    tl_cache_store(key, decision->kernel->info.name);
+    if (trial->problem_class)
+        tl_cache_store(key, decision->kernel->info.name);
     return TL_OK;
 }

@@ -3,6 +3,7 @@
 #define TL_CORE_PLANNER_H
 
 #include "core/kernel.h"
+#include <math.h>
 
 typedef struct tl_request {
     const tl_device *device;
@@ -13,7 +14,7 @@ typedef struct tl_request {
 
 /* How to time the candidates of a request. */
 typedef struct tl_trial {
-    const char *problem_class; /* problems with the same text share a cache entry */
+    const char *problem_class; /* problems with the same text share a cache entry; NULL for none */
     double repeats;            /* how many of the problem's largest tasks the job amounts to */
     int64_t spare_bytes;       /* what a kernel may take on the device */
     /* Sets up a small piece of the problem, and a task for it on noise. Called at most once. */
@@ -22,6 +23,11 @@ typedef struct tl_trial {
     void *user;
     tl_stream *stream;
 } tl_trial;
+
+/* Sizes within a factor of about 1.4 of each other are one class. */
+static inline int tl_size_class(double size) {
+    return (int)lround(2 * log2(size));
+}
 
 /* New device memory with `count` floats of noise. */
 tl_status tl_trial_noise(const tl_device *device, int64_t count, tl_stream *stream, void **noise,

@@ -92,8 +92,8 @@ static piece piece_of(const tl_relay *relay, const cut *whole, int64_t index) {
     };
 }
 
-tl_status tl_relay_upload(tl_relay *relay, const tl_array *host, const tl_array *mirror,
-                          tl_error *error) {
+static tl_status upload(tl_relay *relay, const tl_array *host, const tl_array *mirror,
+                        tl_error *error) {
     const tl_backend *backend = relay->device->backend;
     const cut whole = cut_up(relay, host, mirror);
     for (int64_t i = 0; i < whole.pieces; i++) {
@@ -107,8 +107,8 @@ tl_status tl_relay_upload(tl_relay *relay, const tl_array *host, const tl_array 
     return TL_OK;
 }
 
-tl_status tl_relay_download(tl_relay *relay, const tl_array *mirror, const tl_array *host,
-                            tl_error *error) {
+static tl_status download(tl_relay *relay, const tl_array *host, const tl_array *mirror,
+                          tl_error *error) {
     const tl_backend *backend = relay->device->backend;
     const cut whole = cut_up(relay, host, mirror);
     for (int64_t i = 0, requested = 0; i < whole.pieces; i++) {
@@ -122,4 +122,56 @@ tl_status tl_relay_download(tl_relay *relay, const tl_array *mirror, const tl_ar
         tl_array_copy_threaded(&part.host, &part.pinned, tl_relay_threads(relay->device));
     }
     return TL_OK;
+}
+
+enum { FOLD_BYTES = 4096 };
+
+typedef tl_status mover(tl_relay *relay, const tl_array *host, const tl_array *mirror,
+                        tl_error *error);
+
+/* `lines` of `length` elements from element `first` of an array with one stride. */
+static tl_array folded(tl_array line, int64_t first, int64_t lines, int64_t length) {
+    line = tl_array_range(&line, 0, first, lines);
+    line.ndim = 2;
+    line.shape[1] = length;
+    line.strides[1] = line.strides[0];
+    line.strides[0] *= length;
+    return line;
+}
+
+/* Hands `move` arrays of up to three axes, whose lines fit a piece and can be shared among threads.
+ */
+static tl_status in_parts(tl_relay *relay, mover *move, tl_array host, tl_array mirror,
+                          tl_error *error) {
+    const int64_t count = tl_array_count(&host), size = (int64_t)tl_type_size(mirror.type);
+    if (tl_array_is_dense(&host)) {
+        host.ndim = 1;
+        host.strides[0] = 1;
+    }
+    if (host.ndim == 1) {
+        const int64_t length = tl_min(FOLD_BYTES, relay->piece_bytes) / size;
+        const int64_t lines = count / length, rest = count % length;
+        mirror.strides[0] = 1;
+        const tl_array parts[] = {folded(host, 0, lines, length), folded(mirror, 0, lines, length),
+                                  folded(host, count - rest, 1, rest),
+                                  folded(mirror, count - rest, 1, rest)};
+        if (lines)
+            TL_TRY(move(relay, &parts[0], &parts[1], error));
+        return rest ? move(relay, &parts[2], &parts[3], error) : TL_OK;
+    }
+    if (host.ndim <= 3 && host.shape[host.ndim - 1] * size <= relay->piece_bytes)
+        return move(relay, &host, &mirror, error);
+    for (int64_t i = 0; i < host.shape[0]; i++)
+        TL_TRY(in_parts(relay, move, tl_array_entry(&host, i), tl_array_entry(&mirror, i), error));
+    return TL_OK;
+}
+
+tl_status tl_relay_upload(tl_relay *relay, const tl_array *host, const tl_array *mirror,
+                          tl_error *error) {
+    return in_parts(relay, upload, *host, *mirror, error);
+}
+
+tl_status tl_relay_download(tl_relay *relay, const tl_array *mirror, const tl_array *host,
+                            tl_error *error) {
+    return in_parts(relay, download, *host, *mirror, error);
 }

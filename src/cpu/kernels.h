@@ -10,6 +10,13 @@ extern const tl_kernel tl_cpu_filter_reference, tl_cpu_filter_fftw;
 extern const tl_kernel tl_cpu_backproject_reference;
 extern const tl_kernel tl_cpu_slices_baseline, tl_cpu_pixels_baseline;
 extern const tl_kernel tl_cpu_oct_reference, tl_cpu_oct_pattern, tl_cpu_oct_baseline;
+extern const tl_kernel tl_cpu_gather_reference, tl_cpu_gather;
+extern const tl_kernel tl_cpu_gradient_reference, tl_cpu_gradient;
+extern const tl_kernel tl_cpu_divergence_reference, tl_cpu_divergence;
+extern const tl_kernel tl_cpu_tv_reference, tl_cpu_tv;
+extern const tl_kernel tl_cpu_sparse_reference, tl_cpu_sparse;
+extern const tl_kernel tl_cpu_combine_reference, tl_cpu_combine;
+extern const tl_kernel tl_cpu_sum_reference, tl_cpu_sum;
 #ifdef __x86_64__
 extern const tl_kernel tl_cpu_oct_avx2, tl_cpu_oct_avx512;
 extern const tl_kernel tl_cpu_slices_avx2, tl_cpu_pixels_avx2;

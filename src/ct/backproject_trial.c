@@ -59,20 +59,15 @@ static tl_status prepare(void *user, const tl_kernel *favorite, const void **pro
     return TL_OK;
 }
 
-/* Sizes within a factor of about 1.4 of each other are one class. */
-static int size_class(double size) {
-    return (int)lround(2 * log2(size));
-}
-
 tl_status tl_backproject_tune(const tl_request *request, int64_t job_slices, int64_t spare_bytes,
                               tl_stream *stream, tl_decision *decision, tl_error *error) {
     const tl_backproject_problem *problem = request->problem;
     piece made = {.request = request, .stream = stream, .problem = *problem};
     char class[128];
     snprintf(class, sizeof class, "rays %d, slices %d, size %d, columns %d, views %d, voxel %d",
-             (int)problem->model, problem->slices, size_class(problem->size),
-             size_class(problem->columns), size_class(problem->views),
-             size_class(problem->columns_per_voxel));
+             (int)problem->model, problem->slices, tl_size_class(problem->size),
+             tl_size_class(problem->columns), tl_size_class(problem->views),
+             tl_size_class(problem->columns_per_voxel));
     const tl_trial trial = {.problem_class = class,
                             .repeats = (double)job_slices / problem->slices,
                             .spare_bytes = spare_bytes,

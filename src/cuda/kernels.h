@@ -21,6 +21,19 @@ extern const tl_kernel tl_cuda_oct_fused, tl_cuda_oct_global, tl_cuda_oct_shared
     tl_cuda_oct_texture;
 extern const tl_kernel tl_cuda_oct_pattern;
 
+extern const tl_kernel tl_cuda_gather_global, tl_cuda_gather_readonly, tl_cuda_gather_shared,
+    tl_cuda_gather_texture, tl_cuda_gather_filtered;
+extern const tl_kernel tl_cuda_gradient_global, tl_cuda_gradient_readonly, tl_cuda_gradient_texture,
+    tl_cuda_gradient_shared;
+extern const tl_kernel tl_cuda_divergence_global, tl_cuda_divergence_readonly,
+    tl_cuda_divergence_texture, tl_cuda_divergence_shared;
+extern const tl_kernel tl_cuda_tv_global, tl_cuda_tv_readonly, tl_cuda_tv_texture,
+    tl_cuda_tv_shared;
+extern const tl_kernel tl_cuda_sparse_global, tl_cuda_sparse_readonly, tl_cuda_sparse_texture,
+    tl_cuda_sparse_mixed, tl_cuda_sparse_mixed_texture;
+extern const tl_kernel tl_cuda_cusparse_1, tl_cuda_cusparse_2;
+extern const tl_kernel tl_cuda_combine, tl_cuda_sum;
+
 /* The status for a CUDA result. `doing` completes "while ...". */
 tl_status tl_cuda_status(cudaError_t result, const char *doing, tl_error *error);
 

@@ -8,16 +8,19 @@ tl_status tl_texture_open(tl_texture *texture, tl_texture_shape shape, tl_error 
                                                  cudaChannelFormatKindFloat};
     const struct cudaExtent extent = {(size_t)shape.width, (size_t)shape.height,
                                       (size_t)shape.layers};
-    TL_TRY(tl_cuda_status(cudaMalloc3DArray(&texture->array, &format, extent,
-                                            cudaArrayLayered | cudaArraySurfaceLoadStore),
-                          doing, error));
+    TL_TRY(tl_cuda_status(
+        cudaMalloc3DArray(&texture->array, &format, extent,
+                          (shape.is_volume ? 0 : cudaArrayLayered) | cudaArraySurfaceLoadStore),
+        doing, error));
     struct cudaResourceDesc resource;
     memset(&resource, 0, sizeof resource);
     resource.resType = cudaResourceTypeArray;
     resource.res.array.array = texture->array;
-    const struct cudaTextureDesc sampling = {
-        .addressMode = {cudaAddressModeBorder, cudaAddressModeBorder, cudaAddressModeBorder},
-        .filterMode = shape.filters ? cudaFilterModeLinear : cudaFilterModePoint};
+    const enum cudaTextureAddressMode edge =
+        shape.clamps ? cudaAddressModeClamp : cudaAddressModeBorder;
+    const struct cudaTextureDesc sampling = {.addressMode = {edge, edge, edge},
+                                             .filterMode = shape.filters ? cudaFilterModeLinear
+                                                                         : cudaFilterModePoint};
     TL_TRY(tl_cuda_status(cudaCreateSurfaceObject(&texture->surface, &resource), doing, error));
     return tl_cuda_status(cudaCreateTextureObject(&texture->texture, &resource, &sampling, NULL),
                           doing, error);
@@ -25,13 +28,19 @@ tl_status tl_texture_open(tl_texture *texture, tl_texture_shape shape, tl_error 
 
 tl_status tl_texture_open_linear(tl_texture *texture, void *floats, int64_t count,
                                  tl_error *error) {
+    return tl_texture_open_texels(texture, floats, count, 1, error);
+}
+
+tl_status tl_texture_open_texels(tl_texture *texture, void *floats, int64_t texels, int channels,
+                                 tl_error *error) {
+    const int others = channels == 4 ? 32 : 0;
     struct cudaResourceDesc resource;
     memset(&resource, 0, sizeof resource);
     resource.resType = cudaResourceTypeLinear;
     resource.res.linear.devPtr = floats;
     resource.res.linear.desc =
-        (struct cudaChannelFormatDesc){32, 0, 0, 0, cudaChannelFormatKindFloat};
-    resource.res.linear.sizeInBytes = sizeof(float) * (size_t)count;
+        (struct cudaChannelFormatDesc){32, others, others, others, cudaChannelFormatKindFloat};
+    resource.res.linear.sizeInBytes = sizeof(float) * (size_t)(texels * channels);
     const struct cudaTextureDesc sampling = {.filterMode = cudaFilterModePoint};
     return tl_cuda_status(cudaCreateTextureObject(&texture->texture, &resource, &sampling, NULL),
                           "creating a texture", error);

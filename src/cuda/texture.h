@@ -1,4 +1,4 @@
-/* A layered 2D array that kernels write as a surface and read as a texture, with a border of 0. */
+/* A layered 2D array, or a 3D one, that kernels write as a surface and read as a texture. */
 #ifndef TL_CUDA_TEXTURE_H
 #define TL_CUDA_TEXTURE_H
 
@@ -8,6 +8,8 @@ typedef struct tl_texture_shape {
     int width, height, layers;
     int channels; /* 1 or 4 */
     bool is_half, filters;
+    bool is_volume; /* filters between the layers too */
+    bool clamps;    /* the border repeats the edge; otherwise it is 0 */
 } tl_texture_shape;
 
 typedef struct tl_texture {
@@ -19,9 +21,12 @@ typedef struct tl_texture {
 /* `texture` starts as all zero. Close it whether or not this succeeds. */
 tl_status tl_texture_open(tl_texture *texture, tl_texture_shape shape, tl_error *error);
 
-/* A texture of floats over plain memory with this alignment, for tex1Dfetch(). */
+/* A texture over plain memory with this alignment, for tex1Dfetch(). A texel is 1 or 4 floats. */
 enum { TL_TEXTURE_ALIGNMENT = 512 };
 tl_status tl_texture_open_linear(tl_texture *texture, void *floats, int64_t count, tl_error *error);
+
+tl_status tl_texture_open_texels(tl_texture *texture, void *floats, int64_t texels, int channels,
+                                 tl_error *error);
 
 void tl_texture_close(tl_texture *texture);
 

@@ -8,7 +8,8 @@
 
 /* Turns an index among all workloads into one within the suite that it returns. */
 static const tl_bench_suite *suite_of(int *index) {
-    static const tl_bench_suite *const suites[] = {&tl_ct_bench, &tl_oct_bench};
+    static const tl_bench_suite *const suites[] = {&tl_ct_bench, &tl_oct_bench, &tl_ops_bench,
+                                                   &tl_sparse_bench};
     for (int i = 0; i < TL_COUNT(suites); i++)
         for (int own = 0; suites[i]->workload(own); own++)
             if ((*index)-- == 0) {
@@ -94,7 +95,9 @@ tl_status tl_bench(const tl_context *context, const tl_bench_options *options,
            strcasecmp(job.workload, wanted.workload) != 0)
         index++;
     const tl_bench_suite *suite = suite_of(&index);
-    if (!context || !report || !job.workload || !suite || job.slices < 0)
+    if (wanted.matrix)
+        job.workload = wanted.workload ? wanted.workload : "sparse";
+    if (!context || !report || !job.workload || (!suite && !wanted.matrix) || job.slices < 0)
         return TL_FAIL(error, TL_ERROR_ARGUMENT,
                        "a benchmark needs a context, a report function and a workload that "
                        "tl_bench_workload() names");
@@ -102,7 +105,8 @@ tl_status tl_bench(const tl_context *context, const tl_bench_options *options,
     tl_status status;
     TL_TRY(backend->enter(&context->device, &previous, error));
     TL_STEP(backend->stream_create(&job.stream, error));
-    status = suite->run(&job, index, error);
+    status = wanted.matrix ? tl_bench_matrix(&job, wanted.matrix, error)
+                           : suite->run(&job, index, error);
 done:
     backend->stream_destroy(job.stream);
     backend->leave(previous);

@@ -21,7 +21,10 @@ typedef struct tl_bench_suite {
     tl_status (*run)(const tl_bench_job *job, int index, tl_error *error);
 } tl_bench_suite;
 
-extern const tl_bench_suite tl_ct_bench, tl_oct_bench;
+extern const tl_bench_suite tl_ct_bench, tl_oct_bench, tl_ops_bench, tl_sparse_bench;
+
+tl_status tl_bench_matrix(const tl_bench_job *common, const tl_sparse_matrix *given,
+                          tl_error *error);
 
 /* The seconds that `once` takes with the work that it queues on the job's stream. */
 tl_status tl_bench_time(const tl_bench_job *job,

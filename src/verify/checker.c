@@ -116,6 +116,11 @@ static double compare(const tl_exercise *exercise, const outcome *wanted, outcom
         compare_bytes(exercise, wanted, got);
         return 0;
     }
+    if (exercise->output_kind == TL_OUTPUT_DOUBLES) {
+        memcpy(&norm, wanted->output, sizeof norm);
+        memcpy(&difference, got->output, sizeof difference);
+        return fabs(difference - norm) / fmax(fabs(norm), 1);
+    }
     for (int64_t i = 0; i < exercise->output_count; i++) {
         if (isnan(wanted->output[i])) {
             if (!isnan(got->output[i]))
@@ -155,7 +160,7 @@ static void judge(tl_tally *tally, const tl_exercise *exercise, outcome results[
 }
 
 bool tl_checker_wants(const tl_checker *checker, const tl_kernel *kernel) {
-    return !kernel->is_reference &&
+    return !kernel->is_reference && !kernel->is_peer &&
            (!checker->only || strcasecmp(checker->only, kernel->info.name) == 0);
 }
 

@@ -18,7 +18,8 @@ typedef struct tl_buffers {
 typedef enum tl_output_kind {
     TL_OUTPUT_FLOATS,
     TL_OUTPUT_DECIBELS,
-    TL_OUTPUT_BYTES
+    TL_OUTPUT_BYTES,
+    TL_OUTPUT_DOUBLES /* just one */
 } tl_output_kind;
 
 typedef struct tl_exercise tl_exercise;
@@ -67,7 +68,7 @@ typedef struct tl_check_suite {
     tl_status (*run)(tl_checker *checker, int index, uint64_t random, tl_error *error);
 } tl_check_suite;
 
-extern const tl_check_suite tl_ct_suite, tl_oct_suite;
+extern const tl_check_suite tl_ct_suite, tl_oct_suite, tl_ops_suite, tl_sparse_suite;
 
 /* From `low` to `high`, evenly on a logarithmic scale. */
 int tl_check_between(uint64_t *random, int low, int high);

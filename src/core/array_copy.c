@@ -1,0 +1,79 @@
+/* Copying and converting host arrays. */
+#include "core/array.h"
+#include "core/element.h"
+#include "core/sizes.h"
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+/* Stores that pass the caches by need not first read what they overwrite, nor take it back from
+ * the GPU's side of the bus. */
+static void copy_past_caches(char *to, const char *from, size_t bytes) {
+    size_t done = 0;
+#ifdef __SSE2__
+    done = -(uintptr_t)to % 16 < bytes ? -(uintptr_t)to % 16 : bytes;
+    memcpy(to, from, done);
+    for (; done + 16 <= bytes; done += 16)
+        _mm_stream_si128((__m128i *)(to + done), _mm_loadu_si128((const __m128i *)(from + done)));
+#endif
+    memcpy(to + done, from + done, bytes - done);
+}
+
+static void copy_line(const tl_array *to, const tl_array *from, int64_t frame, int64_t row,
+                      bool is_large) {
+    const int64_t count = to->shape[2], to_step = to->strides[2], from_step = from->strides[2];
+    char *target = (char *)to->data + (frame * to->strides[0] + row * to->strides[1]) *
+                                          (int64_t)tl_type_size(to->type);
+    const char *source =
+        (const char *)from->data +
+        (frame * from->strides[0] + row * from->strides[1]) * (int64_t)tl_type_size(from->type);
+    if (to->type == from->type && to_step == 1 && from_step == 1) {
+        if (is_large)
+            copy_past_caches(target, source, (size_t)count * tl_type_size(to->type));
+        else
+            memcpy(target, source, (size_t)count * tl_type_size(to->type));
+        return;
+    }
+#define COPY_AS(result, element)        \
+    for (int64_t i = 0; i < count; i++) \
+    ((result *)target)[i * to_step] = (result)((const element *)source)[i * from_step]
+#define COPY_FROM(constant, element, name) \
+    case constant:                         \
+        if (to->type == (constant))        \
+            COPY_AS(element, element);     \
+        else if (to->type == TL_F32)       \
+            COPY_AS(float, element);       \
+        else                               \
+            COPY_AS(double, element);      \
+        break;
+    /* NOLINTNEXTLINE(bugprone-branch-clone): two branches coincide for the floating types */
+    switch (from->type) { TL_EACH_TYPE(COPY_FROM) }
+}
+
+void tl_array_copy_threaded(const tl_array *to, const tl_array *from, int threads) {
+    const tl_array target = tl_array_as_3d(to), source = tl_array_as_3d(from);
+    const int64_t rows = target.shape[1], lines = target.shape[0] * rows;
+    const bool is_large = threads > 1 && lines * target.shape[2] > 100000;
+#pragma omp parallel num_threads(threads) if (is_large)
+    {
+#pragma omp for schedule(dynamic, 32) nowait
+        for (int64_t line = 0; line < lines; line++)
+            copy_line(&target, &source, line / rows, line % rows, is_large);
+#ifdef __SSE2__
+        _mm_sfence();
+#endif
+    }
+}
+
+tl_status tl_array_copy(const tl_array *to, const tl_array *from, tl_error *error) {
+    TL_TRY(tl_array_expect_well_formed(from, "source", error));
+    TL_TRY(tl_array_expect(to, "destination", from->ndim, from->shape, error));
+    if (to->place != TL_PLACE_HOST || from->place != TL_PLACE_HOST || from->ndim > 3)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT,
+                       "tl_array_copy takes host arrays of up to three dimensions");
+    if (to->type != from->type && to->type != TL_F32 && to->type != TL_F64)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT, "cannot convert %s to %s; copy to f32 or f64",
+                       tl_type_name(from->type), tl_type_name(to->type));
+    tl_array_copy_threaded(to, from, 1);
+    return TL_OK;
+}

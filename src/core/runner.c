@@ -1,0 +1,188 @@
+/* The life of a plan on whole arrays, and its calls. */
+#include "core/runner.h"
+#include "core/array.h"
+#include "core/context.h"
+#include "core/options.h"
+#include "core/sizes.h"
+
+static const int64_t LARGEST_PIECE = 8 * TL_MIB;
+
+static tl_status start(tl_runner *runner, const tl_plan_options *options, tl_error *error) {
+    const tl_backend *backend = runner->device->backend;
+    TL_TRY(TL_ADOPT(tl_plan_options, &runner->options, options, error));
+    TL_TRY(TL_ADOPT(tl_planner_options, &runner->planner, runner->options.planner, error));
+    if (runner->options.expected_runs < 0)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT, "the number of expected runs is negative");
+    TL_TRY(backend->stream_create(&runner->stream, error));
+    TL_TRY(backend->event_create(&runner->uploaded, error));
+    return backend->event_create(&runner->idle, error);
+}
+
+tl_status tl_runner_create(const tl_context *context, const tl_plan_options *options,
+                           const tl_plan_recipe *recipe, const void *wanted, void *place_for_plan,
+                           tl_error *error) {
+    if (!context || !place_for_plan)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT, "the context or the place for the plan is NULL");
+    const tl_backend *backend = context->device.backend;
+    tl_status status = TL_ERROR_MEMORY;
+    int previous;
+    memset(place_for_plan, 0, sizeof(void *));
+    TL_TRY(backend->enter(&context->device, &previous, error));
+    tl_runner *runner = tl_calloc(1, (int64_t)recipe->size, "a plan", error);
+    if (!runner)
+        goto done;
+    runner->device = &context->device;
+    TL_STEP(start(runner, options, error));
+    TL_STEP(recipe->build(runner, wanted, error));
+    TL_STEP(backend->stream_finish(runner->stream, error));
+    memcpy(place_for_plan, &runner, sizeof(void *));
+    runner = NULL;
+done:
+    tl_runner_destroy(runner, recipe);
+    backend->leave(previous);
+    return status;
+}
+
+static void release_from(tl_runner *runner, int first) {
+    while (runner->block_count > first)
+        runner->device->backend->release(TL_MEMORY_DEVICE, runner->blocks[--runner->block_count]);
+}
+
+void tl_runner_destroy(void *plan, const tl_plan_recipe *recipe) {
+    tl_runner *runner = plan;
+    if (!runner)
+        return;
+    const tl_backend *backend = runner->device->backend;
+    int previous;
+    const bool entered = backend->enter(runner->device, &previous, NULL) == TL_OK;
+    if (runner->idle)
+        backend->event_finish(runner->idle, NULL);
+    tl_relay_close(&runner->relay);
+    backend->stream_destroy(runner->stream);
+    backend->event_destroy(runner->idle);
+    backend->event_destroy(runner->uploaded);
+    if (recipe->close)
+        recipe->close(plan);
+    tl_instance_close(&runner->instance);
+    release_from(runner, 0);
+    for (int i = 0; i < TL_RUNNER_ARRAYS; i++)
+        backend->release(TL_MEMORY_DEVICE, runner->mirrors[i]);
+    if (entered)
+        backend->leave(previous);
+    free(plan);
+}
+
+tl_status tl_runner_reserve(tl_runner *runner, const int64_t *elements, int count,
+                            tl_error *error) {
+    if (runner->device->info.place == TL_PLACE_HOST || runner->options.device_arrays_only)
+        return TL_OK;
+    int64_t piece = 256;
+    for (int i = 0; i < count; i++) {
+        const int64_t bytes = tl_times(elements[i], 4);
+        piece = tl_max(piece, tl_min(tl_round_up(bytes, 256), LARGEST_PIECE));
+        TL_TRY(
+            runner->device->backend->allocate(TL_MEMORY_DEVICE, bytes, &runner->mirrors[i], error));
+    }
+    return tl_relay_open(&runner->relay, runner->device, piece, error);
+}
+
+tl_status tl_runner_array(tl_runner *runner, int ndim, const int64_t *shape, bool is_noise,
+                          tl_array *array, tl_error *error) {
+    const tl_device *device = runner->device;
+    if (runner->block_count == TL_RUNNER_BLOCKS)
+        return TL_FAIL(error, TL_ERROR_MEMORY, "a plan holds too many arrays");
+    void **block = &runner->blocks[runner->block_count++];
+    *block = NULL;
+    *array = tl_array_dense(NULL, ndim, shape);
+    const int64_t count = tl_array_count(array), bytes = tl_times(count, 4);
+    if (is_noise) {
+        TL_TRY(tl_trial_noise(device, count, runner->stream, block, error));
+    } else {
+        TL_TRY(device->backend->allocate(TL_MEMORY_DEVICE, bytes, block, error));
+        TL_TRY(device->backend->fill(*block, 0, bytes, runner->stream, error));
+    }
+    array->data = *block;
+    array->place = device->info.place;
+    array->device_index = device->info.device_index;
+    return TL_OK;
+}
+
+tl_status tl_runner_plan(tl_runner *runner, const char *operation, const void *problem,
+                         tl_trial trial, tl_error *error) {
+    const tl_request request = {runner->device, operation, problem, runner->planner};
+    const int kept = runner->block_count;
+    tl_decision decision;
+    trial.repeats *= (double)tl_max(runner->options.expected_runs, 1);
+    trial.spare_bytes = runner->device->backend->free_bytes() / 2;
+    trial.stream = runner->stream;
+    TL_TRY(tl_planner_estimate(&request, &decision, error));
+    TL_TRY(tl_planner_measure(&request, &trial, &decision, error));
+    release_from(runner, kept);
+    runner->basis = decision.basis;
+    runner->instance = (tl_instance){decision.kernel, runner->device, .problem = problem};
+    return tl_instance_open(&runner->instance, runner->stream, error);
+}
+
+tl_status tl_runner_open(tl_runner *runner, const char *operation, const void *problem,
+                         tl_instance *instance, tl_error *error) {
+    tl_request request = {runner->device, operation, problem, tl_planner_options_default()};
+    tl_decision decision;
+    request.options.precision = runner->planner.precision;
+    TL_TRY(tl_planner_estimate(&request, &decision, error));
+    *instance = (tl_instance){decision.kernel, runner->device, .problem = problem};
+    return tl_instance_open(instance, runner->stream, error);
+}
+
+tl_status tl_errand_add(tl_errand *errand, const tl_array *array, const char *name, int ndim,
+                        const int64_t *shape, bool is_output, tl_error *error) {
+    TL_TRY(tl_array_expect(array, name, ndim, shape, error));
+    TL_TRY(is_output ? tl_array_expect_output(array, name, error)
+                     : tl_array_expect_type(array, name, TL_F32, error));
+    *(is_output ? &errand->writes : &errand->reads) |= 1U << errand->count;
+    errand->arrays[errand->count++] = *array;
+    return TL_OK;
+}
+
+static tl_status run_errand(tl_runner *runner, tl_errand *errand, bool waits, tl_error *error) {
+    const tl_backend *backend = runner->device->backend;
+    const tl_errand callers = *errand;
+    TL_TRY(backend->stream_await(errand->stream, runner->idle, error));
+    for (int i = 0; i < errand->count; i++) {
+        if (!tl_device_needs_relay(runner->device, &callers.arrays[i]))
+            continue;
+        errand->arrays[i] =
+            tl_relay_mirror(&runner->relay, &callers.arrays[i], runner->mirrors[i], false);
+        if (!(errand->reads >> i & 1))
+            continue;
+        TL_TRY(tl_relay_upload(&runner->relay, &callers.arrays[i], &errand->arrays[i], error));
+        TL_TRY(backend->event_record(runner->uploaded, runner->relay.stream, error));
+        TL_TRY(backend->stream_await(errand->stream, runner->uploaded, error));
+    }
+    TL_TRY(errand->work(runner, errand, error));
+    if (waits)
+        TL_TRY(backend->stream_finish(errand->stream, error));
+    for (int i = 0; i < errand->count; i++)
+        if (errand->writes >> i & 1 && tl_device_needs_relay(runner->device, &callers.arrays[i]))
+            TL_TRY(
+                tl_relay_download(&runner->relay, &errand->arrays[i], &callers.arrays[i], error));
+    return TL_OK;
+}
+
+tl_status tl_runner_call(tl_runner *runner, tl_errand *errand, const tl_call *call,
+                         tl_error *error) {
+    const tl_backend *backend = runner->device->backend;
+    const tl_array *const arrays[] = {&errand->arrays[0], &errand->arrays[1], &errand->arrays[2]};
+    tl_placement place = {.stream = runner->stream};
+    int previous;
+    TL_TRY(TL_ADOPT(tl_call, &errand->call, call, error));
+    TL_TRY(tl_device_place(runner->device, runner->relay.device != NULL, arrays, errand->count,
+                           &errand->call, &place, error));
+    errand->stream = place.stream;
+    TL_TRY(backend->enter(runner->device, &previous, error));
+    const tl_status status = run_errand(runner, errand, place.waits, error);
+    backend->event_record(runner->idle, place.stream, NULL);
+    if (status != TL_OK && place.waits)
+        backend->event_finish(runner->idle, NULL); /* queued work may still be using a mirror */
+    backend->leave(previous);
+    return status;
+}

@@ -1,0 +1,83 @@
+/* What a plan needs whose calls work on whole float32 arrays: its kernel, its stream, and on a GPU
+ * the mirrors through which host arrays go. */
+#ifndef TL_CORE_RUNNER_H
+#define TL_CORE_RUNNER_H
+
+#include "core/planner.h"
+#include "core/relay.h"
+#include <tomolith/plan.h>
+
+enum { TL_RUNNER_ARRAYS = 3, TL_RUNNER_BLOCKS = 16 };
+
+typedef struct tl_runner {
+    const tl_device *device;
+    tl_plan_options options;
+    tl_planner_options planner;
+    tl_stream *stream; /* for calls with no device array */
+    tl_event *idle;    /* the last call has let go of the buffers */
+    tl_event *uploaded;
+    tl_relay relay;
+    void *mirrors[TL_RUNNER_ARRAYS];
+    void *blocks[TL_RUNNER_BLOCKS]; /* device memory that is freed with the runner */
+    int block_count;
+    tl_instance instance;
+    tl_basis basis;
+} tl_runner;
+
+/* Makes a zeroed plan of `size` bytes whose first member is a runner, and has `build` fill it in
+ * with the device entered. `place_for_plan` points to a pointer, which a failure leaves NULL. */
+typedef struct tl_plan_recipe {
+    size_t size;
+    tl_status (*build)(void *plan, const void *wanted, tl_error *error);
+    void (*close)(void *plan); /* what `build` made besides the runner's own; may be NULL */
+} tl_plan_recipe;
+
+tl_status tl_runner_create(const tl_context *context, const tl_plan_options *options,
+                           const tl_plan_recipe *recipe, const void *wanted, void *place_for_plan,
+                           tl_error *error);
+
+/* Accepts NULL. */
+void tl_runner_destroy(void *plan, const tl_plan_recipe *recipe);
+
+/* Sets mirrors aside, if the plan needs them, for arrays of so many elements. */
+tl_status tl_runner_reserve(tl_runner *runner, const int64_t *elements, int count, tl_error *error);
+
+/* A new contiguous array on the device: zeros, or noise to time kernels on. */
+tl_status tl_runner_array(tl_runner *runner, int ndim, const int64_t *shape, bool is_noise,
+                          tl_array *array, tl_error *error);
+
+/* Chooses and opens `runner->instance`. The trial's repeats count a call, and the arrays that its
+ * `prepare` makes are freed afterwards. */
+tl_status tl_runner_plan(tl_runner *runner, const char *operation, const void *problem,
+                         tl_trial trial, tl_error *error);
+
+/* Opens the kernel with the best estimate, for a step whose kernel the caller does not choose. */
+tl_status tl_runner_open(tl_runner *runner, const char *operation, const void *problem,
+                         tl_instance *instance, tl_error *error);
+
+/* One call. `work` gets the arrays as the device sees them. */
+typedef struct tl_errand {
+    tl_array arrays[TL_RUNNER_ARRAYS];
+    int count;
+    unsigned reads, writes; /* a bit for each array */
+    tl_status (*work)(void *plan, const struct tl_errand *errand, tl_error *error);
+    const void *detail;
+    /* Filled in for `work`. */
+    tl_call call;
+    tl_stream *stream;
+} tl_errand;
+
+/* Validates a float32 array and adds it to the errand. */
+tl_status tl_errand_add(tl_errand *errand, const tl_array *array, const char *name, int ndim,
+                        const int64_t *shape, bool is_output, tl_error *error);
+
+tl_status tl_runner_call(tl_runner *runner, tl_errand *errand, const tl_call *call,
+                         tl_error *error);
+
+static inline const tl_kernel_info *tl_runner_kernel(const tl_runner *runner, tl_basis *basis) {
+    if (basis)
+        *basis = runner->basis;
+    return &runner->instance.kernel->info;
+}
+
+#endif

@@ -1,0 +1,130 @@
+/* Gather, differences and the total-variation step as plain float64 loops. */
+#include "cpu/kernels.h"
+#include "cpu/ops/stretch.h"
+
+#define EACH_ELEMENT(at, of)                            \
+    for ((at)[0] = 0; (at)[0] < (of)[0]; (at)[0]++)     \
+        for ((at)[1] = 0; (at)[1] < (of)[1]; (at)[1]++) \
+            for ((at)[2] = 0; (at)[2] < (of)[2]; (at)[2]++)
+
+static tl_status gather(const tl_instance *instance, const void *any_task, tl_stream *stream,
+                        tl_error *error) {
+    (void)stream, (void)error;
+    const tl_gather_problem *problem = instance->problem;
+    const tl_gather_task *task = any_task;
+    const int ndim = problem->source.ndim;
+    for (int64_t point = 0; point < task->values.shape[0]; point++) {
+        double sum = 0;
+        for (int corner = 0; corner < 1 << ndim; corner++) {
+            double weight = 1;
+            int64_t at[3] = {0};
+            for (int own = 0, axis = 3 - ndim; own < ndim; own++, axis++) {
+                const double given =
+                    ((const float *)task->positions.data)[point * task->positions.strides[0] +
+                                                          own * task->positions.strides[1]];
+                const double position = fmin(fmax(given, -2), (double)problem->source.of[axis] + 1);
+                const int64_t index = (int64_t)floor(position) + (corner >> own & 1);
+                at[axis] = tl_max(0, tl_min(index, problem->source.of[axis] - 1));
+                weight *= at[axis] != index && problem->border == TL_BORDER_ZERO
+                              ? 0
+                              : 1 - fabs(position - (double)index);
+            }
+            sum += weight * *tl_element_at(&task->source, at);
+        }
+        ((float *)task->values.data)[point * task->values.strides[0]] = (float)sum;
+    }
+    return TL_OK;
+}
+
+static tl_status gradient(const tl_instance *instance, const void *any_task, tl_stream *stream,
+                          tl_error *error) {
+    (void)stream, (void)error;
+    const tl_extents *image = instance->problem;
+    const tl_stencil_task *task = any_task;
+    int64_t at[3];
+    EACH_ELEMENT (at, image->of)
+        for (int own = 0, axis = 3 - image->ndim; axis < 3; own++, axis++) {
+            const float *here = tl_element_at(&task->image, at);
+            tl_element_at(&task->field, at)[own * task->component_stride] =
+                at[axis] + 1 < image->of[axis]
+                    ? (float)((double)here[task->image.strides[axis]] - *here)
+                    : 0;
+        }
+    return TL_OK;
+}
+
+static double divergence_at(const tl_extents *image, const tl_array *field,
+                            int64_t component_stride, const int64_t at[3]) {
+    double sum = 0;
+    for (int own = 0, axis = 3 - image->ndim; axis < 3; own++, axis++) {
+        const float *here = tl_element_at(field, at) + own * component_stride;
+        sum += at[axis] + 1 < image->of[axis] ? *here : 0;
+        sum -= at[axis] > 0 ? here[-field->strides[axis]] : 0;
+    }
+    return sum;
+}
+
+static tl_status divergence(const tl_instance *instance, const void *any_task, tl_stream *stream,
+                            tl_error *error) {
+    (void)stream, (void)error;
+    const tl_extents *image = instance->problem;
+    const tl_stencil_task *task = any_task;
+    int64_t at[3];
+    EACH_ELEMENT (at, image->of)
+        *tl_element_at(&task->image, at) =
+            (float)divergence_at(image, &task->field, task->component_stride, at);
+    return TL_OK;
+}
+
+typedef struct relaxed {
+    int64_t index;
+    double change, ahead;
+} relaxed;
+
+static relaxed relax(const tl_tv_problem *problem, const tl_tv_task *task, const int64_t at[3]) {
+    const int64_t *of = problem->image.of, volume = tl_tv_volume(problem);
+    const tl_array field =
+        tl_array_3d((float *)task->from + volume, TL_F32, of[0], of[1], problem->pitch);
+    const int64_t index = (at[0] * of[1] + at[1]) * problem->pitch + at[2];
+    const double before = task->from[index];
+    const double change =
+        before + task->relaxation * (divergence_at(&problem->image, &field, volume, at) - before);
+    return (relaxed){index, change,
+                     (double)task->noisy[index] * task->inverse_weight + change +
+                         task->momentum * (change - before)};
+}
+
+static tl_status tv(const tl_instance *instance, const void *any_task, tl_stream *stream,
+                    tl_error *error) {
+    (void)stream, (void)error;
+    const tl_tv_problem *problem = instance->problem;
+    const tl_tv_task *task = any_task;
+    const int ndim = problem->image.ndim;
+    const int64_t volume = tl_tv_volume(problem);
+    int64_t at[3];
+    memset(task->to, 0, sizeof(float) * (size_t)((1 + ndim) * volume));
+    EACH_ELEMENT (at, problem->image.of) {
+        const relaxed here = relax(problem, task, at);
+        double dual[3], length = 0;
+        for (int own = 0, axis = 3 - ndim; own < ndim; own++, axis++) {
+            int64_t next[] = {at[0], at[1], at[2]};
+            next[axis] = tl_min(at[axis] + 1, problem->image.of[axis] - 1);
+            dual[own] = task->from[(1 + own) * volume + here.index] +
+                        task->dual_step * (relax(problem, task, next).ahead - here.ahead);
+            length = hypot(length, dual[own]);
+        }
+        task->to[here.index] = (float)here.change;
+        for (int own = 0; own < ndim; own++)
+            task->to[(1 + own) * volume + here.index] = (float)(dual[own] / fmax(1, length));
+    }
+    return TL_OK;
+}
+
+#define REFERENCE(id, operation)                                                            \
+    TL_CPU_KERNEL(id##_reference, operation, "cpu-" #id "-reference", .is_reference = true, \
+                  .footprint = tl_no_footprint, .run = (id))
+
+REFERENCE(gather, TL_OPERATION_GATHER);
+REFERENCE(gradient, TL_OPERATION_GRADIENT);
+REFERENCE(divergence, TL_OPERATION_DIVERGENCE);
+REFERENCE(tv, TL_OPERATION_TV);

@@ -1,0 +1,47 @@
+/* Sharing out an array of three axes among threads, as stretches of its lines. */
+#ifndef TL_CPU_OPS_STRETCH_H
+#define TL_CPU_OPS_STRETCH_H
+
+#include "core/sizes.h"
+#include "ops/operations.h"
+#include <math.h>
+
+enum { TL_STRETCH_COLUMNS = 4096 };
+
+typedef struct tl_stretch {
+    int64_t at[3]; /* its first element */
+    int64_t count;
+} tl_stretch;
+
+static inline int64_t tl_stretches(const int64_t shape[3]) {
+    return shape[0] * shape[1] * tl_ceil_div(shape[2], TL_STRETCH_COLUMNS);
+}
+
+static inline tl_stretch tl_stretch_at(const int64_t shape[3], int64_t index) {
+    const int64_t in_line = tl_ceil_div(shape[2], TL_STRETCH_COLUMNS), line = index / in_line;
+    const int64_t column = index % in_line * TL_STRETCH_COLUMNS;
+    return (tl_stretch){{line / shape[1], line % shape[1], column},
+                        tl_min(TL_STRETCH_COLUMNS, shape[2] - column)};
+}
+
+static inline float *tl_element_at(const tl_array *array, const int64_t at[3]) {
+    return (float *)array->data + at[0] * array->strides[0] + at[1] * array->strides[1] +
+           at[2] * array->strides[2];
+}
+
+/* Waking threads costs more than a small array does. */
+static inline int tl_threads_for(const tl_instance *instance, int64_t elements) {
+    return elements < 32768 ? 1 : instance->device->info.threads;
+}
+
+/* For operations where the CPU has one kernel besides the reference. */
+static inline double tl_only_choice(const tl_instance *instance) {
+    return instance->kernel->is_reference ? 1e3 : 1e-3;
+}
+
+#define TL_CPU_KERNEL(id, operation, name, ...)                                                   \
+    const tl_kernel tl_cpu_##id = {.info = {operation, name, TL_PATH_GLOBAL, TL_PRECISION_EXACT}, \
+                                   .estimate = tl_only_choice,                                    \
+                                   __VA_ARGS__}
+
+#endif

@@ -1,0 +1,89 @@
+/* The total-variation step on the CPU's threads: one pass for the change, and one for the dual
+ * field. Memory limits both. */
+#include "cpu/kernels.h"
+#include "cpu/ops/stretch.h"
+
+typedef struct line {
+    int64_t first, count, volume;
+    int64_t strides[3];
+} line;
+
+static line line_of(const tl_tv_problem *problem, const tl_stretch *stretch) {
+    const int64_t plane = problem->image.of[1] * problem->pitch;
+    return (line){stretch->at[0] * plane + stretch->at[1] * problem->pitch + stretch->at[2],
+                  stretch->count,
+                  tl_tv_volume(problem),
+                  {plane, problem->pitch, 1}};
+}
+
+static void relax(const tl_tv_problem *problem, tl_tv_task task, const tl_stretch *stretch) {
+    const line part = line_of(problem, stretch);
+    const float *from = task.from + part.first;
+    float *restrict to = task.to + part.first;
+    for (int64_t i = 0; i < part.count; i++)
+        to[i] = -from[i];
+    for (int own = 1, axis = 3 - problem->image.ndim; axis < 3; own++, axis++) {
+        const float *dual = from + own * part.volume;
+        const int64_t outer = stretch->at[axis] > 0 ? 0 : axis == 2 ? 1 : part.count;
+        for (int64_t i = 0; i < outer; i++)
+            to[i] += dual[i];
+        for (int64_t i = outer; i < part.count; i++)
+            to[i] += dual[i] - dual[i - part.strides[axis]];
+    }
+    for (int64_t i = 0; i < part.count; i++)
+        to[i] = from[i] + task.relaxation * to[i];
+}
+
+static inline float ahead(const tl_tv_task *task, int64_t at) {
+    return task->noisy[at] * task->inverse_weight +
+           (task->to[at] + task->momentum * (task->to[at] - task->from[at]));
+}
+
+static void ascend(const tl_tv_problem *problem, tl_tv_task task, const tl_stretch *stretch) {
+    const line part = line_of(problem, stretch);
+    const int ndim = problem->image.ndim;
+    float here[TL_STRETCH_COLUMNS], scale[TL_STRETCH_COLUMNS];
+    for (int64_t i = 0; i < part.count; i++) {
+        here[i] = ahead(&task, part.first + i);
+        scale[i] = 0;
+    }
+    for (int own = 1, axis = 3 - ndim; axis < 3; own++, axis++) {
+        const float *from = task.from + own * part.volume + part.first;
+        float *to = task.to + own * part.volume + part.first;
+        const int64_t left = problem->image.of[axis] - 1 - stretch->at[axis];
+        const int64_t inner = tl_min(part.count, axis == 2 ? left : left * part.count);
+#pragma omp simd
+        for (int64_t i = 0; i < inner; i++) {
+            to[i] = from[i] +
+                    task.dual_step * (ahead(&task, part.first + i + part.strides[axis]) - here[i]);
+            scale[i] += to[i] * to[i];
+        }
+        for (int64_t i = inner; i < part.count; i++)
+            to[i] = 0;
+    }
+    for (int64_t i = 0; i < part.count; i++)
+        scale[i] = scale[i] > 1 ? scale[i] : 1;
+    for (int64_t i = 0; i < part.count; i++)
+        scale[i] = 1 / sqrtf(scale[i]);
+    for (int own = 1; own <= ndim; own++)
+        for (int64_t i = 0; i < part.count; i++)
+            task.to[own * part.volume + part.first + i] *= scale[i];
+}
+
+static tl_status run(const tl_instance *instance, const void *task, tl_stream *stream,
+                     tl_error *error) {
+    (void)stream, (void)error;
+    const tl_tv_problem *problem = instance->problem;
+    const int64_t *shape = problem->image.of;
+#pragma omp parallel num_threads(tl_threads_for(instance, 4 * tl_tv_volume(problem)))
+    for (int pass = 0; pass < 2; pass++) {
+#pragma omp for
+        for (int64_t index = 0; index < tl_stretches(shape); index++) {
+            const tl_stretch stretch = tl_stretch_at(shape, index);
+            (pass ? ascend : relax)(problem, *(const tl_tv_task *)task, &stretch);
+        }
+    }
+    return TL_OK;
+}
+
+TL_CPU_KERNEL(tv, TL_OPERATION_TV, "cpu-tv", .footprint = tl_no_footprint, .run = run);

@@ -1,0 +1,197 @@
+/* Total-variation denoising: the accelerated primal-dual iteration, and when it stops. */
+#include "core/array.h"
+#include "core/context.h"
+#include "core/options.h"
+#include "ops/piece.h"
+#include "ops/vectors.h"
+#include <float.h>
+#include <tomolith/denoise.h>
+
+/* With these, on noisy images of one to three axes and weights of one to five deviations, the
+ * residual stays within a factor of three of the true distance to the minimum. */
+static const double FIRST_STEP = 0.3, ACCELERATION = 0.3;
+enum { CHECK_EVERY = 10, USUAL_ITERATIONS = 150 };
+
+struct tl_denoise {
+    tl_runner runner;
+    tl_vectors vectors;
+    tl_tv_problem problem;
+    tl_array noisy, states[2];
+    tl_denoise_report report;
+};
+
+static tl_tv_problem problem_for(tl_extents image) {
+    return (tl_tv_problem){image, tl_round_up(image.of[2], image.of[2] < 256 ? 4 : 32)};
+}
+
+int64_t tl_denoise_bytes(const tl_context *context, int ndim, const int64_t *shape) {
+    if (!context || tl_expect_shape(ndim, shape, NULL) != TL_OK)
+        return TL_TOO_LARGE;
+    const tl_tv_problem problem = problem_for(tl_extents_of(ndim, shape));
+    const int mirrors = context->device.info.place == TL_PLACE_HOST ? 0 : 2;
+    return 4 * tl_tv_volume(&problem) * (1 + 2 * (1 + ndim) + mirrors) + 65536;
+}
+
+typedef struct trial {
+    tl_denoise *plan;
+    tl_tv_problem piece;
+    tl_tv_task task;
+} trial;
+
+static tl_status prepare(void *user, const tl_kernel *favorite, const void **problem,
+                         const void **task, tl_error *error) {
+    (void)favorite;
+    trial *made = user;
+    tl_array noise;
+    TL_TRY(tl_runner_array(&made->plan->runner, 1, (int64_t[]){tl_tv_volume(&made->piece)}, true,
+                           &noise, error));
+    made->task = (tl_tv_task){
+        noise.data, made->plan->states[0].data, made->plan->states[1].data, 1, 0.2F, 0.9F, 0.3F};
+    *problem = &made->piece;
+    *task = &made->task;
+    return TL_OK;
+}
+
+static tl_status build(void *any_plan, const void *wanted, tl_error *error) {
+    tl_denoise *plan = any_plan;
+    tl_runner *runner = &plan->runner;
+    const tl_extents *image = wanted;
+    plan->problem = problem_for(*image);
+    const int64_t volume = tl_tv_volume(&plan->problem), state = (1 + image->ndim) * volume;
+    for (int i = 0; i < 2; i++)
+        TL_TRY(tl_runner_array(runner, 1, &state, false, &plan->states[i], error));
+    trial made = {plan, .piece = problem_for(tl_piece_of(*image))};
+    char class[TL_CLASS_TEXT];
+    TL_TRY(tl_runner_plan(
+        runner, TL_OPERATION_TV, &plan->problem,
+        (tl_trial){tl_class_of(image, class), USUAL_ITERATIONS, .prepare = prepare, .user = &made},
+        error));
+    TL_TRY(tl_runner_array(runner, 1, &volume, false, &plan->noisy, error));
+    TL_TRY(tl_vectors_open(&plan->vectors, runner, error));
+    plan->report = tl_denoise_report_default();
+    plan->report.kernel = tl_runner_kernel(runner, &plan->report.basis);
+    const int64_t count = tl_extents_count(image);
+    return tl_runner_reserve(runner, (int64_t[]){count, count}, 2, error);
+}
+
+static void close_plan(void *plan) {
+    tl_vectors_close(&((tl_denoise *)plan)->vectors);
+}
+
+static const tl_plan_recipe recipe = {sizeof(tl_denoise), build, close_plan};
+
+tl_status tl_denoise_create(const tl_context *context, int ndim, const int64_t *shape,
+                            const tl_plan_options *options, tl_denoise **plan, tl_error *error) {
+    if (plan)
+        *plan = NULL;
+    TL_TRY(tl_expect_shape(ndim, shape, error));
+    const tl_extents image = tl_extents_of(ndim, shape);
+    return tl_runner_create(context, options, &recipe, &image, plan, error);
+}
+
+/* The first volume of a buffer, without its padding. */
+static tl_array image_in(const tl_denoise *plan, const tl_array *buffer) {
+    const int64_t *of = plan->problem.image.of;
+    const tl_array padded = tl_array_3d(buffer->data, TL_F32, of[0], of[1], plan->problem.pitch);
+    return tl_array_range(&padded, 2, 0, of[2]);
+}
+
+/* The RMS of div q - d, which is 0 at the minimum: the last change of d over its relaxation. */
+static tl_status measure(tl_denoise *plan, float relaxation, tl_stream *stream, tl_error *error) {
+    double total;
+    TL_TRY(
+        tl_sum(&plan->vectors,
+               (tl_vector_task){TL_FORMULA_SQUARED_BLEND, 1, -1, image_in(plan, &plan->states[0]),
+                                .b = image_in(plan, &plan->states[1])},
+               stream, &total, error));
+    plan->report.residual =
+        sqrt(total / (double)tl_extents_count(&plan->problem.image)) / relaxation;
+    if (!isfinite(total))
+        return TL_FAIL(error, TL_ERROR_DATA,
+                       "the values are not all finite, or the weight is far too small for them");
+    return TL_OK;
+}
+
+/* The residual falls about as the square of the iterations. */
+static double fraction_done(const tl_denoise *plan, const tl_denoise_settings *wanted) {
+    return fmin(1, fmax((double)plan->report.iterations / wanted->iterations,
+                        sqrt(wanted->tolerance / plan->report.residual)));
+}
+
+static tl_status iterate(tl_denoise *plan, const tl_errand *errand, tl_error *error) {
+    const tl_denoise_settings *wanted = errand->detail;
+    const tl_instance *instance = &plan->runner.instance;
+    tl_tv_task task = {plan->noisy.data, .inverse_weight = (float)(1 / wanted->weight)};
+    double step = FIRST_STEP, shown = 0;
+    for (int done = 1; done <= wanted->iterations; done++) {
+        task.from = plan->states[(done + 1) % 2].data;
+        task.to = plan->states[done % 2].data;
+        task.relaxation = (float)(step / (1 + step));
+        task.momentum = (float)(1 / sqrt(1 + 2 * ACCELERATION * step));
+        step *= task.momentum;
+        task.dual_step = (float)(1 / (4 * plan->problem.image.ndim * step));
+        TL_TRY(instance->kernel->run(instance, &task, errand->stream, error));
+        plan->report.iterations = done;
+        /* The first step leaves d at 0. */
+        if (done == 1 || (done % CHECK_EVERY && done < wanted->iterations))
+            continue;
+        if (wanted->tolerance > 0)
+            TL_TRY(measure(plan, task.relaxation, errand->stream, error));
+        shown = fmax(shown, fraction_done(plan, wanted));
+        if (errand->call.progress && errand->call.progress(errand->call.user, shown))
+            return TL_FAIL(error, TL_ERROR_CANCELLED, "cancelled");
+        if (plan->report.residual <= wanted->tolerance)
+            break;
+    }
+    return TL_OK;
+}
+
+static tl_status work(void *any_plan, const tl_errand *errand, tl_error *error) {
+    tl_denoise *plan = any_plan;
+    const tl_denoise_settings *wanted = errand->detail;
+    const tl_array noisy = image_in(plan, &plan->noisy);
+    plan->report.iterations = 0;
+    plan->report.residual = wanted->weight == 0 && wanted->tolerance > 0 ? 0 : NAN;
+    TL_TRY(tl_combine(&plan->vectors,
+                      (tl_vector_task){.alpha = 1, .a = errand->arrays[0], .result = noisy},
+                      errand->stream, error));
+    TL_TRY(plan->runner.device->backend->fill(plan->states[0].data, 0, 4 * plan->states[0].shape[0],
+                                              errand->stream, error));
+    if (wanted->weight > 0)
+        TL_TRY(iterate(plan, errand, error));
+    const tl_array change = image_in(plan, &plan->states[plan->report.iterations % 2]);
+    return tl_combine(&plan->vectors,
+                      (tl_vector_task){TL_FORMULA_BLEND, 1, (float)wanted->weight, noisy, change,
+                                       .result = errand->arrays[1]},
+                      errand->stream, error);
+}
+
+tl_status tl_denoise_run(tl_denoise *plan, const tl_array *noisy, const tl_array *clean,
+                         const tl_denoise_settings *wanted, const tl_call *call, tl_error *error) {
+    if (!plan)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT, "the plan is NULL");
+    tl_denoise_settings used;
+    TL_TRY(TL_ADOPT(tl_denoise_settings, &used, wanted, error));
+    if (!(used.weight == 0 || (used.weight >= FLT_MIN && used.weight <= FLT_MAX)) ||
+        used.iterations < 1 || used.iterations == INT32_MAX || !(used.tolerance >= 0))
+        return TL_FAIL(error, TL_ERROR_ARGUMENT,
+                       "denoising needs a weight of 0 or more that float32 holds, at least one "
+                       "iteration and a tolerance of 0 or more");
+    const tl_extents *image = &plan->problem.image;
+    const int64_t *shape = image->of + 3 - image->ndim;
+    tl_errand errand = {.work = work, .detail = &used};
+    TL_TRY(tl_errand_add(&errand, noisy, "noisy", image->ndim, shape, false, error));
+    TL_TRY(tl_errand_add(&errand, clean, "clean", image->ndim, shape, true, error));
+    return tl_runner_call(&plan->runner, &errand, call, error);
+}
+
+tl_status tl_denoise_get_report(const tl_denoise *plan, tl_denoise_report *report,
+                                tl_error *error) {
+    if (!plan)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT, "the plan is NULL");
+    return TL_HAND_BACK(tl_denoise_report, report, &plan->report, error);
+}
+
+void tl_denoise_destroy(tl_denoise *plan) {
+    tl_runner_destroy(plan, &recipe);
+}

@@ -1,0 +1,60 @@
+/* The deviation of an image's noise, from the median size of its mixed differences.
+ *
+ * A mixed difference, a - b - c + d over the corners of a square, is blind to ramps and to edges
+ * along an axis, and the median is blind to the few that meet other edges. The corners are two
+ * elements apart, because reconstruction makes the noise of neighbors alike. */
+#include "core/array.h"
+#include "core/element.h"
+#include "core/noise.h"
+#include "core/sizes.h"
+#include <tomolith/denoise.h>
+
+enum { MOST_SQUARES = 1 << 18 };
+static const double MEDIAN_SIZE_OF_NORMAL = 0.674489750196082;
+
+/* In units of one element's deviation; NaN if the corners are all the same or not finite. */
+static double detail_at(const tl_array *image, int64_t at, const int64_t *steps, int axes) {
+    const float first = tl_element(image->data, image->type, at);
+    bool varies = false;
+    double sum = 0;
+    for (int corner = 0; corner < 1 << axes; corner++) {
+        const float value = tl_element(image->data, image->type,
+                                       at + (corner & 1) * steps[0] + (corner >> 1) * steps[1]);
+        varies |= value != first;
+        sum += corner == 1 || corner == 2 ? -(double)value : value;
+    }
+    return varies && isfinite(sum) ? fabs(sum) / sqrt(1 << axes) : NAN;
+}
+
+tl_status tl_estimate_noise(const tl_array *given, double *deviation, tl_error *error) {
+    TL_TRY(tl_array_expect_well_formed(given, "image", error));
+    if (!deviation || given->place != TL_PLACE_HOST || given->ndim > 3)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT,
+                       "estimating noise needs a host array of up to three dimensions, and a place "
+                       "for the result");
+    tl_array image = tl_array_as_3d(given); /* shrinks to the squares' first corners */
+    int64_t steps[2] = {0};
+    int axes = 0;
+    for (int axis = 2; axis >= 0 && axes < 2; axis--)
+        if (image.shape[axis] > 1) {
+            const int64_t distance = image.shape[axis] > 2 ? 2 : 1;
+            steps[axes++] = distance * image.strides[axis];
+            image.shape[axis] -= distance;
+        }
+    const int64_t squares = tl_array_count(&image);
+    int64_t count = 0;
+    double *sizes;
+    TL_TRY(TL_NEW(sizes, tl_min(squares, MOST_SQUARES), "estimating noise", error));
+    for (int64_t i = 0; i < tl_min(squares, MOST_SQUARES); i++) {
+        int64_t index = squares > MOST_SQUARES ? (int64_t)(tl_mix((uint64_t)i) % squares) : i;
+        int64_t at = 0;
+        for (int axis = 2; axis >= 0; index /= image.shape[axis--])
+            at += index % image.shape[axis] * image.strides[axis];
+        sizes[count] = detail_at(&image, at, steps, axes);
+        count += !isnan(sizes[count]);
+    }
+    qsort(sizes, (size_t)count, sizeof *sizes, tl_order_doubles);
+    *deviation = count ? sizes[count / 2] / MEDIAN_SIZE_OF_NORMAL : 0;
+    free(sizes);
+    return TL_OK;
+}
