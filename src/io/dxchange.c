@@ -116,22 +116,11 @@ done:
 
 /* 0 unless the dataset is a positive length with a known unit. */
 static double length_mm(hid_t root, const char *name) {
-    static const struct {
-        const char *names;
-        double mm;
-    } units[] = {
-        {" m meter meters metre metres ", 1e3},
-        {" cm ", 10},
-        {" mm millimeter millimeters millimetre millimetres ", 1},
-        {" um \xC2\xB5m \xCE\xBCm micron microns micrometer micrometers micrometre ", 1e-3},
-        {" nm nanometer nanometers nanometre ", 1e-6}};
-    char unit[HDF5_TEXT], word[HDF5_TEXT + 2];
-    snprintf(word, sizeof word, " %s ", hdf5_short_attribute(root, name, "units", unit));
+    char unit[HDF5_TEXT];
     double value;
-    for (int i = 0; i < TL_COUNT(units); i++)
-        if (strcasestr(units[i].names, word) && hdf5_scalar(root, name, &value) && value > 0)
-            return value * units[i].mm;
-    return 0;
+    return hdf5_scalar(root, name, &value) && value > 0
+               ? value * io_unit_mm(hdf5_short_attribute(root, name, "units", unit))
+               : 0;
 }
 
 /* The camera's own pitch is the scan's only where no optics or binning come in between. */

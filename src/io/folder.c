@@ -97,6 +97,8 @@ tl_status io_open_folder(const io_source *source, io_file *file, tl_error *error
     TL_STEP(open_series(path, names[ROLE_DATA], &file->data, error));
     TL_STEP(open_references(path, names[ROLE_FLATS], "flats", file, &file->flats, error));
     TL_STEP(open_references(path, names[ROLE_DARKS], "darks", file, &file->darks, error));
+    memcpy(file->spacing_mm, ((folder_stack *)file->data)->current->spacing_mm,
+           sizeof file->spacing_mm);
     const bool is_png = io_has_extension(name_at(names[ROLE_DATA], 0), ".png");
     file->format = is_png ? "PNG folder" : "TIFF folder";
 done:

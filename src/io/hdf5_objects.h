@@ -74,6 +74,9 @@ typedef struct hdf5_request {
 tl_status hdf5_open_stack(hid_t root, const char *path, hdf5_request request, io_file *file,
                           io_stack **stack, tl_error *error);
 
+/* The attribute of a dataset in which Fiji and ilastik keep the voxel size. */
+#define HDF5_SPACING "element_size_um"
+
 #define DXCHANGE_DATA "/exchange/data"
 #define DXCHANGE_FLATS "/exchange/data_white"
 #define DXCHANGE_DARKS "/exchange/data_dark"

@@ -69,6 +69,18 @@ static bool holds_complex(dataset_stack *source) {
     return is_complex;
 }
 
+static void read_spacing(hid_t dataset, double spacing_mm[3]) {
+    const hid_t attribute = H5Aopen(dataset, HDF5_SPACING, H5P_DEFAULT),
+                space = H5Aget_space(attribute);
+    const hssize_t count = H5Sget_simple_extent_npoints(space);
+    double size_um[3] = {0};
+    if (count >= 1 && count <= 3 && H5Aread(attribute, H5T_NATIVE_DOUBLE, size_um + 3 - count) >= 0)
+        for (int axis = 0; axis < 3; axis++)
+            spacing_mm[axis] = size_um[axis] / 1000;
+    hdf5_release(space);
+    hdf5_release(attribute);
+}
+
 tl_status hdf5_open_stack(hid_t root, const char *path, hdf5_request request, io_file *file,
                           io_stack **stack, tl_error *error) {
     TL_TRY(io_stack_new(sizeof(dataset_stack), path, read_dataset, close_dataset, stack, error));
@@ -107,6 +119,8 @@ tl_status hdf5_open_stack(hid_t root, const char *path, hdf5_request request, io
     if (storage.written < 1)
         io_note(file, "only %d%% of %s in %s was written; the rest reads as its fill value",
                 (int)(100 * storage.written), request.name, path);
+    if (stack == &file->data)
+        read_spacing(source->dataset, file->spacing_mm);
     source->chunk_frames = storage.chunk_frames;
     if (!source->rows_first)
         source->stack.mingled_rows =

@@ -48,6 +48,17 @@ char *io_trim(char *text) {
     return text;
 }
 
+int io_line_length(const char *text, int width) {
+    int length = 0, space = 0;
+    for (int characters = 0; text[length]; length++) {
+        if (text[length] == ' ')
+            space = length;
+        if ((text[length] & 0xC0) != 0x80 && characters++ >= width && length)
+            return space ? space : length;
+    }
+    return length;
+}
+
 bool io_has_word(const char *text, const char *words) {
     for (size_t length; *text; text += length ? length : 1) {
         const unsigned char *letters = (const unsigned char *)text;
@@ -100,6 +111,25 @@ tl_status io_parse_number(const char *text, const char *what, double *value, tl_
                        "a decimal point, or no separator",
                        what, text);
     return TL_OK;
+}
+
+double io_unit_mm(const char *unit) {
+    static const struct {
+        const char *names;
+        double mm;
+    } units[] = {
+        {" m meter meters metre metres ", 1e3},
+        {" cm ", 10},
+        {" mm millimeter millimeters millimetre millimetres ", 1},
+        {" um \xC2\xB5m \xCE\xBCm \\u00B5m micron microns micrometer micrometers micrometre ",
+         1e-3},
+        {" nm nanometer nanometers nanometre ", 1e-6}};
+    char word[64];
+    snprintf(word, sizeof word, " %.*s ", (int)strcspn(unit, "\n"), unit);
+    for (int i = 0; i < TL_COUNT(units); i++)
+        if (strcasestr(units[i].names, word))
+            return units[i].mm;
+    return 0;
 }
 
 json_t *io_json_text(const char *text) {

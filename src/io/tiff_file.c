@@ -109,6 +109,26 @@ static int64_t imagej_count(const char *description, const char *key) {
     return line ? strtoll(line + strlen(key), NULL, 10) : 1;
 }
 
+static double imagej_unit_mm(const char *description, const char *key, double otherwise) {
+    const char *line = strstr(description, key);
+    return line ? io_unit_mm(line + strlen(key)) : otherwise;
+}
+
+/* The unit of the columns holds for each axis that does not name its own. */
+static void read_spacing(TIFF *tiff, const char *description, double spacing_mm[3]) {
+    static const char between_planes[] = "\nspacing=";
+    const double unit_mm = imagej_unit_mm(description, "\nunit=", 0);
+    const char *line = strstr(description, between_planes);
+    float across = 0, down = 0; /* pixels in a unit */
+    TIFFGetField(tiff, TIFFTAG_XRESOLUTION, &across);
+    TIFFGetField(tiff, TIFFTAG_YRESOLUTION, &down);
+    if (line)
+        spacing_mm[0] = strtod(line + strlen(between_planes), NULL) *
+                        imagej_unit_mm(description, "\nzunit=", unit_mm);
+    spacing_mm[1] = down > 0 ? imagej_unit_mm(description, "\nyunit=", unit_mm) / down : 0;
+    spacing_mm[2] = across > 0 ? unit_mm / across : 0;
+}
+
 /* Takes what ImageJ's description says, and gives the number of images that it announces. */
 static int64_t read_description(const tiff_handle *handle, io_file *file) {
     static const char metadata_line[] = "\n" IO_METADATA_KEY "=";
@@ -116,6 +136,7 @@ static int64_t read_description(const tiff_handle *handle, io_file *file) {
     if (!TIFFGetField(handle->tiff, TIFFTAG_IMAGEDESCRIPTION, &text) ||
         strncmp(text, "ImageJ=", 7) != 0)
         return 1;
+    read_spacing(handle->tiff, text, file->spacing_mm);
     const char *metadata = strstr(text, metadata_line);
     if (metadata)
         io_take_metadata(file, handle->path, metadata + strlen(metadata_line));

@@ -22,6 +22,9 @@ char *io_next_line(char **rest);
 /* Cuts the white space from both ends. */
 char *io_trim(char *text);
 
+/* The bytes of UTF-8 `text` that go on a line of `width` characters, broken at a space if any. */
+int io_line_length(const char *text, int width);
+
 /* Whether `text` holds one of `words`, which are separated by spaces, in any letter case. A word of
  * the text is a run of letters; a capital after a small letter starts another. */
 bool io_has_word(const char *text, const char *words);
@@ -31,6 +34,9 @@ bool io_scan_number(const char *text, double *value);
 
 /* Whether a number's comma might separate thousands, as in 1,500. */
 bool io_comma_is_ambiguous(const char *text);
+
+/* The length of a unit such as "um", which a line break may end; 0 if it is unknown. */
+double io_unit_mm(const char *unit);
 
 /* Appends to the text in a buffer of `size` bytes as much as fits. */
 __attribute__((format(printf, 3, 4))) void io_append(char *text, size_t size, const char *format,

@@ -83,7 +83,7 @@ static bool put_spacing(hid_t dataset, const io_output_spec *spec) {
     if (!(mm[1] > 0 && mm[2] > 0 && (mm[0] > 0 || spec->frames == 1 || mm[1] == mm[2])))
         return true;
     const double size_um[] = {1000 * mm[mm[0] > 0 ? 0 : 2], 1000 * mm[1], 1000 * mm[2]};
-    return put_attribute(dataset, "element_size_um", H5T_NATIVE_DOUBLE,
+    return put_attribute(dataset, HDF5_SPACING, H5T_NATIVE_DOUBLE,
                          H5Screate_simple(1, (hsize_t[]){3}, NULL), size_um);
 }
 
