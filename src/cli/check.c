@@ -18,10 +18,10 @@ static void report(void *user, const tl_check_result *result) {
     if (work->settings.json)
         return;
     if (json_array_size(kernels) == 1)
-        say(stdout, "%-22s %-12s %-9s %5s %8s %8s %8s", "kernel", "operation", "path", "cases",
+        say(stdout, "%-32s %-12s %-9s %5s %8s %8s %8s", "kernel", "operation", "path", "cases",
             "declined", "error", "limit");
     const bool explains = result->failed || !result->passed;
-    say(stdout, "%-22s %-12s %-9s %5d %8d %8.1e %8.1e  %s%s%s", kernel->name, kernel->operation,
+    say(stdout, "%-32s %-12s %-9s %5d %8d %8.1e %8.1e  %s%s%s", kernel->name, kernel->operation,
         tl_path_name(kernel->path), result->passed + result->failed, result->declined,
         result->worst_error, result->limit, verdict, explains ? ": it " : "",
         explains ? result->detail : "");

@@ -16,10 +16,12 @@ typedef struct command {
     int fewest_operands, most_operands;
     const char *purpose, *about, *examples;
     tl_status (*run)(invocation *call, tl_error *error);
+    void (*print_more)(void); /* help that follows `about`; may be NULL */
 } command;
 
 extern const command ct_command, center_command, oct_command, calibrate_command, simulate_command,
-    simulate_oct_command, info_command, compare_command, check_command, bench_command;
+    simulate_oct_command, denoise_command, info_command, compare_command, check_command,
+    bench_command;
 
 struct invocation {
     job work;

@@ -17,8 +17,11 @@ static void print_option(const cli_option *which) {
 }
 
 void print_help(const command *which) {
-    printf("Usage: tomolith %s %s%s[OPTION]...\n\n%s\n\nExamples:\n%s", which->name,
-           which->operands, *which->operands ? " " : "", which->about, which->examples);
+    printf("Usage: tomolith %s %s%s[OPTION]...\n\n%s\n", which->name, which->operands,
+           *which->operands ? " " : "", which->about);
+    if (which->print_more)
+        which->print_more();
+    printf("\nExamples:\n%s", which->examples);
     for (const cli_option *next = all_options; next->name; next++) {
         if (!(next->commands & which->bit))
             continue;

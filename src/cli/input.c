@@ -1,4 +1,4 @@
-/* Opening the scan that `ct`, `center` and `info` are given. */
+/* Opening the file that `ct`, `center`, `info` and `denoise` are given. */
 #include "cli/command.h"
 #include "core/clock.h"
 #include "core/error.h"

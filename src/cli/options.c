@@ -9,19 +9,20 @@
 enum {
     SCANS = CT | CENTER | INFO,
     SETUPS = SCANS | SIMULATE,
-    FILES = SCANS | COMPARE,
+    FILES = SCANS | COMPARE | DENOISE,
     SPECTRA = OCT | CALIBRATE,
-    WRITERS = CT | CENTER | SIMULATE | SPECTRA | SIMULATE_OCT,
-    PLANS = CT | CENTER | OCT | BENCH,
+    WRITERS = CT | CENTER | SIMULATE | SPECTRA | SIMULATE_OCT | DENOISE,
+    PLANS = CT | CENTER | OCT | BENCH | DENOISE,
     ALL = SETUPS | WRITERS | COMPARE | CHECK | BENCH
 };
 
 /* The words of a choice are in the order of their enumeration. */
 const cli_option all_options[] = {
     {WRITERS, "Output", .kind = HEADING},
-    {CT, "output", TEXT, AT(output), "FILE",
+    {CT | DENOISE, "output", TEXT, AT(output), "FILE",
      "the volume: .tif, .h5 or .npy; or .png for its middle slice", .letter = 'o'},
-    {CT, "preview", TEXT, AT(preview), "FILE.png", "a picture of the middle slice as well"},
+    {CT | DENOISE, "preview", TEXT, AT(preview), "FILE.png",
+     "a picture of the middle slice as well"},
     {CENTER, "output", TEXT, AT(output), "FILE.png", "write a labeled sheet of trial slices",
      .letter = 'o'},
     {CENTER, "row", COUNT, AT(row), "N",
@@ -107,7 +108,9 @@ const cli_option all_options[] = {
      "what the file's frames are (default projections)", .from_scan = true},
     {FILES, "dataset", TEXT, AT(dataset), "NAME",
      "which array of an HDF5 or MATLAB file, or series of a folder"},
-    {FILES, "shape", EXTENTS, AT(shape), "VIEWS[,ROWS],COLUMNS", "of a raw file", .least = 2,
+    {SCANS | COMPARE, "shape", EXTENTS, AT(shape), "VIEWS[,ROWS],COLUMNS", "of a raw file",
+     .least = 2, .most = 3},
+    {DENOISE, "shape", EXTENTS, AT(shape), "[SLICES,]LINES,COLUMNS", "of a raw file", .least = 2,
      .most = 3},
     {FILES, "type", CHOICE, AT(type), "f32|f64|u8|i8|u16|i16|u32|i32|u64|i64",
      "of a raw file (default f32)"},
@@ -214,6 +217,14 @@ const cli_option all_options[] = {
     {OCT, "en-face", CHOICE, AT(en_face), "mean|max",
      "project --depths into one view [bscan][ascan]"},
 
+    {DENOISE, "Denoising", .kind = HEADING},
+    {DENOISE, "tv-weight", NUMBER, AT(tv_weight), "WEIGHT",
+     "in the values' units; more is smoother (default: the noise's deviation)"},
+    {DENOISE, "iterations", COUNT, AT(iterations), "N", "the most (default 2000)", .least = 1,
+     .most = INT32_MAX},
+    {DENOISE, "tolerance", NUMBER, AT(tolerance), "RATIO",
+     "stop within this share of the weight; 0 never stops (default 0.003)"},
+
     {COMPARE | CHECK | BENCH, "Test", .kind = HEADING},
     {COMPARE, "tolerance", NUMBER, AT(tolerance), "RATIO",
      "fail if the relative L2 difference is larger"},
@@ -233,11 +244,11 @@ const cli_option all_options[] = {
      "pin the memory path"},
     {PLANS | CHECK, "kernel", TEXT, AT(kernel), "NAME",
      "only this kernel; `tomolith check` lists them"},
-    {CT | CENTER | OCT, "tune", CHOICE, AT(tune), "auto|always|never",
+    {CT | CENTER | OCT | DENOISE, "tune", CHOICE, AT(tune), "auto|always|never",
      "when to time the kernels (default auto: for long jobs)"},
     {PLANS | CHECK, "threads", COUNT, AT(threads), "N", "on the CPU (default: all)", .least = 1,
      .most = TL_MAX_THREADS},
-    {SCANS | OCT, "memory", BYTES, AT(memory), "SIZE",
+    {SCANS | OCT | DENOISE | BENCH, "memory", BYTES, AT(memory), "SIZE",
      "the most host memory, as in 512M or 8G (default: half of it)", .least = 1},
 
     {ALL, "General", .kind = HEADING},

@@ -19,7 +19,8 @@ enum {
     BENCH = 64,
     OCT = 128,
     CALIBRATE = 256,
-    SIMULATE_OCT = 512
+    SIMULATE_OCT = 512,
+    DENOISE = 1024
 };
 
 /* Each with the type of its field in `settings`. */

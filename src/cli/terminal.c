@@ -1,6 +1,7 @@
 /* Lines of text, the progress bar, and interruptions. */
 #include "cli/terminal.h"
 #include "core/clock.h"
+#include "io/words.h"
 #include <signal.h>
 #include <stdarg.h>
 #include <unistd.h>
@@ -24,6 +25,16 @@ void say(FILE *stream, const char *format, ...) {
     has_bar = false;
     fprintf(stream, "%s\n", line);
     fflush(stream);
+}
+
+void say_wrapped(FILE *stream, const char *lead, const char *text) {
+    const int indent = (int)strlen(lead);
+    do {
+        const int length = io_line_length(text, TERMINAL_COLUMNS - indent);
+        say(stream, "%-*s%.*s", indent, lead, length, text);
+        text += length + strspn(text + length, " ");
+        lead = "";
+    } while (*text);
 }
 
 static void remember(int signal_number) {

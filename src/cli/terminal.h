@@ -9,6 +9,11 @@
 /* One line. Control characters, which could come from a file, are shown as '?'. */
 __attribute__((format(printf, 2, 3))) void say(FILE *stream, const char *format, ...);
 
+enum { TERMINAL_COLUMNS = 100 };
+
+/* `lead`, and then `text` in lines that fit the columns and start below its first word. */
+void say_wrapped(FILE *stream, const char *lead, const char *text);
+
 /* Makes Ctrl-C and kill cancel the job, so that it removes what it has half written. */
 void catch_interruptions(void);
 

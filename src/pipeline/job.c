@@ -5,6 +5,8 @@
 #include "io/text.h"
 #include <unistd.h>
 
+static const int64_t PROGRAM_BYTES = 24 * TL_MIB;
+
 static void add_sentence(json_t *list, const char *format, va_list arguments) {
     char sentence[2048];
     vsnprintf(sentence, sizeof sentence, format, arguments);
@@ -90,7 +92,11 @@ int64_t job_memory(job *work) {
     settings *set = &work->settings;
     if (set->memory == UNSET)
         set->memory = default_memory();
-    return set->memory - tl_min(set->memory / 3, 24 * TL_MIB);
+    return set->memory - tl_min(set->memory / 3, PROGRAM_BYTES);
+}
+
+int64_t job_memory_for(int64_t bytes) {
+    return bytes + tl_min(bytes / 2 + 1, PROGRAM_BYTES);
 }
 
 json_t *job_metadata(const job *work, const char *content) {

@@ -40,6 +40,9 @@ tl_planner_options job_planner_options(job *work);
 /* The part of --memory that is left for data, once the program itself has its share. */
 int64_t job_memory(job *work);
 
+/* The --memory that leaves so many bytes. */
+int64_t job_memory_for(int64_t bytes);
+
 /* Fails if `output` is `input` or another file that the settings name as an input. */
 tl_status job_spare_inputs(const job *work, const char *input, const char *output, tl_error *error);
 

@@ -112,6 +112,9 @@ typedef struct settings {
     int64_t bscans;
     double bend;
 
+    double tv_weight;
+    int64_t iterations;
+
     double tolerance;
     int64_t cases, bench_slices;
 } settings;

@@ -1,0 +1,59 @@
+/* tomolith denoise */
+#include "pipeline/denoise/denoise.h"
+#include "cli/command.h"
+#include "cli/terminal.h"
+#include "core/error.h"
+#include <inttypes.h>
+
+static double result(const job *work, const char *key) {
+    return json_number_value(json_object_get(work->results, key));
+}
+
+static void summarize(const job *work, const io_file *input) {
+    const settings *set = &work->settings;
+    const io_stack *data = input->data;
+    say(stderr, "volume    %" PRId64 " x %" PRId64 " x %" PRId64 " of %s (%s)", data->frames,
+        data->rows, data->columns, tl_type_name(data->type), input->format);
+    say(stderr, "weight    %.4g (%s)", set->tv_weight,
+        json_string_value(json_object_get(work->results, "tv-weight-origin")));
+    if (set->tolerance > 0)
+        say(stderr, "solved    in %.0f iterations, to %.2g of the weight",
+            result(work, "iterations-run"), result(work, "residual"));
+    if (result(work, "slabs") > 1)
+        say(stderr, "slabs     %.0f of %.0f slices, which meet within %.2g of the weight",
+            result(work, "slabs"), result(work, "slab-slices"), result(work, "seam"));
+    say_outcome(stderr, work);
+}
+
+static tl_status run(invocation *call, tl_error *error) {
+    job *work = &call->work;
+    if (!work->settings.output)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT, "name the output with -o, as in -o clean.tif");
+    tl_status status;
+    scan input;
+    TL_STEP(open_input(call, &input, error));
+    TL_STEP(denoise_volume(input.file, work, error));
+    if (!work->settings.quiet)
+        summarize(work, input.file);
+done:
+    scan_close(&input);
+    return status;
+}
+
+const command denoise_command = {
+    "denoise",
+    DENOISE,
+    "VOLUME -o OUTPUT",
+    1,
+    1,
+    .purpose = "remove noise from a volume or an image",
+    .about = "Total-variation denoising, which keeps edges, of a CT or OCT volume or a single "
+             "image. VOLUME is\n"
+             "a TIFF stack, HDF5, a folder of TIFFs or PNGs, .npy, .mat or raw. The output is "
+             "float32, with\n"
+             "the input's voxel size. A volume that does not fit in memory is done in overlapping "
+             "slabs.",
+    .examples = "  tomolith denoise volume.tif -o clean.tif --preview clean.png\n"
+                "  tomolith denoise bscans.h5 --tv-weight 4 -o smooth.h5\n",
+    .run = run,
+};
