@@ -183,7 +183,7 @@ static tl_status run_stages(run *state, tl_error *error) {
 tl_status denoise_volume(const io_file *input, job *work, tl_error *error) {
     run state = {input,
                  work,
-                 .part = {input->data},
+                 .part = {.volume = input->data},
                  .wanted = tl_denoise_settings_default(),
                  .report = tl_denoise_report_default(),
                  .residual = NAN};
