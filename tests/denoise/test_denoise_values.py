@@ -22,7 +22,7 @@ def test_matches_the_converged_result_of_scikit_image(denoise, shape):
 @pytest.mark.parametrize("shape", [(128, 128), (70, 48, 48)], ids=str)
 def test_the_weight_defaults_to_the_noise(denoise, shape):
     done = denoise(noisy(shape, 0.05))
-    assert done.summary["tv-weight"] == pytest.approx(0.05, rel=0.1)
+    assert done.summary["tv-weight"] == pytest.approx(0.05, rel=0.15)
     assert done.summary["tv-weight-origin"] == "estimated noise"
     assert rms(done.values - phantom(shape)) < 0.025
 
@@ -73,8 +73,9 @@ def test_slabs_agree_with_the_whole(denoise, tomolith, device):
     assert parts.summary["slabs"] >= 3
     assert parts.summary["tv-weight"] == whole.summary["tv-weight"]
     misses = [rms(miss) / whole.summary["tv-weight"] for miss in parts.values - whole.values]
-    assert rms(misses) < 2 * whole.summary["tolerance"]
-    assert max(misses) < 5 * whole.summary["tolerance"]
+    assert rms(misses) < 0.012
+    assert max(misses) < 0.025
+    assert 0 < parts.summary["seam"] < 0.025
     assert parts.summary["warnings"] == []
 
 

@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-/* In slices. At the weight of the noise, a cut is felt for about the least overlap. */
+/* In slices. Past the least overlap, a cut only shifts flat regions, by about 1% of the weight. */
 enum { LEAST_OVERLAP = 12, MOST_OVERLAP = 48, LEAST_DEPTH = 2 * LEAST_OVERLAP + 8 };
 
 /* The noise is measured in so many blocks of so many slices. */
@@ -54,12 +54,10 @@ tl_status slab_open(slab *part, const tl_context *context, int picture_count, jo
     const int64_t needed = host_bytes(volume, context, picture_count, least);
     if (needed > budget)
         return TL_FAIL(error, TL_ERROR_MEMORY,
-                       "denoising %" PRId64 " x %" PRId64 " x %" PRId64
-                       " values at once, the least that will do, takes --memory %.0fM; it is %.4g "
-                       "MiB, so raise it",
-                       least, volume->rows, volume->columns,
-                       ceil((double)job_memory_for(needed) / TL_MIB),
-                       (double)work->settings.memory / TL_MIB);
+                       "%.4g MiB is too little for the smallest slab, %" PRId64 " x %" PRId64
+                       " x %" PRId64 "; give at least --memory %.0fM",
+                       (double)work->settings.memory / TL_MIB, least, volume->rows, volume->columns,
+                       ceil((double)job_memory_for(needed) / TL_MIB));
     part->depth = least;
     for (int64_t most = volume->frames; part->depth < most;) {
         const int64_t middle = (part->depth + most + 1) / 2;
