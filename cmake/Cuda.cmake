@@ -13,10 +13,17 @@ find_package(CUDAToolkit 12.0 REQUIRED)
 
 set(CMAKE_CUDA_STANDARD 17)
 set(CMAKE_CUDA_VISIBILITY_PRESET hidden)
-# A kernel that spills, or keeps an array in local memory, fails the build.
+file(GLOB_RECURSE cuda_sources CONFIGURE_DEPENDS src/cuda/*.c src/cuda/*.cu)
+
+# A kernel that spills, or keeps an array in local memory, fails the build. Only the probe's naive
+# kernels may, since that is what they are there to show.
 if(NOT TOMOLITH_ALLOW_SPILLS)
-  string(APPEND CMAKE_CUDA_FLAGS " --Werror=all-warnings"
-         " -Xptxas=--warn-on-local-memory-usage,--warn-on-spills,--warning-as-error")
+  string(APPEND CMAKE_CUDA_FLAGS " --Werror=all-warnings")
+  set(strict_sources ${cuda_sources})
+  list(FILTER strict_sources INCLUDE REGEX "\\.cu$")
+  list(FILTER strict_sources EXCLUDE REGEX "/probe/naive\\.cu$")
+  set_source_files_properties(${strict_sources} PROPERTIES COMPILE_OPTIONS
+    -Xptxas=--warn-on-local-memory-usage,--warn-on-spills,--warning-as-error)
 endif()
 
 # Warpgroup products exist on compute capability 9.0 alone.
@@ -26,8 +33,6 @@ set_target_properties(tomolith_hopper PROPERTIES CUDA_ARCHITECTURES OFF)
 target_compile_options(tomolith_hopper PRIVATE -gencode=arch=compute_90a,code=sm_90a)
 target_link_libraries(tomolith_hopper PRIVATE tomolith_settings)
 
-file(GLOB cuda_sources CONFIGURE_DEPENDS src/cuda/*.c src/cuda/*.cu src/cuda/ops/*.c
-     src/cuda/ops/*.cu)
 list(REMOVE_ITEM cuda_sources ${hopper_sources})
 add_library(tomolith_cuda MODULE ${cuda_sources})
 set_target_properties(tomolith_cuda PROPERTIES PREFIX "" OUTPUT_NAME cuda

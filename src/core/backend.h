@@ -7,10 +7,11 @@
 
 /* Raised whenever this table, tl_kernel or an operation's structs change: the CUDA module is a
  * separate file, and one from another build must be refused. */
-enum { TL_BACKEND_VERSION = 1 };
+enum { TL_BACKEND_VERSION = 2 };
 
 typedef struct tl_backend tl_backend;
 typedef struct tl_kernel tl_kernel;
+typedef struct tl_probe_backend tl_probe_backend;
 typedef struct tl_stream tl_stream;
 typedef struct tl_event tl_event;
 
@@ -34,6 +35,7 @@ typedef enum tl_memory {
 struct tl_backend {
     int version;
     const tl_kernel *const *kernels; /* ends with NULL */
+    const tl_probe_backend *probe;
 
     /* Fills in `device`, whose index and thread count are set. */
     tl_status (*open_device)(tl_device *device, tl_error *error);
@@ -66,9 +68,9 @@ struct tl_backend {
 };
 
 /* The table of a back end whose static functions have the members' names. */
-#define TL_BACKEND_TABLE(kernels)                                                                 \
+#define TL_BACKEND_TABLE(kernels, probe)                                                                 \
     {                                                                                             \
-        TL_BACKEND_VERSION, kernels, open_device, enter, leave, free_bytes, allocate, release,    \
+        TL_BACKEND_VERSION, kernels, probe, open_device, enter, leave, free_bytes, allocate, release,    \
             copy, fill, stream_create, stream_finish, stream_await, stream_destroy, event_create, \
             event_record, event_finish, event_seconds, event_destroy                              \
     }

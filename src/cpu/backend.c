@@ -3,6 +3,7 @@
 #include "core/clock.h"
 #include "core/sizes.h"
 #include "cpu/kernels.h"
+#include "cpu/probe.h"
 #include <sys/mman.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -141,4 +142,4 @@ static void event_destroy(tl_event *event) {
     free(event);
 }
 
-const tl_backend tl_cpu_backend = TL_BACKEND_TABLE(tl_cpu_kernels);
+const tl_backend tl_cpu_backend = TL_BACKEND_TABLE(tl_cpu_kernels, &tl_cpu_probe);

@@ -1,6 +1,7 @@
 /* The CUDA back end: the table of operations, on the CUDA runtime. */
 #include "core/sizes.h"
 #include "cuda/kernels.h"
+#include "cuda/probe/launch.h"
 
 enum { OLDEST_CAPABILITY = 75 };
 
@@ -133,6 +134,6 @@ static void event_destroy(tl_event *event) {
 }
 
 TL_API const tl_backend *tl_module_backend(void) {
-    static const tl_backend backend = TL_BACKEND_TABLE(tl_cuda_kernels);
+    static const tl_backend backend = TL_BACKEND_TABLE(tl_cuda_kernels, &tl_cuda_probe);
     return &backend;
 }

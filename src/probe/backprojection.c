@@ -1,0 +1,223 @@
+/* Question 7: curved-detector back-projection as it is first written, beside the library's. */
+#include "probe/lab.h"
+#include <tomolith/fbp.h>
+
+enum { PIXELS = TL_NAIVE_SIZE * TL_NAIVE_SIZE, MOST_VIEWS = 360, NAIVE = 3, LIBRARY = 5 };
+
+/* One way to back-project: `name` and a path, or one of the library's kernels. */
+typedef struct way {
+    const char *name, *kernel;
+    tl_probe_path path;
+    int slices;
+} way;
+
+static const way ways[NAIVE + LIBRARY] = {
+    {"naive global", NULL, TL_VIA_GLOBAL, 1},
+    {"naive texture", NULL, TL_VIA_TEXTURE, 1},
+    {"naive shared", NULL, TL_VIA_SHARED, 1},
+    {"cuda-global", "cuda-global", .slices = 1},
+    {"cuda-texture-point", "cuda-texture-point", .slices = 1},
+    {"cuda-texture-linear", "cuda-texture-linear", .slices = 1},
+    {"cuda-shared, 64 slices", "cuda-shared", .slices = 64},
+    {"the planner's, 64 slices", NULL, .slices = 64}};
+
+static const char *const twins[] = {"whole", "memory twin", "arithmetic twin"};
+
+typedef struct library_run {
+    const tl_lab *lab;
+    int slices;
+    tl_fbp *plan;
+} library_run;
+
+/* What was measured of a way. The library's kernels have no arithmetic twin. */
+typedef struct outcome {
+    tl_spread milliseconds[3];
+    tl_probe_usage usage;
+    const char *kernel;
+} outcome;
+
+/* The scratch memory holds an image for each, and their sum. */
+static int view_count(const tl_lab *lab) {
+    return (int)tl_min(MOST_VIEWS, lab->far_bytes / (4 * PIXELS) - 1);
+}
+
+static tl_trial trial_of(const tl_lab *lab, const way *how, tl_probe_twin twin) {
+    const uint32_t views = (uint32_t)view_count(lab);
+    tl_trial trial = {.task = tl_task(lab, TL_PROBE_VIEW_IMAGES, how->path, TL_NAIVE_SIZE),
+                      .outputs = (int64_t)how->slices * PIXELS,
+                      .work = 1e3 / how->slices};
+    trial.task.variant = twin;
+    trial.task.blocks[1] = TL_NAIVE_SIZE / TL_NAIVE_LINES;
+    trial.task.blocks[2] = views;
+    trial.task.reads = 2 * TL_NAIVE_LINES;
+    trial.task.pitch = (uint32_t)how->slices * TL_NAIVE_COLUMNS;
+    trial.task.elements = TL_NAIVE_COLUMNS * (how->path == TL_VIA_SHARED ? 1 : views);
+    if (twin == TL_ARITHMETIC_ONLY) {
+        trial.outputs = views * PIXELS / TL_NAIVE_LINES;
+    } else if (how < ways + NAIVE) {
+        trial.after = tl_task(lab, TL_PROBE_SUM_IMAGES, TL_VIA_GLOBAL, PIXELS);
+        trial.after.source = lab->scratch;
+        trial.after.output = (float *)lab->scratch + (size_t)views * PIXELS;
+        trial.after.reads = views;
+        trial.times_after = true;
+    }
+    return trial;
+}
+
+static tl_status run_plan(const void *user, tl_error *error) {
+    const library_run *job = user;
+    const tl_lab *lab = job->lab;
+    const tl_array filtered = tl_on_device(
+        lab, tl_array_3d(lab->source, TL_F32, view_count(lab), job->slices, TL_NAIVE_COLUMNS));
+    const tl_array volume = tl_on_device(
+        lab, tl_array_3d(lab->scratch, TL_F32, job->slices, TL_NAIVE_SIZE, TL_NAIVE_SIZE));
+    return tl_fbp_backproject(job->plan, &filtered, 0, &volume, TL_WRITE_REPLACE,
+                              &(tl_call){sizeof(tl_call), .stream = lab->stream}, error);
+}
+
+/* A library kernel's memory twin is itself on parallel rays: the same reads, and little else. */
+static tl_status make_plan(library_run *job, const char *kernel, tl_probe_twin twin) {
+    const tl_planner_options planner = {sizeof planner, .kernel = kernel, .tuning = TL_TUNING_NEVER};
+    const tl_fbp_options options = {sizeof options, .device_arrays_only = 1, .planner = &planner};
+    const tl_ct_grid grid = {sizeof grid, .size = TL_NAIVE_SIZE};
+    double angles_rad[MOST_VIEWS];
+    tl_ct_geometry scan = tl_ct_geometry_default();
+    scan.views = view_count(job->lab);
+    scan.rows = job->slices;
+    scan.columns = TL_NAIVE_COLUMNS;
+    scan.angles_rad = angles_rad;
+    for (int view = 0; view < scan.views; view++)
+        angles_rad[view] = 2 * M_PI * view / (double)scan.views;
+    if (twin == TL_WHOLE) {
+        scan.beam = TL_BEAM_FAN;
+        scan.detector = TL_DETECTOR_CURVED;
+        scan.source_axis_mm = scan.source_detector_mm = TL_NAIVE_SOURCE;
+    }
+    return tl_fbp_create(job->lab->context, &scan, &grid, &options, &job->plan, job->lab->error);
+}
+
+static tl_status time_way(tl_lab *lab, const way *how, library_run *jobs, outcome *result) {
+    const int count = jobs ? 2 : 3;
+    for (int twin = 0; twin < count; twin++) {
+        tl_trial trial = trial_of(lab, how, (tl_probe_twin)twin);
+        trial.call = jobs ? run_plan : NULL;
+        trial.user = jobs ? &jobs[twin] : NULL;
+        tl_queue(lab, twins[twin], how->name, trial);
+    }
+    TL_TRY(tl_measure(lab));
+    for (int twin = 0; twin < count; twin++)
+        result->milliseconds[twin] = lab->trials[twin].spread;
+    result->usage = lab->trials[TL_WHOLE].usage;
+    return TL_OK;
+}
+
+static tl_status time_library(tl_lab *lab, const way *how, outcome *result) {
+    library_run jobs[3]; /* the kernel, its twin, and one to inspect */
+    tl_fbp_report report = tl_fbp_report_default();
+    tl_status status;
+    for (int i = 0; i < TL_COUNT(jobs); i++)
+        jobs[i] = (library_run){lab, how->slices, NULL};
+    TL_STEP(make_plan(&jobs[0], how->kernel, TL_WHOLE));
+    TL_STEP(tl_fbp_get_report(jobs[0].plan, &report, lab->error));
+    result->kernel = report.kernel->name;
+    TL_STEP(make_plan(&jobs[1], result->kernel, TL_MEMORY_ONLY));
+    TL_STEP(time_way(lab, how, jobs, result));
+    TL_STEP(make_plan(&jobs[2], result->kernel, TL_WHOLE));
+    status = lab->backend->probe->inspect(run_plan, &jobs[2], lab->stream, &result->usage,
+                                          lab->error);
+done:
+    for (int i = 0; i < TL_COUNT(jobs); i++)
+        tl_fbp_destroy(jobs[i].plan);
+    return status;
+}
+
+/* The least that must cross the memory bus for a slice: the views, and every image written or read.
+ */
+static double megabytes_moved(const tl_lab *lab, int index) {
+    const double views = view_count(lab), images = index < NAIVE ? 2 * views + 1 : 1;
+    return 4e-6 * (views * TL_NAIVE_COLUMNS + images * PIXELS);
+}
+
+static tl_spread throughput(const tl_lab *lab, const outcome *results, int index) {
+    const double moved = megabytes_moved(lab, index);
+    return tl_ratio((tl_spread){moved, moved, moved}, results[index].milliseconds[TL_WHOLE]);
+}
+
+/* Memory limits a kernel whose memory twin takes most of its time. */
+static const char *limit_of(const outcome *result) {
+    const double share =
+        result->milliseconds[TL_MEMORY_ONLY].value / result->milliseconds[TL_WHOLE].value;
+    const double arithmetic =
+        result->milliseconds[TL_ARITHMETIC_ONLY].value / result->milliseconds[TL_WHOLE].value;
+    return share >= 0.8 ? "memory" : share < 0.5 || arithmetic >= 0.8 ? "arithmetic" : "both";
+}
+
+static tl_status report_throughput(tl_lab *lab, const outcome *results) {
+    tl_sheet *sheet = &lab->sheet;
+    for (int i = 0; i < TL_COUNT(ways); i++) {
+        const char *name = ways[i].name;
+        tl_usage_facts(lab, name, results[i].usage);
+        tl_fact(sheet, name, "moved (MB a slice)", megabytes_moved(lab, i));
+        tl_fact(sheet, name, "throughput (GB/s)", throughput(lab, results, i).value);
+        tl_fact(sheet, name, "time (ms a slice)", results[i].milliseconds[TL_WHOLE].value);
+        tl_note(sheet, name, "limited by", limit_of(&results[i]));
+        if (i >= NAIVE && !ways[i].kernel)
+            tl_note(sheet, name, "kernel", results[i].kernel);
+    }
+    tl_race(sheet, "through global reads",
+            (tl_side){"the library's kernel", results[NAIVE].milliseconds[TL_WHOLE]},
+            (tl_side){"the naive one", results[0].milliseconds[TL_WHOLE]});
+    tl_weigh(sheet, "with an image a view to write and read back",
+             (tl_side){"the naive one", throughput(lab, results, 0)},
+             (tl_side){"the library's", throughput(lab, results, NAIVE)},
+             (tl_wording){"shows more memory throughput than", "shows",
+                          "times the memory throughput of"});
+    return tl_publish(lab);
+}
+
+static tl_status report_spills(tl_lab *lab, const outcome *results) {
+    const tl_probe_usage global = results[0].usage, texture = results[1].usage;
+    tl_begin(lab, (tl_probe_result){
+                      .id = "texture-spills",
+                      .title = "Why does switching to a texture bring local-memory misses?",
+                      .method = "A fetch cannot alias a store, so the compiler may start many of an "
+                                "unrolled loop's at once; what then overflows the registers goes "
+                                "to local memory. These are the last experiment's naive kernels.",
+                      .x_name = "kernel",
+                      .unit = "registers"});
+    for (int i = 0; i < NAIVE; i++) {
+        const double count = results[i].usage.registers;
+        tl_plot(&lab->sheet, "registers", ways[i].name, 0, (tl_spread){count, count, count});
+        tl_usage_facts(lab, ways[i].name, results[i].usage);
+    }
+    tl_say(&lab->sheet,
+           texture.local_bytes > global.local_bytes
+               ? "the texture's fetches overflow the registers into local memory"
+               : "with this compiler the texture brings no local memory",
+           tl_ratio(tl_bar(&lab->sheet, "registers", ways[1].name),
+                    tl_bar(&lab->sheet, "registers", ways[0].name)),
+           "%d local bytes against %d, and %d registers against %d", texture.local_bytes,
+           global.local_bytes, texture.registers, global.registers);
+    tl_race(&lab->sheet, NULL, (tl_side){ways[0].name, results[0].milliseconds[TL_WHOLE]},
+            (tl_side){ways[1].name, results[1].milliseconds[TL_WHOLE]});
+    return tl_publish(lab);
+}
+
+tl_status tl_naive_backprojection(tl_lab *lab) {
+    outcome results[TL_COUNT(ways)] = {0};
+    tl_begin(lab, (tl_probe_result){
+                      .id = "backprojection",
+                      .title = "Why can a kernel show more memory throughput and be slower?",
+                      .method = "512 x 512 pixels from up to 360 views of a curved detector. A naive "
+                                "thread walks 256 lines, unrolled, with atan and two reads each, "
+                                "into an image a view. A memory twin makes the same accesses on "
+                                "parallel rays; an arithmetic twin makes none. Bytes are counted "
+                                "from the arrays.",
+                      .x_name = "kernel",
+                      .unit = "ms a slice"});
+    for (int i = 0; i < TL_COUNT(ways); i++)
+        TL_TRY(i < NAIVE ? time_way(lab, &ways[i], NULL, &results[i])
+                         : time_library(lab, &ways[i], &results[i]));
+    TL_TRY(report_throughput(lab, results));
+    return report_spills(lab, results);
+}

@@ -1,0 +1,223 @@
+/* Question 3: capacity, latency, line size and fetch granularity, all from the time that one thread
+ * takes to follow chains of dependent reads. */
+#include "probe/lab.h"
+#include <math.h>
+
+enum { SLOT_BYTES = 64, PAIR_SLOT_BYTES = 512, BISECTIONS = 5 };
+
+/* The bytes in the first cache on each path; 0 where that is not measured. */
+typedef struct capacities {
+    tl_spread of[TL_PROBE_PATHS];
+} capacities;
+
+static const tl_probe_path cached_paths[] = {TL_VIA_GLOBAL, TL_VIA_READONLY, TL_VIA_TEXTURE,
+                                             TL_VIA_CONSTANT, TL_VIA_BYPASS};
+
+static int path_count(const tl_lab *lab) {
+    return lab->is_gpu ? TL_COUNT(cached_paths) : 1;
+}
+
+static void begin(tl_lab *lab, const char *id, const char *title, const char *x_name,
+                  const char *method) {
+    tl_begin(lab, (tl_probe_result){.id = id,
+                                    .title = title,
+                                    .method = method,
+                                    .plot = TL_PROBE_LINES,
+                                    .x_name = x_name,
+                                    .unit = lab->is_gpu ? "cycles a read" : "ns a read"});
+}
+
+static tl_trial chase_over(const tl_lab *lab, tl_probe_path path, double bytes) {
+    const tl_probe_chain chain = {(uint32_t)(bytes / SLOT_BYTES), .slot_words = SLOT_BYTES / 4};
+    return tl_chase_trial(lab, path, chain);
+}
+
+/* The size at which a path's latency has risen by `factor` over what it is at `from` bytes, for
+ * good. Other work only ever adds to a latency, so this goes by the low end of the repeats. */
+static tl_status find_edge(tl_lab *lab, tl_probe_path path, double from, double factor,
+                           tl_spread *edge) {
+    const tl_probe_series *curve = tl_series(&lab->sheet, tl_via_name(lab, path));
+    int first = 0, last = curve->point_count - 1;
+    while (first < last && curve->points[first].x * 1024 < from)
+        first++;
+    const double limit = factor * curve->points[first].low;
+    *edge = (tl_spread){0};
+    if (curve->points[last].low <= limit)
+        return TL_OK;
+    while (curve->points[last - 1].low > limit)
+        last--;
+    edge->low = curve->points[last - 1].x * 1024;
+    edge->high = curve->points[last].x * 1024;
+    for (int i = 0; i < BISECTIONS; i++) {
+        const double middle = (edge->low + edge->high) / 2;
+        tl_trial trial = chase_over(lab, path, middle);
+        trial.series = NULL;
+        tl_queue_at(lab, 0, trial);
+        TL_TRY(tl_measure(lab));
+        *(lab->trials[0].spread.low > limit ? &edge->high : &edge->low) = middle;
+    }
+    edge->value = edge->low;
+    return TL_OK;
+}
+
+static void capacity_fact(tl_lab *lab, const char *subject, tl_spread edge) {
+    if (edge.value > 0)
+        tl_fact(&lab->sheet, subject, "capacity (KiB)", round(edge.value / 1024));
+    else
+        tl_note(&lab->sheet, subject, "capacity (KiB)", "no edge in reach");
+}
+
+static tl_status gpu_capacities(tl_lab *lab, capacities *found) {
+    for (int i = 0; i < TL_COUNT(cached_paths); i++) {
+        const tl_probe_path path = cached_paths[i];
+        const double from = path == TL_VIA_BYPASS ? (double)lab->middle_bytes / 4 : 0;
+        TL_TRY(find_edge(lab, path, from, 1.25, &found->of[path]));
+        capacity_fact(lab, tl_via_name(lab, path), found->of[path]);
+    }
+    tl_fact(&lab->sheet, "L2, as the driver reports it", "capacity (KiB)",
+            (double)lab->limits.cache_bytes / 1024);
+    tl_fact(&lab->sheet, "shared, as the driver reports it", "capacity (KiB)",
+            lab->context->device.shared_bytes / 1024.0);
+    const tl_side global = {"global", found->of[TL_VIA_GLOBAL]};
+    const tl_wording holds = {"holds more than", "holds", "times as much as"};
+    tl_weigh(&lab->sheet, "in the first cache", global,
+             (tl_side){"texture", found->of[TL_VIA_TEXTURE]}, holds);
+    return TL_OK;
+}
+
+static tl_status cpu_capacities(tl_lab *lab, capacities *found) {
+    tl_spread *first = &found->of[TL_VIA_GLOBAL], second, last;
+    TL_TRY(find_edge(lab, TL_VIA_GLOBAL, 4096, 1.5, first));
+    TL_TRY(find_edge(lab, TL_VIA_GLOBAL, 3 * first->value, 2, &second));
+    TL_TRY(find_edge(lab, TL_VIA_GLOBAL, 3 * second.value, 3, &last));
+    capacity_fact(lab, "L1", *first);
+    capacity_fact(lab, "L2", second);
+    capacity_fact(lab, "L3", last);
+    tl_fact(&lab->sheet, "last cache, as the system reports it", "capacity (KiB)",
+            (double)lab->limits.cache_bytes / 1024);
+    if (second.value > 0)
+        tl_weigh(&lab->sheet, NULL, (tl_side){"L2", second}, (tl_side){"L1", *first},
+                 (tl_wording){"holds more than", "holds", "times as much as"});
+    else
+        tl_say(&lab->sheet, "no second cache shows", tl_ratio(*first, *first), "L1 holds %.0f KiB",
+               first->value / 1024);
+    return TL_OK;
+}
+
+static tl_status capacity(tl_lab *lab, capacities *found) {
+    begin(lab, "capacity", "How much does each cache hold?", "working set (KiB)",
+          "One thread follows a shuffled chain with a link every 64 bytes. A capacity is the size "
+          "at which the latency leaves its plateau, found by bisection.");
+    for (int i = 0; i < path_count(lab); i++) {
+        for (int64_t bytes = 1024; bytes <= lab->far_bytes; bytes *= 2)
+            for (int halves = 2; halves <= (bytes < 2 * lab->limits.cache_bytes ? 3 : 2); halves++)
+                if (bytes * halves / 2 <= lab->far_bytes)
+                    tl_queue_at(lab, (double)(bytes * halves) / 2048,
+                                chase_over(lab, cached_paths[i], (double)(bytes * halves) / 2));
+        TL_TRY(tl_measure(lab));
+    }
+    TL_TRY(lab->is_gpu ? gpu_capacities(lab, found) : cpu_capacities(lab, found));
+    return tl_publish(lab);
+}
+
+static tl_status latency(tl_lab *lab, const capacities *found) {
+    const char *first = tl_level_name(lab, 0), *memory = tl_level_name(lab, lab->far_bytes);
+    const char *plain = tl_via_name(lab, TL_VIA_GLOBAL);
+    begin(lab, "latency", "How long does one read take?", "working set",
+          "One thread follows a shuffled chain. A step is a read and the arithmetic that turns "
+          "its index into an address or coordinates.");
+    lab->sheet.result.plot = TL_PROBE_BARS;
+    for (tl_probe_path path = 0; path < TL_PROBE_PATHS; path++)
+        if (path != TL_VIA_BYPASS)
+            tl_queue(lab, NULL, first, chase_over(lab, path, 1024));
+    if (!lab->is_gpu)
+        tl_queue(lab, NULL, "within L2",
+                 chase_over(lab, TL_VIA_GLOBAL, 4 * found->of[TL_VIA_GLOBAL].value));
+    for (int64_t bytes = lab->middle_bytes / 2; bytes; bytes = bytes < lab->far_bytes ? lab->far_bytes : 0)
+        for (tl_probe_path path = 0; path <= TL_VIA_ARRAY_3D; path++)
+            tl_queue(lab, NULL, tl_level_name(lab, bytes), chase_over(lab, path, (double)bytes));
+    TL_TRY(tl_measure(lab));
+    if (lab->is_gpu)
+        tl_race_bars(&lab->sheet, first, "global", "texture");
+    tl_race(&lab->sheet, NULL, (tl_side){"a hit in L1", tl_bar(&lab->sheet, plain, first)},
+            (tl_side){"a read from memory", tl_bar(&lab->sheet, plain, memory)});
+    return tl_publish(lab);
+}
+
+/* The step between neighbors on a curve with the largest ratio, rising or falling. */
+typedef struct step {
+    double bytes; /* at its upper end */
+    tl_spread upper, lower;
+} step;
+
+static step steepest(const tl_sheet *sheet, const char *series, bool rises) {
+    const tl_probe_series *curve = tl_series(sheet, series);
+    step best = {0};
+    for (int i = 1; curve && i < curve->point_count; i++) {
+        const double upper = curve->points[i - !rises].x, lower = curve->points[i - rises].x;
+        const step next = {upper, tl_line_at(sheet, series, upper), tl_line_at(sheet, series, lower)};
+        if (i == 1 || next.upper.low / next.lower.low > best.upper.low / best.lower.low)
+            best = next;
+    }
+    return best;
+}
+
+/* Tabulates where each path's curve steps, and says so for the first. */
+static tl_status report_steps(tl_lab *lab, bool rises, const char *column, const char *gist) {
+    tl_sheet *sheet = &lab->sheet;
+    for (int i = 0; i < path_count(lab); i++) {
+        const char *name = tl_via_name(lab, cached_paths[i]);
+        const step found = steepest(sheet, name, rises);
+        const bool is_clear = tl_order(sheet, found.upper, found.lower) > 0;
+        if (is_clear)
+            tl_fact(sheet, name, column, found.bytes);
+        else
+            tl_note(sheet, name, column, "no clear step");
+        if (i == 0)
+            tl_say(sheet, is_clear ? gist : "no step in latency stands out of the noise",
+                   tl_ratio(found.upper, found.lower), "the steepest step is at %.0f bytes",
+                   found.bytes);
+    }
+    return tl_publish(lab);
+}
+
+static tl_status line_size(tl_lab *lab, const capacities *found) {
+    begin(lab, "line-size", "How long is a cache line?", "distance between reads (bytes)",
+          "A chain spans one and a half times the first cache on each path, with a link somewhere "
+          "in every slot. Once slots are longer than lines, half the lines are skipped and the "
+          "rest fit.");
+    for (int i = 0; i < path_count(lab); i++) {
+        const double span = fmin(1.5 * found->of[cached_paths[i]].value, (double)lab->far_bytes);
+        for (uint32_t slot = 32; slot <= 512 && 2 * slot <= span; slot *= 2) {
+            const tl_probe_chain chain = {(uint32_t)(span / slot), slot / 4, .scatters = true};
+            tl_queue_at(lab, slot, tl_chase_trial(lab, cached_paths[i], chain));
+        }
+    }
+    TL_TRY(tl_measure(lab));
+    return report_steps(lab, false, "line (bytes)", "L1 keeps whole lines");
+}
+
+static tl_status granularity(tl_lab *lab, const capacities *found) {
+    begin(lab, "fetch-granularity", "How much does a miss fetch?", "distance from the miss (bytes)",
+          "Each link of a chain that overflows the first cache on its path is followed by a read "
+          "a little further on, which hits if the miss fetched it. The mean of the two is shown.");
+    for (int i = 0; i < path_count(lab); i++) {
+        const double span = fmin(8 * found->of[cached_paths[i]].value, (double)lab->far_bytes);
+        for (uint32_t distance = 8; distance < PAIR_SLOT_BYTES && span > 0; distance *= 2) {
+            const tl_probe_chain chain = {(uint32_t)(span / PAIR_SLOT_BYTES), PAIR_SLOT_BYTES / 4,
+                                          .partner_words = distance / 4};
+            tl_queue_at(lab, distance, tl_chase_trial(lab, cached_paths[i], chain));
+        }
+    }
+    TL_TRY(tl_measure(lab));
+    return report_steps(lab, true, "fetch (bytes)", "a miss in L1 fetches its neighbors too");
+}
+
+tl_status tl_caches(tl_lab *lab) {
+    capacities found = {0};
+    TL_TRY(capacity(lab, &found));
+    lab->first_cache_bytes = (int64_t)found.of[TL_VIA_GLOBAL].value;
+    TL_TRY(latency(lab, &found));
+    TL_TRY(line_size(lab, &found));
+    return granularity(lab, &found);
+}
