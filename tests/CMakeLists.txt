@@ -11,6 +11,7 @@ endfunction()
 
 add_subdirectory(api)
 add_subdirectory(oct_library)
+add_subdirectory(probe_library)
 if(TOMOLITH_CLI)
   add_subdirectory(io)
 endif()

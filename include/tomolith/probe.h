@@ -81,7 +81,11 @@ static inline tl_probe_options tl_probe_options_default(void) {
 
 /* Runs the experiments and calls `report` after each; the result is valid during that call. The CPU
  * answers only the questions on patterns and working sets, and another one is TL_ERROR_UNSUPPORTED.
- * A kernel that reads wrong values fails the probe. `options` may be NULL. */
+ * A kernel that reads wrong values fails the probe with TL_ERROR_DEVICE, and an index that is not a
+ * whole number within the array with TL_ERROR_DATA. `options` may be NULL.
+ *
+ * After question 6, the CUDA driver keeps 8 KiB of local memory for every thread that the GPU can
+ * hold, until the caller sets cudaLimitStackSize or the process ends. */
 TL_API tl_status tl_probe(const tl_context *context, const tl_probe_options *options,
                           void (*report)(void *user, const tl_probe_result *result),
                           tl_error *error);

@@ -68,11 +68,11 @@ struct tl_backend {
 };
 
 /* The table of a back end whose static functions have the members' names. */
-#define TL_BACKEND_TABLE(kernels, probe)                                                                 \
-    {                                                                                             \
-        TL_BACKEND_VERSION, kernels, probe, open_device, enter, leave, free_bytes, allocate, release,    \
-            copy, fill, stream_create, stream_finish, stream_await, stream_destroy, event_create, \
-            event_record, event_finish, event_seconds, event_destroy                              \
+#define TL_BACKEND_TABLE(kernels, probe)                                                     \
+    {                                                                                        \
+        TL_BACKEND_VERSION, kernels, probe, open_device, enter, leave, free_bytes, allocate, \
+            release, copy, fill, stream_create, stream_finish, stream_await, stream_destroy, \
+            event_create, event_record, event_finish, event_seconds, event_destroy           \
     }
 
 /* The back end that is linked into the library. */

@@ -1,8 +1,8 @@
 /* The probe's kernels for the CPU. They run on one core, which takes the threads of a task in step:
  * each one's first read, then each one's second. */
+#include "cpu/probe.h"
 #include "core/clock.h"
 #include "core/sizes.h"
-#include "cpu/probe.h"
 #include "probe/addresses.h"
 #include <unistd.h>
 
@@ -81,7 +81,8 @@ static tl_status launch(const tl_probe_task *task, tl_stream *stream, tl_error *
     uint32_t *words = task->output;
     switch (task->kernel) {
     case TL_PROBE_FILL:
-        for (size_t word = 0; word < (size_t)task->blocks[0] * task->threads[0]; word++)
+        for (size_t word = 0; word < (size_t)task->blocks[0] * task->threads[0] * TL_WRITTEN_WORDS;
+             word++)
             words[word] = tl_probe_word((uint32_t)word + task->first);
         break;
     case TL_PROBE_LINK:

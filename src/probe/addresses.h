@@ -115,7 +115,8 @@ TL_KERNEL_INLINE uint32_t tl_first_link(const tl_probe_task *task) {
     return tl_scramble(task->first) % 65536 % task->chain.links;
 }
 
-/* The untimed steps that settle a short chain in the cache: whole laps, so they end at the start. */
+/* The untimed steps that settle a short chain in the cache: whole laps, so they end at the start.
+ */
 TL_KERNEL_INLINE uint32_t tl_settling_steps(const tl_probe_task *task) {
     const uint32_t lap = task->chain.links * (task->chain.partner_words ? 2 : 1);
     return task->chain.is_cold || lap > task->reads ? 0 : 2 * lap;

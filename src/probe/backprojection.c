@@ -33,7 +33,7 @@ typedef struct library_run {
 typedef struct outcome {
     tl_spread milliseconds[3];
     tl_probe_usage usage;
-    const char *kernel;
+    const tl_kernel_info *kernel;
 } outcome;
 
 /* The scratch memory holds an image for each, and their sum. */
@@ -77,7 +77,8 @@ static tl_status run_plan(const void *user, tl_error *error) {
 
 /* A library kernel's memory twin is itself on parallel rays: the same reads, and little else. */
 static tl_status make_plan(library_run *job, const char *kernel, tl_probe_twin twin) {
-    const tl_planner_options planner = {sizeof planner, .kernel = kernel, .tuning = TL_TUNING_NEVER};
+    const tl_planner_options planner = {sizeof planner, .kernel = kernel,
+                                        .tuning = TL_TUNING_NEVER};
     const tl_fbp_options options = {sizeof options, .device_arrays_only = 1, .planner = &planner};
     const tl_ct_grid grid = {sizeof grid, .size = TL_NAIVE_SIZE};
     double angles_rad[MOST_VIEWS];
@@ -119,12 +120,12 @@ static tl_status time_library(tl_lab *lab, const way *how, outcome *result) {
         jobs[i] = (library_run){lab, how->slices, NULL};
     TL_STEP(make_plan(&jobs[0], how->kernel, TL_WHOLE));
     TL_STEP(tl_fbp_get_report(jobs[0].plan, &report, lab->error));
-    result->kernel = report.kernel->name;
-    TL_STEP(make_plan(&jobs[1], result->kernel, TL_MEMORY_ONLY));
+    result->kernel = report.kernel;
+    TL_STEP(make_plan(&jobs[1], result->kernel->name, TL_MEMORY_ONLY));
     TL_STEP(time_way(lab, how, jobs, result));
-    TL_STEP(make_plan(&jobs[2], result->kernel, TL_WHOLE));
-    status = lab->backend->probe->inspect(run_plan, &jobs[2], lab->stream, &result->usage,
-                                          lab->error);
+    TL_STEP(make_plan(&jobs[2], result->kernel->name, TL_WHOLE));
+    status =
+        lab->backend->probe->inspect(run_plan, &jobs[2], lab->stream, &result->usage, lab->error);
 done:
     for (int i = 0; i < TL_COUNT(jobs); i++)
         tl_fbp_destroy(jobs[i].plan);
@@ -143,13 +144,17 @@ static tl_spread throughput(const tl_lab *lab, const outcome *results, int index
     return tl_ratio((tl_spread){moved, moved, moved}, results[index].milliseconds[TL_WHOLE]);
 }
 
-/* Memory limits a kernel whose memory twin takes most of its time. */
-static const char *limit_of(const outcome *result) {
-    const double share =
-        result->milliseconds[TL_MEMORY_ONLY].value / result->milliseconds[TL_WHOLE].value;
-    const double arithmetic =
-        result->milliseconds[TL_ARITHMETIC_ONLY].value / result->milliseconds[TL_WHOLE].value;
-    return share >= 0.8 ? "memory" : share < 0.5 || arithmetic >= 0.8 ? "arithmetic" : "both";
+/* The slower twin says. With a memory twin alone, it is whether dropping the rays' arithmetic saves
+ * a fifth of the time; a tensor kernel's twin keeps its matrix products. */
+static const char *limit_of(const tl_sheet *sheet, const outcome *result) {
+    const tl_spread *times = result->milliseconds;
+    if (!result->kernel) {
+        const int order = tl_order(sheet, times[TL_MEMORY_ONLY], times[TL_ARITHMETIC_ONLY]);
+        return order > 0 ? "memory" : order < 0 ? "arithmetic" : "both";
+    }
+    if (times[TL_MEMORY_ONLY].value < 0.8 * times[TL_WHOLE].value)
+        return "arithmetic";
+    return result->kernel->path == TL_PATH_TENSOR ? "matrix products and their reads" : "memory";
 }
 
 static tl_status report_throughput(tl_lab *lab, const outcome *results) {
@@ -160,9 +165,9 @@ static tl_status report_throughput(tl_lab *lab, const outcome *results) {
         tl_fact(sheet, name, "moved (MB a slice)", megabytes_moved(lab, i));
         tl_fact(sheet, name, "throughput (GB/s)", throughput(lab, results, i).value);
         tl_fact(sheet, name, "time (ms a slice)", results[i].milliseconds[TL_WHOLE].value);
-        tl_note(sheet, name, "limited by", limit_of(&results[i]));
+        tl_note(sheet, name, "limited by", limit_of(sheet, &results[i]));
         if (i >= NAIVE && !ways[i].kernel)
-            tl_note(sheet, name, "kernel", results[i].kernel);
+            tl_note(sheet, name, "kernel", results[i].kernel->name);
     }
     tl_race(sheet, "through global reads",
             (tl_side){"the library's kernel", results[NAIVE].milliseconds[TL_WHOLE]},
@@ -177,14 +182,15 @@ static tl_status report_throughput(tl_lab *lab, const outcome *results) {
 
 static tl_status report_spills(tl_lab *lab, const outcome *results) {
     const tl_probe_usage global = results[0].usage, texture = results[1].usage;
-    tl_begin(lab, (tl_probe_result){
-                      .id = "texture-spills",
-                      .title = "Why does switching to a texture bring local-memory misses?",
-                      .method = "A fetch cannot alias a store, so the compiler may start many of an "
-                                "unrolled loop's at once; what then overflows the registers goes "
-                                "to local memory. These are the last experiment's naive kernels.",
-                      .x_name = "kernel",
-                      .unit = "registers"});
+    tl_begin(lab,
+             (tl_probe_result){
+                 .id = "texture-spills",
+                 .title = "Why does switching to a texture bring local-memory misses?",
+                 .method = "A fetch cannot alias a store, so the compiler may start many of an "
+                           "unrolled loop's at once; what then overflows the registers goes "
+                           "to local memory. These are the last experiment's naive kernels.",
+                 .x_name = "kernel",
+                 .unit = "registers"});
     for (int i = 0; i < NAIVE; i++) {
         const double count = results[i].usage.registers;
         tl_plot(&lab->sheet, "registers", ways[i].name, 0, (tl_spread){count, count, count});
@@ -205,16 +211,17 @@ static tl_status report_spills(tl_lab *lab, const outcome *results) {
 
 tl_status tl_naive_backprojection(tl_lab *lab) {
     outcome results[TL_COUNT(ways)] = {0};
-    tl_begin(lab, (tl_probe_result){
-                      .id = "backprojection",
-                      .title = "Why can a kernel show more memory throughput and be slower?",
-                      .method = "512 x 512 pixels from up to 360 views of a curved detector. A naive "
-                                "thread walks 256 lines, unrolled, with atan and two reads each, "
-                                "into an image a view. A memory twin makes the same accesses on "
-                                "parallel rays; an arithmetic twin makes none. Bytes are counted "
-                                "from the arrays.",
-                      .x_name = "kernel",
-                      .unit = "ms a slice"});
+    tl_begin(lab,
+             (tl_probe_result){
+                 .id = "backprojection",
+                 .title = "Why can a kernel show more memory throughput and be slower?",
+                 .method = "512 x 512 pixels from up to 360 views of a curved detector. A naive "
+                           "thread walks 256 lines, unrolled, with atan and two reads each, "
+                           "into an image a view. A memory twin makes the same accesses on "
+                           "parallel rays; an arithmetic twin makes none. Bytes are counted "
+                           "from the arrays.",
+                 .x_name = "kernel",
+                 .unit = "ms a slice"});
     for (int i = 0; i < TL_COUNT(ways); i++)
         TL_TRY(i < NAIVE ? time_way(lab, &ways[i], NULL, &results[i])
                          : time_library(lab, &ways[i], &results[i]));

@@ -5,13 +5,14 @@ static tl_status one_store(tl_lab *lab) {
     static const tl_probe_path rivals[] = {TL_VIA_GLOBAL, TL_VIA_READONLY, TL_VIA_TEXTURE};
     const char *alone = "nothing", *series = tl_via_name(lab, TL_VIA_GLOBAL);
     tl_probe_chain chain = {(uint32_t)(lab->first_cache_bytes / 2 / 128), .slot_words = 32};
-    tl_begin(lab, (tl_probe_result){
-                      .id = "one-store",
-                      .title = "Are the L1 and texture caches one store or two?",
-                      .method = "A chain fills half of L1 by global reads. Four times as much as L1 "
-                                "holds is read through another path, and the chain is timed again.",
-                      .x_name = "read in between",
-                      .unit = "cycles a read"});
+    tl_begin(lab,
+             (tl_probe_result){
+                 .id = "one-store",
+                 .title = "Are the L1 and texture caches one store or two?",
+                 .method = "A chain fills half of L1 by global reads. Four times as much as L1 "
+                           "holds is read through another path, and the chain is timed again.",
+                 .x_name = "read in between",
+                 .unit = "cycles a read"});
     for (int i = -1; i < TL_COUNT(rivals); i++) {
         chain.rival_words = i < 0 ? 0 : (uint32_t)lab->first_cache_bytes;
         tl_trial trial = tl_chase_trial(lab, TL_VIA_GLOBAL, chain);
@@ -32,7 +33,7 @@ static tl_status one_store(tl_lab *lab) {
 }
 
 static tl_status two_paths(tl_lab *lab) {
-    static const char *const ways[] = {"both global", "both texture", "one through each"};
+    static const char *const ways[] = {"global for both", "texture for both", "a path for each"};
     const char *const labels[] = {"if both fit in L1", "if only one fits"};
     const int64_t sets[] = {TL_NEAR_BYTES, (int64_t)1 << tl_log2(lab->first_cache_bytes)};
     tl_begin_rates(lab, "two-paths", "Does reading one array through each cache gain anything?",

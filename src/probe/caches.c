@@ -13,6 +13,8 @@ typedef struct capacities {
 static const tl_probe_path cached_paths[] = {TL_VIA_GLOBAL, TL_VIA_READONLY, TL_VIA_TEXTURE,
                                              TL_VIA_CONSTANT, TL_VIA_BYPASS};
 
+static const tl_wording holds = {"holds more than", "holds", "times as much as"};
+
 static int path_count(const tl_lab *lab) {
     return lab->is_gpu ? TL_COUNT(cached_paths) : 1;
 }
@@ -71,7 +73,7 @@ static tl_status gpu_capacities(tl_lab *lab, capacities *found) {
     for (int i = 0; i < TL_COUNT(cached_paths); i++) {
         const tl_probe_path path = cached_paths[i];
         const double from = path == TL_VIA_BYPASS ? (double)lab->middle_bytes / 4 : 0;
-        TL_TRY(find_edge(lab, path, from, 1.25, &found->of[path]));
+        TL_TRY(find_edge(lab, path, from, 1.1, &found->of[path]));
         capacity_fact(lab, tl_via_name(lab, path), found->of[path]);
     }
     tl_fact(&lab->sheet, "L2, as the driver reports it", "capacity (KiB)",
@@ -79,7 +81,6 @@ static tl_status gpu_capacities(tl_lab *lab, capacities *found) {
     tl_fact(&lab->sheet, "shared, as the driver reports it", "capacity (KiB)",
             lab->context->device.shared_bytes / 1024.0);
     const tl_side global = {"global", found->of[TL_VIA_GLOBAL]};
-    const tl_wording holds = {"holds more than", "holds", "times as much as"};
     tl_weigh(&lab->sheet, "in the first cache", global,
              (tl_side){"texture", found->of[TL_VIA_TEXTURE]}, holds);
     return TL_OK;
@@ -96,8 +97,7 @@ static tl_status cpu_capacities(tl_lab *lab, capacities *found) {
     tl_fact(&lab->sheet, "last cache, as the system reports it", "capacity (KiB)",
             (double)lab->limits.cache_bytes / 1024);
     if (second.value > 0)
-        tl_weigh(&lab->sheet, NULL, (tl_side){"L2", second}, (tl_side){"L1", *first},
-                 (tl_wording){"holds more than", "holds", "times as much as"});
+        tl_weigh(&lab->sheet, NULL, (tl_side){"L2", second}, (tl_side){"L1", *first}, holds);
     else
         tl_say(&lab->sheet, "no second cache shows", tl_ratio(*first, *first), "L1 holds %.0f KiB",
                first->value / 1024);
@@ -133,9 +133,11 @@ static tl_status latency(tl_lab *lab, const capacities *found) {
     if (!lab->is_gpu)
         tl_queue(lab, NULL, "within L2",
                  chase_over(lab, TL_VIA_GLOBAL, 4 * found->of[TL_VIA_GLOBAL].value));
-    for (int64_t bytes = lab->middle_bytes / 2; bytes; bytes = bytes < lab->far_bytes ? lab->far_bytes : 0)
+    const int64_t sets[] = {lab->middle_bytes / 2, lab->far_bytes};
+    for (int set = 0; set < TL_COUNT(sets); set++)
         for (tl_probe_path path = 0; path <= TL_VIA_ARRAY_3D; path++)
-            tl_queue(lab, NULL, tl_level_name(lab, bytes), chase_over(lab, path, (double)bytes));
+            tl_queue(lab, NULL, tl_level_name(lab, sets[set]),
+                     chase_over(lab, path, (double)sets[set]));
     TL_TRY(tl_measure(lab));
     if (lab->is_gpu)
         tl_race_bars(&lab->sheet, first, "global", "texture");
@@ -155,7 +157,8 @@ static step steepest(const tl_sheet *sheet, const char *series, bool rises) {
     step best = {0};
     for (int i = 1; curve && i < curve->point_count; i++) {
         const double upper = curve->points[i - !rises].x, lower = curve->points[i - rises].x;
-        const step next = {upper, tl_line_at(sheet, series, upper), tl_line_at(sheet, series, lower)};
+        const step next = {upper, tl_line_at(sheet, series, upper),
+                           tl_line_at(sheet, series, lower)};
         if (i == 1 || next.upper.low / next.lower.low > best.upper.low / best.lower.low)
             best = next;
     }
@@ -201,6 +204,7 @@ static tl_status granularity(tl_lab *lab, const capacities *found) {
     begin(lab, "fetch-granularity", "How much does a miss fetch?", "distance from the miss (bytes)",
           "Each link of a chain that overflows the first cache on its path is followed by a read "
           "a little further on, which hits if the miss fetched it. The mean of the two is shown.");
+    lab->sheet.noise = sqrt(lab->sheet.noise); /* only one read of the two can change */
     for (int i = 0; i < path_count(lab); i++) {
         const double span = fmin(8 * found->of[cached_paths[i]].value, (double)lab->far_bytes);
         for (uint32_t distance = 8; distance < PAIR_SLOT_BYTES && span > 0; distance *= 2) {

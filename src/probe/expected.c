@@ -160,7 +160,8 @@ tl_status tl_check_trial(const tl_lab *lab, const tl_trial *trial, const void *o
     const int64_t width = tl_min(trial->task.reads ? NARROW : WIDE, part);
     for (int64_t start = 0; start < trial->outputs; start += part) {
         const int64_t inside = start ? (int64_t)(tl_mix(start) % (uint64_t)(part - width + 1)) : 0;
-        const int64_t first = start + part < trial->outputs ? start + inside : trial->outputs - width;
+        const int64_t first =
+            start + part < trial->outputs ? start + inside : trial->outputs - width;
         uint32_t words[WIDE];
         TL_TRY(tl_download(lab, words, (const uint32_t *)output + first, 4 * width));
         for (int64_t i = 0; i < width; i++) {

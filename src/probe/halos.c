@@ -61,7 +61,7 @@ static tl_side side(const tl_lab *lab, const char *name, const char *series, con
     return (tl_side){name ? name : series, tl_bar(&lab->sheet, series, label)};
 }
 
-#define METHOD                                                                                    \
+#define METHOD                                                                                     \
     "Each thread writes a[i + 1] - a[i], and 8 bytes count. The first thread, the last thread or " \
     "a texture fetch by the last brings the extra value into shared memory."
 
@@ -83,7 +83,8 @@ static tl_status two_dimensions(tl_lab *lab) {
     for (int i = 0; i < TL_COUNT(in_2d); i++)
         queue_ways(lab, &in_2d[i]);
     TL_TRY(tl_measure(lab));
-    tl_race_bars(&lab->sheet, in_2d[0].label, twice, ways[LAST].name);
+    tl_race(&lab->sheet, NULL, side(lab, NULL, twice, in_2d[0].label),
+            side(lab, "shared memory", ways[LAST].name, in_2d[0].label));
     tl_race(&lab->sheet, "when reading twice", side(lab, "pitched", twice, in_2d[0].label),
             side(lab, "unpitched", twice, in_2d[2].label));
     tl_race(&lab->sheet, NULL, side(lab, "32 wide", twice, in_2d[0].label),
@@ -133,7 +134,7 @@ static tl_status bank_conflicts(tl_lab *lab) {
 static tl_status divergence(tl_lab *lab) {
     static const way branching = {"a branch", TL_HALO_LAST, TL_VIA_GLOBAL};
     static const way straight = {"straight code", TL_HALO_ALL, TL_VIA_GLOBAL};
-    const layout *shapes[] = {&in_1d, &in_2d[1]};
+    const layout *shapes[] = {&in_1d, &(layout){"in 2D", 16, ALIGNED_PITCH}};
     tl_begin_rates(lab, "divergence", "Does the divergence matter?", "layout",
                    "The last thread alone loads the extra value, or all threads of its row do.");
     for (int i = 0; i < TL_COUNT(shapes); i++) {

@@ -10,8 +10,8 @@ enum { OWN, CONSECUTIVE, OWN_PACKED, CONSECUTIVE_PACKED, LISTS };
 typedef struct request {
     int64_t threads, reads, elements;
     int element_bytes, block_threads, ndim;
-    int64_t extent[3];          /* fastest first */
-    uint32_t *lists[2];         /* on the host */
+    int64_t extent[3];  /* fastest first */
+    uint32_t *lists[2]; /* on the host */
     void *device_lists[LISTS];
 } request;
 
@@ -19,15 +19,16 @@ static tl_status read_shape(const tl_probe_options *options, request *job, tl_er
     job->ndim = options->ndim;
     job->elements = job->extent[0] = job->extent[1] = job->extent[2] = 1;
     if (job->ndim < 0 || job->ndim > 3)
-        return TL_FAIL(error, TL_ERROR_ARGUMENT, "the array has %d dimensions, and may have up to 3",
-                       job->ndim);
+        return TL_FAIL(error, TL_ERROR_ARGUMENT,
+                       "the array has %d dimensions, and may have up to 3", job->ndim);
     for (int axis = 0; axis < job->ndim; axis++) {
         job->extent[job->ndim - 1 - axis] = options->shape[axis];
         job->elements = tl_times(job->elements, options->shape[axis]);
     }
     if (job->elements < 1 || job->elements > INT32_MAX)
         return TL_FAIL(error, TL_ERROR_ARGUMENT,
-                       "the array's shape must be positive, and hold at most %d elements", INT32_MAX);
+                       "the array's shape must be positive, and hold at most %d elements",
+                       INT32_MAX);
     return TL_OK;
 }
 
@@ -39,7 +40,8 @@ static tl_status read_options(const tl_probe_options *options, request *job, tl_
     job->reads = options->indices->shape[1];
     if (tl_times(job->threads, job->reads) > TL_PROBE_MAX_INDICES)
         return TL_FAIL(error, TL_ERROR_ARGUMENT,
-                       "%" PRId64 " threads of %" PRId64 " reads are more than %d indices; pass a part",
+                       "%" PRId64 " threads of %" PRId64
+                       " reads are more than %d indices; pass a part",
                        job->threads, job->reads, TL_PROBE_MAX_INDICES);
     const int bytes = job->element_bytes = options->element_bytes ? options->element_bytes : 4;
     if (bytes < 1 || bytes > 16 || bytes & (bytes - 1))
@@ -104,7 +106,8 @@ static tl_probe_task task_of(const tl_lab *lab, const request *job, tl_probe_pat
     task.threads[0] = (uint32_t)job->block_threads;
     task.list_threads = (uint32_t)job->threads;
     task.reads = (uint32_t)job->reads;
-    task.rounds = (uint32_t)tl_ceil_div(TL_PROBE_MAX_INDICES / (lab->is_gpu ? 1 : 32), count * *copies);
+    task.rounds =
+        (uint32_t)tl_ceil_div(TL_PROBE_MAX_INDICES / (lab->is_gpu ? 1 : 32), count * *copies);
     task.element_bytes = job->element_bytes;
     task.elements = (uint32_t)job->elements;
     for (int axis = 0; axis < 3; axis++)
@@ -145,7 +148,8 @@ static tl_status upload(const tl_lab *lab, request *job, const tl_probe_task *ta
                         list[i] % width;
         list = packed;
     }
-    TL_STEP(lab->backend->allocate(TL_MEMORY_DEVICE, 4 * count, &job->device_lists[which], lab->error));
+    TL_STEP(
+        lab->backend->allocate(TL_MEMORY_DEVICE, 4 * count, &job->device_lists[which], lab->error));
     TL_STEP(lab->backend->copy(job->device_lists[which], list, 4 * count, lab->stream, lab->error));
     status = lab->backend->stream_finish(lab->stream, lab->error);
 done:
@@ -163,8 +167,8 @@ static tl_status queue_path(tl_lab *lab, request *job, tl_probe_path path) {
         tl_note(&lab->sheet, tl_via_name(lab, path), "cannot serve", why_not);
         return TL_OK;
     }
-    trial.work =
-        1e-9 * (double)(job->threads * job->reads * copies) * trial.task.rounds * job->element_bytes;
+    trial.work = 1e-9 * (double)(job->threads * job->reads * copies) * trial.task.rounds *
+                 job->element_bytes;
     for (int list = OWN; list <= CONSECUTIVE; list++) {
         const int which = list + (is_array(path) ? OWN_PACKED : 0);
         TL_TRY(upload(lab, job, &trial.task, which));
@@ -179,10 +183,11 @@ static tl_status time_lists(tl_lab *lab, request *job) {
     const char *plain = tl_via_name(lab, TL_VIA_GLOBAL);
     const int64_t bytes = job->elements * job->element_bytes;
     if (bytes > lab->backend->free_bytes() / 4)
-        return TL_FAIL(lab->error, TL_ERROR_MEMORY,
-                       "an array of %" PRId64 " elements takes %" PRId64
-                       " MiB, over a quarter of the device's free memory; check the indices and the shape",
-                       job->elements, bytes / TL_MIB);
+        return TL_FAIL(
+            lab->error, TL_ERROR_MEMORY,
+            "an array of %" PRId64 " elements takes %" PRId64
+            " MiB, over a quarter of the device's free memory; check the indices and the shape",
+            job->elements, bytes / TL_MIB);
     TL_TRY(tl_lab_allocate(lab, bytes, 4 * tl_max(job->threads, lab->limits.resident_threads)));
     tl_begin_rates(lab, "indices", "Which path is fastest for these reads?", "reads",
                    "Each thread sums the elements that its row of the list names. A short list is "

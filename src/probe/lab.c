@@ -4,9 +4,10 @@
 /* Kernels read a little past a working set: the neighbor of its last element. */
 enum { SLACK_BYTES = 4096 };
 
-/* Eight times the last cache leaves it no say. Arrays are copies, so a trial may need several. */
+/* Eight times the last cache leaves it no say. Arrays are copies, so a trial may need several. A
+ * CPU may report the caches of all its dies together, of which one core reaches a part. */
 static void size_working_sets(tl_lab *lab) {
-    const int64_t cache = lab->limits.cache_bytes;
+    const int64_t cache = tl_min(lab->limits.cache_bytes, (lab->is_gpu ? 128 : 32) * TL_MIB);
     const int64_t most = tl_min(lab->backend->free_bytes() / 8, 1024 * TL_MIB);
     lab->far_bytes = (int64_t)1 << tl_log2(tl_min(tl_max(16 * cache - 1, 128 * TL_MIB), most));
     lab->middle_bytes = (int64_t)1 << tl_log2(tl_min(cache / 3, lab->far_bytes / 8));
@@ -31,7 +32,7 @@ tl_status tl_lab_allocate(tl_lab *lab, int64_t source_bytes, int64_t scratch_byt
     const int64_t bytes = tl_round_up(source_bytes, SLACK_BYTES) + SLACK_BYTES;
     TL_TRY(backend->allocate(TL_MEMORY_DEVICE, bytes, &lab->source, lab->error));
     TL_TRY(backend->allocate(TL_MEMORY_DEVICE, scratch_bytes, &lab->scratch, lab->error));
-    tl_probe_task fill = tl_task(lab, TL_PROBE_FILL, TL_VIA_GLOBAL, bytes / 4);
+    tl_probe_task fill = tl_task(lab, TL_PROBE_FILL, TL_VIA_GLOBAL, bytes / 4 / TL_WRITTEN_WORDS);
     tl_probe_usage usage;
     tl_status status;
     fill.output = lab->source;
@@ -68,7 +69,7 @@ tl_array tl_on_device(const tl_lab *lab, tl_array array) {
 /* A CPU shares its caches and its clock with whatever else runs. */
 void tl_begin(tl_lab *lab, tl_probe_result heading) {
     heading.question = lab->question;
-    tl_sheet_start(&lab->sheet, heading, lab->is_gpu ? 1.05 : 1.25);
+    tl_sheet_start(&lab->sheet, heading, lab->is_gpu ? 1.075 : 1.25);
 }
 
 void tl_begin_rates(tl_lab *lab, const char *id, const char *title, const char *x_name,

@@ -42,9 +42,9 @@ typedef struct tl_lab {
     /* Powers of two: a working set within the last cache, and one far beyond it. */
     int64_t middle_bytes, far_bytes;
     int64_t first_cache_bytes; /* as tl_caches() measured it */
-    void *source;  /* far_bytes of the words, and a few more */
-    void *scratch; /* as much, for outputs and chains */
-    void *chased;  /* a tl_probe_chased */
+    void *source;              /* far_bytes of the words, and a few more */
+    void *scratch;             /* as much, for outputs and chains */
+    void *chased;              /* a tl_probe_chased */
 
     tl_trial trials[TL_LAB_TRIALS];
     int queued;

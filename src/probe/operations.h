@@ -76,6 +76,7 @@ enum {
     TL_WALK_THREADS = 1024, /* in a block */
     TL_PROBE_THREADS = 256, /* in most other blocks */
     TL_PROBE_STRIDE = 8,    /* elements, for strided reads and writes */
+    TL_WRITTEN_WORDS = 4,   /* by a thread; with one, starting blocks is the limit */
     TL_STAGED_WORDS = 1024,
     TL_CROWDED_VALUES = 96,
     TL_FFT_POINTS = 1024

@@ -17,7 +17,8 @@ static tl_status run_plan(const void *user, tl_error *error) {
     const tl_array spectra =
         tl_on_device(lab, tl_array_3d(lab->source, TL_U16, job->bscans, ASCANS, TL_FFT_POINTS));
     tl_oct_images images = tl_oct_images_default();
-    images.values = tl_on_device(lab, tl_array_3d(lab->scratch, TL_F32, job->bscans, DEPTHS, ASCANS));
+    images.values =
+        tl_on_device(lab, tl_array_3d(lab->scratch, TL_F32, job->bscans, DEPTHS, ASCANS));
     images.values.strides[1] = 1;
     images.values.strides[2] = DEPTHS;
     return tl_oct_run(job->plan, &spectra, &images,

@@ -1,10 +1,11 @@
 /* Question 1: every path against every pattern, over working sets from 4 KiB to past the caches. */
 #include "probe/lab.h"
 
-#define WALK_METHOD                                                                               \
+#define WALK_METHOD                                                                              \
     " Every block comes to all of the working set, and only the 4 bytes that a thread asks for " \
     "count."
-#define PATTERN(id, title, method) {id, "Is texture faster for " title " reads?", method WALK_METHOD}
+#define PATTERN(id, title, method) \
+    { id, "Is texture faster for " title " reads?", method WALK_METHOD }
 
 static const struct {
     const char *id, *title, *method;
@@ -37,7 +38,8 @@ static void begin_lines(tl_lab *lab, const char *id, const char *title, const ch
 }
 
 static tl_side side_at(const tl_lab *lab, const char *series, int level) {
-    return (tl_side){series, tl_line_at(&lab->sheet, series, (double)level_bytes(lab, level) / 1024)};
+    return (tl_side){series,
+                     tl_line_at(&lab->sheet, series, (double)level_bytes(lab, level) / 1024)};
 }
 
 static void tabulate_levels(tl_lab *lab) {
@@ -76,20 +78,21 @@ tl_status tl_gpu_patterns(tl_lab *lab) {
     return TL_OK;
 }
 
-#define CPU_METHOD \
+#define CPU_METHOD                                                                                \
     "One core makes the reads of a block of 1,024 GPU threads, with scalar loads: each thread's " \
     "first, then each one's second. Only the 4 bytes that a read asks for count."
 
 static tl_status cpu_working_sets(tl_lab *lab) {
     begin_lines(lab, "working-sets", "How much does the size of the working set matter?",
                 CPU_METHOD);
-    for (int64_t bytes = 4096; bytes; bytes = next_set(lab, bytes))
+    for (int64_t bytes = 4096; bytes; bytes = next_set(lab, bytes)) {
         for (tl_probe_pattern pattern = 0; pattern < TL_PROBE_PATTERNS; pattern++) {
             tl_trial trial = tl_walk_trial(lab, TL_VIA_GLOBAL, pattern, bytes, 4);
             trial.series = tl_pattern_name(pattern);
             tl_queue_at(lab, (double)bytes / 1024, trial);
         }
-    TL_TRY(tl_measure(lab));
+        TL_TRY(tl_measure(lab));
+    }
     const char *random = tl_pattern_name(TL_READ_RANDOM);
     tl_race(&lab->sheet, "for random reads", (tl_side){"L1", side_at(lab, random, 0).spread},
             (tl_side){"memory", side_at(lab, random, LEVELS - 1).spread});
@@ -100,11 +103,12 @@ static tl_status cpu_working_sets(tl_lab *lab) {
 tl_status tl_cpu_patterns(tl_lab *lab) {
     tl_begin_rates(lab, "patterns", "How much does the pattern of reads matter?", "working set",
                    CPU_METHOD);
-    for (int level = 0; level < LEVELS; level++)
+    for (int level = 0; level < LEVELS; level++) {
         for (tl_probe_pattern pattern = 0; pattern < TL_PROBE_PATTERNS; pattern++)
             tl_queue(lab, tl_pattern_name(pattern), tl_level_name(lab, level_bytes(lab, level)),
                      tl_walk_trial(lab, TL_VIA_GLOBAL, pattern, level_bytes(lab, level), 4));
-    TL_TRY(tl_measure(lab));
+        TL_TRY(tl_measure(lab));
+    }
     tl_race_bars(&lab->sheet, tl_level_name(lab, lab->far_bytes),
                  tl_pattern_name(TL_READ_COALESCED), tl_pattern_name(TL_READ_RANDOM));
     TL_TRY(tl_publish(lab));

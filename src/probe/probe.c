@@ -20,12 +20,16 @@ typedef struct experiment {
     double share; /* of the time, roughly */
 } experiment;
 
-static const experiment experiments[] = {
-    {0, tl_own_indices, tl_own_indices, 1}, {1, tl_gpu_patterns, tl_cpu_patterns, 8},
-    {2, tl_texture_costs, NULL, 1},         {3, tl_caches, tl_caches, 6},
-    {3, tl_cache_sharing, NULL, 1},         {4, tl_interpolation_costs, NULL, 1},
-    {5, tl_halos, NULL, 1},                 {6, tl_resources, NULL, 1},
-    {6, tl_own_fft, NULL, 1},               {7, tl_naive_backprojection, NULL, 1}};
+static const experiment experiments[] = {{0, tl_own_indices, tl_own_indices, 1},
+                                         {1, tl_gpu_patterns, tl_cpu_patterns, 8},
+                                         {2, tl_texture_costs, NULL, 1},
+                                         {3, tl_caches, tl_caches, 6},
+                                         {3, tl_cache_sharing, NULL, 1},
+                                         {4, tl_interpolation_costs, NULL, 1},
+                                         {5, tl_halos, NULL, 1},
+                                         {6, tl_resources, NULL, 1},
+                                         {6, tl_own_fft, NULL, 1},
+                                         {7, tl_naive_backprojection, NULL, 1}};
 
 /* NULL if it was not asked for, or the device cannot run it. */
 static tl_experiment *chosen(const tl_lab *lab, const experiment *entry) {

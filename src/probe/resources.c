@@ -29,11 +29,13 @@ static tl_status carveout(tl_lab *lab) {
 static tl_status register_cap(tl_lab *lab) {
     static const char *const caps[] = {"no cap", "a cap for 4 blocks", "a cap for full occupancy"};
     static const int registers[] = {0, 64, 32};
-    static const char *const uses[] = {"if the values are seldom used", "if they are used all the time"};
+    static const char *const uses[] = {"if the values are seldom used",
+                                       "if they are used all the time"};
     const int64_t threads = 2 * (int64_t)lab->limits.resident_threads;
-    tl_begin_rates(lab, "register-cap", "Can a register cap win through occupancy despite its spills?",
+    tl_begin_rates(lab, "register-cap",
+                   "Can a register cap win through occupancy despite its spills?",
                    "use of the values",
-                   "A thread keeps 96 values, and updates them after every 256 dependent reads "
+                   "A thread keeps 96 values, and updates them after every 1,024 dependent reads "
                    "from L2 or after each. __launch_bounds__ sets the cap.");
     lab->sheet.result.unit = "G reads/s";
     for (int use = 0; use < TL_COUNT(uses); use++)
@@ -42,8 +44,8 @@ static tl_status register_cap(tl_lab *lab) {
                               .outputs = threads};
             tl_task_cover(&trial.task, tl_log2(lab->middle_bytes / 8));
             trial.task.variant = registers[cap];
-            trial.task.reads = use ? 1 : 256;
-            trial.task.rounds = use ? 64 : 4;
+            trial.task.reads = use ? 1 : 1024;
+            trial.task.rounds = use ? 64 : 2;
             trial.work = 1e-9 * (double)threads * trial.task.reads * trial.task.rounds;
             tl_queue(lab, caps[cap], uses[use], trial);
         }

@@ -66,7 +66,7 @@ void tl_weigh(tl_sheet *sheet, const char *where, tl_side a, tl_side b, tl_wordi
 void tl_race(tl_sheet *sheet, const char *where, tl_side a, tl_side b);
 /* The same for two series' bars. The label opens the clause. */
 void tl_race_bars(tl_sheet *sheet, const char *label, const char *a, const char *b);
-/* Names the fastest series at a label with those that tie with it, against the slowest. */
+/* Names the fastest series at a label with those that tie with it, against the next. */
 void tl_rank(tl_sheet *sheet, const char *label);
 
 #endif

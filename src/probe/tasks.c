@@ -15,7 +15,7 @@ const char *tl_pattern_name(tl_probe_pattern pattern) {
 
 const char *tl_level_name(const tl_lab *lab, int64_t bytes) {
     const char *middle = lab->is_gpu ? "within L2" : "within the last cache";
-    return bytes <= 2 * TL_NEAR_BYTES ? "within L1"
+    return bytes <= 2 * TL_NEAR_BYTES   ? "within L1"
            : bytes <= lab->middle_bytes ? middle
                                         : "from memory";
 }

@@ -158,14 +158,15 @@ static tl_status writes(tl_lab *lab) {
     static const char *const ways[] = {"coalesced", "strided", "surface"};
     const char *label = "for writes";
     tl_begin_rates(lab, "writes", "How do coalesced, strided and surface writes compare?", "work",
-                   "Each thread writes one word: beside its neighbor's, eight words from it, or "
-                   "beside it in a 2D array.");
+                   "A warp writes consecutive words, every eighth word, or consecutive words of a "
+                   "2D array.");
     for (tl_probe_write way = 0; way <= TL_WRITE_SURFACE; way++) {
         tl_trial trial =
             tl_copy_trial(lab, way == TL_WRITE_SURFACE ? TL_VIA_ARRAY_2D : TL_VIA_GLOBAL, 4);
         if (way == TL_WRITE_SURFACE)
             trial.after = trial.task;
         trial.task.kernel = TL_PROBE_FILL;
+        trial.task.blocks[0] /= TL_WRITTEN_WORDS;
         trial.task.variant = way;
         trial.task.first = 1 + way; /* words that no earlier array has left in this memory */
         trial.work /= 2;

@@ -98,35 +98,45 @@ void tl_race_bars(tl_sheet *sheet, const char *label, const char *a, const char 
             (tl_side){b, tl_bar(sheet, b, label)});
 }
 
-/* Ties are listed in the order of the series, so that their noise does not reach the finding. */
-void tl_rank(tl_sheet *sheet, const char *label) {
-    tl_side sides[TL_SHEET_SERIES] = {{0}};
-    int count = 0, best = 0, worst = 0, ties = 0;
+/* The series with a bar at `label`, as speeds. Returns how many. */
+static int speeds_at(const tl_sheet *sheet, const char *label, tl_side *sides) {
+    int count = 0;
     for (int i = 0; i < sheet->result.series_count; i++) {
         const tl_spread bar = tl_bar(sheet, sheet->series[i].name, label);
-        if (bar.value == 0)
-            continue;
-        sides[count] = (tl_side){sheet->series[i].name, speed_of(sheet, bar)};
-        best = sides[count].spread.value > sides[best].spread.value ? count : best;
-        worst = sides[count].spread.value < sides[worst].spread.value ? count : worst;
-        count++;
+        if (bar.value > 0)
+            sides[count++] = (tl_side){sheet->series[i].name, speed_of(sheet, bar)};
     }
+    return count;
+}
+
+/* Ties are listed in the order of the series, so that their noise does not reach the finding. */
+void tl_rank(tl_sheet *sheet, const char *label) {
+    tl_side sides[TL_SHEET_SERIES] = {{0}}, best = {0}, next = {0};
+    const int count = speeds_at(sheet, label, sides);
+    int ties = 0;
     for (int i = 0; i < count; i++)
-        ties += !tl_order(sheet, sides[best].spread, sides[i].spread);
-    const tl_spread ratio = tl_ratio(sides[best].spread, sides[worst].spread);
-    open_clause(sheet, label, ratio);
-    if (ties == count)
-        append_to_both(sheet, "there is no difference between ", "");
-    for (int i = 0, listed = 0; i < count; i++)
-        if (!tl_order(sheet, sides[best].spread, sides[i].spread)) {
-            listed++;
-            append_to_both(sheet, listed == 1 ? "" : listed == ties ? " and " : ", ", sides[i].name);
+        best = sides[i].spread.value > best.spread.value ? sides[i] : best;
+    tl_side last_tie = best;
+    for (int i = 0; i < count; i++)
+        if (tl_order(sheet, best.spread, sides[i].spread)) {
+            next = sides[i].spread.value > next.spread.value ? sides[i] : next;
+        } else {
+            last_tie = sides[i].spread.value < last_tie.spread.value ? sides[i] : last_tie;
+            sides[ties++] = sides[i];
         }
-    if (ties == count) {
+    const tl_spread ratio = tl_ratio(best.spread, (next.name ? next : last_tie).spread);
+    open_clause(sheet, label, ratio);
+    append_to_both(sheet,
+                   !next.name ? "there is no difference between"
+                   : ties > 1 ? "the fastest are"
+                              : "the fastest is",
+                   "");
+    for (int i = 0; i < ties; i++)
+        append_to_both(sheet, i == 0 ? " " : i == ties - 1 ? " and " : ", ", sides[i].name);
+    if (next.name) {
+        append(sheet->verdict, ",");
+        append_lead(sheet, ratio, faster.times, next.name);
+    } else {
         append_ratio(sheet, ratio);
-        return;
     }
-    append_to_both(sheet, ties > 1 ? " tie for" : " is", " fastest");
-    append(sheet->verdict, ",");
-    append_lead(sheet, ratio, faster.times, sides[worst].name);
 }

@@ -4,7 +4,8 @@
 
 namespace {
 
-/* Blocks on a multiprocessor that leave a thread so many registers, as far as the GPU takes them. */
+/* Blocks on a multiprocessor that leave a thread so many registers, as far as the GPU takes them.
+ */
 constexpr int blocks_for(int registers) {
 #if __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
     constexpr int MOST = 8;

@@ -22,9 +22,8 @@ __device__ float mix(unsigned left, unsigned right, float weight) {
 
 template <class Path> __global__ void probe_two_reads(TASK_AND_TABLE) {
     const Path left(task, table), right(task, table, 1);
-    sum_blends(task, [&](unsigned index, float weight) {
-        return mix(left(index), right(index), weight);
-    });
+    sum_blends(
+        task, [&](unsigned index, float weight) { return mix(left(index), right(index), weight); });
 }
 
 template <class Path> __global__ void probe_one_pair(TASK_AND_TABLE) {

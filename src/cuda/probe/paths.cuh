@@ -91,7 +91,9 @@ template <class T> struct Shared {
             ((T *)shared_memory)[i] = ((const T *)task.source)[from + i];
         __syncthreads();
     }
-    __device__ T operator()(unsigned index) const { return start[index]; }
+    __device__ T operator()(unsigned index) const {
+        return start[index];
+    }
 };
 
 template <class T> struct Constant {
@@ -111,9 +113,7 @@ __device__ inline unsigned thread_number() {
     return blockIdx.x * blockDim.x + threadIdx.x;
 }
 
-template <class Path> struct Tag {
-    using Type = Path;
-};
+template <class Path> struct Tag { using Type = Path; };
 
 template <class... Paths, class Kernel> const void *pick(const tl_probe_task *task, Kernel kernel) {
     const void *found = nullptr;
@@ -127,8 +127,9 @@ template <class... Paths, class Kernel> const void *pick(const tl_probe_task *ta
 } // namespace
 
 /* The instance of a kernel for the task's path and element size, among the listed paths. */
-#define PICK(kernel, ...) \
-    pick<__VA_ARGS__>(task, [](auto tag) { return (const void *)kernel<typename decltype(tag)::Type>; })
+#define PICK(kernel, ...)   \
+    pick<__VA_ARGS__>(task, \
+                      [](auto tag) { return (const void *)kernel<typename decltype(tag)::Type>; })
 #define LINEAR_PATHS(T) Global<T>, Readonly<T>, Texture<T>
 #define ALL_PATHS(T) LINEAR_PATHS(T), Bypass<T>, Array2D<T>, Array3D<T>, Shared<T>, Constant<T>
 

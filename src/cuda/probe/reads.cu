@@ -33,7 +33,8 @@ __device__ void sum_walk(const tl_probe_task &task, tl_walk walk, const Even &ev
     ((unsigned *)task.output)[thread_number()] = sum;
 }
 
-template <class Path> __global__ void __launch_bounds__(TL_WALK_THREADS) probe_walk(TASK_AND_TABLE) {
+template <class Path>
+__global__ void __launch_bounds__(TL_WALK_THREADS) probe_walk(TASK_AND_TABLE) {
     const tl_walk walk = tl_walk_of(&task, thread_number());
     const Path path(task, table, walk.offset);
     if constexpr (Path::ID == TL_VIA_GLOBAL || Path::ID == TL_VIA_TEXTURE)
@@ -70,16 +71,21 @@ __global__ void probe_link(TASK) {
         tl_write_link(&task.chain, thread_number(), (unsigned *)task.output);
 }
 
-/* Reads the words after the chain, through the path that the variant names. */
+/* Reads the words after the chain, through the path that the variant names. Each is read several
+ * times, or a cache that favors what was used again would keep the chain. */
 __device__ unsigned read_rival(const tl_probe_task &task) {
     const unsigned start = task.chain.links * task.chain.slot_words;
     unsigned sum = 0;
 #pragma unroll 1
     for (unsigned word = start + threadIdx.x; word < start + task.chain.rival_words;
          word += blockDim.x)
-        sum += task.variant == TL_VIA_TEXTURE    ? Texture<unsigned>(task, {})(word)
-               : task.variant == TL_VIA_READONLY ? Readonly<unsigned>(task, {})(word)
-                                                 : Global<unsigned>(task, {})(word);
+#pragma unroll 1
+        for (int use = 0; use < 4; use++) {
+            const unsigned index = word + (sum & task.zero);
+            sum += task.variant == TL_VIA_TEXTURE    ? Texture<unsigned>(task, {})(index)
+                   : task.variant == TL_VIA_READONLY ? Readonly<unsigned>(task, {})(index)
+                                                     : Global<unsigned>(task, {})(index);
+        }
     return sum;
 }
 
@@ -99,8 +105,8 @@ template <class Path> __global__ void __launch_bounds__(1024) probe_chase(TASK_A
     unsigned word = tl_link_word(&chain, tl_first_link(&task)), seen = 0;
 #pragma unroll 1
     for (unsigned link = threadIdx.x; link < chain.links && !chain.is_cold; link += blockDim.x)
-        seen +=
-            path(tl_link_word(&chain, link)) + path(tl_link_word(&chain, link) + chain.partner_words);
+        seen += path(tl_link_word(&chain, link)) +
+                path(tl_link_word(&chain, link) + chain.partner_words);
     word += __syncthreads_or(seen & task.zero);
     if (threadIdx.x == 0)
         word = follow(path, word, tl_settling_steps(&task));
@@ -134,21 +140,31 @@ template <class Path> __global__ void probe_stage(TASK_AND_TABLE) {
         ((unsigned *)task.output)[first + i] = tile[TL_STAGED_WORDS - 1 - i - threadIdx.x];
 }
 
+template <class Write> __device__ void for_own_words(Write write) {
+#pragma unroll
+    for (int i = 0; i < TL_WRITTEN_WORDS; i++)
+        write((blockIdx.x * TL_WRITTEN_WORDS + i) * blockDim.x + threadIdx.x);
+}
+
 __global__ void probe_write_dense(TASK) {
-    ((unsigned *)task.output)[thread_number()] = tl_probe_word(thread_number() + task.first);
+    for_own_words(
+        [&](unsigned word) { ((unsigned *)task.output)[word] = tl_probe_word(word + task.first); });
 }
 
 /* Each sweep over the 2^bits words fills in one more of every eight. */
 __global__ void probe_write_strided(TASK) {
-    const unsigned place = thread_number() * TL_PROBE_STRIDE;
-    const unsigned word = (place & ((1U << task.bits) - 1)) + (place >> task.bits);
-    ((unsigned *)task.output)[word] = tl_probe_word(word + task.first);
+    for_own_words([&](unsigned number) {
+        const unsigned place = number * TL_PROBE_STRIDE;
+        const unsigned word = (place & ((1U << task.bits) - 1)) + (place >> task.bits);
+        ((unsigned *)task.output)[word] = tl_probe_word(word + task.first);
+    });
 }
 
 __global__ void probe_write_surface(TASK) {
-    const unsigned word = thread_number();
-    surf2Dwrite(tl_probe_word(word + task.first), task.surface, 4 * (word & (task.extent[0] - 1)),
-                word >> task.width_bits);
+    for_own_words([&](unsigned word) {
+        surf2Dwrite(tl_probe_word(word + task.first), task.surface,
+                    4 * (word & (task.extent[0] - 1)), word >> task.width_bits);
+    });
 }
 
 } // namespace
