@@ -21,7 +21,7 @@ typedef struct command {
 
 extern const command ct_command, center_command, oct_command, calibrate_command, simulate_command,
     simulate_oct_command, denoise_command, info_command, compare_command, check_command,
-    bench_command;
+    bench_command, probe_command;
 
 struct invocation {
     job work;

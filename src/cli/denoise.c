@@ -3,11 +3,8 @@
 #include "cli/command.h"
 #include "cli/terminal.h"
 #include "core/error.h"
+#include "io/text.h"
 #include <inttypes.h>
-
-static double result(const job *work, const char *key) {
-    return json_number_value(json_object_get(work->results, key));
-}
 
 static void summarize(const job *work, const io_file *input) {
     const settings *set = &work->settings;
@@ -15,13 +12,14 @@ static void summarize(const job *work, const io_file *input) {
     say(stderr, "volume    %" PRId64 " x %" PRId64 " x %" PRId64 " of %s (%s)", data->frames,
         data->rows, data->columns, tl_type_name(data->type), input->format);
     say(stderr, "weight    %.4g (%s)", set->tv_weight,
-        json_string_value(json_object_get(work->results, "tv-weight-origin")));
+        io_text_of(work->results, "tv-weight-origin"));
     if (set->tolerance > 0)
         say(stderr, "solved    in %.0f iterations, to %.2g of the weight",
-            result(work, "iterations-run"), result(work, "residual"));
-    if (result(work, "slabs") > 1)
+            io_number_of(work->results, "iterations-run"), io_number_of(work->results, "residual"));
+    if (io_number_of(work->results, "slabs") > 1)
         say(stderr, "slabs     %.0f of %.0f slices, which meet within %.2g of the weight",
-            result(work, "slabs"), result(work, "slab-slices"), result(work, "seam"));
+            io_number_of(work->results, "slabs"), io_number_of(work->results, "slab-slices"),
+            io_number_of(work->results, "seam"));
     say_outcome(stderr, work);
 }
 

@@ -3,6 +3,7 @@
 #include <tomolith/context.h>
 #include <tomolith/ct.h>
 #include <tomolith/oct.h>
+#include <tomolith/probe.h>
 
 #define AT(field) offsetof(settings, field)
 
@@ -11,7 +12,7 @@ enum {
     SETUPS = SCANS | SIMULATE,
     FILES = SCANS | COMPARE | DENOISE,
     SPECTRA = OCT | CALIBRATE,
-    WRITERS = CT | CENTER | SIMULATE | SPECTRA | SIMULATE_OCT | DENOISE,
+    WRITERS = CT | CENTER | SIMULATE | SPECTRA | SIMULATE_OCT | DENOISE | PROBE,
     PLANS = CT | CENTER | OCT | BENCH | DENOISE,
     ALL = SETUPS | WRITERS | COMPARE | CHECK | BENCH
 };
@@ -56,6 +57,8 @@ const cli_option all_options[] = {
     {SIMULATE_OCT, "output", TEXT, AT(output), "FILE", "the spectra: .npy, .tif or .h5",
      .letter = 'o'},
     {SIMULATE_OCT, "truth", TEXT, AT(truth), "FILE", "the true calibration"},
+    {PROBE, "output", TEXTS, AT(outputs), "FILE",
+     ".html with plots, .json for --report, or .csv; may be repeated", .letter = 'o'},
     {WRITERS, "force", SWITCH, AT(force), NULL, "replace an existing output", .is_unlisted = true},
 
     {SIMULATE, "Scan", .kind = HEADING},
@@ -225,6 +228,22 @@ const cli_option all_options[] = {
     {DENOISE, "tolerance", NUMBER, AT(tolerance), "RATIO",
      "stop within this share of the weight; 0 never stops (default 0.003)"},
 
+    {PROBE, "Experiments", .kind = HEADING},
+    {PROBE, "question", COUNT, AT(question), "N", "only this one, shown with all its numbers",
+     .least = 1, .most = TL_PROBE_QUESTIONS},
+    {PROBE, "report", TEXTS, AT(report), "FILE...",
+     "show saved results side by side, and measure nothing"},
+    {PROBE, "indices", TEXT, AT(indices), "FILE",
+     "time every path on these reads, [thread][read]: text or .npy"},
+    {PROBE, "element-size", COUNT, AT(element_size), "BYTES",
+     "of what they read: 1, 2, 4, 8 or 16 (default 4)", .least = 1, .most = 16},
+    {PROBE, "block-size", COUNT, AT(block_size), "N", "threads in a block (default 256)",
+     .least = 1, .most = 1024},
+    {PROBE, "shape", EXTENTS, AT(shape), "[[DEPTH,]HEIGHT,]WIDTH",
+     "of the array that they read (default: 1D, and just long enough)", .least = 1, .most = 3},
+    {PROBE, "dataset", TEXT, AT(dataset), "NAME",
+     "which array of an HDF5 or MATLAB file holds the indices"},
+
     {COMPARE | CHECK | BENCH, "Test", .kind = HEADING},
     {COMPARE, "tolerance", NUMBER, AT(tolerance), "RATIO",
      "fail if the relative L2 difference is larger"},
@@ -235,8 +254,8 @@ const cli_option all_options[] = {
     {BENCH, "slices", COUNT, AT(bench_slices), "N",
      "or B-scans (default: the workload's own, up to 64 on the CPU)", .least = 1, .most = 65536},
 
-    {PLANS | CHECK, "Computing", .kind = HEADING},
-    {PLANS | CHECK, "device", DEVICE, AT(device), "auto|cpu|cuda[:N]",
+    {PLANS | CHECK | PROBE, "Computing", .kind = HEADING},
+    {PLANS | CHECK | PROBE, "device", DEVICE, AT(device), "auto|cpu|cuda[:N]",
      "(default auto: a GPU if there is one)"},
     {PLANS, "precision", CHOICE, AT(precision), "fast|exact",
      "fast allows half-precision storage (default fast)"},
@@ -246,8 +265,8 @@ const cli_option all_options[] = {
      "only this kernel; `tomolith check` lists them"},
     {CT | CENTER | OCT | DENOISE, "tune", CHOICE, AT(tune), "auto|always|never",
      "when to time the kernels (default auto: for long jobs)"},
-    {PLANS | CHECK, "threads", COUNT, AT(threads), "N", "on the CPU (default: all)", .least = 1,
-     .most = TL_MAX_THREADS},
+    {PLANS | CHECK | PROBE, "threads", COUNT, AT(threads), "N", "on the CPU (default: all)",
+     .least = 1, .most = TL_MAX_THREADS},
     {SCANS | OCT | DENOISE | BENCH, "memory", BYTES, AT(memory), "SIZE",
      "the most host memory, as in 512M or 8G (default: half of it)", .least = 1},
 

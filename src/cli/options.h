@@ -20,7 +20,8 @@ enum {
     OCT = 128,
     CALIBRATE = 256,
     SIMULATE_OCT = 512,
-    DENOISE = 1024
+    DENOISE = 1024,
+    PROBE = 2048
 };
 
 /* Each with the type of its field in `settings`. */

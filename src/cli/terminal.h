@@ -32,4 +32,9 @@ void say_recording(FILE *stream, const io_spectra *file, int64_t bscans);
 /* The device, the kernel, the time of each stage and the outputs. */
 void say_outcome(FILE *stream, const job *work);
 
+/* An experiment of the probe: its title, under its question unless the one `before` has the same;
+ * and what one card found. `before` and `card` may be NULL. */
+void say_experiment(const json_t *experiment, const json_t *before);
+void say_verdict(const json_t *experiment, const char *card, bool with_values);
+
 #endif

@@ -13,6 +13,14 @@ bool io_counts_rows(const io_table *table, int64_t column, bool truncate) {
     return first == 0 || first == 1;
 }
 
+void io_drop_column(io_table *table, int64_t column) {
+    int64_t kept = 0;
+    for (int64_t i = 0; i < table->rows * table->columns; i++)
+        if (i % table->columns != column)
+            table->values[kept++] = table->values[i];
+    table->columns--;
+}
+
 /* Lines like 3,6 are two columns where the header says so, and in doubt where 3 counts the lines.
  */
 static tl_status resolve_pairs(const char *path, const char *text, const io_table_words *words,

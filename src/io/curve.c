@@ -15,14 +15,6 @@ static const io_table_words curve_words = {
     .units = "nm um px " IO_RADIAN_WORDS,
     .example = "index,value"};
 
-static void drop_column(io_table *table, int64_t column) {
-    int64_t kept = 0;
-    for (int64_t i = 0; i < table->rows * table->columns; i++)
-        if (i % table->columns != column)
-            table->values[kept++] = table->values[i];
-    table->columns--;
-}
-
 /* The table without the columns that only count its rows. */
 static tl_status read_values(const char *path, io_table *table, tl_error *error) {
     TL_TRY(io_read_table(path, &curve_words, table, error));
@@ -33,9 +25,9 @@ static tl_status read_values(const char *path, io_table *table, tl_error *error)
                        "%s, line %d: there is an index but no value beside it; add the values",
                        path, table->first_line);
     while (table->rows > 1 && table->columns > 1 && io_counts_rows(table, 0, false))
-        drop_column(table, 0);
+        io_drop_column(table, 0);
     if (table->rows > 1 && table->columns == 2 && io_counts_rows(table, 1, false))
-        drop_column(table, 1);
+        io_drop_column(table, 1);
     return TL_OK;
 }
 
@@ -148,7 +140,7 @@ tl_status io_open_text_spectra(const char *path, int64_t samples, io_file *file,
         if (is_axis(table, column)) {
             io_note(file, "passed over column %" PRId64 " of %s, which is an axis and no spectrum",
                     column + 1, path);
-            drop_column(table, column);
+            io_drop_column(table, column);
             break;
         }
     if (*table->header)

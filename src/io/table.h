@@ -40,4 +40,6 @@ tl_status io_read_table(const char *path, const io_table_words *words, io_table 
  */
 bool io_counts_rows(const io_table *table, int64_t column, bool truncate);
 
+void io_drop_column(io_table *table, int64_t column);
+
 #endif

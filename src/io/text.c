@@ -4,6 +4,7 @@
 #include <locale.h>
 #include <math.h>
 #include <string.h>
+#include <sys/stat.h>
 
 tl_status io_read_text(const char *path, char **text, tl_error *error) {
     *text = NULL;
@@ -28,6 +29,14 @@ tl_status io_read_text(const char *path, char **text, tl_error *error) {
 done:
     fclose(stream);
     return status;
+}
+
+tl_status io_expect_small(const char *path, int most_mib, const char *remedy, tl_error *error) {
+    struct stat facts;
+    if (stat(path, &facts) != 0 || facts.st_size <= most_mib * TL_MIB)
+        return TL_OK;
+    return TL_FAIL(error, TL_ERROR_DATA, "%.800s is over the limit of %d MiB; %s", path, most_mib,
+                   remedy);
 }
 
 char *io_next_line(char **rest) {

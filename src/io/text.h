@@ -26,4 +26,14 @@ tl_status io_read_config(const char *path, const char *section, json_t **setting
  * those outside ASCII become '?'. */
 json_t *io_json_text(const char *text);
 
+/* Members of a JSON object: "" and 0 where they are absent. */
+static inline const char *io_text_of(const json_t *object, const char *key) {
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "";
+}
+
+static inline double io_number_of(const json_t *object, const char *key) {
+    return json_number_value(json_object_get(object, key));
+}
+
 #endif

@@ -16,6 +16,9 @@
  * a failure. */
 tl_status io_read_text(const char *path, char **text, tl_error *error);
 
+/* Refuses a larger file before it is read. `remedy` ends the message. */
+tl_status io_expect_small(const char *path, int most_mib, const char *remedy, tl_error *error);
+
 /* Cuts the next line from `*rest`, whichever way it ends; NULL after the last. */
 char *io_next_line(char **rest);
 

@@ -115,6 +115,10 @@ typedef struct settings {
     double tv_weight;
     int64_t iterations;
 
+    text_list outputs, report;
+    const char *indices;
+    int64_t question, element_size, block_size;
+
     double tolerance;
     int64_t cases, bench_slices;
 } settings;

@@ -9,7 +9,7 @@ from ct_support import FLAT, PARALLEL, THREE, assert_discs, correlation, relativ
 from pytest import approx
 
 COMMANDS = ["ct", "center", "oct", "calibrate", "denoise", "simulate", "info", "compare"]
-COMMANDS += ["check", "bench"]
+COMMANDS += ["check", "bench", "probe"]
 
 
 def flags_in_help(tomolith, command):

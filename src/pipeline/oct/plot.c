@@ -1,76 +1,31 @@
 /* The calibration's plot: peak width and fall-off against depth, as SVG. */
 #include "core/sizes.h"
+#include "pipeline/chart/chart.h"
 #include "pipeline/oct/mirrors.h"
 
-enum { WIDTH = 720, PANEL = 220, LEFT = 70, RIGHT = 690, SPACING = 290 };
+enum { WIDTH = 720, PANEL = CHART_PLOT_HEIGHT + 130 };
 
-typedef struct axis {
-    double low, high, step;
-} axis;
-
-typedef struct series {
-    const char *name, *color;
+typedef struct curve {
+    const char *name;
     size_t field;
-} series;
+} curve;
 
-static double field_of(const tl_oct_peak *peak, const series *line) {
-    return *(const double *)((const char *)peak + line->field);
-}
-
-/* Round numbers that enclose the range, in steps of 1, 2 or 5 times a power of ten. */
-static axis axis_for(double low, double high) {
-    const double rough = fmax(high - low, 1) / 5, power = pow(10, floor(log10(rough)));
-    const double step = power * (rough > 5 * power ? 10 : rough > 2 * power ? 5 : 2);
-    return (axis){step * floor(low / step), step * (floor(high / step) + 1), step};
-}
-
-static double place(const axis *scale, double value, double from, double to) {
-    return from + (to - from) * (value - scale->low) / (scale->high - scale->low);
-}
-
-static void draw_frame(FILE *svg, const axis *x, const axis *y, int top, const char *title) {
-    for (int i = 0; i <= lround((y->high - y->low) / y->step); i++) {
-        const double value = y->low + i * y->step, at = place(y, value, top + PANEL, top);
-        fprintf(svg,
-                "<path d='M%d %.1fH%d' stroke='#ddd'/><text x='%d' y='%.1f' "
-                "text-anchor='end'>%g</text>\n",
-                LEFT, at, RIGHT, LEFT - 8, at + 4, value);
+static void draw_panel(FILE *svg, const tl_oct_peak *peaks, int count, const curve *curves,
+                       int curve_count, chart panel) {
+    json_t *series = json_array();
+    for (const curve *line = curves; line < curves + curve_count; line++) {
+        json_t *points = json_array();
+        for (int i = 0; i < count; i++)
+            json_array_append_new(
+                points, json_pack("{sf sf}", "x", peaks[i].bin, "value",
+                                  *(const double *)((const char *)&peaks[i] + line->field)));
+        json_array_append_new(series, json_pack("{ss so}", "name", line->name, "points", points));
     }
-    for (int i = 0; i <= lround((x->high - x->low) / x->step); i++)
-        fprintf(svg, "<text x='%.1f' y='%d' text-anchor='middle'>%g</text>\n",
-                place(x, x->low + i * x->step, LEFT, RIGHT), top + PANEL + 18,
-                x->low + i * x->step);
-    fprintf(svg, "<text x='%d' y='%d' font-weight='bold'>%s</text>\n", LEFT, top - 14, title);
-}
-
-static void draw_panel(FILE *svg, const tl_oct_peak *peaks, int count, const series *lines,
-                       int line_count, int top, const char *title) {
-    double low = line_count > 1 ? 0 : INFINITY, high = -INFINITY;
-    for (int i = 0; i < count * line_count; i++) {
-        low = fmin(low, field_of(&peaks[i % count], &lines[i / count]));
-        high = fmax(high, field_of(&peaks[i % count], &lines[i / count]));
-    }
-    const axis x = axis_for(0, peaks[count - 1].bin), y = axis_for(low, high);
-    draw_frame(svg, &x, &y, top, title);
-    for (int k = 0; k < line_count; k++) {
-        const int legend = RIGHT - 110 * (line_count - k);
-        fprintf(svg,
-                "<g fill='%s' stroke='%s'><text x='%d' y='%d' stroke='none'>%s</text>\n<polyline "
-                "fill='none' points='",
-                lines[k].color, lines[k].color, legend, top - 14, lines[k].name);
-        for (int pass = 0; pass < 2; pass++) {
-            for (int i = 0; i < count; i++) {
-                const double across = place(&x, peaks[i].bin, LEFT, RIGHT),
-                             down = place(&y, field_of(&peaks[i], &lines[k]), top + PANEL, top);
-                if (pass)
-                    fprintf(svg, "<circle cx='%.1f' cy='%.1f' r='%d'/>", across, down,
-                            k == 2 ? 2 : 4);
-                else
-                    fprintf(svg, "%.1f,%.1f ", across, down);
-            }
-            fputs(pass ? "</g>\n" : "'/>\n", svg);
-        }
-    }
+    panel.series = series;
+    panel.x_name = "depth (bins)";
+    panel.width = WIDTH;
+    chart_draw(svg, &panel);
+    json_decref(series);
 }
 
 static int by_depth(const void *left, const void *right) {
@@ -78,11 +33,10 @@ static int by_depth(const void *left, const void *right) {
 }
 
 char *plot_peaks(const tl_oct_peak *peaks, int count) {
-    static const series widths[] = {
-        {"as recorded", "#d55e00", offsetof(tl_oct_peak, raw_width)},
-        {"calibrated", "#0072b2", offsetof(tl_oct_peak, width)},
-        {"transform limit", "#000", offsetof(tl_oct_peak, limit_width)}};
-    static const series height = {"calibrated", "#0072b2", offsetof(tl_oct_peak, height_db)};
+    static const curve widths[] = {{"calibrated", offsetof(tl_oct_peak, width)},
+                                   {"as recorded", offsetof(tl_oct_peak, raw_width)},
+                                   {"transform limit", offsetof(tl_oct_peak, limit_width)}};
+    static const curve height = {"calibrated", offsetof(tl_oct_peak, height_db)};
     tl_oct_peak sorted[MOST_TEXTS];
     qsort(memcpy(sorted, peaks, sizeof *peaks * count), (size_t)count, sizeof *peaks, by_depth);
     char *text = NULL;
@@ -91,14 +45,14 @@ char *plot_peaks(const tl_oct_peak *peaks, int count) {
     if (!svg)
         return NULL;
     fprintf(svg,
-            "<svg xmlns='http://www.w3.org/2000/svg' width='%d' height='%d' "
-            "font-family='sans-serif' font-size='13'>\n"
+            "<svg xmlns='http://www.w3.org/2000/svg' width='%d' height='%d'>\n"
             "<rect width='100%%' height='100%%' fill='#fff'/>\n",
-            WIDTH, 2 * SPACING + 20);
-    draw_panel(svg, sorted, count, widths, TL_COUNT(widths), 40, "Peak width (FWHM, bins)");
-    draw_panel(svg, sorted, count, &height, 1, 40 + SPACING, "Fall-off: peak height (dB)");
-    fprintf(svg, "<text x='%d' y='%d' text-anchor='middle'>depth (bins)</text>\n</svg>\n",
-            (LEFT + RIGHT) / 2, 2 * SPACING + 10);
+            WIDTH, 2 * PANEL);
+    draw_panel(svg, sorted, count, widths, TL_COUNT(widths),
+               (chart){.title = "Peak width (FWHM, bins)", .top = 6});
+    draw_panel(svg, sorted, count, &height, 1,
+               (chart){.title = "Fall-off: peak height (dB)", .may_omit_zero = true, .top = PANEL});
+    fputs("</svg>\n", svg);
     fclose(svg);
     return text;
 }

@@ -1,0 +1,87 @@
+/* The probe's results on a terminal: questions, verdicts and small tables. */
+#include "cli/terminal.h"
+#include "io/words.h"
+#include "pipeline/probe/results.h"
+
+enum { INDENT = 5, GAP = 2 };
+
+static const char *cell_at(const json_t *table, size_t row, size_t column) {
+    return json_string_value(json_array_get(json_array_get(table, row), column));
+}
+
+/* A heading may take two or three lines, but no word of it is broken. */
+static int column_width(const json_t *table, size_t column) {
+    const char *heading = cell_at(table, 0, column);
+    int width = (int)tl_max((int64_t)strlen(heading) / 2, 1);
+    for (const char *word = heading; *word; word++)
+        width = (int)tl_max(width, (int64_t)strcspn(word, " "));
+    for (size_t row = 1; row < json_array_size(table); row++)
+        width = (int)tl_max(width, (int64_t)strlen(cell_at(table, row, column)));
+    return width;
+}
+
+/* The first column, and those from `first` to before `end`. */
+static void say_row(const json_t *row, const int *widths, size_t first, size_t end) {
+    const char *rest[IO_PROBE_MOST_SERIES + 1];
+    for (size_t column = 0; column < end; column++)
+        rest[column] = json_string_value(json_array_get(row, column));
+    for (bool has_more = true; has_more;) {
+        char line[1024] = "";
+        has_more = false;
+        for (size_t column = 0; column < end; column = column ? column + 1 : first) {
+            const int length = io_line_length(rest[column], widths[column]);
+            io_append(line, sizeof line, "%*.*s", column ? widths[column] + GAP : -widths[0],
+                      length, rest[column]);
+            rest[column] += length + strspn(rest[column] + length, " ");
+            has_more |= *rest[column] != 0;
+        }
+        for (size_t length = strlen(line); length && line[length - 1] == ' ';)
+            line[--length] = 0;
+        say(stdout, "%*s%s", INDENT, "", line);
+    }
+}
+
+/* Columns that do not fit continue below. Frees the table. */
+static void say_table(json_t *table) {
+    enum { WIDEST_CELL = (TERMINAL_COLUMNS - INDENT - GAP) / 2 };
+    const size_t columns =
+        tl_min((int64_t)json_array_size(json_array_get(table, 0)), IO_PROBE_MOST_SERIES + 1);
+    int widths[IO_PROBE_MOST_SERIES + 1];
+    for (size_t column = 0; column < columns; column++)
+        widths[column] = (int)tl_min(column_width(table, column), WIDEST_CELL);
+    for (size_t first = 1, end = 1; first < columns; first = end) {
+        for (int used = INDENT + widths[0];
+             end < columns && (used += GAP + widths[end]) <= TERMINAL_COLUMNS;)
+            end++;
+        say(stdout, "%s", "");
+        for (size_t row = 0; row < json_array_size(table); row++)
+            say_row(json_array_get(table, row), widths, first, end);
+    }
+    json_decref(table);
+}
+
+void say_experiment(const json_t *experiment, const json_t *before) {
+    const int question = (int)io_number_of(experiment, "question");
+    if (!before || io_number_of(before, "question") != question) {
+        char lead[16] = "";
+        if (question)
+            snprintf(lead, sizeof lead, "%d. ", question);
+        say(stdout, "%s", "");
+        say_wrapped(stdout, lead, question_text(question));
+    }
+    say(stdout, "%s", "");
+    say_wrapped(stdout, "   ", io_text_of(experiment, "title"));
+}
+
+void say_verdict(const json_t *experiment, const char *card, bool with_values) {
+    if (card)
+        say_wrapped(stdout, "   * ", card);
+    say_wrapped(stdout, card ? "     " : "   > ", io_text_of(experiment, "verdict"));
+    if (with_values && json_array_size(json_object_get(experiment, "series"))) {
+        char text[256];
+        describe_values(experiment, text, sizeof text);
+        say_table(values_table(experiment));
+        say_wrapped(stdout, "     in ", text);
+    }
+    say_table(facts_table(experiment));
+}

@@ -1,0 +1,96 @@
+/* Reading a list of indices from a table or an array file. */
+#include "io/index_list.h"
+#include "io/format.h"
+#include "io/table.h"
+#include <ctype.h>
+#include <inttypes.h>
+#include <tomolith/probe.h>
+
+enum { MOST_TEXT_MIB = 32 };
+
+static tl_status read_array(io_stack *stack, tl_array *indices, tl_error *error) {
+    const int64_t count = stack->rows * stack->columns;
+    if (stack->frames > 1)
+        return TL_FAIL(error, TL_ERROR_DATA,
+                       "%.800s has three dimensions; reshape it to [thread][read]", stack->path);
+    if (count > TL_PROBE_MAX_INDICES)
+        return TL_FAIL(error, TL_ERROR_DATA,
+                       "%.800s has %" PRId64 " indices, and the limit is %d; keep fewer threads",
+                       stack->path, count, TL_PROBE_MAX_INDICES);
+    char *stored;
+    TL_TRY(TL_NEW(stored, io_stack_bytes(stack), stack->path, error));
+    *indices = tl_array_2d(stored, stack->type, stack->rows, stack->columns);
+    return io_read(stack, io_span(0, 1), io_span(0, stack->rows), stored, error);
+}
+
+/* Where the first row's first number ends. */
+static const char *after_first_number(const char *text, const io_table *table) {
+    for (int line = 1; line < table->first_line; line++) {
+        text += strcspn(text, "\r\n");
+        text += 1 + (text[0] == '\r' && text[1] == '\n');
+    }
+    text += strcspn(text, IO_DIGITS);
+    return text + strspn(text, IO_DIGITS);
+}
+
+/* Commas separate indices, unless tabs or semicolons do: there, 1,024 is not 1 and 24. */
+static tl_status parse_text(const char *path, const char *text, io_table *table, tl_error *error) {
+    const tl_status status = io_parse_table(path, text, true, table, error);
+    const char *rows = table->first_line ? after_first_number(text, table) : text;
+    if (memchr(rows, ';', strcspn(rows, "#\r\n")) || memchr(rows, '\t', strcspn(rows, "#\r\n"))) {
+        free(table->values);
+        return io_parse_table(path, text, false, table, error);
+    }
+    for (const char *comma = rows; status == TL_OK && (comma = strstr(comma, ",0")); comma++)
+        if (strspn(comma + 1, IO_DIGITS) == 3)
+            return TL_FAIL(error, TL_ERROR_DATA,
+                           "%.800s: the comma in '%.4s' seems to separate thousands; write the "
+                           "indices without such separators",
+                           path, comma);
+    return status;
+}
+
+/* As in "0: 5 6 7" and "thread 0: 5 6 7", or under a heading that says so. */
+static bool numbers_its_rows(const char *text, const io_table *table) {
+    char heading[32] = "";
+    sscanf(table->header + strspn(table->header, "#%\" "), "%31[^,;\t ]", heading);
+    const bool is_headed = io_has_word(heading, "thread tid lane id nr") || *table->header == ',';
+    return table->columns > 1 && io_counts_rows(table, 0, false) &&
+           (is_headed || *after_first_number(text, table) == ':');
+}
+
+static tl_status read_text(const char *path, tl_array *indices, json_t *notes, tl_error *error) {
+    tl_status status;
+    char *text = NULL;
+    io_table table = {0};
+    TL_STEP(io_expect_small(path, MOST_TEXT_MIB, "save so many indices as .npy", error));
+    TL_STEP(io_read_text(path, &text, error));
+    TL_STEP(parse_text(path, text, &table, error));
+    if (numbers_its_rows(text, &table)) {
+        io_say(notes, "took the first column of %s as the thread's number, not as a read", path);
+        io_drop_column(&table, 0);
+    }
+done:
+    *indices = tl_array_2d(table.values, TL_F64, table.rows, table.columns);
+    free(text);
+    return status;
+}
+
+tl_status io_read_indices(const char *path, const char *dataset, tl_array *indices, json_t *notes,
+                          tl_error *error) {
+    tl_status status;
+    io_file *file;
+    *indices = (tl_array){0};
+    TL_STEP(io_open_if_known(path, &(io_hints){.dataset = dataset}, &file, error));
+    TL_STEP(file ? read_array(file->data, indices, error) : read_text(path, indices, notes, error));
+    if (file)
+        json_array_extend(notes, file->notes);
+    if (indices->shape[0] == 1 && indices->shape[1] > 1) {
+        if (!file || file->data->ndim > 1)
+            io_say(notes, "took the single row of %s as one read a thread", path);
+        *indices = tl_array_2d(indices->data, indices->type, indices->shape[1], 1);
+    }
+done:
+    io_close(file);
+    return status;
+}
