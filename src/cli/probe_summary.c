@@ -9,10 +9,10 @@ static const char *cell_at(const json_t *table, size_t row, size_t column) {
     return json_string_value(json_array_get(json_array_get(table, row), column));
 }
 
-/* A heading may take two or three lines, but no word of it is broken. */
-static int column_width(const json_t *table, size_t column) {
+/* In a tight table a heading may take two or three lines, but no word of it is broken. */
+static int column_width(const json_t *table, size_t column, bool is_tight) {
     const char *heading = cell_at(table, 0, column);
-    int width = (int)tl_max((int64_t)strlen(heading) / 2, 1);
+    int width = (int)tl_max((int64_t)strlen(heading) / (is_tight ? 2 : 1), 1);
     for (const char *word = heading; *word; word++)
         width = (int)tl_max(width, (int64_t)strcspn(word, " "));
     for (size_t row = 1; row < json_array_size(table); row++)
@@ -47,8 +47,12 @@ static void say_table(json_t *table) {
     const size_t columns =
         tl_min((int64_t)json_array_size(json_array_get(table, 0)), IO_PROBE_MOST_SERIES + 1);
     int widths[IO_PROBE_MOST_SERIES + 1];
+    int roomy = INDENT;
     for (size_t column = 0; column < columns; column++)
-        widths[column] = (int)tl_min(column_width(table, column), WIDEST_CELL);
+        roomy += column_width(table, column, false) + GAP;
+    for (size_t column = 0; column < columns; column++)
+        widths[column] =
+            (int)tl_min(column_width(table, column, roomy > TERMINAL_COLUMNS), WIDEST_CELL);
     for (size_t first = 1, end = 1; first < columns; first = end) {
         for (int used = INDENT + widths[0];
              end < columns && (used += GAP + widths[end]) <= TERMINAL_COLUMNS;)

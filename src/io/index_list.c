@@ -2,7 +2,6 @@
 #include "io/index_list.h"
 #include "io/format.h"
 #include "io/table.h"
-#include <ctype.h>
 #include <inttypes.h>
 #include <tomolith/probe.h>
 
@@ -66,6 +65,8 @@ static tl_status read_text(const char *path, tl_array *indices, json_t *notes, t
     TL_STEP(io_expect_small(path, MOST_TEXT_MIB, "save so many indices as .npy", error));
     TL_STEP(io_read_text(path, &text, error));
     TL_STEP(parse_text(path, text, &table, error));
+    if (strpbrk(table.header, IO_DIGITS) && !strchr("#%", *table.header))
+        io_say(notes, "took '%.40s' in %s as a heading, not as indices", table.header, path);
     if (numbers_its_rows(text, &table)) {
         io_say(notes, "took the first column of %s as the thread's number, not as a read", path);
         io_drop_column(&table, 0);
@@ -73,7 +74,7 @@ static tl_status read_text(const char *path, tl_array *indices, json_t *notes, t
 done:
     *indices = tl_array_2d(table.values, TL_F64, table.rows, table.columns);
     free(text);
-    return status;
+    return status == TL_ERROR_ARGUMENT ? TL_ERROR_DATA : status;
 }
 
 tl_status io_read_indices(const char *path, const char *dataset, tl_array *indices, json_t *notes,

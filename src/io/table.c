@@ -104,13 +104,14 @@ static bool has_layout_of(const text_line *line, const text_line *model) {
            (model->cells > 1 || line->cells == 1);
 }
 
-/* A first row with a mistyped value is no title. pandas heads an unnamed column with ",0". */
+/* A first row with a mistyped value is no title. pandas heads unnamed columns with ",0,1". */
 static bool is_title(const text_line *line, const text_line *model) {
     const bool is_mistyped = model->cells == 1
                                  ? line->cells == 1 && isdigit((unsigned char)*line->first_text)
                                  : line->cells >= model->cells && !(line->text_cells & 1);
     return (line->text_cells && !has_layout_of(line, model) && !is_mistyped) ||
-           strcmp(line->text, ",0") == 0;
+           strcmp(line->text, ",0") == 0 ||
+           (strncmp(line->text, ",0,1", 4) == 0 && line->numbers == model->numbers - 1);
 }
 
 static tl_status check_row(const char *path, int number, const text_line *line,
@@ -138,14 +139,20 @@ static tl_status check_row(const char *path, int number, const text_line *line,
     return io_parse_number(line->doubtful, place, &value, error);
 }
 
-/* The row that the others must resemble is the middle one, away from titles and footers. */
+/* The row that the others must resemble is the middle one, away from titles and footers; but the
+ * one before it, if the middle one is the odd one out. */
 static const text_line *find_model(const text_line *lines, int count) {
     int rows = 0;
     for (int i = 0; i < count; i++)
         rows += lines[i].numbers > 0;
     for (int i = 0, seen = 0; i < count; i++)
-        if (lines[i].numbers > 0 && seen++ == rows / 2)
-            return &lines[i];
+        if (lines[i].numbers > 0 && seen++ == rows / 2) {
+            const bool is_odd = i > 0 && i + 1 < count && lines[i - 1].numbers > 0 &&
+                                !lines[i - 1].text_cells &&
+                                has_layout_of(&lines[i + 1], &lines[i - 1]) &&
+                                !has_layout_of(&lines[i], &lines[i - 1]);
+            return &lines[i - is_odd];
+        }
     return NULL;
 }
 

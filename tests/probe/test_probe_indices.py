@@ -33,7 +33,7 @@ def test_an_array_is_timed(tomolith, tmp_path, device):
     assert (run["indices"], run["element-size"], run["shape"]) == ("reads.npy", 8, [96, 128])
     assert {it["question"] for it in run["experiments"]} == {0}
     shown = tomolith.run("probe", report="own.json").stdout
-    assert "your own indices" in shown
+    assert "Your own indices" in shown
     assert "is better" in shown
 
 
@@ -72,3 +72,12 @@ def test_lists_past_the_limits_are_not_read(tomolith, tmp_path):
     with (tmp_path / "large.txt").open("w") as file:
         file.truncate(2**30)
     tomolith.refuses("probe", indices="large.txt", status=1, saying=["32 MiB", ".npy"])
+
+
+def test_what_is_passed_over_is_noted(tomolith, tmp_path):
+    (tmp_path / "list.txt").write_text("thread,a1,a2\n0,5,6\n1,7,8\n")
+    summary = tomolith.summary("probe", indices="list.txt", device="cpu")
+    assert summary["indices-shape"] == [2, 2]
+    heading, column = summary["notes"]
+    assert "'thread,a1,a2'" in heading
+    assert "first column" in column

@@ -41,6 +41,12 @@ def test_lines_over_decades_are_logarithmic(render):
     assert {"1 MiB", "100"} <= {it.text for it in body.iter("text")}
 
 
+def test_evenly_spaced_points_stay_so(render):
+    _, body, _ = render(document(experiment(plain={0.25: 1, 0.5: 2, 0.75: 3, 1: 4})))
+    across = [float(it.split(",")[0]) for it in body.find(".//polyline").get("points").split()]
+    assert np.diff(across, 2) == pytest.approx([0, 0], abs=0.3)
+
+
 def test_cards_are_matched_by_experiment(render):
     gpu = document(experiment("cold", 2), experiment("sizes"), experiment("patterns"))
     text, body, rows = render(document(experiment("patterns"), card="A CPU"), gpu)

@@ -70,13 +70,23 @@ static void draw_rule(const canvas *sheet, double value, const char *color) {
             sheet->x.to, color);
 }
 
+/* The multiples of a power of ten, with numbers at 2 and 5 where they have room. */
+static void draw_decade(const canvas *sheet, double power) {
+    const axis *y = &sheet->y;
+    for (int times = 2; times < 10 && log10(times * power) < y->high; times++) {
+        draw_rule(sheet, times * power, "#f1f2f4");
+        if ((times == 2 || times == 5) && y->high - y->low < 3.5)
+            put_text(sheet, LEFT - 7, axis_place(y, times * power) + 4, "end",
+                     short_number(times * power).text);
+    }
+}
+
 static void draw_grid(const canvas *sheet) {
     const axis *x = &sheet->x, *y = &sheet->y;
     for (int i = 0; i < y->ticks; i++) {
         const double value = axis_tick(y, i);
-        for (int times = 2; y->base && y->step == 1 && times < 10 && log10(times * value) < y->high;
-             times++)
-            draw_rule(sheet, times * value, "#f1f2f4");
+        if (y->base && y->step == 1)
+            draw_decade(sheet, value);
         draw_rule(sheet, value, i ? "#dcdfe3" : "#888");
         put_text(sheet, LEFT - 7, axis_place(y, value) + 4, "end", short_number(value).text);
     }
@@ -167,7 +177,11 @@ void chart_draw(FILE *out, const chart *wanted) {
     draw_grid(&sheet);
     lay_labels(&sheet, true);
     fputs("<g fill='#6b7280' font-style='italic'>", out);
-    put_text(&sheet, (LEFT + sheet.x.to) / 2, name_y, "middle", wanted->x_name);
+    char x_name[256];
+    snprintf(x_name, sizeof x_name, "%.*s",
+             wanted->has_bars ? (int)sizeof x_name : quantity_name_length(wanted->x_name),
+             wanted->x_name);
+    put_text(&sheet, (LEFT + sheet.x.to) / 2, name_y, "middle", x_name);
     fputs("</g>", out);
     lay_legend(&sheet, legend_y, true);
     (wanted->has_bars ? draw_bars : draw_lines)(&sheet);

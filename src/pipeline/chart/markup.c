@@ -1,5 +1,6 @@
 /* Escaping text, and rounding numbers for people. */
 #include "pipeline/chart/markup.h"
+#include "core/sizes.h"
 #include <math.h>
 #include <stdarg.h>
 #include <string.h>
@@ -30,17 +31,28 @@ number_text short_number(double value) {
     return made;
 }
 
+/* The index of the unit of size that `name` ends in, or -1. */
+static int size_unit(const char *name) {
+    static const char *const endings[] = {"(bytes)", "(KiB)", "(MiB)"};
+    const char *ending = strrchr(name, '(');
+    for (int unit = 0; ending && unit < TL_COUNT(endings); unit++)
+        if (strcmp(ending, endings[unit]) == 0)
+            return unit;
+    return -1;
+}
+
 number_text short_quantity(double value, const char *name) {
-    static const char *const named[] = {"(bytes)", "(KiB)", "(MiB)"};
     static const char *const units[] = {"B", "KiB", "MiB", "GiB"};
-    for (int unit = 0; unit < 3; unit++) {
-        if (!strstr(name, named[unit]))
-            continue;
-        for (; unit < 3 && value >= 1024; unit++)
-            value /= 1024;
-        number_text made;
-        snprintf(made.text, sizeof made.text, "%.20s %s", short_number(value).text, units[unit]);
-        return made;
-    }
-    return short_number(value);
+    int unit = size_unit(name);
+    if (unit < 0)
+        return short_number(value);
+    for (; unit + 1 < TL_COUNT(units) && value >= 1024; unit++)
+        value /= 1024;
+    number_text made;
+    snprintf(made.text, sizeof made.text, "%.20s %s", short_number(value).text, units[unit]);
+    return made;
+}
+
+int quantity_name_length(const char *name) {
+    return size_unit(name) < 0 ? (int)strlen(name) : (int)(strrchr(name, '(') - name);
 }

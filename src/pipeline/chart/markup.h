@@ -17,4 +17,7 @@ number_text short_number(double value);
 /* The same; but where `name` ends in (bytes), (KiB) or (MiB), a size such as "4 MiB". */
 number_text short_quantity(double value, const char *name);
 
+/* The bytes of `name` before such an ending. */
+int quantity_name_length(const char *name);
+
 #endif

@@ -3,6 +3,7 @@
 #include "pipeline/chart/markup.h"
 #include "pipeline/probe/html_style.h"
 #include "pipeline/probe/results.h"
+#include <math.h>
 
 enum { WIDE_CHART = 980, NARROW_CHART = 700 };
 
@@ -101,6 +102,17 @@ static bool agree_on(const json_t *one, const json_t *other, const char *key) {
     return strcmp(io_text_of(one, key), io_text_of(other, key)) == 0;
 }
 
+/* A logarithmic axis would only crowd such points. */
+static bool is_evenly_spaced(const json_t *experiment) {
+    const json_t *points =
+        json_object_get(json_array_get(json_object_get(experiment, "series"), 0), "points");
+    const size_t count = json_array_size(points);
+    const double first = io_number_of(json_array_get(points, 0), "x"),
+                 step = io_number_of(json_array_get(points, 1), "x") - first;
+    const double last = io_number_of(json_array_get(points, count - 1), "x");
+    return count > 2 && fabs(last - first - step * (double)(count - 1)) < 0.01 * step;
+}
+
 static void put_chart(FILE *out, const json_t *match, const json_t *experiment, int width) {
     json_t *peers = json_array(), *other;
     size_t run;
@@ -111,8 +123,8 @@ static void put_chart(FILE *out, const json_t *match, const json_t *experiment, 
     describe_values(experiment, title, sizeof title);
     const bool has_bars = strcmp(io_text_of(experiment, "plot"), "bars") == 0;
     chart_draw(out, &(chart){json_object_get(experiment, "series"), peers, title,
-                             io_text_of(experiment, "x-name"), has_bars, .has_log_x = !has_bars,
-                             .width = width});
+                             io_text_of(experiment, "x-name"), has_bars,
+                             .has_log_x = !is_evenly_spaced(experiment), .width = width});
     json_decref(peers);
 }
 

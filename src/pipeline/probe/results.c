@@ -3,7 +3,7 @@
 #include "pipeline/chart/markup.h"
 
 const char *question_text(int question) {
-    return question ? tl_probe_question(question) : "Which path is fastest on your own indices?";
+    return question ? tl_probe_question(question) : "Your own indices";
 }
 
 const json_t *first_match(const json_t *match) {
