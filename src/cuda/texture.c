@@ -8,10 +8,9 @@ tl_status tl_texture_open(tl_texture *texture, tl_texture_shape shape, tl_error 
                                                  cudaChannelFormatKindFloat};
     const struct cudaExtent extent = {(size_t)shape.width, (size_t)shape.height,
                                       (size_t)shape.layers};
-    TL_TRY(tl_cuda_status(
-        cudaMalloc3DArray(&texture->array, &format, extent,
-                          (shape.is_volume ? 0 : cudaArrayLayered) | cudaArraySurfaceLoadStore),
-        doing, error));
+    TL_TRY(tl_cuda_status(cudaMalloc3DArray(&texture->array, &format, extent,
+                                            cudaArrayLayered | cudaArraySurfaceLoadStore),
+                          doing, error));
     struct cudaResourceDesc resource;
     memset(&resource, 0, sizeof resource);
     resource.resType = cudaResourceTypeArray;

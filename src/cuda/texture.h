@@ -1,4 +1,4 @@
-/* A layered 2D array, or a 3D one, that kernels write as a surface and read as a texture. */
+/* A layered 2D array that kernels write as a surface and read as a texture. */
 #ifndef TL_CUDA_TEXTURE_H
 #define TL_CUDA_TEXTURE_H
 
@@ -8,8 +8,7 @@ typedef struct tl_texture_shape {
     int width, height, layers;
     int channels; /* 1 or 4 */
     bool is_half, filters;
-    bool is_volume; /* filters between the layers too */
-    bool clamps;    /* the border repeats the edge; otherwise it is 0 */
+    bool clamps; /* the border repeats the edge; otherwise it is 0 */
 } tl_texture_shape;
 
 typedef struct tl_texture {

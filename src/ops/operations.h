@@ -78,7 +78,7 @@ typedef struct tl_tv_task {
 
 typedef struct tl_sparse_problem {
     tl_sparse_matrix matrix; /* valid; its arrays last only until the kernel is created */
-    int64_t empty_rows;      /* or more */
+    int64_t empty_rows;
 } tl_sparse_problem;
 
 static inline int64_t tl_sparse_index(const tl_sparse_matrix *matrix, const void *indices,

@@ -32,6 +32,7 @@ static tl_status expect_rows(tl_sparse_problem *problem, tl_error *error) {
                        ", but must run from 0 to the %" PRId64 " entries",
                        tl_row_start(matrix, 0), tl_row_start(matrix, matrix->rows),
                        matrix->entries);
+    problem->empty_rows = 0;
     for (int64_t row = 0; row < matrix->rows; row++) {
         if (tl_row_start(matrix, row + 1) < tl_row_start(matrix, row))
             return TL_FAIL(error, TL_ERROR_DATA, "row %" PRId64 " ends before it starts", row);
@@ -43,7 +44,6 @@ static tl_status expect_rows(tl_sparse_problem *problem, tl_error *error) {
 tl_status tl_sparse_problem_make(tl_sparse_problem *problem, const tl_sparse_matrix *given,
                                  int threads, tl_error *error) {
     const tl_sparse_matrix *matrix = &problem->matrix;
-    problem->empty_rows = 0;
     TL_TRY(TL_ADOPT(tl_sparse_matrix, &problem->matrix, given, error));
     TL_TRY(expect_counts(matrix, error));
     TL_TRY(expect_rows(problem, error));
@@ -76,6 +76,7 @@ static tl_status prepare(void *user, const tl_kernel *favorite, const void **pro
     while (tl_row_start(matrix, matrix->rows / 2) >= TL_PIECE_ELEMENTS)
         matrix->rows /= 2;
     matrix->entries = tl_row_start(matrix, matrix->rows);
+    TL_TRY(expect_rows(&made->piece, error));
     *problem = &made->piece;
     *task = &made->task;
     tl_runner *runner = &made->plan->runner;

@@ -2,7 +2,7 @@
 #include "core/sizes.h"
 #include "cuda/ops/launch.h"
 
-enum { VOLUME_TEXTURE_SIDE = 16384 };
+enum { MOST_LAYERS = 2048 };
 
 typedef struct array_copy {
     tl_texture texture;
@@ -19,9 +19,9 @@ static int64_t source_bytes(const tl_instance *instance) {
 
 static const char *declines(const tl_instance *instance) {
     const tl_extents *source = &((const tl_gather_problem *)instance->problem)->source;
-    const int64_t longest = tl_max(tl_max(source->of[0], source->of[1]), source->of[2]);
     if (filters(instance))
-        return longest > (source->ndim == 3 ? VOLUME_TEXTURE_SIDE : instance->device->texture_width)
+        return source->of[0] > MOST_LAYERS ||
+                       tl_max(source->of[1], source->of[2]) > instance->device->texture_width
                    ? "takes no axis longer than a texture array's"
                    : NULL;
     if (instance->kernel->info.path == TL_PATH_TEXTURE && tl_extents_count(source) > TL_VIEW_TEXELS)
@@ -58,7 +58,6 @@ static tl_status create_array(tl_instance *instance, tl_stream *stream, tl_error
     return tl_texture_open(&made->texture,
                            (tl_texture_shape){(int)of[2], (int)of[1], (int)of[0], 1,
                                               .filters = true,
-                                              .is_volume = problem->source.ndim == 3,
                                               .clamps = problem->border == TL_BORDER_CLAMP},
                            error);
 }

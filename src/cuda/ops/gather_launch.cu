@@ -6,9 +6,10 @@
 
 namespace {
 
-constexpr int THREADS = 256, SHARING_THREADS = 1024;
+/* A block spans several lines of a sweep, so that L1 serves the neighbors between them. */
+constexpr int THREADS = 512, SHARING_THREADS = 1024;
 
-template <int NDIM> constexpr int POINTS = NDIM == 1 ? 8 : NDIM == 2 ? 4 : 2;
+template <int NDIM> constexpr int POINTS = NDIM == 1 ? 8 : 4;
 
 /* The sum over the corners on the axes from AXIS on. */
 template <int AXIS, class Index, class Fetch>
@@ -91,6 +92,7 @@ __global__ void __launch_bounds__(SHARING_THREADS)
         });
 }
 
+/* The texture unit filters within slices only: across three axes its 8-bit weights err by 7e-3. */
 template <int NDIM>
 __global__ void __launch_bounds__(THREADS) filtered(const __grid_constant__ tl_gather_pass pass) {
     serve<NDIM, THREADS>(pass.task, blockIdx.x, [&](const float(&position)[NDIM]) {
@@ -99,8 +101,15 @@ __global__ void __launch_bounds__(THREADS) filtered(const __grid_constant__ tl_g
         for (int axis = 3 - NDIM; axis < 3; axis++)
             at[axis] += tl_within_border(position[axis + NDIM - 3],
                                          (int)pass.problem.source.of[axis], pass.problem.border);
-        return NDIM == 3 ? tex3D<float>(pass.filtered, at[2], at[1], at[0])
-                         : tex2DLayered<float>(pass.filtered, at[2], at[1], 0);
+        const auto in_layer = [&](int layer) {
+            return tex2DLayered<float>(pass.filtered, at[2], at[1], layer);
+        };
+        if (NDIM < 3)
+            return in_layer(0);
+        const tl_taps taps =
+            tl_taps_at(position[0], (int)pass.problem.source.of[0], pass.problem.border);
+        return taps.weight_before * in_layer(taps.before) +
+               taps.weight_after * in_layer(taps.after);
     });
 }
 
@@ -110,11 +119,7 @@ __global__ void __launch_bounds__(TILE_THREADS)
     const int slice = (int)place.z, line = (int)place.y, column = (int)place.x;
     if (line >= pass.problem.source.of[1] || column >= pass.problem.source.of[2])
         return;
-    const float value = source_at(pass, slice, line, column);
-    if (pass.problem.source.ndim == 3)
-        surf3Dwrite(value, pass.surface, 4 * column, line, slice);
-    else
-        surf2DLayeredwrite(value, pass.surface, 4 * column, line, 0);
+    surf2DLayeredwrite(source_at(pass, slice, line, column), pass.surface, 4 * column, line, slice);
 }
 
 template <int NDIM>

@@ -28,11 +28,11 @@ typedef struct tl_tv_pass {
     tl_view noisy, from;
 } tl_tv_pass;
 
-/* A warp takes a span of a matrix's entries, a step at a time. */
-enum { TL_SPARSE_STEP = 256 };
+/* A warp takes a span of a matrix's entries, a step at a time. A step is two groups, in which each
+ * lane has four neighboring entries. An empty row gets one entry, in no column. */
+enum { TL_SPARSE_GROUP = 128, TL_SPARSE_STEP = 256, TL_NO_COLUMN = INT32_MAX };
 
-/* A row that is not done when the spans are: the carries of `spans` spans from `first_span` belong
- * to it. With none, it is empty. */
+/* A row that is not done when the spans are: the carries of `spans` spans belong to it. */
 typedef struct tl_seam {
     int row, first_span, spans;
 } tl_seam;
@@ -41,8 +41,7 @@ typedef struct tl_sparse_pass {
     /* Padded to whole steps. The sign bit of a column marks the last entry of a row. */
     tl_view columns, values;
     int steps, span_steps, spans;
-    const int *rows_before; /* [span]: rows that end before it; empty ones do not count */
-    const int *row_numbers; /* of the rows that are not empty; NULL if that is all of them */
+    const int *rows_before; /* [span]: rows that end before it */
     float *carries;         /* [span]: the sum of the entries after its last end of a row */
     const tl_seam *seams;
     int seam_count;

@@ -4,8 +4,8 @@
 
 enum { MOST_SPAN_STEPS = 4, WARPS_A_PROCESSOR = 256 };
 
-/* The parts of the workspace; those that are made on the host come first. */
-enum { COLUMNS, ROWS_BEFORE, ROW_NUMBERS, SEAMS, VALUES, CARRIES, PARTS };
+/* The parts of the workspace. */
+enum { COLUMNS, VALUES, ROWS_BEFORE, SEAMS, CARRIES, PARTS };
 
 typedef struct layout {
     int steps, span_steps, spans;
@@ -19,15 +19,15 @@ typedef struct state {
 
 static layout lay_out(const tl_instance *instance) {
     const tl_sparse_problem *problem = instance->problem;
-    layout made = {.steps = (int)tl_ceil_div(problem->matrix.entries, TL_SPARSE_STEP)};
+    layout made = {
+        .steps = (int)tl_ceil_div(problem->matrix.entries + problem->empty_rows, TL_SPARSE_STEP)};
     made.span_steps = (int)tl_min(
         1 + made.steps / (WARPS_A_PROCESSOR * instance->device->processors), MOST_SPAN_STEPS);
     made.spans = (int)tl_ceil_div(made.steps, made.span_steps);
     const int64_t entries = (int64_t)made.steps * TL_SPARSE_STEP;
     const int64_t words[] = {[COLUMNS] = entries,
                              [ROWS_BEFORE] = made.spans,
-                             [ROW_NUMBERS] = problem->empty_rows ? problem->matrix.rows : 0,
-                             [SEAMS] = 3 * (made.spans + problem->empty_rows),
+                             [SEAMS] = 3 * made.spans,
                              [VALUES] = entries,
                              [CARRIES] = made.spans};
     for (int part = 0; part < PARTS; part++)
@@ -54,50 +54,56 @@ static double estimate(const tl_instance *instance) {
                              *(const double *)instance->kernel->detail);
 }
 
-/* Fills the parts before the values, in zeroed host memory, and counts the seams. */
-static int mark_rows(const tl_sparse_problem *problem, const layout *parts, char *memory) {
-    const tl_sparse_matrix *matrix = &problem->matrix;
-    int *columns = (int *)(memory + parts->offsets[COLUMNS]);
+/* The order within a row is free. It is chosen so that the 32 gathers of one instruction, which are
+ * every fourth entry of a group, take neighboring entries of the row, and so share more sectors. */
+static void place_row(const tl_sparse_matrix *matrix, int64_t row, int64_t at, int *columns,
+                      float *values) {
+    int64_t entry = tl_row_start(matrix, row);
+    const int64_t end = at + tl_max(1, tl_row_start(matrix, row + 1) - entry);
+    if (entry == tl_row_start(matrix, row + 1))
+        columns[at++] = TL_NO_COLUMN;
+    for (int64_t stop; at < end; at = stop) {
+        stop = tl_min(end, tl_round_up(at + 1, TL_SPARSE_GROUP));
+        for (int turn = 0; turn < 4; turn++)
+            for (int64_t place = at + turn; place < stop; place += 4, entry++) {
+                columns[place] = (int)tl_sparse_index(matrix, matrix->column_indices, entry);
+                values[place] = matrix->values[entry];
+            }
+    }
+    columns[end - 1] |= INT32_MIN;
+}
+
+/* Fills the parts before the carries, in zeroed host memory, and counts the seams. */
+static int place_rows(const tl_sparse_matrix *matrix, const layout *parts, char *memory) {
     int *rows_before = (int *)(memory + parts->offsets[ROWS_BEFORE]);
-    int *row_numbers = (int *)(memory + parts->offsets[ROW_NUMBERS]);
     tl_seam *seams = (tl_seam *)(memory + parts->offsets[SEAMS]);
     const int span = parts->span_steps * TL_SPARSE_STEP;
-    int seam_count = 0;
-    for (int row = 0, ended = 0, spans = 0; row < matrix->rows; row++) {
-        const int first = (int)tl_row_start(matrix, row), end = (int)tl_row_start(matrix, row + 1);
-        const int crossed = first == end ? 0 : (end - 1) / span - first / span;
-        if (first == end || crossed)
-            seams[seam_count++] = (tl_seam){row, first / span, crossed};
-        if (first == end)
-            continue;
-        for (int entry = first; entry < end; entry++)
-            columns[entry] = (int)tl_sparse_index(matrix, matrix->column_indices, entry);
-        columns[end - 1] |= INT32_MIN;
-        while (spans <= (end - 1) / span)
-            rows_before[spans++] = ended;
-        if (problem->empty_rows)
-            row_numbers[ended] = row;
-        ended++;
+    int seam_count = 0, spans = 0;
+    for (int64_t row = 0, at = 0; row < matrix->rows; row++) {
+        place_row(matrix, row, at, (int *)(memory + parts->offsets[COLUMNS]),
+                  (float *)(memory + parts->offsets[VALUES]));
+        const int first_span = (int)(at / span);
+        at += tl_max(1, tl_row_start(matrix, row + 1) - tl_row_start(matrix, row));
+        const int last_span = (int)((at - 1) / span);
+        if (last_span > first_span)
+            seams[seam_count++] = (tl_seam){(int)row, first_span, last_span - first_span};
+        while (spans <= last_span)
+            rows_before[spans++] = (int)row;
     }
     return seam_count;
 }
 
 static tl_status upload(const tl_instance *instance, const layout *parts, int *seam_count,
                         tl_stream *stream, tl_error *error) {
-    const tl_sparse_problem *problem = instance->problem;
     const tl_backend *backend = instance->device->backend;
-    char *marked, *values = (char *)instance->workspace + parts->offsets[VALUES];
     tl_status status;
-    TL_TRY(TL_NEW(marked, parts->offsets[VALUES], "laying out a matrix", error));
-    *seam_count = mark_rows(problem, parts, marked);
-    TL_STEP(backend->copy(instance->workspace, marked, parts->offsets[VALUES], stream, error));
-    TL_STEP(
-        backend->fill(values, 0, parts->offsets[PARTS] - parts->offsets[VALUES], stream, error));
-    TL_STEP(
-        backend->copy(values, problem->matrix.values, 4 * problem->matrix.entries, stream, error));
+    char *placed;
+    TL_TRY(TL_NEW(placed, parts->offsets[CARRIES], "laying out a matrix", error));
+    *seam_count = place_rows(instance->problem, parts, placed);
+    TL_STEP(backend->copy(instance->workspace, placed, parts->offsets[CARRIES], stream, error));
     status = backend->stream_finish(stream, error);
 done:
-    free(marked);
+    free(placed);
     return status;
 }
 
@@ -107,18 +113,14 @@ static tl_status create(tl_instance *instance, tl_stream *stream, tl_error *erro
     state *made;
     TL_TRY(TL_NEW(made, 1, "a kernel", error));
     instance->state = made;
-    made->pass =
-        (tl_sparse_pass){.columns.data = (float *)(memory + parts.offsets[COLUMNS]),
-                         .values.data = (float *)(memory + parts.offsets[VALUES]),
-                         .steps = parts.steps,
-                         .span_steps = parts.span_steps,
-                         .spans = parts.spans,
-                         .rows_before = (int *)(memory + parts.offsets[ROWS_BEFORE]),
-                         .row_numbers = ((const tl_sparse_problem *)instance->problem)->empty_rows
-                                            ? (int *)(memory + parts.offsets[ROW_NUMBERS])
-                                            : NULL,
-                         .carries = (float *)(memory + parts.offsets[CARRIES]),
-                         .seams = (tl_seam *)(memory + parts.offsets[SEAMS])};
+    made->pass = (tl_sparse_pass){.columns.data = (float *)(memory + parts.offsets[COLUMNS]),
+                                  .values.data = (float *)(memory + parts.offsets[VALUES]),
+                                  .steps = parts.steps,
+                                  .span_steps = parts.span_steps,
+                                  .spans = parts.spans,
+                                  .rows_before = (int *)(memory + parts.offsets[ROWS_BEFORE]),
+                                  .carries = (float *)(memory + parts.offsets[CARRIES]),
+                                  .seams = (tl_seam *)(memory + parts.offsets[SEAMS])};
     if (strstr(instance->kernel->info.name, "texture"))
         TL_TRY(tl_views_create(&made->viewer, stream, error));
     return upload(instance, &parts, &made->pass.seam_count, stream, error);
@@ -141,7 +143,7 @@ static tl_status run(const tl_instance *instance, const void *any_task, tl_strea
     pass.product_stride = task->product.strides[0];
     pass.product = task->product.data;
     TL_TRY(tl_view_of(&made->viewer, &task->vector, 1, stream, &pass.vector, error));
-    for (int i = 0; i < 2 && path == TL_PATH_TEXTURE && pass.steps; i++) {
+    for (int i = 0; i < 2 && path == TL_PATH_TEXTURE; i++) {
         tl_view *view = i ? &pass.values : &pass.columns;
         const tl_array entries = {(void *)view->data, .ndim = 1,
                                   .shape = {(int64_t)pass.steps * TL_SPARSE_STEP}, .strides = {1}};

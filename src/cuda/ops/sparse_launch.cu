@@ -8,13 +8,29 @@
 
 namespace {
 
-constexpr int THREADS = 512, GROUPS = TL_SPARSE_STEP / 128;
+#if __CUDA_ARCH__ == 900
+constexpr int BLOCKS = 5;
+#else
+constexpr int BLOCKS = 4;
+#endif
+constexpr int THREADS = 256, GROUPS = TL_SPARSE_STEP / TL_SPARSE_GROUP;
 
 struct Walk {
-    int rows_ended;
+    float *results; /* in shared memory, until there are enough to fill whole sectors */
+    int first_row, rows_ended;
     float carry;
 
-    __device__ void take(const tl_sparse_pass &pass, const Floats<4> &columns, Floats<4> products) {
+    __device__ void flush(const tl_sparse_pass &pass) {
+        __syncwarp();
+        for (int i = threadIdx.x % 32; i < rows_ended; i += 32)
+            pass.product[(first_row + i) * pass.product_stride] = results[i];
+        __syncwarp();
+        first_row += rows_ended;
+        rows_ended = 0;
+    }
+
+    __device__ void take(const tl_sparse_pass &pass, const Floats<4> &columns,
+                         const Floats<4> &values, const Floats<4> &factors) {
         const unsigned lane = threadIdx.x % 32, earlier = (1U << lane) - 1;
         unsigned lanes_with_ends = 0;
         int row = rows_ended;
@@ -25,7 +41,7 @@ struct Walk {
             lanes_with_ends |= ends;
             row += __popc(ends & earlier);
             rows_ended += __popc(ends);
-            rest = signbit(columns[i]) ? 0 : rest + products[i];
+            rest = signbit(columns[i]) ? 0 : fmaf(values[i], factors[i], rest);
         }
         /* How many lanes back the row that is open after this lane began. */
         const int reach = lane - (31 - __clz(lanes_with_ends & (2 * earlier + 1) | 1));
@@ -39,44 +55,48 @@ struct Walk {
         carry = handed; /* lane 0 has the last lane's */
 #pragma unroll
         for (int i = 0; i < 4; i++) {
-            sum += products[i];
+            sum = fmaf(values[i], factors[i], sum);
             if (signbit(columns[i])) {
-                pass.product[(pass.row_numbers ? pass.row_numbers[row] : row) *
-                             pass.product_stride] = sum;
-                row++;
+                results[row++] = sum;
                 sum = 0;
             }
         }
+        if (rows_ended >= 32)
+            flush(pass);
     }
 };
 
 template <tl_path MATRIX, tl_path VECTOR>
-__global__ void __launch_bounds__(THREADS, 3)
+__global__ void __launch_bounds__(THREADS, BLOCKS)
     multiply(const __grid_constant__ tl_sparse_pass pass) {
     const int span = (blockIdx.x * THREADS + threadIdx.x) / 32;
     if (span >= pass.spans)
         return;
-    Walk walk = {pass.rows_before[span], 0};
+    __shared__ float results[THREADS / 32][32 + TL_SPARSE_GROUP];
+    Walk walk = {results[threadIdx.x / 32], pass.rows_before[span], 0, 0};
     const int first = span * pass.span_steps, end = min(first + pass.span_steps, pass.steps);
     for (int step = first; step < end; step++) {
-        Floats<4> columns[GROUPS], products[GROUPS];
+        Floats<4> columns[GROUPS], values[GROUPS], factors[GROUPS] = {};
 #pragma unroll
         for (int group = 0; group < GROUPS; group++) {
-            const int at = step * TL_SPARSE_STEP + 128 * group + 4 * (threadIdx.x % 32);
+            const unsigned at =
+                unsigned(step) * TL_SPARSE_STEP + TL_SPARSE_GROUP * group + 4 * (threadIdx.x % 32);
             columns[group] = read<MATRIX, 4>(pass.columns, at);
-            products[group] = read<MATRIX, 4>(pass.values, at);
+            values[group] = read<MATRIX, 4>(pass.values, at);
         }
 #pragma unroll
         for (int group = 0; group < GROUPS; group++)
 #pragma unroll
             for (int i = 0; i < 4; i++)
-                products[group][i] *=
-                    read<VECTOR, 1>(pass.vector, (__float_as_int(columns[group][i]) & INT32_MAX) *
-                                                     pass.vector_stride)[0];
+                if (const int column = __float_as_int(columns[group][i]) & INT32_MAX;
+                    column != TL_NO_COLUMN)
+                    factors[group][i] =
+                        read<VECTOR, 1>(pass.vector, column * pass.vector_stride)[0];
 #pragma unroll
         for (int group = 0; group < GROUPS; group++)
-            walk.take(pass, columns[group], products[group]);
+            walk.take(pass, columns[group], values[group], factors[group]);
     }
+    walk.flush(pass);
     if (threadIdx.x % 32 == 0)
         pass.carries[span] = walk.carry;
 }
@@ -85,7 +105,7 @@ __global__ void __launch_bounds__(THREADS, 3)
 __global__ void __launch_bounds__(THREADS) sew(const __grid_constant__ tl_sparse_pass pass) {
     constexpr int FEW = 4;
     const int index = blockIdx.x * THREADS + threadIdx.x, lane = threadIdx.x % 32;
-    const tl_seam seam = index < pass.seam_count ? pass.seams[index] : tl_seam{-1, 0, 0};
+    const tl_seam seam = index < pass.seam_count ? pass.seams[index] : tl_seam{};
     float *result = pass.product + seam.row * pass.product_stride;
     float sum = seam.spans ? *result : 0;
 #pragma unroll
@@ -102,7 +122,7 @@ __global__ void __launch_bounds__(THREADS) sew(const __grid_constant__ tl_sparse
             part += __shfl_xor_sync(~0U, part, other);
         sum += lane == owner ? part : 0;
     }
-    if (seam.row >= 0)
+    if (seam.spans)
         *result = sum;
 }
 
@@ -117,8 +137,7 @@ cudaError_t tl_launch_sparse(const tl_sparse_pass *pass, tl_path path, cudaStrea
                         : has_texture && pass->columns.texture && pass->values.texture
                             ? multiply<TL_PATH_TEXTURE, TL_PATH_TEXTURE>
                             : multiply<TL_PATH_READONLY, TL_PATH_READONLY>;
-    if (pass->spans)
-        kernel<<<(pass->spans - 1) / (THREADS / 32) + 1, THREADS, 0, stream>>>(*pass);
+    kernel<<<(pass->spans - 1) / (THREADS / 32) + 1, THREADS, 0, stream>>>(*pass);
     if (pass->seam_count)
         sew<<<(pass->seam_count - 1) / THREADS + 1, THREADS, 0, stream>>>(*pass);
     return cudaGetLastError();

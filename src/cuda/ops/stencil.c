@@ -63,7 +63,7 @@ static tl_status run_tv(const tl_instance *instance, const void *task, tl_stream
         "denoising", error);
 }
 
-/* `share` is of the memory's speed, on an H100. */
+/* `share` is of the memory's speed, on an H100 with three axes. */
 #define KERNEL(id, operation, path, PATH, runner, share)                          \
     const tl_kernel tl_cuda_##id##_##path = {                                     \
         .info = {TL_OPERATION_##operation, "cuda-" #id "-" #path, TL_PATH_##PATH, \
@@ -82,6 +82,6 @@ static tl_status run_tv(const tl_instance *instance, const void *task, tl_stream
     KERNEL(id, operation, texture, TEXTURE, runner, on_texture);                      \
     KERNEL(id, operation, shared, SHARED, runner, on_shared)
 
-KERNELS(gradient, GRADIENT, run_stencil, 0.95, 0.96, 0.9, 0.9);
-KERNELS(divergence, DIVERGENCE, run_stencil, 0.95, 0.96, 0.9, 0.9);
-KERNELS(tv, TV, run_tv, 0.8, 0.81, 0.7, 0.8);
+KERNELS(gradient, GRADIENT, run_stencil, 0.79, 0.79, 0.93, 0.97);
+KERNELS(divergence, DIVERGENCE, run_stencil, 1.02, 1.02, 1.02, 0.93);
+KERNELS(tv, TV, run_tv, 0.86, 0.86, 0.81, 0.82);
