@@ -23,10 +23,11 @@ COUNTERS = {
 }
 
 # A pattern in a kernel's name, the counters that must then move, and those that must not. A list's
-# indices, and the copy into shared memory, are global reads whatever the path.
+# indices, and the copy into shared memory, are global reads whatever the path. Of the walks, only the
+# 32-bit ones begin with a working set that can hit in L1.
 RULES = [
     (r"<(Global|Readonly)<", ["global"], ["texture"]),
-    (r"_walk<(Global|Readonly)<", ["L1 hit"], ["shared"]),
+    (r"_walk<(Global|Readonly)<unsigned int>", ["L1 hit"], ["shared"]),
     (r"_(walk|chase)<Bypass<", ["global"], ["L1 hit", "texture"]),
     (r"Texture<|Array[23]D<|_texture", ["texture"], []),
     (r"^(?!.*(listed|halo|mixed)).*(Texture<|Array[23]D<|_texture)", [], ["global"]),

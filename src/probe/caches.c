@@ -104,18 +104,25 @@ static tl_status cpu_capacities(tl_lab *lab, capacities *found) {
     return TL_OK;
 }
 
+/* Powers of two, and among the caches also the sizes halfway between them. */
+static tl_status sweep_sizes(tl_lab *lab, tl_probe_path path) {
+    for (int64_t bytes = 1024; bytes <= lab->far_bytes; bytes *= 2) {
+        tl_queue_at(lab, (double)bytes / 1024, chase_over(lab, path, (double)bytes));
+        if (bytes == TL_SHORT_CHAIN_BYTES)
+            TL_TRY(tl_measure(lab));
+        if (bytes <= lab->far_bytes / 8)
+            tl_queue_at(lab, 1.5 * (double)bytes / 1024,
+                        chase_over(lab, path, 1.5 * (double)bytes));
+    }
+    return tl_measure(lab);
+}
+
 static tl_status capacity(tl_lab *lab, capacities *found) {
     begin(lab, "capacity", "How much does each cache hold?", "working set (KiB)",
           "One thread follows a shuffled chain with a link every 64 bytes. A capacity is the size "
           "at which the latency leaves its plateau, found by bisection.");
-    for (int i = 0; i < path_count(lab); i++) {
-        for (int64_t bytes = 1024; bytes <= lab->far_bytes; bytes *= 2)
-            for (int halves = 2; halves <= (bytes < 2 * lab->limits.cache_bytes ? 3 : 2); halves++)
-                if (bytes * halves / 2 <= lab->far_bytes)
-                    tl_queue_at(lab, (double)(bytes * halves) / 2048,
-                                chase_over(lab, cached_paths[i], (double)(bytes * halves) / 2));
-        TL_TRY(tl_measure(lab));
-    }
+    for (int i = 0; i < path_count(lab); i++)
+        TL_TRY(sweep_sizes(lab, cached_paths[i]));
     TL_TRY(lab->is_gpu ? gpu_capacities(lab, found) : cpu_capacities(lab, found));
     return tl_publish(lab);
 }
@@ -133,6 +140,7 @@ static tl_status latency(tl_lab *lab, const capacities *found) {
     if (!lab->is_gpu)
         tl_queue(lab, NULL, "within L2",
                  chase_over(lab, TL_VIA_GLOBAL, 4 * found->of[TL_VIA_GLOBAL].value));
+    TL_TRY(tl_measure(lab));
     const int64_t sets[] = {lab->middle_bytes / 2, lab->far_bytes};
     for (int set = 0; set < TL_COUNT(sets); set++)
         for (tl_probe_path path = 0; path <= TL_VIA_ARRAY_3D; path++)
@@ -146,23 +154,32 @@ static tl_status latency(tl_lab *lab, const capacities *found) {
     return tl_publish(lab);
 }
 
-/* The step between neighbors on a curve with the largest ratio, rising or falling. */
+/* From one point of a curve to the next. */
 typedef struct step {
     double bytes; /* at its upper end */
     tl_spread upper, lower;
+    double height; /* the logarithm of their ratio */
 } step;
 
-static step steepest(const tl_sheet *sheet, const char *series, bool rises) {
+static step step_at(const tl_sheet *sheet, const tl_probe_series *curve, int point, bool rises) {
+    const double bytes = curve->points[point - !rises].x;
+    const tl_spread upper = tl_line_at(sheet, curve->name, bytes);
+    const tl_spread lower = tl_line_at(sheet, curve->name, curve->points[point - rises].x);
+    return (step){bytes, upper, lower, log(upper.low / lower.low)};
+}
+
+/* The first rise or fall that is at least two thirds of the largest: a later one of that height
+ * belongs to a cache further out. */
+static step first_step(const tl_sheet *sheet, const char *series, bool rises) {
     const tl_probe_series *curve = tl_series(sheet, series);
-    step best = {0};
-    for (int i = 1; curve && i < curve->point_count; i++) {
-        const double upper = curve->points[i - !rises].x, lower = curve->points[i - rises].x;
-        const step next = {upper, tl_line_at(sheet, series, upper),
-                           tl_line_at(sheet, series, lower)};
-        if (i == 1 || next.upper.low / next.lower.low > best.upper.low / best.lower.low)
-            best = next;
-    }
-    return best;
+    const int count = curve ? curve->point_count : 0;
+    double largest = 0;
+    step found = {0};
+    for (int i = 1; i < count; i++)
+        largest = fmax(largest, step_at(sheet, curve, i, rises).height);
+    for (int i = 1; i < count && (i == 1 || found.height < largest * 2 / 3); i++)
+        found = step_at(sheet, curve, i, rises);
+    return found;
 }
 
 /* Tabulates where each path's curve steps, and says so for the first. */
@@ -170,7 +187,7 @@ static tl_status report_steps(tl_lab *lab, bool rises, const char *column, const
     tl_sheet *sheet = &lab->sheet;
     for (int i = 0; i < path_count(lab); i++) {
         const char *name = tl_via_name(lab, cached_paths[i]);
-        const step found = steepest(sheet, name, rises);
+        const step found = first_step(sheet, name, rises);
         const bool is_clear = tl_order(sheet, found.upper, found.lower) > 0;
         if (is_clear)
             tl_fact(sheet, name, column, found.bytes);
@@ -178,7 +195,7 @@ static tl_status report_steps(tl_lab *lab, bool rises, const char *column, const
             tl_note(sheet, name, column, "no clear step");
         if (i == 0)
             tl_say(sheet, is_clear ? gist : "no step in latency stands out of the noise",
-                   tl_ratio(found.upper, found.lower), "the steepest step is at %.0f bytes",
+                   tl_ratio(found.upper, found.lower), "the latency changes at %.0f bytes",
                    found.bytes);
     }
     return tl_publish(lab);

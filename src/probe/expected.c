@@ -76,7 +76,7 @@ static uint32_t crowded(const tl_probe_task *task, uint32_t thread) {
         values[i] = thread + i;
     for (uint32_t round = 0; round < task->rounds; round++) {
         for (uint32_t read = 0; read < task->reads; read++)
-            cursor += tl_probe_word(cursor % (1U << task->bits));
+            cursor += tl_probe_word(cursor % (1U << task->bits)) + thread / 32;
         for (uint32_t i = 0; i < TL_CROWDED_VALUES; i++)
             values[i] = values[i] * (cursor | 1) + i;
     }

@@ -7,6 +7,8 @@
 #include "probe/addresses.h"
 #include "probe/sheet.h"
 
+enum { TL_MOST_REPEATS = 99, TL_SHORT_CHAIN_BYTES = 2 << 20 };
+
 /* One point of a plot. Tasks whose blocks are 0 are absent. */
 typedef struct tl_trial {
     const char *series; /* NULL keeps it off the plot */
@@ -24,7 +26,8 @@ typedef struct tl_trial {
     /* The value is work / seconds, or work * seconds where lower is better. A chase has its own. */
     double work;
 
-    tl_probe_usage usage; /* these two are set by tl_measure() */
+    tl_probe_usage usage; /* this and the rest are set by tl_measure() */
+    double samples[TL_MOST_REPEATS];
     tl_spread spread;
 } tl_trial;
 

@@ -110,9 +110,24 @@ static tl_status advance(tl_lab *lab) {
     return TL_OK;
 }
 
+/* On a CPU, whatever else runs disturbs a short chase, and only ever slows it. Such chases are
+ * cheap, so they are repeated many times and the fastest repeats are kept. */
+static bool sifts_repeats(const tl_lab *lab) {
+    bool sifts = !lab->is_gpu;
+    for (int i = 0; i < lab->queued; i++)
+        sifts &= times_itself(&lab->trials[i]) &&
+                 lab->trials[i].task.elements <= TL_SHORT_CHAIN_BYTES / 4;
+    return sifts;
+}
+
+static tl_spread spread_of(const double *sorted, int count) {
+    const int extremes = count >= 5;
+    return (tl_spread){sorted[count / 2], sorted[extremes], sorted[count - 1 - extremes]};
+}
+
 static tl_status time_trials(tl_lab *lab) {
-    double guesses[TL_LAB_TRIALS] = {0}, samples[TL_LAB_TRIALS][REPEATS];
-    int repeats = REPEATS;
+    double guesses[TL_LAB_TRIALS] = {0};
+    int repeats = sifts_repeats(lab) ? TL_MOST_REPEATS : REPEATS;
     for (int i = 0; i < lab->queued; i++) {
         tl_trial *trial = &lab->trials[i];
         TL_TRY(advance(lab));
@@ -125,11 +140,12 @@ static tl_status time_trials(tl_lab *lab) {
     for (int repeat = 0; repeat < repeats; repeat++)
         for (int i = 0; i < lab->queued; i++) {
             TL_TRY(advance(lab));
-            TL_TRY(sample(lab, &lab->trials[i], guesses[i], &samples[i][repeat]));
+            TL_TRY(sample(lab, &lab->trials[i], guesses[i], &lab->trials[i].samples[repeat]));
         }
     for (int i = 0; i < lab->queued; i++) {
         tl_trial *trial = &lab->trials[i];
-        trial->spread = tl_spread_of(samples[i], repeats);
+        qsort(trial->samples, (size_t)repeats, sizeof *trial->samples, tl_order_doubles);
+        trial->spread = spread_of(trial->samples, (int)tl_min(repeats, REPEATS));
         if (trial->series)
             tl_plot(&lab->sheet, trial->series, trial->label, trial->x, trial->spread);
     }

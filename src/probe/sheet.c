@@ -14,12 +14,6 @@ void tl_sheet_start(tl_sheet *sheet, tl_probe_result heading, double noise) {
     sheet->result.finding = sheet->finding;
 }
 
-tl_spread tl_spread_of(double *samples, int count) {
-    const int extremes = count >= 5;
-    qsort(samples, (size_t)count, sizeof *samples, tl_order_doubles);
-    return (tl_spread){samples[count / 2], samples[extremes], samples[count - 1 - extremes]};
-}
-
 const tl_probe_series *tl_series(const tl_sheet *sheet, const char *name) {
     for (int i = 0; i < sheet->result.series_count; i++)
         if (strcmp(sheet->series[i].name, name) == 0)

@@ -27,8 +27,6 @@ typedef struct tl_sheet {
 
 /* `heading` has the id, title, method and what describes the plot. */
 void tl_sheet_start(tl_sheet *sheet, tl_probe_result heading, double noise);
-/* Sorts the samples. */
-tl_spread tl_spread_of(double *samples, int count);
 void tl_plot(tl_sheet *sheet, const char *series, const char *label, double x, tl_spread spread);
 void tl_fact(tl_sheet *sheet, const char *subject, const char *name, double value);
 void tl_note(tl_sheet *sheet, const char *subject, const char *name, const char *text);

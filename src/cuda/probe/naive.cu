@@ -19,15 +19,16 @@ constexpr int blocks_for(int registers) {
 template <int REGISTERS>
 __global__ void __launch_bounds__(TL_PROBE_THREADS, blocks_for(REGISTERS)) probe_crowded(TASK) {
     const Global<unsigned> path(task, {});
-    unsigned values[TL_CROWDED_VALUES], cursor = thread_number() / 32, sum = 0;
+    const unsigned warp = thread_number() / 32; /* keeps the warps' trails from merging */
+    unsigned values[TL_CROWDED_VALUES], cursor = warp, sum = 0;
 #pragma unroll
     for (int i = 0; i < TL_CROWDED_VALUES; i++)
         values[i] = thread_number() + i;
 #pragma unroll 1
     for (unsigned round = 0; round < task.rounds; round++) {
-#pragma unroll 1
+#pragma unroll 16
         for (unsigned read = 0; read < task.reads; read++)
-            cursor += path(cursor & ((1U << task.bits) - 1));
+            cursor += path(cursor & ((1U << task.bits) - 1)) + warp;
 #pragma unroll
         for (int i = 0; i < TL_CROWDED_VALUES; i++)
             values[i] = values[i] * (cursor | 1) + i;
