@@ -23,8 +23,8 @@ COUNTERS = {
 }
 
 # A pattern in a kernel's name, the counters that must then move, and those that must not. A list's
-# indices, and the copy into shared memory, are global reads whatever the path. Of the walks, only the
-# 32-bit ones begin with a working set that can hit in L1.
+# indices, and the copy into shared memory, are global reads whatever the path. Of the walks, only
+# the 32-bit ones begin with a working set that can hit in L1.
 RULES = [
     (r"<(Global|Readonly)<", ["global"], ["texture"]),
     (r"_walk<(Global|Readonly)<unsigned int>", ["L1 hit"], ["shared"]),

@@ -25,6 +25,7 @@ static const char *const twins[] = {"whole", "memory twin", "arithmetic twin"};
 
 typedef struct library_run {
     const tl_lab *lab;
+    const tl_context *context;
     int slices;
     tl_fbp *plan;
 } library_run;
@@ -94,7 +95,7 @@ static tl_status make_plan(library_run *job, const char *kernel, tl_probe_twin t
         scan.detector = TL_DETECTOR_CURVED;
         scan.source_axis_mm = scan.source_detector_mm = TL_NAIVE_SOURCE;
     }
-    return tl_fbp_create(job->lab->context, &scan, &grid, &options, &job->plan, job->lab->error);
+    return tl_fbp_create(job->context, &scan, &grid, &options, &job->plan, job->lab->error);
 }
 
 static tl_status time_way(tl_lab *lab, const way *how, library_run *jobs, outcome *result) {
@@ -112,20 +113,36 @@ static tl_status time_way(tl_lab *lab, const way *how, library_run *jobs, outcom
     return TL_OK;
 }
 
+static tl_status skip_event(tl_event *event, tl_stream *stream, tl_error *error) {
+    (void)event, (void)stream, (void)error;
+    return TL_OK;
+}
+
+/* An event recorded during an inspection would never come, so this plan records none. */
+static tl_status inspect(const tl_lab *lab, const way *how, outcome *result) {
+    tl_backend backend = *lab->backend;
+    tl_context context = *lab->context;
+    library_run job = {lab, &context, how->slices, NULL};
+    backend.event_record = skip_event;
+    context.device.backend = &backend;
+    TL_TRY(make_plan(&job, result->kernel->name, TL_WHOLE));
+    const tl_status status =
+        backend.probe->inspect(run_plan, &job, lab->stream, &result->usage, lab->error);
+    tl_fbp_destroy(job.plan);
+    return status;
+}
+
 static tl_status time_library(tl_lab *lab, const way *how, outcome *result) {
-    library_run jobs[3]; /* the kernel, its twin, and one to inspect */
+    const library_run unmade = {lab, lab->context, how->slices, NULL};
+    library_run jobs[] = {[TL_WHOLE] = unmade, [TL_MEMORY_ONLY] = unmade};
     tl_fbp_report report = tl_fbp_report_default();
     tl_status status;
-    for (int i = 0; i < TL_COUNT(jobs); i++)
-        jobs[i] = (library_run){lab, how->slices, NULL};
-    TL_STEP(make_plan(&jobs[0], how->kernel, TL_WHOLE));
-    TL_STEP(tl_fbp_get_report(jobs[0].plan, &report, lab->error));
+    TL_STEP(make_plan(&jobs[TL_WHOLE], how->kernel, TL_WHOLE));
+    TL_STEP(tl_fbp_get_report(jobs[TL_WHOLE].plan, &report, lab->error));
     result->kernel = report.kernel;
-    TL_STEP(make_plan(&jobs[1], result->kernel->name, TL_MEMORY_ONLY));
+    TL_STEP(make_plan(&jobs[TL_MEMORY_ONLY], result->kernel->name, TL_MEMORY_ONLY));
     TL_STEP(time_way(lab, how, jobs, result));
-    TL_STEP(make_plan(&jobs[2], result->kernel->name, TL_WHOLE));
-    status =
-        lab->backend->probe->inspect(run_plan, &jobs[2], lab->stream, &result->usage, lab->error);
+    status = inspect(lab, how, result);
 done:
     for (int i = 0; i < TL_COUNT(jobs); i++)
         tl_fbp_destroy(jobs[i].plan);

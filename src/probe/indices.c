@@ -97,8 +97,8 @@ static int bits_for(int64_t extent) {
 /* A short list is copied until the GPU is full, and repeated until it is worth timing. */
 static tl_probe_task task_of(const tl_lab *lab, const request *job, tl_probe_path path,
                              int64_t *copies) {
-    const int64_t blocks = tl_ceil_div(job->threads, job->block_threads);
-    const int64_t count = job->threads * job->reads;
+    const int64_t blocks = tl_max(1, tl_ceil_div(job->threads, job->block_threads));
+    const int64_t count = tl_max(1, job->threads * job->reads);
     const int64_t room = lab->limits.resident_threads / (blocks * tl_max(job->block_threads, 64));
     *copies = lab->is_gpu ? tl_max(1, tl_min(room, 4 * TL_PROBE_MAX_INDICES / count)) : 1;
     tl_probe_task task = tl_task(lab, TL_PROBE_LISTED, path, 0);

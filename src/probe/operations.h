@@ -157,8 +157,8 @@ struct tl_probe_backend {
     tl_status (*open)(tl_probe_task *task, tl_stream *stream, tl_probe_usage *usage,
                       tl_error *error);
     void (*close)(tl_probe_task *task);
-    /* The most that any kernel queued by `call` uses. They do not run, and the plan is then good
-     * only for destroying. */
+    /* The most that any kernel queued by `call` uses. They do not run, and `call` must record no
+     * event. */
     tl_status (*inspect)(tl_probe_call *call, const void *user, tl_stream *stream,
                          tl_probe_usage *usage, tl_error *error);
 };
