@@ -4,7 +4,11 @@
  * the column and y falls with the line. At angle a,
  *     across = x cos a + y sin a,    along = source_axis - x sin a + y cos a,
  * and the point is seen in detector column center + u / pixel, where u is `across` (parallel),
- * source_detector * across / along (flat) or source_detector * atan(across / along) (curved). */
+ * source_detector * across / along (flat) or source_detector * atan(across / along) (curved).
+ *
+ * z is up, and row 0 and slice 0 are the top. In cone beam the point is seen in detector row
+ * center_row - v / row_pitch, where v is source_detector * z / along (flat) or
+ * source_detector * z / hypot(across, along) (curved). */
 #ifndef TOMOLITH_CT_H
 #define TOMOLITH_CT_H
 
@@ -12,9 +16,10 @@
 #include <tomolith/array.h>
 
 enum { TL_CT_MAX_VIEWS = 1 << 20, TL_CT_MAX_COLUMNS = 1 << 16, TL_CT_MAX_SIZE = 1 << 16 };
+enum { TL_CT_VECTOR_VALUES = 12 };
 
-/* In both, every detector row is a slice of its own. */
-typedef enum tl_beam { TL_BEAM_PARALLEL = 0, TL_BEAM_FAN = 1 } tl_beam;
+/* In parallel and fan beam, every detector row is a slice of its own. */
+typedef enum tl_beam { TL_BEAM_PARALLEL = 0, TL_BEAM_FAN = 1, TL_BEAM_CONE = 2 } tl_beam;
 
 typedef enum tl_detector {
     TL_DETECTOR_FLAT = 0,
@@ -30,13 +35,27 @@ typedef struct tl_ct_geometry {
     double pitch_mm;          /* between columns, along the arc if curved; default 1 */
     double row_pitch_mm;      /* between rows; 0 means the same as pitch_mm */
     double center_column;     /* where the axis is seen; NaN means (columns - 1) / 2 */
-    double source_axis_mm, source_detector_mm; /* fan beam only */
+    double source_axis_mm, source_detector_mm; /* fan and cone beam */
+
+    /* The rest is for cone beam. The central ray, from the source square to the axis, meets the
+     * detector at center_column and center_row. */
+    double center_row; /* NaN means (rows - 1) / 2; it may lie off the detector */
+    /* The detector is turned about that point, by up to 45 degrees each and in this order. Yaw
+     * takes its last column away from the source, and tilt its last row; a curved one has neither.
+     * With a lean, the axis is seen tan(lean_rad) further along the rows for each mm down the
+     * columns. */
+    double yaw_rad, tilt_rad, lean_rad;
+    /* Unless NULL, [view][12] for a flat detector on any orbit, in mm: x, y and z of the source, of
+     * the detector's middle, of the step to the next column and of that to the next row. Plans keep
+     * a copy. All but the beam and the counts is then ignored, and tl_ct_resolve() fills in mean
+     * pitches and distances, taking the origin for the axis. */
+    const double *vectors;
 } tl_ct_geometry;
 
 static inline tl_ct_geometry tl_ct_geometry_default(void) {
     TL_ZEROED(tl_ct_geometry, geometry);
     geometry.pitch_mm = 1;
-    geometry.center_column = NAN;
+    geometry.center_column = geometry.center_row = NAN;
     return geometry;
 }
 
@@ -45,6 +64,10 @@ typedef struct tl_ct_grid {
     int64_t size;    /* lines and columns of a slice; 0 means the detector's columns */
     double voxel_mm; /* 0 means the pitch divided by the magnification */
     double center_x_mm, center_y_mm; /* the middle of a slice, from the axis */
+    /* In cone beam voxels are cubes, and z = center_z_mm + ((slices - 1) / 2 - slice) * voxel_mm.
+     */
+    int64_t slices; /* 0 means the detector's rows; the other beams always have those */
+    double center_z_mm;
 } tl_ct_grid;
 
 static inline tl_ct_grid tl_ct_grid_default(void) {
@@ -55,6 +78,10 @@ static inline tl_ct_grid tl_ct_grid_default(void) {
 /* Validates both, and replaces the values that stand for defaults. `grid` may be NULL. */
 TL_API tl_status tl_ct_resolve(tl_ct_geometry *geometry, tl_ct_grid *grid, tl_error *error);
 
+/* The vectors, [view][12], of any cone-beam geometry with a flat detector. */
+TL_API tl_status tl_ct_get_vectors(const tl_ct_geometry *geometry, double *vectors,
+                                   tl_error *error);
+
 /* source_detector / source_axis, or 1 for a parallel beam. */
 TL_API double tl_ct_magnification(const tl_ct_geometry *geometry);
 
@@ -64,6 +91,13 @@ typedef struct tl_ct_coverage {
     int full_turn;      /* every ray is measured from both sides */
     double range_rad;   /* the arcs of all views together */
     double missing_rad; /* what a complete reconstruction would need in addition */
+    /* A full turn with the axis within 40% of the detector's width from one edge. Its field is as
+     * wide as `field_columns`, which is otherwise the detector's own. */
+    int offset_detector;
+    int64_t field_columns;
+    /* 0 for vectors whose source does not circle the z axis at one height, facing it: FDK cannot
+     * serve those, and the members above mean nothing. */
+    int is_circular;
 } tl_ct_coverage;
 
 static inline tl_ct_coverage tl_ct_coverage_default(void) {
@@ -83,6 +117,8 @@ typedef struct tl_ct_samples {
     /* [row][column], float32; absent while `data` is NULL. Zero strides give one level for all:
      * a flat of 1 makes the projections transmission. */
     tl_array flat, dark;
+    /* Beam hardening: an integral p becomes the sum of hardening[n] * p^n, unless all are 0. */
+    float hardening[6];
 } tl_ct_samples;
 
 static inline tl_ct_samples tl_ct_samples_default(void) {

@@ -4,8 +4,8 @@
 
 #include <tomolith/ct.h>
 
-/* Attenuations add where ellipsoids overlap. z is up, and 0 midway between the first and last row;
- * rows lie row_pitch_mm / magnification apart. */
+/* Attenuations add where ellipsoids overlap. z is up. In parallel and fan beam it is 0 midway
+ * between the first and last row, and rows lie row_pitch_mm / magnification apart. */
 typedef struct tl_ellipsoid {
     double attenuation_per_mm;
     double center_mm[3];

@@ -12,6 +12,7 @@
 #include <tomolith/denoise.h>
 #include <tomolith/differences.h>
 #include <tomolith/fbp.h>
+#include <tomolith/fdk.h>
 #include <tomolith/gather.h>
 #include <tomolith/oct.h>
 #include <tomolith/oct_calibration.h>
@@ -21,6 +22,7 @@
 #include <tomolith/plan.h>
 #include <tomolith/planner.h>
 #include <tomolith/probe.h>
+#include <tomolith/projector.h>
 #include <tomolith/sparse.h>
 #include <tomolith/status.h>
 #include <tomolith/verify.h>

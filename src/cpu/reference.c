@@ -49,6 +49,10 @@ static int read_row(const tl_ct_samples *samples, int view, int row, int columns
         if (samples->flat.data)
             values[column] =
                 log(element(&samples->flat, row, column, 0) - dark) - log(values[column] - dark);
+        double hardened = 0;
+        for (int power = TL_COUNT(samples->hardening) - 1; power >= 0; power--)
+            hardened = hardened * values[column] + samples->hardening[power];
+        values[column] = hardened;
     }
     int repaired = 0;
     for (int good = 0, last_good = -1; good <= columns; good++) {

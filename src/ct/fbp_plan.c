@@ -146,6 +146,8 @@ static tl_status build(tl_fbp *plan, const tl_ct_geometry *geometry, const tl_ct
     tl_fbp_options wanted;
     budget limits;
     TL_TRY(tl_geometry_adopt(&scan, geometry, error));
+    if (scan.beam == TL_BEAM_CONE)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT, "a cone beam needs tl_fdk_create()");
     TL_TRY(tl_grid_adopt(&volume, grid, &scan, error));
     TL_TRY(TL_ADOPT(tl_fbp_options, &wanted, options, error));
     plan->has_relay = !is_on_host(plan) && !wanted.device_arrays_only;

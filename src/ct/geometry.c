@@ -2,6 +2,7 @@
 #include "ct/geometry.h"
 #include "core/options.h"
 #include "core/sizes.h"
+#include "ct/frames.h"
 #include <inttypes.h>
 
 static const double MAX_HALF_FAN_RAD = 85 * M_PI / 180;
@@ -41,12 +42,13 @@ double tl_half_fan(const tl_ct_geometry *geometry) {
 }
 
 static tl_status expect_beam(const tl_ct_geometry *geometry, tl_error *error) {
-    if (geometry->beam > TL_BEAM_FAN || geometry->detector > TL_DETECTOR_CURVED)
+    if (geometry->beam > TL_BEAM_CONE || geometry->detector > TL_DETECTOR_CURVED)
         return TL_FAIL(error, TL_ERROR_ARGUMENT, "the kind of beam or detector is out of range");
     if (geometry->beam == TL_BEAM_PARALLEL)
         return geometry->detector == TL_DETECTOR_FLAT
                    ? TL_OK
-                   : TL_FAIL(error, TL_ERROR_ARGUMENT, "a curved detector needs a fan beam");
+                   : TL_FAIL(error, TL_ERROR_ARGUMENT,
+                             "a curved detector needs a fan or cone beam");
     TL_TRY(expect_length(geometry->source_axis_mm, "the source-axis distance", error));
     TL_TRY(expect_length(geometry->source_detector_mm, "the source-detector distance", error));
     if (tl_half_fan(geometry) > MAX_HALF_FAN_RAD)
@@ -58,14 +60,40 @@ static tl_status expect_beam(const tl_ct_geometry *geometry, tl_error *error) {
     return TL_OK;
 }
 
+static tl_status expect_cone(const tl_ct_geometry *geometry, tl_error *error) {
+    const double turns[] = {geometry->yaw_rad, geometry->tilt_rad, geometry->lean_rad};
+    for (int i = 0; i < TL_COUNT(turns); i++) {
+        if (turns[i] != 0 && geometry->beam != TL_BEAM_CONE)
+            return TL_FAIL(error, TL_ERROR_ARGUMENT, "a yaw, tilt or lean needs a cone beam");
+        if (!(fabs(turns[i]) <= M_PI / 4 + 1e-9))
+            return TL_FAIL(error, TL_ERROR_ARGUMENT,
+                           "the detector is turned by %g degrees, and the limit is 45",
+                           turns[i] * 180 / M_PI);
+    }
+    if (geometry->beam != TL_BEAM_CONE)
+        return TL_OK;
+    if (geometry->detector == TL_DETECTOR_CURVED &&
+        (geometry->vectors || geometry->yaw_rad != 0 || geometry->tilt_rad != 0))
+        return TL_FAIL(error, TL_ERROR_ARGUMENT,
+                       "a curved detector may lean, but takes no yaw, tilt or vectors");
+    if (!(fabs(geometry->center_row) <= 16.0 * TL_CT_MAX_COLUMNS))
+        return TL_FAIL(error, TL_ERROR_ARGUMENT, "the central row %g is far from any detector",
+                       geometry->center_row);
+    return expect_count(geometry->rows, TL_CT_MAX_COLUMNS, "the number of rows", error);
+}
+
 tl_status tl_geometry_adopt(tl_ct_geometry *mine, const tl_ct_geometry *callers, tl_error *error) {
     TL_TRY(TL_ADOPT(tl_ct_geometry, mine, callers, error));
     TL_TRY(expect_count(mine->views, TL_CT_MAX_VIEWS, "the number of views", error));
     TL_TRY(expect_count(mine->rows, INT32_MAX, "the number of rows", error));
     TL_TRY(expect_count(mine->columns, TL_CT_MAX_COLUMNS, "the number of columns", error));
-    if (!mine->angles_rad)
+    if (mine->vectors && mine->beam != TL_BEAM_CONE)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT, "vectors need a cone beam");
+    if (mine->vectors)
+        TL_TRY(tl_measure_vectors(mine, error));
+    else if (!mine->angles_rad)
         return TL_FAIL(error, TL_ERROR_ARGUMENT, "the geometry has no angles");
-    for (int64_t view = 0; view < mine->views; view++)
+    for (int64_t view = 0; !mine->vectors && view < mine->views; view++)
         if (!isfinite(mine->angles_rad[view]))
             return TL_FAIL(error, TL_ERROR_ARGUMENT,
                            "the angle of view %" PRId64 " of %" PRId64
@@ -82,7 +110,10 @@ tl_status tl_geometry_adopt(tl_ct_geometry *mine, const tl_ct_geometry *callers,
         return TL_FAIL(error, TL_ERROR_ARGUMENT,
                        "the axis at column %g is off the detector, whose columns are 0 to %.0f",
                        mine->center_column, last);
-    return expect_beam(mine, error);
+    if (isnan(mine->center_row))
+        mine->center_row = (double)(mine->rows - 1) / 2;
+    TL_TRY(expect_beam(mine, error));
+    return expect_cone(mine, error);
 }
 
 /* From the axis to the farthest voxel. */
@@ -106,6 +137,20 @@ tl_status tl_grid_adopt(tl_ct_grid *mine, const tl_ct_grid *callers, const tl_ct
                        "the volume reaches %g mm from the axis, and a detector column is %g mm "
                        "there; check the voxel size and the volume's center",
                        reach_mm(mine), column_mm);
+    if (geometry->beam != TL_BEAM_CONE) {
+        mine->slices = geometry->rows;
+        return mine->center_z_mm == 0
+                   ? TL_OK
+                   : TL_FAIL(error, TL_ERROR_ARGUMENT, "only a cone beam's volume can move in z");
+    }
+    if (mine->slices == 0)
+        mine->slices = geometry->rows;
+    TL_TRY(expect_count(mine->slices, TL_CT_MAX_SIZE, "the number of slices", error));
+    if (!(fabs(mine->center_z_mm) + (double)mine->slices * mine->voxel_mm / 2 <=
+          MAX_REACH_COLUMNS * geometry->row_pitch_mm / tl_ct_magnification(geometry)))
+        return TL_FAIL(error, TL_ERROR_ARGUMENT,
+                       "the volume reaches too far along the axis; check the voxel size and the "
+                       "volume's center");
     return TL_OK;
 }
 
@@ -152,7 +197,7 @@ static tl_ray_model choose_model(const tl_ct_geometry *geometry, double reach) {
 tl_status tl_backproject_problem_make(tl_backproject_problem *problem,
                                       const tl_ct_geometry *geometry, const tl_ct_grid *grid,
                                       int slices, tl_error *error) {
-    const bool is_fan = geometry->beam == TL_BEAM_FAN;
+    const bool is_fan = geometry->beam != TL_BEAM_PARALLEL;
     const double half = 0.5 * (double)(grid->size - 1), center = floor(geometry->center_column);
     const double reach = is_fan ? reach_mm(grid) / geometry->source_axis_mm : 0;
     *problem = (tl_backproject_problem){

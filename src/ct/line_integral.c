@@ -2,6 +2,7 @@
 #include "ct/line_integral.h"
 #include "core/array.h"
 #include "core/options.h"
+#include "core/sizes.h"
 
 int tl_row_of_integrals(const tl_ct_samples *samples, int64_t view, int64_t row, float *out,
                         int64_t step) {
@@ -39,6 +40,13 @@ tl_status tl_samples_adopt(tl_ct_samples *mine, const tl_ct_samples *callers, in
     if (mine->projections.shape[2] > TL_CT_MAX_COLUMNS)
         return TL_FAIL(error, TL_ERROR_ARGUMENT, "the projections have more than %d columns",
                        TL_CT_MAX_COLUMNS);
+    float size = 0;
+    for (int power = 0; power < TL_COUNT(mine->hardening); power++)
+        size += fabsf(mine->hardening[power]);
+    if (!isfinite(size))
+        return TL_FAIL(error, TL_ERROR_ARGUMENT, "the beam-hardening terms are not all finite");
+    if (size == 0)
+        mine->hardening[1] = 1;
     if (mine->dark.data && !mine->flat.data)
         return TL_FAIL(error, TL_ERROR_ARGUMENT, "a dark was given without a flat");
     TL_TRY(expect_field(&mine->flat, "flat", &mine->projections, error));

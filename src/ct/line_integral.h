@@ -16,17 +16,27 @@ TL_KERNEL_INLINE float tl_level(const tl_array *field, int64_t row, int column) 
     return ((const float *)field->data)[row * field->strides[0] + column * field->strides[1]];
 }
 
-/* Not finite for a bad sample: a dead pixel, a count at or below the dark, or a NaN. */
+TL_KERNEL_INLINE float tl_hardened(const tl_ct_samples *samples, float integral) {
+    const float *terms = samples->hardening;
+    return terms[0] +
+           integral *
+               (terms[1] +
+                integral * (terms[2] +
+                            integral * (terms[3] + integral * (terms[4] + integral * terms[5]))));
+}
+
+/* Of samples that tl_samples_adopt() has seen. Not finite for a bad sample: a dead pixel, a count
+ * at or below the dark, or a NaN. */
 TL_KERNEL_INLINE float tl_line_integral(const tl_ct_samples *samples, int64_t view, int64_t row,
                                         int column) {
     const int64_t *strides = samples->projections.strides;
     const float value = tl_element(samples->projections.data, samples->projections.type,
                                    view * strides[0] + row * strides[1] + column * strides[2]);
     if (!samples->flat.data)
-        return value;
+        return tl_hardened(samples, value);
     const float dark = samples->dark.data ? tl_level(&samples->dark, row, column) : 0.0F;
     const float open = tl_level(&samples->flat, row, column) - dark;
-    return open > 0 ? logf(open / (value - dark)) : NAN;
+    return open > 0 ? tl_hardened(samples, logf(open / (value - dark))) : NAN;
 }
 
 /* A run of bad samples in a row, and the good values on either side of it. */
@@ -65,7 +75,8 @@ TL_KERNEL_INLINE float tl_gap_value(const tl_gap *gap, int column) {
 int tl_row_of_integrals(const tl_ct_samples *samples, int64_t view, int64_t row, float *out,
                         int64_t step);
 
-/* Validates the caller's struct and copies it. A negative extent accepts any. */
+/* Validates the caller's struct and copies it, with a polynomial that is never all 0. A negative
+ * extent accepts any. */
 tl_status tl_samples_adopt(tl_ct_samples *mine, const tl_ct_samples *callers, int64_t views,
                            int64_t columns, tl_error *error);
 #endif

@@ -1,6 +1,8 @@
-/* Projecting and drawing ellipsoids. A slice cuts each in an ellipse. */
+/* Projecting and drawing ellipsoids. A slice cuts each in an ellipse, which is all that
+ * parallel and fan beams see. */
 #include "core/array.h"
 #include "core/sizes.h"
+#include "ct/frames.h"
 #include "ct/geometry.h"
 #include <tomolith/phantom.h>
 
@@ -10,10 +12,12 @@ typedef struct ellipse {
     double to_u[2], to_v[2];
 } ellipse;
 
-static bool cut(const tl_ellipsoid *part, const tl_ct_geometry *geometry, int64_t row,
-                ellipse *made) {
-    const double z = (0.5 * (double)(geometry->rows - 1) - (double)row) * geometry->row_pitch_mm /
-                     tl_ct_magnification(geometry);
+static double height_of_row(const tl_ct_geometry *geometry, int64_t row) {
+    return (0.5 * (double)(geometry->rows - 1) - (double)row) * geometry->row_pitch_mm /
+           tl_ct_magnification(geometry);
+}
+
+static bool cut(const tl_ellipsoid *part, double z, ellipse *made) {
     const double height = (z - part->center_mm[2]) / part->radii_mm[2];
     if (fabs(height) >= 1)
         return false;
@@ -74,6 +78,41 @@ static ray ray_to(const tl_ct_geometry *scan, int64_t view, int64_t column) {
                      : ((double)column - scan->center_column) * scan->pitch_mm};
 }
 
+/* A step in space as one in the frame where the ellipsoid is the unit ball. */
+static tl_vector in_ball(const tl_ellipsoid *part, double cosine, double sine, tl_vector step) {
+    return (tl_vector){(cosine * step.x + sine * step.y) / part->radii_mm[0],
+                       (cosine * step.y - sine * step.x) / part->radii_mm[1],
+                       step.z / part->radii_mm[2]};
+}
+
+/* Adds one ellipsoid to a row of a cone-beam view. */
+static void add_chords(const tl_ellipsoid *part, const tl_ct_geometry *scan, const tl_frame *frame,
+                       int64_t row, float *line, int64_t step) {
+    const double cosine = cos(part->turn_rad), sine = sin(part->turn_rad), *at = part->center_mm;
+    const tl_vector source =
+        in_ball(part, cosine, sine, tl_along(frame->source, -1, (tl_vector){at[0], at[1], at[2]}));
+    for (int64_t column = 0; column < scan->columns; column++) {
+        const tl_vector beam = tl_ray_to(scan, frame, (double)row, (double)column);
+        const tl_vector own = in_ball(part, cosine, sine, beam), miss = tl_cross(source, own);
+        const double speed = tl_dot(own, own), inside = speed - tl_dot(miss, miss);
+        if (inside > 0)
+            line[column * step] +=
+                (float)(2 * part->attenuation_per_mm * sqrt(inside * tl_dot(beam, beam)) / speed);
+    }
+}
+
+static void project_cone(const tl_ellipsoid *parts, int part_count, const tl_ct_geometry *scan,
+                         int64_t first_view, const tl_array *projections) {
+#pragma omp parallel for
+    for (int64_t index = 0; index < projections->shape[0] * scan->rows; index++) {
+        const int64_t view = index / scan->rows, row = index % scan->rows;
+        const tl_frame frame = tl_frame_of(scan, first_view + view);
+        float *line = clear_line(projections, view, row);
+        for (int i = 0; i < part_count; i++)
+            add_chords(&parts[i], scan, &frame, row, line, projections->strides[2]);
+    }
+}
+
 tl_status tl_phantom_project(const tl_ellipsoid *parts, int part_count,
                              const tl_ct_geometry *geometry, int64_t first_view,
                              const tl_array *projections, tl_error *error) {
@@ -83,6 +122,10 @@ tl_status tl_phantom_project(const tl_ellipsoid *parts, int part_count,
     TL_TRY(expect_arguments(parts, part_count, projections,
                             (int64_t[]){-1, scan.rows, scan.columns}, first_view, scan.views,
                             error));
+    if (scan.beam == TL_BEAM_CONE) {
+        project_cone(parts, part_count, &scan, first_view, projections);
+        return TL_OK;
+    }
     TL_TRY(TL_NEW(rays, scan.columns, "the rays", error));
     for (int64_t view = 0; view < projections->shape[0]; view++) {
         for (int64_t column = 0; column < scan.columns; column++)
@@ -91,7 +134,7 @@ tl_status tl_phantom_project(const tl_ellipsoid *parts, int part_count,
             float *line = clear_line(projections, view, row);
             ellipse shape;
             for (int i = 0; i < part_count; i++) {
-                if (!cut(&parts[i], &scan, row, &shape))
+                if (!cut(&parts[i], height_of_row(&scan, row), &shape))
                     continue;
                 for (const ray *beam = rays; beam < rays + scan.columns; beam++)
                     line[(beam - rays) * projections->strides[2]] +=
@@ -113,14 +156,17 @@ tl_status tl_phantom_draw(const tl_ellipsoid *parts, int part_count, const tl_ct
     TL_TRY(tl_geometry_adopt(&scan, geometry, error));
     TL_TRY(tl_grid_adopt(&box, grid, &scan, error));
     TL_TRY(expect_arguments(parts, part_count, volume, (int64_t[]){-1, box.size, box.size},
-                            first_slice, scan.rows, error));
+                            first_slice, box.slices, error));
     const double middle = 0.5 * (double)(box.size - 1);
     for (int64_t slice = 0; slice < volume->shape[0]; slice++)
         for (int64_t line = 0; line < box.size; line++) {
+            const double below = (double)(first_slice + slice) - 0.5 * (double)(box.slices - 1);
+            const double z = scan.beam == TL_BEAM_CONE ? box.center_z_mm - below * box.voxel_mm
+                                                       : height_of_row(&scan, first_slice + slice);
             float *voxels = clear_line(volume, slice, line);
             ellipse shape;
             for (int i = 0; i < part_count; i++) {
-                if (!cut(&parts[i], &scan, first_slice + slice, &shape))
+                if (!cut(&parts[i], z, &shape))
                     continue;
                 const double y = box.center_y_mm + (middle - (double)line) * box.voxel_mm - shape.y;
                 for (int64_t column = 0; column < box.size; column++) {

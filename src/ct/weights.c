@@ -4,8 +4,9 @@
 #include "core/sizes.h"
 #include "ct/geometry.h"
 #include "ct/orbit.h"
+#include "ct/upright.h"
 
-static const double FADE_RAD = 30 * M_PI / 180;
+static const double FADE_RAD = 30 * M_PI / 180, OFFSET_SHARE = 0.4;
 
 /* In a parallel scan short of a full turn, opposite views stand in for each other, so the arcs are
  * shared out round a half turn. `coverage` gets what the whole turn shows: all but the missing
@@ -15,7 +16,12 @@ static tl_status make_orbit(tl_orbit *orbit, const tl_ct_geometry *geometry,
     TL_TRY(tl_orbit_make(orbit, geometry, 2 * M_PI, error));
     coverage->full_turn = orbit->is_closed;
     coverage->range_rad = orbit->covered_rad;
-    if (geometry->beam == TL_BEAM_FAN ||
+    const double last = (double)geometry->columns - 1;
+    const double near = fmin(geometry->center_column, last - geometry->center_column);
+    coverage->offset_detector = orbit->is_closed && near + 0.5 < OFFSET_SHARE * (last + 1);
+    coverage->field_columns =
+        geometry->columns + (coverage->offset_detector ? (int64_t)ceil(last - 2 * near) : 0);
+    if (geometry->beam != TL_BEAM_PARALLEL || coverage->offset_detector ||
         (orbit->is_closed && orbit->widest_gap_rad <= 1.5 * orbit->step_rad))
         return TL_OK;
     free(orbit->stops);
@@ -65,6 +71,15 @@ static double share_by_presence(const tl_orbit *orbit, const double *presence, c
     return presence[stop->view] / (presence[stop->view] + opposite);
 }
 
+/* With an offset detector, only the columns about the axis are measured from both sides. Their
+ * share rises smoothly from 0 at the near edge to 1 at its mirror image. */
+static double share_of_overlap(const tl_ct_geometry *geometry, int64_t column) {
+    const double center = geometry->center_column, last = (double)geometry->columns - 1;
+    const double near = fmax(fmin(center, last - center), 0.5);
+    const double outward = 2 * center < last ? (double)column - center : center - (double)column;
+    return rise(fmax(outward + near, 0), 2 * near);
+}
+
 static bool has_holes(const tl_orbit *orbit) {
     return span_rad(orbit) - orbit->covered_rad > orbit->step_rad;
 }
@@ -81,7 +96,7 @@ tl_status tl_sample_weights(const tl_ct_geometry *geometry, float *weights, tl_e
         fan_rad[column] = tl_fan_angle(geometry, (double)column);
         cosine[column] = cos(fan_rad[column]);
     }
-    const bool is_short = geometry->beam == TL_BEAM_FAN && !coverage.full_turn;
+    const bool is_short = geometry->beam != TL_BEAM_PARALLEL && !coverage.full_turn;
     if (is_short && has_holes(&orbit)) {
         TL_STEP(TL_NEW(presence, geometry->views, "the weights", error));
         mark_presence(&orbit, presence);
@@ -90,8 +105,9 @@ tl_status tl_sample_weights(const tl_ct_geometry *geometry, float *weights, tl_e
         for (int64_t column = 0; column < geometry->columns; column++) {
             const double share = presence
                                      ? share_by_presence(&orbit, presence, stop, fan_rad[column])
-                                 : is_short ? parker(&orbit, stop, fan_rad[column])
-                                            : M_PI / orbit.period_rad;
+                                 : is_short                 ? parker(&orbit, stop, fan_rad[column])
+                                 : coverage.offset_detector ? share_of_overlap(geometry, column)
+                                                            : M_PI / orbit.period_rad;
             weights[stop->view * geometry->columns + column] =
                 (float)(stop->arc_rad * share * cosine[column]);
         }
@@ -128,12 +144,19 @@ tl_status tl_ct_get_coverage(const tl_ct_geometry *geometry, tl_ct_coverage *cov
     tl_status status;
     tl_ct_geometry scan;
     tl_ct_coverage found = tl_ct_coverage_default();
-    tl_orbit orbit;
+    tl_upright upright;
+    tl_orbit orbit = {0};
     TL_TRY(tl_geometry_adopt(&scan, geometry, error));
-    TL_STEP(make_orbit(&orbit, &scan, &found, error));
-    found.missing_rad = missing_rad(&orbit, &scan);
+    TL_STEP(tl_upright_make(&upright, &scan, error));
+    found.field_columns = scan.columns;
+    found.is_circular = upright.is_circular;
+    if (found.is_circular) {
+        TL_STEP(make_orbit(&orbit, &upright.geometry, &found, error));
+        found.missing_rad = missing_rad(&orbit, &upright.geometry);
+    }
     status = TL_HAND_BACK(tl_ct_coverage, coverage, &found, error);
 done:
+    free(upright.angles_rad);
     free(orbit.stops);
     return status;
 }

@@ -40,7 +40,8 @@ typedef struct device_setting {
 enum { VALUES_COUNTS, VALUES_TRANSMISSION, VALUES_ATTENUATION };
 enum { LAYOUT_PROJECTIONS, LAYOUT_SINOGRAMS };
 enum { ORDER_LITTLE, ORDER_BIG };
-enum { METHOD_FBP };
+enum { METHOD_FBP, METHOD_SIRT, METHOD_SART, METHOD_CGLS, METHOD_MLEM, METHOD_TV };
+enum { START_ZERO, START_FBP };
 enum { PHANTOM_SHEPP_LOGAN, PHANTOM_DISC, PHANTOM_BALLS };
 
 enum { SAMPLE_LAYERS, SAMPLE_MIRRORS, SAMPLE_FLOW };
@@ -60,7 +61,8 @@ typedef struct settings {
     int geometry, detector;
     double source_axis, source_detector, pixel_angle;
     number_list pixel;
-    numbers_or_text center;
+    numbers_or_text center, lean; /* the lean is in degrees */
+    double center_row;
     bool flip_columns;
     numbers_or_text angles;
     double angle_step;
@@ -77,7 +79,8 @@ typedef struct settings {
     double voxel, hounsfield, object_width;
     index_range slices;
     number_list volume_center;
-    int method, filter;
+    int method, filter, start, nonnegative;
+    int64_t subsets;
 
     int64_t row, trials;
     double trial_step;

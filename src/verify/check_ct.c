@@ -134,7 +134,8 @@ static const void *bind_filter(tl_exercise *exercise, const tl_buffers *buffers)
     made->filter =
         (tl_filter_task){.samples = {.projections = placed(made->inputs[0], buffers->inputs[0]),
                                      .flat = as_field(&made->inputs[1], buffers->inputs[1]),
-                                     .dark = as_field(&made->inputs[2], buffers->inputs[2])},
+                                     .dark = as_field(&made->inputs[2], buffers->inputs[2]),
+                                     .hardening = {0, 1}},
                          .filtered = placed(made->output, buffers->output),
                          .repaired = buffers->counter};
     return &made->filter;
@@ -219,7 +220,7 @@ static tl_status describe(trial *made, const shape *form, double *angles_rad, tl
         .source_axis_mm = form->source * width_mm,
         .source_detector_mm = form->source * width_mm * magnification};
     made->grid = (tl_ct_grid){sizeof made->grid, form->size, form->voxel * pitch_mm / magnification,
-                              form->shift * width_mm, -0.5 * form->shift * width_mm};
+                              form->shift * width_mm, .center_y_mm = -0.5 * form->shift * width_mm};
     made->exercise.exact_limit = 1e-4 * fmax(1, form->columns / 1024.0);
     snprintf(
         made->exercise.description, sizeof made->exercise.description,

@@ -81,7 +81,7 @@ tl_status setup_make(setup *made, const scan *input, job *work, tl_error *error)
     }
     if (set->center.numbers.count)
         geometry->center_column = set->center.numbers.values[0];
-    set->method = METHOD_FBP;
+    set->method = set->method == UNSET ? METHOD_FBP : set->method;
     set->filter = set->filter == UNSET ? TL_FILTER_RAMP : set->filter;
     choose_pitch(made, work);
     TL_TRY(choose_grid(made, set, error));
