@@ -32,6 +32,14 @@ def test_bars_are_in_proportion_on_one_scale_for_all_cards(render):
     assert colors[0][0] != colors[0][1] == colors[1][0]
 
 
+def test_a_path_has_one_color_throughout(render):
+    many = experiment("many", **{name: {"near": 1} for name in [*"abcde", "texture"]})
+    _, body, _ = render(document(experiment(), many))
+    few, more = ([it.get("fill") for it in svg.findall("g[g]")] for svg in body.iter("svg"))
+    assert few[-1] == more[-1]
+    assert len(set(more)) == 6
+
+
 def test_lines_over_decades_are_logarithmic(render):
     _, body, _ = render(document(experiment(plain={4: 1, 64: 100, 1024: 10000})))
     points = [it.split(",") for it in body.find(".//polyline").get("points").split()]

@@ -32,6 +32,29 @@ static void number_names(json_t *numbered, const json_t *list, const char *key) 
     }
 }
 
+/* A usual name has the style of its place in that list, and the others take those left over. */
+static void choose_styles(json_t *styles, const json_t *peers, const char *const *usual) {
+    uint64_t taken = 0;
+    const char *name;
+    json_t *style;
+    number_names(styles, peers, "name");
+    json_object_foreach (styles, name, style) {
+        json_integer_set(style, -1);
+        for (int i = 0; usual && usual[i]; i++)
+            if (strcmp(name, usual[i]) == 0) {
+                json_integer_set(style, i);
+                taken |= (uint64_t)1 << i;
+            }
+    }
+    int next = 0;
+    json_object_foreach (styles, name, style) {
+        while (next < 64 && taken >> next & 1)
+            next++;
+        if (json_integer_value(style) < 0)
+            json_integer_set(style, next++);
+    }
+}
+
 static axis value_axis(const chart *wanted, const json_t *peers) {
     extent values = {INFINITY, -INFINITY};
     widen(&values, peers, "value");
@@ -160,7 +183,7 @@ static double lay_legend(const canvas *sheet, double y, bool draws) {
 void chart_draw(FILE *out, const chart *wanted) {
     const json_t *peers = wanted->peers ? wanted->peers : wanted->series;
     canvas sheet = {out, wanted, .styles = json_object(), .labels = json_object()};
-    number_names(sheet.styles, peers, "name");
+    choose_styles(sheet.styles, peers, wanted->usual_names);
     for (size_t i = 0; wanted->has_bars && i < json_array_size(wanted->series); i++)
         number_names(sheet.labels, json_object_get(json_array_get(wanted->series, i), "points"),
                      "label");

@@ -20,6 +20,8 @@ typedef struct chart {
     bool has_bars, has_log_x;
     bool may_omit_zero; /* as for decibels; the values are then never drawn logarithmically */
     int width, top;     /* in pixels; `top` places it within a larger drawing */
+    /* Up to 64, and then NULL: series that have one color in every chart. May be NULL. */
+    const char *const *usual_names;
 } chart;
 
 /* Writes one <svg> element. */

@@ -51,14 +51,15 @@ static void end_point(const canvas *sheet, const json_t *point, double x, double
 static void label_bar(const canvas *sheet, const json_t *point, double x, double pitch) {
     const double value = io_number_of(point, "value");
     const double top = axis_place(&sheet->y, fmax(fmax(value, io_number_of(point, "high")), 0)) - 4;
-    if (pitch >= 32)
+    const number_text number = short_number(value);
+    if (pitch >= fmax(32, 6.2 * (double)strlen(number.text)))
         fprintf(sheet->out, "<text x='%.1f' y='%.1f' font-size='11' text-anchor='middle'", x, top);
     else if (pitch >= 9)
         fprintf(sheet->out, "<text transform='translate(%.1f %.1f)rotate(-90)' font-size='9.5'",
                 x + 3.3, top);
     else
         return;
-    markup(sheet->out, " fill='#444'>@</text>", short_number(value).text);
+    markup(sheet->out, " fill='#444'>@</text>", number.text);
 }
 
 static int points_labeled(const json_t *series, const char *label) {

@@ -114,6 +114,9 @@ static bool is_evenly_spaced(const json_t *experiment) {
 }
 
 static void put_chart(FILE *out, const json_t *match, const json_t *experiment, int width) {
+    static const char *const paths[] = {"global",  "global past L1", "read-only",
+                                        "texture", "2D array",       "3D array",
+                                        "shared",  "constant",       NULL};
     json_t *peers = json_array(), *other;
     size_t run;
     json_array_foreach (match, run, other)
@@ -124,7 +127,8 @@ static void put_chart(FILE *out, const json_t *match, const json_t *experiment, 
     const bool has_bars = strcmp(io_text_of(experiment, "plot"), "bars") == 0;
     chart_draw(out, &(chart){json_object_get(experiment, "series"), peers, title,
                              io_text_of(experiment, "x-name"), has_bars,
-                             .has_log_x = !is_evenly_spaced(experiment), .width = width});
+                             .has_log_x = !is_evenly_spaced(experiment), .width = width,
+                             .usual_names = paths});
     json_decref(peers);
 }
 
@@ -176,7 +180,8 @@ void write_html(FILE *out, json_t *runs) {
         put_experiment(&report, json_array_get(report.matches, index));
     }
     fputs("<footer>Made by <code>tomolith probe</code>. A bar or a point is the median of its "
-          "repeats, and a whisker their spread; point at one for its numbers.</footer>\n"
+          "repeats, and a whisker their spread; point at one for its numbers. "
+          "Where lines coincide, the first in the legend lies on top.</footer>\n"
           "</main>\n</body>\n</html>\n",
           out);
     json_decref(report.names);
