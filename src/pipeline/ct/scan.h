@@ -25,6 +25,11 @@ typedef struct scan {
     bool needs_open_beam; /* counts whose flat is yet to be taken from the detector's edges */
     bool guessed_values;
 
+    /* From a vendor's file, whose signs are left to the data. The offset is the axis's, in columns
+     * from the detector's middle; 0 stands for none stated. */
+    bool sense_is_open; /* the angles may need negating */
+    double stated_offset, stated_lean_deg;
+
     /* The rows at hand. */
     void *window;
     int64_t capacity, first_row, held_rows;
