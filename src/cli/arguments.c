@@ -2,7 +2,7 @@
 #include "cli/command.h"
 #include "core/sizes.h"
 #include "io/octproz.h"
-#include "io/text.h"
+#include "io/words.h"
 #include <getopt.h>
 
 enum { MOST_OPTIONS = 128, FIRST_CODE = 256 };
@@ -125,9 +125,17 @@ done:
     return status;
 }
 
+/* Asking for a simpler beam sets aside what only the file's own has, and vectors all its geometry.
+ */
+static bool is_set_aside(const settings *asked, const char *key) {
+    const bool is_of_cone = io_has_word(key, "row lean tilt yaw helix laminography");
+    return asked->vectors                        ? strcmp(key, "layout") != 0
+           : asked->geometry == TL_BEAM_PARALLEL ? is_of_cone || io_has_word(key, "source detector")
+                                                 : is_of_cone && asked->geometry == TL_BEAM_FAN;
+}
+
 tl_status apply_file_settings(invocation *call, const char *path, json_t *stated, tl_error *error) {
-    /* Asking for a parallel beam sets aside all that the file says of a fan. */
-    const bool is_parallel = call->work.settings.geometry == TL_BEAM_PARALLEL;
+    const settings asked = call->work.settings;
     tl_status status = TL_OK;
     const char *key;
     json_t *value, *layer = json_object();
@@ -135,8 +143,7 @@ tl_status apply_file_settings(invocation *call, const char *path, json_t *stated
         const cli_option *which = find_option(key, call->command->bit);
         char what[800];
         snprintf(what, sizeof what, "in %.700s, %.60s", path, key);
-        if (!which || !which->from_scan ||
-            (is_parallel && (strstr(key, "source") || strstr(key, "detector"))))
+        if (!which || !which->from_scan || is_set_aside(&asked, key))
             continue;
         if (apply(call, layer, which, json_string_value(value), what, error) != TL_OK)
             TL_STEP(error->status = TL_ERROR_DATA);

@@ -4,6 +4,7 @@
 #include "core/sizes.h"
 #include "io/text.h"
 #include "pipeline/ct/survey.h"
+#include "pipeline/ct/volume_files.h"
 #include "pipeline/statistics.h"
 #include <inttypes.h>
 
@@ -37,7 +38,7 @@ static tl_status describe_file(job *work, const scan *input, tl_error *error) {
 static tl_status rehearse(invocation *call, scan *input, setup *made, tl_error *error) {
     job *work = &call->work;
     TL_TRY(prepare_input(call, input, made, error));
-    TL_TRY(resolve_range(&work->settings.slices, input->rows, "--slices", "rows", error));
+    TL_TRY(volume_choose_slices(input, made, work, error));
     TL_TRY(survey_scan(input, made, work, false, error));
     if (!work->settings.json) {
         say_scan(stdout, work, input);

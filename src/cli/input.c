@@ -29,16 +29,26 @@ tl_status expect_content(const char *path, const json_t *metadata, const char *w
                    path, content, wanted);
 }
 
+/* What the file says of itself is said of the detector before --flip-columns. */
+static void mirror_stated(settings *set, const settings *asked, int64_t columns) {
+    if (!asked->center.numbers.count)
+        set->center.numbers.values[0] = (double)columns - 1 - set->center.numbers.values[0];
+    if (!asked->lean.numbers.count)
+        set->lean.numbers.values[0] *= -1;
+    if (isnan(asked->detector_yaw))
+        set->detector_yaw *= -1;
+}
+
 tl_status prepare_input(invocation *call, scan *input, setup *made, tl_error *error) {
     job *work = &call->work;
+    settings *set = &work->settings;
+    const settings asked = *set;
     TL_TRY(expect_content(input->path, input->file->metadata, "scan", error));
-    const bool had_center = work->settings.center.numbers.count > 0;
     TL_TRY(apply_file_settings(call, input->path, input->file->settings, error));
     TL_TRY(scan_prepare(input, work, error));
-    double *center = work->settings.center.numbers.values;
-    if (input->flips && !had_center && work->settings.center.numbers.count)
-        *center = (double)input->columns - 1 - *center;
-    work->settings.shape =
-        (number_list){3, {(double)input->file_views, (double)input->rows, (double)input->columns}};
+    if (input->flips)
+        mirror_stated(set, &asked, input->file_columns);
+    set->shape = (number_list){
+        3, {(double)input->file_views, (double)input->file_rows, (double)input->file_columns}};
     return setup_make(made, input, work, error);
 }

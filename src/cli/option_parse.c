@@ -7,7 +7,7 @@
 #include <strings.h>
 #include <tomolith/context.h>
 
-/* Up to four numbers between any of `separators`; an empty one is NaN. A count of 0 if not so. */
+/* Up to six numbers between any of `separators`; an empty one is NaN. A count of 0 if not so. */
 static number_list split(const char *text, const char *separators) {
     number_list list = {0};
     for (bool is_last = false; !is_last; list.count++) {

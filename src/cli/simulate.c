@@ -13,8 +13,7 @@ static tl_status run(invocation *call, tl_error *error) {
     if (!set->quiet)
         say(stderr, "wrote     %s: %.0f views of %s, %s beam, pixel %g mm, axis at column %g",
             set->output, set->shape.values[0], set->flats.numbers.count ? "counts" : "attenuation",
-            set->geometry == TL_BEAM_FAN ? "fan" : "parallel", set->pixel.values[0],
-            set->center.numbers.values[0]);
+            beam_name((tl_beam)set->geometry), set->pixel.values[0], set->center.numbers.values[0]);
     return TL_OK;
 }
 
@@ -25,16 +24,17 @@ const command simulate_command = {
     1,
     1,
     .purpose = "make a CT scan or OCT spectra with a known answer",
-    .about = "Projects a phantom in closed form. HDF5 and TIFF files keep their geometry, so "
-             "`tomolith ct`\n"
-             "needs no flag for it. By default the field of view is about 128 mm wide; a parallel "
-             "scan covers\n"
-             "180 degrees, and a fan scan 360 with the source 250 mm from the axis and 500 from "
-             "the detector.\n"
-             "For spectra, see `tomolith simulate oct --help`.",
+    .about =
+        "Projects a phantom in closed form. HDF5 and TIFF files keep their geometry, so "
+        "`tomolith ct`\n"
+        "needs no flag for it. By default the field of view is about 128 mm wide; a parallel "
+        "scan covers\n"
+        "180 degrees, and a fan or cone 360 with the source 250 mm from the axis and 500 from the\n"
+        "detector. For spectra, see `tomolith simulate oct --help`.",
     .examples =
         "  tomolith simulate ct -o scan.h5 --truth truth.tif\n"
-        "  tomolith simulate ct -o fan.h5 --geometry fan --detector curved --noise --darks 100\n",
+        "  tomolith simulate ct -o fan.h5 --geometry fan --detector curved --noise --darks 100\n"
+        "  tomolith simulate ct -o helix.h5 --geometry cone --helix 60 --angles 0:720\n",
     .run = run,
 };
 

@@ -24,23 +24,55 @@ void say_scan(FILE *stream, const job *work, const scan *input) {
     }
     say(stream,
         "scan      %" PRId64 " views x %" PRId64 " rows x %" PRId64 " columns of %s %s%s (%s)",
-        input->views.count, input->rows, input->columns, tl_type_name(input->file->data->type),
-        values[work->settings.values], fields, input->file->format);
+        input->views.count, input->file_rows, input->file_columns,
+        tl_type_name(input->file->data->type), values[work->settings.values], fields,
+        input->file->format);
+    if (input->binned)
+        say(stream,
+            "binned    %" PRId64 " x %" PRId64 ", to %" PRId64 " rows x %" PRId64 " columns",
+            input->bin_rows, input->bin_columns, input->rows, input->columns);
+}
+
+static const char *kind_of_scan(const setup *made) {
+    const tl_ct_coverage *coverage = &made->coverage;
+    return made->geometry.vectors && !coverage->is_circular ? "not a circular orbit"
+           : coverage->offset_detector                      ? "a full turn with an offset detector"
+           : coverage->full_turn                            ? "a full turn"
+           : coverage->missing_rad * DEGREES >= 0.05        ? "a limited angle"
+           : made->geometry.beam == TL_BEAM_PARALLEL        ? "a half turn"
+                                                            : "a short scan";
+}
+
+static void say_geometry(FILE *stream, const job *work, const setup *made) {
+    const settings *set = &work->settings;
+    const tl_ct_geometry *geometry = &made->geometry;
+    const char *unit = made->has_pitch ? " mm" : "";
+    char text[256] = "";
+    if (geometry->beam != TL_BEAM_PARALLEL)
+        io_append(text, sizeof text, ", %s, source-axis %g%s, source-detector %g%s",
+                  set->vectors                               ? "by vectors"
+                  : geometry->detector == TL_DETECTOR_CURVED ? "curved detector"
+                                                             : "flat detector",
+                  set->source_axis, unit, set->source_detector, unit);
+    say(stream, "geometry  %s beam%s, pixel %g%s", beam_name(geometry->beam), text,
+        set->pixel.values[0], unit);
+    const double first = made->angles_rad[0], last = made->angles_rad[geometry->views - 1];
+    const bool is_circular = !geometry->vectors || made->coverage.is_circular;
+    say(stream, "angles    %g to %g degrees, covering %.1f: %s", first * DEGREES, last * DEGREES,
+        (is_circular ? made->coverage.range_rad : fabs(last - first)) * DEGREES,
+        kind_of_scan(made));
+    *text = 0;
+    if (geometry->beam == TL_BEAM_CONE)
+        io_append(text, sizeof text, " at row %g, lean %.3g degrees", set->center_row,
+                  geometry->lean_rad * DEGREES);
+    if (!geometry->vectors)
+        say(stream, "axis      column %.2f (%s)%s",
+            setup_file_column(made, geometry->center_column), result(work, "center-origin"), text);
 }
 
 void say_setup(FILE *stream, const job *work, const setup *made) {
-    const tl_ct_geometry *geometry = &made->geometry;
     const char *unit = made->has_pitch ? " mm" : "";
-    char beam[160] = "parallel beam";
-    if (geometry->beam == TL_BEAM_FAN)
-        snprintf(beam, sizeof beam, "fan beam, %s detector, source-axis %g%s, source-detector %g%s",
-                 geometry->detector == TL_DETECTOR_CURVED ? "curved" : "flat",
-                 geometry->source_axis_mm, unit, geometry->source_detector_mm, unit);
-    say(stream, "geometry  %s, pixel %g%s", beam, geometry->pitch_mm, unit);
-    say(stream, "angles    %g to %g degrees, covering %.1f", made->angles_rad[0] * DEGREES,
-        made->angles_rad[geometry->views - 1] * DEGREES, made->coverage.range_rad * DEGREES);
-    say(stream, "axis      column %.2f (%s)", geometry->center_column,
-        result(work, "center-origin"));
+    say_geometry(stream, work, made);
     const index_range *slices = &work->settings.slices;
     if (slices->end != UNSET)
         say(stream,

@@ -114,6 +114,17 @@ done:
     return status;
 }
 
+static tl_status read_vectors(hid_t root, io_file *file, tl_error *error) {
+    tl_status status;
+    io_stack *table = NULL;
+    TL_STEP(open_unless_blank(root, (hdf5_request){.name = DXCHANGE_VECTORS}, file, &table, error));
+    if (table)
+        status = io_load_view_vectors(table, file, error);
+done:
+    io_stack_close(&table);
+    return status;
+}
+
 /* 0 unless the dataset is a positive length with a known unit. */
 static double length_mm(hid_t root, const char *name) {
     char unit[HDF5_TEXT];
@@ -183,6 +194,7 @@ tl_status io_open_dxchange(hid_t root, const io_source *source, io_file *file, t
     TL_TRY(open_references(root, DXCHANGE_FLATS, sinograms, file, &file->flats, error));
     TL_TRY(open_references(root, DXCHANGE_DARKS, sinograms, file, &file->darks, error));
     read_pixel_size(root, file);
+    TL_TRY(read_vectors(root, file, error));
     const bool views_are_rows = sinograms || file->data->ndim < 3;
     return read_angles(root, views_are_rows ? file->data->rows : file->data->frames, file, error);
 }

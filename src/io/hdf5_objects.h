@@ -81,6 +81,7 @@ tl_status hdf5_open_stack(hid_t root, const char *path, hdf5_request request, io
 #define DXCHANGE_FLATS "/exchange/data_white"
 #define DXCHANGE_DARKS "/exchange/data_dark"
 #define DXCHANGE_ANGLES "/exchange/theta"
+#define DXCHANGE_VECTORS "/exchange/cone_vectors" /* Tomolith's own addition */
 
 tl_status io_open_dxchange(hid_t root, const io_source *source, io_file *file, tl_error *error);
 

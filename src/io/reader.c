@@ -110,6 +110,7 @@ void io_close(io_file *file) {
     io_stack_close(&file->flats);
     io_stack_close(&file->darks);
     free(file->angles_rad);
+    free(file->vectors);
     json_decref(file->settings);
     json_decref(file->metadata);
     json_decref(file->notes);

@@ -42,6 +42,8 @@ typedef struct io_file {
     io_stack *flats, *darks; /* NULL where absent or a placeholder; frames laid out [row][column] */
     double *angles_rad;      /* NULL where the file has none; the count is not checked here */
     int64_t angle_count;
+    double *vectors; /* [view][12] as in tl_ct_geometry, or NULL */
+    int64_t vector_views;
     double spacing_mm[3]; /* between frames, rows and columns; 0 where unknown */
     /* An object of what the file says about the scan, keyed by flag name ("pixel", "layout",
      * "geometry", "source-axis"), each value a string as it would be typed after the flag. */

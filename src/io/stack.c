@@ -80,6 +80,21 @@ tl_status io_read(io_stack *stack, io_range frames, io_range rows, void *out, tl
     return stack->read(stack, frames, rows, out, error);
 }
 
+tl_status io_load_values(io_stack *stack, double **values, tl_error *error) {
+    const int64_t length = tl_times3(stack->frames, stack->rows, stack->columns);
+    tl_status status;
+    char *stored = NULL;
+    TL_STEP(TL_NEW(stored, io_stack_bytes(stack), stack->path, error));
+    TL_STEP(TL_NEW(*values, length, stack->path, error));
+    TL_STEP(io_read(stack, io_span(0, stack->frames), io_span(0, stack->rows), stored, error));
+    const tl_array from = tl_array_2d(stored, stack->type, 1, length);
+    const tl_array to = tl_array_2d(*values, TL_F64, 1, length);
+    TL_STEP(tl_array_copy(&to, &from, error));
+done:
+    free(stored);
+    return status;
+}
+
 tl_status io_load_vector(io_stack *vector, const char *what, double **values, int64_t *count,
                          tl_error *error) {
     const int64_t length = tl_times3(vector->frames, vector->rows, vector->columns);
@@ -88,18 +103,8 @@ tl_status io_load_vector(io_stack *vector, const char *what, double **values, in
                        "%s holds %" PRId64 " x %" PRId64 " x %" PRId64
                        " values where a list is expected; save %s, as a vector",
                        vector->path, vector->frames, vector->rows, vector->columns, what);
-    tl_status status;
-    char *stored = NULL;
-    TL_STEP(TL_NEW(stored, io_stack_bytes(vector), vector->path, error));
-    TL_STEP(TL_NEW(*values, length, vector->path, error));
-    TL_STEP(io_read(vector, io_span(0, vector->frames), io_span(0, vector->rows), stored, error));
-    const tl_array from = tl_array_2d(stored, vector->type, 1, length);
-    const tl_array to = tl_array_2d(*values, TL_F64, 1, length);
-    TL_STEP(tl_array_copy(&to, &from, error));
     *count = length;
-done:
-    free(stored);
-    return status;
+    return io_load_values(vector, values, error);
 }
 
 tl_status io_expect_finite(const char *path, const char *what, const double *values, int64_t count,

@@ -39,6 +39,9 @@ static inline io_range io_span(int64_t first, int64_t count) {
     return (io_range){first, count, 1};
 }
 
+/* All values of a stack. The caller frees `*values`, also after a failure. */
+tl_status io_load_values(io_stack *stack, double **values, tl_error *error);
+
 /* The values of a stack with one row or column, which should be `what`. The caller frees `*values`,
  * also after a failure. */
 tl_status io_load_vector(io_stack *vector, const char *what, double **values, int64_t *count,
@@ -50,6 +53,17 @@ tl_status io_expect_finite(const char *path, const char *what, const double *val
 
 /* Makes the values of such a stack the file's angles. */
 tl_status io_load_angles(io_stack *vector, bool in_radians, io_file *file, tl_error *error);
+
+/* Makes the values of a stack of twelve columns the file's vectors. */
+tl_status io_load_view_vectors(io_stack *table, io_file *file, tl_error *error);
+
+/* The extents of a box, and where the first starts. What fills no box is dropped. */
+typedef struct io_bins {
+    int64_t frames, rows, columns, first_column;
+} io_bins;
+
+/* The float32 means of the boxes of `source`, which it borrows. */
+tl_status io_binned_stack(io_stack *source, io_bins bins, io_stack **stack, tl_error *error);
 
 /* Elements that lie one after another from `offset`, last index fastest. */
 tl_status io_raw_stack(const char *path, int64_t offset, io_encoding encoding, int ndim,

@@ -14,6 +14,10 @@ tl_status io_parse_number(const char *text, const char *what, double *value, tl_
  * The caller frees `*angles_rad`. */
 tl_status io_read_angles(const char *path, double **angles_rad, int64_t *count, tl_error *error);
 
+/* [view][12] from a table of text, any array file, or a scan that has them. The caller frees
+ * `*vectors`, also after a failure. */
+tl_status io_read_vectors(const char *path, double **vectors, int64_t *views, tl_error *error);
+
 /* One finite value a sample: from text, alone or beside an index; from a vector in any array file;
  * or from headerless float32 named *.data. The caller frees `*values`. */
 tl_status io_read_curve(const char *path, double **values, int64_t *count, tl_error *error);

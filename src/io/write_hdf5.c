@@ -6,6 +6,7 @@
 #include "io/output.h"
 #include <errno.h>
 #include <math.h>
+#include <tomolith/ct.h>
 
 /* These helpers return false after a failure, and leave its cause in errno. */
 static bool put_attribute(hid_t object, const char *name, hid_t type, hid_t space,
@@ -111,9 +112,12 @@ tl_status io_start_hdf5(io_output *output, tl_error *error) {
     if (file < 0)
         return IO_CANNOT_WRITE(output->path, errno, error);
     output->file = file;
+    const tl_array vectors =
+        tl_array_2d((double *)spec->vectors, TL_F64, spec->angle_count, TL_CT_VECTOR_VALUES);
     errno = 0;
     const bool written = put_text(file, IO_METADATA_KEY, output->metadata) &&
                          put_text(file, "implements", "exchange") && put_angles(file, spec) &&
+                         put_array(file, DXCHANGE_VECTORS, spec->vectors ? &vectors : NULL, "mm") &&
                          put_array(file, DXCHANGE_FLATS, spec->flats, "counts") &&
                          put_array(file, DXCHANGE_DARKS, spec->darks, "counts") &&
                          put_data(file, output);

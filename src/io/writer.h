@@ -19,7 +19,7 @@ typedef struct io_output_spec {
     bool replace; /* an existing file may be replaced */
 
     /* The rest of a scan, for formats whose traits have `holds_scan`. Each may be NULL. */
-    const double *angles_rad;
+    const double *angles_rad, *vectors; /* one and twelve for each of `angle_count` views */
     int64_t angle_count;
     const tl_array *flats, *darks; /* contiguous [frame][row][column] */
 

@@ -19,6 +19,7 @@ tl_status job_spare_inputs(const job *work, const char *input, const char *outpu
                                   set->flats.text,
                                   set->darks.text,
                                   set->angles.text,
+                                  set->vectors,
                                   set->wavelengths,
                                   set->resample,
                                   set->chirp,

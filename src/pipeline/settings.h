@@ -11,7 +11,7 @@ enum { UNSET = -1 };
 
 typedef struct number_list {
     int count;
-    double values[4];
+    double values[6];
 } number_list;
 
 enum { MOST_TEXTS = 64 };
@@ -62,7 +62,8 @@ typedef struct settings {
     double source_axis, source_detector, pixel_angle;
     number_list pixel;
     numbers_or_text center, lean; /* the lean is in degrees */
-    double center_row;
+    double center_row, detector_tilt, detector_yaw, helix, laminography;
+    const char *vectors;
     bool flip_columns;
     numbers_or_text angles;
     double angle_step;
@@ -74,8 +75,9 @@ typedef struct settings {
     number_list shape;
     int type, byte_order;
     int64_t header;
+    number_list bin, beam_hardening;
 
-    int64_t size;
+    int64_t size, slice_count;
     double voxel, hounsfield, object_width;
     index_range slices;
     number_list volume_center;

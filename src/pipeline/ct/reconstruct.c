@@ -3,7 +3,7 @@
 #include "core/clock.h"
 #include "core/sizes.h"
 #include "pipeline/ct/survey.h"
-#include "pipeline/image_files.h"
+#include "pipeline/ct/volume_files.h"
 
 /* A taller window only saves decoding compressed frames again. */
 static const int64_t LARGEST_WINDOW = 4096 * TL_MIB;
@@ -66,22 +66,6 @@ static tl_status make_plan(run *state, const setup *made, tl_error *error) {
     return TL_NEW(state->slices, batch * slice / 4, "a slab of the volume", error);
 }
 
-static tl_status create_outputs(run *state, const setup *made, tl_error *error) {
-    const settings *set = &state->work->settings;
-    json_t *metadata = job_metadata(state->work, "volume");
-    io_output_spec spec = {.type = TL_F32,
-                           .ndim = state->input->file->data->ndim,
-                           .frames = state->end - state->first,
-                           .rows = made->grid.size,
-                           .columns = made->grid.size,
-                           .metadata = metadata,
-                           .replace = set->force};
-    setup_spacing(made, spec.spacing_mm);
-    const tl_status status = image_files_create(&state->files, set, &spec, error);
-    json_decref(metadata);
-    return status;
-}
-
 static int report_progress(void *user, double fraction) {
     const run *state = user;
     const double rows = (double)(state->next - state->first) + fraction * (double)state->count;
@@ -89,7 +73,6 @@ static int report_progress(void *user, double fraction) {
 }
 
 static tl_status do_batch(run *state, int64_t size, double *since, tl_error *error) {
-    const double water = state->work->settings.hounsfield;
     const tl_array volume = tl_array_3d(state->slices, TL_F32, state->count, size, size);
     tl_ct_samples samples;
     tl_call call = tl_call_default();
@@ -98,11 +81,8 @@ static tl_status do_batch(run *state, int64_t size, double *since, tl_error *err
     TL_TRY(scan_read(state->input, state->next, state->count, state->end, &samples, error));
     job_lap(state->work, "read", since);
     TL_TRY(tl_fbp_run(state->plan, &samples, &volume, &call, error));
-    if (!isnan(water))
-        for (int64_t i = 0; i < state->count * size * size; i++)
-            state->slices[i] = (float)(1000 * (state->slices[i] / water - 1));
     job_lap(state->work, "reconstruct", since);
-    TL_TRY(image_files_write(&state->files, state->slices, state->count, error));
+    TL_TRY(volume_write(&state->files, &volume, state->work, error));
     job_lap(state->work, "write", since);
     return TL_OK;
 }
@@ -114,15 +94,11 @@ static tl_status record(run *state, tl_error *error) {
     job_add_seconds(work, "filter", report->filter_seconds);
     job_add_seconds(work, "backproject", report->backproject_seconds);
     json_object_update_new(work->results,
-                           json_pack("{sI sI ss}", "repaired", (json_int_t)report->repaired_samples,
-                                     "batch", (json_int_t)report->batch_rows, "kernel-origin",
-                                     tl_basis_name(report->basis)));
-    const double samples =
-        (double)((state->end - state->first) * state->input->views.count * state->input->columns);
-    if ((double)report->repaired_samples > 0.05 * samples)
-        job_warn(work,
-                 "%.0f%% of the samples were dead or not above the dark; check the flats and darks",
-                 100 * (double)report->repaired_samples / samples);
+                           json_pack("{sI ss}", "batch", (json_int_t)report->batch_rows,
+                                     "kernel-origin", tl_basis_name(report->basis)));
+    record_repairs(
+        work, report->repaired_samples,
+        (double)((state->end - state->first) * state->input->views.count * state->input->columns));
     return TL_OK;
 }
 
@@ -135,7 +111,7 @@ static tl_status run_stages(run *state, setup *made, tl_error *error) {
     since = tl_seconds();
     TL_TRY(make_plan(state, made, error));
     job_lap(work, "plan", &since);
-    TL_TRY(create_outputs(state, made, error));
+    TL_TRY(volume_create(&state->files, state->input, made, work, error));
     for (state->next = state->first; state->next < state->end; state->next += state->count) {
         state->count = tl_min(state->report.batch_rows, state->end - state->next);
         TL_TRY(do_batch(state, made->grid.size, &since, error));
@@ -149,13 +125,7 @@ static tl_status run_stages(run *state, setup *made, tl_error *error) {
 
 tl_status reconstruct_scan(scan *input, setup *made, job *work, tl_error *error) {
     settings *set = &work->settings;
-    bool is_picture;
-    TL_TRY(job_check_outputs(work, input->path, &is_picture, error));
-    TL_TRY(resolve_range(&set->slices, input->rows, "--slices", "rows", error));
-    if (is_picture) {
-        set->slices.first += (set->slices.end - set->slices.first) / 2;
-        set->slices.end = set->slices.first + 1;
-    }
+    TL_TRY(volume_choose_slices(input, made, work, error));
     run state = {input, work, .report = tl_fbp_report_default(), .first = set->slices.first,
                  .end = set->slices.end};
     const tl_status status = run_stages(&state, made, error);

@@ -1,6 +1,7 @@
 /* Working out what a scan file holds: its layout, its views, its flats and darks. */
 #include "pipeline/ct/scan.h"
 #include "core/sizes.h"
+#include "io/stack.h"
 #include <inttypes.h>
 #include <strings.h>
 #include <sys/stat.h>
@@ -118,9 +119,48 @@ static tl_status prepare_values(scan *input, job *work, tl_error *error) {
     return TL_OK;
 }
 
+static tl_status prepare_bins(scan *input, const number_list *bin, tl_error *error) {
+    const int64_t columns = bin->count ? (int64_t)bin->values[0] : 1;
+    const int64_t rows = bin->count == 2 ? (int64_t)bin->values[1] : tl_min(columns, input->rows);
+    if (columns > input->columns || rows > input->rows)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT,
+                       "--bin %" PRId64 ",%" PRId64 " is more than the detector's %" PRId64
+                       " columns and %" PRId64 " rows",
+                       columns, rows, input->columns, input->rows);
+    input->bin_columns = columns;
+    input->bin_rows = rows;
+    if (columns * rows == 1)
+        return TL_OK;
+    /* The columns that are dropped are the last ones after a flip. */
+    io_bins bins = {1, rows, columns, input->flips ? input->columns % columns : 0};
+    scan_field *const fields[] = {&input->flat, &input->dark};
+    for (int i = 0; i < TL_COUNT(fields); i++)
+        if (fields[i]->stack) {
+            TL_TRY(io_binned_stack(fields[i]->stack, bins, &fields[i]->binned, error));
+            fields[i]->stack = fields[i]->binned;
+        }
+    if (input->is_sinograms)
+        bins = (io_bins){rows, 1, columns, bins.first_column};
+    TL_TRY(io_binned_stack(input->data, bins, &input->binned, error));
+    input->data = input->binned;
+    input->columns /= columns;
+    input->rows /= rows;
+    return TL_OK;
+}
+
+static tl_status prepare_hardening(scan *input, const number_list *terms, tl_error *error) {
+    for (int i = 0; i < terms->count; i++)
+        input->hardening[i + 1] = (float)terms->values[i];
+    if (!terms->count || terms->values[0] > 0)
+        return TL_OK;
+    return TL_FAIL(error, TL_ERROR_ARGUMENT,
+                   "--beam-hardening starts with the factor of p itself, which must be above 0, as "
+                   "in 1,0.1");
+}
+
 tl_status scan_prepare(scan *input, job *work, tl_error *error) {
     settings *set = &work->settings;
-    const io_stack *data = input->file->data;
+    const io_stack *data = input->data = input->file->data;
     if (data->ndim < 2)
         return TL_FAIL(error, TL_ERROR_DATA,
                        "%.900s holds a list of %" PRId64
@@ -131,8 +171,8 @@ tl_status scan_prepare(scan *input, job *work, tl_error *error) {
     input->is_sinograms = data->ndim == 2 || set->layout == LAYOUT_SINOGRAMS;
     input->flips = set->flip_columns;
     input->file_views = input->is_sinograms ? data->rows : data->frames;
-    input->rows = input->is_sinograms ? data->frames : data->rows;
-    input->columns = data->columns;
+    input->rows = input->file_rows = input->is_sinograms ? data->frames : data->rows;
+    input->columns = input->file_columns = data->columns;
     if (input->file_views > TL_CT_MAX_VIEWS || input->columns > TL_CT_MAX_COLUMNS)
         return TL_FAIL(
             error, TL_ERROR_DATA,
@@ -142,13 +182,18 @@ tl_status scan_prepare(scan *input, job *work, tl_error *error) {
     input->views = (io_range){set->views.first,
                               tl_ceil_div(set->views.end - set->views.first, set->views.step),
                               set->views.step};
-    return prepare_values(input, work, error);
+    TL_TRY(prepare_hardening(input, &set->beam_hardening, error));
+    TL_TRY(prepare_values(input, work, error));
+    return prepare_bins(input, &set->bin, error);
 }
 
 void scan_close(scan *input) {
     free(input->window);
     free(input->flat.means);
     free(input->dark.means);
+    io_stack_close(&input->binned);
+    io_stack_close(&input->flat.binned);
+    io_stack_close(&input->dark.binned);
     io_close(input->flat.file);
     io_close(input->dark.file);
     io_close(input->file);

@@ -9,6 +9,7 @@
 typedef struct scan_field {
     io_file *file; /* if it has a file of its own */
     io_stack *stack;
+    io_stack *binned; /* if there is one, `stack` is it */
     bool has_level;
     float level;
     float *means; /* of the rows in the window */
@@ -19,8 +20,12 @@ typedef struct scan {
     io_file *file;
     bool is_sinograms; /* a frame is a sinogram, [view][column] */
     bool flips;
-    int64_t file_views, rows, columns;
-    io_range views; /* those that are used */
+    int64_t file_views, file_rows, file_columns;
+    int64_t bin_columns, bin_rows;
+    int64_t rows, columns;   /* after binning, as is all that is read */
+    io_stack *data, *binned; /* what is read: the file's data, or else the second */
+    float hardening[6];      /* as in tl_ct_samples */
+    io_range views;          /* those that are used */
     scan_field flat, dark;
     bool needs_open_beam; /* counts whose flat is yet to be taken from the detector's edges */
     bool guessed_values;
@@ -50,7 +55,7 @@ int64_t scan_row_bytes(const scan *input);
 tl_status scan_reserve(scan *input, int64_t rows, tl_error *error);
 
 /* The samples of `count` rows, valid until the next call. If they are not in the window, it is
- * filled from `first`, but not past `limit`. */
+ * filled from `first`, but not past `limit`; rows that it holds already are not read again. */
 tl_status scan_read(scan *input, int64_t first, int64_t count, int64_t limit,
                     tl_ct_samples *samples, tl_error *error);
 

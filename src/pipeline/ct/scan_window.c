@@ -1,5 +1,6 @@
 /* The window of detector rows that is in memory. Layout, view steps and flips are only strides. */
 #include "core/sizes.h"
+#include "io/stack.h"
 #include "pipeline/ct/scan.h"
 
 /* Sinograms are read from the first used view to the last. */
@@ -9,14 +10,12 @@ static int64_t views_read(const scan *input) {
 }
 
 int64_t scan_fixed_bytes(const scan *input) {
-    return input->file->data->scratch_bytes +
-           (input->flat.stack ? input->flat.stack->scratch_bytes : 0) +
+    return input->data->scratch_bytes + (input->flat.stack ? input->flat.stack->scratch_bytes : 0) +
            (input->dark.stack ? input->dark.stack->scratch_bytes : 0);
 }
 
 static int64_t sinogram_bytes(const scan *input) {
-    return tl_times3(views_read(input), input->columns,
-                     (int64_t)tl_type_size(input->file->data->type));
+    return tl_times3(views_read(input), input->columns, (int64_t)tl_type_size(input->data->type));
 }
 
 /* A pixel of the flat and dark takes two means, and while they are formed three doubles. */
@@ -67,13 +66,37 @@ done:
     return status;
 }
 
+/* The `kept` last of `held` rows move to the front, and only those after them are read. A view
+ * never moves up in the window, so it overwrites none that is yet to move. */
+static tl_status slide_views(scan *input, int64_t held, int64_t kept, io_range rows,
+                             tl_error *error) {
+    const int64_t line = io_row_bytes(input->data);
+    char *window = input->window;
+    for (int64_t view = 0; view < input->views.count; view++) {
+        char *own = window + view * rows.count * line;
+        memmove(own, window + ((view + 1) * held - kept) * line, (size_t)(kept * line));
+        TL_TRY(io_read(input->data, io_span(input->views.first + view * input->views.step, 1),
+                       io_span(rows.first + kept, rows.count - kept), own + kept * line, error));
+    }
+    return TL_OK;
+}
+
+static tl_status slide_sinograms(scan *input, int64_t held, int64_t kept, io_range rows,
+                                 tl_error *error) {
+    const int64_t bytes = sinogram_bytes(input);
+    char *window = input->window;
+    memmove(window, window + (held - kept) * bytes, (size_t)(kept * bytes));
+    return io_read(input->data, io_span(rows.first + kept, rows.count - kept),
+                   io_span(input->views.first, views_read(input)), window + kept * bytes, error);
+}
+
 static tl_status fill_window(scan *input, io_range rows, tl_error *error) {
-    io_stack *data = input->file->data;
+    const int64_t held = input->held_rows, overlap = input->first_row + held - rows.first;
+    const int64_t kept = overlap > 0 && overlap < rows.count && rows.count <= held ? overlap : 0;
     input->held_rows = 0;
-    TL_TRY(input->is_sinograms
-               ? io_read(data, rows, (io_range){input->views.first, views_read(input), 1},
-                         input->window, error)
-               : io_read(data, input->views, rows, input->window, error));
+    TL_TRY(input->is_sinograms ? slide_sinograms(input, held, kept, rows, error)
+           : kept              ? slide_views(input, held, kept, rows, error)
+                               : io_read(input->data, input->views, rows, input->window, error));
     TL_TRY(average(input, &input->flat, rows, error));
     TL_TRY(average(input, &input->dark, rows, error));
     input->first_row = rows.first;
@@ -106,13 +129,14 @@ tl_status scan_read(scan *input, int64_t first, int64_t count, int64_t limit,
     if (first < input->first_row || first + count > input->first_row + input->held_rows)
         TL_TRY(fill_window(input, (io_range){first, tl_min(input->capacity, limit - first), 1},
                            error));
-    tl_array whole = tl_array_3d(input->window, input->file->data->type, input->views.count,
+    tl_array whole = tl_array_3d(input->window, input->data->type, input->views.count,
                                  input->held_rows, input->columns);
     if (input->is_sinograms) {
         whole.strides[0] = input->views.step * input->columns;
         whole.strides[1] = views_read(input) * input->columns;
     }
     *samples = tl_ct_samples_default();
+    memcpy(samples->hardening, input->hardening, sizeof samples->hardening);
     samples->projections = part_of(input, whole, first, count);
     samples->flat = field_of(input, &input->flat, first, count);
     samples->dark = field_of(input, &input->dark, first, count);

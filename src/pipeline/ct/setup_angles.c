@@ -67,8 +67,9 @@ static tl_status assume_range(const scan *input, job *work, tl_error *error) {
     settings *set = &work->settings;
     if (set->geometry != TL_BEAM_PARALLEL)
         return TL_FAIL(error, TL_ERROR_ARGUMENT,
-                       "a fan scan needs its angles: give --angles START:STOP, --angles FILE or "
-                       "--angle-step DEG");
+                       "a %s scan needs its angles: give --angles START:STOP, --angles FILE or "
+                       "--angle-step DEG",
+                       beam_name((tl_beam)set->geometry));
     /* Other readers of DXchange files put the last view at 180 degrees. */
     const double views = (double)input->file_views;
     const bool includes_end = views > 1 && input->file && strstr(input->file->format, "DXchange");
@@ -107,10 +108,13 @@ static tl_status all_angles(const scan *input, job *work, double *angles_rad, tl
     return TL_OK;
 }
 
-tl_status setup_angles(const scan *input, job *work, double **angles_rad, tl_error *error) {
-    TL_TRY(TL_NEW(*angles_rad, input->file_views, "the angles", error));
-    TL_TRY(all_angles(input, work, *angles_rad, error));
+tl_status setup_angles(setup *made, const scan *input, job *work, tl_error *error) {
+    TL_TRY(TL_NEW(made->angles_rad, input->file_views, "the angles", error));
+    double *angles_rad = made->angles_rad;
+    TL_TRY(all_angles(input, work, angles_rad, error));
+    made->middle_angle_rad = (angles_rad[0] + angles_rad[input->file_views - 1]) / 2;
     for (int64_t view = 0; view < input->views.count; view++)
-        (*angles_rad)[view] = (*angles_rad)[input->views.first + view * input->views.step];
+        angles_rad[view] = angles_rad[input->views.first + view * input->views.step];
+    made->geometry.angles_rad = angles_rad;
     return TL_OK;
 }

@@ -2,11 +2,9 @@
 #include "pipeline/ct/simulate.h"
 #include "core/noise.h"
 #include "core/sizes.h"
-#include "io/writer.h"
 #include "pipeline/ct/exposure.h"
-#include "pipeline/ct/setup.h"
+#include "pipeline/ct/scan_flags.h"
 #include <limits.h>
-#include <strings.h>
 
 enum { FIELD_FRAMES = 10, DEFAULT_PHOTONS = 20000 };
 enum { SCAN, FLATS, DARKS, TRUTH, OUTPUTS };
@@ -26,27 +24,24 @@ typedef struct simulation {
 
 static tl_status choose_geometry(simulation *state, tl_error *error) {
     settings *set = &state->work->settings;
-    if (!set->shape.count)
-        set->shape = (number_list){3, {720, 8, 512}};
-    const double *shape = set->shape.values;
-    scan planned = {.file_views = (int64_t)shape[0],
-                    .rows = set->shape.count == 3 ? (int64_t)shape[1] : 1,
-                    .columns = (int64_t)shape[set->shape.count - 1]};
-    planned.views = (io_range){0, planned.file_views, 1};
-    if (planned.file_views > TL_CT_MAX_VIEWS)
-        return TL_FAIL(error, TL_ERROR_ARGUMENT, "--shape has more than %d views", TL_CT_MAX_VIEWS);
-    const bool is_fan = set->geometry == TL_BEAM_FAN;
-    if (!set->pixel.count && isnan(set->pixel_angle))
-        set->pixel = (number_list){1, {(is_fan ? 256 : 128) / (double)planned.columns}};
-    if (is_fan && isnan(set->source_axis))
-        set->source_axis = isnan(set->source_detector) ? 250 : set->source_detector / 2;
-    if (is_fan && isnan(set->source_detector))
-        set->source_detector = 2 * set->source_axis;
-    if (!set->angles.text && !set->angles.numbers.count && isnan(set->angle_step))
-        set->angles.numbers = (number_list){2, {0, is_fan ? 360 : 180}};
-    TL_TRY(setup_make(&state->made, &planned, state->work, error));
-    set->center = one_number(state->made.geometry.center_column);
-    return TL_OK;
+    if (!set->shape.count) {
+        int64_t views;
+        TL_TRY(count_listed_views(set, &views, error));
+        set->shape = set->vectors || set->geometry == TL_BEAM_CONE
+                         ? (number_list){3, {360, 128, 128}}
+                         : (number_list){3, {720, 8, 512}};
+        set->shape.values[0] = views ? (double)views : set->shape.values[0];
+    }
+    if (!set->vectors && !set->pixel.count && isnan(set->pixel_angle))
+        set->pixel = (number_list){
+            1, {(has_source(set) ? 256 : 128) / set->shape.values[set->shape.count - 1]}};
+    if (!set->vectors && has_source(set)) {
+        if (isnan(set->source_axis))
+            set->source_axis = isnan(set->source_detector) ? 250 : set->source_detector / 2;
+        if (isnan(set->source_detector))
+            set->source_detector = 2 * set->source_axis;
+    }
+    return setup_new_scan(&state->made, state->work, error);
 }
 
 /* The phantom fills the circle that the nearer edge of the detector reaches. */
@@ -56,15 +51,18 @@ static void choose_phantom(simulation *state) {
     const double columns = 0.5 + fmin(geometry->center_column,
                                       (double)geometry->columns - 1 - geometry->center_column);
     double radius_mm = fmax(columns, 0.5) * geometry->pitch_mm, spacing_mm[3];
-    if (geometry->beam == TL_BEAM_FAN) {
+    if (geometry->beam != TL_BEAM_PARALLEL) {
         const double ratio = radius_mm / geometry->source_detector_mm;
         radius_mm = geometry->source_axis_mm *
                     sin(geometry->detector == TL_DETECTOR_CURVED ? ratio : atan(ratio));
     }
     setup_spacing(&state->made, spacing_mm);
     set->phantom = set->phantom == UNSET ? PHANTOM_SHEPP_LOGAN : set->phantom;
-    state->part_count = phantom_parts(set->phantom, radius_mm,
-                                      0.5 * (double)geometry->rows * spacing_mm[0], state->parts);
+    /* In a cone the phantom must end within the volume, and the head is 1.5 units high. */
+    const double height_mm = (double)state->made.grid.slices * spacing_mm[0];
+    const bool is_tall = geometry->beam == TL_BEAM_CONE && set->phantom == PHANTOM_SHEPP_LOGAN;
+    state->part_count =
+        phantom_parts(set->phantom, radius_mm, (is_tall ? 0.25 : 0.5) * height_mm, state->parts);
 }
 
 static tl_status expose_fields(simulation *state, tl_error *error) {
@@ -100,29 +98,6 @@ static tl_status expose_fields(simulation *state, tl_error *error) {
     return TL_OK;
 }
 
-/* What `ct` needs to know, as flags. The axis is left for it to find where it can. */
-static json_t *scan_flags(const simulation *state, bool has_angles) {
-    const settings *set = &state->work->settings;
-    const bool is_fan = set->geometry == TL_BEAM_FAN;
-    json_t *flags = json_pack("{ss so}", "geometry", is_fan ? "fan" : "parallel", "pixel",
-                              json_sprintf("%.17g,%.17g", state->made.geometry.pitch_mm,
-                                           state->made.geometry.row_pitch_mm));
-    if (is_fan)
-        json_object_update_new(
-            flags, json_pack("{ss so so}", "detector",
-                             set->detector == TL_DETECTOR_CURVED ? "curved" : "flat", "source-axis",
-                             json_sprintf("%.17g", set->source_axis), "source-detector",
-                             json_sprintf("%.17g", set->source_detector)));
-    if (!has_angles && set->angles.numbers.count)
-        json_object_set_new(flags, "angles",
-                            json_sprintf("%.17g:%.17g", set->angles.numbers.values[0],
-                                         set->angles.numbers.values[1]));
-    if (is_fan && !state->made.coverage.full_turn)
-        json_object_set_new(flags, "center",
-                            json_sprintf("%.17g", state->made.geometry.center_column));
-    return flags;
-}
-
 /* For formats with no room for flats and darks: scan.tif gets scan_flats.tif beside it. */
 static tl_status write_beside(simulation *state, int which, tl_error *error) {
     const settings *set = &state->work->settings;
@@ -151,13 +126,10 @@ static tl_status write_scan(simulation *state, const io_output_traits *traits, t
                            .columns = geometry->columns,
                            .metadata = state->metadata,
                            .replace = set->force};
-    json_object_set_new(state->metadata, "scan", scan_flags(state, traits->holds_scan));
-    if (strcasecmp(strrchr(set->output, '.'), ".npy") == 0)
-        job_note(state->work,
-                 "a .npy file keeps no geometry, so give `tomolith ct` the same flags");
+    /* The axis is left for `ct` to find in a full turn. */
+    store_geometry(&state->made, state->work, traits->holds_scan,
+                   has_source(set) && !state->made.coverage.full_turn, state->metadata, &spec);
     if (traits->holds_scan) {
-        spec.angles_rad = geometry->angles_rad;
-        spec.angle_count = geometry->views;
         spec.flats = state->fields[0].data ? &state->fields[0] : NULL;
         spec.darks = state->fields[1].data ? &state->fields[1] : NULL;
     }
@@ -189,8 +161,8 @@ static tl_status write_truth(simulation *state, tl_error *error) {
     json_decref(state->metadata);
     state->metadata = job_metadata(state->work, "volume");
     io_output_spec spec = {TL_F32,
-                           set->shape.count,
-                           made->geometry.rows,
+                           made->grid.slices > 1 ? 3 : set->shape.count,
+                           made->grid.slices,
                            set->size,
                            set->size,
                            .metadata = state->metadata,

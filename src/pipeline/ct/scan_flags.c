@@ -1,0 +1,91 @@
+/* For commands that write a scan: its default geometry, and the flags that are stored with it. */
+#include "pipeline/ct/scan_flags.h"
+#include "core/sizes.h"
+#include "io/text.h"
+#include <strings.h>
+
+tl_status count_listed_views(const settings *set, int64_t *views, tl_error *error) {
+    double *list = NULL;
+    *views = 0;
+    const tl_status status = set->vectors ? io_read_vectors(set->vectors, &list, views, error)
+                             : set->angles.text
+                                 ? io_read_angles(set->angles.text, &list, views, error)
+                                 : TL_OK;
+    free(list);
+    return status;
+}
+
+bool has_source(const settings *set) {
+    return set->geometry == TL_BEAM_FAN || set->geometry == TL_BEAM_CONE;
+}
+
+tl_status setup_new_scan(setup *made, job *work, tl_error *error) {
+    settings *set = &work->settings;
+    const double *shape = set->shape.values;
+    scan planned = {.file_views = (int64_t)shape[0],
+                    .rows = set->shape.count == 3 ? (int64_t)shape[1] : 1,
+                    .columns = (int64_t)shape[set->shape.count - 1],
+                    .bin_columns = 1,
+                    .bin_rows = 1};
+    planned.file_rows = planned.rows;
+    planned.file_columns = planned.columns;
+    planned.views = (io_range){0, planned.file_views, 1};
+    if (planned.file_views > TL_CT_MAX_VIEWS)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT, "--shape has more than %d views", TL_CT_MAX_VIEWS);
+    if (!set->vectors && !set->angles.text && !set->angles.numbers.count && isnan(set->angle_step))
+        set->angles.numbers = (number_list){2, {0, has_source(set) ? 360 : 180}};
+    TL_TRY(setup_make(made, &planned, work, error));
+    if (!set->center.numbers.count)
+        set->center = one_number(0.5 * (double)(planned.columns - 1));
+    return TL_OK;
+}
+
+static void put_number(json_t *flags, const char *flag, double value) {
+    if (!isnan(value))
+        json_object_set_new(flags, flag, json_sprintf("%.17g", value));
+}
+
+static void put_geometry(json_t *flags, const setup *made, const settings *set, bool with_axis) {
+    const number_list *pixel = &set->pixel;
+    if (made->has_pitch)
+        json_object_set_new(
+            flags, "pixel",
+            json_sprintf("%#.17g,%#.17g", pixel->values[0], pixel->values[pixel->count - 1]));
+    if (has_source(set))
+        json_object_set_new(flags, "detector",
+                            json_string(set->detector == TL_DETECTOR_CURVED ? "curved" : "flat"));
+    put_number(flags, "source-axis", set->source_axis);
+    put_number(flags, "source-detector", set->source_detector);
+    put_number(flags, "center-row", set->center_row);
+    put_number(flags, "detector-tilt", set->detector_tilt);
+    put_number(flags, "detector-yaw", set->detector_yaw);
+    put_number(flags, "helix", set->helix);
+    put_number(flags, "laminography", set->laminography);
+    if (with_axis || made->geometry.vectors) {
+        put_number(flags, "center", set->center.numbers.values[0]);
+        put_number(flags, "lean", set->lean.numbers.count ? set->lean.numbers.values[0] : NAN);
+    }
+}
+
+void store_geometry(const setup *made, job *work, bool holds_scan, bool with_axis, json_t *metadata,
+                    io_output_spec *spec) {
+    const settings *set = &work->settings;
+    const tl_ct_geometry *geometry = &made->geometry;
+    json_t *flags = json_pack("{ss}", "geometry", beam_name(geometry->beam));
+    if (!(holds_scan ? geometry->vectors != NULL : set->vectors != NULL))
+        put_geometry(flags, made, set, with_axis);
+    if (holds_scan) {
+        spec->angles_rad = made->angles_rad;
+        spec->vectors = geometry->vectors;
+        spec->angle_count = geometry->views;
+    } else if (set->angles.numbers.count) {
+        json_object_set_new(flags, "angles",
+                            json_sprintf("%.17g:%.17g", set->angles.numbers.values[0],
+                                         set->angles.numbers.values[1]));
+    }
+    json_object_set_new(metadata, "scan", flags);
+    if (strcasecmp(strrchr(set->output, '.'), ".npy") == 0)
+        job_note(work, "a .npy file keeps no geometry, so give `tomolith ct` the same flags");
+    else if (!holds_scan && set->vectors)
+        job_note(work, "only a .h5 file keeps vectors, so give `tomolith ct` the same --vectors");
+}

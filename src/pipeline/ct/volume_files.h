@@ -1,0 +1,24 @@
+/* The volume that `ct` writes, whatever the method: which slices, in which units, to which files.
+ */
+#ifndef TL_PIPELINE_VOLUME_FILES_H
+#define TL_PIPELINE_VOLUME_FILES_H
+
+#include "pipeline/ct/setup.h"
+#include "pipeline/image_files.h"
+
+/* Before any work: checks the outputs, and resolves --slices. A picture gets the middle one. */
+tl_status volume_choose_slices(const scan *input, const setup *made, job *work, tl_error *error);
+
+/* For those slices, with the settings as they stand for metadata. Close the files whether or not
+ * this succeeds. */
+tl_status volume_create(image_files *files, const scan *input, const setup *made, job *work,
+                        tl_error *error);
+
+/* Appends contiguous slices in 1/mm, first turning them into Hounsfield units if that is asked. */
+tl_status volume_write(const image_files *files, const tl_array *slices, const job *work,
+                       tl_error *error);
+
+/* Notes how many of so many samples were repaired, and warns if that is many. */
+void record_repairs(job *work, int64_t repaired, double samples);
+
+#endif
