@@ -55,7 +55,7 @@ TL_API tl_status tl_fbp_run(tl_fbp *plan, const tl_ct_samples *samples, const tl
                             const tl_call *call, tl_error *error);
 
 /* The first half: line integrals, view weights and the filter. `filtered` is float32 with the shape
- * of the projections. */
+ * of the projections, but the report's filtered_columns. */
 TL_API tl_status tl_fbp_filter(tl_fbp *plan, const tl_ct_samples *samples, const tl_array *filtered,
                                const tl_call *call, tl_error *error);
 
@@ -77,6 +77,9 @@ typedef struct tl_fbp_report {
     /* Totals over all runs. Times leave out calls that returned before their work was done. */
     int64_t repaired_samples;
     double filter_seconds, backproject_seconds;
+    /* The detector's; but an offset one is continued past its near edge to the coverage's
+     * field_columns. */
+    int64_t filtered_columns;
 } tl_fbp_report;
 
 static inline tl_fbp_report tl_fbp_report_default(void) {

@@ -113,7 +113,8 @@ tl_status tl_runner_plan(tl_runner *runner, const char *operation, const void *p
     const int kept = runner->block_count;
     tl_decision decision;
     trial.repeats *= (double)tl_max(runner->options.expected_runs, 1);
-    trial.spare_bytes = runner->device->backend->free_bytes() / 2;
+    if (!trial.spare_bytes)
+        trial.spare_bytes = runner->device->backend->free_bytes() / 2;
     trial.stream = runner->stream;
     TL_TRY(tl_planner_estimate(&request, &decision, error));
     TL_TRY(tl_planner_measure(&request, &trial, &decision, error));

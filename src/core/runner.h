@@ -46,8 +46,8 @@ tl_status tl_runner_reserve(tl_runner *runner, const int64_t *elements, int coun
 tl_status tl_runner_array(tl_runner *runner, int ndim, const int64_t *shape, bool is_noise,
                           tl_array *array, tl_error *error);
 
-/* Chooses and opens `runner->instance`. The trial's repeats count a call, and the arrays that its
- * `prepare` makes are freed afterwards. */
+/* Chooses and opens `runner->instance`. The trial's repeats count a call, its spare bytes may be
+ * left at 0, and the arrays that its `prepare` makes are freed afterwards. */
 tl_status tl_runner_plan(tl_runner *runner, const char *operation, const void *problem,
                          tl_trial trial, tl_error *error);
 

@@ -44,20 +44,20 @@ static int filter_pair(const tl_instance *instance, const tl_filter_task *task, 
     const tl_filter_problem *problem = instance->problem;
     const transforms *plans = instance->state;
     const int length = problem->length, columns = problem->columns;
-    const int parts = view + 1 < problem->views ? 2 : 1;
+    const int parts = view + 1 < task->filtered.shape[0] ? 2 : 1;
     fftwf_complex *ring =
         (fftwf_complex *)instance->workspace + 2 * (int64_t)length * omp_get_thread_num();
     fftwf_complex *spectrum = ring + length;
     int repaired = 0;
     memset(ring, 0, sizeof *ring * length);
     for (int part = 0; part < parts; part++) {
-        const float *weights = problem->weights + (int64_t)(view + part) * columns;
         repaired += tl_row_of_integrals(&task->samples, view + part, row, &ring[0][part], 2);
-        const float first = ring[0][part] * weights[0],
-                    last = ring[columns - 1][part] * weights[columns - 1];
+        for (int column = 0; column < columns; column++)
+            ring[column][part] *= tl_sample_weight(problem, task, view + part, row, column);
+        const float first = ring[0][part], last = ring[columns - 1][part];
         const float far = problem->far_share * (first + last) / 2;
         for (int column = 0; column < columns; column++)
-            ring[column][part] = ring[column][part] * weights[column] - far;
+            ring[column][part] -= far;
         for (int i = 0; i < problem->pad; i++) {
             ring[columns + i][part] = last * problem->taper[i] - far;
             ring[length - 1 - i][part] = first * problem->taper[i] - far;
@@ -72,8 +72,8 @@ static int filter_pair(const tl_instance *instance, const tl_filter_task *task, 
     const int64_t *strides = task->filtered.strides;
     for (int part = 0; part < parts; part++) {
         float *out = (float *)task->filtered.data + (view + part) * strides[0] + row * strides[1];
-        for (int column = 0; column < columns; column++)
-            out[column * strides[2]] = ring[column][part];
+        for (int column = 0; column < problem->width; column++)
+            out[column * strides[2]] = ring[tl_in_ring(problem, column)][part];
     }
     return repaired;
 }

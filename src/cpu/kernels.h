@@ -9,6 +9,9 @@ extern const tl_kernel *const tl_cpu_kernels[];
 extern const tl_kernel tl_cpu_filter_reference, tl_cpu_filter_fftw;
 extern const tl_kernel tl_cpu_backproject_reference;
 extern const tl_kernel tl_cpu_slices_baseline, tl_cpu_pixels_baseline;
+extern const tl_kernel tl_cpu_integrals_reference, tl_cpu_integrals, tl_cpu_resample_reference,
+    tl_cpu_resample;
+extern const tl_kernel tl_cpu_cone_reference, tl_cpu_cone_baseline;
 extern const tl_kernel tl_cpu_oct_reference, tl_cpu_oct_pattern, tl_cpu_oct_baseline;
 extern const tl_kernel tl_cpu_gather_reference, tl_cpu_gather;
 extern const tl_kernel tl_cpu_gradient_reference, tl_cpu_gradient;
@@ -18,6 +21,7 @@ extern const tl_kernel tl_cpu_sparse_reference, tl_cpu_sparse;
 extern const tl_kernel tl_cpu_combine_reference, tl_cpu_combine;
 extern const tl_kernel tl_cpu_sum_reference, tl_cpu_sum;
 #ifdef __x86_64__
+extern const tl_kernel tl_cpu_cone_avx2, tl_cpu_cone_avx512;
 extern const tl_kernel tl_cpu_oct_avx2, tl_cpu_oct_avx512;
 extern const tl_kernel tl_cpu_slices_avx2, tl_cpu_pixels_avx2;
 extern const tl_kernel tl_cpu_slices_avx512, tl_cpu_pixels_avx512;

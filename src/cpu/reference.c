@@ -3,6 +3,7 @@
 #include "core/element.h"
 #include "core/sizes.h"
 #include "cpu/kernels.h"
+#include "cpu/ops/stretch.h"
 #include "ct/operations.h"
 #include <omp.h>
 
@@ -77,13 +78,17 @@ static tl_status filter_run(const tl_instance *instance, const void *any_task, t
     const double *taps = (const double *)instance->workspace + length;
     unsigned long long repaired = 0;
 #pragma omp parallel for num_threads(instance->device->info.threads) reduction(+ : repaired)
-    for (int line = 0; line < problem->views * rows; line++) {
+    for (int line = 0; line < task->filtered.shape[0] * rows; line++) {
         const int view = line / rows, row = line % rows;
         double *ring = (double *)instance->workspace + (2 + omp_get_thread_num()) * (int64_t)length;
         memset(ring, 0, sizeof *ring * length);
         repaired += read_row(&task->samples, view, row, columns, ring);
         for (int column = 0; column < columns; column++)
-            ring[column] *= problem->weights[(int64_t)view * columns + column];
+            ring[column] *=
+                problem->weights[(int64_t)(task->first_view + view) * columns + column] /
+                hypot(1, problem->slopes ? sqrt((double)problem->slopes[column]) *
+                                               (task->first_row + row - (double)problem->center_row)
+                                         : 0);
         const double far = problem->far_share * (ring[0] + ring[columns - 1]) / 2;
         for (int i = 0; i < problem->pad; i++) {
             ring[columns + i] = ring[columns - 1] * problem->taper[i] - far;
@@ -91,16 +96,39 @@ static tl_status filter_run(const tl_instance *instance, const void *any_task, t
         }
         for (int column = 0; column < columns; column++)
             ring[column] -= far;
-        for (int column = 0; column < columns; column++) {
+        for (int column = 0; column < problem->width; column++) {
             double sum = 0;
             for (int i = 0; i < length; i++)
-                sum += ring[i] * taps[abs(column - i)];
+                sum += ring[i] * taps[abs(column - problem->before - i) % length];
             *place_of(&task->filtered, view, row, column) = (float)sum;
         }
     }
     *task->repaired += repaired;
     return TL_OK;
 }
+
+static tl_status integrals_run(const tl_instance *instance, const void *any_task, tl_stream *stream,
+                               tl_error *error) {
+    (void)stream, (void)error;
+    const tl_filter_task *task = any_task;
+    const int64_t *shape = task->filtered.shape;
+    double *values = instance->workspace;
+    for (int view = 0; view < shape[0]; view++)
+        for (int row = 0; row < shape[1]; row++) {
+            *task->repaired += read_row(&task->samples, view, row, (int)shape[2], values);
+            for (int column = 0; column < shape[2]; column++)
+                *place_of(&task->filtered, view, row, column) = (float)values[column];
+        }
+    return TL_OK;
+}
+
+static tl_footprint integrals_footprint(const tl_instance *instance) {
+    (void)instance;
+    return (tl_footprint){sizeof(double) * TL_CT_MAX_COLUMNS, 0};
+}
+
+TL_CPU_KERNEL(integrals_reference, TL_OPERATION_INTEGRALS, "cpu-integrals-reference",
+              .is_reference = true, .footprint = integrals_footprint, .run = integrals_run);
 
 static double filter_estimate(const tl_instance *instance) {
     const tl_filter_problem *problem = instance->problem;

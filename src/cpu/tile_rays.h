@@ -132,7 +132,7 @@ static inline void trace_by_series(const tl_tile *tile, const series *known, int
             const tl_real dy = 1.5F - __builtin_convertvector(tl_count_from(pixel) >> 2, tl_real);
             const tl_real rest = 1.0F - dx * growth_x - dy * growth_y;
             const tl_hit hit = {column + (dx * slope_x + dy * slope_y) * rest,
-                                (rest + rest) * weight - weight};
+                                .weight = (rest + rest) * weight - weight};
             keep_hit(&geometry, columns, hit, rays, view, pixel);
         }
     }

@@ -90,6 +90,17 @@ TL_KERNEL_INLINE tl_real tl_rsqrt(tl_real value) {
 }
 #endif
 
+/* For values that an int holds. */
+TL_KERNEL_INLINE tl_real tl_floor(tl_real value) {
+#if TL_LANES > 4
+    return TL_X86(floor)(value);
+#else
+    const tl_ints whole = __builtin_convertvector(value, tl_ints);
+    return __builtin_convertvector(whole + (__builtin_convertvector(whole, tl_real) > value),
+                                   tl_real);
+#endif
+}
+
 /* tl_pick() is one instruction, for indices that tl_can_pick() accepts. */
 #if TL_LANES == 16
 TL_KERNEL_INLINE bool tl_can_pick(tl_ints indices) {

@@ -14,9 +14,7 @@ typedef struct piece {
     void *noise, *volume;
 } piece;
 
-/* Keeps the middle half of the slice and of the detector, so that the work of laying the samples
- * out keeps its share. */
-static void crop(tl_backproject_problem *problem) {
+void tl_backproject_crop(tl_backproject_problem *problem) {
     const int margin = problem->size / 4;
     problem->size -= 2 * margin;
     problem->rays.left += (float)margin;
@@ -31,7 +29,7 @@ static void shrink(tl_backproject_problem *problem, const tl_kernel *favorite,
     while (favorite->estimate(&instance) > PIECE_SECONDS) {
         if ((int64_t)problem->size * problem->size / 4 >=
             (int64_t)device->processors * VOXELS_A_PROCESSOR)
-            crop(problem);
+            tl_backproject_crop(problem);
         else if (problem->views >= 2 * FEWEST_VIEWS)
             problem->views /= 2;
         else

@@ -5,6 +5,7 @@
 #include "core/sizes.h"
 #include "ct/filter_design.h"
 #include "ct/geometry.h"
+#include "ct/weights.h"
 
 /* The most slices that any kernel works on at once; larger batches gain nothing. */
 enum { GPU_BATCH_ROWS = 128, CPU_BATCH_ROWS = 64 };
@@ -141,7 +142,7 @@ static tl_status allocate(tl_fbp *plan, const budget *limits, tl_error *error) {
 
 static tl_status build(tl_fbp *plan, const tl_ct_geometry *geometry, const tl_ct_grid *grid,
                        const tl_fbp_options *options, tl_error *error) {
-    tl_ct_geometry scan;
+    tl_ct_geometry scan, wide;
     tl_ct_grid volume;
     tl_fbp_options wanted;
     budget limits;
@@ -151,13 +152,15 @@ static tl_status build(tl_fbp *plan, const tl_ct_geometry *geometry, const tl_ct
     TL_TRY(tl_grid_adopt(&volume, grid, &scan, error));
     TL_TRY(TL_ADOPT(tl_fbp_options, &wanted, options, error));
     plan->has_relay = !is_on_host(plan) && !wanted.device_arrays_only;
-    TL_TRY(make_budget(plan, &scan, &wanted, &limits, error));
 
     TL_TRY(TL_NEW(plan->angles_rad, scan.views, "the angles", error));
     scan.angles_rad =
         memcpy(plan->angles_rad, scan.angles_rad, (size_t)scan.views * sizeof(double));
-    TL_TRY(tl_backproject_problem_make(&plan->backproject_problem, &scan, &volume, 1, error));
-    plan->filter_problem = tl_filter_problem_shape(&scan, 1);
+    TL_TRY(tl_widen(&scan, &wide, error));
+    TL_TRY(make_budget(plan, &wide, &wanted, &limits, error));
+    plan->report.filtered_columns = wide.columns;
+    TL_TRY(tl_backproject_problem_make(&plan->backproject_problem, &wide, &volume, 1, error));
+    plan->filter_problem = tl_filter_problem_shape(&scan, &wide, 1);
     plan->filter = (tl_instance){.device = plan->device, .problem = &plan->filter_problem};
     plan->backproject =
         (tl_instance){.device = plan->device, .problem = &plan->backproject_problem};

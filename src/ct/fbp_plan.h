@@ -36,4 +36,12 @@ struct tl_fbp {
 tl_status tl_backproject_tune(const tl_request *request, int64_t job_slices, int64_t spare_bytes,
                               tl_stream *stream, tl_decision *decision, tl_error *error);
 
+/* Keeps the middle half of the slice and of the detector, so that the work of laying the samples
+ * out keeps its share. */
+void tl_backproject_crop(tl_backproject_problem *problem);
+
+/* A counter on the device, once a plan is idle. */
+tl_status tl_read_counter(const tl_device *device, tl_event *idle, tl_stream *stream,
+                          const void *counter, int64_t *count, tl_error *error);
+
 #endif

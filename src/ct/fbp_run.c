@@ -57,9 +57,9 @@ static tl_status start_batch(tl_fbp *plan, const job *work, const tl_fbp_slot *s
         TL_TRY(backend->event_record(slot->started, work->place.stream, error));
     if (work->filters) {
         filtered = work->backprojects ? tl_array_3d(plan->filtered, TL_F32, filtered.shape[0],
-                                                    count, filtered.shape[2])
+                                                    count, plan->filter_problem.width)
                                       : output;
-        const tl_filter_task task = {samples, filtered, plan->repaired};
+        const tl_filter_task task = {samples, filtered, .repaired = plan->repaired};
         TL_TRY(plan->filter.kernel->run(&plan->filter, &task, work->place.stream, error));
     }
     if (work->place.waits)
@@ -116,9 +116,10 @@ static tl_status run_batches(tl_fbp *plan, const job *work, tl_error *error) {
 static tl_status execute(tl_fbp *plan, job *work, const tl_array *output, const tl_call *call,
                          tl_error *error) {
     const int64_t *input = work->samples.projections.shape, size = plan->backproject_problem.size;
-    const int64_t volume[] = {input[1], size, size};
+    const int64_t volume[] = {input[1], size, size},
+                  filtered[] = {input[0], input[1], plan->filter_problem.width};
     const char *name = work->backprojects ? "volume" : "filtered";
-    TL_TRY(tl_array_expect(output, name, 3, work->backprojects ? volume : input, error));
+    TL_TRY(tl_array_expect(output, name, 3, work->backprojects ? volume : filtered, error));
     TL_TRY(tl_array_expect_output(output, name, error));
     work->output = *output;
     TL_TRY(TL_ADOPT(tl_call, &work->call, call, error));
@@ -179,19 +180,24 @@ tl_status tl_fbp_backproject(tl_fbp *plan, const tl_array *filtered, int64_t fir
     return execute(plan, &work, volume, call, error);
 }
 
-tl_status tl_fbp_get_report(tl_fbp *plan, tl_fbp_report *report, tl_error *error) {
-    if (!plan)
-        return TL_FAIL(error, TL_ERROR_ARGUMENT, "the plan is NULL");
-    const tl_backend *backend = plan->device->backend;
+tl_status tl_read_counter(const tl_device *device, tl_event *idle, tl_stream *stream,
+                          const void *counter, int64_t *count, tl_error *error) {
+    const tl_backend *backend = device->backend;
     tl_status status;
     int previous;
-    TL_TRY(backend->enter(plan->device, &previous, error));
-    TL_STEP(backend->event_finish(plan->idle, error));
-    TL_STEP(backend->copy(&plan->report.repaired_samples, plan->repaired, sizeof *plan->repaired,
-                          plan->stream, error));
-    TL_STEP(backend->stream_finish(plan->stream, error));
-    status = TL_HAND_BACK(tl_fbp_report, report, &plan->report, error);
+    TL_TRY(backend->enter(device, &previous, error));
+    TL_STEP(backend->event_finish(idle, error));
+    TL_STEP(backend->copy(count, counter, sizeof *count, stream, error));
+    status = backend->stream_finish(stream, error);
 done:
     backend->leave(previous);
     return status;
+}
+
+tl_status tl_fbp_get_report(tl_fbp *plan, tl_fbp_report *report, tl_error *error) {
+    if (!plan)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT, "the plan is NULL");
+    TL_TRY(tl_read_counter(plan->device, plan->idle, plan->stream, plan->repaired,
+                           &plan->report.repaired_samples, error));
+    return TL_HAND_BACK(tl_fbp_report, report, &plan->report, error);
 }

@@ -1,6 +1,7 @@
 /* The ramp filter and its windows, and the padding of rows. */
 #include "ct/filter_design.h"
 #include "core/sizes.h"
+#include "ct/geometry.h"
 #include "ct/weights.h"
 
 enum { FAR_STEPS = 64 };
@@ -33,11 +34,11 @@ static double window(tl_filter filter, double frequency) {
 /* The band-limited ramp at an odd lag, for a column of width 1; it is 1/4 at lag 0 and 0 at other
  * even lags. Sampling it in space, not in frequency, keeps the mean of a slice right. On an arc,
  * distances go by the sine of the angle. */
-static double ramp_at(const tl_ct_geometry *geometry, int lag) {
+static double ramp_at(const tl_ct_geometry *geometry, int width, int lag) {
     double distance = lag;
     if (geometry->detector == TL_DETECTOR_CURVED) {
-        const double angle = (double)tl_min(lag, tl_max(geometry->columns - 1, 1)) *
-                             geometry->pitch_mm / geometry->source_detector_mm;
+        const double angle = (double)tl_min(lag, tl_max(width - 1, 1)) * geometry->pitch_mm /
+                             geometry->source_detector_mm;
         distance *= sin(angle) / angle;
     }
     return -1 / (M_PI * M_PI * distance * distance);
@@ -54,7 +55,7 @@ static tl_status design_response(tl_filter_problem *problem, const tl_ct_geometr
     for (int i = 0; i < length; i++)
         cosine[i] = cos(2 * M_PI * i / length);
     for (int lag = 1; lag < half; lag += 2)
-        ramp[lag] = ramp_at(geometry, lag);
+        ramp[lag] = ramp_at(geometry, problem->width, lag);
     const double scale = tl_ct_magnification(geometry) / geometry->pitch_mm / length;
     for (int bin = 0; bin <= half / 2; bin++) {
         double sum = 0;
@@ -81,15 +82,31 @@ static double relative_chord(double width, double reach) {
 
 int64_t tl_filter_problem_bytes(const tl_ct_geometry *geometry) {
     return (int64_t)sizeof(float) *
-           ((geometry->views + 1) * geometry->columns + ring_length(geometry->columns));
+           ((geometry->views + 2) * geometry->columns + ring_length(geometry->columns));
 }
 
-tl_filter_problem tl_filter_problem_shape(const tl_ct_geometry *geometry, int rows) {
+tl_filter_problem tl_filter_problem_shape(const tl_ct_geometry *geometry,
+                                          const tl_ct_geometry *wide, int rows) {
     return (tl_filter_problem){.views = (int)geometry->views,
                                .columns = (int)geometry->columns,
                                .rows = rows,
-                               .length = ring_length(geometry->columns),
-                               .pad = (int)geometry->columns / 2};
+                               .length = ring_length(wide->columns),
+                               .pad = (int)geometry->columns / 2,
+                               .width = (int)wide->columns,
+                               .before = (int)lround(wide->center_column - geometry->center_column),
+                               .center_row = (float)geometry->center_row};
+}
+
+static tl_status design_slopes(tl_filter_problem *problem, const tl_ct_geometry *geometry,
+                               tl_error *error) {
+    TL_TRY(TL_NEW(problem->slopes, problem->columns, "the weights", error));
+    for (int column = 0; column < problem->columns; column++) {
+        const double rise =
+            geometry->row_pitch_mm / geometry->source_detector_mm *
+            (geometry->detector == TL_DETECTOR_CURVED ? 1 : cos(tl_fan_angle(geometry, column)));
+        problem->slopes[column] = (float)(rise * rise);
+    }
+    return TL_OK;
 }
 
 tl_status tl_filter_problem_design(tl_filter_problem *problem, const tl_ct_geometry *geometry,
@@ -103,11 +120,15 @@ tl_status tl_filter_problem_design(tl_filter_problem *problem, const tl_ct_geome
     TL_TRY(TL_NEW(problem->taper, problem->pad, "the filter", error));
     TL_TRY(TL_NEW(problem->response, problem->length, "the filter", error));
     TL_TRY(tl_sample_weights(geometry, problem->weights, error));
+    if (geometry->beam == TL_BEAM_CONE)
+        TL_TRY(design_slopes(problem, geometry, error));
 
     for (int i = 0; i < problem->pad; i++)
         problem->taper[i] = (float)relative_chord(object_width, 1 + (i + 1.0) / problem->pad);
-    /* Beyond the taper the ramp weighs by 1 / reach^2, so even steps in 1 / reach give the mean. */
-    for (int i = 0; filter != TL_FILTER_NONE && i < FAR_STEPS; i++)
+    /* Beyond the taper the ramp weighs by 1 / reach^2, so even steps in 1 / reach give the mean. An
+     * offset detector's rows have no common level: their weights end at 0 on one side. */
+    for (int i = 0; filter != TL_FILTER_NONE && problem->width == problem->columns && i < FAR_STEPS;
+         i++)
         problem->far_share +=
             (float)relative_chord(object_width, 2 * FAR_STEPS / (i + 0.5)) / FAR_STEPS;
     if (filter != TL_FILTER_NONE)
@@ -119,7 +140,8 @@ tl_status tl_filter_problem_design(tl_filter_problem *problem, const tl_ct_geome
 
 void tl_filter_problem_free(tl_filter_problem *problem) {
     free(problem->weights);
+    free(problem->slopes);
     free(problem->taper);
     free(problem->response);
-    problem->weights = problem->taper = problem->response = NULL;
+    problem->weights = problem->slopes = problem->taper = problem->response = NULL;
 }

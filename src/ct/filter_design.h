@@ -9,7 +9,8 @@
 int64_t tl_filter_problem_bytes(const tl_ct_geometry *geometry);
 
 /* A problem with its sizes and no tables: enough to choose a kernel. */
-tl_filter_problem tl_filter_problem_shape(const tl_ct_geometry *geometry, int rows);
+tl_filter_problem tl_filter_problem_shape(const tl_ct_geometry *geometry,
+                                          const tl_ct_geometry *wide, int rows);
 
 /* Adds the tables. Free the problem whether or not this succeeds. */
 tl_status tl_filter_problem_design(tl_filter_problem *problem, const tl_ct_geometry *geometry,

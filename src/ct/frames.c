@@ -43,6 +43,24 @@ tl_vector tl_ray_to(const tl_ct_geometry *geometry, const tl_frame *frame, doubl
                     row - geometry->center_row, frame->row_step);
 }
 
+tl_vector tl_in_frame(const tl_frame *frame, tl_vector direction) {
+    const tl_vector normal = tl_cross(frame->column_step, frame->row_step);
+    const tl_vector parts = {tl_dot(direction, tl_cross(frame->row_step, frame->ahead)),
+                             tl_dot(direction, tl_cross(frame->ahead, frame->column_step)),
+                             tl_dot(direction, normal)};
+    return tl_scaled(parts, 1 / tl_dot(frame->ahead, normal));
+}
+
+tl_vector tl_pixel_of(const tl_ct_geometry *geometry, const tl_frame *frame, tl_vector direction) {
+    const tl_vector own = tl_in_frame(frame, direction);
+    const double scale = geometry->source_detector_mm / geometry->pitch_mm;
+    const bool is_curved = geometry->detector == TL_DETECTOR_CURVED;
+    const double depth = is_curved ? hypot(own.x / scale, own.z) : fmax(own.z, 1e-6);
+    return (tl_vector){geometry->center_column +
+                           (is_curved ? scale * atan2(own.x / scale, own.z) : own.x / depth),
+                       geometry->center_row + own.y / depth, own.z};
+}
+
 tl_status tl_measure_vectors(tl_ct_geometry *geometry, tl_error *error) {
     double sums[4] = {0};
     for (int64_t view = 0; view < geometry->views; view++) {

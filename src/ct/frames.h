@@ -43,6 +43,12 @@ tl_frame tl_frame_of(const tl_ct_geometry *geometry, int64_t view);
 tl_vector tl_ray_to(const tl_ct_geometry *geometry, const tl_frame *frame, double row,
                     double column);
 
+/* A direction as so many of a frame's column steps (x), row steps (y) and `ahead` (z). */
+tl_vector tl_in_frame(const tl_frame *frame, tl_vector direction);
+
+/* The column (x) and row (y) where a ray from the source lands; z is positive if it does. */
+tl_vector tl_pixel_of(const tl_ct_geometry *geometry, const tl_frame *frame, tl_vector direction);
+
 /* Validates the vectors, and works out the lengths that ct.h says follow from them. */
 tl_status tl_measure_vectors(tl_ct_geometry *geometry, tl_error *error);
 

@@ -116,8 +116,7 @@ tl_status tl_geometry_adopt(tl_ct_geometry *mine, const tl_ct_geometry *callers,
     return expect_cone(mine, error);
 }
 
-/* From the axis to the farthest voxel. */
-static double reach_mm(const tl_ct_grid *grid) {
+double tl_grid_reach_mm(const tl_ct_grid *grid) {
     const double half = 0.5 * (double)(grid->size - 1) * grid->voxel_mm;
     return hypot(fabs(grid->center_x_mm) + half, fabs(grid->center_y_mm) + half);
 }
@@ -132,11 +131,11 @@ tl_status tl_grid_adopt(tl_ct_grid *mine, const tl_ct_grid *callers, const tl_ct
         mine->voxel_mm = column_mm;
     TL_TRY(expect_count(mine->size, TL_CT_MAX_SIZE, "the size of a slice", error));
     TL_TRY(expect_length(mine->voxel_mm, "the voxel size", error));
-    if (!(reach_mm(mine) <= MAX_REACH_COLUMNS * column_mm))
+    if (!(tl_grid_reach_mm(mine) <= MAX_REACH_COLUMNS * column_mm))
         return TL_FAIL(error, TL_ERROR_ARGUMENT,
                        "the volume reaches %g mm from the axis, and a detector column is %g mm "
                        "there; check the voxel size and the volume's center",
-                       reach_mm(mine), column_mm);
+                       tl_grid_reach_mm(mine), column_mm);
     if (geometry->beam != TL_BEAM_CONE) {
         mine->slices = geometry->rows;
         return mine->center_z_mm == 0
@@ -199,7 +198,7 @@ tl_status tl_backproject_problem_make(tl_backproject_problem *problem,
                                       int slices, tl_error *error) {
     const bool is_fan = geometry->beam != TL_BEAM_PARALLEL;
     const double half = 0.5 * (double)(grid->size - 1), center = floor(geometry->center_column);
-    const double reach = is_fan ? reach_mm(grid) / geometry->source_axis_mm : 0;
+    const double reach = is_fan ? tl_grid_reach_mm(grid) / geometry->source_axis_mm : 0;
     *problem = (tl_backproject_problem){
         .views = (int)geometry->views,
         .columns = (int)geometry->columns,

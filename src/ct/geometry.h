@@ -9,6 +9,9 @@ tl_status tl_geometry_adopt(tl_ct_geometry *mine, const tl_ct_geometry *callers,
 tl_status tl_grid_adopt(tl_ct_grid *mine, const tl_ct_grid *callers, const tl_ct_geometry *geometry,
                         tl_error *error);
 
+/* From the axis to the farthest voxel of a slice. */
+double tl_grid_reach_mm(const tl_ct_grid *grid);
+
 /* The angle between the central ray and the ray to a column; 0 for a parallel beam. */
 double tl_fan_angle(const tl_ct_geometry *geometry, double column);
 

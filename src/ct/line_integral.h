@@ -4,9 +4,9 @@
 #define TL_CT_LINE_INTEGRAL_H
 
 #include "core/element.h"
+#include "ct/operations.h"
 #include <float.h>
 #include <stdbool.h>
-#include <tomolith/ct.h>
 
 TL_KERNEL_INLINE bool tl_is_good(float integral) {
     return fabsf(integral) <= FLT_MAX;
@@ -68,6 +68,20 @@ TL_KERNEL_INLINE tl_gap tl_find_gap(const tl_ct_samples *samples, int64_t view, 
 TL_KERNEL_INLINE float tl_gap_value(const tl_gap *gap, int column) {
     const float share = (float)(column - gap->first + 1) / (float)(gap->end - gap->first + 1);
     return gap->before + share * (gap->after - gap->before);
+}
+
+/* The filter's weight for a sample of a task. */
+TL_KERNEL_INLINE float tl_sample_weight(const tl_filter_problem *problem,
+                                        const tl_filter_task *task, int view, int row, int column) {
+    const float weight =
+        problem->weights[(int64_t)(task->first_view + view) * problem->columns + column];
+    const float down = (float)(task->first_row + row) - problem->center_row;
+    return problem->slopes ? weight / sqrtf(1 + problem->slopes[column] * down * down) : weight;
+}
+
+/* Where a column of a filtered row is in its ring. */
+TL_KERNEL_INLINE int tl_in_ring(const tl_filter_problem *problem, int column) {
+    return column - problem->before + (column < problem->before ? problem->length : 0);
 }
 
 #ifndef __CUDACC__

@@ -15,12 +15,16 @@
 
 typedef struct tl_filter_problem {
     int views, columns;
-    int rows;   /* the most in a task */
-    int length; /* even, and at least twice the columns */
-    int pad;    /* entries in the taper */
+    int rows;          /* the most in a task */
+    int length;        /* even, and at least twice the width */
+    int pad;           /* entries in the taper */
+    int width, before; /* a filtered row has `width` columns, from `before` ahead of the first */
     float far_share;
+    float center_row;
     /* Host tables. */
-    float *weights;  /* [view][column] */
+    float *weights; /* [view][column] */
+    /* [column], or NULL. A cone beam's weights are over sqrt(1 + slope (row - center_row)^2). */
+    float *slopes;
     float *taper;    /* from next to the row outward */
     float *response; /* [length], real and even; it includes the 1 / length of the inverse FFT */
 } tl_filter_problem;
@@ -29,7 +33,12 @@ typedef struct tl_filter_task {
     tl_ct_samples samples;
     tl_array filtered;
     unsigned long long *repaired; /* a counter on the device, to add to */
+    int first_view, first_row;
 } tl_filter_task;
+
+/* The line integrals of a filter task's samples on their own, into `filtered`. It has no problem.
+ */
+#define TL_OPERATION_INTEGRALS "integrals"
 
 /* What tl_fbp_backproject() describes. Samples beyond the detector are 0. */
 #define TL_OPERATION_BACKPROJECT "backproject"

@@ -12,6 +12,7 @@
 typedef struct tl_hit {
     tl_real column; /* from rays->center_column: small numbers keep more of their fraction */
     tl_real weight;
+    tl_real nearness; /* source_axis over the distance that magnifies a cone beam's z */
 } tl_hit;
 
 /* Within 7e-9 up to TL_CURVED_MAX_SINE, and rising beyond it, where the detector has ended. */
@@ -32,7 +33,7 @@ TL_KERNEL_INLINE tl_hit tl_project(tl_ray_model model, const tl_rays *rays, tl_d
     if (model == TL_RAYS_PARALLEL) {
         const tl_real zero = {0};
         hit.column = across + rays->center_fraction;
-        hit.weight = zero + 1.0F;
+        hit.weight = hit.nearness = zero + 1.0F;
         return hit;
     }
     tl_real along = y * view.cosine + (1.0F - x * view.sine), offset;
@@ -40,19 +41,23 @@ TL_KERNEL_INLINE tl_hit tl_project(tl_ray_model model, const tl_rays *rays, tl_d
         const tl_real inverse = tl_reciprocal(along);
         offset = across * inverse;
         hit.weight = inverse * inverse;
+        hit.nearness = inverse;
     } else if (model == TL_RAYS_CURVED) {
         const tl_real inverse = tl_rsqrt(across * across + along * along);
         offset = tl_arcsine(across * inverse);
         hit.weight = inverse * inverse;
+        hit.nearness = inverse;
     } else {
         along = tl_at_least(along, TL_NEAR_SOURCE);
         const tl_real fade = tl_at_most(along * (1 / TL_NEAR_SOURCE) - 1.0F, 1.0F);
         if (rays->is_curved) {
             offset = tl_atan2(across, along);
             hit.weight = fade / (across * across + along * along);
+            hit.nearness = tl_rsqrt(across * across + along * along);
         } else {
             offset = across / along;
             hit.weight = fade / (along * along);
+            hit.nearness = 1.0F / along;
         }
     }
     hit.column = offset * rays->scale + rays->center_fraction;

@@ -8,39 +8,23 @@ static const double RADIUS_SHARE = 0.1, HEIGHT_SHARE = 0.1;
 /* A detector that faces the axis so little would need an upright one that is many times larger. */
 static const double MOST_GROWTH = 4;
 
-tl_vector tl_in_frame(const tl_frame *frame, tl_vector direction) {
-    const tl_vector normal = tl_cross(frame->column_step, frame->row_step);
-    const tl_vector parts = {tl_dot(direction, tl_cross(frame->row_step, frame->ahead)),
-                             tl_dot(direction, tl_cross(frame->ahead, frame->column_step)),
-                             tl_dot(direction, normal)};
-    return tl_scaled(parts, 1 / tl_dot(frame->ahead, normal));
-}
-
 tl_frame tl_upright_frame(const tl_upright *upright, const tl_ct_geometry *real, int64_t view) {
     tl_frame frame = tl_frame_of(&upright->geometry, view);
     frame.source = tl_frame_of(real, view).source;
     return frame;
 }
 
-typedef struct bounds {
-    double low, high;
-} bounds;
-
-static void include(bounds *range, double value) {
-    *range = (bounds){fmin(range->low, value), fmax(range->high, value)};
-}
-
 /* Sets the angles and the distances, and judges the orbit. */
 static void follow_source(tl_upright *upright, const tl_ct_geometry *real) {
     tl_ct_geometry *scan = &upright->geometry;
-    bounds radii = {INFINITY, -INFINITY}, heights = radii;
+    tl_bounds radii = TL_NO_BOUNDS, heights = radii;
     scan->source_axis_mm = 0;
     for (int64_t view = 0; view < real->views; view++) {
         const tl_vector source = tl_frame_of(real, view).source;
         upright->angles_rad[view] = atan2(source.x, -source.y);
         scan->source_axis_mm += hypot(source.x, source.y) / (double)real->views;
-        include(&radii, hypot(source.x, source.y));
-        include(&heights, source.z);
+        tl_include(&radii, hypot(source.x, source.y));
+        tl_include(&heights, source.z);
     }
     const double magnification = tl_ct_magnification(real);
     scan->source_detector_mm = scan->source_axis_mm * magnification;
@@ -52,7 +36,7 @@ static void follow_source(tl_upright *upright, const tl_ct_geometry *real) {
 /* Sizes the upright detector to take in the middle of each edge of the real one, in every view. */
 static void cover_detector(tl_upright *upright, const tl_ct_geometry *real) {
     tl_ct_geometry *scan = &upright->geometry;
-    bounds columns = {INFINITY, -INFINITY}, rows = columns;
+    tl_bounds columns = TL_NO_BOUNDS, rows = columns;
     for (int64_t view = 0; view < real->views; view++) {
         const tl_frame frame = tl_frame_of(real, view), own = tl_upright_frame(upright, real, view);
         for (int edge = 0; edge < 4; edge++) {
@@ -60,8 +44,8 @@ static void cover_detector(tl_upright *upright, const tl_ct_geometry *real) {
             const double column = edge < 2 ? 2 * real->center_column * edge : real->center_column;
             const tl_vector seen = tl_in_frame(&own, tl_ray_to(real, &frame, row, column));
             upright->is_circular &= seen.z > 0;
-            include(&columns, seen.x / seen.z);
-            include(&rows, seen.y / seen.z);
+            tl_include(&columns, seen.x / seen.z);
+            tl_include(&rows, seen.y / seen.z);
         }
     }
     /* A detector that is upright but for rounding keeps its size. */

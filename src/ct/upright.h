@@ -6,6 +6,16 @@
 #include "ct/frames.h"
 #include <stdbool.h>
 
+typedef struct tl_bounds {
+    double low, high;
+} tl_bounds;
+
+#define TL_NO_BOUNDS ((tl_bounds){INFINITY, -INFINITY})
+
+static inline void tl_include(tl_bounds *range, double value) {
+    *range = (tl_bounds){fmin(range->low, value), fmax(range->high, value)};
+}
+
 typedef struct tl_upright {
     tl_ct_geometry
         geometry;       /* with no tilt and no vectors; its center row is level with the source */
@@ -19,8 +29,5 @@ tl_status tl_upright_make(tl_upright *upright, const tl_ct_geometry *real, tl_er
 
 /* The upright detector of a view, with the real source. */
 tl_frame tl_upright_frame(const tl_upright *upright, const tl_ct_geometry *real, int64_t view);
-
-/* A direction as so many of a frame's column steps (x), row steps (y) and `ahead` (z). */
-tl_vector tl_in_frame(const tl_frame *frame, tl_vector direction);
 
 #endif

@@ -119,6 +119,19 @@ done:
     return status;
 }
 
+tl_status tl_widen(const tl_ct_geometry *geometry, tl_ct_geometry *wide, tl_error *error) {
+    tl_orbit orbit;
+    tl_ct_coverage coverage;
+    const tl_status status = make_orbit(&orbit, geometry, &coverage, error);
+    free(orbit.stops);
+    TL_TRY(status);
+    *wide = *geometry;
+    wide->columns = coverage.field_columns;
+    if (2 * geometry->center_column < (double)geometry->columns - 1)
+        wide->center_column += (double)(wide->columns - geometry->columns);
+    return TL_OK;
+}
+
 /* The directions in which some line is measured from neither side. */
 static double missing_rad(const tl_orbit *orbit, const tl_ct_geometry *geometry) {
     const bool is_parallel = geometry->beam == TL_BEAM_PARALLEL;

@@ -8,4 +8,8 @@
  * same line, times the cosine of its fan angle. */
 tl_status tl_sample_weights(const tl_ct_geometry *geometry, float *weights, tl_error *error);
 
+/* The detector on which filtered rows lie. An offset one is continued past its near edge to the
+ * mirror image of the far one, since the filter spreads a row there. */
+tl_status tl_widen(const tl_ct_geometry *geometry, tl_ct_geometry *wide, tl_error *error);
+
 #endif

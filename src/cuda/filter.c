@@ -22,7 +22,7 @@ static int64_t group_bytes(const tl_filter_problem *problem) {
 static tl_footprint footprint(const tl_instance *instance) {
     const tl_filter_problem *problem = instance->problem;
     const int64_t tables =
-        problem->length + problem->pad + (int64_t)problem->views * problem->columns;
+        problem->length + problem->pad + (problem->views + (int64_t)1) * problem->columns;
     return (tl_footprint){group_bytes(problem) + 4 * tables, group_bytes(problem)};
 }
 
@@ -47,6 +47,8 @@ static tl_status create(tl_instance *instance, tl_stream *stream, tl_error *erro
     TL_TRY(upload(instance, &problem->taper, problem->pad, &next, stream, error));
     TL_TRY(upload(instance, &problem->weights, (int64_t)problem->views * problem->columns, &next,
                   stream, error));
+    if (problem->slopes)
+        TL_TRY(upload(instance, &problem->slopes, problem->columns, &next, stream, error));
     return tl_cufft_open(&made->transform, made->rings.memory, problem->length, group_size(problem),
                          (cudaStream_t)stream, error);
 }
@@ -64,7 +66,8 @@ static tl_status run(const tl_instance *instance, const void *task, tl_stream *a
     cudaStream_t stream = (cudaStream_t)any_stream;
     tl_rings rings = made->rings;
     rings.task = *(const tl_filter_task *)task;
-    const int total = (int)(tl_ceil_div(rings.problem.views, 2) * rings.task.filtered.shape[1]);
+    const int total =
+        (int)(tl_ceil_div(rings.task.filtered.shape[0], 2) * rings.task.filtered.shape[1]);
     for (rings.first = 0; rings.first < total; rings.first += rings.count) {
         rings.count = (int)tl_min(group_size(&rings.problem), total - rings.first);
         TL_TRY(tl_cuda_status(tl_launch_rings_load(&rings, stream), "filtering", error));

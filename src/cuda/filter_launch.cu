@@ -1,28 +1,17 @@
 /* The passes round the filter's FFTs. One pass takes raw samples to a padded ring: correction,
  * logarithm, repair and weights. A block works on one ring. Memory bandwidth limits all three. */
-#include "ct/line_integral.h"
 #include "cuda/filter_launch.h"
+#include "cuda/integrals.cuh"
 
 namespace {
 
 constexpr int THREADS = 256;
 
-/* A run of bad samples is repaired by the thread at its start. */
 __device__ void load_view(const tl_rings &rings, int view, int row, float *part) {
-    const tl_ct_samples *samples = &rings.task.samples;
-    const int columns = rings.problem.columns;
-    const float *weights = rings.problem.weights + (int64_t)view * columns;
-    for (int column = threadIdx.x; column < columns; column += THREADS) {
-        const float integral = tl_line_integral(samples, view, row, column);
-        if (tl_is_good(integral)) {
-            part[2 * column] = integral * weights[column];
-        } else if (column == 0 || tl_is_good(tl_line_integral(samples, view, row, column - 1))) {
-            const tl_gap gap = tl_find_gap(samples, view, row, column);
-            for (int bad = gap.first; bad < gap.end; bad++)
-                part[2 * bad] = tl_gap_value(&gap, bad) * weights[bad];
-            atomicAdd(rings.task.repaired, (unsigned long long)(gap.end - gap.first));
-        }
-    }
+    each_integral(rings.task, view, row, [&](int column, float integral) {
+        part[2 * column] =
+            integral * tl_sample_weight(&rings.problem, &rings.task, view, row, column);
+    });
 }
 
 __global__ void __launch_bounds__(THREADS, 4) load(const __grid_constant__ tl_rings rings) {
@@ -31,7 +20,7 @@ __global__ void __launch_bounds__(THREADS, 4) load(const __grid_constant__ tl_ri
     const int view = index / rows * 2, row = index % rows;
     float2 *ring = rings.memory + (int64_t)blockIdx.x * problem.length;
     load_view(rings, view, row, &ring->x);
-    if (view + 1 < problem.views)
+    if (view + 1 < rings.task.filtered.shape[0])
         load_view(rings, view + 1, row, &ring->y);
     else
         for (int column = threadIdx.x; column < problem.columns; column += THREADS)
@@ -70,10 +59,10 @@ __global__ void __launch_bounds__(THREADS) store(const __grid_constant__ tl_ring
     const int view = index / rows * 2, row = index % rows;
     const float2 *ring = rings.memory + (int64_t)blockIdx.x * rings.problem.length;
     float *out = (float *)filtered.data + view * filtered.strides[0] + row * filtered.strides[1];
-    for (int column = threadIdx.x; column < rings.problem.columns; column += THREADS) {
-        const float2 both = ring[column];
+    for (int column = threadIdx.x; column < rings.problem.width; column += THREADS) {
+        const float2 both = ring[tl_in_ring(&rings.problem, column)];
         out[column * filtered.strides[2]] = both.x;
-        if (view + 1 < rings.problem.views)
+        if (view + 1 < filtered.shape[0])
             out[column * filtered.strides[2] + filtered.strides[0]] = both.y;
     }
 }

@@ -131,37 +131,52 @@ static tl_array as_field(const tl_array *frames, void *data) {
 
 static const void *bind_filter(tl_exercise *exercise, const tl_buffers *buffers) {
     trial *made = (trial *)exercise;
-    made->filter =
-        (tl_filter_task){.samples = {.projections = placed(made->inputs[0], buffers->inputs[0]),
-                                     .flat = as_field(&made->inputs[1], buffers->inputs[1]),
-                                     .dark = as_field(&made->inputs[2], buffers->inputs[2]),
-                                     .hardening = {0, 1}},
-                         .filtered = placed(made->output, buffers->output),
-                         .repaired = buffers->counter};
+    made->filter.samples.projections = placed(made->inputs[0], buffers->inputs[0]);
+    made->filter.samples.flat = as_field(&made->inputs[1], buffers->inputs[1]);
+    made->filter.samples.dark = as_field(&made->inputs[2], buffers->inputs[2]);
+    made->filter.filtered = placed(made->output, buffers->output);
+    made->filter.repaired = buffers->counter;
     return &made->filter;
 }
 
-/* Counts, some of them below the dark, with flats, some of them dead; or floats with a run of NaN.
- */
-static tl_status check_filter(tl_checker *checker, trial made, int index, tl_error *error) {
+/* Counts, some of them below the dark, with flats, some of them dead, and beam hardening; or floats
+ * with a run of NaN. Some cases are the later views and rows of a cone beam, and some have an
+ * offset detector. */
+static tl_status check_filter(tl_checker *checker, trial made, int index, bool filters,
+                              tl_error *error) {
     const tl_ct_geometry *geometry = &made.geometry;
     const bool has_counts = index % 2;
+    tl_ct_geometry wide = *geometry;
     tl_status status;
-    tl_filter_problem problem = tl_filter_problem_shape(geometry, (int)geometry->rows);
+    made.filter.samples = (tl_ct_samples){.hardening = {0, 1}};
+    for (int power = 0; has_counts && power < TL_COUNT(made.filter.samples.hardening); power++)
+        made.filter.samples.hardening[power] += powf(0.1F, (float)power + 1);
+    if (geometry->beam == TL_BEAM_FAN && index % 3) {
+        made.geometry.beam = TL_BEAM_CONE;
+        made.filter.first_view = (int)geometry->views / 3;
+        made.filter.first_row = 7;
+    }
+    if (filters && index % 4 == 1) {
+        wide.columns += wide.columns / 3;
+        wide.center_column += (double)(index % 8 == 1 ? wide.columns - geometry->columns : 0);
+    }
+    const int64_t views = geometry->views - made.filter.first_view;
+    tl_filter_problem problem = tl_filter_problem_shape(geometry, &wide, (int)geometry->rows);
     TL_STEP(tl_filter_problem_design(&problem, geometry, (tl_filter)(index % (TL_FILTER_NONE + 1)),
                                      1.5 + index % 3, error));
     if (has_counts) {
-        TL_STEP(make_input(&made, 0, TL_U16, geometry->views, 1000, 1000, false, error));
+        TL_STEP(make_input(&made, 0, TL_U16, views, 1000, 1000, false, error));
         TL_STEP(make_input(&made, 1, TL_F32, 1, 1500, 1450, false, error));
         TL_STEP(make_input(&made, 2, TL_F32, 1, 100, 10, false, error));
     } else {
-        TL_STEP(make_input(&made, 0, TL_F32, geometry->views, 0, 1, true, error));
+        TL_STEP(make_input(&made, 0, TL_F32, views, 0, 1, true, error));
         const int64_t count = made.exercise.input_bytes[0] / 4;
         for (int64_t i = count / 3; i < tl_min(count / 3 + 2 * geometry->columns + 1, count); i++)
             ((float *)made.inputs[0].data)[i] = NAN;
     }
-    TL_STEP(make_output(&made, made.inputs[0].shape, 1, !has_counts, false, error));
-    made.exercise.operation = TL_OPERATION_FILTER;
+    TL_STEP(make_output(&made, (int64_t[]){views, geometry->rows, wide.columns}, 1, !has_counts,
+                        false, error));
+    made.exercise.operation = filters ? TL_OPERATION_FILTER : TL_OPERATION_INTEGRALS;
     made.exercise.problem = &problem;
     made.exercise.bind = bind_filter;
     status = tl_checker_run(checker, &made.exercise, error);
@@ -237,7 +252,8 @@ static tl_status run_case(tl_checker *checker, int index, uint64_t random, tl_er
     double *angles_rad;
     TL_TRY(TL_NEW(angles_rad, form.views, "a check", error));
     TL_STEP(describe(&made, &form, angles_rad, error));
-    TL_STEP(check_filter(checker, made, index, error));
+    TL_STEP(check_filter(checker, made, index, true, error));
+    TL_STEP(check_filter(checker, made, index, false, error));
     TL_STEP(check_backproject(checker, made, index, error));
 done:
     free(angles_rad);

@@ -1,13 +1,9 @@
 /* The cases on which gathers, differences, the total-variation step and array arithmetic are
  * checked. */
-#include "core/array.h"
 #include "core/noise.h"
 #include "core/sizes.h"
 #include "ops/operations.h"
-#include "verify/checker.h"
-
-/* How a case lays its arrays out. */
-typedef enum layout { PITCHED, ODD_PITCH, REVERSED_AND_SPREAD, LAYOUTS } layout;
+#include "verify/check_arrays.h"
 
 static const tl_extents awkward[] = {
     {1, {1, 1, 1}},    {1, {1, 1, 5003}},  {1, {1, 1, 70001}}, {2, {1, 37, 129}}, {2, {1, 1, 1100}},
@@ -24,11 +20,9 @@ static tl_extents random_extents(uint64_t *random) {
 }
 
 typedef struct trial {
-    tl_exercise exercise;
+    tl_check_arrays arrays;
     tl_extents image;
-    layout layout;
-    uint64_t random;
-    tl_array inputs[TL_EXERCISE_INPUTS], output; /* the host copies */
+    tl_layout layout;
     union {
         tl_gather_task gather;
         tl_stencil_task stencil;
@@ -37,95 +31,58 @@ typedef struct trial {
     } task;
 } trial;
 
-static float *element(const tl_array *array, int64_t index) {
-    float *at = array->data;
-    for (int axis = array->ndim - 1; axis >= 0; index /= array->shape[axis--])
-        at += index % array->shape[axis] * array->strides[axis];
-    return at;
-}
-
-/* An input of noise, or with `index` -1 the output, in new memory that is otherwise poison. */
-static tl_status make_array(trial *made, int index, int ndim, const int64_t *shape, layout kind,
-                            tl_error *error) {
-    tl_array *array = index < 0 ? &made->output : &made->inputs[index];
-    int64_t padded[TL_MAX_DIMS], *line = &padded[ndim - 1];
-    memcpy(padded, shape, sizeof(int64_t) * (size_t)ndim);
-    *line = kind == PITCHED ? tl_round_up(*line, 4) : kind == ODD_PITCH ? *line | 1 : 2 * *line;
-    *array = tl_array_dense(NULL, ndim, padded);
-    const int64_t count = tl_array_count(array);
-    float *memory;
-    TL_TRY(TL_NEW(memory, count, "a check", error));
-    array->data = memset(memory, 0xff, 4 * (size_t)count);
-    array->shape[ndim - 1] = shape[ndim - 1];
-    if (kind == REVERSED_AND_SPREAD) {
-        array->data = memory + *line - 1;
-        array->strides[ndim - 1] = -2;
-    }
-    if (index < 0) {
-        made->exercise.output = memory;
-        made->exercise.output_count = count;
-        return TL_OK;
-    }
-    made->exercise.inputs[index] = memory;
-    made->exercise.input_bytes[index] = 4 * count;
-    for (int64_t i = 0; i < tl_array_count(array); i++)
-        *element(array, i) = tl_noise(made->random++);
-    return TL_OK;
-}
-
-static tl_array bound(const trial *made, const tl_buffers *buffers, int index) {
-    tl_array array = index < 0 ? made->output : made->inputs[index];
-    const char *host = index < 0 ? (char *)made->exercise.output : made->exercise.inputs[index];
-    char *device = index < 0 ? (char *)buffers->output : buffers->inputs[index];
-    array.data = array.data ? device + ((char *)array.data - host) : NULL;
-    return array;
-}
-
 static const void *bind_gather(tl_exercise *exercise, const tl_buffers *buffers) {
     trial *made = (trial *)exercise;
-    made->task.gather = (tl_gather_task){bound(made, buffers, 0), bound(made, buffers, 1),
-                                         bound(made, buffers, -1), false};
+    made->task.gather = (tl_gather_task){
+        tl_check_bound(&made->arrays, buffers, 0), tl_check_bound(&made->arrays, buffers, 1),
+        tl_check_bound(&made->arrays, buffers, TL_CHECK_OUTPUT), false};
     return &made->task;
 }
 
 static tl_status check_gather(tl_checker *checker, trial *made, int index, tl_error *error) {
     static const float strange[] = {NAN, INFINITY, -INFINITY, 1e30F, -1, -0.5F, 0};
     const int ndim = made->image.ndim;
-    const tl_gather_problem problem = {made->image, tl_check_between(&made->random, 5000, 20000),
+    const tl_gather_problem problem = {made->image,
+                                       tl_check_between(&made->arrays.random, 5000, 20000),
                                        (tl_border)(index % 2), false};
-    TL_TRY(make_array(made, 0, 3, made->image.of, made->layout, error));
-    TL_TRY(make_array(made, 1, 2, (int64_t[]){problem.points, ndim}, made->layout, error));
-    TL_TRY(make_array(made, -1, 1, &problem.points, made->layout, error));
+    TL_TRY(tl_check_array(&made->arrays, 0, 3, made->image.of, made->layout, error));
+    TL_TRY(tl_check_array(&made->arrays, 1, 2, (int64_t[]){problem.points, ndim}, made->layout,
+                          error));
+    TL_TRY(tl_check_array(&made->arrays, TL_CHECK_OUTPUT, 1, &problem.points, made->layout, error));
     for (int64_t i = 0; i < problem.points * ndim; i++) {
         const float extent = (float)made->image.of[3 - ndim + i % ndim];
-        float *position = element(&made->inputs[1], i);
+        float *position = tl_check_element(&made->arrays.inputs[1], i);
         *position = i % 101 ? (*position * (extent + 2) + extent - 1) / 2
                             : strange[i / 101 % TL_COUNT(strange)];
     }
-    made->exercise.operation = TL_OPERATION_GATHER;
-    made->exercise.problem = &problem;
-    made->exercise.bind = bind_gather;
-    return tl_checker_run(checker, &made->exercise, error);
+    made->arrays.exercise.operation = TL_OPERATION_GATHER;
+    made->arrays.exercise.problem = &problem;
+    made->arrays.exercise.bind = bind_gather;
+    return tl_checker_run(checker, &made->arrays.exercise, error);
 }
 
 static const void *bind_stencil(tl_exercise *exercise, const tl_buffers *buffers) {
     trial *made = (trial *)exercise;
-    const bool reads_image = made->inputs[0].ndim == 3;
-    const tl_array field = bound(made, buffers, reads_image ? -1 : 0);
-    made->task.stencil = (tl_stencil_task){bound(made, buffers, reads_image ? 0 : -1),
-                                           tl_array_entry(&field, 0), field.strides[0]};
+    const bool reads_image = made->arrays.inputs[0].ndim == 3;
+    const tl_array field =
+        tl_check_bound(&made->arrays, buffers, reads_image ? TL_CHECK_OUTPUT : 0);
+    made->task.stencil =
+        (tl_stencil_task){tl_check_bound(&made->arrays, buffers, reads_image ? 0 : TL_CHECK_OUTPUT),
+                          tl_array_entry(&field, 0), field.strides[0]};
     return &made->task;
 }
 
 static tl_status check_stencil(tl_checker *checker, trial *made, bool reads_image,
                                tl_error *error) {
     const int64_t *of = made->image.of, field[] = {made->image.ndim, of[0], of[1], of[2]};
-    TL_TRY(make_array(made, reads_image ? 0 : -1, 3, of, made->layout, error));
-    TL_TRY(make_array(made, reads_image ? -1 : 0, 4, field, made->layout, error));
-    made->exercise.operation = reads_image ? TL_OPERATION_GRADIENT : TL_OPERATION_DIVERGENCE;
-    made->exercise.problem = &made->image;
-    made->exercise.bind = bind_stencil;
-    return tl_checker_run(checker, &made->exercise, error);
+    TL_TRY(tl_check_array(&made->arrays, reads_image ? 0 : TL_CHECK_OUTPUT, 3, of, made->layout,
+                          error));
+    TL_TRY(tl_check_array(&made->arrays, reads_image ? TL_CHECK_OUTPUT : 0, 4, field, made->layout,
+                          error));
+    made->arrays.exercise.operation = reads_image ? TL_OPERATION_GRADIENT : TL_OPERATION_DIVERGENCE;
+    made->arrays.exercise.problem = &made->image;
+    made->arrays.exercise.bind = bind_stencil;
+    return tl_checker_run(checker, &made->arrays.exercise, error);
 }
 
 static const void *bind_tv(tl_exercise *exercise, const tl_buffers *buffers) {
@@ -146,10 +103,10 @@ static tl_status check_tv(tl_checker *checker, trial *made, tl_error *error) {
     const tl_tv_problem problem = {made->image, tl_round_up(of[2], made->layout ? 4 : 32)};
     const int64_t state[] = {1 + ndim, of[0], of[1], problem.pitch},
                   volume = tl_tv_volume(&problem);
-    TL_TRY(make_array(made, 0, 3, state + 1, PITCHED, error));
-    TL_TRY(make_array(made, 1, 4, state, PITCHED, error));
-    TL_TRY(make_array(made, -1, 4, state, PITCHED, error));
-    float *noisy = made->inputs[0].data, *from = made->inputs[1].data;
+    TL_TRY(tl_check_array(&made->arrays, 0, 3, state + 1, TL_PITCHED, error));
+    TL_TRY(tl_check_array(&made->arrays, 1, 4, state, TL_PITCHED, error));
+    TL_TRY(tl_check_array(&made->arrays, TL_CHECK_OUTPUT, 4, state, TL_PITCHED, error));
+    float *noisy = made->arrays.inputs[0].data, *from = made->arrays.inputs[1].data;
     for (int64_t i = 0; i < volume; i++) {
         const int64_t line = i / problem.pitch,
                       at[] = {line / of[1], line % of[1], i % problem.pitch};
@@ -159,55 +116,57 @@ static tl_status check_tv(tl_checker *checker, trial *made, tl_error *error) {
             if (at[2] >= of[2] || at[axis] == of[axis] - 1)
                 from[own * volume + i] = 0;
     }
-    memset(made->exercise.output, 0, 4 * (size_t)made->exercise.output_count);
-    made->exercise.operation = TL_OPERATION_TV;
-    made->exercise.problem = &problem;
-    made->exercise.bind = bind_tv;
-    return tl_checker_run(checker, &made->exercise, error);
+    memset(made->arrays.exercise.output, 0, 4 * (size_t)made->arrays.exercise.output_count);
+    made->arrays.exercise.operation = TL_OPERATION_TV;
+    made->arrays.exercise.problem = &problem;
+    made->arrays.exercise.bind = bind_tv;
+    return tl_checker_run(checker, &made->arrays.exercise, error);
 }
 
 static const void *bind_vector(tl_exercise *exercise, const tl_buffers *buffers) {
     trial *made = (trial *)exercise;
     tl_vector_task *task = &made->task.vector;
-    task->a = bound(made, buffers, 0);
-    task->b = bound(made, buffers, 1);
-    task->c = bound(made, buffers, 2);
+    task->a = tl_check_bound(&made->arrays, buffers, 0);
+    task->b = tl_check_bound(&made->arrays, buffers, 1);
+    task->c = tl_check_bound(&made->arrays, buffers, 2);
     if (exercise->output_kind == TL_OUTPUT_DOUBLES)
         task->total = (double *)buffers->output;
     else
-        task->result = bound(made, buffers, -1);
+        task->result = tl_check_bound(&made->arrays, buffers, TL_CHECK_OUTPUT);
     return task;
 }
 
 static tl_status check_vector(tl_checker *checker, trial *made, int index, bool sums,
                               tl_error *error) {
     for (int i = 0; i <= index / TL_FORMULAS % 3; i++)
-        TL_TRY(make_array(made, i, 3, made->image.of, (made->layout + i) % LAYOUTS, error));
-    TL_TRY(make_array(made, -1, sums ? 1 : 3, sums ? (int64_t[]){2} : made->image.of,
-                      sums ? PITCHED : made->layout, error));
+        TL_TRY(tl_check_array(&made->arrays, i, 3, made->image.of, (made->layout + i) % TL_LAYOUTS,
+                              error));
+    TL_TRY(tl_check_array(&made->arrays, TL_CHECK_OUTPUT, sums ? 1 : 3,
+                          sums ? (int64_t[]){2} : made->image.of, sums ? TL_PITCHED : made->layout,
+                          error));
     made->task.vector = (tl_vector_task){(tl_formula)(index % TL_FORMULAS), 2, .beta = -0.5F};
-    made->exercise.operation = sums ? TL_OPERATION_SUM : TL_OPERATION_COMBINE;
-    made->exercise.output_kind = sums ? TL_OUTPUT_DOUBLES : TL_OUTPUT_FLOATS;
-    made->exercise.bind = bind_vector;
-    return tl_checker_run(checker, &made->exercise, error);
+    made->arrays.exercise.operation = sums ? TL_OPERATION_SUM : TL_OPERATION_COMBINE;
+    made->arrays.exercise.output_kind = sums ? TL_OUTPUT_DOUBLES : TL_OUTPUT_FLOATS;
+    made->arrays.exercise.bind = bind_vector;
+    return tl_checker_run(checker, &made->arrays.exercise, error);
 }
 
 static tl_status run_case(tl_checker *checker, int index, uint64_t random, tl_error *error) {
     static const char *const layouts[] = {"pitched", "with an odd pitch", "reversed and spread"};
     const tl_extents image = index < TL_COUNT(awkward) ? awkward[index] : random_extents(&random);
     tl_status status = TL_OK;
-    for (int part = 0; part < 6 * LAYOUTS && status == TL_OK; part++) {
-        trial made = {{.exact_limit = 1e-4}, image, part / 6, .random = random};
-        if (index >= TL_COUNT(awkward) && index % LAYOUTS != (int)made.layout)
+    for (int part = 0; part < 6 * TL_LAYOUTS && status == TL_OK; part++) {
+        trial made = {{{.exact_limit = 1e-4}, random, .unit = 1}, image, .layout = part / 6};
+        if (index >= TL_COUNT(awkward) && index % TL_LAYOUTS != (int)made.layout)
             continue;
-        snprintf(made.exercise.description, sizeof made.exercise.description,
+        snprintf(made.arrays.exercise.description, sizeof made.arrays.exercise.description,
                  "%d axes of %lld x %lld x %lld, %s", image.ndim, (long long)image.of[0],
                  (long long)image.of[1], (long long)image.of[2], layouts[made.layout]);
         status = part % 6 == 0   ? check_gather(checker, &made, index + part / 6, error)
                  : part % 6 <= 2 ? check_stencil(checker, &made, part % 6 == 1, error)
                  : part % 6 == 3 ? check_tv(checker, &made, error)
                                  : check_vector(checker, &made, index, part % 6 == 5, error);
-        tl_exercise_free(&made.exercise);
+        tl_exercise_free(&made.arrays.exercise);
     }
     return status;
 }

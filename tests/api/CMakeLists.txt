@@ -8,6 +8,7 @@ endfunction()
 
 tomolith_test(test_arguments)
 tomolith_device_test(test_fbp Threads::Threads)
+tomolith_device_test(test_fdk)
 tomolith_device_test(test_oct Threads::Threads)
 tomolith_device_test(test_operations)
 tomolith_device_test(test_sparse)

@@ -1,0 +1,196 @@
+/* Making an FDK plan: the batch and the pass that fit, the kernels, and their memory. */
+#include "ct/fdk_plan.h"
+#include "core/options.h"
+#include "core/sizes.h"
+#include "ct/filter_design.h"
+
+/* Each pass reads and writes the batch's slices once more, which so many views outweigh. */
+enum { GPU_PASS_VIEWS = 192, CPU_PASS_VIEWS = 32, FEWEST_VIEWS = 4, SLICES_A_TILE = 32 };
+static const int64_t LARGEST_PIECE = 8 * TL_MIB, SMALLEST_PIECE = 65536;
+
+typedef struct request {
+    const tl_ct_geometry *geometry;
+    const tl_ct_grid *grid;
+    tl_fbp_options options;
+} request;
+
+static bool is_on_host(const tl_fdk *plan) {
+    return plan->runner.device->info.place == TL_PLACE_HOST;
+}
+
+static bool has_relay(const tl_fdk *plan) {
+    return !is_on_host(plan) && !plan->runner.options.device_arrays_only;
+}
+
+static int64_t floats_in(const tl_fdk *plan, int buffer) {
+    const tl_cone_problem *cone = &plan->scan.cone;
+    const int64_t frame = plan->real_rows * plan->scan.resample.real.columns;
+    const int64_t lines = (int64_t)cone->task_views * cone->rows;
+    const int resampled_parts = plan->scan.upright.resamples ? tl_cone_parts(cone) : INT32_MAX;
+    switch (buffer) {
+    case TL_FDK_FLAT:
+    case TL_FDK_DARK: return has_relay(plan) * frame;
+    case TL_FDK_INPUT: return has_relay(plan) * frame * cone->task_views;
+    case TL_FDK_INTEGRALS: return frame * (cone->task_views / resampled_parts);
+    case TL_FDK_UPRIGHT: return lines / resampled_parts * plan->scan.upright.geometry.columns;
+    case TL_FDK_FILTERED: return lines * cone->plane.columns;
+    case TL_FDK_VOLUME:
+        return has_relay(plan) * tl_times3(cone->plane.slices, cone->plane.size, cone->plane.size);
+    default: return 2;
+    }
+}
+
+static tl_status add_kernel_bytes(const tl_fdk *plan, const char *operation, const void *problem,
+                                  tl_planner_options options, int64_t *bytes, tl_error *error) {
+    const tl_request wanted = {plan->runner.device, operation, problem, options};
+    tl_decision decision;
+    TL_TRY(tl_planner_estimate(&wanted, &decision, error));
+    *bytes += tl_instance_bytes(&(tl_instance){decision.kernel, wanted.device, .problem = problem});
+    return TL_OK;
+}
+
+/* Sets the sizes of a task, and gives the bytes of all but the back-projection kernel, and of that.
+ */
+static tl_status size_tasks(tl_fdk *plan, int slices, int views, int64_t bytes[2],
+                            tl_error *error) {
+    tl_cone_problem *cone = &plan->scan.cone;
+    const tl_slab_rows most = tl_most_rows(&plan->scan, slices);
+    cone->plane.slices = slices;
+    cone->task_views = views;
+    plan->filter_problem.rows = cone->rows = most.upright.count;
+    plan->real_rows = most.real.count;
+    bytes[0] = bytes[1] = 0;
+    for (int buffer = 0; buffer < TL_FDK_BUFFERS; buffer++)
+        bytes[0] += 4 * floats_in(plan, buffer);
+    TL_TRY(add_kernel_bytes(plan, TL_OPERATION_FILTER, &plan->filter_problem,
+                            tl_planner_options_default(), &bytes[0], error));
+    return add_kernel_bytes(plan, TL_OPERATION_CONE, cone, plan->runner.planner, &bytes[1], error);
+}
+
+/* Shortens the passes while they are long, then the batch, and then the passes again. */
+static tl_status fit_tasks(tl_fdk *plan, int64_t most_slices, int64_t limit, int64_t bytes[2],
+                           tl_error *error) {
+    const tl_backproject_problem *plane = &plan->scan.cone.plane;
+    const int longest = is_on_host(plan) ? CPU_PASS_VIEWS : GPU_PASS_VIEWS;
+    int slices = (int)tl_min(plane->grid.slices, most_slices ? most_slices : TL_CT_MAX_SIZE);
+    int views = (int)tl_round_up(tl_ceil_div(plane->views, tl_ceil_div(plane->views, longest)), 4);
+    for (;;) {
+        TL_TRY(size_tasks(plan, slices, views, bytes, error));
+        if (bytes[0] + bytes[1] <= limit)
+            return TL_OK;
+        if (slices == 1 && views == FEWEST_VIEWS)
+            return TL_FAIL(
+                error, TL_ERROR_MEMORY,
+                "working on one slice takes %.1f MiB of %s memory, and %.1f MiB are available",
+                (double)(bytes[0] + bytes[1]) / TL_MIB, is_on_host(plan) ? "host" : "GPU",
+                (double)tl_max(limit, 0) / TL_MIB);
+        if (slices == 1 || views > longest / 3)
+            views = (int)tl_max(views / 8 * 4, FEWEST_VIEWS);
+        else
+            slices = (int)tl_round_up(slices / 2, slices > 2 * SLICES_A_TILE ? SLICES_A_TILE : 1);
+    }
+}
+
+static tl_status open_stages(tl_fdk *plan, const tl_fbp_options *options, tl_error *error) {
+    tl_runner *runner = &plan->runner;
+    const tl_cone_scan *scan = &plan->scan;
+    tl_filter_problem *filter = &plan->filter_problem;
+    TL_TRY(tl_filter_problem_design(filter, &scan->upright.geometry, options->filter,
+                                    options->object_width == 0 ? 2 : options->object_width, error));
+    /* The filter is made for the mean distance of the source. */
+    for (int view = 0; scan->vectors && view < filter->views; view++)
+        for (int column = 0; column < filter->columns; column++)
+            filter->weights[(int64_t)view * filter->columns + column] *=
+                (float)(scan->upright.geometry.source_axis_mm /
+                        hypot(scan->cone.sources[view].x, scan->cone.sources[view].y));
+    TL_TRY(tl_runner_open(runner, TL_OPERATION_FILTER, filter, &plan->filter, error));
+    if (scan->upright.resamples) {
+        TL_TRY(tl_runner_open(runner, TL_OPERATION_INTEGRALS, NULL, &plan->integrals, error));
+        TL_TRY(
+            tl_runner_open(runner, TL_OPERATION_RESAMPLE, &scan->resample, &plan->resample, error));
+    }
+    for (int buffer = 0; buffer < TL_FDK_BUFFERS; buffer++) {
+        tl_array array;
+        TL_TRY(
+            tl_runner_array(runner, 1, (int64_t[]){floats_in(plan, buffer)}, false, &array, error));
+        plan->buffers[buffer] = array.data;
+    }
+    TL_TRY(runner->device->backend->event_create(&plan->started, error));
+    TL_TRY(runner->device->backend->event_create(&plan->filtered, error));
+    return runner->device->backend->event_create(&plan->finished, error);
+}
+
+static tl_status build(void *any_plan, const void *any_request, tl_error *error) {
+    tl_fdk *plan = any_plan;
+    const request *wanted = any_request;
+    const tl_fbp_options *options = &wanted->options;
+    const tl_device *device = plan->runner.device;
+    if (options->host_bytes < 0 || options->device_bytes < 0 || options->max_batch_rows < 0)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT, "a limit on memory or slices is negative");
+    TL_TRY(tl_cone_scan_make(&plan->scan, wanted->geometry, wanted->grid, error));
+    const tl_ct_geometry *wide = &plan->scan.cone.plane.geometry;
+    plan->filter_problem = tl_filter_problem_shape(&plan->scan.upright.geometry, wide, 1);
+
+    const int64_t tables = tl_filter_problem_bytes(wide) + 192 * wide->views;
+    const int64_t host = (options->host_bytes ? options->host_bytes : TL_TOO_LARGE) - tables;
+    const int64_t piece =
+        !has_relay(plan)
+            ? 0
+            : tl_max(tl_min(tl_min(LARGEST_PIECE, 4 * wide->views * wide->rows * wide->columns),
+                            host / TL_RELAY_PIECES) /
+                         256 * 256,
+                     SMALLEST_PIECE);
+    if (host < TL_RELAY_PIECES * piece)
+        return TL_FAIL(error, TL_ERROR_MEMORY,
+                       "the plan's tables take %.1f MiB of host memory, and %.1f MiB are available",
+                       (double)(tables + TL_RELAY_PIECES * piece) / TL_MIB,
+                       (double)options->host_bytes / TL_MIB);
+    const int64_t available = device->backend->free_bytes() / 10 * 9;
+    const int64_t limit = is_on_host(plan)        ? tl_min(host, available)
+                          : options->device_bytes ? options->device_bytes
+                                                  : available;
+    int64_t bytes[2];
+    TL_TRY(fit_tasks(plan, options->max_batch_rows, limit, bytes, error));
+    TL_TRY(tl_fdk_tune(plan, limit - bytes[0], error));
+    TL_TRY(open_stages(plan, options, error));
+
+    const int64_t working = bytes[0] + tl_instance_bytes(&plan->runner.instance);
+    plan->report = tl_fbp_report_default();
+    plan->report.kernel = tl_runner_kernel(&plan->runner, &plan->report.basis);
+    plan->report.batch_rows = plan->scan.cone.plane.slices;
+    plan->report.filtered_columns = wide->columns;
+    plan->report.device_bytes = is_on_host(plan) ? 0 : working;
+    plan->report.host_bytes = tables + TL_RELAY_PIECES * piece + (is_on_host(plan) ? working : 0);
+    return piece ? tl_relay_open(&plan->runner.relay, device, piece, error) : TL_OK;
+}
+
+static void close_plan(void *any_plan) {
+    tl_fdk *plan = any_plan;
+    const tl_backend *backend = plan->runner.device->backend;
+    backend->event_destroy(plan->started);
+    backend->event_destroy(plan->filtered);
+    backend->event_destroy(plan->finished);
+    tl_instance_close(&plan->integrals);
+    tl_instance_close(&plan->resample);
+    tl_instance_close(&plan->filter);
+    tl_filter_problem_free(&plan->filter_problem);
+    tl_cone_scan_free(&plan->scan);
+}
+
+static const tl_plan_recipe recipe = {sizeof(tl_fdk), build, close_plan};
+
+tl_status tl_fdk_create(const tl_context *context, const tl_ct_geometry *geometry,
+                        const tl_ct_grid *grid, const tl_fbp_options *options, tl_fdk **plan,
+                        tl_error *error) {
+    request wanted = {geometry, .grid = grid};
+    if (plan)
+        *plan = NULL;
+    TL_TRY(TL_ADOPT(tl_fbp_options, &wanted.options, options, error));
+    const tl_plan_options common = {sizeof common, wanted.options.planner,
+                                    .device_arrays_only = wanted.options.device_arrays_only};
+    return tl_runner_create(context, &common, &recipe, &wanted, plan, error);
+}
+
+void tl_fdk_destroy(tl_fdk *plan) {
+    tl_runner_destroy(plan, &recipe);
+}
