@@ -24,7 +24,7 @@ tl_frame tl_frame_of(const tl_ct_geometry *geometry, int64_t view) {
     tl_vector right = {cosine, sine, 0}, down = {0, 0, -1}, away = central;
     turn(&right, &away, geometry->yaw_rad);
     turn(&down, &away, geometry->tilt_rad);
-    turn(&right, &down, -geometry->lean_rad);
+    turn(&right, &down, geometry->lean_rad);
     return (tl_frame){tl_scaled(central, -geometry->source_axis_mm),
                       tl_scaled(central, geometry->source_detector_mm),
                       tl_scaled(right, geometry->pitch_mm),
