@@ -1,0 +1,227 @@
+/* The CPU's projector pairs. The volume goes through the cache in bands of planes, once for each
+ * leading axis. Forward, threads share a band and own views; in the adjoint each owns a band, and
+ * collects all rays that cross it. A sum has one owner and one order, whatever the thread count. */
+#include "core/sizes.h"
+#include "cpu/kernels.h"
+#include "cpu/projector/sweep.h"
+#include <omp.h>
+
+typedef struct variant {
+    tl_band_kernel *walk;
+    tl_form form;
+    int lanes;
+    /* Nanoseconds a voxel column and view: to follow the rays, and for each slice. */
+    double trace_ns, slice_ns;
+} variant;
+
+enum { FEWEST_VIEWS = 16, VIEW_GROUP = 8, BUNDLE_GROUP = 32, SIDE_GROUP = 32 };
+static const int64_t BATCH_BYTES = 128 * TL_MIB;
+
+static int planes_for(tl_form form) {
+    return form == TL_FORM_SLICE ? 64 : 16;
+}
+
+/* For as many of the remaining slices as are worked on together. */
+static tl_sweep sweep_for(const tl_instance *instance, int64_t slices) {
+    const tl_project_problem *problem = instance->problem;
+    const variant *kind = instance->kernel->detail;
+    const tl_layout *layout = &problem->layout;
+    tl_sweep sweep = {problem, kind->form, .width = 1, .view_bundles = layout->columns};
+    if (kind->form == TL_FORM_SLICES)
+        sweep.width =
+            (int)tl_min(tl_round_up(slices, kind->lanes), TL_BAND_MAX_VECTORS * kind->lanes);
+    if (kind->form == TL_FORM_RAYS)
+        sweep.view_bundles *= layout->rows;
+    if (kind->form == TL_FORM_UPRIGHT)
+        sweep.width = layout->rows;
+    sweep.value_step = kind->form == TL_FORM_UPRIGHT
+                           ? (int)tl_round_up(sweep.width + TL_RUN_MARGIN, 16)
+                           : sweep.width;
+    return sweep;
+}
+
+/* The workspace holds a band for each thread, the values between margins, and the bundles. */
+typedef struct budget {
+    int64_t views, band_floats, bands, value_floats, bytes;
+} budget;
+
+static budget budget_for(const tl_instance *instance) {
+    const tl_project_problem *problem = instance->problem;
+    const int *extents = problem->layout.extents;
+    const tl_sweep sweep = sweep_for(instance, extents[2]);
+    const unsigned axes = tl_leading_axes(problem, (tl_view_range){0, problem->view_count, 1});
+    const int64_t view_bytes =
+        sweep.view_bundles * (4 * (int64_t)sweep.value_step + (int64_t)sizeof(tl_bundle));
+    budget made = {tl_min(problem->view_count, tl_max(BATCH_BYTES / view_bytes, FEWEST_VIEWS)),
+                   .bands = instance->device->info.threads};
+    for (int axis = 0; axis < 3; axis++) {
+        const tl_band band = tl_sweep_band(&sweep, axis, 0, planes_for(sweep.form));
+        if (axes >> axis & 1)
+            made.band_floats = tl_max(made.band_floats, band.plane_step * (band.end - band.first));
+    }
+    made.value_floats =
+        tl_round_up(made.views * sweep.view_bundles * sweep.value_step, 16) + 2 * TL_RUN_MARGIN;
+    made.bytes = 4 * (made.bands * made.band_floats + made.value_floats) +
+                 made.views * sweep.view_bundles * (int64_t)sizeof(tl_bundle);
+    return made;
+}
+
+/* Neighbors in the views and on the detector cross the same voxels, so they go together. */
+static void walk_views(const variant *kind, const tl_sweep *sweep, const tl_band *band,
+                       int64_t first) {
+    const tl_view_range views = sweep->task.views;
+    const int64_t group = kind->form == TL_FORM_SLICE  ? sweep->view_bundles
+                          : kind->form == TL_FORM_RAYS ? 8 * (int64_t)band->layout->rows
+                                                       : BUNDLE_GROUP;
+    for (int64_t left = 0; left < sweep->view_bundles; left += group)
+        for (int64_t view = first; view < tl_min(first + VIEW_GROUP, views.count); view++) {
+            const int64_t bundle = view * sweep->view_bundles + left;
+            if (sweep->problem->views[views.first + view * views.step].axes >> band->axis & 1)
+                kind->walk(band, sweep->bundles + bundle, tl_min(group, sweep->view_bundles - left),
+                           sweep->values + bundle * sweep->value_step, sweep->task.is_adjoint);
+        }
+}
+
+/* This and the next are run by all threads of a team. */
+static void project(const variant *kind, const tl_sweep *sweep, int axis, float *memory) {
+    const int *extents = sweep->problem->layout.extents, planes = planes_for(kind->form);
+    const int sides = extents[tl_side_axis(axis)];
+    const int64_t views = sweep->task.views.count;
+    const int64_t share =
+        tl_min(VIEW_GROUP, tl_ceil_div(views, 2 * (int64_t)omp_get_num_threads()));
+    tl_band band = tl_sweep_band(sweep, axis, 0, planes);
+#pragma omp for
+    for (int plane = 0; plane < band.end - band.first; plane++)
+        memset(memory + plane * band.plane_step, 0, 4 * (size_t)band.plane_step);
+    for (int first = 0; first < extents[axis]; first += planes) {
+        band = tl_sweep_band(sweep, axis, first, planes);
+        tl_band_place(&band, kind->form, memory);
+#pragma omp for
+        for (int side = 0; side < sides; side += SIDE_GROUP)
+            tl_sweep_load_band(sweep, &band, side, (int)tl_min(side + SIDE_GROUP, sides));
+#pragma omp for schedule(dynamic)
+        for (int64_t view = 0; view < views; view += share) {
+            tl_sweep part = *sweep;
+            part.task.views.count = tl_min(view + share, views);
+            walk_views(kind, &part, &band, view);
+        }
+    }
+}
+
+static void spread(const variant *kind, const tl_sweep *sweep, int axis, bool adds, float *memory) {
+    const int extent = sweep->problem->layout.extents[axis];
+    const int planes =
+        (int)tl_min(planes_for(kind->form), tl_ceil_div(extent, omp_get_num_threads()));
+#pragma omp for schedule(dynamic)
+    for (int first = 0; first < extent; first += planes) {
+        tl_band band = tl_sweep_band(sweep, axis, first, planes);
+        tl_band_place(&band, kind->form, memory);
+        memset(memory, 0, 4 * (size_t)(band.plane_step * (band.end - band.first)));
+        for (int64_t view = 0; view < sweep->task.views.count; view += VIEW_GROUP)
+            walk_views(kind, sweep, &band, view);
+        tl_sweep_store_band(sweep, &band, adds);
+    }
+}
+
+static void run_sweep(const tl_instance *instance, const tl_sweep *sweep, int64_t band_floats,
+                      bool adds) {
+    const variant *kind = instance->kernel->detail;
+    const tl_project_task *task = &sweep->task;
+    const unsigned axes = tl_leading_axes(sweep->problem, task->views);
+    const int64_t *grid = task->volume.shape;
+    const bool is_small = (double)(grid[0] * grid[1] * grid[2]) * (double)task->views.count < 1e5 &&
+                          task->views.count * sweep->view_bundles < 10000;
+    float *bands = instance->workspace;
+#pragma omp parallel num_threads(is_small ? 1 : instance->device->info.threads)
+    {
+#pragma omp for
+        for (int64_t view = 0; view < task->views.count; view++)
+            tl_sweep_load_view(sweep, view);
+        for (int axis = 0; axis < 3; axis++)
+            if (axes >> axis & 1 && task->is_adjoint)
+                spread(kind, sweep, axis, adds || axes & ((1U << axis) - 1),
+                       bands + omp_get_thread_num() * band_floats);
+            else if (axes >> axis & 1)
+                project(kind, sweep, axis, bands);
+#pragma omp for nowait
+        for (int64_t view = 0; view < (task->is_adjoint ? 0 : task->views.count); view++)
+            tl_sweep_store_view(sweep, view);
+    }
+}
+
+static tl_status run(const tl_instance *instance, const void *any_task, tl_stream *stream,
+                     tl_error *error) {
+    (void)stream;
+    const tl_project_task *task = any_task;
+    const bool is_cone = ((const tl_project_problem *)instance->problem)->layout.is_cone;
+    const budget space = budget_for(instance);
+    const int64_t slices = task->volume.shape[0], views = task->views.count;
+    float *values = (float *)instance->workspace + space.bands * space.band_floats;
+    memset(values, 0, sizeof(float) * TL_RUN_MARGIN);
+    for (int64_t slice = 0, count; slice < slices; slice += count) {
+        tl_sweep sweep = sweep_for(instance, slices - slice);
+        count = is_cone ? slices : tl_min(sweep.width, slices - slice);
+        sweep.task = *task;
+        sweep.task.volume = tl_array_range(&task->volume, 0, slice, count);
+        sweep.values = values + TL_RUN_MARGIN;
+        sweep.bundles = (tl_bundle *)(values + space.value_floats);
+        const tl_array rows =
+            is_cone ? task->projections : tl_array_range(&task->projections, 1, slice, count);
+        for (int64_t view = 0; view < views; view += space.views) {
+            const double done = (double)slice + (double)(count * view) / (double)views;
+            if (tl_progress_cancels(&task->progress, done / (double)slices))
+                return TL_FAIL(error, TL_ERROR_CANCELLED, "cancelled");
+            sweep.task.views.first = task->views.first + view * task->views.step;
+            sweep.task.views.count = tl_min(space.views, views - view);
+            sweep.task.projections = tl_array_range(&rows, 0, view, sweep.task.views.count);
+            run_sweep(instance, &sweep, space.band_floats, view > 0);
+        }
+    }
+    return TL_OK;
+}
+
+static tl_footprint footprint(const tl_instance *instance) {
+    return (tl_footprint){.workspace_bytes = budget_for(instance).bytes};
+}
+
+static const char *declines(const tl_instance *instance) {
+    const tl_project_problem *problem = instance->problem;
+    const variant *kind = instance->kernel->detail;
+    if (problem->layout.is_cone != (kind->form >= TL_FORM_RAYS))
+        return problem->layout.is_cone ? "takes no cone beam" : "takes cone beams only";
+    if (kind->form == TL_FORM_UPRIGHT && !(problem->is_upright && problem->rows_per_slice < 16))
+        return "needs detector columns that run along z, and a source well clear of the volume";
+    return tl_cpu_lacks(kind->lanes);
+}
+
+static double estimate(const tl_instance *instance) {
+    const tl_project_problem *problem = instance->problem;
+    const variant *kind = instance->kernel->detail;
+    const int slices = problem->layout.extents[2];
+    const double sweeps =
+        kind->form == TL_FORM_SLICES ? ceil((double)slices / sweep_for(instance, slices).width) : 1;
+    const double padded =
+        (double)tl_round_up(slices, kind->form == TL_FORM_SLICES ? kind->lanes : 1);
+    return 1e-9 * (sweeps * kind->trace_ns + padded * kind->slice_ns) *
+           tl_project_updates(problem) / slices / instance->device->processors;
+}
+
+#define KERNEL(form, isa, ...)                                                     \
+    const tl_kernel tl_cpu_pair_##form##_##isa = {                                 \
+        .info = {TL_OPERATION_PROJECT, "cpu-pair-" #form "-" #isa, TL_PATH_GLOBAL, \
+                 TL_PRECISION_EXACT},                                              \
+        .detail = &(const variant){tl_band_##form##_##isa, __VA_ARGS__},           \
+        .declines = declines,                                                      \
+        .estimate = estimate,                                                      \
+        .footprint = footprint,                                                    \
+        .run = run}
+
+KERNEL(slices, baseline, TL_FORM_SLICES, 4, 1.2, 0.22);
+KERNEL(slice, baseline, TL_FORM_SLICE, 4, 0, 1.4);
+KERNEL(rays, baseline, TL_FORM_RAYS, 4, 0, 3.4);
+#ifdef __x86_64__
+KERNEL(slices, avx2, TL_FORM_SLICES, 8, 1.0, 0.12);
+KERNEL(slice, avx2, TL_FORM_SLICE, 8, 0, 1.2);
+KERNEL(rays, avx2, TL_FORM_RAYS, 8, 0, 3.0);
+KERNEL(slices, avx512, TL_FORM_SLICES, 16, 1.0, 0.09);
+#endif

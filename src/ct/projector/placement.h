@@ -1,0 +1,31 @@
+/* A view of any beam in the volume's own coordinates (see rays.h), in double precision. */
+#ifndef TL_CT_PROJECTOR_PLACEMENT_H
+#define TL_CT_PROJECTOR_PLACEMENT_H
+
+#include "ct/frames.h"
+
+static inline tl_vector tl_direction_in_voxels(const tl_ct_grid *grid, tl_vector mm) {
+    return tl_scaled((tl_vector){mm.x, -mm.y, -mm.z}, 1 / grid->voxel_mm);
+}
+
+/* A parallel beam's "source" is where its central ray meets the axis. In parallel and fan beam, the
+ * view lies in slice 0 of those coordinates. */
+static inline tl_frame tl_frame_in_voxels(const tl_ct_geometry *geometry, const tl_ct_grid *grid,
+                                          int64_t view) {
+    tl_ct_geometry scan = *geometry;
+    if (scan.beam == TL_BEAM_PARALLEL) {
+        scan.source_axis_mm = 0;
+        scan.source_detector_mm = grid->voxel_mm;
+    }
+    const tl_frame mm = tl_frame_of(&scan, view);
+    const tl_vector center = {grid->center_x_mm, grid->center_y_mm, grid->center_z_mm};
+    const double level = grid->size % 2 ? 0 : 0.5;
+    const tl_vector origin = {level, level,
+                              scan.beam != TL_BEAM_CONE || grid->slices % 2 ? 0 : 0.5};
+    return (tl_frame){
+        tl_along(tl_direction_in_voxels(grid, tl_along(mm.source, -1, center)), -1, origin),
+        tl_direction_in_voxels(grid, mm.ahead), tl_direction_in_voxels(grid, mm.column_step),
+        tl_direction_in_voxels(grid, mm.row_step)};
+}
+
+#endif

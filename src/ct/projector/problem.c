@@ -1,0 +1,129 @@
+/* Reducing a geometry to the tables that the projector's kernels work from. */
+#include "core/sizes.h"
+#include "ct/geometry.h"
+#include "ct/projector/operation.h"
+#include "ct/projector/placement.h"
+#include "ct/upright.h"
+
+/* The rays `direction` from `point`, scaled. */
+static tl_line line_through(tl_vector point, tl_vector direction, double scale) {
+    const tl_vector d = tl_scaled(direction, scale), m = tl_cross(point, d);
+    return (tl_line){{(float)d.x, (float)d.y, (float)d.z}, {(float)m.x, (float)m.y, (float)m.z}};
+}
+
+static void set_sight(tl_view *view, const tl_frame *frame, double scale) {
+    const tl_vector units[] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}, tl_scaled(frame->source, -1)};
+    for (int i = 0; i < 4; i++) {
+        const tl_vector seen = tl_scaled(tl_in_frame(frame, units[i]), 1 / scale);
+        view->sight[0][i] = (float)seen.x;
+        view->sight[1][i] = (float)seen.y;
+        view->sight[2][i] = (float)seen.z;
+    }
+}
+
+static tl_view make_view(const tl_project_problem *problem, int index) {
+    tl_frame frame = tl_frame_in_voxels(&problem->geometry, &problem->grid, index);
+    const double scale = 1 / tl_length(frame.ahead);
+    /* Vectors for an upright detector may lean by a rounding error. */
+    if (hypot(frame.row_step.x, frame.row_step.y) < 1e-12 * fabs(frame.row_step.z))
+        frame.row_step.x = frame.row_step.y = 0;
+    tl_view view = {
+        line_through(frame.source, frame.ahead, scale),
+        line_through(frame.source, frame.column_step, scale),
+        line_through(frame.source, frame.row_step, problem->layout.is_cone ? scale : 0),
+        .source = {(float)frame.source.x, (float)frame.source.y, (float)frame.source.z}};
+    set_sight(&view, &frame, scale);
+    if (!problem->layout.has_source) {
+        view.across = line_through(frame.column_step, frame.ahead, scale);
+        memset(view.across.direction, 0, sizeof view.across.direction);
+        memcpy(view.sight[2], (float[]){0, 0, 0, 1}, sizeof view.sight[2]);
+    }
+    return view;
+}
+
+/* Rays are linear along a column, so an axis that is outrun by the same other axis, with the same
+ * sign, at both ends of one leads nowhere on it. On a flat detector that holds for the corners. */
+static unsigned find_axes(const tl_project_problem *problem, const tl_view *view) {
+    const tl_layout *layout = &problem->layout;
+    const int step = layout->bend_rad > 0 ? 1 : (int)tl_max(layout->columns - 1, 1);
+    unsigned outrun[3] = {~0U, ~0U, ~0U}; /* by each axis, in either sense */
+    for (int column = 0; column < layout->columns; column += step)
+        for (int end = 0; end <= layout->is_cone; end++) {
+            const tl_line line = tl_line_of(view, problem->columns[column],
+                                            (float)(end * (layout->rows - 1)) - layout->center_row);
+            for (int axis = 0; axis < 3; axis++)
+                for (int other = 0; other < 3; other++) {
+                    const float bar = fabsf(line.direction[axis]) + 1e-5F;
+                    outrun[axis] &= ~((unsigned)(line.direction[other] <= bar) << other |
+                                      (unsigned)(-line.direction[other] <= bar) << (other + 3));
+                }
+        }
+    unsigned axes = 0;
+    for (int axis = 0; axis < (layout->is_cone ? 3 : 2); axis++)
+        axes |= (unsigned)!(outrun[axis] & 63) << axis;
+    return axes;
+}
+
+/* The least `ahead` factor of any point within a voxel of the volume. */
+static double nearest_depth(const tl_layout *layout, const tl_view *view) {
+    double depth = view->sight[2][3];
+    for (int axis = 0; axis < 3; axis++)
+        depth -= fabsf(view->sight[2][axis]) * (layout->extents[axis] / 2.0 + 2);
+    return depth;
+}
+
+static void judge_views(tl_project_problem *problem) {
+    const tl_layout *layout = &problem->layout;
+    const double reach = hypot(layout->extents[0] / 2.0 + 2, layout->extents[1] / 2.0 + 2);
+    problem->is_upright = layout->is_cone;
+    for (int i = 0; i < problem->view_count; i++) {
+        const tl_view *view = &problem->views[i];
+        const float *down = view->down.direction;
+        problem->surrounds_source |= layout->has_source && nearest_depth(layout, view) <= 0;
+        problem->is_upright &= down[0] == 0 && down[1] == 0 && !(view->axes & 4);
+        const double depth = layout->bend_rad > 0 ? hypotf(view->source[0], view->source[1]) - reach
+                                                  : nearest_depth(layout, view);
+        problem->rows_per_slice =
+            fmax(problem->rows_per_slice, depth > 0 ? 1 / (depth * fabsf(down[2])) : INFINITY);
+    }
+}
+
+tl_status tl_project_problem_make(tl_project_problem *problem, const tl_ct_geometry *geometry,
+                                  const tl_ct_grid *grid, tl_error *error) {
+    const bool is_curved = geometry->detector == TL_DETECTOR_CURVED;
+    const double bend_rad = is_curved ? geometry->pitch_mm / geometry->source_detector_mm : 0;
+    *problem = (tl_project_problem){
+        .layout = {.extents = {(int)grid->size, (int)grid->size, (int)grid->slices},
+                   .rows = (int)geometry->rows,
+                   .columns = (int)geometry->columns,
+                   .center_row = (float)geometry->center_row,
+                   .center_column = (float)geometry->center_column,
+                   .bend_rad = (float)bend_rad,
+                   .voxel_mm = (float)grid->voxel_mm,
+                   .has_source = geometry->beam != TL_BEAM_PARALLEL,
+                   .is_cone = geometry->beam == TL_BEAM_CONE},
+        .view_count = (int)geometry->views,
+        .geometry = *geometry,
+        .grid = *grid};
+    TL_TRY(TL_NEW(problem->columns, geometry->columns, "the detector's columns", error));
+    for (int column = 0; column < geometry->columns; column++) {
+        const double across = column - geometry->center_column;
+        problem->columns[column] =
+            (tl_column){(float)(is_curved ? sin(across * bend_rad) / bend_rad : across),
+                        (float)cos(across * bend_rad)};
+    }
+    TL_TRY(TL_NEW(problem->views, geometry->views, "the views' rays", error));
+    for (int i = 0; i < problem->view_count; i++) {
+        problem->views[i] = make_view(problem, i);
+        problem->views[i].axes = find_axes(problem, &problem->views[i]);
+    }
+    judge_views(problem);
+    return TL_OK;
+}
+
+void tl_project_problem_free(tl_project_problem *problem) {
+    free(problem->views);
+    free(problem->columns);
+    problem->views = NULL;
+    problem->columns = NULL;
+}

@@ -1,0 +1,129 @@
+/* The rays of every geometry in one form, and their paths through the volume. Shared by C and CUDA.
+ *
+ * Points are in voxels along the axes column (0), line (1) and slice (2), from the voxel whose
+ * indices are half the extents. A ray is a direction d and a moment m, such that p x d = m for each
+ * point p on it. Unlike a source and a direction, that keeps float32 accurate however far away the
+ * source is, and it describes parallel beams too. */
+#ifndef TL_CT_PROJECTOR_RAYS_H
+#define TL_CT_PROJECTOR_RAYS_H
+
+#include "core/element.h"
+#include <math.h>
+#include <stdbool.h>
+
+typedef struct tl_line {
+    float direction[3], moment[3];
+} tl_line;
+
+/* (column - center_column, 1) if the detector is flat; an arc bends both. */
+typedef struct tl_column {
+    float across, ahead;
+} tl_column;
+
+/* A ray is ahead * column.ahead + across * column.across + down * (row - center_row). */
+typedef struct tl_view {
+    tl_line ahead, across, down;
+    float source[3];
+    /* The other way round: sight[i] . (p, 1) are the three factors of a multiple of the ray through
+     * p, in the order across, down, ahead. */
+    float sight[3][4];
+    unsigned axes; /* a bit for each axis that may lead one of its rays */
+} tl_view;
+
+/* What all views share. */
+typedef struct tl_layout {
+    int extents[3]; /* of the volume */
+    int rows, columns;
+    float center_row, center_column;
+    float bend_rad; /* between the columns of a curved detector; otherwise 0 */
+    float voxel_mm;
+    bool has_source; /* rays begin there */
+    bool is_cone;    /* otherwise all slices have the same rays, which lie in them */
+} tl_layout;
+
+/* The axes of the planes that a ray led by `axis` crosses. */
+TL_KERNEL_INLINE int tl_side_axis(int axis) {
+    return axis == 0 ? 1 : 0;
+}
+TL_KERNEL_INLINE int tl_up_axis(int axis) {
+    return axis == 2 ? 1 : 2;
+}
+
+/* Each step is fused, so that all devices get the same bits and agree on the leading axis. */
+TL_KERNEL_INLINE tl_line tl_line_of(const tl_view *view, tl_column column, float down) {
+    tl_line line;
+    for (int i = 0; i < 3; i++) {
+        line.direction[i] = fmaf(down, view->down.direction[i],
+                                 fmaf(column.across, view->across.direction[i],
+                                      column.ahead * view->ahead.direction[i]));
+        line.moment[i] = down * view->down.moment[i] + column.across * view->across.moment[i] +
+                         column.ahead * view->ahead.moment[i];
+    }
+    return line;
+}
+
+/* The axis along which a ray moves fastest. */
+TL_KERNEL_INLINE int tl_leading_axis(const tl_line *line) {
+    const float *d = line->direction;
+    const int level = fabsf(d[0]) > fabsf(d[1]) ? 0 : 1;
+    return fabsf(d[2]) > fabsf(d[0]) && fabsf(d[2]) > fabsf(d[1]) ? 2 : level;
+}
+
+/* A ray crosses plane n of `axis` at (this + n * direction[other]) / direction[axis] of `other`. */
+TL_KERNEL_INLINE float tl_crossing(const tl_line *line, int axis, int other) {
+    const float moment = line->moment[3 - axis - other];
+    return other == (axis + 1) % 3 ? -moment : moment;
+}
+
+/* A ray's length between two planes of its leading axis, in mm. */
+TL_KERNEL_INLINE float tl_stride_mm(const tl_layout *layout, const tl_line *line) {
+    const float x = fabsf(line->direction[0]), y = fabsf(line->direction[1]);
+    const float z = fabsf(line->direction[2]), level = x > y ? x : y;
+    return layout->voxel_mm * sqrtf(x * x + y * y + z * z) / (level > z ? level : z);
+}
+
+/* In the planes from `first` to before `end`, a ray is at side + plane * side_slope, and likewise
+ * for up. That is nowhere more than a voxel and a rounding error outside the volume. */
+typedef struct tl_walk {
+    float side, side_slope, up, up_slope;
+    int first, end;
+} tl_walk;
+
+/* Narrows the planes to those in which start + plane * slope is within a voxel of the volume. */
+TL_KERNEL_INLINE void tl_clip(float start, float slope, int extent, float *first, float *last) {
+    const int below = -1 - extent / 2, above = extent + below + 1;
+    const float inverse = 1 / (fabsf(slope) > 1e-12F ? slope : 1e-12F);
+    const float enters = ((float)(inverse > 0 ? below : above) - start) * inverse;
+    const float leaves = ((float)(inverse > 0 ? above : below) - start) * inverse;
+    *first = enters > *first ? enters : *first;
+    *last = leaves < *last ? leaves : *last;
+}
+
+/* `axis` leads the line. Without `clips_up`, the volume counts as endless that way. */
+TL_KERNEL_INLINE tl_walk tl_walk_of(const tl_layout *layout, const tl_view *view,
+                                    const tl_line *line, int axis, bool clips_up) {
+    const int side = tl_side_axis(axis), up = tl_up_axis(axis);
+    const int lowest = -(layout->extents[axis] / 2);
+    const float lead = line->direction[axis];
+    tl_walk walk = {tl_crossing(line, axis, side) / lead,
+                    line->direction[side] / lead,
+                    tl_crossing(line, axis, up) / lead,
+                    line->direction[up] / lead,
+                    0,
+                    0};
+    float first = (float)lowest, last = (float)(lowest + layout->extents[axis] - 1);
+    if (layout->has_source && lead > 0 && view->source[axis] >= first)
+        first = floorf(view->source[axis]) + 1;
+    if (layout->has_source && lead < 0 && view->source[axis] <= last)
+        last = ceilf(view->source[axis]) - 1;
+    tl_clip(walk.side, walk.side_slope, layout->extents[side], &first, &last);
+    if (clips_up)
+        tl_clip(walk.up, walk.up_slope, layout->extents[up], &first, &last);
+    if (first <= last) {
+        walk.first = (int)ceilf(first);
+        walk.end = (int)floorf(last) + 1;
+    }
+    return walk;
+}
+
+#endif

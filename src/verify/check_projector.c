@@ -1,0 +1,203 @@
+/* The cases on which the projector pairs are checked, each in both directions. */
+#include "core/noise.h"
+#include "core/sizes.h"
+#include "ct/geometry.h"
+#include "ct/projector/operation.h"
+#include "verify/checker.h"
+
+typedef enum setup { PARALLEL, FAN, ARC, CONE, CONE_ARC, HELIX, LAMINOGRAPHY, SETUPS } setup;
+
+typedef struct shape {
+    setup setup;
+    int views, rows, columns, size, slices;
+    double voxel;    /* in columns at the axis */
+    double source;   /* its distance from the axis, in widths of the detector there */
+    double shift;    /* of the volume's middle, likewise */
+    double turn_rad; /* of a cone beam's detector */
+    int step;        /* between the views that are used; 0 for all */
+} shape;
+
+static const shape awkward[] = {
+    {PARALLEL, 40, 1, 65, 65, 0, 1, 0, 0, 0, 0},
+    {FAN, 24, 3, 64, 47, 0, 1, 2, 0, 0, 0},
+    {ARC, 8, 129, 23, 17, 0, 1, 2, 0, 0, 0},
+    {PARALLEL, 3, 40, 70, 67, 0, 1, 0, 0, 0, 0},
+    {PARALLEL, 1, 70, 8, 8, 0, 1, 0, 0, 0, 0},
+    {ARC, 2561, 2, 8, 8, 0, 1, 3, 0, 0, 0},
+    {FAN, 300, 9, 31, 17, 0, 1, 4, 0, 0, 7},
+    {FAN, 19, 5, 150, 41, 0, 3.1, 3, 0, 0, 0},
+    {PARALLEL, 11, 4, 400, 21, 0, 17, 0, 0, 0, 0},
+    {ARC, 9, 5, 90, 70, 0, 0.11, 2, 0.2, 0, 0},
+    {FAN, 16, 4, 48, 65, 0, 1, 0.5, 0, 0, 0},
+    {ARC, 30, 2, 64, 48, 0, 1, 0.4, 0, 0, 0},
+    {PARALLEL, 14, 8, 40, 40, 0, 1, 0, 0.9, 0, 2},
+    {ARC, 3, 1, 1024, 700, 0, 1.4, 1.2, 0, 0, 0},
+    {FAN, 7, 40, 1, 16, 0, 0.1, 30, 0, 0, 0},
+    {CONE, 8, 33, 33, 33, 33, 1, 3, 0, 0, 0},
+    {CONE, 5, 300, 20, 18, 290, 1, 20, 0, 0, 0},
+    {CONE, 3, 6, 200, 150, 5, 1.2, 1000, 0, 0, 0},
+    {CONE, 1100, 8, 8, 7, 9, 1, 3, 0, 0, 3},
+    {CONE_ARC, 9, 24, 50, 20, 13, 2, 1.5, 0.1, 0, 0},
+    {CONE, 7, 20, 24, 44, 37, 0.5, 2, 0, 0, 0},
+    {CONE, 12, 30, 36, 31, 28, 1, 3, 0, 0.01, 0},
+    {CONE, 7, 30, 26, 24, 30, 1.1, 2, 0.2, 0.7, 0},
+    {CONE_ARC, 7, 25, 40, 27, 22, 1, 1, 0, 0.3, 0},
+    {CONE, 8, 40, 20, 25, 21, 1, 0.4, 0, 0, 0},
+    {CONE_ARC, 5, 12, 30, 32, 12, 1, 0.4, 0, 0, 0},
+    {CONE, 6, 1, 40, 40, 1, 1, 2, 0.8, 0, 0},
+    {HELIX, 30, 10, 30, 24, 40, 1, 2.5, 0, 0, 2},
+    {LAMINOGRAPHY, 11, 30, 32, 29, 12, 1, 3, 0, 0, 0},
+};
+
+static shape random_shape(uint64_t *random) {
+    shape made = {.setup = (setup)(SETUPS * tl_uniform(random))};
+    made.views = tl_check_between(random, 2, 16);
+    made.rows = tl_check_between(random, made.setup < CONE ? 1 : 8, 40);
+    made.columns = tl_check_between(random, 16, 60);
+    made.size = tl_check_between(random, 12, 40);
+    made.slices = tl_check_between(random, 4, 40);
+    made.voxel = (0.3 + tl_uniform(random)) * made.columns / made.size;
+    made.source = 1 + 4 * tl_uniform(random);
+    made.shift = 0.2 * tl_uniform(random);
+    made.turn_rad = tl_uniform(random) < 0.5 ? 0 : tl_uniform(random) - 0.5;
+    return made;
+}
+
+typedef struct trial {
+    tl_exercise exercise;
+    tl_project_problem problem;
+    tl_project_task task;
+} trial;
+
+/* Turns a circular scan's vectors into a helix, or tips its beam by about 45 degrees. */
+static void leave_circle(setup kind, int64_t views, double rise_mm, double *vectors) {
+    for (int64_t view = 0; view < views; view++, vectors += TL_CT_VECTOR_VALUES) {
+        const double radius = hypot(vectors[0], vectors[1]);
+        const double out[] = {vectors[0] / radius, vectors[1] / radius}, tip_rad = 0.8;
+        for (double *v = vectors; kind == HELIX && v < vectors + 6; v += 3)
+            v[2] += rise_mm * ((double)view / (double)views - 0.5);
+        for (double *v = vectors; kind == LAMINOGRAPHY && v < vectors + 12; v += 3) {
+            const double outward = v[0] * out[0] + v[1] * out[1];
+            const double change = outward * (cos(tip_rad) - 1) - v[2] * sin(tip_rad);
+            v[2] = outward * sin(tip_rad) + v[2] * cos(tip_rad);
+            v[0] += change * out[0];
+            v[1] += change * out[1];
+        }
+    }
+}
+
+/* `numbers` has room for the angles and then the vectors. */
+static tl_status make_problem(tl_project_problem *problem, const shape *form, double *numbers,
+                              tl_error *error) {
+    const double column_mm = 0.4, width_mm = column_mm * form->columns, magnification = 1.7;
+    const bool is_cone = form->setup >= CONE, has_source = form->setup != PARALLEL;
+    const bool is_curved = form->setup == ARC || form->setup == CONE_ARC;
+    tl_ct_geometry wanted = tl_ct_geometry_default(), scan;
+    for (int view = 0; view < form->views; view++)
+        numbers[view] = 2 * M_PI * view / form->views + (form->views % 2 ? 0.3 : 0);
+    wanted.beam = is_cone ? TL_BEAM_CONE : has_source ? TL_BEAM_FAN : TL_BEAM_PARALLEL;
+    wanted.detector = is_curved ? TL_DETECTOR_CURVED : TL_DETECTOR_FLAT;
+    wanted.views = form->views, wanted.rows = form->rows, wanted.columns = form->columns;
+    wanted.angles_rad = numbers;
+    wanted.pitch_mm = column_mm * (has_source ? magnification : 1);
+    wanted.source_axis_mm = form->source * width_mm;
+    wanted.source_detector_mm = magnification * wanted.source_axis_mm;
+    if (form->views % 2) {
+        wanted.center_column = 0.47 * (form->columns - 1);
+        wanted.center_row = 0.56 * (form->rows - 1);
+    }
+    wanted.lean_rad = is_cone ? form->turn_rad : 0;
+    wanted.yaw_rad = wanted.tilt_rad = is_curved ? 0 : -wanted.lean_rad / 2;
+    if (form->setup >= HELIX) {
+        double *vectors = numbers + form->views;
+        TL_TRY(tl_ct_get_vectors(&wanted, vectors, error));
+        leave_circle(form->setup, form->views, form->slices * form->voxel * column_mm, vectors);
+        wanted.vectors = vectors;
+    }
+    const double shift_mm = form->shift * width_mm;
+    tl_ct_grid grid, volume = {sizeof volume, form->size,   form->voxel * column_mm,    shift_mm,
+                               -shift_mm / 2, form->slices, is_cone ? shift_mm / 64 : 0};
+    TL_TRY(tl_geometry_adopt(&scan, &wanted, error));
+    TL_TRY(tl_grid_adopt(&grid, &volume, &scan, error));
+    return tl_project_problem_make(problem, &scan, &grid, error);
+}
+
+static const void *bind(tl_exercise *exercise, const tl_buffers *buffers) {
+    tl_project_task *task = &((trial *)exercise)->task;
+    (task->is_adjoint ? &task->projections : &task->volume)->data = buffers->inputs[0];
+    (task->is_adjoint ? &task->volume : &task->projections)->data = buffers->output;
+    return task;
+}
+
+/* An array with a spare element after each line. */
+static tl_array padded(int64_t frames, int64_t lines, int64_t columns) {
+    tl_array array = tl_array_3d(NULL, TL_F32, frames, lines, columns + 1);
+    array.shape[2] = columns;
+    return array;
+}
+
+/* Slices, or whole cone-beam scans, differ in size by 16 orders of magnitude. */
+static float unit_at(const trial *made, const tl_array *array, int64_t index) {
+    static const float units[] = {1, 1e-8F, 1e8F, 3e-3F, 5e4F};
+    const int axis = array == &made->task.projections;
+    const int64_t slice = index / array->strides[axis] % array->shape[axis];
+    return units[(made->problem.layout.is_cone ? made->problem.view_count : slice) %
+                 TL_COUNT(units)];
+}
+
+static tl_status run_direction(tl_checker *checker, trial *made, uint64_t random, tl_error *error) {
+    const tl_project_task *task = &made->task;
+    const tl_array *input = task->is_adjoint ? &task->projections : &task->volume;
+    const tl_array *output = task->is_adjoint ? &task->volume : &task->projections;
+    const int64_t count = input->shape[0] * input->strides[0];
+    tl_exercise *exercise = &made->exercise;
+    tl_status status;
+    float *noise;
+    exercise->input_bytes[0] = 4 * count;
+    exercise->output_count = output->shape[0] * output->strides[0];
+    TL_STEP(TL_NEW(noise, count, "a check", error));
+    exercise->inputs[0] = noise;
+    TL_STEP(TL_NEW(exercise->output, exercise->output_count, "a check", error));
+    TL_STEP(TL_NEW(exercise->units, exercise->output_count, "a check", error));
+    for (int64_t i = 0; i < count; i++)
+        noise[i] = i % input->strides[1] == input->shape[2]
+                       ? NAN
+                       : unit_at(made, input, i) * tl_noise(random++);
+    memset(exercise->output, 0xff, 4 * (size_t)exercise->output_count);
+    for (int64_t i = 0; i < exercise->output_count; i++)
+        exercise->units[i] = unit_at(made, output, i);
+    status = tl_checker_run(checker, exercise, error);
+done:
+    tl_exercise_free(exercise);
+    return status;
+}
+
+static tl_status run_case(tl_checker *checker, int index, uint64_t random, tl_error *error) {
+    const shape form = index < TL_COUNT(awkward) ? awkward[index] : random_shape(&random);
+    const int step = form.step ? form.step : 1, first = step / 2;
+    trial made = {0};
+    tl_status status;
+    double *numbers;
+    TL_TRY(TL_NEW(numbers, form.views * (int64_t)(1 + TL_CT_VECTOR_VALUES), "a check", error));
+    TL_STEP(make_problem(&made.problem, &form, numbers, error));
+    made.task.views = (tl_view_range){first, tl_ceil_div(form.views - first, step), step};
+    made.task.volume = padded(made.problem.grid.slices, form.size, form.size);
+    made.task.projections = padded(made.task.views.count, form.rows, form.columns);
+    for (int direction = 0; direction < 2; direction++) {
+        made.task.is_adjoint = direction;
+        made.exercise =
+            (tl_exercise){TL_OPERATION_PROJECT, &made.problem, .exact_limit = 1e-4, .bind = bind};
+        snprintf(
+            made.exercise.description, sizeof made.exercise.description,
+            "the %s of set-up %d: %d views of %d x %d, size %d, voxel %.3g, source %.3g, turn %.2g",
+            direction ? "adjoint" : "projection", (int)form.setup, form.views, form.rows,
+            form.columns, form.size, form.voxel, form.source, form.turn_rad);
+        TL_STEP(run_direction(checker, &made, random, error));
+    }
+done:
+    tl_project_problem_free(&made.problem);
+    free(numbers);
+    return status;
+}
+
+const tl_check_suite tl_projector_suite = {TL_COUNT(awkward), run_case};
