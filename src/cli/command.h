@@ -19,9 +19,9 @@ typedef struct command {
     void (*print_more)(void); /* help that follows `about`; may be NULL */
 } command;
 
-extern const command ct_command, center_command, oct_command, calibrate_command, simulate_command,
-    simulate_oct_command, denoise_command, info_command, compare_command, check_command,
-    bench_command, probe_command;
+extern const command ct_command, center_command, project_command, oct_command, calibrate_command,
+    simulate_command, simulate_oct_command, denoise_command, info_command, compare_command,
+    check_command, bench_command, probe_command;
 
 struct invocation {
     job work;

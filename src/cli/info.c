@@ -2,7 +2,8 @@
 #include "cli/command.h"
 #include "cli/terminal.h"
 #include "core/sizes.h"
-#include "io/text.h"
+#include "io/words.h"
+#include "pipeline/ct/sketch.h"
 #include "pipeline/ct/survey.h"
 #include "pipeline/ct/volume_files.h"
 #include "pipeline/statistics.h"
@@ -11,8 +12,9 @@
 static tl_status describe_file(job *work, const scan *input, tl_error *error) {
     const io_file *file = input->file;
     io_stack *data = file->data;
-    value_range range;
-    TL_TRY(measure_values(data, &range, error));
+    value_range range = {NAN, NAN, NAN, 0};
+    if (!file->scanner.lacks_data)
+        TL_TRY(measure_values(data, &range, error));
     json_object_update_new(
         work->results,
         json_pack("{s[III] so? so? so? sI sO?}", "file-shape", (json_int_t)data->frames,
@@ -23,8 +25,9 @@ static tl_status describe_file(job *work, const scan *input, tl_error *error) {
         return TL_OK;
     say(stdout, "file      %s: %s, %" PRId64 " x %" PRId64 " x %" PRId64 " of %s", input->path,
         file->format, data->frames, data->rows, data->columns, tl_type_name(data->type));
-    say(stdout, "values    %g to %g in the middle frame, mean %g, %" PRId64 " not finite",
-        range.low, range.high, range.mean, range.not_finite);
+    if (!file->scanner.lacks_data)
+        say(stdout, "values    %g to %g in the middle frame, mean %g, %" PRId64 " not finite",
+            range.low, range.high, range.mean, range.not_finite);
     const char *flag;
     json_t *value;
     json_object_foreach (json_object_get(file->metadata, "settings"), flag, value) {
@@ -35,16 +38,75 @@ static tl_status describe_file(job *work, const scan *input, tl_error *error) {
     return TL_OK;
 }
 
+static void say_stated(job *work, json_t *stated) {
+    const char *flag;
+    json_t *value, *shown = work->settings.json ? NULL : stated;
+    json_object_set(work->results, "stated", stated);
+    json_object_foreach (shown, flag, value)
+        say(stdout, "states    %s = %s", flag, json_string_value(value));
+}
+
+static void describe_scanner(job *work, const io_file *file) {
+    const io_scanner_facts *facts = &file->scanner;
+    const struct {
+        const char *name;
+        double value;
+    } more[] = {{"white-level", facts->white_level},
+                {"axis-offset-columns", facts->axis_offset},
+                {"axis-lean-degrees", facts->lean_deg}};
+    json_t *stated = json_copy(file->settings);
+    for (int i = 0; i < TL_COUNT(more); i++)
+        if (more[i].value != 0)
+            json_object_set_new(stated, more[i].name, json_sprintf("%.7g", more[i].value));
+    say_stated(work, stated);
+    json_decref(stated);
+}
+
+static tl_status write_sketch(const sketch *drawing, const scan *input, const char *summary,
+                              const settings *set, tl_error *error) {
+    json_t *title = io_json_text(basename(input->path));
+    char *svg = sketch_svg(drawing, json_string_value(title), summary);
+    const tl_status status = svg ? io_write_text(set->output, svg, set->force, error)
+                                 : TL_FAIL(error, TL_ERROR_MEMORY, "out of memory for the sketch");
+    free(svg);
+    json_decref(title);
+    return status;
+}
+
+static tl_status show_setup(job *work, const scan *input, const setup *made, tl_error *error) {
+    tl_status status;
+    sketch *drawing;
+    char summary[2048] = "";
+    TL_TRY(TL_NEW(drawing, 1, "the sketch", error));
+    FILE *lines = fmemopen(summary, sizeof summary - 1, "w");
+    if (!lines)
+        TL_STEP(TL_FAIL(error, TL_ERROR_MEMORY, "out of memory for the summary"));
+    say_scan(lines, work, input);
+    say_setup(lines, work, made);
+    fclose(lines);
+    TL_STEP(sketch_make(drawing, made, error));
+    if (!work->settings.json) {
+        char *picture = work->settings.quiet ? NULL : sketch_text(drawing);
+        printf("%s%s", summary, picture ? picture : "");
+        free(picture);
+    }
+    if (work->settings.output)
+        status = write_sketch(drawing, input, summary, &work->settings, error);
+done:
+    free(drawing);
+    return status;
+}
+
 static tl_status rehearse(invocation *call, scan *input, setup *made, tl_error *error) {
     job *work = &call->work;
     TL_TRY(prepare_input(call, input, made, error));
-    TL_TRY(volume_choose_slices(input, made, work, error));
-    TL_TRY(survey_scan(input, made, work, false, error));
-    if (!work->settings.json) {
-        say_scan(stdout, work, input);
-        say_setup(stdout, work, made);
-    }
-    return TL_OK;
+    TL_TRY(volume_resolve_slices(made, work, error));
+    if (input->file->scanner.lacks_data)
+        json_object_set_new(work->results, "center-origin",
+                            json_string(work->settings.center.numbers.count ? "given" : "assumed"));
+    else
+        TL_TRY(survey_scan(input, made, work, false, error));
+    return show_setup(work, input, made, error);
 }
 
 /* An archive or text, which only the reader of spectra knows. */
@@ -53,37 +115,46 @@ static bool describe_recording(job *work, const char *path) {
     if (io_spectra_open(path, NULL, &file, NULL) != TL_OK)
         return false;
     json_object_update_new(work->results,
-                           json_pack("{so ss s[III] sO}", "input", io_json_text(path), "format",
+                           json_pack("{so ss s[III]}", "input", io_json_text(path), "format",
                                      file->format, "file-shape", (json_int_t)file->bscans,
-                                     (json_int_t)file->ascans, (json_int_t)file->samples, "stated",
-                                     file->settings));
+                                     (json_int_t)file->ascans, (json_int_t)file->samples));
     json_array_extend(work->notes, file->notes);
     if (!work->settings.json)
         say_recording(stdout, file, file->bscans);
-    const char *flag;
-    json_t *value;
-    json_t *stated = work->settings.json ? NULL : file->settings;
-    json_object_foreach (stated, flag, value)
-        say(stdout, "states    %s = %s", flag, json_string_value(value));
+    say_stated(work, file->settings);
     io_spectra_close(file);
     return true;
+}
+
+static tl_status check_sketch(const invocation *call, tl_error *error) {
+    const settings *set = &call->work.settings;
+    if (!io_has_extension(set->output, ".svg"))
+        return TL_FAIL(error, TL_ERROR_ARGUMENT, "%.900s is to be a drawing; end its name in .svg",
+                       set->output);
+    TL_TRY(job_spare_inputs(&call->work, call->operands[0], set->output, error));
+    return io_text_check(set->output, set->force, error);
 }
 
 static tl_status run(invocation *call, tl_error *error) {
     tl_status status;
     scan input;
     setup made = {0};
+    const bool must_draw = call->work.settings.output != NULL;
+    if (must_draw)
+        TL_TRY(check_sketch(call, error));
     status = open_input(call, &input, error);
     if (status != TL_OK) {
-        status = describe_recording(&call->work, input.path) ? TL_OK : status;
+        status = !must_draw && describe_recording(&call->work, input.path) ? TL_OK : status;
         goto done;
     }
     TL_STEP(describe_file(&call->work, &input, error));
+    if (input.file->scanner.is_present)
+        describe_scanner(&call->work, input.file);
     const char *content = json_string_value(json_object_get(input.file->metadata, "content"));
-    if (!content || strcmp(content, "scan") == 0)
+    if (must_draw || !content || strcmp(content, "scan") == 0)
         status = rehearse(call, &input, &made, error);
     /* The file is sound; it only cannot be reconstructed with these flags. */
-    if (status == TL_ERROR_ARGUMENT || status == TL_ERROR_DATA) {
+    if (!must_draw && (status == TL_ERROR_ARGUMENT || status == TL_ERROR_DATA)) {
         job_warn(&call->work, "`tomolith ct` would stop: %s", error->message);
         status = TL_OK;
     }
@@ -100,9 +171,12 @@ const command info_command = {
     1,
     1,
     .purpose = "show what a file holds, and what would be done with it",
-    .about = "Shows a file's shape, type and values, and the settings of one that Tomolith wrote.\n"
-             "For a scan, it shows what `tomolith ct` would do with the same options.",
+    .about =
+        "Shows a file's shape, type and values, and the settings of one that Tomolith wrote.\n"
+        "For a scan, it shows what `tomolith ct` would do with the same options, and draws the\n"
+        "set-up to scale. A Nikon .xtekct or Bruker .log file needs no projections for that.",
     .examples = "  tomolith info scan.h5\n"
+                "  tomolith info scan.xtekct -o setup.svg\n"
                 "  tomolith info volume.tif --json\n",
     .run = run,
 };

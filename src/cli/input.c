@@ -1,8 +1,12 @@
-/* Opening the file that `ct`, `center`, `info` and `denoise` are given. */
+/* Opening the file that `ct`, `center`, `info`, `project` and `denoise` are given. */
 #include "cli/command.h"
 #include "core/clock.h"
 #include "core/error.h"
 #include "io/text.h"
+
+static bool gives_angles(const settings *set) {
+    return set->angles.text || set->angles.numbers.count || !isnan(set->angle_step) || set->vectors;
+}
 
 tl_status open_input(invocation *call, scan *input, tl_error *error) {
     job *work = &call->work;
@@ -10,9 +14,11 @@ tl_status open_input(invocation *call, scan *input, tl_error *error) {
     io_hints hints;
     *input = (scan){.path = call->operands[0]};
     TL_TRY(scan_hints(&work->settings, &hints, error));
-    hints.takes_complex = call->command->bit == INFO;
+    hints.takes_complex = hints.takes_no_data = call->command->bit == INFO;
+    hints.has_angles = gives_angles(&work->settings);
     TL_TRY(io_open(input->path, &hints, &input->file, error));
     json_array_extend(work->notes, input->file->notes);
+    json_array_extend(work->warnings, input->file->warnings);
     json_object_set_new(work->results, "input", io_json_text(input->path));
     json_object_set_new(work->results, "format", json_string(input->file->format));
     work->settings.type = (int)input->file->data->type;
@@ -46,6 +52,10 @@ tl_status prepare_input(invocation *call, scan *input, setup *made, tl_error *er
     TL_TRY(expect_content(input->path, input->file->metadata, "scan", error));
     TL_TRY(apply_file_settings(call, input->path, input->file->settings, error));
     TL_TRY(scan_prepare(input, work, error));
+    const io_scanner_facts *stated = &input->file->scanner;
+    input->sense_is_open = stated->is_present && !gives_angles(&asked);
+    input->stated_offset = stated->axis_offset / (double)input->bin_columns;
+    input->stated_lean_deg = stated->lean_deg;
     if (input->flips)
         mirror_stated(set, &asked, input->file_columns);
     set->shape = (number_list){

@@ -7,10 +7,10 @@
 
 enum { EXIT_USAGE = 2 };
 
-static const command *const commands[] = {&ct_command,        &center_command,  &oct_command,
-                                          &calibrate_command, &denoise_command, &simulate_command,
-                                          &info_command,      &compare_command, &check_command,
-                                          &bench_command,     &probe_command};
+static const command *const commands[] = {&ct_command,       &center_command,    &project_command,
+                                          &oct_command,      &calibrate_command, &denoise_command,
+                                          &simulate_command, &info_command,      &compare_command,
+                                          &check_command,    &bench_command,     &probe_command};
 
 static void print_overview(FILE *stream) {
     fprintf(stream, "Usage: tomolith COMMAND [OPTION]...\n\n"

@@ -21,7 +21,8 @@ enum {
     CALIBRATE = 256,
     SIMULATE_OCT = 512,
     DENOISE = 1024,
-    PROBE = 2048
+    PROBE = 2048,
+    PROJECT = 4096
 };
 
 /* Each with the type of its field in `settings`. */

@@ -108,6 +108,12 @@ static int on_setting(void *user, const char *section, const char *key, const ch
     return 1;
 }
 
+void io_allow_long_ini_lines(void) {
+#ifdef TOMOLITH_INI_MAX_LINE
+    ini_max_line = MAX_LINE;
+#endif
+}
+
 tl_status io_read_config(const char *path, const char *section, json_t **settings,
                          tl_error *error) {
     tl_status status;
@@ -116,9 +122,7 @@ tl_status io_read_config(const char *path, const char *section, json_t **setting
     *settings = NULL;
     TL_STEP(io_read_text(path, &text, error));
     config.rest = text;
-#ifdef TOMOLITH_INI_MAX_LINE
-    ini_max_line = MAX_LINE;
-#endif
+    io_allow_long_ini_lines();
     const int bad_line = ini_parse_stream(next_line, &config, on_setting, &config);
     if (bad_line)
         TL_STEP(

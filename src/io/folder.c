@@ -55,7 +55,7 @@ static void close_members(io_stack *stack) {
 }
 
 /* Every file's header is read now, so that a stray one stops the job before it starts. */
-static tl_status open_series(const char *path, json_t *names, io_stack **stack, tl_error *error) {
+tl_status io_open_series(const char *path, json_t *names, io_stack **stack, tl_error *error) {
     TL_TRY(io_stack_new(sizeof(folder_stack), path, read_members, close_members, stack, error));
     folder_stack *folder = (folder_stack *)*stack;
     folder->names = json_incref(names);
@@ -77,7 +77,7 @@ static tl_status open_references(const char *path, json_t *names, const char *ro
     const size_t count = json_array_size(names);
     if (count == 0)
         return TL_OK;
-    TL_TRY(open_series(path, names, stack, error));
+    TL_TRY(io_open_series(path, names, stack, error));
     io_note(file, "took %" PRId64 " frame(s) in %s as %s, going by the names: %s%s%s",
             (*stack)->frames, path, role, name_at(names, 0), count > 1 ? " to " : "",
             count > 1 ? name_at(names, count - 1) : "");
@@ -94,7 +94,7 @@ tl_status io_open_folder(const io_source *source, io_file *file, tl_error *error
                         "the files into one",
                         path));
     TL_STEP(io_list_folder(source, names, file, error));
-    TL_STEP(open_series(path, names[ROLE_DATA], &file->data, error));
+    TL_STEP(io_open_series(path, names[ROLE_DATA], &file->data, error));
     TL_STEP(open_references(path, names[ROLE_FLATS], "flats", file, &file->flats, error));
     TL_STEP(open_references(path, names[ROLE_DARKS], "darks", file, &file->darks, error));
     memcpy(file->spacing_mm, ((folder_stack *)file->data)->current->spacing_mm,

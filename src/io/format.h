@@ -11,12 +11,16 @@ typedef struct io_source {
     int64_t size;
     io_hints hints;
     bool wants_angles; /* of a file with several arrays, only the angles are needed */
+    bool takes_scanner_files;
 } io_source;
 
 /* Each fills in `file`, which the caller closes also after a failure. */
 typedef tl_status io_open_function(const io_source *source, io_file *file, tl_error *error);
 io_open_function io_open_raw, io_open_npy, io_open_tiff, io_open_png, io_open_hdf5, io_open_matlab,
-    io_open_folder;
+    io_open_folder, io_open_nikon, io_open_bruker;
+
+/* The image files of a JSON array of `names` in a folder, as one stack. */
+tl_status io_open_series(const char *path, json_t *names, io_stack **stack, tl_error *error);
 
 /* A file with no data yet. */
 tl_status io_file_new(const char *path, io_file **file, tl_error *error);

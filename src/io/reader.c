@@ -34,13 +34,18 @@ static io_open_function *recognize(const io_source *source) {
                 (offset == 0 || formats[i].open == io_open_hdf5))
                 return formats[i].open;
     }
-    return NULL;
+    /* Text has no magic number. */
+    return !source->takes_scanner_files                ? NULL
+           : io_has_extension(source->path, ".xtekct") ? io_open_nikon
+           : io_has_extension(source->path, ".log")    ? io_open_bruker
+                                                       : NULL;
 }
 
 tl_status io_file_new(const char *path, io_file **file, tl_error *error) {
     TL_TRY(TL_NEW(*file, 1, path, error));
     (*file)->settings = json_object();
     (*file)->notes = json_array();
+    (*file)->warnings = json_array();
     return TL_OK;
 }
 
@@ -76,7 +81,10 @@ done:
 }
 
 tl_status io_open(const char *path, const io_hints *hints, io_file **file, tl_error *error) {
-    io_source source = {.path = path, .size = -1, .hints = hints ? *hints : (io_hints){0}};
+    io_source source = {.path = path,
+                        .size = -1,
+                        .hints = hints ? *hints : (io_hints){0},
+                        .takes_scanner_files = true};
     TL_TRY(open_recognized(&source, file, error));
     if (*file)
         return TL_OK;
@@ -114,5 +122,6 @@ void io_close(io_file *file) {
     json_decref(file->settings);
     json_decref(file->metadata);
     json_decref(file->notes);
+    json_decref(file->warnings);
     free(file);
 }

@@ -34,7 +34,19 @@ typedef struct io_hints {
     bool big_endian;
     int64_t header_bytes;
     bool takes_complex; /* complex64 is then read as float32 with twice the columns */
+    bool takes_no_data; /* a scanner's file is read even without its projections */
+    bool has_angles;    /* so a scanner's file need not state as many views as there are */
 } io_hints;
+
+/* What a scanner's own file says that no flag can. It leaves the signs of angles, offset and lean
+ * open. */
+typedef struct io_scanner_facts {
+    bool is_present;
+    bool lacks_data;    /* the stack has the stated shape, and cannot be read */
+    double white_level; /* the counts in the open beam; 0 if not stated */
+    double axis_offset; /* in columns from the detector's middle */
+    double lean_deg;
+} io_scanner_facts;
 
 typedef struct io_file {
     const char *format; /* for people: "TIFF folder", "DXchange HDF5" */
@@ -50,6 +62,8 @@ typedef struct io_file {
     json_t *settings;
     json_t *metadata; /* io_output_spec.metadata, if Tomolith wrote the file; else NULL */
     json_t *notes;    /* an array of sentences: what the reader assumed or passed over */
+    json_t *warnings; /* likewise: what the file asks for and does not get */
+    io_scanner_facts scanner;
 } io_file;
 
 /* Opens a file or a folder. Every message names the path. `hints` may be NULL. */

@@ -86,6 +86,13 @@ static void place_detector(setup *made, const scan *input, settings *set) {
     geometry->yaw_rad = radians(set->detector_yaw);
 }
 
+/* A scanner's optical axis may be far from the middle row, which the volume should face. */
+static void face_detector(const tl_ct_geometry *geometry, number_list *center) {
+    if (geometry->beam == TL_BEAM_CONE && center->count < 3)
+        center->values[2] = (geometry->center_row - 0.5 * (double)(geometry->rows - 1)) *
+                            geometry->row_pitch_mm / tl_ct_magnification(geometry);
+}
+
 static tl_status follow_flags(setup *made, const scan *input, job *work, tl_error *error) {
     settings *set = &work->settings;
     tl_ct_geometry *geometry = &made->geometry;
@@ -99,6 +106,8 @@ static tl_status follow_flags(setup *made, const scan *input, job *work, tl_erro
     }
     choose_pitch(made, work);
     place_detector(made, input, set);
+    if (input->file && input->file->scanner.is_present)
+        face_detector(geometry, &set->volume_center);
     return setup_bend_orbit(made, work, error);
 }
 

@@ -2,16 +2,19 @@
 #include "pipeline/ct/volume_files.h"
 #include "core/error.h"
 
-tl_status volume_choose_slices(const scan *input, const setup *made, job *work, tl_error *error) {
-    index_range *slices = &work->settings.slices;
-    bool is_picture = false;
-    if (work->settings.output)
-        TL_TRY(job_check_outputs(work, input->path, &is_picture, error));
-    TL_TRY(resolve_range(slices, made->grid.slices, "--slices",
+tl_status volume_resolve_slices(const setup *made, job *work, tl_error *error) {
+    return resolve_range(&work->settings.slices, made->grid.slices, "--slices",
                          made->geometry.beam == TL_BEAM_CONE ? "slices (see --slice-count)"
                          : made->bin_rows > 1                ? "binned rows"
                                                              : "rows",
-                         error));
+                         error);
+}
+
+tl_status volume_choose_slices(const scan *input, const setup *made, job *work, tl_error *error) {
+    index_range *slices = &work->settings.slices;
+    bool is_picture;
+    TL_TRY(job_check_outputs(work, input->path, &is_picture, error));
+    TL_TRY(volume_resolve_slices(made, work, error));
     if (is_picture) {
         slices->first += (slices->end - slices->first) / 2;
         slices->end = slices->first + 1;

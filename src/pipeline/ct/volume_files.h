@@ -6,6 +6,8 @@
 #include "pipeline/ct/setup.h"
 #include "pipeline/image_files.h"
 
+tl_status volume_resolve_slices(const setup *made, job *work, tl_error *error);
+
 /* Before any work: checks the outputs, and resolves --slices. A picture gets the middle one. */
 tl_status volume_choose_slices(const scan *input, const setup *made, job *work, tl_error *error);
 

@@ -1,0 +1,65 @@
+/* tomolith project */
+#include "pipeline/ct/project.h"
+#include "cli/command.h"
+#include "cli/terminal.h"
+#include "core/error.h"
+#include <inttypes.h>
+
+static void summarize(const job *work, const io_file *volume, const setup *made) {
+    const io_stack *data = volume->data;
+    const tl_ct_geometry *geometry = &made->geometry;
+    say(stderr, "volume    %" PRId64 " x %" PRId64 " x %" PRId64 " of %s, voxel %.4g%s%s (%s)",
+        data->frames, data->rows, data->columns, tl_type_name(data->type), made->grid.voxel_mm,
+        made->has_pitch ? " mm" : "",
+        isnan(work->settings.hounsfield) ? "" : ", in Hounsfield units", volume->format);
+    say(stderr, "scan      %" PRId64 " views x %" PRId64 " rows x %" PRId64 " columns",
+        geometry->views, geometry->rows, geometry->columns);
+    say_setup(stderr, work, made);
+    say_outcome(stderr, work);
+}
+
+static tl_status run(invocation *call, tl_error *error) {
+    job *work = &call->work;
+    settings *set = &work->settings;
+    if (!set->output)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT, "name the output with -o, as in -o scan.h5");
+    tl_status status;
+    scan input;
+    setup made = {0};
+    /* Here --shape is the scan's, and --volume-shape that of a raw input. */
+    const number_list shape = set->shape;
+    set->shape = set->volume_shape;
+    TL_STEP(open_input(call, &input, error));
+    set->shape = shape;
+    TL_STEP(expect_content(input.path, input.file->metadata, "volume", error));
+    json_object_set_new(work->results, "center-origin",
+                        json_string(set->center.numbers.count ? "given" : "the middle"));
+    TL_STEP(project_volume(input.file, &made, work, error));
+    if (!set->quiet)
+        summarize(work, input.file, &made);
+done:
+    free(made.angles_rad);
+    scan_close(&input);
+    return status;
+}
+
+const command project_command = {
+    "project",
+    PROJECT,
+    "VOLUME -o OUTPUT",
+    1,
+    1,
+    .purpose = "make the projections of a volume",
+    .about =
+        "Computes the line integrals through a volume in 1/mm, for any geometry of `tomolith ct`.\n"
+        "By default a pixel is one voxel wide at the axis and the detector as wide as the volume; "
+        "a\n"
+        "parallel scan covers 180 degrees and the others 360, with a view a column in each half "
+        "turn.\n"
+        "A .h5 output keeps the geometry, so `tomolith ct` needs no flag for it.",
+    .examples = "  tomolith project volume.tif -o scan.h5\n"
+                "  tomolith project volume.tif -o scan.h5 --geometry cone --source-axis 250 \\\n"
+                "      --source-detector 500 --shape 720,256,384\n"
+                "  tomolith project volume.npy -o scan.h5 --voxel 0.1 --vectors orbit.txt\n",
+    .run = run,
+};
