@@ -15,6 +15,9 @@ static tl_status run(invocation *call, tl_error *error) {
     if (set->output)
         TL_STEP(job_check_output(work, input.path, set->output, true, NULL, error));
     TL_STEP(prepare_input(call, &input, &made, error));
+    if (made.geometry.vectors)
+        TL_STEP(TL_FAIL(error, TL_ERROR_ARGUMENT,
+                        "vectors place the axis themselves, so there is none to find"));
     TL_STEP(survey_scan(&input, &made, work, !set->output && !set->center.numbers.count, error));
     if (set->output)
         TL_STEP(draw_trial_sheet(&input, &made, work, error));
@@ -24,8 +27,11 @@ static tl_status run(invocation *call, tl_error *error) {
         if (set->output)
             say(stderr, "wrote     %s", set->output);
     }
-    if (!set->json)
-        say(stdout, "%.2f", made.geometry.center_column);
+    const double column = set->center.numbers.values[0];
+    if (!set->json && made.geometry.beam == TL_BEAM_CONE)
+        say(stdout, "%.2f %.3f", column, made.geometry.lean_rad * DEGREES);
+    else if (!set->json)
+        say(stdout, "%.2f", column);
 done:
     free(made.angles_rad);
     scan_close(&input);
@@ -40,10 +46,9 @@ const command center_command = {
     1,
     .purpose = "find the rotation axis, and draw trial slices",
     .about =
-        "Prints the detector column in which the rotation axis is seen, found by matching "
-        "opposite\n"
-        "rays. That takes a parallel scan of nearly 180 degrees or more, or a fan scan of a full "
-        "turn.\n"
+        "Prints the detector column in which the rotation axis is seen, and for a cone beam its\n"
+        "lean in degrees. They are found by matching opposite rays, which takes nearly 180 "
+        "degrees.\n"
         "For any scan, -o draws one slice for several axes round the one found, or round --center.",
     .examples = "  tomolith center scan.h5\n"
                 "  tomolith center scan.h5 -o trials.png --trials 16 --trial-step 0.5\n",

@@ -1,239 +1,258 @@
-/* Finding the axis: pairing each ray with the opposite one, whose column is its mirror image. */
+/* Finding the axis: a search over the whole width and a fit, in each sense of rotation. */
 #include "core/array.h"
 #include "core/options.h"
 #include "core/sizes.h"
+#include "ct/axis_fit.h"
 #include "ct/geometry.h"
-#include "ct/mirror.h"
-#include "ct/orbit.h"
+#include "ct/opposites.h"
 #include <inttypes.h>
 #include <tomolith/center.h>
 
-enum {
-    MOST_PAIRS = 384,
-    FEWEST_PAIRS_A_ROW = 16,
-    FEWEST_COLUMNS = 8,
-    FAN_ROUNDS = 4,
-    SEAM_VIEWS = 8,
-    FAULTY_VIEWS = 3
-};
-static const double WIDEST_SEAM_RAD = 15.001 * M_PI / 180;
-static const double WORST_MISMATCH = 0.75, CLEARLY_BETTER = 0.7;
+enum { FEWEST_COLUMNS = 8, FEWEST_LEAN_ROWS = 5, SEARCHED_ROWS = 5, FAN_ROUNDS = 3 };
+static const double WORST_MISMATCH = 0.75, SHOWING_SHARE = 0.2;
+/* The error of a lean that is known, in columns at the detector's ends, and of one that is clearly
+ * better than none. */
+static const double KNOWN_LEAN_COLUMNS = 0.5, CLEAR_LEAN_COLUMNS = 2, CLEAR_ERRORS = 4;
+static const double LARGEST_LEAN_RAD = 10 * M_PI / 180;
+/* The ratios of mismatches that tell the sense. The two senses of a short scan pair other rays. */
+static const double BETTER_FULL_TURN = 0.9, BETTER_SHORT_SCAN = 0.75, NO_MISMATCH = 3e-4;
 
 typedef struct finder {
     tl_ct_geometry geometry;
-    const tl_array *integrals;
-    tl_orbit orbit;
-    tl_line_pairs pairs;
-    int pairs_a_row;
-    float *stripes; /* [row][column], and room for one more row with margins */
+    tl_ct_axis_options options;
+    tl_opposites opposites;
+    tl_axis_problem problem;
 } finder;
 
-static bool is_nearly_closed(const finder *work) {
-    return work->orbit.is_closed || work->orbit.widest_gap_rad <= WIDEST_SEAM_RAD;
-}
+typedef struct outcome {
+    tl_axis_fit fit;
+    bool knows_lean;
+} outcome;
 
-static float stored(const finder *work, int64_t view, int64_t row, int64_t column) {
-    const int64_t *strides = work->integrals->strides;
-    column = tl_min(tl_max(column, 0), work->pairs.columns - 1);
-    return ((const float *)
-                work->integrals->data)[view * strides[0] + row * strides[1] + column * strides[2]];
-}
-
-static float middle_of(float a, float b, float c) {
-    return fmaxf(fminf(a, b), fminf(fmaxf(a, b), c));
-}
-
-static float middle_of_five(const float v[5]) {
-    return middle_of(v[2], fmaxf(fminf(v[0], v[1]), fminf(v[3], v[4])),
-                     fminf(fmaxf(v[0], v[1]), fmaxf(v[3], v[4])));
-}
-
-/* A stripe is its own mirror image, and would attract the axis. It is what the mean over the views
- * has beyond its own running median; the edges of a centered cylinder are steps, and stay. */
-static void find_stripes(finder *work) {
-    const int columns = work->pairs.columns;
-    const int64_t views = work->integrals->shape[0];
-    float *means = work->stripes + work->integrals->shape[1] * columns + 2;
-    for (int64_t row = 0; row < work->integrals->shape[1]; row++) {
-        memset(means - 2, 0, sizeof *means * (columns + 4));
-        for (int64_t view = 0; view < views; view++)
-            for (int column = -2; column < columns + 2; column++)
-                means[column] += stored(work, view, row, column) / (float)views;
-        for (int column = 0; column < columns; column++)
-            work->stripes[row * columns + column] =
-                means[column] - middle_of_five(means + column - 2);
-    }
-}
-
-/* Without its stripe, and without zingers: the median of three neighbors. */
-static float sample(const finder *work, int64_t view, int64_t row, int column) {
-    const float *stripes = work->stripes + row * work->pairs.columns;
-    const int before = (int)tl_max(column - 1, 0),
-              after = (int)tl_min(column + 1, work->pairs.columns - 1);
-    return middle_of(stored(work, view, row, before) - stripes[before],
-                     stored(work, view, row, column) - stripes[column],
-                     stored(work, view, row, after) - stripes[after]);
-}
-
-static float *line_of(const finder *work, int64_t pair, int64_t row, int side) {
-    return work->pairs.lines +
-           ((pair * work->integrals->shape[1] + row) * 2 + side) * work->pairs.columns;
-}
-
-/* Pairs the parallel projections at angles spread over `range_rad` with those half a turn on. The
- * ray at fan angle g of the projection at angle a was measured in the view at a + sense x g. */
-static void pair_opposites(finder *work, double range_rad, double sense) {
-    for (int column = 0; column < work->pairs.columns; column++) {
-        const double lead_rad = sense * tl_fan_angle(&work->geometry, column);
-        for (int line = 0; line < 2 * work->pairs_a_row; line++) {
-            const int pair = line / 2, side = line % 2;
-            const tl_between at =
-                tl_orbit_locate(&work->orbit, range_rad * (pair + 0.5) / work->pairs_a_row +
-                                                  side * M_PI + lead_rad);
-            for (int64_t row = 0; row < work->integrals->shape[1]; row++)
-                line_of(work, pair, row, side)[column] =
-                    (float)((1 - at.share_after) * sample(work, at.before, row, column) +
-                            at.share_after * sample(work, at.after, row, column));
-        }
-    }
-}
-
-static double distance(const finder *work, const tl_stop *one, const tl_stop *other) {
+/* How much a row rises and falls, in steps long enough that noise counts little. */
+static double contrast_of(const tl_line_pairs *pairs, int row) {
+    const int step = (int)tl_max(1, pairs->columns / 32);
     double sum = 0;
-    for (int64_t row = 0; row < work->integrals->shape[1]; row++)
-        for (int column = 0; column < work->pairs.columns; column++)
-            sum += fabsf(sample(work, one->view, row, column) -
-                         sample(work, other->view, row, column));
+    for (int line = 0; line < 2 * pairs->angles; line++) {
+        const float *values = tl_line_of(pairs, line / 2, row, line % 2);
+        for (int i = step; i < pairs->columns; i += step)
+            sum += fmax(pow(values[i] - values[i - step], 2), 0);
+    }
     return sum;
 }
 
-/* The view at one end of the scan, passing over any that differs from its neighbor far more than
- * the next ones do from theirs: a shutter that opened late, or a frame that was lost. */
-static const tl_stop *sound_end(const finder *work, int inward) {
-    const tl_stop *end = inward < 0 ? &work->orbit.stops[work->orbit.count - 1] : work->orbit.stops;
-    for (int skipped = FAULTY_VIEWS; skipped > 0 && work->orbit.count > 4 * SEAM_VIEWS; skipped--) {
-        const tl_stop *next = end + inward * skipped;
-        const double usual =
-            distance(work, next, next + inward) + distance(work, next + inward, next + 2 * inward);
-        if (distance(work, next - inward, next) > 2 * usual)
-            return next;
+/* The first of `count` rows round the one nearest the mid-plane that shows an object. */
+static int choose_rows(const tl_axis_problem *problem, int count) {
+    const tl_line_pairs *pairs = problem->pairs;
+    double most = 0, nearest = INFINITY;
+    int best = 0;
+    for (int row = 0; row < pairs->rows; row++)
+        most = fmax(most, contrast_of(pairs, row));
+    for (int row = 0; row < pairs->rows; row++) {
+        const double height = fabs(problem->top + row * problem->row_step);
+        if (height < nearest && contrast_of(pairs, row) >= SHOWING_SHARE * most)
+            nearest = height, best = row;
     }
-    return end;
+    return (int)tl_min(tl_max(best - count / 2, 0), pairs->rows - count);
 }
 
-/* Fits a straight line in angle through the views at one end of a half turn, and follows it to
- * `angle_rad`. It takes in views while the detector's edge has moved less than two columns, and at
- * least two angles. */
-static void extrapolate_end(finder *work, int side, double angle_rad) {
-    const tl_orbit *orbit = &work->orbit;
-    const int inward = side ? -1 : 1;
-    const tl_stop *end = sound_end(work, inward);
-    const int64_t available = side ? end - orbit->stops + 1 : orbit->count - (end - orbit->stops);
-    int count = 1;
-    double mean = end->angle_rad, spread = 0;
-    for (; count < available; count++) {
-        const double reached = fabs(end[inward * (count - 1)].angle_rad - end->angle_rad);
-        const double next = fabs(end[inward * count].angle_rad - end->angle_rad);
-        if (reached > 0.3 * orbit->step_rad &&
-            (count >= SEAM_VIEWS || next * work->pairs.columns > 4))
-            break;
-        mean += end[inward * count].angle_rad;
-    }
-    mean /= count;
-    for (int i = 0; i < count; i++)
-        spread += pow(end[inward * i].angle_rad - mean, 2);
-    for (int i = 0; i < count; i++) {
-        const tl_stop *stop = &end[inward * i];
-        const double weight = 1.0 / count + (stop->angle_rad - mean) * (angle_rad - mean) / spread;
-        for (int64_t row = 0; row < work->integrals->shape[1]; row++)
-            for (int column = 0; column < work->pairs.columns; column++)
-                line_of(work, 0, row, side)[column] +=
-                    (float)(weight * sample(work, stop->view, row, column));
-    }
-}
-
-static tl_status find_parallel(finder *work, tl_mirror *found, tl_error *error) {
-    const double span_rad = work->orbit.stops[work->orbit.count - 1].angle_rad;
-    const double overlap_rad = span_rad - M_PI;
-    if (overlap_rad < -WIDEST_SEAM_RAD)
-        return TL_FAIL(error, TL_ERROR_UNSUPPORTED,
-                       "the views span %.1f degrees, and finding the axis needs nearly 180",
-                       span_rad * 180 / M_PI);
-    if (overlap_rad > work->orbit.step_rad) {
-        pair_opposites(work, is_nearly_closed(work) ? M_PI : overlap_rad, 0);
-    } else {
-        work->pairs.pairs = (int)work->integrals->shape[1];
-        extrapolate_end(work, 0, overlap_rad / 2);
-        extrapolate_end(work, 1, M_PI + overlap_rad / 2);
-    }
-    return tl_mirror_find(&work->pairs, is_nearly_closed(work) ? 0.03 : 0.15, found, error);
-}
-
-/* Which rays are opposite depends a little on the axis, so the search is repeated until it rests.
- */
-static tl_status find_fan(finder *work, double sense, tl_mirror *found, tl_error *error) {
-    work->geometry.center_column = 0.5 * (work->pairs.columns - 1);
+/* Which rays of a fan are opposite depends a little on the axis, so this repeats until it rests. */
+static tl_status search(finder *work, double sense, tl_axis *axis, double *mismatch,
+                        tl_error *error) {
+    const tl_line_pairs *pairs = &work->opposites.pairs;
+    const bool is_cone = work->problem.is_cone;
+    const int rows = is_cone ? (int)tl_min(SEARCHED_ROWS, pairs->rows) : pairs->rows;
+    tl_mirror found = {.column = 0.5 * (pairs->columns - 1)};
+    int first = 0;
     for (int round = 0; round < FAN_ROUNDS; round++) {
-        pair_opposites(work, M_PI, sense);
-        TL_TRY(tl_mirror_find(&work->pairs, 0.03, found, error));
-        if (fabs(found->column - work->geometry.center_column) < 0.2)
+        const double assumed = found.column;
+        tl_opposites_pair(&work->opposites, assumed, sense);
+        first = is_cone ? choose_rows(&work->problem, rows) : 0;
+        TL_TRY(tl_mirror_find(pairs, first, rows, &found, error));
+        if (work->geometry.beam == TL_BEAM_PARALLEL ||
+            fabs(found.column - assumed) < 0.01 * pairs->columns)
             break;
-        work->geometry.center_column = found->column;
     }
+    const double height = work->problem.top + (first + 0.5 * (rows - 1)) * work->problem.row_step;
+    axis->column = found.column - height * tan(axis->lean_rad);
+    *mismatch = found.mismatch;
+    return TL_OK;
+}
+
+static bool knows_lean(const tl_ct_geometry *geometry, const tl_axis_fit *fit) {
+    const double height = (double)geometry->rows * geometry->row_pitch_mm / geometry->pitch_mm;
+    const double reach = 0.5 * fmax(height, (double)geometry->columns);
+    const double change_rad = fabs(fit->axis.lean_rad - geometry->lean_rad);
+    const bool is_clear = CLEAR_ERRORS * fit->error.lean_rad < change_rad;
+    return change_rad < LARGEST_LEAN_RAD &&
+           fit->error.lean_rad * reach < (is_clear ? CLEAR_LEAN_COLUMNS : KNOWN_LEAN_COLUMNS);
+}
+
+/* A lean that the data cannot tell stays as it was given. */
+static tl_status fit_axis(const finder *work, const tl_line_pairs *pairs, tl_axis guess,
+                          outcome *found, tl_error *error) {
+    tl_axis_problem problem = work->problem;
+    problem.pairs = pairs;
+    TL_TRY(tl_axis_refine(&problem, guess, &found->fit, error));
+    found->knows_lean = problem.frees_lean && knows_lean(&work->geometry, &found->fit);
+    if (!problem.frees_lean || found->knows_lean)
+        return TL_OK;
+    problem.frees_lean = false;
+    guess.lean_rad = work->geometry.lean_rad;
+    return tl_axis_refine(&problem, guess, &found->fit, error);
+}
+
+/* With no `guess`, it searches for one. */
+static tl_status find_in_sense(finder *work, double sense, const tl_axis *guess, outcome *found,
+                               tl_error *error) {
+    tl_axis start = {work->geometry.center_column, work->geometry.lean_rad};
+    if (guess || !work->problem.frees_column) {
+        start = guess ? *guess : start;
+        tl_opposites_pair(&work->opposites, start.column, sense);
+    } else {
+        double mismatch;
+        TL_TRY(search(work, sense, &start, &mismatch, error));
+        *found = (outcome){.fit = {start, .least_mismatch = mismatch}};
+        /* With a single pair a row, the search's mean over all scales is the steadier. */
+        if (work->opposites.is_seam && !work->problem.is_cone)
+            return TL_OK;
+    }
+    return fit_axis(work, &work->opposites.pairs, start, found, error);
+}
+
+/* The mean view of a full turn is its own mirror image even far from the mid-plane, where opposite
+ * rays are not. It also holds every fault of the detector, so it must do clearly better. */
+static tl_status try_mean_view(const finder *work, outcome *found, tl_error *error) {
+    tl_line_pairs mean;
+    outcome other;
+    TL_TRY(tl_opposites_mean(&work->opposites, &mean, error));
+    const tl_status status = fit_axis(work, &mean, found->fit.axis, &other, error);
+    free(mean.lines);
+    if (status == TL_OK &&
+        (other.knows_lean != found->knows_lean ? other.knows_lean
+                                               : 2 * other.fit.doubt < found->fit.doubt))
+        *found = other;
+    return status;
+}
+
+/* The logarithm of how much better `other` matches, beyond chance, at the scale that tells most.
+ * Scales that disagree cancel. */
+static double advantage(const tl_axis_fit *one, const tl_axis_fit *other) {
+    double most = 0, least = 0;
+    for (int scale = 0; scale < TL_AXIS_SCALES; scale++) {
+        const double samples = fmin(one->samples[scale], other->samples[scale]);
+        if (samples == 0)
+            continue;
+        const double chance = 10 / sqrt(samples);
+        const double ratio =
+            log((one->mismatch[scale] + NO_MISMATCH) / (other->mismatch[scale] + NO_MISMATCH));
+        most = fmax(most, ratio - chance);
+        least = fmin(least, ratio + chance);
+    }
+    return most + least;
+}
+
+/* The sense that matches worse gets a second try at the other's axis, so that a search that went
+ * astray decides nothing. */
+static tl_status choose_sense(finder *work, outcome *found, tl_ct_center *center, tl_error *error) {
+    outcome both[2] = {*found}, again;
+    TL_TRY(find_in_sense(work, -1, NULL, &both[1], error));
+    const int worse = both[1].fit.least_mismatch > both[0].fit.least_mismatch;
+    const tl_axis *better = &both[!worse].fit.axis;
+    if (fabs(both[worse].fit.axis.column - better->column) > 1) {
+        TL_TRY(find_in_sense(work, worse ? -1 : 1, better, &again, error));
+        if (again.fit.least_mismatch < both[worse].fit.least_mismatch ||
+            work->opposites.pairs.is_full_turn)
+            both[worse] = again;
+    }
+    const double gain = advantage(&both[0].fit, &both[1].fit);
+    center->knows_sense = fabs(gain) > -log(work->opposites.pairs.is_full_turn ? BETTER_FULL_TURN
+                                                                               : BETTER_SHORT_SCAN);
+    center->reversed = center->knows_sense && gain > 0;
+    *found = both[center->reversed];
     return TL_OK;
 }
 
 static tl_status find(finder *work, tl_ct_center *center, tl_error *error) {
-    tl_mirror found, reversed;
-    if (work->geometry.beam == TL_BEAM_PARALLEL) {
-        TL_TRY(find_parallel(work, &found, error));
-    } else {
-        if (!is_nearly_closed(work))
-            return TL_FAIL(error, TL_ERROR_UNSUPPORTED,
-                           "the views cover %.1f degrees, and finding the axis of a fan scan needs "
-                           "a full turn",
-                           work->orbit.covered_rad * 180 / M_PI);
-        TL_TRY(find_fan(work, 1, &found, error));
-        TL_TRY(find_fan(work, -1, &reversed, error));
-        center->reversed = reversed.mean_mismatch < CLEARLY_BETTER * found.mean_mismatch;
-        if (center->reversed)
-            found = reversed;
-    }
-    if (!(found.mismatch < WORST_MISMATCH))
+    outcome found;
+    TL_TRY(find_in_sense(work, 1, NULL, &found, error));
+    if (work->geometry.beam != TL_BEAM_PARALLEL && !work->opposites.is_seam)
+        TL_TRY(choose_sense(work, &found, center, error));
+    if (work->problem.is_cone && work->opposites.orbit.is_closed &&
+        found.fit.least_mismatch < WORST_MISMATCH &&
+        (work->problem.frees_column || work->problem.frees_lean))
+        TL_TRY(try_mean_view(work, &found, error));
+    const tl_axis_fit *fit = &found.fit;
+    if (work->problem.frees_column &&
+        !(fit->least_mismatch < WORST_MISMATCH && isfinite(fit->error.column) &&
+          fit->axis.column >= 0 && fit->axis.column <= (double)work->geometry.columns - 1))
         return TL_FAIL(error, TL_ERROR_DATA,
                        "opposite rays match about no column: the rows are empty or all noise, or "
                        "the angles are wrong");
-    center->column = found.column;
-    center->mismatch = found.mismatch;
+    center->column = fit->axis.column;
+    center->column_error = fit->error.column;
+    center->mismatch = fit->least_mismatch;
+    center->knows_lean = found.knows_lean;
+    center->lean_rad = fit->axis.lean_rad;
+    center->lean_error_rad = fit->error.lean_rad;
     return TL_OK;
 }
 
-tl_status tl_ct_find_center(const tl_ct_geometry *geometry, const tl_array *integrals,
-                            tl_ct_center *center, tl_error *error) {
-    finder work = {.integrals = integrals};
+static tl_status pose_problem(finder *work, int64_t rows, tl_error *error) {
+    const tl_ct_geometry *geometry = &work->geometry;
+    const tl_ct_axis_options *options = &work->options;
+    work->problem = (tl_axis_problem){&work->opposites.pairs, .row_step = 1, .distance = 1,
+                                      .frees_column = !options->keeps_column};
+    if (geometry->beam != TL_BEAM_CONE)
+        return TL_OK;
+    const int64_t left = options->first_row < 0 ? 0 : geometry->rows - options->first_row;
+    if (rows > left || tl_times(rows, options->binned_rows) > left)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT,
+                       "%" PRId64 " bins of %" PRId64 " rows from row %" PRId64
+                       " do not lie within the detector's %" PRId64,
+                       rows, options->binned_rows, options->first_row, geometry->rows);
+    const double aspect = geometry->row_pitch_mm / geometry->pitch_mm;
+    const double binned =
+        options->binned_rows ? (double)options->binned_rows : (double)left / (double)rows;
+    work->problem.top =
+        aspect * ((double)options->first_row + (binned - 1) / 2 - geometry->center_row);
+    work->problem.row_step = aspect * binned;
+    work->problem.is_cone = true;
+    work->problem.yaw_rad = geometry->yaw_rad;
+    work->problem.distance = geometry->source_detector_mm / geometry->pitch_mm;
+    work->problem.frees_lean = !options->keeps_lean && rows >= FEWEST_LEAN_ROWS;
+    return TL_OK;
+}
+
+tl_status tl_ct_find_axis(const tl_ct_geometry *geometry, const tl_array *integrals,
+                          const tl_ct_axis_options *options, tl_ct_center *center,
+                          tl_error *error) {
+    finder work;
     tl_ct_center found = tl_ct_center_default();
     tl_status status;
     TL_TRY(tl_geometry_adopt(&work.geometry, geometry, error));
+    TL_TRY(TL_ADOPT(tl_ct_axis_options, &work.options, options, error));
     const int64_t views = work.geometry.views, columns = work.geometry.columns;
     TL_TRY(tl_array_expect(integrals, "line integral", 3, (int64_t[]){views, -1, columns}, error));
     const int64_t rows = integrals->shape[1];
     if (integrals->type != TL_F32 || integrals->place != TL_PLACE_HOST || rows > TL_CT_MAX_SIZE)
         return TL_FAIL(error, TL_ERROR_ARGUMENT,
                        "the axis is found from up to %d f32 rows on the host", TL_CT_MAX_SIZE);
+    if (work.geometry.vectors)
+        return TL_FAIL(error, TL_ERROR_UNSUPPORTED, "vectors place the axis themselves");
     if (columns < FEWEST_COLUMNS)
         return TL_FAIL(error, TL_ERROR_UNSUPPORTED,
                        "%" PRId64 " columns are too few to find the axis", columns);
-    work.pairs_a_row = (int)tl_min(tl_max(MOST_PAIRS / rows, FEWEST_PAIRS_A_ROW), (views + 1) / 2);
-    work.pairs = (tl_line_pairs){.pairs = work.pairs_a_row * (int)rows, .columns = (int)columns};
-    TL_STEP(tl_orbit_make(&work.orbit, &work.geometry, 2 * M_PI, error));
-    TL_STEP(TL_NEW(work.pairs.lines, 2 * columns * work.pairs.pairs, "finding the axis", error));
-    TL_STEP(TL_NEW(work.stripes, (rows + 1) * columns + 4, "finding the axis", error));
-    find_stripes(&work);
+    TL_TRY(pose_problem(&work, rows, error));
+    TL_STEP(tl_opposites_make(&work.opposites, &work.geometry, integrals, error));
     TL_STEP(find(&work, &found, error));
     status = TL_HAND_BACK(tl_ct_center, center, &found, error);
 done:
-    free(work.stripes);
-    free(work.pairs.lines);
-    free(work.orbit.stops);
+    tl_opposites_free(&work.opposites);
     return status;
+}
+
+tl_status tl_ct_find_center(const tl_ct_geometry *geometry, const tl_array *integrals,
+                            tl_ct_center *center, tl_error *error) {
+    return tl_ct_find_axis(geometry, integrals, NULL, center, error);
 }

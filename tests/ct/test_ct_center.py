@@ -97,11 +97,66 @@ def test_noise_alone_has_no_axis(tomolith, reconstruct):
     tomolith.refuses("center", "scan.npy", status=1, saying=["axis was not found"])
 
 
-def test_short_fan_scan_asks_for_its_axis(reconstruct):
-    scan = FLAT.but(stop=230)
+def test_fan_scan_without_opposite_rays_asks_for_its_axis(reconstruct):
+    scan = FLAT.but(stop=150)
     result = reconstruct(scan.project(THREE), scan, center=None)
     assert result.summary["center"] == 63.5
     assert "--center" in result.warnings
+
+
+@every_fan
+@pytest.mark.parametrize("stop", [192, -221])
+def test_axis_and_sense_of_a_short_scan(reconstruct, scan, stop):
+    scan = scan.but(stop=stop, offset=-4.3, source_axis=300, source_detector=600)
+    counts = counts_of(scan.project(THREE), 5000, seed=7)
+    result = reconstruct(counts, scan, center=None, flats=5000, size=8)
+    assert result.summary["center"] == approx(scan.center, abs=0.25)
+    assert "other sense" not in result.warnings
+    result = reconstruct(counts, scan.but(stop=-stop), center=None, flats=5000, size=8)
+    assert result.summary["center"] == approx(scan.center, abs=0.25)
+    assert "other sense" in result.warnings
+
+
+@every_geometry
+@pytest.mark.parametrize("share", [0.05, 0.1, 0.25, 0.75, 0.9, 0.95])
+def test_offset_detector_unaided(reconstruct, scan, share):
+    """The object is wider than the detector, and hollow, so that the near edge looks like air."""
+    scan = scan.but(views=360, stop=360, offset=(share - 0.5) * 128 + 0.3)
+    discs = [(0, 0, 38, 0.1), (0, 0, 37, -0.1), *[(*it[:3], it[3] / 4) for it in THREE]]
+    result = reconstruct(counts_of(scan.project(discs), 30000, seed=8), scan, center=None)
+    assert result.summary["center"] == approx(scan.center, abs=0.25)
+    assert result.summary["scan-kind"] == "offset detector"
+    assert result.summary["flats"] == approx(30000, rel=0.002)
+    assert len(result.image) == approx(2 * max(scan.center, 127 - scan.center) + 1, abs=1.5)
+    assert result.warnings == ""
+
+
+def test_offset_detector_is_padded_by_its_far_edge(reconstruct):
+    scan = PARALLEL.but(views=360, stop=360, offset=-51.2)
+    result = reconstruct(scan.project([(0, 0, 80, 0.01)]), scan, center=None, size=64)
+    assert result.summary["center"] == approx(scan.center, abs=0.25)
+    assert result.summary["object-width"] == approx(160 / 115, rel=0.02)
+    assert result.image.shape == (64, 64)
+
+
+def test_small_object_at_the_near_edge_is_not_taken_for_transmission(reconstruct):
+    scan = PARALLEL.but(views=360, stop=360, offset=51.2)
+    assert reconstruct(scan.project(THREE), scan, center=None, size=8).warnings == ""
+
+
+@pytest.mark.parametrize(
+    ("scan", "kind"),
+    [
+        (PARALLEL, "half turn"),
+        (FLAT, "full turn"),
+        (FLAT.but(stop=230), "short scan"),
+        (FLAT.but(stop=150), "limited angle"),
+    ],
+)
+def test_kind_of_scan_is_named(reconstruct, scan, kind):
+    result = reconstruct(scan.project(THREE), scan, size=8)
+    assert result.summary["scan-kind"] == kind
+    assert kind in result.notes + result.warnings
 
 
 @every_fan

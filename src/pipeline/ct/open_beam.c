@@ -57,10 +57,26 @@ static double free_edge(const tl_array *counts, int64_t edge, int64_t width, dou
     return outer - inner > fmax(LEVEL_SHARE * contrast, LEVEL_FLOOR) ? NAN : fmax(outer, inner);
 }
 
-tl_status find_open_beam(const tl_array *counts, float *level, tl_error *error) {
+static float level_at(const tl_array *counts, outer_edges edges, int64_t width, double brightest,
+                      double contrast) {
+    const int64_t first = edges == LAST_EDGE, step = edges == BOTH_EDGES ? 1 : 2;
+    double best = -INFINITY, sum = 0, agreeing = 0;
+    for (int64_t edge = first; edge < 2 * counts->shape[1]; edge += step)
+        best = fmax(best, free_edge(counts, edge, width, contrast));
+    if (!(contrast >= 0 && best >= brightest - BRIGHT_SHARE * contrast - LEVEL_FLOOR))
+        return NAN;
+    for (int64_t edge = first; edge < 2 * counts->shape[1]; edge += step) {
+        const double band = free_edge(counts, edge, width, contrast);
+        if (band >= best - AGREEING_SHARE * contrast)
+            sum += band, agreeing++;
+    }
+    return (float)exp(sum / agreeing);
+}
+
+void find_open_beam(const tl_array *counts, float levels[BOTH_EDGES + 1]) {
     const int64_t rows = counts->shape[1], columns = counts->shape[2];
     int64_t width = tl_max(1, columns / BANDS);
-    double brightest = -INFINITY, darkest = INFINITY, best = -INFINITY, sum = 0, agreeing = 0;
+    double brightest = -INFINITY, darkest = INFINITY;
     for (int64_t row = 0; row < rows; row++)
         for (int64_t first = 0; first + width <= columns; first += width) {
             const double band = brightness(counts, row, first, width);
@@ -71,19 +87,6 @@ tl_status find_open_beam(const tl_array *counts, float *level, tl_error *error) 
     /* Where gains hide the rise over narrow bands, wider ones show it. */
     if (3 * unevenness(counts, width) > LEVEL_SHARE * contrast)
         width = tl_max(width, columns / WIDE_BANDS);
-    for (int64_t edge = 0; edge < 2 * rows; edge++)
-        best = fmax(best, free_edge(counts, edge, width, contrast));
-    if (!(contrast >= 0 && best >= brightest - BRIGHT_SHARE * contrast - LEVEL_FLOOR))
-        return TL_FAIL(
-            error, TL_ERROR_DATA,
-            "the values are counts with no flats, and the object seems to cover both edges "
-            "of the detector; give --flats FILE or LEVEL, or --values attenuation if they "
-            "are not counts");
-    for (int64_t edge = 0; edge < 2 * rows; edge++) {
-        const double band = free_edge(counts, edge, width, contrast);
-        if (band >= best - AGREEING_SHARE * contrast)
-            sum += band, agreeing++;
-    }
-    *level = (float)exp(sum / agreeing);
-    return TL_OK;
+    for (outer_edges edges = FIRST_EDGE; edges <= BOTH_EDGES; edges++)
+        levels[edges] = level_at(counts, edges, width, brightest, contrast);
 }

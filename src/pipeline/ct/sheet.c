@@ -39,7 +39,8 @@ static void draw_label(const sheet *page, unsigned char *corner, double column, 
 static double trial_column(const sheet *page, const setup *made, const settings *set,
                            int64_t trial) {
     const int64_t steps = trial - page->trials / 2;
-    return fmin(fmax(made->geometry.center_column + (double)steps * set->trial_step, 0),
+    const double step = set->trial_step / (double)made->bin_columns;
+    return fmin(fmax(made->geometry.center_column + (double)steps * step, 0),
                 (double)made->geometry.columns - 1);
 }
 
@@ -63,39 +64,88 @@ static void draw_panel(const sheet *page, int64_t trial, double column) {
             (unsigned char)fminf(fmaxf(256 * (page->slice[i] - page->black) / page->span, 0), 255);
 }
 
-static tl_status reconstruct_trials(sheet *page, scan *input, const setup *made, job *work,
-                                    tl_error *error) {
-    const tl_planner_options planner = job_planner_options(work);
-    tl_ct_geometry geometry = made->geometry;
-    tl_ct_grid grid = made->grid;
-    tl_fbp_options options = tl_fbp_options_default();
+/* What one trial slice is made with. */
+typedef struct recipe {
+    const tl_context *context;
+    tl_ct_geometry geometry;
+    tl_ct_grid grid;
+    tl_fbp_options options;
+    int64_t row, spare_bytes;
+} recipe;
+
+static tl_status reconstruct_row(const recipe *how, scan *input, const tl_array *slice,
+                                 tl_error *error) {
+    tl_ct_geometry geometry = how->geometry;
     tl_ct_samples samples;
-    tl_context *context = NULL;
-    tl_fbp *plan = NULL;
-    tl_status status;
+    tl_fbp *plan;
     geometry.rows = 1;
-    grid.size = page->size;
-    options.object_width = work->settings.object_width;
-    options.planner = &planner;
-    options.filter = (tl_filter)work->settings.filter;
-    TL_STEP(job_open_device(work, &context, error));
-    TL_STEP(scan_read(input, work->settings.row, 1, work->settings.row + 1, &samples, error));
+    TL_TRY(scan_read(input, how->row, 1, how->row + 1, &samples, error));
+    TL_TRY(tl_fbp_create(how->context, &geometry, &how->grid, &how->options, &plan, error));
+    const tl_status status = tl_fbp_run(plan, &samples, slice, NULL, error);
+    tl_fbp_destroy(plan);
+    return status;
+}
+
+/* The slice that the row sees at the axis. It takes more rows the farther it is from the mid-plane.
+ */
+static tl_status reconstruct_level(recipe *how, scan *input, const tl_array *slice,
+                                   tl_error *error) {
+    const tl_ct_geometry *geometry = &how->geometry;
+    int64_t first, rows;
+    tl_ct_samples samples;
+    tl_fdk *plan;
+    how->grid.slices = 1;
+    how->grid.center_z_mm = (geometry->center_row - (double)how->row) * geometry->row_pitch_mm /
+                            tl_ct_magnification(geometry);
+    TL_TRY(tl_fdk_rows(geometry, &how->grid, 0, 1, &first, &rows, error));
+    if (rows > input->capacity) {
+        how->spare_bytes -= (rows - input->capacity) * scan_row_bytes(input);
+        if (how->spare_bytes <= 0)
+            return TL_FAIL(error, TL_ERROR_MEMORY,
+                           "the slice takes %" PRId64 " rows; raise --memory, or choose a --row "
+                           "nearer the central one",
+                           rows);
+        TL_TRY(scan_reserve(input, rows, error));
+    }
+    how->options.host_bytes = how->spare_bytes;
+    TL_TRY(scan_read(input, first, rows, first + rows, &samples, error));
+    TL_TRY(tl_fdk_create(how->context, geometry, &how->grid, &how->options, &plan, error));
+    const tl_status status = tl_fdk_run(plan, &samples, first, slice, 0, NULL, error);
+    tl_fdk_destroy(plan);
+    return status;
+}
+
+static tl_status reconstruct_trials(sheet *page, scan *input, const setup *made, job *work,
+                                    int64_t spare_bytes, tl_error *error) {
+    const settings *set = &work->settings;
+    const tl_planner_options planner = job_planner_options(work);
     const tl_array slice = tl_array_3d(page->slice, TL_F32, 1, page->size, page->size);
-    for (int64_t trial = -1; trial < page->trials;
-         trial++) { /* the middle one first, for the window */
-        geometry.center_column =
-            trial_column(page, made, &work->settings, trial < 0 ? page->trials / 2 : trial);
-        tl_fbp_destroy(plan);
-        TL_STEP(tl_fbp_create(context, &geometry, &grid, &options, &plan, error));
-        TL_STEP(tl_fbp_run(plan, &samples, &slice, NULL, error));
+    tl_context *context;
+    tl_status status = TL_OK;
+    TL_TRY(job_open_device(work, &context, error));
+    recipe how = {context,
+                  made->geometry,
+                  made->grid,
+                  tl_fbp_options_default(),
+                  tl_min(set->row / made->bin_rows, input->rows - 1),
+                  spare_bytes};
+    how.grid.size = page->size;
+    how.options.object_width = set->object_width;
+    how.options.planner = &planner;
+    how.options.filter = (tl_filter)set->filter;
+    /* The middle one comes first, for the window. */
+    for (int64_t trial = -1; trial < page->trials; trial++) {
+        how.geometry.center_column =
+            trial_column(page, made, set, trial < 0 ? page->trials / 2 : trial);
+        TL_STEP(made->geometry.beam == TL_BEAM_CONE ? reconstruct_level(&how, input, &slice, error)
+                                                    : reconstruct_row(&how, input, &slice, error));
         if (trial < 0)
             choose_window(page);
         else
-            draw_panel(page, trial, geometry.center_column);
+            draw_panel(page, trial, setup_file_column(made, how.geometry.center_column));
         TL_STEP(job_advance(work, (double)(trial + 1) / (double)page->trials, error));
     }
 done:
-    tl_fbp_destroy(plan);
     tl_context_destroy(context);
     return status;
 }
@@ -116,11 +166,14 @@ tl_status draw_trial_sheet(scan *input, const setup *made, job *work, tl_error *
     settings *set = &work->settings;
     set->trials = set->trials == UNSET ? DEFAULT_TRIALS : set->trials;
     set->trial_step = isnan(set->trial_step) ? 1 : set->trial_step;
-    set->row = set->row == UNSET ? input->rows / 2 : set->row;
-    if (set->row >= input->rows)
+    if (set->row == UNSET)
+        set->row = made->geometry.beam == TL_BEAM_CONE
+                       ? tl_min(tl_max(llround(set->center_row), 0), input->file_rows - 1)
+                       : input->file_rows / 2;
+    if (set->row >= input->file_rows)
         return TL_FAIL(error, TL_ERROR_ARGUMENT,
                        "--row %" PRId64 " is past the scan's last, %" PRId64, set->row,
-                       input->rows - 1);
+                       input->file_rows - 1);
     if (set->size > LARGEST_PANEL) {
         set->size = LARGEST_PANEL;
         job_note(
@@ -130,10 +183,11 @@ tl_status draw_trial_sheet(scan *input, const setup *made, job *work, tl_error *
     }
     sheet page = lay_out(set->trials, set->size);
     /* The writer keeps a copy of the picture, and a plan takes about four sinograms. */
-    const int64_t needed = 2 * page.width * page.height + 8 * page.size * page.size +
-                           16 * input->views.count * input->columns;
-    if (needed >
-        job_memory(work) - scan_fixed_bytes(input) - input->capacity * scan_row_bytes(input))
+    const int64_t pictures = 2 * page.width * page.height + 8 * page.size * page.size;
+    const int64_t needed = pictures + 16 * input->views.count * input->columns;
+    const int64_t usable =
+        job_memory(work) - scan_fixed_bytes(input) - input->capacity * scan_row_bytes(input);
+    if (needed > usable)
         return TL_FAIL(error, TL_ERROR_MEMORY,
                        "the sheet takes %.0f MiB; raise --memory, or lower --trials or --size",
                        (double)needed / TL_MIB);
@@ -142,7 +196,7 @@ tl_status draw_trial_sheet(scan *input, const setup *made, job *work, tl_error *
     json_t *metadata = NULL;
     TL_STEP(TL_NEW(page.slice, page.size * page.size, "a trial slice", error));
     TL_STEP(TL_NEW(page.picture, page.width * page.height, "the sheet", error));
-    TL_STEP(reconstruct_trials(&page, input, made, work, error));
+    TL_STEP(reconstruct_trials(&page, input, made, work, usable - pictures, error));
     metadata = job_metadata(work, "trial slices");
     const io_output_spec spec = {
         TL_U8, 2, 1, page.height, page.width, .metadata = metadata, .replace = set->force};

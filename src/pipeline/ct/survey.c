@@ -1,11 +1,12 @@
-/* Reading the sample rows, and finding the axis from them. */
+/* Reading the sample rows, and drawing conclusions from them in the right order. */
 #include "pipeline/ct/survey.h"
 #include "core/clock.h"
 #include "core/sizes.h"
+#include "pipeline/ct/survey_axis.h"
 
 enum { SAMPLE_ROWS = 5 };
 
-static const double SHOWING_SHARE = 0.4, DOUBTFUL_MISMATCH = 0.2;
+static const double SHOWING_SHARE = 0.4, FAINTLY_SHOWING_SHARE = 0.15;
 
 /* How much a row of one view rises and falls, in runs of columns so
  * that noise counts little. */
@@ -23,8 +24,9 @@ static double contrast_of(const float *line, int64_t columns) {
 }
 
 /* The rows are spread over those in which the middle view shows an object, whichever slices and
- * memory are asked for. */
-static tl_status choose_rows(scan *input, int64_t count, int64_t *chosen, tl_error *error) {
+ * memory are asked for. `extent` gets all from the first to the last that shows anything. */
+static tl_status choose_rows(scan *input, int64_t count, int64_t *chosen, io_range *extent,
+                             tl_error *error) {
     tl_status status = TL_OK;
     double *contrasts, most = 0;
     float *line = NULL;
@@ -43,6 +45,12 @@ static tl_status choose_rows(scan *input, int64_t count, int64_t *chosen, tl_err
         if (contrasts[row] >= SHOWING_SHARE * most)
             for (rank++; i < count && (2 * i + 1) * showing / (2 * count) < rank; i++)
                 chosen[i] = row;
+    *extent = (io_range){0, 0, 1};
+    for (int64_t row = 0; row < input->rows; row++)
+        if (contrasts[row] >= FAINTLY_SHOWING_SHARE * most) {
+            extent->first = extent->count ? extent->first : row;
+            extent->count = row + 1 - extent->first;
+        }
 done:
     free(line);
     free(contrasts);
@@ -65,20 +73,36 @@ static tl_status read_rows(scan *input, const tl_array *sample, const int64_t *c
     return TL_OK;
 }
 
-static tl_status take_open_beam(scan *input, const tl_array *sample, job *work, tl_error *error) {
-    TL_TRY(read_rows(input, sample, NULL, work, error));
-    TL_TRY(find_open_beam(sample, &input->flat.level, error));
+static tl_status take_level(scan *input, float level, outer_edges edges, tl_error *error) {
+    input->flat.level = level;
     input->flat.has_level = true;
+    if (!isnan(level))
+        return TL_OK;
+    return TL_FAIL(error, TL_ERROR_DATA,
+                   "the values are counts with no flats, and the object seems to cover %s of the "
+                   "detector; give --flats FILE or LEVEL, or --values attenuation if they are not "
+                   "counts",
+                   edges == BOTH_EDGES ? "both edges" : "even the far edge");
+}
+
+/* The axis does not depend on the level, but which edges can be trusted depends on the axis. */
+static tl_status settle_open_beam(scan *input, const float *levels, outer_edges edges,
+                                  const tl_array *integrals, job *work, tl_error *error) {
+    TL_TRY(take_level(input, levels[edges], edges, error));
+    const float change = logf(levels[edges] / levels[BOTH_EDGES]);
+    for (int64_t i = 0; i < integrals->shape[0] * integrals->strides[0]; i++)
+        ((float *)integrals->data)[i] += change;
     work->settings.flats = one_number(input->flat.level);
-    job_note(work, "the open beam is taken as %g counts, from the detector's edges; see --flats",
-             input->flat.level);
+    job_note(work, "the open beam is taken as %g counts, from the detector's %s; see --flats",
+             input->flat.level, edges == BOTH_EDGES ? "edges" : "far edge");
     return TL_OK;
 }
 
-/* The width, in detectors, of the disc whose rows fall toward their ends as these do: its squared
+/* The width, in fields, of the disc whose rows fall toward their ends as these do: its squared
  * chord is a parabola. Rows that end level, as in air under a flat that is too bright, get a width
  * at which padding repeats the edge. */
-static double measure_object_width(const tl_array *integrals) {
+static double measure_object_width(const tl_array *integrals, const setup *made) {
+    const outer_edges edges = outer_edges_of(made);
     const double widest = 100;
     const int64_t columns = integrals->shape[2],
                   inward = tl_min(tl_max(columns / 64, 1), columns - 1);
@@ -86,50 +110,27 @@ static double measure_object_width(const tl_array *integrals) {
     for (int64_t line = 0; line < integrals->shape[0] * integrals->shape[1]; line++) {
         const float *first = (const float *)integrals->data + line * columns,
                     *last = first + columns - 1;
-        edge += (double)*first * *first + (double)*last * *last;
-        inner += (double)first[inward] * first[inward] + (double)last[-inward] * last[-inward];
+        if (edges != LAST_EDGE)
+            edge += pow(*first, 2), inner += pow(first[inward], 2);
+        if (edges != FIRST_EDGE)
+            edge += pow(*last, 2), inner += pow(last[-inward], 2);
     }
-    const double reach = 1 - 2 * (double)inward / (double)columns;
+    const double reach =
+        1 - 2 * (double)inward / (double)tl_max(made->coverage.field_columns, columns);
     const double width =
         inner > edge ? sqrt(1 + (1 - reach * reach) * edge / (inner - edge)) : widest;
     return round(1000 * fmin(width, widest)) / 1000;
 }
 
-/* A fan scan is matched even when its axis is given, for its sense of rotation. */
-static tl_status take_axis(const tl_array *integrals, setup *made, job *work, bool needs_axis,
-                           tl_error *error) {
-    tl_ct_geometry *geometry = &made->geometry;
-    const bool is_given = work->settings.center.numbers.count > 0;
-    const char *origin = is_given ? "given" : "found";
-    tl_ct_center center = tl_ct_center_default();
-    tl_error why;
-    const tl_status status = is_given && geometry->beam == TL_BEAM_PARALLEL
-                                 ? TL_OK
-                                 : tl_ct_find_center(geometry, integrals, &center, &why);
-    if (status == TL_ERROR_MEMORY || (status != TL_OK && needs_axis))
-        return TL_FAIL(error, status, "the axis was not found: %.900s", why.message);
-    if (!is_given && status == TL_OK) {
-        geometry->center_column = round(100 * center.column) / 100;
-        json_object_set_new(work->results, "mismatch", json_real(center.mismatch));
-        if (center.mismatch > DOUBTFUL_MISMATCH)
-            job_warn(work,
-                     "opposite rays match poorly about the axis that was found (mismatch %.2f); "
-                     "check the "
-                     "geometry and the angles, and look at `tomolith center -o trials.png`",
-                     center.mismatch);
-    } else if (!is_given) {
-        origin = "assumed";
-        job_warn(work,
-                 "the axis is taken to be the detector's middle, as %s; give it with --center",
-                 why.message);
+/* The axis may turn out to be that of an offset detector, which sees a wider field. */
+static tl_status take_coverage(setup *made, job *work, tl_error *error) {
+    TL_TRY(tl_ct_get_coverage(&made->geometry, &made->coverage, error));
+    if (made->coverage.offset_detector && !made->has_size) {
+        made->grid.size = tl_min(made->coverage.field_columns, TL_CT_MAX_SIZE);
+        work->settings.size = made->grid.size;
     }
-    if (center.reversed)
-        job_warn(work,
-                 "opposite rays match only with the other sense of rotation; reverse the angles "
-                 "(0:-360 for 0:360), or use --flip-columns");
-    work->settings.center = one_number(geometry->center_column);
-    json_object_set_new(work->results, "center-origin", json_string(origin));
-    return TL_OK;
+    warn_of_coverage(made, work);
+    return tl_ct_resolve(&made->geometry, &made->grid, error);
 }
 
 /* A scan that takes little of the memory is read once, whole, and stays. */
@@ -161,20 +162,30 @@ tl_status survey_scan(scan *input, setup *made, job *work, bool needs_axis, tl_e
     TL_TRY(open_window(input, work, rows, error));
     TL_TRY(TL_NEW(values, input->views.count * rows * input->columns, "the sample rows", error));
     const tl_array sample = tl_array_3d(values, TL_F32, input->views.count, rows, input->columns);
-    if (input->needs_open_beam)
-        TL_STEP(take_open_beam(input, &sample, work, error));
+    float levels[BOTH_EDGES + 1] = {0};
+    if (input->needs_open_beam) {
+        TL_STEP(read_rows(input, &sample, NULL, work, error));
+        find_open_beam(&sample, levels);
+        TL_STEP(take_level(input, levels[BOTH_EDGES], BOTH_EDGES, error));
+    }
     int64_t chosen[SAMPLE_ROWS] = {0};
-    TL_STEP(choose_rows(input, rows, chosen, error));
+    io_range showing;
+    TL_STEP(choose_rows(input, rows, chosen, &showing, error));
     TL_STEP(read_rows(input, &sample, chosen, work, error));
     job_lap(work, "read", &since);
+    if (made->geometry.vectors) {
+        json_object_set_new(work->results, "center-origin", json_string("vectors"));
+    } else {
+        warn_of_repeated_view(&sample, made, work);
+        TL_STEP(survey_axis(input, &sample, showing, made, work, needs_axis, error));
+    }
+    TL_STEP(take_coverage(made, work, error));
+    if (input->needs_open_beam)
+        TL_STEP(settle_open_beam(input, levels, outer_edges_of(made), &sample, work, error));
     if (input->guessed_values && work->settings.values == VALUES_ATTENUATION)
-        warn_of_transmission(&sample, work);
-    warn_of_repeated_view(&sample, made, work);
+        warn_of_transmission(&sample, outer_edges_of(made), work);
     if (isnan(work->settings.object_width))
-        work->settings.object_width = measure_object_width(&sample);
-    TL_STEP(take_axis(&sample, made, work, needs_axis, error));
-    TL_STEP(tl_ct_get_coverage(&made->geometry, &made->coverage, error));
-    warn_of_coverage(made, work);
+        work->settings.object_width = measure_object_width(&sample, made);
     job_lap(work, "axis", &since);
 done:
     free(values);

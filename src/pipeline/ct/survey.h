@@ -5,16 +5,29 @@
 
 #include "pipeline/ct/setup.h"
 
-/* Sets the axis in `made`, and the flat's level in `input` if that needs one. Where the axis cannot
+/* Sets the axis, its lean and the coverage in `made`, and the flat's level in `input` if that needs
+ * one. It may negate the angles, and widen the grid for an offset detector. Where the axis cannot
  * be found it fails if `needs_axis`, and otherwise takes the detector's middle with a warning. */
 tl_status survey_scan(scan *input, setup *made, job *work, bool needs_axis, tl_error *error);
 
-/* The counts in the open beam, from contiguous float32 counts [view][row][column]. */
-tl_status find_open_beam(const tl_array *counts, float *level, tl_error *error);
+/* The edges of the detector that may see past the object. */
+typedef enum outer_edges { FIRST_EDGE, LAST_EDGE, BOTH_EDGES } outer_edges;
 
-/* Warn about what the coverage, or contiguous line integrals [view][row][column], give away. */
+static inline outer_edges outer_edges_of(const setup *made) {
+    const double last = (double)made->geometry.columns - 1;
+    return !made->coverage.offset_detector || made->geometry.vectors ? BOTH_EDGES
+           : 2 * made->geometry.center_column < last                 ? LAST_EDGE
+                                                                     : FIRST_EDGE;
+}
+
+/* The counts in the open beam at each choice of edges, or NaN where the object covers them, from
+ * contiguous float32 counts [view][row][column]. */
+void find_open_beam(const tl_array *counts, float levels[BOTH_EDGES + 1]);
+
+/* Name the kind of scan, and warn about what the coverage, or contiguous line integrals
+ * [view][row][column], give away. */
 void warn_of_coverage(const setup *made, job *work);
-void warn_of_transmission(const tl_array *integrals, job *work);
+void warn_of_transmission(const tl_array *integrals, outer_edges edges, job *work);
 void warn_of_repeated_view(const tl_array *integrals, const setup *made, job *work);
 
 #endif

@@ -1,34 +1,56 @@
 /* Signs in a scan that its flags are wrong, or that its reconstruction cannot be complete. */
 #include "core/sizes.h"
 #include "pipeline/ct/survey.h"
+#include <inttypes.h>
 
-void warn_of_coverage(const setup *made, job *work) {
-    const tl_ct_geometry *geometry = &made->geometry;
+static const char *note_kind(const setup *made, job *work) {
     const tl_ct_coverage *coverage = &made->coverage;
     const double range = coverage->range_rad * DEGREES, missing = coverage->missing_rad * DEGREES;
-    if (missing >= 0.05)
+    if (!coverage->is_circular) {
+        job_note(work, "this is a free orbit: the source does not circle the z axis");
+        return "free orbit";
+    }
+    if (missing >= 0.05) {
         job_warn(work,
-                 "the views cover %.1f degrees, and %.1f degrees are missing for a complete "
-                 "reconstruction; expect streaks and wrong values",
+                 "this is a limited angle: the views cover %.1f degrees, and %.1f degrees are "
+                 "missing for a complete reconstruction; expect streaks and wrong values",
                  range, missing);
-    else if (geometry->beam == TL_BEAM_FAN && !coverage->full_turn)
+        return "limited angle";
+    }
+    if (coverage->offset_detector) {
+        job_note(work,
+                 "this is a full turn with an offset detector, whose field is %" PRId64
+                 " columns wide",
+                 coverage->field_columns * made->bin_columns);
+        return "offset detector";
+    }
+    if (!coverage->full_turn && made->geometry.beam != TL_BEAM_PARALLEL) {
         job_note(work, "this is a short scan of %.1f degrees, with Parker weights", range);
-    const double share = (geometry->center_column + 0.5) / (double)geometry->columns;
-    if (coverage->full_turn && fabs(share - 0.5) > 0.2)
-        job_warn(work, "the axis is near the detector's edge; only the circle that the nearer edge "
-                       "reaches has right values");
+        return "short scan";
+    }
+    const char *kind = coverage->full_turn ? "full turn" : "half turn";
+    job_note(work, "this is a %s", kind);
+    return kind;
 }
 
-void warn_of_transmission(const tl_array *integrals, job *work) {
+void warn_of_coverage(const setup *made, job *work) {
+    json_object_set_new(work->results, "scan-kind", json_string(note_kind(made, work)));
+}
+
+/* With an offset detector, the middle of the field is the half next to the near edge. */
+void warn_of_transmission(const tl_array *integrals, outer_edges outer, job *work) {
     const int64_t columns = integrals->shape[2], lines = integrals->shape[0] * integrals->shape[1];
     const int64_t band = tl_max(1, columns / 32), quarter = columns / 4;
+    const int64_t from = outer == BOTH_EDGES ? quarter : outer == FIRST_EDGE ? 2 * quarter : 0;
+    const double last_share = outer == BOTH_EDGES ? 0.5 : outer == LAST_EDGE;
     double edges = 0, middle = 0;
     for (int64_t line = 0; line < lines; line++) {
         const float *values = (const float *)integrals->data + line * columns;
         for (int64_t i = 0; i < band; i++)
-            edges += (values[i] + values[columns - 1 - i]) / (2.0 * (double)band);
-        for (int64_t i = quarter; i < columns - quarter; i++)
-            middle += values[i] / (double)(columns - 2 * quarter);
+            edges += ((1 - last_share) * values[i] + last_share * values[columns - 1 - i]) /
+                     (double)band;
+        for (int64_t i = 0; i < columns - 2 * quarter; i++)
+            middle += values[from + i] / (double)(columns - 2 * quarter);
     }
     if (middle > 0 && edges > 1.01 * middle)
         job_warn(

@@ -1,0 +1,176 @@
+/* Comparing the two sides of each pair on an upright grid about the axis.
+ *
+ * A lean moves the mirror image of a pixel up or down as well as sideways. Matching row by row
+ * would miss that, and find no lean in anything round. */
+#include "ct/axis_match.h"
+#include "core/sizes.h"
+
+enum { REACH_SAMPLES = 3 };
+/* What is kept of a sample: its two derivatives along u, and the first of u times the values. */
+enum { SLOPE, BEND, MOMENT, TERMS };
+static const double SMOOTHING_SAMPLES = 1.2;
+
+typedef struct grid {
+    const tl_axis_problem *problem;
+    tl_axis axis;
+    int stride, reach;
+    int half, samples;   /* columns to each side of the axis, and samples in all */
+    float *slope, *bend; /* taps for the first and second derivative, from -reach to reach */
+} grid;
+
+double tl_axis_reach(const tl_axis_problem *problem, tl_axis axis) {
+    double reach = 0;
+    for (int row = 0; row < problem->pairs->rows; row++) {
+        const double column =
+            axis.column + (problem->top + row * problem->row_step) * tan(axis.lean_rad);
+        reach = fmax(reach, fmin(column, problem->pairs->columns - 1 - column));
+    }
+    return reach;
+}
+
+static void design_taps(const grid *at) {
+    double moments[3] = {0};
+    for (int lag = -at->reach; lag <= at->reach; lag++) {
+        const double bell = exp(-0.5 * pow(lag / (SMOOTHING_SAMPLES * at->stride), 2));
+        at->slope[at->reach + lag] = (float)bell;
+        for (int n = 0; n < 3; n++)
+            moments[n] += bell * pow(lag, 2 * n);
+    }
+    const double mean = moments[1] / moments[0];
+    for (int lag = -at->reach; lag <= at->reach; lag++) {
+        const double bell = at->slope[at->reach + lag];
+        at->slope[at->reach + lag] = (float)(bell * lag / moments[1]);
+        at->bend[at->reach + lag] =
+            (float)(2 * bell * ((double)lag * lag - mean) / (moments[2] - mean * moments[1]));
+    }
+}
+
+/* A level line through the axis; that of side 1 runs backward. NaN off the detector. */
+static void resample(const grid *at, int angle, int row, int side, float *line) {
+    const tl_axis_problem *problem = at->problem;
+    const tl_line_pairs *pairs = problem->pairs;
+    const double cosine = cos(at->axis.lean_rad), sine = sin(at->axis.lean_rad);
+    const double facing = cos(problem->yaw_rad), away = sin(problem->yaw_rad) / problem->distance;
+    const double height = problem->top + row * problem->row_step, per_row = 1 / problem->row_step;
+    const int last_row = pairs->rows - 1, last = pairs->columns - 1;
+    const int64_t below = last_row ? 2 * pairs->columns : 0;
+    for (int i = 0; i <= 2 * at->half; i++) {
+        const double u = side ? at->half - i : i - at->half;
+        const double across = away == 0 ? u : u / (facing - u * away);
+        const double down = height * (1 + across * away);
+        const double x = at->axis.column + across * cosine + down * sine;
+        double y = (down * cosine - across * sine - problem->top) * per_row;
+        line[i] = NAN;
+        if (!(x >= 0 && x <= last && y >= -0.5 && y <= last_row + 0.5))
+            continue;
+        y = y < 0 ? 0 : y > last_row ? last_row : y;
+        const int64_t left = tl_min((int)x, last - 1), upper = tl_min((int)y, last_row - !!below);
+        const float *near = tl_line_of(pairs, angle, upper, side) + left;
+        const float right = (float)(x - (double)left), lower = (float)(y - (double)upper);
+        const float first = near[0] + right * (near[1] - near[0]);
+        const float second = near[below] + right * (near[below + 1] - near[below]);
+        line[i] = first + lower * (second - first);
+    }
+}
+
+/* Into [sample][term]. */
+static void differentiate(const grid *at, const float *line, float *out) {
+    const float *window = line + at->half - at->samples / 2 * at->stride - at->reach;
+    for (int sample = 0; sample < at->samples; sample++, window += at->stride, out += TERMS) {
+        float slope = 0, bend = 0, level = 0;
+#pragma omp simd reduction(+ : slope, bend, level)
+        for (int i = 0; i <= 2 * at->reach; i++) {
+            const float rise = window[i] - window[at->reach];
+            slope += at->slope[i] * rise;
+            bend += at->bend[i] * rise;
+            level += at->slope[i] * (float)(i - at->reach) * window[i];
+        }
+        out[SLOPE] = slope;
+        out[BEND] = bend;
+        out[MOMENT] = level + slope * (float)(window + at->reach - line - at->half);
+    }
+}
+
+/* `one` is the row's place in [row][side][sample][term]. */
+static tl_match match_row(const grid *at, const float *one, int row) {
+    const tl_axis_problem *problem = at->problem;
+    const int64_t below = 2 * TERMS * (int64_t)at->samples;
+    const double height = problem->top + row * problem->row_step;
+    const double per_row = 0.5 / problem->row_step;
+    tl_match sums = {0};
+    if (problem->frees_lean && (row == 0 || row == problem->pairs->rows - 1))
+        return sums;
+    for (int sample = 0; sample < at->samples; sample++, one += TERMS) {
+        const float *a = one, *b = one + below / 2;
+        double ja[2] = {a[BEND], 0}, jb[2] = {b[BEND], 0};
+        if (problem->frees_lean) {
+            ja[1] = height * a[BEND] - per_row * (a[MOMENT + below] - a[MOMENT - below]);
+            jb[1] = height * b[BEND] - per_row * (b[MOMENT + below] - b[MOMENT - below]);
+        }
+        const double miss = a[SLOPE] - b[SLOPE], j[2] = {ja[0] + jb[0], ja[1] + jb[1]};
+        if (isnan(miss + j[1]))
+            continue;
+        sums.samples++;
+        sums.miss += miss * miss;
+        sums.energy += (double)a[SLOPE] * a[SLOPE] + (double)b[SLOPE] * b[SLOPE];
+        sums.vertical += problem->frees_lean ? pow(j[1] - height * j[0], 2) : 0;
+        sums.offset += miss;
+        for (int n = 0; n < 2; n++) {
+            sums.gradient[n] += miss * j[n];
+            sums.pull[n] += j[n];
+        }
+        for (int n = 0; n < 3; n++) {
+            const int p = n / 2, q = n - p;
+            sums.own[n] += j[p] * j[q];
+            sums.shared[n] += 2 * (ja[p] * jb[q] + jb[p] * ja[q]);
+        }
+    }
+    return sums;
+}
+
+/* Bins of rows are coarse, and without this they would match best where a lean is 0. */
+static void smooth_down(float *values, int rows, int64_t width, float *above) {
+    memcpy(above, values, sizeof *above * (size_t)width);
+    for (int row = 0; row < rows; row++, values += width)
+        for (int64_t i = 0, below = row + 1 < rows ? width : 0; i < width; i++) {
+            const float own = values[i];
+            values[i] = 0.5F * own + 0.25F * (above[i] + values[i + below]);
+            above[i] = own;
+        }
+}
+
+/* `room` has a line, and the derivatives of all rows and one more. */
+static void match_angle(const grid *at, int angle, float *room, tl_match *matches) {
+    const int rows = at->problem->pairs->rows;
+    float *derivatives = room + 2 * at->half + 1;
+    for (int line = 0; line < 2 * rows; line++) {
+        resample(at, angle, line / 2, line % 2, room);
+        differentiate(at, room, derivatives + TERMS * (int64_t)line * at->samples);
+    }
+    const int64_t width = 2 * TERMS * (int64_t)at->samples;
+    if (at->problem->is_cone)
+        smooth_down(derivatives, rows, width, derivatives + rows * width);
+    for (int row = 0; row < rows; row++)
+        matches[row] = match_row(at, derivatives + row * width, row);
+}
+
+tl_status tl_axis_match(const tl_axis_problem *problem, tl_axis axis, int stride, tl_match *matches,
+                        tl_error *error) {
+    enum { TEAMS = 8 };
+    const tl_line_pairs *pairs = problem->pairs;
+    grid at = {problem, axis, stride, .half = (int)fmax(tl_axis_reach(problem, axis), 2)};
+    at.reach = (int)tl_min(REACH_SAMPLES * (int64_t)stride, at.half - 1);
+    at.samples = 2 * ((at.half - at.reach) / stride) + 1;
+    const int64_t taps = 2 * at.reach + 1;
+    const int64_t room = 2 * at.half + 1 + 2 * TERMS * (pairs->rows + (int64_t)1) * at.samples;
+    TL_TRY(TL_NEW(at.slope, 2 * taps + TEAMS * room, "finding the axis", error));
+    at.bend = at.slope + taps;
+    design_taps(&at);
+#pragma omp parallel for
+    for (int team = 0; team < TEAMS; team++)
+        for (int angle = team; angle < pairs->angles; angle += TEAMS)
+            match_angle(&at, angle, at.bend + taps + team * room,
+                        matches + (int64_t)angle * pairs->rows);
+    free(at.slope);
+    return TL_OK;
+}

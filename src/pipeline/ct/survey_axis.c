@@ -1,0 +1,240 @@
+/* Weighing the axis that the data shows against the flags, and against what a vendor's file says
+ * without a sign. */
+#include "pipeline/ct/survey_axis.h"
+#include "core/sizes.h"
+
+static const double DOUBTFUL_MISMATCH = 0.2, DOUBTFUL_CONE_MISMATCH = 0.35;
+static const double DOUBTFUL_COLUMNS = 0.5; /* of standard error */
+static const double AGREEING_COLUMNS = 2;
+static const double BETTER = 0.9, FAR_BETTER = 0.7; /* ratios of mismatches */
+
+typedef struct inquiry {
+    const scan *input;
+    job *work;
+    axis_sample sample;
+    bool seeks_column, seeks_lean;
+    tl_ct_center center;
+    bool is_matched; /* otherwise `why` says why not */
+    tl_error why;
+    const char *column_origin, *lean_origin;
+} inquiry;
+
+/* Fails only for want of memory. */
+static tl_status match(const axis_sample *sample, tl_ct_center *center, bool *is_matched,
+                       tl_error *error) {
+    *center = tl_ct_center_default();
+    const tl_status status =
+        tl_ct_find_axis(&sample->geometry, &sample->integrals, &sample->options, center, error);
+    *is_matched = status == TL_OK;
+    return status == TL_ERROR_MEMORY ? status : TL_OK;
+}
+
+static bool matches_poorly(const inquiry *state) {
+    const bool is_cone = state->sample.geometry.beam == TL_BEAM_CONE;
+    return state->center.mismatch > (is_cone ? DOUBTFUL_CONE_MISMATCH : DOUBTFUL_MISMATCH);
+}
+
+static bool is_weak(const inquiry *state) {
+    return !state->is_matched || matches_poorly(state) ||
+           state->center.column_error > DOUBTFUL_COLUMNS;
+}
+
+/* Tries `*value`, a member of the trial's geometry, with `size` added and taken away. It adopts the
+ * sign that matches better, unless the free search matched far better still. */
+static tl_status try_signs(inquiry *state, axis_sample *trial, double *value, double size,
+                           const char **origin) {
+    const double middle = *value;
+    tl_ct_center both[2];
+    for (int i = 0; i < 2; i++) {
+        bool is_matched;
+        tl_error why;
+        *value = middle + (i ? -size : size);
+        if (match(trial, &both[i], &is_matched, &why) != TL_OK) {
+            state->why = why;
+            return TL_ERROR_MEMORY;
+        }
+        if (!is_matched)
+            both[i].mismatch = INFINITY;
+    }
+    const int best = both[1].mismatch < both[0].mismatch;
+    if (both[best].mismatch < BETTER * both[!best].mismatch &&
+        !(state->is_matched && state->center.mismatch < FAR_BETTER * both[best].mismatch)) {
+        state->center = both[best];
+        state->is_matched = true;
+        *origin = "stated";
+    }
+    return TL_OK;
+}
+
+static tl_status heed_stated_offset(inquiry *state) {
+    const double stated = fabs(state->input->stated_offset);
+    axis_sample trial = state->sample;
+    trial.options.keeps_column = true;
+    if (is_weak(state))
+        return try_signs(state, &trial, &trial.geometry.center_column, stated,
+                         &state->column_origin);
+    const double found = fabs(state->center.column - trial.geometry.center_column);
+    const double bin = (double)state->input->bin_columns;
+    if (fabs(found - stated) > AGREEING_COLUMNS)
+        job_warn(state->work,
+                 "the file puts the axis %.2f columns from the detector's middle, but the data "
+                 "shows it %.2f from there; the data was followed, and --center overrides it",
+                 stated * bin, found * bin);
+    return TL_OK;
+}
+
+static tl_status heed_stated_lean(inquiry *state) {
+    const double stated = fabs(state->input->stated_lean_deg) / DEGREES;
+    axis_sample trial = state->sample;
+    trial.options.keeps_lean = true;
+    if (state->column_origin) {
+        trial.options.keeps_column = true;
+        trial.geometry.center_column =
+            state->seeks_column ? state->center.column : trial.geometry.center_column;
+    }
+    if (!state->center.knows_lean)
+        return try_signs(state, &trial, &trial.geometry.lean_rad, stated, &state->lean_origin);
+    const double found = fabs(state->center.lean_rad);
+    if (fabs(found - stated) * (double)trial.geometry.rows / 2 > AGREEING_COLUMNS)
+        job_warn(state->work,
+                 "the file leans the axis by %.3f degrees, but the data shows %.3f; the data was "
+                 "followed, and --lean overrides it",
+                 stated * DEGREES, found * DEGREES);
+    return TL_OK;
+}
+
+/* With both given, the search is for the sense alone, which a wrong --center must not decide. */
+static tl_status inquire(inquiry *state) {
+    state->sample.options.keeps_column = !state->seeks_column && state->seeks_lean;
+    state->sample.options.keeps_lean = !state->seeks_lean;
+    TL_TRY(match(&state->sample, &state->center, &state->is_matched, &state->why));
+    if (state->seeks_column && state->input->stated_offset != 0)
+        TL_TRY(heed_stated_offset(state));
+    if (state->seeks_lean && state->input->stated_lean_deg != 0)
+        TL_TRY(heed_stated_lean(state));
+    return TL_OK;
+}
+
+static void record_origin(job *work, const char *key, const char *origin) {
+    json_object_set_new(work->results, key, json_string(origin));
+}
+
+static void take_column(const inquiry *state, setup *made) {
+    job *work = state->work;
+    const tl_ct_center *center = &state->center;
+    const double bin = (double)made->bin_columns;
+    const char *origin = state->column_origin ? state->column_origin
+                         : state->is_matched  ? "found"
+                                              : "assumed";
+    if (state->seeks_column && state->is_matched) {
+        made->geometry.center_column = round(100 * bin * center->column) / (100 * bin);
+        json_object_set_new(work->results, "mismatch", json_real(center->mismatch));
+        if (center->column_error > 0)
+            json_object_set_new(work->results, "center-error",
+                                json_real(bin * center->column_error));
+        if (is_weak(state))
+            job_warn(work,
+                     "opposite rays match %s about the axis that was %s (mismatch %.2f, give or "
+                     "take %.1f columns); check the geometry and the angles, and look at `tomolith "
+                     "center -o trials.png`",
+                     matches_poorly(state) ? "poorly" : "only loosely", origin, center->mismatch,
+                     bin * fmax(center->column_error, DOUBTFUL_COLUMNS));
+    } else if (state->seeks_column) {
+        job_warn(work,
+                 "the axis is taken to be the detector's middle, as %s; give it with --center",
+                 state->why.message);
+    }
+    if (state->seeks_column)
+        work->settings.center = one_number(setup_file_column(made, made->geometry.center_column));
+    record_origin(work, "center-origin", origin);
+}
+
+/* A lean has every view resampled, so one that is within its error, or too small to see, is 0. */
+static void take_lean(const inquiry *state, setup *made) {
+    const tl_ct_center *center = &state->center;
+    settings *set = &state->work->settings;
+    const char *origin = set->lean.numbers.count ? "given" : "assumed";
+    if (state->lean_origin || (state->is_matched && center->knows_lean)) {
+        const double reach = (double)tl_max(made->geometry.rows, made->geometry.columns) / 2;
+        const bool is_upright = fabs(center->lean_rad) < fmax(center->lean_error_rad, 0.1 / reach);
+        set->lean = one_number(is_upright ? 0 : round(1e4 * center->lean_rad * DEGREES) / 1e4);
+        made->geometry.lean_rad = set->lean.numbers.values[0] / DEGREES;
+        origin = state->lean_origin ? state->lean_origin : "found";
+    } else if (!set->lean.numbers.count) {
+        set->lean = one_number(0);
+        if (state->seeks_lean && state->input->stated_lean_deg != 0)
+            job_warn(state->work,
+                     "the file leans the axis by %.3f degrees, but the data does not show which "
+                     "way, so it is taken to be upright; give --lean",
+                     fabs(state->input->stated_lean_deg));
+        else if (state->seeks_lean)
+            job_note(state->work, "the data does not show how the axis leans, so it is taken to be "
+                                  "upright; see --lean");
+    }
+    record_origin(state->work, "lean-origin", origin);
+}
+
+/* Subtracting keeps a minus sign off 0. */
+static void negate_angles(setup *made, settings *set) {
+    for (int64_t view = 0; view < made->geometry.views; view++)
+        made->angles_rad[view] = 0 - made->angles_rad[view];
+    for (int i = 0; i < set->angles.numbers.count; i++)
+        set->angles.numbers.values[i] = 0 - set->angles.numbers.values[i];
+    set->angle_step = 0 - set->angle_step;
+}
+
+static void take_sense(const inquiry *state, setup *made) {
+    job *work = state->work;
+    const bool is_open = state->input->sense_is_open;
+    const bool is_known = state->is_matched && state->center.knows_sense;
+    const bool is_reversed = is_known && state->center.reversed;
+    if (is_open && is_reversed) {
+        negate_angles(made, &work->settings);
+        job_note(work, "the file's angles were negated, as opposite rays match only with that "
+                       "sense of rotation");
+    } else if (is_open && !is_known) {
+        job_note(work, "the data does not show the sense of rotation, so the file's angles are "
+                       "taken as they are; the volume may be mirrored");
+    } else if (is_reversed) {
+        job_warn(work,
+                 "opposite rays match only with the other sense of rotation; reverse the angles "
+                 "(0:-360 for 0:360), or use --flip-columns");
+    }
+    record_origin(work, "sense-origin", !is_open ? "given" : is_known ? "found" : "assumed");
+    json_object_set_new(work->results, "angles-negated", json_boolean(is_open && is_reversed));
+}
+
+tl_status survey_axis(const scan *input, const tl_array *integrals, io_range showing, setup *made,
+                      job *work, bool needs_axis, tl_error *error) {
+    const settings *set = &work->settings;
+    const tl_beam beam = made->geometry.beam;
+    inquiry state = {input,
+                     work,
+                     {made->geometry, *integrals, .options = tl_ct_axis_options_default()},
+                     .seeks_column = !set->center.numbers.count};
+    state.seeks_lean = beam == TL_BEAM_CONE && !set->lean.numbers.count &&
+                       (state.seeks_column || set->lean.text || input->stated_lean_deg != 0);
+    state.column_origin = state.seeks_column ? NULL : "given";
+    const bool is_check = !state.seeks_column && !state.seeks_lean && !input->sense_is_open;
+    tl_status status = TL_OK;
+    if (beam == TL_BEAM_CONE) {
+        state.sample.integrals.data = NULL;
+        status = sample_cone(input, made, work, showing, is_check, &state.sample, &state.why);
+    }
+    if (status == TL_OK && (beam != TL_BEAM_PARALLEL || state.seeks_column))
+        status = inquire(&state);
+    if (beam == TL_BEAM_CONE)
+        free(state.sample.integrals.data);
+    free(state.sample.angles_rad);
+    if (status != TL_OK && status != TL_ERROR_MEMORY)
+        return TL_FAIL(error, status, "%s", state.why.message);
+    if ((status != TL_OK && !is_check) || (needs_axis && !state.is_matched))
+        return TL_FAIL(error, status == TL_OK ? TL_ERROR_DATA : status,
+                       "the axis was not found: %.900s", state.why.message);
+    take_column(&state, made);
+    if (beam == TL_BEAM_CONE)
+        take_lean(&state, made);
+    if (beam != TL_BEAM_PARALLEL)
+        take_sense(&state, made);
+    return TL_OK;
+}

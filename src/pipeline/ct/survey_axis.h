@@ -1,0 +1,24 @@
+/* The part of the first look that settles the axis, its lean and the sense of rotation. */
+#ifndef TL_PIPELINE_SURVEY_AXIS_H
+#define TL_PIPELINE_SURVEY_AXIS_H
+
+#include "pipeline/ct/setup.h"
+
+/* What tl_ct_find_axis() is given. */
+typedef struct axis_sample {
+    tl_ct_geometry geometry;
+    tl_array integrals;
+    tl_ct_axis_options options;
+    double *angles_rad; /* if the sample has its own */
+} axis_sample;
+
+/* Bins `rows` of a cone scan, in a few hundred views; only a band of them near the mid-plane if
+ * `is_narrow`. The caller frees the integrals' data and the angles, also after a failure. */
+tl_status sample_cone(const scan *input, const setup *made, job *work, io_range rows,
+                      bool is_narrow, axis_sample *sample, tl_error *error);
+
+/* A parallel or fan scan is judged by `integrals`, and a cone scan by its `showing` rows. */
+tl_status survey_axis(const scan *input, const tl_array *integrals, io_range showing, setup *made,
+                      job *work, bool needs_axis, tl_error *error);
+
+#endif

@@ -1,0 +1,129 @@
+"""The axis, its lean and the sense of rotation of cone scans, projected here in NumPy."""
+
+import numpy as np
+import pytest
+from ct_support import counts_of
+from PIL import Image
+from pytest import approx
+
+SIDE, PHOTONS = 96, 8000
+QUARTER_COLUMN_DEG = np.degrees(0.25 / (SIDE / 2))
+FLAGS = {"geometry": "cone", "source_axis": 200, "source_detector": 400, "pixel": 2}
+# x, y, z, radius and attenuation. A voxel is 1 mm.
+BALLS = [
+    (14, 5, 28, 8, 0.04),
+    (-9, 20, 3, 7, 0.05),
+    (-3, -15, -27, 9, 0.03),
+    (5, -6, -8, 5, 0.06),
+    (-4, 3, 16, 4, 0.06),
+]
+
+
+def project(balls, degrees, center, lean=0.0, center_row=(SIDE - 1) / 2):
+    """Counts with noise, a beam that is uneven by 6%, faulty gains and beam hardening."""
+    right, down = np.meshgrid(np.arange(SIDE) - center, np.arange(SIDE) - center_row)
+    cosine, sine = np.cos(np.radians(lean)), np.sin(np.radians(lean))
+    rays = np.stack([right * cosine - down * sine, 200 + 0 * down, -right * sine - down * cosine])
+    rays = (rays / np.linalg.norm(rays, axis=0)).astype(np.float32)
+    total = np.zeros((len(degrees), SIDE, SIDE), np.float32)
+    cosine, sine = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
+    for x, y, z, radius, mu in balls:
+        place = np.stack([x * cosine + y * sine, 200 - x * sine + y * cosine, z + 0 * sine], 1)
+        miss = (place**2).sum(1)[:, None, None] - np.tensordot(place, rays, 1) ** 2
+        total += 2 * mu * np.sqrt(np.maximum(radius**2 - miss, 0))
+    gains = np.linspace(-0.03, 0.03, SIDE) + np.random.default_rng(1).normal(0, 0.005, down.shape)
+    return counts_of(total - 0.05 * total**2 + gains, PHOTONS, seed=2)
+
+
+def turn(stop=360, views=120):
+    return np.linspace(0, stop, views, endpoint=False)
+
+
+@pytest.fixture
+def find(tomolith, save):
+    def run(counts, stop=360, **flags):
+        flags = FLAGS | {"angles": f"0:{stop}", "flats": PHOTONS, "device": "cpu"} | flags
+        return tomolith.summary("center", save(counts), **flags)
+
+    return run
+
+
+@pytest.fixture(scope="module")
+def leaning():
+    return project(BALLS, turn(), 50.3, 1.2)
+
+
+@pytest.mark.parametrize(
+    ("stop", "views", "center", "center_row", "kind"),
+    [
+        (-360, 300, 44.6, 47.5, "full turn"),
+        (360, 120, 49.2, 36, "full turn"),
+        (-212, 400, 50.4, 47.5, "short scan"),
+        (360, 120, 71.7, 47.5, "offset detector"),
+        (-360, 120, 9.4, 47.5, "offset detector"),
+    ],
+)
+def test_axis_and_lean_unaided(find, stop, views, center, center_row, kind):
+    counts = project(BALLS, turn(stop, views), center, -1.1, center_row)
+    found = find(counts, stop, center_row=center_row)
+    assert found["center"] == approx(center, abs=0.25)
+    assert found["lean"] == approx(-1.1, abs=QUARTER_COLUMN_DEG)
+    assert (found["center-origin"], found["lean-origin"]) == ("found", "found")
+    assert (found["scan-kind"], found["warnings"]) == (kind, [])
+
+
+@pytest.mark.parametrize("center", [None, 50.3])
+def test_wrong_sense_is_warned_of_and_left(find, leaning, center):
+    found = find(leaning, -360, center=center)
+    assert "other sense of rotation" in found["warnings"][0]
+    assert not found["angles-negated"]
+
+
+def test_given_center_leaves_the_lean_unless_asked(find, leaning):
+    found = find(leaning, center=50.3)
+    assert (found["center"], found["lean"], found["lean-origin"]) == (50.3, 0, "assumed")
+    found = find(leaning, center=50.3, lean="auto")
+    assert (found["center"], found["center-origin"]) == (50.3, "given")
+    assert found["lean"] == approx(1.2, abs=QUARTER_COLUMN_DEG)
+    found = find(leaning, lean=1.25)
+    assert (found["lean"], found["lean-origin"]) == (1.25, "given")
+    assert found["center"] == approx(50.3, abs=0.25)
+
+
+def test_binned_scan_reports_the_columns_of_the_file(find, leaning):
+    found = find(leaning, bin=2)
+    assert found["center"] == approx(50.3, abs=0.25)
+    assert found["lean"] == approx(1.2, abs=QUARTER_COLUMN_DEG)
+
+
+def test_little_memory_takes_fewer_views(find, leaning):
+    found = find(leaning, memory="3M")
+    assert "views in finding the axis" in " ".join(found["notes"])
+    assert found["center"] == approx(50.3, abs=0.25)
+
+
+@pytest.mark.parametrize("rows", [SIDE, 4])
+def test_lean_that_cannot_be_seen_is_not_invented(find, leaning, rows):
+    """A ball looks the same at any lean, and four rows are too few."""
+    whole = project([(0, 0, 0, 30, 0.02)], turn(), 50.3, 1.2) if rows == SIDE else leaning
+    found = find(whole[:, (SIDE - rows) // 2 : (SIDE + rows) // 2])
+    assert found["center"] == approx(50.3, abs=0.25)
+    assert (found["lean"], found["lean-origin"], found["warnings"]) == (0, "assumed", [])
+    assert "does not show how the axis leans" in " ".join(found["notes"])
+
+
+def test_sheet_of_a_cone_scan(tomolith, save, leaning, device, tmp_path):
+    """Row 19 sees the first ball, which is brightest about the right axis."""
+    flags = FLAGS | {"angles": "0:360", "flats": PHOTONS, "device": device}
+    printed = tomolith.run(
+        "center", save(leaning), output="sheet.png", trials=4, trial_step=5, row=19, **flags
+    )
+    assert [float(it) for it in printed.stdout.split()] == approx([50.3, 1.2], abs=0.25)
+    with Image.open(tmp_path / "sheet.png") as picture:
+        sheet = np.array(picture, float)
+    high, wide = (np.array(sheet.shape) - 4) // 2
+    cells = [sheet[: (i // 2 + 1) * high, 4 + i % 2 * wide :][-SIDE:, :SIDE] for i in range(4)]
+    x, y = np.meshgrid(np.arange(SIDE) - 47.5, 47.5 - np.arange(SIDE))
+    inside = [cell[np.hypot(x - 14, y - 5) < 7].mean() for cell in cells]
+    assert np.argmax(inside) == 2
+    assert inside[2] > 200
