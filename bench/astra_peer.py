@@ -34,6 +34,11 @@ SHAPES = {
     "parallel": Shape(128, 2048, 1800, 2048),
 }
 
+CONES = {
+    "cone": Shape(1024, 1024, 720, 1024, 3000, 3000),
+    "cone-odd": Shape(1024, 1024, 721, 1024, 3000, 3000),
+}
+
 
 def median_seconds(run: Callable[[], None], runs: int = 3) -> float:
     """After one run to warm up."""
@@ -88,6 +93,50 @@ def on_gpu(workload: str) -> float:
     if not float(volume[-1].mean()) > 0:
         raise RuntimeError("ASTRA left the volume empty")
     return shape.gups(seconds, shape.slices)
+
+
+def cone_geometries(shape: Shape) -> tuple[Any, Any]:
+    """The projections' and the volume's. There is a row for each slice."""
+    angles = np.linspace(0, 2 * np.pi, shape.views, endpoint=False)
+    detector = (shape.pitch, shape.pitch, shape.slices, shape.columns)
+    distances = (shape.source_axis, shape.source_detector - shape.source_axis)
+    return (
+        astra.create_proj_geom("cone", *detector, angles, *distances),
+        astra.create_vol_geom(shape.size, shape.size, shape.slices),
+    )
+
+
+def cone_on_gpu(workload: str) -> float:
+    """With data on the device."""
+    import cupy
+
+    shape = CONES[workload]
+    sinograms = cupy.random.random((shape.slices, shape.views, shape.columns), dtype=cupy.float32)
+    volume = cupy.zeros((shape.slices, shape.size, shape.size), dtype=cupy.float32)
+    projector = astra.create_projector("cuda3d", *cone_geometries(shape))
+
+    def run() -> None:
+        astra.projector3d.direct_BP(projector, sinograms, out=volume)
+        cupy.cuda.Device().synchronize()
+
+    seconds = median_seconds(run, runs=1)
+    if not float(volume[shape.slices // 2].mean()) > 0:
+        raise RuntimeError("ASTRA left the volume empty")
+    return shape.gups(seconds, shape.slices)
+
+
+def host_fdk(shape: Shape, sinograms: Any) -> tuple[Any, float]:
+    """The volume from ordinary host sinograms [row][view][column], and the seconds that takes."""
+    geometry, grid = cone_geometries(shape)
+    volume = np.zeros((shape.slices, shape.size, shape.size), dtype=np.float32)
+    linked = astra.data3d.link("-sino", geometry, sinograms), astra.data3d.link("-vol", grid, volume)
+    algorithm = astra.algorithm.create(
+        {"type": "FDK_CUDA", "ProjectionDataId": linked[0], "ReconstructionDataId": linked[1]}
+    )
+    seconds = median_seconds(lambda: astra.algorithm.run(algorithm), runs=1)
+    astra.algorithm.delete(algorithm)
+    astra.data3d.delete(list(linked))
+    return volume, seconds
 
 
 def on_cpu() -> float:

@@ -2,7 +2,7 @@
 #include "ops/sparse.h"
 #include "core/options.h"
 #include "core/runner.h"
-#include "ops/piece.h"
+#include "core/sizes.h"
 #include <inttypes.h>
 
 struct tl_sparse {
@@ -67,13 +67,16 @@ typedef struct trial {
     tl_sparse_task task;
 } trial;
 
-/* The first rows of the matrix. */
+/* Parts of a matrix can have different winners, so all but a very large one is timed whole. Laying
+ * it out for each contender takes seconds, which only a longer job than usual repays. */
+enum { PIECE_ENTRIES = 1 << 26, DEARER_TRIAL = 10 };
+
 static tl_status prepare(void *user, const tl_kernel *favorite, const void **problem,
                          const void **task, tl_error *error) {
     (void)favorite;
     trial *made = user;
     tl_sparse_matrix *matrix = &made->piece.matrix;
-    while (tl_row_start(matrix, matrix->rows / 2) >= TL_PIECE_ELEMENTS)
+    while (tl_row_start(matrix, matrix->rows / 2) >= PIECE_ENTRIES)
         matrix->rows /= 2;
     matrix->entries = tl_row_start(matrix, matrix->rows);
     TL_TRY(expect_rows(&made->piece, error));
@@ -91,7 +94,8 @@ static tl_status build(void *any_plan, const void *given, tl_error *error) {
     trial made = {plan, .piece = plan->problem};
     /* No class: the winner depends on the pattern, which a shape does not tell. */
     TL_TRY(tl_runner_plan(&plan->runner, TL_OPERATION_SPARSE, &plan->problem,
-                          (tl_trial){NULL, 1, .prepare = prepare, .user = &made}, error));
+                          (tl_trial){NULL, 1.0 / DEARER_TRIAL, .prepare = prepare, .user = &made},
+                          error));
     return tl_runner_reserve(&plan->runner, (int64_t[]){matrix->columns, matrix->rows}, 2, error);
 }
 

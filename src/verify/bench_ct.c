@@ -1,22 +1,26 @@
 /* The CT workloads, timed through the public API. */
 #include "core/noise.h"
 #include "core/sizes.h"
-#include "ct/operations.h"
+#include "ct/cone_operations.h"
 #include "verify/bench.h"
-#include <tomolith/fbp.h>
+#include <tomolith/fdk.h>
 
 typedef struct workload {
     const char *name;
     int slices, size, views, columns;
     double source_axis_mm, source_detector_mm; /* 0 for a parallel beam; fans are curved */
     double pitch_mm, voxel_mm;
+    bool is_cone; /* flat, with a row for each slice */
 } workload;
 
 static const workload workloads[] = {
-    {"fan", 256, 512, 1152, 736, 1500, 1500, 1, 1},
-    {"fan-slice", 1, 512, 1152, 736, 1500, 1500, 1, 1},
-    {"fan-clinical", 256, 512, 1152, 736, 595, 1085.6, 1.2858, 0.977},
-    {"parallel", 128, 2048, 1800, 2048, 0, 0, 1, 1},
+    {"fan", 256, 512, 1152, 736, 1500, 1500, 1, 1, false},
+    {"fan-slice", 1, 512, 1152, 736, 1500, 1500, 1, 1, false},
+    {"fan-clinical", 256, 512, 1152, 736, 595, 1085.6, 1.2858, 0.977, false},
+    {"parallel", 128, 2048, 1800, 2048, 0, 0, 1, 1, false},
+    {"cone", 1024, 1024, 720, 1024, 3000, 3000, 1, 1, true},
+    {"cone-odd", 1024, 1024, 721, 1024, 3000, 3000, 1, 1, true},
+    {"cone-small", 256, 256, 181, 256, 750, 750, 1, 1, true},
 };
 
 static const char *workload_name(int index) {
@@ -35,6 +39,7 @@ typedef struct bench {
     tl_array input[2], volume[2]; /* on the device, and on the host */
     stage part;
     tl_fbp *plan;
+    tl_fdk *cone;
 } bench;
 
 static tl_status run_once(const void *user, tl_error *error) {
@@ -43,6 +48,10 @@ static tl_status run_once(const void *user, tl_error *error) {
     const tl_ct_samples samples = {sizeof samples,
                                    .projections = job->input[job->part == FBP_HOST]};
     const tl_array *volume = &job->volume[job->part == FBP_HOST];
+    if (job->cone)
+        return job->part == BACKPROJECT
+                   ? tl_fdk_backproject(job->cone, &samples.projections, 0, volume, 0, &call, error)
+                   : tl_fdk_run(job->cone, &samples, 0, volume, 0, &call, error);
     return job->part == BACKPROJECT ? tl_fbp_backproject(job->plan, &samples.projections, 0, volume,
                                                          TL_WRITE_REPLACE, &call, error)
                                     : tl_fbp_run(job->plan, &samples, volume, &call, error);
@@ -57,10 +66,13 @@ static tl_status time_stage(const void *user, tl_planner_options planner, tl_err
     tl_bench_result result = {job.work->name, names[job.part], job.geometry.rows, .unit = "GUPS"};
     options.planner = &planner;
     options.device_arrays_only = job.part != FBP_HOST;
-    TL_TRY(
-        tl_fbp_create(job.common->context, &job.geometry, &job.grid, &options, &job.plan, error));
+    const tl_context *context = job.common->context;
+    TL_TRY(job.work->is_cone
+               ? tl_fdk_create(context, &job.geometry, &job.grid, &options, &job.cone, error)
+               : tl_fbp_create(context, &job.geometry, &job.grid, &options, &job.plan, error));
     TL_STEP(tl_bench_time(job.common, run_once, &job, &result.seconds, error));
-    TL_STEP(tl_fbp_get_report(job.plan, &report, error));
+    TL_STEP(job.cone ? tl_fdk_get_report(job.cone, &report, error)
+                     : tl_fbp_get_report(job.plan, &report, error));
     result.kernel = report.kernel;
     result.basis = report.basis;
     result.rate = 1e-9 *
@@ -69,13 +81,15 @@ static tl_status time_stage(const void *user, tl_planner_options planner, tl_err
     job.common->report(job.common->user, &result);
 done:
     tl_fbp_destroy(job.plan);
+    tl_fdk_destroy(job.cone);
     return status;
 }
 
 static tl_status time_stages(bench *job, tl_error *error) {
     bool is_pinned;
-    TL_TRY(tl_bench_choices(job->common, TL_OPERATION_BACKPROJECT, time_stage, job, &is_pinned,
-                            error));
+    TL_TRY(tl_bench_choices(job->common,
+                            job->work->is_cone ? TL_OPERATION_CONE : TL_OPERATION_BACKPROJECT,
+                            time_stage, job, &is_pinned, error));
     const stage last = job->input[0].place == TL_PLACE_HOST ? FBP : FBP_HOST;
     for (job->part = FBP; !is_pinned && job->part <= last; job->part++)
         TL_TRY(time_stage(job, job->common->planner, error));
@@ -114,8 +128,8 @@ static tl_status describe(bench *job, int64_t slices, double *angles_rad, tl_err
     for (int view = 0; view < work->views; view++)
         angles_rad[view] = (is_fan ? 2 : 1) * M_PI * view / work->views;
     job->geometry = tl_ct_geometry_default();
-    job->geometry.beam = is_fan ? TL_BEAM_FAN : TL_BEAM_PARALLEL;
-    job->geometry.detector = is_fan ? TL_DETECTOR_CURVED : TL_DETECTOR_FLAT;
+    job->geometry.beam = work->is_cone ? TL_BEAM_CONE : is_fan ? TL_BEAM_FAN : TL_BEAM_PARALLEL;
+    job->geometry.detector = is_fan && !work->is_cone ? TL_DETECTOR_CURVED : TL_DETECTOR_FLAT;
     job->geometry.views = work->views;
     const bool is_cpu = job->common->context->device.info.place == TL_PLACE_HOST;
     job->geometry.rows = slices ? slices : is_cpu ? tl_min(work->slices, CPU_SLICES) : work->slices;

@@ -79,6 +79,7 @@ def test_slabs_agree_with_the_whole(denoise, tomolith, device):
     assert parts.summary["warnings"] == []
 
 
+@pytest.mark.parametrize("device", ["cpu"])  # a GPU's smallest budget holds too deep a slab
 def test_a_step_between_slabs_is_a_warning(denoise, tomolith, device):
     """A ramp is flattened near each cut, and a large weight takes that past the overlap."""
     ramp = np.arange(96, dtype="f4")[:, None, None] * np.ones((72, 80), "f4")
