@@ -23,6 +23,7 @@
 #include <tomolith/planner.h>
 #include <tomolith/probe.h>
 #include <tomolith/projector.h>
+#include <tomolith/solver.h>
 #include <tomolith/sparse.h>
 #include <tomolith/status.h>
 #include <tomolith/verify.h>

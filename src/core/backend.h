@@ -7,7 +7,7 @@
 
 /* Raised whenever this table, tl_kernel or an operation's structs change: the CUDA module is a
  * separate file, and one from another build must be refused. */
-enum { TL_BACKEND_VERSION = 2 };
+enum { TL_BACKEND_VERSION = 3 };
 
 typedef struct tl_backend tl_backend;
 typedef struct tl_kernel tl_kernel;

@@ -20,16 +20,12 @@ struct tl_denoise {
     tl_denoise_report report;
 };
 
-static tl_tv_problem problem_for(tl_extents image) {
-    return (tl_tv_problem){image, tl_round_up(image.of[2], image.of[2] < 256 ? 4 : 32)};
-}
-
 int64_t tl_denoise_bytes(const tl_context *context, int ndim, const int64_t *shape) {
     if (!context || tl_expect_shape(ndim, shape, NULL) != TL_OK)
         return TL_TOO_LARGE;
-    const tl_tv_problem problem = problem_for(tl_extents_of(ndim, shape));
+    const tl_tv_problem problem = tl_tv_problem_for(tl_extents_of(ndim, shape));
     const int mirrors = context->device.info.place == TL_PLACE_HOST ? 0 : 2;
-    return 4 * tl_tv_volume(&problem) * (1 + 2 * (1 + ndim) + mirrors) + 65536;
+    return 4 * tl_tv_volume(&problem) * (1 + 2 * (1 + ndim) + mirrors) + TL_MIB / 2;
 }
 
 typedef struct trial {
@@ -56,11 +52,11 @@ static tl_status build(void *any_plan, const void *wanted, tl_error *error) {
     tl_denoise *plan = any_plan;
     tl_runner *runner = &plan->runner;
     const tl_extents *image = wanted;
-    plan->problem = problem_for(*image);
+    plan->problem = tl_tv_problem_for(*image);
     const int64_t volume = tl_tv_volume(&plan->problem), state = (1 + image->ndim) * volume;
     for (int i = 0; i < 2; i++)
         TL_TRY(tl_runner_array(runner, 1, &state, false, &plan->states[i], error));
-    trial made = {plan, .piece = problem_for(tl_piece_of(*image))};
+    trial made = {plan, .piece = tl_tv_problem_for(tl_piece_of(*image))};
     char class[TL_CLASS_TEXT];
     TL_TRY(tl_runner_plan(
         runner, TL_OPERATION_TV, &plan->problem,

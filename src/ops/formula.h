@@ -4,12 +4,47 @@
 
 #include "core/element.h"
 #include "ops/operations.h"
+#include <math.h>
+
+/* A NaN in `value` stays one. */
+TL_KERNEL_INLINE float tl_at_least(float value, float least) {
+    return value < least ? least : value;
+}
+
+/* Values that shrink by a factor each time end at 0: denormal numbers would slow a CPU down. */
+TL_KERNEL_INLINE float tl_flushed(float value) {
+    return value < 1e-30F ? 0 : value;
+}
+
+TL_KERNEL_INLINE float tl_value(tl_formula formula, float alpha, float beta, float a, float b,
+                                float c) {
+    switch (formula) {
+    case TL_FORMULA_LARGER: return tl_at_least(alpha * a + beta * b, c);
+    case TL_FORMULA_CHOICE: return c <= beta ? a : b;
+    case TL_FORMULA_STEP: return tl_at_least(alpha * a * b + c, beta);
+    case TL_FORMULA_GROWTH: return tl_flushed(b > 0 ? c + a * b * c : 0);
+    case TL_FORMULA_DOT: return a * b;
+    case TL_FORMULA_RECIPROCAL: return a > 0 ? 1 / tl_at_least(a, fabsf(beta)) : 0;
+    /* The part of direction `a` that does not push a point `b` at 0 below it. */
+    case TL_FORMULA_FEASIBLE: return a > 0 || b > 0 ? a : 0;
+    /* From a model `a` to data `b`: weighted by `c`, or as a ratio of at most alpha, less 1. */
+    case TL_FORMULA_DIFFERENCE: return (b - a) * c;
+    case TL_FORMULA_RATIO: return a > 0 ? -tl_at_least(-tl_at_least(b, 0) / a, -alpha) - 1 : 0;
+    default: return alpha * a + beta * b + c;
+    }
+}
 
 /* A sum is kept in double precision, where the squares of any floats fit. */
-TL_KERNEL_INLINE double tl_evaluate(tl_formula formula, float alpha, float beta, float a, float b,
-                                    float c) {
-    const float blend = alpha * a + beta * b + c;
-    return formula == TL_FORMULA_SQUARED_BLEND ? (double)blend * blend : blend;
+TL_KERNEL_INLINE double tl_term(tl_formula formula, float alpha, float beta, float a, float b,
+                                float c) {
+    const bool compares = formula == TL_FORMULA_DIFFERENCE || formula == TL_FORMULA_RATIO;
+    const double value = compares ? b - a : tl_value(formula, alpha, beta, a, b, c);
+    switch (formula) {
+    case TL_FORMULA_BLEND: return value;
+    case TL_FORMULA_ABSOLUTE_BLEND: return fabs(value);
+    case TL_FORMULA_DOT: return (double)a * b;
+    default: return value * value;
+    }
 }
 
 #endif

@@ -62,6 +62,12 @@ typedef struct tl_tv_problem {
     int64_t pitch;
 } tl_tv_problem;
 
+static inline tl_tv_problem tl_tv_problem_for(tl_extents image) {
+    const int64_t multiple = image.of[2] < 256 ? 4 : 32;
+    const tl_tv_problem made = {image, (image.of[2] + multiple - 1) / multiple * multiple};
+    return made;
+}
+
 static inline int64_t tl_tv_volume(const tl_tv_problem *problem) {
     return problem->image.of[0] * problem->image.of[1] * problem->pitch;
 }
@@ -100,11 +106,27 @@ typedef struct tl_sparse_task {
     tl_array vector, product;
 } tl_sparse_task;
 
-/* Arithmetic on whole arrays of one shape; formula.h has the formulas. There is no problem. */
-#define TL_OPERATION_COMBINE "combine" /* result = the formula, element by element */
-#define TL_OPERATION_SUM "sum"         /* *total = the sum of the formula over the elements */
+/* Arithmetic on whole arrays of one shape. A formula gives each element a value and a term, which
+ * formula.h spells out. There is no problem. */
+#define TL_OPERATION_COMBINE "combine" /* result = the values */
+#define TL_OPERATION_SUM "sum" /* the same if there is a result, and *total = the terms' sum */
 
-typedef enum tl_formula { TL_FORMULA_BLEND, TL_FORMULA_SQUARED_BLEND, TL_FORMULAS } tl_formula;
+#define TL_EACH_FORMULA(X)       \
+    X(TL_FORMULA_BLEND)          \
+    X(TL_FORMULA_SQUARED_BLEND)  \
+    X(TL_FORMULA_ABSOLUTE_BLEND) \
+    X(TL_FORMULA_LARGER)         \
+    X(TL_FORMULA_CHOICE)         \
+    X(TL_FORMULA_STEP)           \
+    X(TL_FORMULA_GROWTH)         \
+    X(TL_FORMULA_DOT)            \
+    X(TL_FORMULA_RECIPROCAL)     \
+    X(TL_FORMULA_FEASIBLE)       \
+    X(TL_FORMULA_DIFFERENCE)     \
+    X(TL_FORMULA_RATIO)
+
+#define TL_LIST_FORMULA(name) name,
+typedef enum tl_formula { TL_EACH_FORMULA(TL_LIST_FORMULA) TL_FORMULAS } tl_formula;
 
 typedef struct tl_vector_task {
     tl_formula formula;
@@ -112,6 +134,8 @@ typedef struct tl_vector_task {
     tl_array a, b, c; /* those with no data count as 0 */
     tl_array result;  /* may be one of them */
     double *total;    /* on the device */
+    /* There is a total for each entry of the first axis, whose bits do not depend on the others. */
+    bool sums_frames;
 } tl_vector_task;
 
 #endif

@@ -136,15 +136,24 @@ static const void *bind_vector(tl_exercise *exercise, const tl_buffers *buffers)
     return task;
 }
 
+/* Every formula meets every layout within the fixed cases. Only the blends go without operands,
+ * which would leave the others all 0. */
 static tl_status check_vector(tl_checker *checker, trial *made, int index, bool sums,
                               tl_error *error) {
-    for (int i = 0; i <= index / TL_FORMULAS % 3; i++)
+    const int turn = index + 4 * (int)made->layout;
+    const tl_formula formula = (tl_formula)(turn % TL_FORMULAS);
+    const bool sums_frames = sums && turn / 3 % 2;
+    const int64_t halves = 2 * (sums_frames ? made->image.of[0] : 1);
+    for (int i = 0; i <= (formula <= TL_FORMULA_ABSOLUTE_BLEND ? index % 3 : 2); i++)
         TL_TRY(tl_check_array(&made->arrays, i, 3, made->image.of, (made->layout + i) % TL_LAYOUTS,
                               error));
     TL_TRY(tl_check_array(&made->arrays, TL_CHECK_OUTPUT, sums ? 1 : 3,
-                          sums ? (int64_t[]){2} : made->image.of, sums ? TL_PITCHED : made->layout,
+                          sums ? &halves : made->image.of, sums ? TL_PITCHED : made->layout,
                           error));
-    made->task.vector = (tl_vector_task){(tl_formula)(index % TL_FORMULAS), 2, .beta = -0.5F};
+    if (sums)
+        made->arrays.exercise.output_count = halves;
+    made->task.vector =
+        (tl_vector_task){formula, 2, index % 2 ? 0.25F : -0.5F, .sums_frames = sums_frames};
     made->arrays.exercise.operation = sums ? TL_OPERATION_SUM : TL_OPERATION_COMBINE;
     made->arrays.exercise.output_kind = sums ? TL_OUTPUT_DOUBLES : TL_OUTPUT_FLOATS;
     made->arrays.exercise.bind = bind_vector;

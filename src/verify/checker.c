@@ -117,9 +117,14 @@ static double compare(const tl_exercise *exercise, const outcome *wanted, outcom
         return 0;
     }
     if (exercise->output_kind == TL_OUTPUT_DOUBLES) {
-        memcpy(&norm, wanted->output, sizeof norm);
-        memcpy(&difference, got->output, sizeof difference);
-        return fabs(difference - norm) / fmax(fabs(norm), 1);
+        for (int64_t i = 0; i + 1 < exercise->output_count; i += 2) {
+            double value, other;
+            memcpy(&value, wanted->output + i, sizeof value);
+            memcpy(&other, got->output + i, sizeof other);
+            difference = hypot(difference, other - value);
+            norm = hypot(norm, value);
+        }
+        return difference / fmax(norm, 1);
     }
     for (int64_t i = 0; i < exercise->output_count; i++) {
         if (isnan(wanted->output[i])) {

@@ -19,7 +19,7 @@ typedef enum tl_output_kind {
     TL_OUTPUT_FLOATS,
     TL_OUTPUT_DECIBELS,
     TL_OUTPUT_BYTES,
-    TL_OUTPUT_DOUBLES /* just one */
+    TL_OUTPUT_DOUBLES
 } tl_output_kind;
 
 typedef struct tl_exercise tl_exercise;

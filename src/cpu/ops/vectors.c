@@ -6,26 +6,60 @@
 /* A sum is made of this many parts whatever the thread count, so it gives the same bits. */
 enum { PARTS = 256 };
 
-static double work_on(const tl_vector_task *task, const tl_stretch *stretch) {
-    static const float zero = 0;
-    const tl_array *const arrays[] = {&task->a, &task->b, &task->c};
-    const float *from[3];
-    int64_t steps[3];
-    for (int i = 0; i < 3; i++) {
-        from[i] = arrays[i]->data ? tl_element_at(arrays[i], stretch->at) : &zero;
-        steps[i] = arrays[i]->data ? arrays[i]->strides[2] : 0;
-    }
-    const tl_vector_task own = *task;
-    float *to = own.total ? NULL : tl_element_at(&own.result, stretch->at);
+/* A stretch of an operand with its elements side by side: in place if it can be, else in `spare`.
+ */
+static const float *side_by_side(const tl_array *array, const tl_stretch *stretch, float *spare) {
+    static const float zeros[TL_STRETCH_COLUMNS];
+    if (!array->data)
+        return zeros;
+    const float *first = tl_element_at(array, stretch->at);
+    const int64_t step = array->strides[2];
+    if (step == 1)
+        return first;
+    for (int64_t i = 0; i < stretch->count; i++)
+        spare[i] = first[i * step];
+    return spare;
+}
+
+typedef struct line {
+    const float *a, *b, *c;
+    float *values;
+    int64_t count;
+} line;
+
+/* Inlined for each formula, so that the loop has no branch on it. */
+TL_KERNEL_INLINE double evaluate(tl_formula formula, const tl_vector_task *task, line part) {
+    const float alpha = task->alpha, beta = task->beta;
     double sum = 0;
-    for (int64_t i = 0; i < stretch->count; i++) {
-        const double value = tl_evaluate(own.formula, own.alpha, own.beta, from[0][i * steps[0]],
-                                         from[1][i * steps[1]], from[2][i * steps[2]]);
-        if (to)
-            to[i * own.result.strides[2]] = (float)value;
-        else
-            sum += value;
+    if (task->total) {
+#pragma omp simd reduction(+ : sum)
+        for (int64_t i = 0; i < part.count; i++)
+            sum += tl_term(formula, alpha, beta, part.a[i], part.b[i], part.c[i]);
     }
+    if (part.values) {
+#pragma omp simd
+        for (int64_t i = 0; i < part.count; i++)
+            part.values[i] = tl_value(formula, alpha, beta, part.a[i], part.b[i], part.c[i]);
+    }
+    return sum;
+}
+
+static double work_on(const tl_vector_task *task, const tl_stretch *stretch) {
+    float spares[3][TL_STRETCH_COLUMNS];
+    float *to = task->result.data ? tl_element_at(&task->result, stretch->at) : NULL;
+    const int64_t step = to ? task->result.strides[2] : 1;
+    const line part = {
+        side_by_side(&task->a, stretch, spares[0]), side_by_side(&task->b, stretch, spares[1]),
+        side_by_side(&task->c, stretch, spares[2]), step == 1 ? to : spares[0], stretch->count};
+    double sum = 0;
+    switch (task->formula) {
+#define EVALUATE(name) \
+    case name: sum = evaluate(name, task, part); break;
+        TL_EACH_FORMULA(EVALUATE)
+    case TL_FORMULAS: break;
+    }
+    for (int64_t i = 0; step != 1 && i < part.count; i++)
+        to[i * step] = part.values[i];
     return sum;
 }
 
@@ -33,18 +67,23 @@ static tl_status run(const tl_instance *instance, const void *any_task, tl_strea
                      tl_error *error) {
     (void)stream, (void)error;
     const tl_vector_task *task = any_task;
-    const int64_t *shape = task->a.shape, stretches = tl_stretches(shape);
-    const int64_t elements = instance->kernel->is_reference ? 0 : shape[0] * shape[1] * shape[2];
-    double parts[PARTS] = {0};
+    const int64_t *shape = task->a.shape, groups = task->sums_frames ? shape[0] : 1;
+    const int64_t stretches = tl_stretches(shape) / groups;
+    const int64_t elements =
+        instance->kernel->is_reference ? 0 : shape[0] * shape[1] * shape[2] / groups;
+    for (int64_t group = 0; group < groups; group++) {
+        double parts[PARTS] = {0};
 #pragma omp parallel for num_threads(tl_threads_for(instance, elements))
-    for (int part = 0; part < PARTS; part++)
-        for (int64_t index = stretches * part / PARTS; index < stretches * (part + 1) / PARTS;
-             index++)
-            parts[part] += work_on(task, (tl_stretch[]){tl_stretch_at(shape, index)});
-    for (int part = 1; part < PARTS; part++)
-        parts[0] += parts[part];
-    if (task->total)
-        *task->total = parts[0];
+        for (int part = 0; part < PARTS; part++)
+            for (int64_t index = stretches * part / PARTS; index < stretches * (part + 1) / PARTS;
+                 index++)
+                parts[part] +=
+                    work_on(task, (tl_stretch[]){tl_stretch_at(shape, group * stretches + index)});
+        for (int part = 1; part < PARTS; part++)
+            parts[0] += parts[part];
+        if (task->total)
+            task->total[group] = parts[0];
+    }
     return TL_OK;
 }
 

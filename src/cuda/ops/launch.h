@@ -50,7 +50,8 @@ typedef struct tl_sparse_pass {
     float *product;
 } tl_sparse_pass;
 
-enum { TL_SUM_BLOCKS = 1024 };
+/* A total is made of so many parts at most, and a launch makes so many totals. */
+enum { TL_SUM_BLOCKS = 1024, TL_SUM_GROUPS = 32, TL_SUM_PARTS = TL_SUM_BLOCKS * TL_SUM_GROUPS };
 
 #ifdef __cplusplus
 extern "C" {
@@ -64,7 +65,7 @@ cudaError_t tl_launch_stencil(const tl_stencil_pass *pass, tl_path path, cudaStr
 cudaError_t tl_launch_tv(const tl_tv_pass *pass, tl_path path, const tl_device *device,
                          cudaStream_t stream);
 cudaError_t tl_launch_sparse(const tl_sparse_pass *pass, tl_path path, cudaStream_t stream);
-/* `parts` has TL_SUM_BLOCKS entries, for a sum. */
+/* `parts` has TL_SUM_PARTS entries, for a sum. */
 cudaError_t tl_launch_vectors(const tl_vector_task *task, double *parts, cudaStream_t stream);
 
 #ifdef __cplusplus

@@ -6,7 +6,7 @@ static double estimate(const tl_instance *instance) {
 }
 
 static tl_footprint footprint(const tl_instance *instance) {
-    return (tl_footprint){instance->kernel == &tl_cuda_sum ? TL_SUM_BLOCKS * sizeof(double) : 0, 0};
+    return (tl_footprint){instance->kernel == &tl_cuda_sum ? TL_SUM_PARTS * sizeof(double) : 0, 0};
 }
 
 static tl_status run(const tl_instance *instance, const void *task, tl_stream *stream,
