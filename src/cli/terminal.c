@@ -61,10 +61,12 @@ int show_progress(void *work, double fraction) {
     if (fraction <= 0 || started == 0)
         started = drawn = now;
     if (now - drawn > 0.1 && !((const job *)work)->settings.quiet && isatty(STDERR_FILENO)) {
+        const char *activity = ((const job *)work)->activity;
+        const int width = *activity ? WIDTH / 2 : WIDTH; /* the line must not wrap */
         char bar[WIDTH + 1] = "";
-        memset(bar, '#', (size_t)(WIDTH * fmin(fraction, 1)));
-        fprintf(stderr, "\r[%-*s] %3.0f%%, %.0f s left\033[K", WIDTH, bar, 100 * fraction,
-                (now - started) * (1 / fraction - 1));
+        memset(bar, '#', (size_t)(width * fmin(fraction, 1)));
+        fprintf(stderr, "\r[%-*s] %3.0f%%, %.0f s left%s\033[K", width, bar, 100 * fraction,
+                (now - started) * (1 / fraction - 1), activity);
         drawn = now;
         has_bar = true;
     }

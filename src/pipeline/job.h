@@ -11,10 +11,11 @@
 typedef struct job job;
 struct job {
     settings settings;
-    json_t *notes;    /* sentences: what was assumed */
-    json_t *warnings; /* sentences: what looks wrong */
-    json_t *seconds;  /* by stage */
-    json_t *results;  /* what the summary holds besides the settings */
+    json_t *notes;     /* sentences: what was assumed */
+    json_t *warnings;  /* sentences: what looks wrong */
+    json_t *seconds;   /* by stage */
+    json_t *results;   /* what the summary holds besides the settings */
+    char activity[64]; /* for the end of the progress line */
 
     /* Supplied by the command line. */
     tl_progress_fn progress;              /* its `user` is the job */

@@ -42,6 +42,7 @@ enum { LAYOUT_PROJECTIONS, LAYOUT_SINOGRAMS };
 enum { ORDER_LITTLE, ORDER_BIG };
 enum { METHOD_FBP, METHOD_SIRT, METHOD_SART, METHOD_CGLS, METHOD_MLEM, METHOD_TV };
 enum { START_ZERO, START_FBP };
+enum { SUPPORT_FIELD, SUPPORT_VOLUME };
 enum { PHANTOM_SHEPP_LOGAN, PHANTOM_DISC, PHANTOM_BALLS };
 
 enum { SAMPLE_LAYERS, SAMPLE_MIRRORS, SAMPLE_FLOW };
@@ -81,7 +82,7 @@ typedef struct settings {
     double voxel, hounsfield, object_width;
     index_range slices;
     number_list volume_center;
-    int method, filter, start, nonnegative;
+    int method, filter, start, nonnegative, support;
     int64_t subsets;
 
     int64_t row, trials;

@@ -1,0 +1,96 @@
+/* The choice of a method, and what an iterative one takes from the data once a job. */
+#include "core/sizes.h"
+#include "pipeline/ct/solve.h"
+
+/* An object is too wide if the integrals at the detector's edge reach this share of their mean. */
+static const double COVERED_EDGE = 0.25, WIDER_FIELD = 1.5;
+enum { WEIGHED_ROWS = 5 };
+
+static tl_status expect_used_flags(const settings *asked, int method, tl_error *error) {
+    const bool is_fbp = method == METHOD_FBP;
+    const flag_use needless[] = {
+        {"--iterations", is_fbp && asked->iterations != UNSET},
+        {"--tolerance", is_fbp && !isnan(asked->tolerance)},
+        {"--start", is_fbp && asked->start != UNSET},
+        {"--nonnegative", is_fbp && asked->nonnegative != UNSET},
+        {"--support", is_fbp && asked->support != UNSET},
+        {"--subsets", method != METHOD_SART && asked->subsets != UNSET},
+        {"--tv-weight", method != METHOD_TV && !isnan(asked->tv_weight)},
+        {"--nonnegative no", method == METHOD_MLEM && asked->nonnegative == 0},
+        {"--filter without --start fbp",
+         !is_fbp && asked->filter != UNSET && asked->start != START_FBP},
+        {"--object-width with --support volume",
+         asked->support == SUPPORT_VOLUME && !isnan(asked->object_width)},
+        {NULL, false}};
+    const char *flag = first_used(needless);
+    if (flag)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT,
+                       "the method %s has no use for %s; leave it out, or choose another --method",
+                       method_name(method), flag);
+    if (asked->tolerance < 0 || asked->tv_weight < 0)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT, "%s cannot be negative",
+                       asked->tolerance < 0 ? "--tolerance" : "--tv-weight");
+    return TL_OK;
+}
+
+tl_status choose_method(const settings *asked, const setup *made, job *work, tl_error *error) {
+    settings *set = &work->settings;
+    const bool is_circular = made->coverage.is_circular;
+    if (!is_circular && (asked->method == METHOD_FBP || asked->start == START_FBP))
+        return TL_FAIL(error, TL_ERROR_ARGUMENT,
+                       "%s fbp needs a source that circles the axis in one plane, and this one "
+                       "does not; leave the flag out",
+                       asked->method == METHOD_FBP ? "--method" : "--start");
+    set->method = asked->method != UNSET ? asked->method : is_circular ? METHOD_FBP : METHOD_SART;
+    if (asked->method == UNSET && !is_circular)
+        job_note(work, "the orbit is not circular, so the method is sart in place of fbp");
+    return expect_used_flags(asked, set->method, error);
+}
+
+/* Looks at the middle row, on the side that reaches further from the axis. */
+tl_status choose_field_width(scan *input, const setup *made, job *work, tl_error *error) {
+    const int64_t row = input->rows / 2, views = input->views.count, columns = input->columns;
+    const int64_t edge = made->geometry.center_column > (double)(columns - 1) / 2 ? 0 : columns - 1;
+    double at_edge = 0, mean = 0;
+    tl_ct_samples samples;
+    tl_status status;
+    float *integrals;
+    TL_TRY(scan_read(input, row, 1, row + 1, &samples, error));
+    TL_TRY(TL_NEW(integrals, views * columns, "a sinogram", error));
+    const tl_array sinogram = tl_array_3d(integrals, TL_F32, views, 1, columns);
+    TL_STEP(tl_ct_line_integrals(&samples, &sinogram, NULL, error));
+    for (int64_t i = 0; i < views * columns; i++) {
+        at_edge += i % columns == edge ? integrals[i] : 0;
+        mean += integrals[i] / (double)columns;
+    }
+    const bool is_wider = mean > 0 && at_edge > COVERED_EDGE * mean;
+    work->settings.object_width = is_wider ? WIDER_FIELD : 1;
+    if (is_wider)
+        job_note(work,
+                 "the object covers the detector's edge, so it is taken to be %g times as wide; "
+                 "--object-width changes that",
+                 WIDER_FIELD);
+done:
+    free(integrals);
+    return status;
+}
+
+/* The median over rows spread through the scan. If all are empty, each slice gets its own. */
+tl_status choose_tv_weight(scan *input, tl_solver *plan, const tl_call *call,
+                           tl_solver_settings *wanted, tl_error *error) {
+    const int64_t rows = tl_min(WEIGHED_ROWS, input->rows);
+    double weights[WEIGHED_ROWS];
+    int count = 0;
+    for (int64_t i = 0; i < rows; i++) {
+        const int64_t row = (2 * i + 1) * input->rows / (2 * rows);
+        tl_solver_settings own = *wanted;
+        tl_ct_samples samples;
+        TL_TRY(scan_read(input, row, 1, row + 1, &samples, error));
+        TL_TRY(tl_solver_resolve(plan, &samples, row, &own, call, error));
+        if (own.tv_weight > 0)
+            weights[count++] = own.tv_weight;
+    }
+    qsort(weights, (size_t)count, sizeof *weights, tl_order_doubles);
+    wanted->tv_weight = count ? weights[(count - 1) / 2] : NAN;
+    return TL_OK;
+}
