@@ -6,6 +6,10 @@
 
 enum { TL_PROBE_QUESTIONS = 7 };
 
+/* How verdicts treat noise, as a sentence for reports. */
+#define TL_PROBE_NOISE_RULE \
+    "Figures within 7.5% (25% on a CPU), or whose spreads overlap, count as no difference."
+
 /* The wording of question 1 to TL_PROBE_QUESTIONS; NULL for any other number. */
 TL_API const char *tl_probe_question(int question);
 

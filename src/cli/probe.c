@@ -75,6 +75,8 @@ static tl_status check_usage(invocation *call, tl_error *error) {
 static void conclude(const settings *set) {
     if (shows_summary(set))
         say(stdout, "%s", "");
+    if (shows_summary(set))
+        say(stdout, "%s", TL_PROBE_NOISE_RULE);
     for (int i = 0; i < set->outputs.count; i++)
         say(stderr, "wrote     %s", set->outputs.texts[i]);
     if (!set->outputs.count && !set->json)

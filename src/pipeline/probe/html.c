@@ -180,7 +180,8 @@ void write_html(FILE *out, json_t *runs) {
         put_experiment(&report, json_array_get(report.matches, index));
     }
     fputs("<footer>Made by <code>tomolith probe</code>. A bar or a point is the median of its "
-          "repeats, and a whisker their spread; point at one for its numbers. "
+          "repeats, and a whisker their spread; point at one for its numbers. " TL_PROBE_NOISE_RULE
+          " "
           "Where lines coincide, the first in the legend lies on top.</footer>\n"
           "</main>\n</body>\n</html>\n",
           out);
