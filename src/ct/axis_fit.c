@@ -11,8 +11,8 @@ static const double LONGEST_STEP_SAMPLES = 1.5, SETTLED_SAMPLES = 0.03;
 /* No row is trusted to miss by less than this share of the mean energy. */
 static const double LEAST_MISS = 0.005;
 /* With less than this share of the curvature common to both sides, there is no minimum. */
-static const double LEAST_SHARED = 0.01;
-/* In a ball, a lean's sideways and vertical effects cancel but for this share: it shows none. */
+static const double LEAST_SHARED = 0.01, MOSTLY_NOISE = 0.3;
+/* In a round object, a lean's sideways and vertical effects cancel but for this share. */
 static const double ROUND_SHARE = 0.5;
 /* How much of a row's mean slope counts, and the rise across the detector that errors allow for. */
 static const double RAMP_KEPT = 0.02, LIKELY_RAMP = 0.04;
@@ -23,6 +23,7 @@ typedef struct verdict {
     tl_axis step;
     double covariance[3]; /* of column and lean */
     double mismatch, samples;
+    bool is_round;
 } verdict;
 
 static void add(tl_match *sum, const tl_match *part, double weight) {
@@ -101,7 +102,6 @@ static void solve(const tl_axis_problem *problem, const tl_match *total, const t
     double inverse[3], beyond[3];
     for (int n = 0; n < 3; n++)
         beyond[n] = total->shared[n] - LEAST_SHARED * total->own[n];
-    beyond[2] -= ROUND_SHARE * total->vertical;
     if (!invert(problem, beyond, inverse) || !invert(problem, total->shared, inverse)) {
         found->covariance[0] = problem->frees_column ? INFINITY : 0;
         found->covariance[2] = problem->frees_lean ? INFINITY : 0;
@@ -110,6 +110,7 @@ static void solve(const tl_axis_problem *problem, const tl_match *total, const t
         return;
     }
     found->step = step_for(inverse, total->gradient);
+    found->is_round = problem->frees_lean && ROUND_SHARE * total->vertical * inverse[2] > 1;
     /* What noise alone would give: inverse x own x inverse, times its variance. */
     const double noise = ALIKE_SAMPLES * total->miss / total->samples;
     const tl_axis left = step_for(inverse, total->own), right = step_for(inverse, total->own + 1);
@@ -125,7 +126,7 @@ static void solve(const tl_axis_problem *problem, const tl_match *total, const t
 /* `parts` has room for the sums of each row, and of each sector of the angles. */
 static verdict judge(const tl_axis_problem *problem, const tl_match *matches, tl_match *parts) {
     const int64_t angles = problem->pairs->angles, rows = problem->pairs->rows;
-    tl_match plain = {0}, total = {0}, matching = {0};
+    tl_match plain = {0}, whole = {0}, total = {0}, matching = {0};
     memset(parts, 0, sizeof *parts * (size_t)(rows + SECTORS));
     for (int64_t i = 0; i < angles * rows; i++)
         add(&plain, &matches[i], 1);
@@ -139,6 +140,7 @@ static verdict judge(const tl_axis_problem *problem, const tl_match *matches, tl
             continue;
         const double weight =
             1 / (sum.miss / sum.samples + LEAST_MISS * plain.energy / plain.samples);
+        add(&whole, &sum, weight);
         add(&matching, &sum, weight * fmax(1 - sum.miss / sum.energy, 0.01));
         for (int64_t angle = 0; angle < angles; angle++) {
             const tl_match part = without_ramp(matches[angle * rows + row], &sum);
@@ -149,6 +151,11 @@ static verdict judge(const tl_axis_problem *problem, const tl_match *matches, tl
     }
     verdict found = {.mismatch = matching.miss / matching.energy, .samples = total.samples};
     solve(problem, &total, parts, &found);
+    /* Where all but the ramp is mostly noise, the minimum is a chance one near where it points. */
+    if (problem->frees_column && total.shared[0] < MOSTLY_NOISE * total.own[0] &&
+        whole.shared[0] > 0)
+        widen(&found, (tl_axis){whole.pull[0] / whole.shared[0], 0},
+              2 * LIKELY_RAMP / problem->pairs->columns);
     return found;
 }
 
@@ -223,6 +230,7 @@ tl_status tl_axis_refine(const tl_axis_problem *problem, tl_axis guess, tl_axis_
         fit->axis.lean_rad += weight / weights * (axis.lean_rad - fit->axis.lean_rad);
         if (doubt < fit->doubt) {
             fit->doubt = doubt;
+            fit->is_round = found.is_round;
             fit->error = (tl_axis){sqrt(found.covariance[0]), sqrt(found.covariance[2])};
         }
     }

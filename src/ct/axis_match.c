@@ -45,6 +45,25 @@ static void design_taps(const grid *at) {
     }
 }
 
+static float along_row(const float *values, float right) {
+    return values[0] + right * (values[1] - values[0]);
+}
+
+/* A cubic B-spline down the rows. Linear interpolation would move sharp edges too little, which in
+ * a nearly round object hides most of the lean. */
+static float between_rows(const tl_line_pairs *pairs, const float *top, float right, float y) {
+    const int upper = (int)(y + 1) - 1;
+    const float t = y - (float)upper, s = 1 - t;
+    const float weights[] = {s * s * s, 4 - 3 * t * t * (1 + s), 4 - 3 * s * s * (1 + t),
+                             t * t * t};
+    float sum = 0;
+    for (int i = 0; i < 4; i++) {
+        const int64_t row = tl_min(tl_max(upper + i - 1, 0), pairs->rows - 1);
+        sum += weights[i] * along_row(top + 2 * row * pairs->columns, right);
+    }
+    return sum * (1.0F / 6);
+}
+
 /* A level line through the axis; that of side 1 runs backward. NaN off the detector. */
 static void resample(const grid *at, int angle, int row, int side, float *line) {
     const tl_axis_problem *problem = at->problem;
@@ -53,23 +72,20 @@ static void resample(const grid *at, int angle, int row, int side, float *line) 
     const double facing = cos(problem->yaw_rad), away = sin(problem->yaw_rad) / problem->distance;
     const double height = problem->top + row * problem->row_step, per_row = 1 / problem->row_step;
     const int last_row = pairs->rows - 1, last = pairs->columns - 1;
-    const int64_t below = last_row ? 2 * pairs->columns : 0;
+    const float *values = tl_line_of(pairs, angle, problem->is_cone ? 0 : row, side);
     for (int i = 0; i <= 2 * at->half; i++) {
         const double u = side ? at->half - i : i - at->half;
         const double across = away == 0 ? u : u / (facing - u * away);
         const double down = height * (1 + across * away);
         const double x = at->axis.column + across * cosine + down * sine;
-        double y = (down * cosine - across * sine - problem->top) * per_row;
+        const double y = (down * cosine - across * sine - problem->top) * per_row;
         line[i] = NAN;
         if (!(x >= 0 && x <= last && y >= -0.5 && y <= last_row + 0.5))
             continue;
-        y = y < 0 ? 0 : y > last_row ? last_row : y;
-        const int64_t left = tl_min((int)x, last - 1), upper = tl_min((int)y, last_row - !!below);
-        const float *near = tl_line_of(pairs, angle, upper, side) + left;
-        const float right = (float)(x - (double)left), lower = (float)(y - (double)upper);
-        const float first = near[0] + right * (near[1] - near[0]);
-        const float second = near[below] + right * (near[below + 1] - near[below]);
-        line[i] = first + lower * (second - first);
+        const int64_t left = tl_min((int)x, last - 1);
+        const float right = (float)(x - (double)left);
+        line[i] = problem->is_cone ? between_rows(pairs, values + left, right, (float)y)
+                                   : along_row(values + left, right);
     }
 }
 
@@ -91,22 +107,33 @@ static void differentiate(const grid *at, const float *line, float *out) {
     }
 }
 
+/* How a sample's slope changes with the column and the lean. A central difference is the true
+ * derivative smoothed by (1 4 1) / 6, so the other term gets that too. */
+static void derive(const tl_axis_problem *problem, const float *terms, int64_t below, double height,
+                   double by[2]) {
+    by[0] = terms[BEND];
+    by[1] = 0;
+    if (!problem->frees_lean)
+        return;
+    const float *up = terms - below, *down = terms + below;
+    by[0] = (up[BEND] + 4 * terms[BEND] + down[BEND]) * (1.0 / 6);
+    by[1] = height * by[0] + problem->row_step / 6 * (down[BEND] - up[BEND]) -
+            0.5 / problem->row_step * (down[MOMENT] - up[MOMENT]);
+}
+
 /* `one` is the row's place in [row][side][sample][term]. */
 static tl_match match_row(const grid *at, const float *one, int row) {
     const tl_axis_problem *problem = at->problem;
     const int64_t below = 2 * TERMS * (int64_t)at->samples;
     const double height = problem->top + row * problem->row_step;
-    const double per_row = 0.5 / problem->row_step;
     tl_match sums = {0};
     if (problem->frees_lean && (row == 0 || row == problem->pairs->rows - 1))
         return sums;
     for (int sample = 0; sample < at->samples; sample++, one += TERMS) {
         const float *a = one, *b = one + below / 2;
-        double ja[2] = {a[BEND], 0}, jb[2] = {b[BEND], 0};
-        if (problem->frees_lean) {
-            ja[1] = height * a[BEND] - per_row * (a[MOMENT + below] - a[MOMENT - below]);
-            jb[1] = height * b[BEND] - per_row * (b[MOMENT + below] - b[MOMENT - below]);
-        }
+        double ja[2], jb[2];
+        derive(problem, a, below, height, ja);
+        derive(problem, b, below, height, jb);
         const double miss = a[SLOPE] - b[SLOPE], j[2] = {ja[0] + jb[0], ja[1] + jb[1]};
         if (isnan(miss + j[1]))
             continue;

@@ -9,13 +9,14 @@
 #include <tomolith/center.h>
 
 enum { FEWEST_COLUMNS = 8, FEWEST_LEAN_ROWS = 5, SEARCHED_ROWS = 5, FAN_ROUNDS = 3 };
-static const double WORST_MISMATCH = 0.75, SHOWING_SHARE = 0.2;
+static const double WORST_MISMATCH = 0.75, SHOWING_SHARE = 0.2, WIDE_OVERLAP_SHARE = 0.2;
 /* The error of a lean that is known, in columns at the detector's ends, and of one that is clearly
  * better than none. */
 static const double KNOWN_LEAN_COLUMNS = 0.5, CLEAR_LEAN_COLUMNS = 2, CLEAR_ERRORS = 4;
 static const double LARGEST_LEAN_RAD = 10 * M_PI / 180;
 /* The ratios of mismatches that tell the sense. The two senses of a short scan pair other rays. */
 static const double BETTER_FULL_TURN = 0.9, BETTER_SHORT_SCAN = 0.75, NO_MISMATCH = 3e-4;
+static const double PLAINLY_BETTER = 0.4; /* so that the other sense needs no fit */
 
 typedef struct finder {
     tl_ct_geometry geometry;
@@ -83,8 +84,9 @@ static bool knows_lean(const tl_ct_geometry *geometry, const tl_axis_fit *fit) {
     const double height = (double)geometry->rows * geometry->row_pitch_mm / geometry->pitch_mm;
     const double reach = 0.5 * fmax(height, (double)geometry->columns);
     const double change_rad = fabs(fit->axis.lean_rad - geometry->lean_rad);
-    const bool is_clear = CLEAR_ERRORS * fit->error.lean_rad < change_rad;
-    return change_rad < LARGEST_LEAN_RAD &&
+    const bool is_clear =
+        change_rad > fmax(CLEAR_ERRORS * fit->error.lean_rad, KNOWN_LEAN_COLUMNS / 2 / reach);
+    return change_rad < LARGEST_LEAN_RAD && (is_clear || !fit->is_round) &&
            fit->error.lean_rad * reach < (is_clear ? CLEAR_LEAN_COLUMNS : KNOWN_LEAN_COLUMNS);
 }
 
@@ -102,29 +104,22 @@ static tl_status fit_axis(const finder *work, const tl_line_pairs *pairs, tl_axi
     return tl_axis_refine(&problem, guess, &found->fit, error);
 }
 
-/* With no `guess`, it searches for one. */
-static tl_status find_in_sense(finder *work, double sense, const tl_axis *guess, outcome *found,
-                               tl_error *error) {
-    tl_axis start = {work->geometry.center_column, work->geometry.lean_rad};
-    if (guess || !work->problem.frees_column) {
-        start = guess ? *guess : start;
-        tl_opposites_pair(&work->opposites, start.column, sense);
-    } else {
-        double mismatch;
-        TL_TRY(search(work, sense, &start, &mismatch, error));
-        *found = (outcome){.fit = {start, .least_mismatch = mismatch}};
-        /* With a single pair a row, the search's mean over all scales is the steadier. */
-        if (work->opposites.is_seam && !work->problem.is_cone)
-            return TL_OK;
-    }
-    return fit_axis(work, &work->opposites.pairs, start, found, error);
+static tl_status fit_in_sense(finder *work, double sense, tl_axis guess, outcome *found,
+                              tl_error *error) {
+    tl_opposites_pair(&work->opposites, guess.column, sense);
+    return fit_axis(work, &work->opposites.pairs, guess, found, error);
 }
 
 /* The mean view of a full turn is its own mirror image even far from the mid-plane, where opposite
- * rays are not. It also holds every fault of the detector, so it must do clearly better. */
+ * rays are not. It also holds every fault of the detector, so it needs a wide overlap, and must do
+ * clearly better. */
 static tl_status try_mean_view(const finder *work, outcome *found, tl_error *error) {
     tl_line_pairs mean;
     outcome other;
+    if (!work->opposites.orbit.is_closed || !(found->fit.least_mismatch < WORST_MISMATCH) ||
+        tl_axis_reach(&work->problem, found->fit.axis) <
+            WIDE_OVERLAP_SHARE * (double)work->geometry.columns)
+        return TL_OK;
     TL_TRY(tl_opposites_mean(&work->opposites, &mean, error));
     const tl_status status = fit_axis(work, &mean, found->fit.axis, &other, error);
     free(mean.lines);
@@ -152,35 +147,46 @@ static double advantage(const tl_axis_fit *one, const tl_axis_fit *other) {
     return most + least;
 }
 
-/* The sense that matches worse gets a second try at the other's axis, so that a search that went
- * astray decides nothing. */
-static tl_status choose_sense(finder *work, outcome *found, tl_ct_center *center, tl_error *error) {
-    outcome both[2] = {*found}, again;
-    TL_TRY(find_in_sense(work, -1, NULL, &both[1], error));
-    const int worse = both[1].fit.least_mismatch > both[0].fit.least_mismatch;
-    const tl_axis *better = &both[!worse].fit.axis;
-    if (fabs(both[worse].fit.axis.column - better->column) > 1) {
-        TL_TRY(find_in_sense(work, worse ? -1 : 1, better, &again, error));
-        if (again.fit.least_mismatch < both[worse].fit.least_mismatch ||
-            work->opposites.pairs.is_full_turn)
-            both[worse] = again;
+/* Starts from the searches in the given sense and the other. That which matches worse gets a try at
+ * the other's axis, so that a search that went astray decides nothing. */
+static tl_status choose_sense(finder *work, outcome both[2], tl_ct_center *center,
+                              tl_error *error) {
+    const bool is_full_turn = work->opposites.pairs.is_full_turn;
+    const int best = both[1].fit.least_mismatch < both[0].fit.least_mismatch;
+    outcome *better = &both[best], *worse = &both[!best], again;
+    center->knows_sense = is_full_turn && better->fit.least_mismatch + 10 * NO_MISMATCH <
+                                              PLAINLY_BETTER * worse->fit.least_mismatch;
+    center->reversed = center->knows_sense && best;
+    TL_TRY(fit_in_sense(work, best ? -1 : 1, better->fit.axis, better, error));
+    if (center->knows_sense)
+        return TL_OK;
+    const bool is_apart = fabs(worse->fit.axis.column - better->fit.axis.column) > 1;
+    TL_TRY(fit_in_sense(work, best ? 1 : -1, worse->fit.axis, worse, error));
+    if (is_apart) {
+        TL_TRY(fit_in_sense(work, best ? 1 : -1, better->fit.axis, &again, error));
+        if (again.fit.least_mismatch < worse->fit.least_mismatch || is_full_turn)
+            *worse = again;
     }
     const double gain = advantage(&both[0].fit, &both[1].fit);
-    center->knows_sense = fabs(gain) > -log(work->opposites.pairs.is_full_turn ? BETTER_FULL_TURN
-                                                                               : BETTER_SHORT_SCAN);
+    center->knows_sense = fabs(gain) > -log(is_full_turn ? BETTER_FULL_TURN : BETTER_SHORT_SCAN);
     center->reversed = center->knows_sense && gain > 0;
-    *found = both[center->reversed];
     return TL_OK;
 }
 
 static tl_status find(finder *work, tl_ct_center *center, tl_error *error) {
-    outcome found;
-    TL_TRY(find_in_sense(work, 1, NULL, &found, error));
-    if (work->geometry.beam != TL_BEAM_PARALLEL && !work->opposites.is_seam)
-        TL_TRY(choose_sense(work, &found, center, error));
-    if (work->problem.is_cone && work->opposites.orbit.is_closed &&
-        found.fit.least_mismatch < WORST_MISMATCH &&
-        (work->problem.frees_column || work->problem.frees_lean))
+    const bool is_seam = work->opposites.is_seam, searches = work->problem.frees_column;
+    const int senses = work->geometry.beam == TL_BEAM_PARALLEL || is_seam ? 1 : 2;
+    outcome both[2] = {{.fit.axis = {work->geometry.center_column, work->geometry.lean_rad}}};
+    both[1] = both[0];
+    for (int i = 0; searches && i < senses; i++)
+        TL_TRY(search(work, i ? -1 : 1, &both[i].fit.axis, &both[i].fit.least_mismatch, error));
+    /* With a single pair a row, the search's own mean over all scales is the steadier. */
+    if (senses == 2)
+        TL_TRY(choose_sense(work, both, center, error));
+    else if (!is_seam || !searches || work->problem.is_cone)
+        TL_TRY(fit_in_sense(work, 1, both[0].fit.axis, &both[0], error));
+    outcome found = both[center->reversed];
+    if (work->problem.is_cone && (searches || work->problem.frees_lean))
         TL_TRY(try_mean_view(work, &found, error));
     const tl_axis_fit *fit = &found.fit;
     if (work->problem.frees_column &&

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import tifffile
 from ct_support import counts_of
 from PIL import Image
 from pytest import approx
@@ -127,3 +128,57 @@ def test_sheet_of_a_cone_scan(tomolith, save, leaning, device, tmp_path):
     inside = [cell[np.hypot(x - 14, y - 5) < 7].mean() for cell in cells]
     assert np.argmax(inside) == 2
     assert inside[2] > 200
+
+
+@pytest.fixture
+def nikon(tomolith, tmp_path):
+    """Runs `center` on counts with a file that states a full turn, and these keys."""
+
+    def run(counts, **keys):
+        views, rows, columns = counts.shape
+        keys |= {"Name": "part", "SrcToObject": 200, "SrcToDetector": 400, "WhiteLevel": PHOTONS}
+        keys |= {"DetectorPixelsX": columns, "DetectorPixelSizeX": 2, "DetectorPixelsY": rows}
+        keys |= {"DetectorPixelSizeY": 2, "Projections": views, "AngularStep": 360 / views}
+        lines = [f"{key}={value}" for key, value in keys.items()]
+        (tmp_path / "part.xtekct").write_text("\n".join(["[XTekCT]", *lines, ""]))
+        for view, image in enumerate(counts):
+            tifffile.imwrite(tmp_path / f"part_{view + 1:04}.tif", image)
+        return tomolith.summary("center", "part.xtekct", device="cpu")
+
+    return run
+
+
+def test_vendor_file_gets_its_signs_from_the_data(nikon, leaning):
+    both = [
+        nikon(it, ObjectOffsetX=2.8, ObjectRoll=1.2) for it in (leaning, leaning[::-1, :, ::-1])
+    ]
+    assert [it["center"] for it in both] == approx([50.3, 44.7], abs=0.25)
+    assert [it["lean"] for it in both] == approx([1.2, -1.2], abs=QUARTER_COLUMN_DEG)
+    assert [(it["sense-origin"], it["warnings"]) for it in both] == 2 * [("found", [])]
+    backward = nikon(leaning[::-1])
+    assert backward["angles-negated"] != both[0]["angles-negated"]
+    assert backward["warnings"] == []
+
+
+def test_firm_search_overrules_a_vendor_file(nikon, leaning):
+    found = nikon(leaning, ObjectOffsetX=9, ObjectRoll=5)
+    assert found["center"] == approx(50.3, abs=0.25)
+    assert ["the data was followed" in it for it in found["warnings"]] == [True, True]
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_vendor_file_helps_a_weak_search(nikon, sign):
+    """Four rows give no lean by themselves, but tell one sign of it from the other."""
+    counts = project(BALLS, turn(), 50.3, 4 * sign)[:, 46:50]
+    found = nikon(counts, ObjectRoll=4)
+    assert (found["lean"], found["lean-origin"]) == (4 * sign, "stated")
+
+
+def test_stated_offset_wins_over_a_loose_match(nikon):
+    """The overlap sees only the smooth middle of a large ball, under an uneven beam."""
+    counts = project([(0, 0, 0, 80, 0.004)], turn(), 9.5)
+    found = nikon(counts, ObjectOffsetX=38)
+    assert (found["center"], found["center-origin"]) == (9.5, "stated")
+    assert found["sense-origin"] == "assumed"
+    assert "does not show the sense" in " ".join(found["notes"])
+    assert "only loosely" in " ".join(nikon(counts)["warnings"])

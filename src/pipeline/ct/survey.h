@@ -27,7 +27,7 @@ void find_open_beam(const tl_array *counts, float levels[BOTH_EDGES + 1]);
 /* Name the kind of scan, and warn about what the coverage, or contiguous line integrals
  * [view][row][column], give away. */
 void warn_of_coverage(const setup *made, job *work);
-void warn_of_transmission(const tl_array *integrals, outer_edges edges, job *work);
+void warn_of_transmission(const tl_array *integrals, outer_edges outer, job *work);
 void warn_of_repeated_view(const tl_array *integrals, const setup *made, job *work);
 
 #endif

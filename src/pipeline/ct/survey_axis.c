@@ -5,7 +5,7 @@
 
 static const double DOUBTFUL_MISMATCH = 0.2, DOUBTFUL_CONE_MISMATCH = 0.35;
 static const double DOUBTFUL_COLUMNS = 0.5; /* of standard error */
-static const double AGREEING_COLUMNS = 2;
+static const double AGREEING_COLUMNS = 2, LOOSE_ERRORS = 4;
 static const double BETTER = 0.9, FAR_BETTER = 0.7; /* ratios of mismatches */
 
 typedef struct inquiry {
@@ -70,10 +70,19 @@ static tl_status heed_stated_offset(inquiry *state) {
     const double stated = fabs(state->input->stated_offset);
     axis_sample trial = state->sample;
     trial.options.keeps_column = true;
+    const double offset = state->center.column - trial.geometry.center_column, found = fabs(offset);
+    const double reach = fmax(LOOSE_ERRORS * state->center.column_error, stated / 2);
+    /* A loose match that is in reach of just one sign may fit better only through an uneven beam.
+     */
+    if (state->is_matched && state->center.column_error > DOUBTFUL_COLUMNS &&
+        fabs(found - stated) < reach && found + stated > reach) {
+        trial.geometry.center_column += copysign(stated, offset);
+        state->column_origin = "stated";
+        return match(&trial, &state->center, &state->is_matched, &state->why);
+    }
     if (is_weak(state))
         return try_signs(state, &trial, &trial.geometry.center_column, stated,
                          &state->column_origin);
-    const double found = fabs(state->center.column - trial.geometry.center_column);
     const double bin = (double)state->input->bin_columns;
     if (fabs(found - stated) > AGREEING_COLUMNS)
         job_warn(state->work,
@@ -132,12 +141,15 @@ static void take_column(const inquiry *state, setup *made) {
         if (center->column_error > 0)
             json_object_set_new(work->results, "center-error",
                                 json_real(bin * center->column_error));
-        if (is_weak(state))
+        if (state->column_origin)
+            job_note(work, "opposite rays fix the axis only loosely, so it is put where the file "
+                           "states, on the side that they favor");
+        else if (is_weak(state))
             job_warn(work,
-                     "opposite rays match %s about the axis that was %s (mismatch %.2f, give or "
+                     "opposite rays match %s about the axis that was found (mismatch %.2f, give or "
                      "take %.1f columns); check the geometry and the angles, and look at `tomolith "
                      "center -o trials.png`",
-                     matches_poorly(state) ? "poorly" : "only loosely", origin, center->mismatch,
+                     matches_poorly(state) ? "poorly" : "only loosely", center->mismatch,
                      bin * fmax(center->column_error, DOUBTFUL_COLUMNS));
     } else if (state->seeks_column) {
         job_warn(work,
@@ -219,7 +231,9 @@ tl_status survey_axis(const scan *input, const tl_array *integrals, io_range sho
     tl_status status = TL_OK;
     if (beam == TL_BEAM_CONE) {
         state.sample.integrals.data = NULL;
-        status = sample_cone(input, made, work, showing, is_check, &state.sample, &state.why);
+        status =
+            sample_cone(input, made, work, showing, is_check,
+                        4 * integrals->shape[0] * integrals->strides[0], &state.sample, &state.why);
     }
     if (status == TL_OK && (beam != TL_BEAM_PARALLEL || state.seeks_column))
         status = inquire(&state);

@@ -13,9 +13,10 @@ typedef struct axis_sample {
 } axis_sample;
 
 /* Bins `rows` of a cone scan, in a few hundred views; only a band of them near the mid-plane if
- * `is_narrow`. The caller frees the integrals' data and the angles, also after a failure. */
+ * `is_narrow`. It leaves `held_bytes` of the memory alone. The caller frees the integrals' data and
+ * the angles, also after a failure. */
 tl_status sample_cone(const scan *input, const setup *made, job *work, io_range rows,
-                      bool is_narrow, axis_sample *sample, tl_error *error);
+                      bool is_narrow, int64_t held_bytes, axis_sample *sample, tl_error *error);
 
 /* A parallel or fan scan is judged by `integrals`, and a cone scan by its `showing` rows. */
 tl_status survey_axis(const scan *input, const tl_array *integrals, io_range showing, setup *made,

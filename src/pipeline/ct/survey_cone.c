@@ -100,15 +100,15 @@ done:
 }
 
 tl_status sample_cone(const scan *input, const setup *made, job *work, io_range rows,
-                      bool is_narrow, axis_sample *sample, tl_error *error) {
+                      bool is_narrow, int64_t held_bytes, axis_sample *sample, tl_error *error) {
     const int64_t bins = choose_bins(&made->geometry, rows, is_narrow, &sample->options);
     const int64_t view_bytes = 4 * bins * input->columns;
     const int64_t share = 4 * input->views.count * input->rows * input->columns / SCAN_SHARE;
     const int64_t wanted =
         tl_min(tl_max(tl_max(share, SMALL_BYTES) / (2 * view_bytes), ENOUGH_VIEWS), MOST_VIEWS);
     /* The search takes as much again as the sample, once the window is gone. */
-    const int64_t spare =
-        job_memory(work) - scan_fixed_bytes(input) - input->capacity * scan_row_bytes(input);
+    const int64_t spare = job_memory(work) - held_bytes - scan_fixed_bytes(input) -
+                          input->capacity * scan_row_bytes(input);
     const int64_t most = tl_min(wanted, spare / (2 * view_bytes));
     if (most < tl_min(FEWEST_VIEWS, input->views.count))
         return TL_FAIL(error, TL_ERROR_MEMORY,
