@@ -5,8 +5,8 @@
  * stream. A run returns when its result is complete.
  *
  * In parallel and fan beam each slice is a problem of its own, with its own step lengths and its
- * own stop. A run takes any number of rows, and the result does not depend on how they were cut.
- * In cone beam the whole volume is one problem.
+ * own stop. A run takes any number of rows, and how they were cut changes only the rounding. In
+ * cone beam the whole volume is one problem.
  *
  * A ray also crosses matter outside the grid. So a plan works on a grid that takes in the whole
  * field of view, and in cone beam the slices above and below that share rays with those wanted. */

@@ -2,6 +2,7 @@
 
 import os
 import pty
+import re
 
 import numpy as np
 import pytest
@@ -128,3 +129,13 @@ def test_progress_shows_the_residual_until_interrupted(tomolith, save):
 def test_flags_that_do_not_fit(tomolith, save, flags, saying):
     flags = SMALL.flags() | flags | {"output": "volume.npy"}
     tomolith.refuses("ct", save(SMALL.project(DISC)), status=2, saying=[saying], **flags)
+
+
+def test_a_cone_keeps_to_the_memory_that_it_asks_for(tomolith):
+    scan = {"geometry": "cone", "source_axis": 300, "source_detector": 600, "angles": "0:360"}
+    tomolith.run("simulate", "ct", shape="12,128,128", phantom="balls", output="scan.h5", **scan)
+    flags = {"method": "sirt", "iterations": 1, "device": "cpu", "threads": 2, "center": 63.5}
+    said = tomolith.run("ct", "scan.h5", output="v.npy", memory="30M", status=1, **flags).stderr
+    needed = int(re.search(r"needs --memory (\d+)M", said)[1])
+    peak = tomolith.peak_bytes("ct", "scan.h5", output="v.npy", memory=f"{needed}M", **flags)
+    assert needed << 19 < peak < needed << 20

@@ -97,7 +97,8 @@ static void lay_out(tl_solver *plan, const tl_device *device, int64_t rows, int6
     const unsigned used = ((2U << TL_BUFFER_MISFIT) - 1) | plan->scheme->buffers |
                           (unsigned)filters << TL_BUFFER_RADII | 1U << TL_BUFFER_NUMBERS;
     const int64_t rays = tl_times3(4 * scan->views, rows, scan->columns);
-    int64_t bytes = SMALL_BYTES + for_pair + filters * 2 * rays;
+    plan->start_bytes = filters * (2 * rays + SMALL_BYTES);
+    int64_t bytes = SMALL_BYTES + for_pair + plan->start_bytes;
     for (int i = 0; i < TL_BUFFERS; i++) {
         plan->buffers[i] =
             tl_array_3d(NULL, TL_F32, shapes[i][0] * (used >> i & 1), shapes[i][1], shapes[i][2]);

@@ -56,6 +56,7 @@ struct tl_solver {
     const tl_scheme *scheme;
     tl_region region;
     tl_solver_needs needs;
+    int64_t start_bytes; /* the part of the needs that is allowed for FBP, on the device */
     bool is_cone, is_weighed;
     tl_array buffers[TL_BUFFERS];
     tl_solver_numbers *numbers; /* on the device */

@@ -27,8 +27,14 @@ tl_status tl_start_plan(tl_solver *plan, const tl_context *context, const tl_ct_
     const tl_ct_grid *grid = &plan->region.grid;
     const tl_planner_options planner = {sizeof planner, plan->runner.planner.precision,
                                         .tuning = TL_TUNING_NEVER};
-    const tl_fbp_options options = {sizeof options, plan->options.filter,
-                                    plan->options.object_width, true, .planner = &planner};
+    tl_fbp_options options = {sizeof options, plan->options.filter, plan->options.object_width,
+                              true, .planner = &planner};
+    /* It may have its allowance, and whatever the limit leaves over. */
+    if (plan->options.host_bytes && !plan->needs.device_bytes)
+        options.host_bytes = plan->options.host_bytes - plan->needs.host_bytes + plan->start_bytes;
+    if (plan->options.device_bytes && plan->needs.device_bytes)
+        options.device_bytes =
+            plan->options.device_bytes - plan->needs.device_bytes + plan->start_bytes;
     TL_TRY(measure_radii(plan, error));
     return plan->is_cone ? tl_fdk_create(context, batch, grid, &options, &plan->fdk, error)
                          : tl_fbp_create(context, batch, grid, &options, &plan->fbp, error);

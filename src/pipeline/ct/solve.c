@@ -51,8 +51,10 @@ static tl_status fit_memory(solving *state, const tl_ct_geometry *geometry, cons
                               (slices + (set->preview ? 3 : 0)) * slice;
         state->slab = tl_array_3d(NULL, TL_F32, slices, grid->size, grid->size);
         options->max_batch_rows = needs->batch_rows;
-        if (bytes <= job_memory(state->work))
+        if (bytes <= job_memory(state->work)) {
+            options->host_bytes = needs->host_bytes + job_memory(state->work) - bytes;
             return TL_OK;
+        }
         if (state->is_cone || needs->batch_rows == 1)
             return TL_FAIL(error, TL_ERROR_MEMORY,
                            "%s works on %" PRId64 " x %" PRId64 " x %" PRId64

@@ -4,7 +4,7 @@
 
 /* An object is too wide if the integrals at the detector's edge reach this share of their mean. */
 static const double COVERED_EDGE = 0.25, WIDER_FIELD = 1.5;
-enum { WEIGHED_ROWS = 5 };
+enum { WEIGHED_ROWS = 5, SLANT_DEGREES = 15 };
 
 static tl_status expect_used_flags(const settings *asked, int method, tl_error *error) {
     const bool is_fbp = method == METHOD_FBP;
@@ -33,6 +33,14 @@ static tl_status expect_used_flags(const settings *asked, int method, tl_error *
     return TL_OK;
 }
 
+/* Laminography: the source circles the axis, but from so far above or below that FDK loses much. */
+static bool is_slanted(const tl_ct_geometry *geometry) {
+    const double *view = geometry->vectors;
+    return view &&
+           atan2(fabs(view[5] - view[2]), hypot(view[3] - view[0], view[4] - view[1])) * DEGREES >
+               SLANT_DEGREES;
+}
+
 tl_status choose_method(const settings *asked, const setup *made, job *work, tl_error *error) {
     settings *set = &work->settings;
     const bool is_circular = made->coverage.is_circular;
@@ -41,9 +49,11 @@ tl_status choose_method(const settings *asked, const setup *made, job *work, tl_
                        "%s fbp needs a source that circles the axis in one plane, and this one "
                        "does not; leave the flag out",
                        asked->method == METHOD_FBP ? "--method" : "--start");
-    set->method = asked->method != UNSET ? asked->method : is_circular ? METHOD_FBP : METHOD_SART;
-    if (asked->method == UNSET && !is_circular)
-        job_note(work, "the orbit is not circular, so the method is sart in place of fbp");
+    const bool suits_fbp = is_circular && !is_slanted(&made->geometry);
+    set->method = asked->method != UNSET ? asked->method : suits_fbp ? METHOD_FBP : METHOD_SART;
+    if (asked->method == UNSET && !suits_fbp)
+        job_note(work, "%s, so the method is sart in place of fbp",
+                 is_circular ? "the rays are steeply slanted" : "the orbit is not circular");
     return expect_used_flags(asked, set->method, error);
 }
 
