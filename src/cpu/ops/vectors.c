@@ -56,11 +56,23 @@ static double work_on(const tl_vector_task *task, const tl_stretch *stretch) {
 #define EVALUATE(name) \
     case name: sum = evaluate(name, task, part); break;
         TL_EACH_FORMULA(EVALUATE)
-    case TL_FORMULAS: break;
+    case TL_FORMULAS: return 0;
     }
     for (int64_t i = 0; step != 1 && i < part.count; i++)
         to[i * step] = part.values[i];
     return sum;
+}
+
+static double work_on_all(const tl_vector_task *task, int64_t first, int64_t count, int threads) {
+    double parts[PARTS] = {0};
+#pragma omp parallel for num_threads(threads)
+    for (int part = 0; part < PARTS; part++)
+        for (int64_t index = count * part / PARTS; index < count * (part + 1) / PARTS; index++)
+            parts[part] +=
+                work_on(task, (tl_stretch[]){tl_stretch_at(task->a.shape, first + index)});
+    for (int part = 1; part < PARTS; part++)
+        parts[0] += parts[part];
+    return parts[0];
 }
 
 static tl_status run(const tl_instance *instance, const void *any_task, tl_stream *stream,
@@ -69,20 +81,12 @@ static tl_status run(const tl_instance *instance, const void *any_task, tl_strea
     const tl_vector_task *task = any_task;
     const int64_t *shape = task->a.shape, groups = task->sums_frames ? shape[0] : 1;
     const int64_t stretches = tl_stretches(shape) / groups;
-    const int64_t elements =
-        instance->kernel->is_reference ? 0 : shape[0] * shape[1] * shape[2] / groups;
+    const int threads = tl_threads_for(
+        instance, instance->kernel->is_reference ? 0 : shape[0] * shape[1] * shape[2] / groups);
     for (int64_t group = 0; group < groups; group++) {
-        double parts[PARTS] = {0};
-#pragma omp parallel for num_threads(tl_threads_for(instance, elements))
-        for (int part = 0; part < PARTS; part++)
-            for (int64_t index = stretches * part / PARTS; index < stretches * (part + 1) / PARTS;
-                 index++)
-                parts[part] +=
-                    work_on(task, (tl_stretch[]){tl_stretch_at(shape, group * stretches + index)});
-        for (int part = 1; part < PARTS; part++)
-            parts[0] += parts[part];
+        const double sum = work_on_all(task, group * stretches, stretches, threads);
         if (task->total)
-            task->total[group] = parts[0];
+            task->total[group] = sum;
     }
     return TL_OK;
 }
