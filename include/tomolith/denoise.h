@@ -27,8 +27,9 @@ typedef struct tl_denoise_settings {
     size_t struct_size;
     double weight;  /* 0 leaves the values as they are; tl_estimate_noise() gives a good one */
     int iterations; /* the most; default 2,000 */
-    /* Stops once the RMS distance to the minimum is estimated at this share of the weight; default
-     * 0.003. The call then waits for the GPU. With 0, all the iterations run. */
+    /* Stops once the RMS distance to the minimum is estimated at this share of the weight, or of
+     * the values' deviation if that is less; default 0.003. The call then waits for the GPU. With
+     * 0, all the iterations run. */
     double tolerance;
 } tl_denoise_settings;
 

@@ -41,7 +41,9 @@ TL_API tl_status tl_gather_create(const tl_context *context, const tl_gather_lay
                                   tl_error *error);
 
 /* `positions` is [point][ndim], in elements and in the order of the source's axes; 0 is the middle
- * of the first element, and NaN counts as before it. `values` is [point]. */
+ * of the first element, and NaN counts as before it. `values` is [point]. A source element that is
+ * not finite spoils every point for which it is a neighbor, even with weight 0, as it is for all
+ * points beyond its edge. */
 TL_API tl_status tl_gather_run(tl_gather *plan, const tl_array *source, const tl_array *positions,
                                const tl_array *values, const tl_call *call, tl_error *error);
 

@@ -2,8 +2,9 @@
  *
  * Their arrays are float32 with any strides, and an output shares no memory with an input. A run
  * allocates nothing, and a plan serves one thread at a time. On a GPU, a call whose arrays are all
- * on the device is queued on the caller's stream and returns at once; a call with a host array
- * returns when its result is complete. */
+ * on the device is queued on the caller's stream and returns at once (but a texture kernel that
+ * meets more than eight different arrays waits for the stream); a call with a host array returns
+ * when its result is complete. */
 #ifndef TOMOLITH_PLAN_H
 #define TOMOLITH_PLAN_H
 

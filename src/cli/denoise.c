@@ -13,9 +13,11 @@ static void summarize(const job *work, const io_file *input) {
         data->rows, data->columns, tl_type_name(data->type), input->format);
     say(stderr, "weight    %.4g (%s)", set->tv_weight,
         io_text_of(work->results, "tv-weight-origin"));
-    if (set->tolerance > 0)
-        say(stderr, "solved    in %.0f iterations, to %.2g of the weight",
-            io_number_of(work->results, "iterations-run"), io_number_of(work->results, "residual"));
+    const json_t *residual = json_object_get(work->results, "residual");
+    if (json_is_number(residual))
+        say(stderr, "%s   after %.0f iterations, with a residual of %.2g",
+            json_number_value(residual) <= set->tolerance ? "solved " : "stopped",
+            io_number_of(work->results, "iterations-run"), json_number_value(residual));
     if (io_number_of(work->results, "slabs") > 1)
         say(stderr, "slabs     %.0f of %.0f slices, which meet within %.2g of the weight",
             io_number_of(work->results, "slabs"), io_number_of(work->results, "slab-slices"),

@@ -139,6 +139,11 @@ tl_status tl_errand_add(tl_errand *errand, const tl_array *array, const char *na
     TL_TRY(tl_array_expect(array, name, ndim, shape, error));
     TL_TRY(is_output ? tl_array_expect_output(array, name, error)
                      : tl_array_expect_type(array, name, TL_F32, error));
+    for (int i = 0; i < errand->count && !errand->may_alias; i++)
+        if (array->data == errand->arrays[i].data && (is_output || errand->writes >> i & 1))
+            return TL_FAIL(
+                error, TL_ERROR_ARGUMENT,
+                "the %s array is also another of the call's, and this cannot work in place", name);
     *(is_output ? &errand->writes : &errand->reads) |= 1U << errand->count;
     errand->arrays[errand->count++] = *array;
     return TL_OK;

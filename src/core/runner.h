@@ -62,6 +62,7 @@ typedef struct tl_errand {
     unsigned reads, writes; /* a bit for each array */
     tl_status (*work)(void *plan, const struct tl_errand *errand, tl_error *error);
     const void *detail;
+    bool may_alias; /* an output may be an input */
     /* Filled in for `work`. */
     tl_call call;
     tl_stream *stream;
@@ -75,9 +76,9 @@ tl_status tl_runner_call(tl_runner *runner, tl_errand *errand, const tl_call *ca
                          tl_error *error);
 
 static inline const tl_kernel_info *tl_runner_kernel(const tl_runner *runner, tl_basis *basis) {
-    if (basis)
+    if (runner && basis)
         *basis = runner->basis;
-    return &runner->instance.kernel->info;
+    return !runner ? NULL : &runner->instance.kernel->info;
 }
 
 #endif

@@ -17,6 +17,7 @@ struct tl_denoise {
     tl_vectors vectors;
     tl_tv_problem problem;
     tl_array noisy, states[2];
+    double magnifier; /* the weight over the unit of the residual */
     tl_denoise_report report;
 };
 
@@ -92,6 +93,19 @@ static tl_array image_in(const tl_denoise *plan, const tl_array *buffer) {
     return tl_array_range(&padded, 2, 0, of[2]);
 }
 
+/* A weight beyond the values' own spread would make any tolerance too loose. */
+static tl_status choose_unit(tl_denoise *plan, double weight, tl_stream *stream, tl_error *error) {
+    const double count = (double)tl_extents_count(&plan->problem.image);
+    tl_vector_task task = {TL_FORMULA_BLEND, 1, .a = image_in(plan, &plan->noisy)};
+    double sum, squares;
+    TL_TRY(tl_sum(&plan->vectors, task, stream, &sum, error));
+    task.formula = TL_FORMULA_SQUARED_BLEND;
+    TL_TRY(tl_sum(&plan->vectors, task, stream, &squares, error));
+    const double variance = (squares - sum * sum / count) / count;
+    plan->magnifier = variance > 0 ? fmax(1, weight / sqrt(variance)) : 1;
+    return TL_OK;
+}
+
 /* The RMS of div q - d, which is 0 at the minimum: the last change of d over its relaxation. */
 static tl_status measure(tl_denoise *plan, float relaxation, tl_stream *stream, tl_error *error) {
     double total;
@@ -101,7 +115,7 @@ static tl_status measure(tl_denoise *plan, float relaxation, tl_stream *stream, 
                                 .b = image_in(plan, &plan->states[1])},
                stream, &total, error));
     plan->report.residual =
-        sqrt(total / (double)tl_extents_count(&plan->problem.image)) / relaxation;
+        plan->magnifier * sqrt(total / (double)tl_extents_count(&plan->problem.image)) / relaxation;
     if (!isfinite(total))
         return TL_FAIL(error, TL_ERROR_DATA,
                        "the values are not all finite, or the weight is far too small for them");
@@ -119,6 +133,8 @@ static tl_status iterate(tl_denoise *plan, const tl_errand *errand, tl_error *er
     const tl_instance *instance = &plan->runner.instance;
     tl_tv_task task = {plan->noisy.data, .inverse_weight = (float)(1 / wanted->weight)};
     double step = FIRST_STEP, shown = 0;
+    if (wanted->tolerance > 0)
+        TL_TRY(choose_unit(plan, wanted->weight, errand->stream, error));
     for (int done = 1; done <= wanted->iterations; done++) {
         task.from = plan->states[(done + 1) % 2].data;
         task.to = plan->states[done % 2].data;
@@ -175,7 +191,7 @@ tl_status tl_denoise_run(tl_denoise *plan, const tl_array *noisy, const tl_array
                        "iteration and a tolerance of 0 or more");
     const tl_extents *image = &plan->problem.image;
     const int64_t *shape = image->of + 3 - image->ndim;
-    tl_errand errand = {.work = work, .detail = &used};
+    tl_errand errand = {.work = work, .detail = &used, .may_alias = true};
     TL_TRY(tl_errand_add(&errand, noisy, "noisy", image->ndim, shape, false, error));
     TL_TRY(tl_errand_add(&errand, clean, "clean", image->ndim, shape, true, error));
     return tl_runner_call(&plan->runner, &errand, call, error);

@@ -94,7 +94,7 @@ tl_status tl_differences_run(tl_differences *plan, const tl_array *input, const 
 }
 
 const tl_kernel_info *tl_differences_kernel(const tl_differences *plan, tl_basis *basis) {
-    return tl_runner_kernel(&plan->runner, basis);
+    return tl_runner_kernel((const tl_runner *)plan, basis);
 }
 
 void tl_differences_destroy(tl_differences *plan) {

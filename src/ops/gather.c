@@ -157,7 +157,7 @@ tl_status tl_gather_run(tl_gather *plan, const tl_array *source, const tl_array 
 }
 
 const tl_kernel_info *tl_gather_kernel(const tl_gather *plan, tl_basis *basis) {
-    return tl_runner_kernel(&plan->runner, basis);
+    return tl_runner_kernel((const tl_runner *)plan, basis);
 }
 
 void tl_gather_destroy(tl_gather *plan) {

@@ -9,21 +9,40 @@
 #include "core/sizes.h"
 #include <tomolith/denoise.h>
 
-enum { MOST_SQUARES = 1 << 18 };
+enum { MOST_SQUARES = 1 << 18, BLANK_REACH = 8 };
 static const double MEDIAN_SIZE_OF_NORMAL = 0.674489750196082;
 
-/* In units of one element's deviation; NaN if the corners are all the same or not finite. */
+/* Sizes up to so many deviations give the result: a median alone would be coarse on integers. */
+static const double TRIM = 3.5;
+
+/* Whether the elements on either side along the first of the square's axes are like the corner. */
+static bool is_blank(const tl_array *image, int64_t at, int64_t step, int64_t before,
+                     int64_t after) {
+    const float corner = tl_element(image->data, image->type, at);
+    for (int64_t i = -tl_min(before, BLANK_REACH); i <= tl_min(after, BLANK_REACH); i++)
+        if (tl_element(image->data, image->type, at + i * step) != corner)
+            return false;
+    return true;
+}
+
+/* In units of one element's deviation. */
 static double detail_at(const tl_array *image, int64_t at, const int64_t *steps, int axes) {
-    const float first = tl_element(image->data, image->type, at);
-    bool varies = false;
     double sum = 0;
     for (int corner = 0; corner < 1 << axes; corner++) {
-        const float value = tl_element(image->data, image->type,
-                                       at + (corner & 1) * steps[0] + (corner >> 1) * steps[1]);
-        varies |= value != first;
-        sum += corner == 1 || corner == 2 ? -(double)value : value;
+        const double value = tl_element(image->data, image->type,
+                                        at + (corner & 1) * steps[0] + (corner >> 1) * steps[1]);
+        sum += corner == 1 || corner == 2 ? -value : value;
     }
-    return varies && isfinite(sum) ? fabs(sum) / sqrt(1 << axes) : NAN;
+    return fabs(sum) / sqrt(1 << axes);
+}
+
+static double trimmed_rms(double *sizes, int64_t count) {
+    double squares = 0;
+    int64_t kept = 0;
+    qsort(sizes, (size_t)count, sizeof *sizes, tl_order_doubles);
+    for (; kept < count && sizes[kept] <= TRIM * sizes[count / 2] / MEDIAN_SIZE_OF_NORMAL; kept++)
+        squares += sizes[kept] * sizes[kept];
+    return kept ? sqrt(squares / (double)kept) : 0;
 }
 
 tl_status tl_estimate_noise(const tl_array *given, double *deviation, tl_error *error) {
@@ -34,10 +53,11 @@ tl_status tl_estimate_noise(const tl_array *given, double *deviation, tl_error *
                        "for the result");
     tl_array image = tl_array_as_3d(given); /* shrinks to the squares' first corners */
     int64_t steps[2] = {0};
-    int axes = 0;
+    int axes = 0, first_axis = 2;
     for (int axis = 2; axis >= 0 && axes < 2; axis--)
         if (image.shape[axis] > 1) {
             const int64_t distance = image.shape[axis] > 2 ? 2 : 1;
+            first_axis = axes ? first_axis : axis;
             steps[axes++] = distance * image.strides[axis];
             image.shape[axis] -= distance;
         }
@@ -47,14 +67,17 @@ tl_status tl_estimate_noise(const tl_array *given, double *deviation, tl_error *
     TL_TRY(TL_NEW(sizes, tl_min(squares, MOST_SQUARES), "estimating noise", error));
     for (int64_t i = 0; i < tl_min(squares, MOST_SQUARES); i++) {
         int64_t index = squares > MOST_SQUARES ? (int64_t)(tl_mix((uint64_t)i) % squares) : i;
-        int64_t at = 0;
+        int64_t at = 0, place[3];
         for (int axis = 2; axis >= 0; index /= image.shape[axis--])
-            at += index % image.shape[axis] * image.strides[axis];
+            at += (place[axis] = index % image.shape[axis]) * image.strides[axis];
         sizes[count] = detail_at(&image, at, steps, axes);
-        count += !isnan(sizes[count]);
+        count += sizes[count] > 0
+                     ? isfinite(sizes[count]) != 0
+                     : sizes[count] == 0 &&
+                           !is_blank(&image, at, image.strides[first_axis], place[first_axis],
+                                     image.shape[first_axis] - 1 - place[first_axis]);
     }
-    qsort(sizes, (size_t)count, sizeof *sizes, tl_order_doubles);
-    *deviation = count ? sizes[count / 2] / MEDIAN_SIZE_OF_NORMAL : 0;
+    *deviation = trimmed_rms(sizes, count);
     free(sizes);
     return TL_OK;
 }

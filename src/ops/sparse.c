@@ -124,7 +124,7 @@ tl_status tl_sparse_run(tl_sparse *plan, const tl_array *vector, const tl_array 
 }
 
 const tl_kernel_info *tl_sparse_kernel(const tl_sparse *plan, tl_basis *basis) {
-    return tl_runner_kernel(&plan->runner, basis);
+    return tl_runner_kernel((const tl_runner *)plan, basis);
 }
 
 void tl_sparse_destroy(tl_sparse *plan) {

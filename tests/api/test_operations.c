@@ -117,6 +117,36 @@ static void denoising_lowers_a_step(void **state) {
     }
 }
 
+static tl_denoise_report denoise(const tl_array *image, double weight) {
+    tl_denoise_settings wanted = tl_denoise_settings_default();
+    tl_denoise_report report = tl_denoise_report_default();
+    tl_denoise *plan;
+    wanted.weight = weight;
+    MUST(tl_denoise_create(context, 3, image->shape, NULL, &plan, &error));
+    MUST(tl_denoise_run(plan, image, image, &wanted, NULL, &error));
+    MUST(tl_denoise_get_report(plan, &report, &error));
+    tl_denoise_destroy(plan);
+    return report;
+}
+
+/* A level costs no iterations, and a weight far beyond the contrast levels a step. */
+static void denoising_stops_at_the_right_time(void **state) {
+    (void)state;
+    float values[8][12][16];
+    const tl_array image = tl_array_3d(values, TL_F32, 8, 12, 16);
+    int iterations[2];
+    for (int level = 0; level < 2; level++) {
+        for (int i = 0; i < 8 * 12 * 16; i++)
+            ((float *)image.data)[i] = roundf(8 * tl_noise((uint64_t)i)) + 60000.0F * (float)level;
+        iterations[level] = denoise(&image, 4).iterations;
+    }
+    assert_int_equal(iterations[0], iterations[1]);
+    for (int i = 0; i < 8 * 12 * 16; i++)
+        ((float *)image.data)[i] = i % 16 < 8 ? 0 : 0.02F;
+    denoise(&image, 4);
+    assert_near(values[0][0][0], 0.01, 1e-4);
+}
+
 static int cancel(void *user, double fraction) {
     (void)user, (void)fraction;
     return 1;
@@ -162,6 +192,15 @@ static void noise_is_estimated(void **state) {
     assert_near(deviation, 3, 0.1);
     MUST(tl_estimate_noise((tl_array[]){tl_array_range(&image, 2, 0, 200)}, &deviation, &error));
     assert_true(deviation == 0);
+    for (int noisy = 0; noisy < 2;
+         noisy++) { /* a clean disc, and whole numbers with little noise */
+        for (int i = 0; i < 4 * 400 * 400; i++)
+            ((float *)image.data)[i] =
+                roundf((float)(noisy * 1.2 * tl_normal(&random))) +
+                9.0F * (float)(hypot(i % 400 - 200, i / 400 % 400 - 200) < 150);
+        MUST(tl_estimate_noise(&image, &deviation, &error));
+        assert_near(deviation, noisy * 1.23, 0.04);
+    }
     free(image.data);
 }
 
@@ -172,6 +211,7 @@ int main(int count, char **arguments) {
                                        cmocka_unit_test(gather_follows_its_source),
                                        cmocka_unit_test(divergence_is_minus_the_adjoint),
                                        cmocka_unit_test(denoising_lowers_a_step),
+                                       cmocka_unit_test(denoising_stops_at_the_right_time),
                                        cmocka_unit_test(denoising_refuses_and_recovers),
                                        cmocka_unit_test(noise_is_estimated)};
     const int failed = cmocka_run_group_tests(tests, NULL, NULL);

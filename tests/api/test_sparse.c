@@ -37,6 +37,9 @@ static void the_plan_keeps_its_own_matrix(void **state) {
             for (int row = 0; row < 5; row++)
                 assert_near(product[row], run * wanted[row], 0);
         }
+        REFUSED(tl_sparse_run(plan, (tl_array[]){tl_array_1d(product, TL_F32, 3)},
+                              (tl_array[]){tl_array_1d(product, TL_F32, 5)}, NULL, &error),
+                TL_ERROR_ARGUMENT, "in place");
         tl_sparse_destroy(plan);
     }
 }

@@ -34,9 +34,9 @@ static void relax(const tl_tv_problem *problem, tl_tv_task task, const tl_stretc
         to[i] = from[i] + task.relaxation * to[i];
 }
 
+/* Differenced apart from the noisy values, whose level would swallow it. */
 static inline float ahead(const tl_tv_task *task, int64_t at) {
-    return task->noisy[at] * task->inverse_weight +
-           (task->to[at] + task->momentum * (task->to[at] - task->from[at]));
+    return task->to[at] + task->momentum * (task->to[at] - task->from[at]);
 }
 
 static void ascend(const tl_tv_problem *problem, tl_tv_task task, const tl_stretch *stretch) {
@@ -54,8 +54,10 @@ static void ascend(const tl_tv_problem *problem, tl_tv_task task, const tl_stret
         const int64_t inner = tl_min(part.count, axis == 2 ? left : left * part.count);
 #pragma omp simd
         for (int64_t i = 0; i < inner; i++) {
+            const int64_t at = part.first + i, next = at + part.strides[axis];
             to[i] = from[i] +
-                    task.dual_step * (ahead(&task, part.first + i + part.strides[axis]) - here[i]);
+                    task.dual_step * ((task.noisy[next] - task.noisy[at]) * task.inverse_weight +
+                                      (ahead(&task, next) - here[i]));
             scale[i] += to[i] * to[i];
         }
         for (int64_t i = inner; i < part.count; i++)

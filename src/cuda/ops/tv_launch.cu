@@ -8,7 +8,15 @@
 
 namespace {
 
-template <int COUNT, int NDIM> struct Cell { Floats<COUNT> change, ahead, dual[NDIM]; };
+/* The two terms are differenced apart, or a large level would swallow the smaller one. */
+struct Primal {
+    float noisy, ahead;
+};
+
+template <int COUNT, int NDIM> struct Cell {
+    Floats<COUNT> noisy, change, ahead, dual[NDIM];
+    __device__ Primal operator[](int i) const { return {noisy[i], ahead[i]}; }
+};
 
 template <tl_path PATH, int NDIM> struct Walker {
     const tl_tv_pass &pass;
@@ -28,8 +36,8 @@ template <tl_path PATH, int NDIM> struct Walker {
     __device__ Cell<COUNT, NDIM> relax(int64_t at, float left, bool has_line, bool has_slice,
                                        const Floats<COUNT> *behind = nullptr) const {
         const tl_tv_task &task = pass.task;
-        const Floats<COUNT> noisy = load<COUNT>(pass.noisy, at), old = load<COUNT>(pass.from, at);
-        Cell<COUNT, NDIM> cell;
+        Cell<COUNT, NDIM> cell = {load<COUNT>(pass.noisy, at)};
+        const Floats<COUNT> old = load<COUNT>(pass.from, at);
         Floats<COUNT> up = {}, back = {};
 #pragma unroll
         for (int k = 0; k < NDIM; k++)
@@ -46,10 +54,14 @@ template <tl_path PATH, int NDIM> struct Walker {
                 sum += cell.dual[k][i];
             const float step = task.relaxation * (sum - old[i]);
             cell.change[i] = old[i] + step;
-            cell.ahead[i] =
-                fmaf(noisy[i], task.inverse_weight, fmaf(task.momentum, step, cell.change[i]));
+            cell.ahead[i] = fmaf(task.momentum, step, cell.change[i]);
         }
         return cell;
+    }
+
+    __device__ void ascend(float &dual, Primal from, Primal to) const {
+        dual += pass.task.dual_step *
+                fmaf(to.noisy - from.noisy, pass.task.inverse_weight, to.ahead - from.ahead);
     }
 
     __device__ float left_of(int64_t at, bool has_column) const {
@@ -89,7 +101,6 @@ __global__ void __launch_bounds__(TILE_THREADS, 2)
     const bool ends_warp = threadIdx.x % 32 == 31 || threadIdx.x == blockDim.x - 1;
     const bool has_below = NDIM > 1 && line + 1 < of[1];
     const bool shares = PATH == TL_PATH_SHARED && threadIdx.y + 1 < blockDim.y;
-    const float dual_step = pass.task.dual_step;
     const int slices = NDIM < 3 ? 1 : (int)min((int64_t)run, of[0] - first);
 
     Cell<4, NDIM> last; /* of the slice before, with all but the first component stepped */
@@ -100,33 +111,36 @@ __global__ void __launch_bounds__(TILE_THREADS, 2)
             last.dual[0] = walker.template load<4>(pass.from, at + walker.volume - plane);
         Cell<4, NDIM> cell =
             walker.relax(at, walker.left_of(at, column > 0), line > 0, has_slice, &last.dual[0]);
-        Floats<4> below = cell.ahead;
+        Cell<4, NDIM> below = cell;
         if (has_below && !shares)
-            below = walker
-                        .template relax<4>(at + pitch, walker.left_of(at + pitch, column > 0), true,
-                                           has_slice)
-                        .ahead;
-        float beyond = 0;
+            below = walker.template relax<4>(at + pitch, walker.left_of(at + pitch, column > 0),
+                                             true, has_slice);
+        else if (has_below)
+            below.noisy = walker.template load<4>(pass.noisy, at + pitch);
+        Primal beyond = {};
         if (ends_warp && with_next == 4)
-            beyond = walker.template relax<1>(at + 4, cell.dual[NDIM - 1][3], line > 0, has_slice)
-                         .ahead[0];
-        const float next_lane = __shfl_down_sync(~0U, cell.ahead[0], 1);
+            beyond =
+                walker.template relax<1>(at + 4, cell.dual[NDIM - 1][3], line > 0, has_slice)[0];
+        const Primal next_lane = {__shfl_down_sync(~0U, cell.noisy[0], 1),
+                                  __shfl_down_sync(~0U, cell.ahead[0], 1)};
         if constexpr (PATH == TL_PATH_SHARED && NDIM > 1) {
             float4 *own = &tiles[slice % 2][threadIdx.y * blockDim.x + threadIdx.x];
             write((float *)own, cell.ahead);
             __syncthreads();
             if (has_below && shares)
-                below = floats_of(own[blockDim.x]);
+                below.ahead = floats_of(own[blockDim.x]);
         }
 #pragma unroll
         for (int i = 0; i < 4; i++) {
-            const float right = i < 3 ? cell.ahead[i + 1] : ends_warp ? beyond : next_lane;
             if (i < with_next)
-                cell.dual[NDIM - 1][i] += dual_step * (right - cell.ahead[i]);
+                walker.ascend(cell.dual[NDIM - 1][i], cell[i],
+                              i < 3       ? cell[i + 1]
+                              : ends_warp ? beyond
+                                          : next_lane);
             if constexpr (NDIM > 1)
-                cell.dual[NDIM - 2][i] += dual_step * (below[i] - cell.ahead[i]);
+                walker.ascend(cell.dual[NDIM - 2][i], cell[i], below[i]);
             if (NDIM == 3 && slice > 0)
-                last.dual[0][i] += dual_step * (cell.ahead[i] - last.ahead[i]);
+                walker.ascend(last.dual[0][i], last[i], cell[i]);
         }
         if (is_inside)
             write(pass.task.to + at, cell.change);
@@ -135,11 +149,11 @@ __global__ void __launch_bounds__(TILE_THREADS, 2)
         last = cell;
     }
     if (NDIM == 3 && first + slices < of[0]) {
-        const Floats<4> next =
-            walker.relax(at, walker.left_of(at, column > 0), line > 0, true, &last.dual[0]).ahead;
+        const Cell<4, NDIM> next =
+            walker.relax(at, walker.left_of(at, column > 0), line > 0, true, &last.dual[0]);
 #pragma unroll
         for (int i = 0; i < 4; i++)
-            last.dual[0][i] += dual_step * (next[i] - last.ahead[i]);
+            walker.ascend(last.dual[0][i], last[i], next[i]);
     }
     if (is_inside)
         walker.finish(at - plane, last.dual);

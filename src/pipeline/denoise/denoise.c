@@ -139,7 +139,7 @@ static void record(run *state) {
                   "iterations-run", state->iterations, "residual", json_real(state->residual),
                   "slabs", state->slabs, "slab-slices", (json_int_t)state->part.depth, "overlap",
                   (json_int_t)state->part.overlap, "seam", state->seam));
-    if (state->residual > tolerance)
+    if (tolerance > 0 && !(state->residual <= tolerance))
         job_warn(work,
                  "stopped before converging: after %d iterations the residual is %.2g, and the "
                  "tolerance %g; raise --iterations",
