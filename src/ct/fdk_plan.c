@@ -5,7 +5,7 @@
 #include "ct/filter_design.h"
 
 /* Each pass reads and writes the batch's slices once more, which so many views outweigh. */
-enum { GPU_PASS_VIEWS = 192, CPU_PASS_VIEWS = 32, FEWEST_VIEWS = 4, SLICES_A_TILE = 32 };
+enum { GPU_PASS_VIEWS = 192, CPU_PASS_VIEWS = 64, FEWEST_VIEWS = 4, SLICES_A_TILE = 32 };
 static const int64_t LARGEST_PIECE = 8 * TL_MIB, SMALLEST_PIECE = 65536;
 
 typedef struct request {

@@ -37,12 +37,18 @@ static double detail_at(const tl_array *image, int64_t at, const int64_t *steps,
 }
 
 static double trimmed_rms(double *sizes, int64_t count) {
-    double squares = 0;
-    int64_t kept = 0;
+    if (!count)
+        return 0;
     qsort(sizes, (size_t)count, sizeof *sizes, tl_order_doubles);
-    for (; kept < count && sizes[kept] <= TRIM * sizes[count / 2] / MEDIAN_SIZE_OF_NORMAL; kept++)
-        squares += sizes[kept] * sizes[kept];
-    return kept ? sqrt(squares / (double)kept) : 0;
+    double deviation = sizes[count / 2] / MEDIAN_SIZE_OF_NORMAL;
+    for (int round = 0; round < 2; round++) {
+        double squares = 0;
+        int64_t kept = 0;
+        for (; kept < count && sizes[kept] <= TRIM * deviation; kept++)
+            squares += sizes[kept] * sizes[kept];
+        deviation = sqrt(squares / (double)kept);
+    }
+    return deviation;
 }
 
 tl_status tl_estimate_noise(const tl_array *given, double *deviation, tl_error *error) {
