@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.22)
 project(Tomolith VERSION 0.1.0 LANGUAGES C
-        DESCRIPTION "Fast X-ray CT reconstruction on GPUs and CPUs")
+        DESCRIPTION "Fast X-ray CT and OCT reconstruction on GPUs and CPUs")
 
 option(TOMOLITH_CUDA "Build the CUDA module where nvcc is found" ON)
 option(TOMOLITH_ALLOW_SPILLS "Accept CUDA warnings, and kernels that use local memory" OFF)

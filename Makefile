@@ -1,6 +1,7 @@
 # A thin front for CMake. `make demo` and `make test` install the packages that they lack.
 BUILD ?= build
 JOBS ?= $(shell nproc)
+TEST_JOBS ?= 2
 PREFIX ?= /usr/local
 CMAKE_FLAGS ?=
 
@@ -37,10 +38,12 @@ $(VENV)/installed: tests/requirements.txt
 	$(VENV)/bin/pip install --quiet --requirement $<
 	touch $@
 
+# Tests run side by side, so threads that wait must give up their core.
+test: export OMP_WAIT_POLICY = passive
 test: test-packages $(VENV)/installed
 	$(MAKE) --no-print-directory all CMAKE_FLAGS="$(CMAKE_FLAGS) -DTOMOLITH_TESTS=ON"
-	ctest --test-dir $(BUILD) --output-on-failure
-	TOMOLITH_BUILD=$(abspath $(BUILD)) $(VENV)/bin/pytest
+	ctest --test-dir $(BUILD) --output-on-failure --parallel $(TEST_JOBS)
+	TOMOLITH_BUILD=$(abspath $(BUILD)) $(VENV)/bin/pytest -n $(TEST_JOBS)
 
 lint: $(VENV)/installed
 	scripts/install-packages lint
