@@ -65,7 +65,7 @@ static tl_status design_response(tl_filter_problem *problem, const tl_ct_geometr
         }
         for (int side = 0; side < 2; side++) {
             const int at = side ? half - bin : bin;
-            problem->response[at] = problem->response[(length - at) % length] =
+            problem->response[at] = problem->response[at ? length - at : 0] =
                 (float)((side ? 0.25 - sum : 0.25 + sum) * scale *
                         window(filter, (double)at / length));
         }

@@ -77,7 +77,7 @@ static void every_kernel_finds_the_balls(void **state) {
     (void)state;
     tl_planner_options planner = tl_planner_options_default();
     tl_fbp_options options = tl_fbp_options_default();
-    cone_scan scan;
+    cone_scan scan = {0};
     tl_fdk *plan;
     int served = 0;
     options.planner = &planner;

@@ -106,9 +106,11 @@ static tl_status tv(const tl_instance *instance, const void *any_task, tl_stream
     EACH_ELEMENT (at, problem->image.of) {
         const relaxed here = relax(problem, task, at);
         double dual[3], length = 0;
-        for (int own = 0, axis = 3 - ndim; own < ndim; own++, axis++) {
-            int64_t next[] = {at[0], at[1], at[2]};
-            next[axis] = tl_min(at[axis] + 1, problem->image.of[axis] - 1);
+        for (int own = 0; own < ndim; own++) {
+            int64_t next[3];
+            for (int axis = 0; axis < 3; axis++)
+                next[axis] =
+                    tl_min(at[axis] + (axis == 3 - ndim + own), problem->image.of[axis] - 1);
             dual[own] = task->from[(1 + own) * volume + here.index] +
                         task->dual_step * (relax(problem, task, next).ahead - here.ahead);
             length = hypot(length, dual[own]);

@@ -64,8 +64,8 @@ static tl_status run(const tl_instance *instance, const void *any_task, tl_strea
     const tl_sparse_matrix *matrix = instance->problem;
     const tl_sparse_task *task = any_task;
     const copy own = copy_in(instance);
-    const int threads = tl_threads_for(instance, matrix->entries + matrix->rows);
-#pragma omp parallel for num_threads(threads) schedule(dynamic, 1 + matrix->rows / threads / 64)
+#pragma omp parallel for num_threads(tl_threads_for(instance, matrix->entries + matrix->rows)) \
+    schedule(dynamic, 1 + matrix->rows / 1024)
     for (int64_t row = 0; row < matrix->rows; row++)
         ((float *)task->product.data)[row * task->product.strides[0]] =
             (float)(instance->kernel->is_reference

@@ -42,11 +42,8 @@ static inline float ahead(const tl_tv_task *task, int64_t at) {
 static void ascend(const tl_tv_problem *problem, tl_tv_task task, const tl_stretch *stretch) {
     const line part = line_of(problem, stretch);
     const int ndim = problem->image.ndim;
-    float here[TL_STRETCH_COLUMNS], scale[TL_STRETCH_COLUMNS];
-    for (int64_t i = 0; i < part.count; i++) {
-        here[i] = ahead(&task, part.first + i);
-        scale[i] = 0;
-    }
+    float scale[TL_STRETCH_COLUMNS];
+    memset(scale, 0, sizeof *scale * (size_t)part.count);
     for (int own = 1, axis = 3 - ndim; axis < 3; own++, axis++) {
         const float *from = task.from + own * part.volume + part.first;
         float *to = task.to + own * part.volume + part.first;
@@ -57,7 +54,7 @@ static void ascend(const tl_tv_problem *problem, tl_tv_task task, const tl_stret
             const int64_t at = part.first + i, next = at + part.strides[axis];
             to[i] = from[i] +
                     task.dual_step * ((task.noisy[next] - task.noisy[at]) * task.inverse_weight +
-                                      (ahead(&task, next) - here[i]));
+                                      (ahead(&task, next) - ahead(&task, at)));
             scale[i] += to[i] * to[i];
         }
         for (int64_t i = inner; i < part.count; i++)
