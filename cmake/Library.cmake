@@ -7,6 +7,7 @@ file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS
 set(vector_sources ${PROJECT_SOURCE_DIR}/src/cpu/backproject_tile.c
                    ${PROJECT_SOURCE_DIR}/src/cpu/cone_tile.c
                    ${PROJECT_SOURCE_DIR}/src/cpu/projector/band.c
+                   ${PROJECT_SOURCE_DIR}/src/cpu/projector/upright.c
                    ${PROJECT_SOURCE_DIR}/src/cpu/oct_line.c)
 list(REMOVE_ITEM library_sources ${vector_sources})
 add_library(tomolith SHARED ${library_sources})

@@ -34,11 +34,14 @@ const tl_kernel *const tl_cpu_kernels[] = {
     &tl_cpu_pair_slices_baseline,
     &tl_cpu_pair_slice_baseline,
     &tl_cpu_pair_rays_baseline,
+    &tl_cpu_pair_upright_baseline,
 #ifdef __x86_64__
     &tl_cpu_pair_slices_avx2,
     &tl_cpu_pair_slice_avx2,
     &tl_cpu_pair_rays_avx2,
+    &tl_cpu_pair_upright_avx2,
     &tl_cpu_pair_slices_avx512,
+    &tl_cpu_pair_upright_avx512,
 #endif
     &tl_cpu_gather_reference,
     &tl_cpu_gather,

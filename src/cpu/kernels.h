@@ -20,12 +20,14 @@ extern const tl_kernel tl_cpu_tv_reference, tl_cpu_tv;
 extern const tl_kernel tl_cpu_sparse_reference, tl_cpu_sparse;
 extern const tl_kernel tl_cpu_combine_reference, tl_cpu_combine;
 extern const tl_kernel tl_cpu_sum_reference, tl_cpu_sum;
-extern const tl_kernel tl_cpu_pair_reference, tl_cpu_pair_slices_baseline;
+extern const tl_kernel tl_cpu_pair_reference, tl_cpu_pair_slices_baseline,
+    tl_cpu_pair_upright_baseline;
 extern const tl_kernel tl_cpu_pair_slice_baseline, tl_cpu_pair_rays_baseline;
 #ifdef __x86_64__
 extern const tl_kernel tl_cpu_cone_avx2, tl_cpu_cone_avx512;
 extern const tl_kernel tl_cpu_pair_slices_avx2, tl_cpu_pair_slices_avx512;
 extern const tl_kernel tl_cpu_pair_slice_avx2, tl_cpu_pair_rays_avx2;
+extern const tl_kernel tl_cpu_pair_upright_avx2, tl_cpu_pair_upright_avx512;
 extern const tl_kernel tl_cpu_oct_avx2, tl_cpu_oct_avx512;
 extern const tl_kernel tl_cpu_slices_avx2, tl_cpu_pixels_avx2;
 extern const tl_kernel tl_cpu_slices_avx512, tl_cpu_pixels_avx512;

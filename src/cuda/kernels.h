@@ -24,6 +24,9 @@ extern const tl_kernel tl_cuda_oct_fused, tl_cuda_oct_global, tl_cuda_oct_shared
     tl_cuda_oct_texture;
 extern const tl_kernel tl_cuda_oct_pattern;
 
+extern const tl_kernel tl_cuda_pair_slices, tl_cuda_pair_tensor, tl_cuda_pair_cone,
+    tl_cuda_pair_texture;
+
 extern const tl_kernel tl_cuda_gather_global, tl_cuda_gather_readonly, tl_cuda_gather_shared,
     tl_cuda_gather_texture, tl_cuda_gather_filtered;
 extern const tl_kernel tl_cuda_gradient_global, tl_cuda_gradient_readonly, tl_cuda_gradient_texture,

@@ -3,7 +3,7 @@
 #include "core/sizes.h"
 #include "ct/geometry.h"
 #include "ct/projector/operation.h"
-#include "verify/checker.h"
+#include "verify/check_arrays.h"
 
 typedef enum setup { PARALLEL, FAN, ARC, CONE, CONE_ARC, HELIX, LAMINOGRAPHY, SETUPS } setup;
 
@@ -44,7 +44,7 @@ static const shape awkward[] = {
     {CONE_ARC, 7, 25, 40, 27, 22, 1, 1, 0, 0.3, 0},
     {CONE, 8, 40, 20, 25, 21, 1, 0.4, 0, 0, 0},
     {CONE_ARC, 5, 12, 30, 32, 12, 1, 0.4, 0, 0, 0},
-    {CONE, 6, 1, 40, 40, 1, 1, 2, 0.8, 0, 0},
+    {CONE, 120, 1, 40, 40, 1, 1, 2, 0.8, 0, 0},
     {HELIX, 30, 10, 30, 24, 40, 1, 2.5, 0, 0, 2},
     {LAMINOGRAPHY, 11, 30, 32, 29, 12, 1, 3, 0, 0, 0},
 };
@@ -64,7 +64,7 @@ static shape random_shape(uint64_t *random) {
 }
 
 typedef struct trial {
-    tl_exercise exercise;
+    tl_check_arrays arrays;
     tl_project_problem problem;
     tl_project_task task;
 } trial;
@@ -123,49 +123,40 @@ static tl_status make_problem(tl_project_problem *problem, const shape *form, do
 }
 
 static const void *bind(tl_exercise *exercise, const tl_buffers *buffers) {
-    tl_project_task *task = &((trial *)exercise)->task;
-    (task->is_adjoint ? &task->projections : &task->volume)->data = buffers->inputs[0];
-    (task->is_adjoint ? &task->volume : &task->projections)->data = buffers->output;
-    return task;
+    trial *made = (trial *)exercise;
+    const tl_array input = tl_check_bound(&made->arrays, buffers, 0);
+    const tl_array output = tl_check_bound(&made->arrays, buffers, TL_CHECK_OUTPUT);
+    made->task.volume = made->task.is_adjoint ? output : input;
+    made->task.projections = made->task.is_adjoint ? input : output;
+    return &made->task;
 }
 
-/* An array with a spare element after each line. */
-static tl_array padded(int64_t frames, int64_t lines, int64_t columns) {
-    tl_array array = tl_array_3d(NULL, TL_F32, frames, lines, columns + 1);
-    array.shape[2] = columns;
-    return array;
-}
-
-/* Slices, or whole cone-beam scans, differ in size by 16 orders of magnitude. */
-static float unit_at(const trial *made, const tl_array *array, int64_t index) {
+/* Slices, or whole cone-beam scans, differ in size by 16 orders of magnitude. `index` is that of an
+ * element of a volume, or of projections. */
+static float unit_at(const trial *made, bool is_volume, int64_t index) {
     static const float units[] = {1, 1e-8F, 1e8F, 3e-3F, 5e4F};
-    const int axis = array == &made->task.projections;
-    const int64_t slice = index / array->strides[axis] % array->shape[axis];
-    return units[(made->problem.layout.is_cone ? made->problem.view_count : slice) %
-                 TL_COUNT(units)];
+    const tl_scene *scene = &made->problem.scene;
+    const int64_t slice = is_volume ? index / scene->extents[0] / scene->extents[1]
+                                    : index / scene->columns % scene->rows;
+    return units[(scene->is_cone ? made->problem.view_count : slice) % TL_COUNT(units)];
 }
 
-static tl_status run_direction(tl_checker *checker, trial *made, uint64_t random, tl_error *error) {
-    const tl_project_task *task = &made->task;
-    const tl_array *input = task->is_adjoint ? &task->projections : &task->volume;
-    const tl_array *output = task->is_adjoint ? &task->volume : &task->projections;
-    const int64_t count = input->shape[0] * input->strides[0];
-    tl_exercise *exercise = &made->exercise;
+static tl_status run_direction(tl_checker *checker, trial *made, tl_layout kind, tl_error *error) {
+    const tl_scene *scene = &made->problem.scene;
+    const int64_t shapes[2][3] = {{scene->extents[2], scene->extents[1], scene->extents[0]},
+                                  {made->task.views.count, scene->rows, scene->columns}};
+    const bool is_adjoint = made->task.is_adjoint;
+    const tl_array *input = &made->arrays.inputs[0], *output = &made->arrays.output;
+    tl_exercise *exercise = &made->arrays.exercise;
     tl_status status;
-    float *noise;
-    exercise->input_bytes[0] = 4 * count;
-    exercise->output_count = output->shape[0] * output->strides[0];
-    TL_STEP(TL_NEW(noise, count, "a check", error));
-    exercise->inputs[0] = noise;
-    TL_STEP(TL_NEW(exercise->output, exercise->output_count, "a check", error));
+    TL_STEP(tl_check_array(&made->arrays, 0, 3, shapes[is_adjoint], kind, error));
+    TL_STEP(tl_check_array(&made->arrays, TL_CHECK_OUTPUT, 3, shapes[!is_adjoint], kind, error));
     TL_STEP(TL_NEW(exercise->units, exercise->output_count, "a check", error));
-    for (int64_t i = 0; i < count; i++)
-        noise[i] = i % input->strides[1] == input->shape[2]
-                       ? NAN
-                       : unit_at(made, input, i) * tl_noise(random++);
-    memset(exercise->output, 0xff, 4 * (size_t)exercise->output_count);
-    for (int64_t i = 0; i < exercise->output_count; i++)
-        exercise->units[i] = unit_at(made, output, i);
+    for (int64_t i = 0, count = tl_array_count(input); i < count; i++)
+        *tl_check_element(input, i) *= unit_at(made, !is_adjoint, i);
+    for (int64_t i = 0, count = tl_array_count(output); i < count; i++)
+        exercise->units[tl_check_element(output, i) - exercise->output] =
+            unit_at(made, is_adjoint, i);
     status = tl_checker_run(checker, exercise, error);
 done:
     tl_exercise_free(exercise);
@@ -181,18 +172,19 @@ static tl_status run_case(tl_checker *checker, int index, uint64_t random, tl_er
     TL_TRY(TL_NEW(numbers, form.views * (int64_t)(1 + TL_CT_VECTOR_VALUES), "a check", error));
     TL_STEP(make_problem(&made.problem, &form, numbers, error));
     made.task.views = (tl_view_range){first, tl_ceil_div(form.views - first, step), step};
-    made.task.volume = padded(made.problem.grid.slices, form.size, form.size);
-    made.task.projections = padded(made.task.views.count, form.rows, form.columns);
     for (int direction = 0; direction < 2; direction++) {
         made.task.is_adjoint = direction;
-        made.exercise =
-            (tl_exercise){TL_OPERATION_PROJECT, &made.problem, .exact_limit = 1e-4, .bind = bind};
+        made.arrays = (tl_check_arrays){
+            {TL_OPERATION_PROJECT, &made.problem, .exact_limit = 1e-4, .bind = bind},
+            random,
+            .unit = 1};
+        tl_exercise *exercise = &made.arrays.exercise;
         snprintf(
-            made.exercise.description, sizeof made.exercise.description,
+            exercise->description, sizeof exercise->description,
             "the %s of set-up %d: %d views of %d x %d, size %d, voxel %.3g, source %.3g, turn %.2g",
             direction ? "adjoint" : "projection", (int)form.setup, form.views, form.rows,
             form.columns, form.size, form.voxel, form.source, form.turn_rad);
-        TL_STEP(run_direction(checker, &made, random, error));
+        TL_STEP(run_direction(checker, &made, (tl_layout)(index % TL_LAYOUTS), error));
     }
 done:
     tl_project_problem_free(&made.problem);

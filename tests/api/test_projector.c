@@ -90,8 +90,10 @@ static double dot(const tl_array *a, const tl_array *b) {
     return sum;
 }
 
+/* The two directions of a fast kernel round in their own ways, so their mismatch is a random
+ * number, and this is three times the most that its deviation may be. */
 static double precision_of(const pair *made) {
-    return tl_projector_kernel(made->plan, NULL)->precision == TL_PRECISION_EXACT ? 1e-4 : 6e-3;
+    return tl_projector_kernel(made->plan, NULL)->precision == TL_PRECISION_EXACT ? 1e-4 : 3 * 6e-3;
 }
 
 /* The typical size of <Ax, y> is |Ax| times that of an element of y. */

@@ -16,19 +16,12 @@ TL_KERNEL_INLINE float fraction_of(position place) {
     return (float)(uint32_t)place.at * 0x1p-32F;
 }
 
-/* Whether the bundle crosses the band, and in which planes. */
-TL_KERNEL_INLINE bool crosses(const tl_band *band, const tl_bundle *bundle, int *first, int *end) {
-    *first = bundle->walk.first > band->first ? bundle->walk.first : band->first;
-    *end = bundle->walk.end < band->end ? bundle->walk.end : band->end;
-    return bundle->axis == band->axis && *first < *end;
-}
-
 TL_KERNEL_INLINE void walk_slices(const tl_band *band, const tl_bundle *bundles, int64_t count,
                                   tl_real *values, bool is_adjoint, int vectors) {
     const int64_t plane_step = band->plane_step / TL_LANES;
     for (int64_t i = 0; i < count; i++, values += vectors) {
         int plane, end;
-        if (!crosses(band, &bundles[i], &plane, &end))
+        if (!tl_crosses(band, &bundles[i], &plane, &end))
             continue;
         position side = position_at(bundles[i].walk.side, bundles[i].walk.side_slope, plane);
         tl_real *line = (tl_real *)band->origin + (plane - band->first) * plane_step;
@@ -82,7 +75,7 @@ TL_KERNEL_INLINE void walk_rays(const tl_band *band, const tl_bundle *bundles, i
     const int64_t plane_step = band->plane_step, side_step = is_cone ? band->side_step : 1;
     for (int64_t i = 0; i < count; i++) {
         int plane, end;
-        if (!crosses(band, &bundles[i], &plane, &end))
+        if (!tl_crosses(band, &bundles[i], &plane, &end))
             continue;
         const tl_walk *walk = &bundles[i].walk;
         position side = position_at(walk->side, walk->side_slope, plane);

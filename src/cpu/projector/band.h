@@ -9,6 +9,8 @@
 enum { TL_BAND_MARGIN = 2 };
 /* Floats round a run along z that is read by whole vectors. */
 enum { TL_RUN_MARGIN = 48 };
+/* The most rows of an upright detector in a slice for which that margin is enough. */
+enum { TL_MOST_ROWS_PER_SLICE = 6 };
 enum { TL_BAND_MAX_VECTORS = 4 };
 
 /* One ray, or the rays that have one path within a slice. */
@@ -20,7 +22,7 @@ typedef struct tl_bundle {
 } tl_bundle;
 
 typedef struct tl_band {
-    const tl_layout *layout;
+    const tl_scene *scene;
     int axis, first, end; /* its planes */
     /* The voxel at (plane, side, up) is origin[(plane - first) * plane_step + side * side_step +
      * up], where `up` counts from slice 0 of those worked on in parallel and fan beam. */
@@ -30,6 +32,14 @@ typedef struct tl_band {
      * the length between planes. */
     int width, value_step;
 } tl_band;
+
+/* Whether the bundle crosses the band, and in which planes. */
+TL_KERNEL_INLINE bool tl_crosses(const tl_band *band, const tl_bundle *bundle, int *first,
+                                 int *end) {
+    *first = bundle->walk.first > band->first ? bundle->walk.first : band->first;
+    *end = bundle->walk.end < band->end ? bundle->walk.end : band->end;
+    return bundle->axis == band->axis && *first < *end;
+}
 
 /* Adds the band to the values, or with `is_adjoint` the values to the band. */
 typedef void tl_band_kernel(const tl_band *band, const tl_bundle *bundles, int64_t count,

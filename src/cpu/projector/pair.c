@@ -25,15 +25,15 @@ static int planes_for(tl_form form) {
 static tl_sweep sweep_for(const tl_instance *instance, int64_t slices) {
     const tl_project_problem *problem = instance->problem;
     const variant *kind = instance->kernel->detail;
-    const tl_layout *layout = &problem->layout;
-    tl_sweep sweep = {problem, kind->form, .width = 1, .view_bundles = layout->columns};
+    const tl_scene *scene = &problem->scene;
+    tl_sweep sweep = {problem, kind->form, .width = 1, .view_bundles = scene->columns};
     if (kind->form == TL_FORM_SLICES)
         sweep.width =
             (int)tl_min(tl_round_up(slices, kind->lanes), TL_BAND_MAX_VECTORS * kind->lanes);
     if (kind->form == TL_FORM_RAYS)
-        sweep.view_bundles *= layout->rows;
+        sweep.view_bundles *= scene->rows;
     if (kind->form == TL_FORM_UPRIGHT)
-        sweep.width = layout->rows;
+        sweep.width = scene->rows;
     sweep.value_step = kind->form == TL_FORM_UPRIGHT
                            ? (int)tl_round_up(sweep.width + TL_RUN_MARGIN, 16)
                            : sweep.width;
@@ -47,7 +47,7 @@ typedef struct budget {
 
 static budget budget_for(const tl_instance *instance) {
     const tl_project_problem *problem = instance->problem;
-    const int *extents = problem->layout.extents;
+    const int *extents = problem->scene.extents;
     const tl_sweep sweep = sweep_for(instance, extents[2]);
     const unsigned axes = tl_leading_axes(problem, (tl_view_range){0, problem->view_count, 1});
     const int64_t view_bytes =
@@ -71,7 +71,7 @@ static void walk_views(const variant *kind, const tl_sweep *sweep, const tl_band
                        int64_t first) {
     const tl_view_range views = sweep->task.views;
     const int64_t group = kind->form == TL_FORM_SLICE  ? sweep->view_bundles
-                          : kind->form == TL_FORM_RAYS ? 8 * (int64_t)band->layout->rows
+                          : kind->form == TL_FORM_RAYS ? 8 * (int64_t)band->scene->rows
                                                        : BUNDLE_GROUP;
     for (int64_t left = 0; left < sweep->view_bundles; left += group)
         for (int64_t view = first; view < tl_min(first + VIEW_GROUP, views.count); view++) {
@@ -84,7 +84,7 @@ static void walk_views(const variant *kind, const tl_sweep *sweep, const tl_band
 
 /* This and the next are run by all threads of a team. */
 static void project(const variant *kind, const tl_sweep *sweep, int axis, float *memory) {
-    const int *extents = sweep->problem->layout.extents, planes = planes_for(kind->form);
+    const int *extents = sweep->problem->scene.extents, planes = planes_for(kind->form);
     const int sides = extents[tl_side_axis(axis)];
     const int64_t views = sweep->task.views.count;
     const int64_t share =
@@ -109,7 +109,7 @@ static void project(const variant *kind, const tl_sweep *sweep, int axis, float 
 }
 
 static void spread(const variant *kind, const tl_sweep *sweep, int axis, bool adds, float *memory) {
-    const int extent = sweep->problem->layout.extents[axis];
+    const int extent = sweep->problem->scene.extents[axis];
     const int planes =
         (int)tl_min(planes_for(kind->form), tl_ceil_div(extent, omp_get_num_threads()));
 #pragma omp for schedule(dynamic)
@@ -153,7 +153,7 @@ static tl_status run(const tl_instance *instance, const void *any_task, tl_strea
                      tl_error *error) {
     (void)stream;
     const tl_project_task *task = any_task;
-    const bool is_cone = ((const tl_project_problem *)instance->problem)->layout.is_cone;
+    const bool is_cone = ((const tl_project_problem *)instance->problem)->scene.is_cone;
     const budget space = budget_for(instance);
     const int64_t slices = task->volume.shape[0], views = task->views.count;
     float *values = (float *)instance->workspace + space.bands * space.band_floats;
@@ -187,17 +187,18 @@ static tl_footprint footprint(const tl_instance *instance) {
 static const char *declines(const tl_instance *instance) {
     const tl_project_problem *problem = instance->problem;
     const variant *kind = instance->kernel->detail;
-    if (problem->layout.is_cone != (kind->form >= TL_FORM_RAYS))
-        return problem->layout.is_cone ? "takes no cone beam" : "takes cone beams only";
-    if (kind->form == TL_FORM_UPRIGHT && !(problem->is_upright && problem->rows_per_slice < 16))
-        return "needs detector columns that run along z, and a source well clear of the volume";
+    if (problem->scene.is_cone != (kind->form >= TL_FORM_RAYS))
+        return problem->scene.is_cone ? "takes no cone beam" : "takes cone beams only";
+    if (kind->form == TL_FORM_UPRIGHT &&
+        !(problem->is_upright && problem->rows_per_slice <= TL_MOST_ROWS_PER_SLICE))
+        return "needs detector columns that run along z, and voxels no more than 6 rows high";
     return tl_cpu_lacks(kind->lanes);
 }
 
 static double estimate(const tl_instance *instance) {
     const tl_project_problem *problem = instance->problem;
     const variant *kind = instance->kernel->detail;
-    const int slices = problem->layout.extents[2];
+    const int slices = problem->scene.extents[2];
     const double sweeps =
         kind->form == TL_FORM_SLICES ? ceil((double)slices / sweep_for(instance, slices).width) : 1;
     const double padded =
@@ -219,9 +220,12 @@ static double estimate(const tl_instance *instance) {
 KERNEL(slices, baseline, TL_FORM_SLICES, 4, 1.2, 0.22);
 KERNEL(slice, baseline, TL_FORM_SLICE, 4, 0, 1.4);
 KERNEL(rays, baseline, TL_FORM_RAYS, 4, 0, 3.4);
+KERNEL(upright, baseline, TL_FORM_UPRIGHT, 4, 20, 2.0);
 #ifdef __x86_64__
 KERNEL(slices, avx2, TL_FORM_SLICES, 8, 1.0, 0.12);
 KERNEL(slice, avx2, TL_FORM_SLICE, 8, 0, 1.2);
 KERNEL(rays, avx2, TL_FORM_RAYS, 8, 0, 3.0);
 KERNEL(slices, avx512, TL_FORM_SLICES, 16, 1.0, 0.09);
+KERNEL(upright, avx2, TL_FORM_UPRIGHT, 8, 20, 0.7);
+KERNEL(upright, avx512, TL_FORM_UPRIGHT, 16, 20, 0.4);
 #endif

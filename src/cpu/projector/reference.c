@@ -14,33 +14,33 @@ typedef struct ray {
  * leading axis, and whether a plane is ahead of the source. */
 static ray ray_of(const tl_project_problem *problem, int64_t view, int row, int column) {
     const tl_ct_geometry *scan = &problem->geometry;
-    const tl_layout *layout = &problem->layout;
+    const tl_scene *scene = &problem->scene;
     const tl_frame frame = tl_frame_in_voxels(scan, &problem->grid, view);
     tl_vector point = frame.source, direction = frame.ahead;
-    if (layout->has_source)
-        direction = tl_ray_to(scan, &frame, layout->is_cone ? row : scan->center_row, column);
+    if (scene->has_source)
+        direction = tl_ray_to(scan, &frame, scene->is_cone ? row : scan->center_row, column);
     else
         point = tl_along(point, column - scan->center_column, frame.column_step);
-    const tl_line line = tl_line_of(&problem->views[view], problem->columns[column],
-                                    (float)row - layout->center_row);
-    const int axis = tl_leading_axis(&line), middle = layout->extents[2] / 2;
-    return (ray){{point.x, point.y, layout->is_cone ? point.z : row - middle},
+    const tl_line line =
+        tl_line_of(&problem->views[view], problem->columns[column], (float)row - scene->center_row);
+    const int axis = tl_leading_axis(&line), middle = scene->extents[2] / 2;
+    return (ray){{point.x, point.y, scene->is_cone ? point.z : row - middle},
                  {direction.x, direction.y, direction.z},
                  axis,
                  problem->views[view].source[axis]};
 }
 
 /* Returns the integral of `voxels` along the ray, or with `spreads` adds `value` along it. */
-static double follow(const tl_layout *layout, const ray *path, double *voxels, bool spreads,
+static double follow(const tl_scene *scene, const ray *path, double *voxels, bool spreads,
                      double value) {
-    const int *extents = layout->extents, axis = path->axis;
+    const int *extents = scene->extents, axis = path->axis;
     const int others[] = {tl_side_axis(axis), tl_up_axis(axis)};
     const double *d = path->direction;
-    const double stride_mm = layout->voxel_mm * hypot(hypot(d[0], d[1]), d[2]) / fabs(d[axis]);
+    const double stride_mm = scene->voxel_mm * hypot(hypot(d[0], d[1]), d[2]) / fabs(d[axis]);
     double sum = 0;
     for (int index = 0; index < extents[axis]; index++) {
         const int plane = index - extents[axis] / 2;
-        if (layout->has_source && ((double)plane - path->source) * d[axis] <= 0)
+        if (scene->has_source && ((double)plane - path->source) * d[axis] <= 0)
             continue;
         for (int corner = 0; corner < 4; corner++) {
             double weight = stride_mm;
@@ -86,9 +86,9 @@ static tl_status run(const tl_instance *instance, const void *any_task, tl_strea
         const ray path = ray_of(problem, view, (int)(i / scan[2] % scan[1]), (int)(i % scan[2]));
         float *sample = element(&task->projections, i);
         if (task->is_adjoint)
-            follow(&problem->layout, &path, voxels, true, *sample);
+            follow(&problem->scene, &path, voxels, true, *sample);
         else
-            *sample = (float)follow(&problem->layout, &path, voxels, false, 0);
+            *sample = (float)follow(&problem->scene, &path, voxels, false, 0);
     }
     for (int64_t i = 0; task->is_adjoint && i < count; i++)
         *element(&task->volume, i) = (float)voxels[i];
@@ -96,7 +96,7 @@ static tl_status run(const tl_instance *instance, const void *any_task, tl_strea
 }
 
 static tl_footprint footprint(const tl_instance *instance) {
-    const int *extents = ((const tl_project_problem *)instance->problem)->layout.extents;
+    const int *extents = ((const tl_project_problem *)instance->problem)->scene.extents;
     return (tl_footprint){.workspace_bytes =
                               tl_times3(8 * (int64_t)extents[0], extents[1], extents[2])};
 }

@@ -13,28 +13,28 @@ static tl_bundle bundle_of(const tl_sweep *sweep, const tl_view *view, int colum
     level.direction[2] = 0;
     const int axis = tl_leading_axis(sweep->form == TL_FORM_RAYS ? &line : &level);
     return (tl_bundle){
-        tl_walk_of(&sweep->problem->layout, view, &line, axis, sweep->form == TL_FORM_RAYS),
+        tl_walk_of(&sweep->problem->scene, view, &line, axis, sweep->form == TL_FORM_RAYS),
         axis < 2 ? tl_crossing(&view->down, axis, 2) / line.direction[axis] : 0,
         view->down.direction[2] / line.direction[axis], axis};
 }
 
 /* Copies a view's samples to its values or back, times their rays' lengths between planes. */
 static void move_view(const tl_sweep *sweep, int64_t view, bool loads) {
-    const tl_layout *layout = &sweep->problem->layout;
+    const tl_scene *scene = &sweep->problem->scene;
     const tl_array *array = &sweep->task.projections;
     const tl_view *rays = view_of(sweep, view);
-    const int64_t column_step = sweep->form == TL_FORM_RAYS ? layout->rows : sweep->value_step;
+    const int64_t column_step = sweep->form == TL_FORM_RAYS ? scene->rows : sweep->value_step;
     float *values = sweep->values + view * sweep->view_bundles * sweep->value_step;
-    for (int column = 0; column < layout->columns; column++, values += column_step) {
+    for (int column = 0; column < scene->columns; column++, values += column_step) {
         float *samples =
             (float *)array->data + view * array->strides[0] + column * array->strides[2];
         const tl_line middle = tl_line_of(rays, sweep->problem->columns[column], 0);
-        const float level_mm = tl_stride_mm(layout, &middle);
+        const float level_mm = tl_stride_mm(scene, &middle);
         for (int row = 0; row < array->shape[1]; row++) {
             tl_line line = middle;
             for (int i = 0; i < 3; i++)
-                line.direction[i] += ((float)row - layout->center_row) * rays->down.direction[i];
-            const float stride_mm = layout->is_cone ? tl_stride_mm(layout, &line) : level_mm;
+                line.direction[i] += ((float)row - scene->center_row) * rays->down.direction[i];
+            const float stride_mm = scene->is_cone ? tl_stride_mm(scene, &line) : level_mm;
             if (loads)
                 values[row] = stride_mm * samples[row * array->strides[1]];
             else
@@ -44,14 +44,14 @@ static void move_view(const tl_sweep *sweep, int64_t view, bool loads) {
 }
 
 void tl_sweep_load_view(const tl_sweep *sweep, int64_t view) {
-    const tl_layout *layout = &sweep->problem->layout;
+    const tl_scene *scene = &sweep->problem->scene;
     const int64_t floats = sweep->view_bundles * sweep->value_step;
     const bool is_single = sweep->form == TL_FORM_RAYS;
     tl_bundle *bundle = sweep->bundles + view * sweep->view_bundles;
-    for (int column = 0; column < layout->columns; column++)
-        for (int row = 0; row < (is_single ? layout->rows : 1); row++)
+    for (int column = 0; column < scene->columns; column++)
+        for (int row = 0; row < (is_single ? scene->rows : 1); row++)
             *bundle++ = bundle_of(sweep, view_of(sweep, view), column,
-                                  is_single ? (float)row - layout->center_row : 0);
+                                  is_single ? (float)row - scene->center_row : 0);
     memset(sweep->values + view * floats, 0, sizeof(float) * (size_t)floats);
     if (sweep->task.is_adjoint)
         move_view(sweep, view, true);
@@ -67,18 +67,18 @@ static int up_margin(tl_form form) {
 
 /* The index of the voxel whose `up` is 0. */
 static int up_middle(const tl_band *band) {
-    return band->layout->is_cone ? band->layout->extents[tl_up_axis(band->axis)] / 2 : 0;
+    return band->scene->is_cone ? band->scene->extents[tl_up_axis(band->axis)] / 2 : 0;
 }
 
 tl_band tl_sweep_band(const tl_sweep *sweep, int axis, int first, int planes) {
-    const tl_layout *layout = &sweep->problem->layout;
-    const int *extents = layout->extents, middle = extents[axis] / 2;
+    const tl_scene *scene = &sweep->problem->scene;
+    const int *extents = scene->extents, middle = extents[axis] / 2;
     const int64_t side_step =
-        layout->is_cone ? tl_round_up(extents[tl_up_axis(axis)] + 2 * up_margin(sweep->form), 16)
-                        : sweep->width;
+        scene->is_cone ? tl_round_up(extents[tl_up_axis(axis)] + 2 * up_margin(sweep->form), 16)
+                       : sweep->width;
     /* An odd number of cache lines, so that planes do not meet in one set of the cache. */
     const int64_t floats = side_step * (extents[tl_side_axis(axis)] + 2 * TL_BAND_MARGIN);
-    return (tl_band){layout,
+    return (tl_band){scene,
                      axis,
                      first - middle,
                      (int)tl_min(first + planes, extents[axis]) - middle,
@@ -89,7 +89,7 @@ tl_band tl_sweep_band(const tl_sweep *sweep, int axis, int first, int planes) {
 }
 
 void tl_band_place(tl_band *band, tl_form form, float *memory) {
-    const int sides = band->layout->extents[tl_side_axis(band->axis)];
+    const int sides = band->scene->extents[tl_side_axis(band->axis)];
     band->origin =
         memory + (TL_BAND_MARGIN + sides / 2) * band->side_step + up_margin(form) + up_middle(band);
 }
@@ -126,7 +126,7 @@ void tl_sweep_load_band(const tl_sweep *sweep, const tl_band *band, int first, i
 }
 
 void tl_sweep_store_band(const tl_sweep *sweep, const tl_band *band, bool adds) {
-    const int sides = band->layout->extents[tl_side_axis(band->axis)];
+    const int sides = band->scene->extents[tl_side_axis(band->axis)];
     if (adds)
         move_band(sweep, band, 0, sides, ADD);
     else

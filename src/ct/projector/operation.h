@@ -13,7 +13,7 @@
 #define TL_OPERATION_PROJECT "project"
 
 typedef struct tl_project_problem {
-    tl_layout layout; /* in parallel and fan beam, with the most slices and rows of a task */
+    tl_scene scene; /* in parallel and fan beam, with the most slices and rows of a task */
     int view_count;
     tl_view *views; /* on the host */
     tl_column *columns;
@@ -43,7 +43,7 @@ void tl_project_problem_free(tl_project_problem *problem);
 
 /* Voxels x views. */
 static inline double tl_project_updates(const tl_project_problem *problem) {
-    const int *extents = problem->layout.extents;
+    const int *extents = problem->scene.extents;
     return (double)extents[0] * extents[1] * extents[2] * problem->view_count;
 }
 

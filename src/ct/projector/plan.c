@@ -30,17 +30,17 @@ static tl_status prepare(void *user, const tl_kernel *favorite, const void **pro
     trial *made = user;
     tl_runner *runner = &made->plan->runner;
     tl_project_problem *piece = &made->piece;
-    tl_layout *layout = &piece->layout;
+    tl_scene *scene = &piece->scene;
     const bool is_cpu = runner->device->info.place == TL_PLACE_HOST;
     const int most[] = {is_cpu ? 256 : 512, is_cpu ? 256 : 512, is_cpu ? 32 : 128};
     for (int axis = 0; axis < 3; axis++)
-        layout->extents[axis] = (int)tl_min(layout->extents[axis], most[axis]);
-    if (!layout->is_cone)
-        layout->rows = layout->extents[2];
-    const int64_t fitting = (is_cpu ? TL_MIB : 32 * TL_MIB) / layout->rows / layout->columns;
+        scene->extents[axis] = (int)tl_min(scene->extents[axis], most[axis]);
+    if (!scene->is_cone)
+        scene->rows = scene->extents[2];
+    const int64_t fitting = (is_cpu ? TL_MIB : 32 * TL_MIB) / scene->rows / scene->columns;
     piece->view_count = (int)tl_min(piece->view_count, tl_min(fitting + 1, is_cpu ? 32 : 512));
-    const int64_t volume[] = {layout->extents[2], layout->extents[1], layout->extents[0]};
-    const int64_t scan[] = {piece->view_count, layout->rows, layout->columns};
+    const int64_t volume[] = {scene->extents[2], scene->extents[1], scene->extents[0]};
+    const int64_t scan[] = {piece->view_count, scene->rows, scene->columns};
     made->task.views = (tl_view_range){0, piece->view_count, 1};
     *problem = piece;
     *task = &made->task;
@@ -125,19 +125,19 @@ static tl_status apply(tl_projector *plan, bool is_adjoint, const tl_array *volu
                        tl_error *error) {
     if (!plan)
         return TL_FAIL(error, TL_ERROR_ARGUMENT, "the plan is NULL");
-    const tl_layout *layout = &plan->problem.layout;
+    const tl_scene *scene = &plan->problem.scene;
     tl_project_task task = {.is_adjoint = is_adjoint};
     tl_errand errand = {.work = work, .detail = &task};
     TL_TRY(adopt_views(&task.views, views, plan->problem.view_count, error));
-    const int64_t grid[] = {layout->is_cone ? layout->extents[2] : -1, layout->extents[1],
-                            layout->extents[0]};
+    const int64_t grid[] = {scene->is_cone ? scene->extents[2] : -1, scene->extents[1],
+                            scene->extents[0]};
     TL_TRY(tl_errand_add(&errand, volume, "volume", 3, grid, is_adjoint, error));
-    if (volume->shape[0] > layout->extents[2])
+    if (volume->shape[0] > scene->extents[2])
         return TL_FAIL(error, TL_ERROR_ARGUMENT,
                        "the volume has %" PRId64 " slices, but the plan is for up to %d",
-                       volume->shape[0], layout->extents[2]);
-    const int64_t scan[] = {task.views.count, layout->is_cone ? layout->rows : volume->shape[0],
-                            layout->columns};
+                       volume->shape[0], scene->extents[2]);
+    const int64_t scan[] = {task.views.count, scene->is_cone ? scene->rows : volume->shape[0],
+                            scene->columns};
     TL_TRY(tl_errand_add(&errand, projections, "projections", 3, scan, !is_adjoint, error));
     return tl_runner_call(&plan->runner, &errand, call, error);
 }

@@ -28,12 +28,12 @@ static tl_view make_view(const tl_project_problem *problem, int index) {
     if (hypot(frame.row_step.x, frame.row_step.y) < 1e-12 * fabs(frame.row_step.z))
         frame.row_step.x = frame.row_step.y = 0;
     tl_view view = {
-        line_through(frame.source, frame.ahead, scale),
-        line_through(frame.source, frame.column_step, scale),
-        line_through(frame.source, frame.row_step, problem->layout.is_cone ? scale : 0),
+        .ahead = line_through(frame.source, frame.ahead, scale),
+        .across = line_through(frame.source, frame.column_step, scale),
+        .down = line_through(frame.source, frame.row_step, problem->scene.is_cone ? scale : 0),
         .source = {(float)frame.source.x, (float)frame.source.y, (float)frame.source.z}};
     set_sight(&view, &frame, scale);
-    if (!problem->layout.has_source) {
+    if (!problem->scene.has_source) {
         view.across = line_through(frame.column_step, frame.ahead, scale);
         memset(view.across.direction, 0, sizeof view.across.direction);
         memcpy(view.sight[2], (float[]){0, 0, 0, 1}, sizeof view.sight[2]);
@@ -44,13 +44,13 @@ static tl_view make_view(const tl_project_problem *problem, int index) {
 /* Rays are linear along a column, so an axis that is outrun by the same other axis, with the same
  * sign, at both ends of one leads nowhere on it. On a flat detector that holds for the corners. */
 static unsigned find_axes(const tl_project_problem *problem, const tl_view *view) {
-    const tl_layout *layout = &problem->layout;
-    const int step = layout->bend_rad > 0 ? 1 : (int)tl_max(layout->columns - 1, 1);
+    const tl_scene *scene = &problem->scene;
+    const int step = scene->bend_rad > 0 ? 1 : (int)tl_max(scene->columns - 1, 1);
     unsigned outrun[3] = {~0U, ~0U, ~0U}; /* by each axis, in either sense */
-    for (int column = 0; column < layout->columns; column += step)
-        for (int end = 0; end <= layout->is_cone; end++) {
+    for (int column = 0; column < scene->columns; column += step)
+        for (int end = 0; end <= scene->is_cone; end++) {
             const tl_line line = tl_line_of(view, problem->columns[column],
-                                            (float)(end * (layout->rows - 1)) - layout->center_row);
+                                            (float)(end * (scene->rows - 1)) - scene->center_row);
             for (int axis = 0; axis < 3; axis++)
                 for (int other = 0; other < 3; other++) {
                     const float bar = fabsf(line.direction[axis]) + 1e-5F;
@@ -59,30 +59,30 @@ static unsigned find_axes(const tl_project_problem *problem, const tl_view *view
                 }
         }
     unsigned axes = 0;
-    for (int axis = 0; axis < (layout->is_cone ? 3 : 2); axis++)
+    for (int axis = 0; axis < (scene->is_cone ? 3 : 2); axis++)
         axes |= (unsigned)!(outrun[axis] & 63) << axis;
     return axes;
 }
 
 /* The least `ahead` factor of any point within a voxel of the volume. */
-static double nearest_depth(const tl_layout *layout, const tl_view *view) {
+static double nearest_depth(const tl_scene *scene, const tl_view *view) {
     double depth = view->sight[2][3];
     for (int axis = 0; axis < 3; axis++)
-        depth -= fabsf(view->sight[2][axis]) * (layout->extents[axis] / 2.0 + 2);
+        depth -= fabsf(view->sight[2][axis]) * (scene->extents[axis] / 2.0 + 2);
     return depth;
 }
 
 static void judge_views(tl_project_problem *problem) {
-    const tl_layout *layout = &problem->layout;
-    const double reach = hypot(layout->extents[0] / 2.0 + 2, layout->extents[1] / 2.0 + 2);
-    problem->is_upright = layout->is_cone;
+    const tl_scene *scene = &problem->scene;
+    const double reach = hypot(scene->extents[0] / 2.0 + 2, scene->extents[1] / 2.0 + 2);
+    problem->is_upright = scene->is_cone;
     for (int i = 0; i < problem->view_count; i++) {
         const tl_view *view = &problem->views[i];
         const float *down = view->down.direction;
-        problem->surrounds_source |= layout->has_source && nearest_depth(layout, view) <= 0;
+        problem->surrounds_source |= scene->has_source && nearest_depth(scene, view) <= 0;
         problem->is_upright &= down[0] == 0 && down[1] == 0 && !(view->axes & 4);
-        const double depth = layout->bend_rad > 0 ? hypotf(view->source[0], view->source[1]) - reach
-                                                  : nearest_depth(layout, view);
+        const double depth = scene->bend_rad > 0 ? hypotf(view->source[0], view->source[1]) - reach
+                                                 : nearest_depth(scene, view);
         problem->rows_per_slice =
             fmax(problem->rows_per_slice, depth > 0 ? 1 / (depth * fabsf(down[2])) : INFINITY);
     }
@@ -93,15 +93,15 @@ tl_status tl_project_problem_make(tl_project_problem *problem, const tl_ct_geome
     const bool is_curved = geometry->detector == TL_DETECTOR_CURVED;
     const double bend_rad = is_curved ? geometry->pitch_mm / geometry->source_detector_mm : 0;
     *problem = (tl_project_problem){
-        .layout = {.extents = {(int)grid->size, (int)grid->size, (int)grid->slices},
-                   .rows = (int)geometry->rows,
-                   .columns = (int)geometry->columns,
-                   .center_row = (float)geometry->center_row,
-                   .center_column = (float)geometry->center_column,
-                   .bend_rad = (float)bend_rad,
-                   .voxel_mm = (float)grid->voxel_mm,
-                   .has_source = geometry->beam != TL_BEAM_PARALLEL,
-                   .is_cone = geometry->beam == TL_BEAM_CONE},
+        .scene = {.extents = {(int)grid->size, (int)grid->size, (int)grid->slices},
+                  .rows = (int)geometry->rows,
+                  .columns = (int)geometry->columns,
+                  .center_row = (float)geometry->center_row,
+                  .center_column = (float)geometry->center_column,
+                  .bend_rad = (float)bend_rad,
+                  .voxel_mm = (float)grid->voxel_mm,
+                  .has_source = geometry->beam != TL_BEAM_PARALLEL,
+                  .is_cone = geometry->beam == TL_BEAM_CONE},
         .view_count = (int)geometry->views,
         .geometry = *geometry,
         .grid = *grid};

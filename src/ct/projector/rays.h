@@ -21,17 +21,17 @@ typedef struct tl_column {
 } tl_column;
 
 /* A ray is ahead * column.ahead + across * column.across + down * (row - center_row). */
-typedef struct tl_view {
-    tl_line ahead, across, down;
-    float source[3];
-    /* The other way round: sight[i] . (p, 1) are the three factors of a multiple of the ray through
+typedef struct __attribute__((aligned(16))) tl_view {
+    /* sight[i] . (p, 1) are the three factors of a multiple of the ray through
      * p, in the order across, down, ahead. */
     float sight[3][4];
+    tl_line ahead, across, down;
+    float source[3];
     unsigned axes; /* a bit for each axis that may lead one of its rays */
 } tl_view;
 
 /* What all views share. */
-typedef struct tl_layout {
+typedef struct tl_scene {
     int extents[3]; /* of the volume */
     int rows, columns;
     float center_row, center_column;
@@ -39,7 +39,7 @@ typedef struct tl_layout {
     float voxel_mm;
     bool has_source; /* rays begin there */
     bool is_cone;    /* otherwise all slices have the same rays, which lie in them */
-} tl_layout;
+} tl_scene;
 
 /* The axes of the planes that a ray led by `axis` crosses. */
 TL_KERNEL_INLINE int tl_side_axis(int axis) {
@@ -76,10 +76,10 @@ TL_KERNEL_INLINE float tl_crossing(const tl_line *line, int axis, int other) {
 }
 
 /* A ray's length between two planes of its leading axis, in mm. */
-TL_KERNEL_INLINE float tl_stride_mm(const tl_layout *layout, const tl_line *line) {
+TL_KERNEL_INLINE float tl_stride_mm(const tl_scene *scene, const tl_line *line) {
     const float x = fabsf(line->direction[0]), y = fabsf(line->direction[1]);
     const float z = fabsf(line->direction[2]), level = x > y ? x : y;
-    return layout->voxel_mm * sqrtf(x * x + y * y + z * z) / (level > z ? level : z);
+    return scene->voxel_mm * sqrtf(x * x + y * y + z * z) / (level > z ? level : z);
 }
 
 /* In the planes from `first` to before `end`, a ray is at side + plane * side_slope, and likewise
@@ -100,10 +100,10 @@ TL_KERNEL_INLINE void tl_clip(float start, float slope, int extent, float *first
 }
 
 /* `axis` leads the line. Without `clips_up`, the volume counts as endless that way. */
-TL_KERNEL_INLINE tl_walk tl_walk_of(const tl_layout *layout, const tl_view *view,
-                                    const tl_line *line, int axis, bool clips_up) {
+TL_KERNEL_INLINE tl_walk tl_walk_of(const tl_scene *scene, const tl_view *view, const tl_line *line,
+                                    int axis, bool clips_up) {
     const int side = tl_side_axis(axis), up = tl_up_axis(axis);
-    const int lowest = -(layout->extents[axis] / 2);
+    const int lowest = -(scene->extents[axis] / 2);
     const float lead = line->direction[axis];
     tl_walk walk = {tl_crossing(line, axis, side) / lead,
                     line->direction[side] / lead,
@@ -111,14 +111,14 @@ TL_KERNEL_INLINE tl_walk tl_walk_of(const tl_layout *layout, const tl_view *view
                     line->direction[up] / lead,
                     0,
                     0};
-    float first = (float)lowest, last = (float)(lowest + layout->extents[axis] - 1);
-    if (layout->has_source && lead > 0 && view->source[axis] >= first)
+    float first = (float)lowest, last = (float)(lowest + scene->extents[axis] - 1);
+    if (scene->has_source && lead > 0 && view->source[axis] >= first)
         first = floorf(view->source[axis]) + 1;
-    if (layout->has_source && lead < 0 && view->source[axis] <= last)
+    if (scene->has_source && lead < 0 && view->source[axis] <= last)
         last = ceilf(view->source[axis]) - 1;
-    tl_clip(walk.side, walk.side_slope, layout->extents[side], &first, &last);
+    tl_clip(walk.side, walk.side_slope, scene->extents[side], &first, &last);
     if (clips_up)
-        tl_clip(walk.up, walk.up_slope, layout->extents[up], &first, &last);
+        tl_clip(walk.up, walk.up_slope, scene->extents[up], &first, &last);
     if (first <= last) {
         walk.first = (int)ceilf(first);
         walk.end = (int)floorf(last) + 1;

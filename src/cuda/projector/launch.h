@@ -1,0 +1,78 @@
+/* What the GPU's projector pairs are handed, and their launchers.
+ *
+ * A task is done in passes. Each first packs part of its input into the layout that its kernel
+ * reads: forward a slab of planes across one leading axis, and in the adjoint a batch of views. */
+#ifndef TL_CUDA_PROJECTOR_LAUNCH_H
+#define TL_CUDA_PROJECTOR_LAUNCH_H
+
+#include "ct/projector/operation.h"
+#include "cuda/kernels.h"
+#include <stdlib.h> //KNOB
+
+/* Zeros round packed planes, and round the views of parallel and fan beam. */
+enum { TL_PAIR_MARGIN = 2 };
+/* The tensor kernel's lines come in blocks of this many places, and end with one of zeros. */
+enum { TL_PAIR_BLOCK = 16 };
+/* The adjoint for upright detectors takes up to this many rows on either side of the nearest. */
+enum { TL_PAIR_MOST_REACH = 6 };
+
+/* In parallel and fan beam, the ray passes pixel (x, y) at a distance of x * dx + y * dy + offset
+ * pixels within the plane. The ray is led by x if dy < 0. */
+typedef struct __align__(16) tl_course {
+    float dx, dy, offset;
+    float stride; /* in pixels, with the sign of the ray's direction along its leading axis */
+}
+tl_course;
+
+typedef struct tl_pair_pass {
+    tl_scene scene;       /* with the pass's slices */
+    const tl_view *views; /* on the device, from the pass's first */
+    const tl_column *columns;
+    int view_count, view_step;
+    tl_array volume, projections;
+    int axis, first_plane, planes; /* the planes count from index 0 */
+    bool adds, surrounds_source, is_half;
+
+    void *packed;
+    int places;        /* in a packed line of a plane or a view, with the margins */
+    int chunk;         /* parallel and fan beam: slices that a block works on */
+    int sharing_views; /* ... views near enough to each other to cross the same pixels: 1, 2 or 4 */
+    tl_course *courses; /* ... [view][place] */
+    int reach;          /* cone beam: rows either side for an upright detector, and otherwise 0 */
+    unsigned *peaks;    /* for half precision: each slice's largest magnitude, as bits */
+    cudaSurfaceObject_t surface; /* a layered 2D array, [plane][up][side], ... */
+    cudaTextureObject_t texture; /* ... and the same for reading */
+    int texture_height;
+    int knob; // KNOB
+} tl_pair_pass;
+
+typedef cudaError_t tl_pair_launcher(const tl_pair_pass *pass, cudaStream_t stream);
+
+/* Floats in a packed view of a cone beam. A tap past the footprint finds zeros. */
+static inline int64_t tl_cone_view_floats(const tl_scene *scene, int reach) {
+    return (int64_t)scene->columns * (scene->rows + (reach ? 4 * reach + 2 : 1));
+}
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+tl_pair_launcher tl_launch_courses;
+tl_pair_launcher tl_launch_slices_forward, tl_launch_slices_adjoint;
+tl_pair_launcher tl_launch_tensor_forward, tl_launch_tensor_adjoint;
+tl_pair_launcher tl_launch_cone_forward, tl_launch_texture_forward;
+/* The adjoints take the rays that `axis` leads. One upright packing serves both axes. */
+tl_pair_launcher tl_launch_cone_adjoint, tl_launch_upright_pack, tl_launch_upright_adjoint;
+
+/* Makes the first of the slices' peaks the largest. */
+tl_pair_launcher tl_launch_one_peak;
+
+#ifdef __cplusplus
+}
+#endif
+
+static inline int tl_knob(const char *name, int otherwise) { // KNOB
+    return getenv(name) ? atoi(getenv(name)) : otherwise;    // KNOB
+} // KNOB
+
+#endif

@@ -1,0 +1,283 @@
+/* The GPU's projector pairs as registry entries: what each can serve, its memory, and how it cuts a
+ * task into passes. */
+#include "core/sizes.h"
+#include "cuda/backproject_launch.h"
+#include "cuda/projector/launch.h"
+#include "cuda/texture.h"
+
+typedef struct variant {
+    tl_pair_launcher *forward, *adjoint;
+    bool is_cone, is_half;
+    /* Picoseconds a voxel column and view on an H100: for a chunk, and for each of its slices. */
+    double chunk_ps, slice_ps;
+} variant;
+
+enum { MOST_LAYERS = 2048, MOST_SLICES = 4096, FEWEST_LINES = 8 };
+#define PACKED_BYTES (tl_knob("K_MIB", 512) * TL_MIB)
+
+/* The most of each in a pass, and where the parts of the workspace begin. It starts with the
+ * views. */
+typedef struct budget {
+    int chunk, slices, planes, views, reach, texture_height;
+    int64_t columns_at, peaks_at, courses_at, packed_at, bytes, texture_bytes;
+} budget;
+
+typedef struct state {
+    budget space;
+    tl_texture texture;
+} state;
+
+static int chunk_for(const variant *kind, int slices) {
+    int chunk = kind->is_half ? 16 : slices > 2 ? 8 : 1;
+    while (slices > 2 && chunk < tl_min(slices, kind->is_half ? tl_knob("K_CHUNK", 64) : 64))
+        chunk *= 2;
+    return kind->is_cone ? 1 : chunk;
+}
+
+static int places_for(const variant *kind, int length) {
+    return kind->is_cone   ? (int)tl_round_up(length + 2 * TL_PAIR_MARGIN, 8)
+           : kind->is_half ? (int)tl_round_up(length, TL_PAIR_BLOCK) + TL_PAIR_BLOCK
+                           : length + 2 * TL_PAIR_MARGIN;
+}
+
+/* As many as fit, in passes of equal length. */
+static int lines_for(int64_t count, int64_t line_bytes, int64_t most) {
+    const int64_t fitting = tl_min(tl_max(PACKED_BYTES / line_bytes, FEWEST_LINES), most);
+    return (int)tl_ceil_div(count, tl_ceil_div(count, fitting));
+}
+
+static budget budget_for(const tl_instance *instance) {
+    const tl_project_problem *problem = instance->problem;
+    const variant *kind = instance->kernel->detail;
+    const tl_scene *scene = &problem->scene;
+    const int size = scene->extents[0], slices = scene->extents[2];
+    budget made = {chunk_for(kind, slices), .slices = slices};
+    int64_t plane_bytes = (kind->is_half ? 2 : 4) * (int64_t)places_for(kind, size), view_bytes;
+    int64_t course_bytes = 0, planes = size;
+    if (kind->is_cone) {
+        const bool z_leads =
+            tl_leading_axes(problem, (tl_view_range){0, problem->view_count, 1}) & 4;
+        if (problem->is_upright && problem->rows_per_slice <= TL_PAIR_MOST_REACH + 0.5)
+            made.reach = (int)fmax(ceil(problem->rows_per_slice - 0.5), 1);
+        made.texture_height = z_leads ? (int)tl_max(size, slices) : slices;
+        planes = z_leads ? made.texture_height : size;
+        plane_bytes *= made.texture_height + 2 * TL_PAIR_MARGIN;
+        view_bytes = 4 * tl_cone_view_floats(scene, made.reach);
+    } else {
+        view_bytes = (kind->is_half ? 2 : 4) * (int64_t)places_for(kind, scene->columns);
+        const int64_t fitting =
+            PACKED_BYTES / tl_max(plane_bytes * size, view_bytes * problem->view_count);
+        made.slices = (int)tl_round_up(
+            tl_min(tl_max(tl_min(fitting, MOST_SLICES) / made.chunk, 1) * made.chunk, slices),
+            made.chunk);
+        plane_bytes *= made.slices, view_bytes *= made.slices;
+        course_bytes = places_for(kind, scene->columns) * (int64_t)sizeof(tl_course);
+    }
+    made.planes = lines_for(planes, plane_bytes, tl_knob("K_PLANES", MOST_LAYERS));
+    made.views = lines_for(problem->view_count, view_bytes + course_bytes, 32768);
+    const bool is_texture = kind->is_cone && kind->is_half;
+    made.texture_bytes = is_texture ? made.planes * plane_bytes : 0;
+    made.columns_at = tl_round_up(problem->view_count * (int64_t)sizeof(tl_view), 256);
+    made.peaks_at = made.columns_at + tl_round_up(scene->columns * (int64_t)sizeof(tl_column), 256);
+    made.courses_at = made.peaks_at + tl_round_up(4 * (int64_t)made.slices, 256);
+    made.packed_at = made.courses_at + tl_round_up(made.views * course_bytes, 256);
+    made.bytes = made.packed_at +
+                 tl_max(is_texture ? 0 : made.planes * plane_bytes, made.views * view_bytes);
+    return made;
+}
+
+static tl_footprint footprint(const tl_instance *instance) {
+    const budget space = budget_for(instance);
+    return (tl_footprint){space.bytes, space.texture_bytes};
+}
+
+static const char *declines(const tl_instance *instance) {
+    const tl_project_problem *problem = instance->problem;
+    const variant *kind = instance->kernel->detail;
+    const int *extents = problem->scene.extents;
+    if (problem->scene.is_cone != kind->is_cone)
+        return kind->is_cone ? "takes cone beams only" : "takes no cone beam";
+    if (kind->is_half && kind->is_cone &&
+        tl_max(extents[0], extents[2]) > instance->device->texture_width)
+        return "takes no volume that is wider than a texture";
+    if (kind->is_half && !kind->is_cone && instance->device->capability < 80)
+        return "needs compute capability 8.0";
+    if (kind->is_half && !kind->is_cone && problem->surrounds_source)
+        return "takes no volume that reaches the source";
+    return NULL;
+}
+
+static double estimate(const tl_instance *instance) {
+    const tl_project_problem *problem = instance->problem;
+    const variant *kind = instance->kernel->detail;
+    const int slices = problem->scene.extents[2], chunk = chunk_for(kind, slices);
+    return 1e-12 * (kind->chunk_ps + chunk * kind->slice_ps) * (double)tl_ceil_div(slices, chunk) *
+           tl_project_updates(problem) / slices * 132 / instance->device->processors;
+}
+
+static tl_status create(tl_instance *instance, tl_stream *stream, tl_error *error) {
+    const tl_project_problem *problem = instance->problem;
+    const tl_backend *backend = instance->device->backend;
+    state *made;
+    TL_TRY(TL_NEW(made, 1, "a kernel", error));
+    instance->state = made;
+    made->space = budget_for(instance);
+    TL_TRY(backend->copy(instance->workspace, problem->views,
+                         problem->view_count * (int64_t)sizeof(tl_view), stream, error));
+    TL_TRY(backend->copy((char *)instance->workspace + made->space.columns_at, problem->columns,
+                         problem->scene.columns * (int64_t)sizeof(tl_column), stream, error));
+    const tl_texture_shape shape = {problem->scene.extents[0], made->space.texture_height,
+                                    made->space.planes,        1,
+                                    .is_half = true,           .filters = true};
+    return made->space.texture_bytes ? tl_texture_open(&made->texture, shape, error) : TL_OK;
+}
+
+static void destroy(tl_instance *instance) {
+    state *made = instance->state;
+    if (made)
+        tl_texture_close(&made->texture);
+    free(made);
+}
+
+/* `lines` is [line][slice][place]. */
+static cudaError_t find_peaks(const tl_pair_pass *pass, tl_array lines, cudaStream_t stream) {
+    const tl_pass same = {.views = (int)lines.shape[0],
+                          .slices = (int)lines.shape[1],
+                          .columns = (int)lines.shape[2],
+                          .filtered = lines,
+                          .packed.peaks = pass->peaks};
+    const cudaError_t result = tl_launch_peaks(&same, stream);
+    return result || !pass->scene.is_cone ? result : tl_launch_one_peak(pass, stream);
+}
+
+/* The number of views a warp takes for which its 32 rays cross the fewest pixels of a plane. */
+static int sharing_views(const tl_project_problem *problem, tl_view_range views) {
+    const tl_ct_geometry *scan = &problem->geometry;
+    const double *angles_rad = scan->angles_rad + views.first;
+    const double magnification =
+        scan->beam == TL_BEAM_FAN ? scan->source_detector_mm / scan->source_axis_mm : 1;
+    const double spacing = scan->pitch_mm / magnification / problem->grid.voxel_mm;
+    double turn_rad = 0;
+    for (int64_t i = 1; i < views.count; i++)
+        turn_rad += fabs(
+            remainder(angles_rad[i * views.step] - angles_rad[(i - 1) * views.step], 2 * M_PI));
+    const double shift =
+        turn_rad / (double)tl_max(views.count - 1, 1) * problem->scene.extents[0] / 4;
+    return tl_knob("K_SHARE", views.count >= 4 && shift < 4 * spacing    ? 4
+                              : views.count >= 2 && shift < 16 * spacing ? 2
+                                                                         : 1);
+}
+
+static cudaError_t project(const tl_instance *instance, tl_pair_pass pass, tl_view_range views,
+                           cudaStream_t stream) {
+    const variant *kind = instance->kernel->detail;
+    const int planes = ((const state *)instance->state)->space.planes;
+    const unsigned axes = tl_leading_axes(instance->problem, views);
+    tl_array lines = pass.volume;
+    lines.shape[0] = pass.volume.shape[1], lines.strides[0] = pass.volume.strides[1];
+    lines.shape[1] = pass.volume.shape[0], lines.strides[1] = pass.volume.strides[0];
+    cudaError_t result = kind->is_half ? find_peaks(&pass, lines, stream) : cudaSuccess;
+    pass.places = places_for(kind, pass.scene.extents[0]);
+    pass.sharing_views = kind->is_cone ? 1 : sharing_views(instance->problem, views);
+    for (pass.axis = 0; pass.axis < 3; pass.axis++) {
+        const int extent = axes >> pass.axis & 1 ? pass.scene.extents[pass.axis] : 0;
+        for (pass.first_plane = 0; !result && pass.first_plane < extent;
+             pass.first_plane += planes) {
+            pass.planes = (int)tl_min(planes, extent - pass.first_plane);
+            pass.adds = pass.first_plane > 0;
+            result = kind->forward(&pass, stream);
+        }
+    }
+    return result;
+}
+
+static cudaError_t collect_batch(const variant *kind, tl_pair_pass pass, unsigned axes,
+                                 cudaStream_t stream) {
+    if (!kind->is_cone) {
+        pass.places = places_for(kind, pass.scene.columns);
+        cudaError_t result = tl_launch_courses(&pass, stream);
+        if (!result && kind->is_half)
+            result = find_peaks(&pass, pass.projections, stream);
+        return result ? result : kind->adjoint(&pass, stream);
+    }
+    cudaError_t result = pass.reach ? tl_launch_upright_pack(&pass, stream) : cudaSuccess;
+    for (pass.axis = 0; !result && pass.axis < 3; pass.axis++)
+        if (axes >> pass.axis & 1) {
+            result = (pass.reach ? tl_launch_upright_adjoint : kind->adjoint)(&pass, stream);
+            pass.adds = true;
+        }
+    return result;
+}
+
+static cudaError_t collect(const tl_instance *instance, tl_pair_pass pass, tl_view_range views,
+                           cudaStream_t stream) {
+    const int batch = ((const state *)instance->state)->space.views;
+    cudaError_t result = cudaSuccess;
+    for (int64_t left = views.count; !result && left > 0; left -= batch, pass.adds = true) {
+        pass.projections.shape[0] = views.count = pass.view_count = (int)tl_min(batch, left);
+        result = collect_batch(instance->kernel->detail, pass,
+                               tl_leading_axes(instance->problem, views), stream);
+        views.first += views.count * views.step;
+        pass.views += views.count * views.step;
+        pass.projections.data =
+            (float *)pass.projections.data + views.count * pass.projections.strides[0];
+    }
+    return result;
+}
+
+static tl_status run(const tl_instance *instance, const void *any_task, tl_stream *stream,
+                     tl_error *error) {
+    const tl_project_problem *problem = instance->problem;
+    const tl_project_task *task = any_task;
+    const state *made = instance->state;
+    char *workspace = instance->workspace;
+    tl_pair_pass pass = {problem->scene,
+                         (const tl_view *)workspace + task->views.first,
+                         (const tl_column *)(workspace + made->space.columns_at),
+                         (int)task->views.count,
+                         (int)task->views.step,
+                         task->volume,
+                         task->projections,
+                         .surrounds_source = problem->surrounds_source,
+                         .is_half = ((const variant *)instance->kernel->detail)->is_half,
+                         .packed = workspace + made->space.packed_at,
+                         .chunk = made->space.chunk,
+                         .courses = (tl_course *)(workspace + made->space.courses_at),
+                         .reach = made->space.reach,
+                         .peaks = (unsigned *)(workspace + made->space.peaks_at),
+                         .surface = made->texture.surface,
+                         .texture = made->texture.texture,
+                         .texture_height = made->space.texture_height};
+    pass.knob = tl_knob("K_PRE", 1); // KNOB
+    for (int64_t first = 0; first < task->volume.shape[0]; first += made->space.slices) {
+        if (!problem->scene.is_cone) {
+            const int64_t slices = tl_min(made->space.slices, task->volume.shape[0] - first);
+            pass.volume.shape[0] = pass.projections.shape[1] = pass.scene.rows =
+                pass.scene.extents[2] = (int)slices;
+            pass.volume.data = (float *)task->volume.data + first * task->volume.strides[0];
+            pass.projections.data =
+                (float *)task->projections.data + first * task->projections.strides[1];
+        }
+        TL_TRY(tl_cuda_status((task->is_adjoint ? collect : project)(instance, pass, task->views,
+                                                                     (cudaStream_t)stream),
+                              "projecting", error));
+    }
+    return TL_OK;
+}
+
+#define KERNEL(id, path, precision, ...)                                   \
+    const tl_kernel tl_cuda_pair_##id = {                                  \
+        .info = {TL_OPERATION_PROJECT, "cuda-pair-" #id, TL_PATH_##path,   \
+                 TL_PRECISION_##precision},                                \
+        .detail = &(const variant){tl_launch_##id##_forward, __VA_ARGS__}, \
+        .declines = declines,                                              \
+        .estimate = estimate,                                              \
+        .footprint = footprint,                                            \
+        .create = create,                                                  \
+        .run = run,                                                        \
+        .destroy = destroy}
+
+KERNEL(slices, READONLY, EXACT, tl_launch_slices_adjoint, false, false, 1.5, 0.4);
+KERNEL(tensor, TENSOR, FAST, tl_launch_tensor_adjoint, false, true, 4, 0.06);
+KERNEL(cone, READONLY, EXACT, tl_launch_cone_adjoint, true, false, 0, 1.2);
+KERNEL(texture, TEXTURE, FAST, tl_launch_cone_adjoint, true, true, 0, 0.9);
