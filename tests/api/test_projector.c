@@ -1,5 +1,6 @@
 /* The projector pair on every geometry: against closed forms, against itself, and at its limits. */
 #include "operations_support.h"
+#include <sys/mman.h>
 
 enum { PARALLEL, FAN, ARC, CONE, CONE_ARC, TURNED, LEANING_ARC, HELIX, LAMINOGRAPHY, SETUPS };
 enum { VIEWS = 12 };
@@ -264,6 +265,42 @@ static void many_views_and_columns_are_served(void **state) {
     test_free(angles_rad);
 }
 
+/* The same elements, with the last frame over 2^32 of them from the first. Only the pages that are
+ * touched take memory. */
+static tl_array far_apart(const tl_array *array, size_t *bytes) {
+    tl_array spread = *array;
+    spread.strides[0] = ((int64_t)1 << 32) / (array->shape[0] - 1) + 1;
+    *bytes = 4 * (size_t)(spread.strides[0] * array->shape[0]);
+    spread.data = mmap(NULL, *bytes, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (spread.data == MAP_FAILED)
+        skip();
+    MUST(tl_array_copy(&spread, array, &error));
+    return spread;
+}
+
+static void offsets_have_64_bits(void **state) {
+    (void)state;
+    scene set;
+    pair made;
+    size_t bytes[2];
+    for (int setup = 0; setup < SETUPS; setup++) {
+        make_scene(&set, setup, 2);
+        open_pair(&made, &set, NULL);
+        const tl_array x = far_apart(&made.volume, &bytes[0]),
+                       y = far_apart(&made.samples, &bytes[1]);
+        MUST(tl_projector_forward(made.plan, &x, NULL, &y, NULL, &error));
+        MUST(tl_projector_adjoint(made.plan, &y, NULL, &x, NULL, &error));
+        MUST(tl_array_copy(&made.samples, &y, &error));
+        run_pair(&made);
+        MUST(tl_array_copy(&made.volume, &x, &error));
+        assert_same_bits(&made.samples, &made.projected);
+        assert_same_bits(&made.volume, &made.spread);
+        munmap(x.data, bytes[0]), munmap(y.data, bytes[1]);
+        close_pair(&made);
+    }
+}
+
 static int cancel(void *user, double fraction) {
     (void)user, (void)fraction;
     return 1;
@@ -315,6 +352,7 @@ int main(int count, char **arguments) {
                                        cmocka_unit_test(slices_may_come_in_any_number),
                                        cmocka_unit_test(threads_change_no_bit),
                                        cmocka_unit_test(many_views_and_columns_are_served),
+                                       cmocka_unit_test(offsets_have_64_bits),
                                        cmocka_unit_test(bad_arguments_are_refused)};
     const int failed = cmocka_run_group_tests(tests, NULL, NULL);
     tl_context_destroy(context);

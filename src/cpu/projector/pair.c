@@ -218,14 +218,14 @@ static double estimate(const tl_instance *instance) {
         .run = run}
 
 KERNEL(slices, baseline, TL_FORM_SLICES, 4, 1.2, 0.22);
-KERNEL(slice, baseline, TL_FORM_SLICE, 4, 0, 1.4);
+KERNEL(slice, baseline, TL_FORM_SLICE, 4, 0, 1.5);
 KERNEL(rays, baseline, TL_FORM_RAYS, 4, 0, 3.4);
 KERNEL(upright, baseline, TL_FORM_UPRIGHT, 4, 20, 2.0);
 #ifdef __x86_64__
-KERNEL(slices, avx2, TL_FORM_SLICES, 8, 1.0, 0.12);
-KERNEL(slice, avx2, TL_FORM_SLICE, 8, 0, 1.2);
+KERNEL(slices, avx2, TL_FORM_SLICES, 8, 1.0, 0.1);
+KERNEL(slice, avx2, TL_FORM_SLICE, 8, 0, 1.4);
 KERNEL(rays, avx2, TL_FORM_RAYS, 8, 0, 3.0);
 KERNEL(slices, avx512, TL_FORM_SLICES, 16, 1.0, 0.09);
-KERNEL(upright, avx2, TL_FORM_UPRIGHT, 8, 20, 0.7);
-KERNEL(upright, avx512, TL_FORM_UPRIGHT, 16, 20, 0.4);
+KERNEL(upright, avx2, TL_FORM_UPRIGHT, 8, 20, 0.8);
+KERNEL(upright, avx512, TL_FORM_UPRIGHT, 16, 20, 0.45);
 #endif

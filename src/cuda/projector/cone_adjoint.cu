@@ -145,12 +145,6 @@ cudaError_t tl_launch_cone_adjoint(const tl_pair_pass *pass, cudaStream_t stream
     pack<<<dim3(pass->view_count, blocks_for(pass->scene.columns, 32),
                 blocks_for(pass->scene.rows + 1, 8)),
            dim3(32, 8), 0, stream>>>(*pass);
-    if (tl_knob("K_RUN", 4) == 2)
-        launch<2, 4>(*pass, stream);
-    else // KNOB
-        if (tl_knob("K_RUN", 4) == 6)
-            launch<3, 6>(*pass, stream);
-        else // KNOB
-            launch<4, 4>(*pass, stream);
+    launch<4, 4>(*pass, stream);
     return cudaGetLastError();
 }

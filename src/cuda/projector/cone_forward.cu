@@ -107,7 +107,8 @@ __device__ __forceinline__ float by_loads(const tl_pair_pass &pass, const tl_wal
 
 /* For loads a warp is part of a row. For the texture it is 8 x 4, and each quad of lanes 2 x 2. */
 template <int AXIS, bool IS_TEXTURE>
-__global__ void __launch_bounds__(1024) project(const __grid_constant__ tl_pair_pass pass) {
+__global__ void __launch_bounds__(TILE *ROWS, 2)
+    project(const __grid_constant__ tl_pair_pass pass) {
     const int across = blocks_for(pass.scene.columns, TILE), view = blockIdx.x / across;
     const int lane = threadIdx.x, warp = threadIdx.y;
     const int column = blockIdx.x % across * TILE +
@@ -137,11 +138,11 @@ cudaError_t launch(const tl_pair_pass &pass, cudaStream_t stream) {
     pack<AXIS, IS_TEXTURE><<<dim3(IS_TEXTURE ? min(heights, pass.texture_height) : heights,
                                   blocks_for(pass.places, TILE), blocks_for(pass.planes, TILE)),
                              dim3(TILE, 8), 0, stream>>>(pass);
-    const int rows = tl_knob("K_ROWS", ROWS);
+
     project<AXIS, IS_TEXTURE>
         <<<dim3(blocks_for(pass.scene.columns, TILE) * (unsigned)pass.view_count,
-                blocks_for(pass.scene.rows, rows)),
-           dim3(TILE, rows), 0, stream>>>(pass);
+                blocks_for(pass.scene.rows, ROWS)),
+           dim3(TILE, ROWS), 0, stream>>>(pass);
     return cudaGetLastError();
 }
 

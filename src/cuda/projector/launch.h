@@ -7,7 +7,6 @@
 
 #include "ct/projector/operation.h"
 #include "cuda/kernels.h"
-#include <stdlib.h> //KNOB
 
 /* Zeros round packed planes, and round the views of parallel and fan beam. */
 enum { TL_PAIR_MARGIN = 2 };
@@ -43,7 +42,6 @@ typedef struct tl_pair_pass {
     cudaSurfaceObject_t surface; /* a layered 2D array, [plane][up][side], ... */
     cudaTextureObject_t texture; /* ... and the same for reading */
     int texture_height;
-    int knob; // KNOB
 } tl_pair_pass;
 
 typedef cudaError_t tl_pair_launcher(const tl_pair_pass *pass, cudaStream_t stream);
@@ -70,9 +68,5 @@ tl_pair_launcher tl_launch_one_peak;
 #ifdef __cplusplus
 }
 #endif
-
-static inline int tl_knob(const char *name, int otherwise) { // KNOB
-    return getenv(name) ? atoi(getenv(name)) : otherwise;    // KNOB
-} // KNOB
 
 #endif

@@ -2,7 +2,7 @@
  * task into passes. */
 #include "core/sizes.h"
 #include "cuda/backproject_launch.h"
-#include "cuda/projector/launch.h"
+#include "cuda/projector/budget.h"
 #include "cuda/texture.h"
 
 typedef struct variant {
@@ -12,82 +12,18 @@ typedef struct variant {
     double chunk_ps, slice_ps;
 } variant;
 
-enum { MOST_LAYERS = 2048, MOST_SLICES = 4096, FEWEST_LINES = 8 };
-#define PACKED_BYTES (tl_knob("K_MIB", 512) * TL_MIB)
-
-/* The most of each in a pass, and where the parts of the workspace begin. It starts with the
- * views. */
-typedef struct budget {
-    int chunk, slices, planes, views, reach, texture_height;
-    int64_t columns_at, peaks_at, courses_at, packed_at, bytes, texture_bytes;
-} budget;
-
 typedef struct state {
-    budget space;
+    tl_pair_budget space;
     tl_texture texture;
 } state;
 
-static int chunk_for(const variant *kind, int slices) {
-    int chunk = kind->is_half ? 16 : slices > 2 ? 8 : 1;
-    while (slices > 2 && chunk < tl_min(slices, kind->is_half ? tl_knob("K_CHUNK", 64) : 64))
-        chunk *= 2;
-    return kind->is_cone ? 1 : chunk;
-}
-
-static int places_for(const variant *kind, int length) {
-    return kind->is_cone   ? (int)tl_round_up(length + 2 * TL_PAIR_MARGIN, 8)
-           : kind->is_half ? (int)tl_round_up(length, TL_PAIR_BLOCK) + TL_PAIR_BLOCK
-                           : length + 2 * TL_PAIR_MARGIN;
-}
-
-/* As many as fit, in passes of equal length. */
-static int lines_for(int64_t count, int64_t line_bytes, int64_t most) {
-    const int64_t fitting = tl_min(tl_max(PACKED_BYTES / line_bytes, FEWEST_LINES), most);
-    return (int)tl_ceil_div(count, tl_ceil_div(count, fitting));
-}
-
-static budget budget_for(const tl_instance *instance) {
-    const tl_project_problem *problem = instance->problem;
-    const variant *kind = instance->kernel->detail;
-    const tl_scene *scene = &problem->scene;
-    const int size = scene->extents[0], slices = scene->extents[2];
-    budget made = {chunk_for(kind, slices), .slices = slices};
-    int64_t plane_bytes = (kind->is_half ? 2 : 4) * (int64_t)places_for(kind, size), view_bytes;
-    int64_t course_bytes = 0, planes = size;
-    if (kind->is_cone) {
-        const bool z_leads =
-            tl_leading_axes(problem, (tl_view_range){0, problem->view_count, 1}) & 4;
-        if (problem->is_upright && problem->rows_per_slice <= TL_PAIR_MOST_REACH + 0.5)
-            made.reach = (int)fmax(ceil(problem->rows_per_slice - 0.5), 1);
-        made.texture_height = z_leads ? (int)tl_max(size, slices) : slices;
-        planes = z_leads ? made.texture_height : size;
-        plane_bytes *= made.texture_height + 2 * TL_PAIR_MARGIN;
-        view_bytes = 4 * tl_cone_view_floats(scene, made.reach);
-    } else {
-        view_bytes = (kind->is_half ? 2 : 4) * (int64_t)places_for(kind, scene->columns);
-        const int64_t fitting =
-            PACKED_BYTES / tl_max(plane_bytes * size, view_bytes * problem->view_count);
-        made.slices = (int)tl_round_up(
-            tl_min(tl_max(tl_min(fitting, MOST_SLICES) / made.chunk, 1) * made.chunk, slices),
-            made.chunk);
-        plane_bytes *= made.slices, view_bytes *= made.slices;
-        course_bytes = places_for(kind, scene->columns) * (int64_t)sizeof(tl_course);
-    }
-    made.planes = lines_for(planes, plane_bytes, tl_knob("K_PLANES", MOST_LAYERS));
-    made.views = lines_for(problem->view_count, view_bytes + course_bytes, 32768);
-    const bool is_texture = kind->is_cone && kind->is_half;
-    made.texture_bytes = is_texture ? made.planes * plane_bytes : 0;
-    made.columns_at = tl_round_up(problem->view_count * (int64_t)sizeof(tl_view), 256);
-    made.peaks_at = made.columns_at + tl_round_up(scene->columns * (int64_t)sizeof(tl_column), 256);
-    made.courses_at = made.peaks_at + tl_round_up(4 * (int64_t)made.slices, 256);
-    made.packed_at = made.courses_at + tl_round_up(made.views * course_bytes, 256);
-    made.bytes = made.packed_at +
-                 tl_max(is_texture ? 0 : made.planes * plane_bytes, made.views * view_bytes);
-    return made;
+static tl_pair_budget budget_for(const tl_instance *instance) {
+    return tl_pair_budget_for(instance->problem,
+                              ((const variant *)instance->kernel->detail)->is_half);
 }
 
 static tl_footprint footprint(const tl_instance *instance) {
-    const budget space = budget_for(instance);
+    const tl_pair_budget space = budget_for(instance);
     return (tl_footprint){space.bytes, space.texture_bytes};
 }
 
@@ -110,7 +46,7 @@ static const char *declines(const tl_instance *instance) {
 static double estimate(const tl_instance *instance) {
     const tl_project_problem *problem = instance->problem;
     const variant *kind = instance->kernel->detail;
-    const int slices = problem->scene.extents[2], chunk = chunk_for(kind, slices);
+    const int slices = problem->scene.extents[2], chunk = budget_for(instance).chunk;
     return 1e-12 * (kind->chunk_ps + chunk * kind->slice_ps) * (double)tl_ceil_div(slices, chunk) *
            tl_project_updates(problem) / slices * 132 / instance->device->processors;
 }
@@ -163,21 +99,22 @@ static int sharing_views(const tl_project_problem *problem, tl_view_range views)
             remainder(angles_rad[i * views.step] - angles_rad[(i - 1) * views.step], 2 * M_PI));
     const double shift =
         turn_rad / (double)tl_max(views.count - 1, 1) * problem->scene.extents[0] / 4;
-    return tl_knob("K_SHARE", views.count >= 4 && shift < 4 * spacing    ? 4
-                              : views.count >= 2 && shift < 16 * spacing ? 2
-                                                                         : 1);
+    return views.count >= 4 && shift < 4 * spacing    ? 4
+           : views.count >= 2 && shift < 16 * spacing ? 2
+                                                      : 1;
 }
 
 static cudaError_t project(const tl_instance *instance, tl_pair_pass pass, tl_view_range views,
                            cudaStream_t stream) {
     const variant *kind = instance->kernel->detail;
-    const int planes = ((const state *)instance->state)->space.planes;
+    const tl_pair_budget *space = &((const state *)instance->state)->space;
+    const int planes = space->planes;
     const unsigned axes = tl_leading_axes(instance->problem, views);
     tl_array lines = pass.volume;
     lines.shape[0] = pass.volume.shape[1], lines.strides[0] = pass.volume.strides[1];
     lines.shape[1] = pass.volume.shape[0], lines.strides[1] = pass.volume.strides[0];
     cudaError_t result = kind->is_half ? find_peaks(&pass, lines, stream) : cudaSuccess;
-    pass.places = places_for(kind, pass.scene.extents[0]);
+    pass.places = space->plane_places;
     pass.sharing_views = kind->is_cone ? 1 : sharing_views(instance->problem, views);
     for (pass.axis = 0; pass.axis < 3; pass.axis++) {
         const int extent = axes >> pass.axis & 1 ? pass.scene.extents[pass.axis] : 0;
@@ -194,7 +131,7 @@ static cudaError_t project(const tl_instance *instance, tl_pair_pass pass, tl_vi
 static cudaError_t collect_batch(const variant *kind, tl_pair_pass pass, unsigned axes,
                                  cudaStream_t stream) {
     if (!kind->is_cone) {
-        pass.places = places_for(kind, pass.scene.columns);
+
         cudaError_t result = tl_launch_courses(&pass, stream);
         if (!result && kind->is_half)
             result = find_peaks(&pass, pass.projections, stream);
@@ -211,7 +148,9 @@ static cudaError_t collect_batch(const variant *kind, tl_pair_pass pass, unsigne
 
 static cudaError_t collect(const tl_instance *instance, tl_pair_pass pass, tl_view_range views,
                            cudaStream_t stream) {
-    const int batch = ((const state *)instance->state)->space.views;
+    const tl_pair_budget *space = &((const state *)instance->state)->space;
+    const int batch = space->views;
+    pass.places = space->view_places;
     cudaError_t result = cudaSuccess;
     for (int64_t left = views.count; !result && left > 0; left -= batch, pass.adds = true) {
         pass.projections.shape[0] = views.count = pass.view_count = (int)tl_min(batch, left);
@@ -248,7 +187,6 @@ static tl_status run(const tl_instance *instance, const void *any_task, tl_strea
                          .surface = made->texture.surface,
                          .texture = made->texture.texture,
                          .texture_height = made->space.texture_height};
-    pass.knob = tl_knob("K_PRE", 1); // KNOB
     for (int64_t first = 0; first < task->volume.shape[0]; first += made->space.slices) {
         if (!problem->scene.is_cone) {
             const int64_t slices = tl_min(made->space.slices, task->volume.shape[0] - first);
@@ -277,7 +215,7 @@ static tl_status run(const tl_instance *instance, const void *any_task, tl_strea
         .run = run,                                                        \
         .destroy = destroy}
 
-KERNEL(slices, READONLY, EXACT, tl_launch_slices_adjoint, false, false, 1.5, 0.4);
-KERNEL(tensor, TENSOR, FAST, tl_launch_tensor_adjoint, false, true, 4, 0.06);
-KERNEL(cone, READONLY, EXACT, tl_launch_cone_adjoint, true, false, 0, 1.2);
-KERNEL(texture, TEXTURE, FAST, tl_launch_cone_adjoint, true, true, 0, 0.9);
+KERNEL(slices, READONLY, EXACT, tl_launch_slices_adjoint, false, false, 1.5, 0.35);
+KERNEL(tensor, TENSOR, FAST, tl_launch_tensor_adjoint, false, true, 4, 0.09);
+KERNEL(cone, READONLY, EXACT, tl_launch_cone_adjoint, true, false, 0, 1.3);
+KERNEL(texture, TEXTURE, FAST, tl_launch_cone_adjoint, true, true, 0, 1.0);

@@ -13,7 +13,7 @@ namespace {
 
 constexpr int WARPS = 8, THREADS = 32 * WARPS, TILE = 16;
 
-static __device__ __forceinline__ unsigned two_halves(float low, float high) {
+__device__ __forceinline__ unsigned two_halves(float low, float high) {
     const __half2 both = __floats2half2_rn(low, high);
     return *(const unsigned *)&both;
 }
@@ -133,8 +133,7 @@ template <int PARTS> struct Products {
 
 /* A warp has 32 / sharing_views columns in each of as many views, and a block 4 x 2 warps. */
 template <int PARTS>
-__global__ void __launch_bounds__(THREADS, PARTS > 4 ? 1 : 2)
-    project(const __grid_constant__ tl_pair_pass pass) {
+__global__ void __launch_bounds__(THREADS, 2) project(const __grid_constant__ tl_pair_pass pass) {
 #if __CUDA_ARCH__ >= 800
     const int lane = threadIdx.x % 32, warp = threadIdx.x / 32, wide = 32 / pass.sharing_views;
     const int2 block = block_in_strips(blocks_for(pass.scene.columns, 4 * wide),
@@ -191,8 +190,7 @@ __global__ void __launch_bounds__(THREADS, PARTS > 4 ? 1 : 2)
 
 /* A warp has 8 columns of 4 lines, and a block a square. */
 template <int PARTS>
-__global__ void __launch_bounds__(THREADS, PARTS > 4 ? 1 : 2)
-    collect(const __grid_constant__ tl_pair_pass pass) {
+__global__ void __launch_bounds__(THREADS, 2) collect(const __grid_constant__ tl_pair_pass pass) {
 #if __CUDA_ARCH__ >= 800
     const int lane = threadIdx.x % 32, warp = threadIdx.x / 32, size = pass.scene.extents[0];
     const int2 block = block_in_strips(blocks_for(size, TILE), blocks_for(size, TILE));
@@ -232,8 +230,8 @@ __global__ void __launch_bounds__(THREADS, PARTS > 4 ? 1 : 2)
 
 using Kernel = void (*)(tl_pair_pass);
 
-/* `kernels` are for chunks of 16, 32, 64 and 128. */
-cudaError_t launch(const Kernel (&kernels)[4], int blocks, const tl_pair_pass &pass,
+/* `kernels` are for chunks of 16, 32 and 64. */
+cudaError_t launch(const Kernel (&kernels)[3], int blocks, const tl_pair_pass &pass,
                    const Lines &lines, cudaStream_t stream) {
     const int chunks = blocks_for(pass.scene.extents[2], pass.chunk);
     pack<<<dim3(pass.places / TL_PAIR_BLOCK * blocks_for(lines.count, 8), chunks), dim3(4, 8, 8), 0,
@@ -247,12 +245,11 @@ cudaError_t launch(const Kernel (&kernels)[4], int blocks, const tl_pair_pass &p
 cudaError_t tl_launch_tensor_forward(const tl_pair_pass *pass, cudaStream_t stream) {
     const int blocks = blocks_for(pass->scene.columns, 4 * 32 / pass->sharing_views) *
                        blocks_for(pass->view_count, 2 * pass->sharing_views);
-    return launch({project<1>, project<2>, project<4>, project<8>}, blocks, *pass,
-                  Lines(*pass, false), stream);
+    return launch({project<1>, project<2>, project<4>}, blocks, *pass, Lines(*pass, false), stream);
 }
 
 cudaError_t tl_launch_tensor_adjoint(const tl_pair_pass *pass, cudaStream_t stream) {
     const int side = blocks_for(pass->scene.extents[0], TILE);
-    return launch({collect<1>, collect<2>, collect<4>, collect<8>}, side * side, *pass,
-                  Lines(*pass, true), stream);
+    return launch({collect<1>, collect<2>, collect<4>}, side * side, *pass, Lines(*pass, true),
+                  stream);
 }

@@ -151,7 +151,7 @@ __global__ void __launch_bounds__(THREADS, RUNS > 4 ? 2 : 3)
                                        ((int64_t)(views + index) * scene.columns + first) * height;
                 /* The block's warps want nearly the same samples, so each asks ahead for one run of
                  * them. */
-                if (pass.knob && first + lane <= last && (unsigned)mine.cell <= TILE)
+                if (first + lane <= last && (unsigned)mine.cell <= TILE)
                     for (int i = 0; i < 2; i++) {
                         const float share = __saturatef(
                             fmaf((float)(RUNS * (4 * warp + 2 * i)), mine.share_step, mine.share));
@@ -211,8 +211,6 @@ cudaError_t tl_launch_upright_adjoint(const tl_pair_pass *pass, cudaStream_t str
     const int slices = pass->scene.extents[2];
     if (pass->reach > 1)
         return launch<4, false>(*pass, stream);
-    if (tl_knob("K_RUNS", 8) == 4)
-        return launch<4, true>(*pass, stream); // KNOB
     return slices > 512 || (slices - 1) % 256 >= 128 ? launch<8, true>(*pass, stream)
                                                      : launch<4, true>(*pass, stream);
 }

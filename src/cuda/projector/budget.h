@@ -1,0 +1,17 @@
+/* How a projector pair of the GPU divides a problem, and its workspace. */
+#ifndef TL_CUDA_PROJECTOR_BUDGET_H
+#define TL_CUDA_PROJECTOR_BUDGET_H
+
+#include "cuda/projector/launch.h"
+
+/* The most of each in a pass, and where the parts of the workspace begin. It starts with the
+ * views. */
+typedef struct tl_pair_budget {
+    int chunk, slices, planes, views, reach, texture_height;
+    int plane_places, view_places;
+    int64_t columns_at, peaks_at, courses_at, packed_at, bytes, texture_bytes;
+} tl_pair_budget;
+
+tl_pair_budget tl_pair_budget_for(const tl_project_problem *problem, bool is_half);
+
+#endif
