@@ -106,6 +106,7 @@ static tl_status rehearse(invocation *call, scan *input, setup *made, tl_error *
                             json_string(work->settings.center.numbers.count ? "given" : "assumed"));
     else
         TL_TRY(survey_scan(input, made, work, false, error));
+    json_object_set_new(work->results, "scan-kind", json_string(setup_kind(made)));
     return show_setup(work, input, made, error);
 }
 

@@ -33,34 +33,23 @@ void say_scan(FILE *stream, const job *work, const scan *input) {
             input->bin_rows, input->bin_columns, input->rows, input->columns);
 }
 
-static const char *kind_of_scan(const setup *made) {
-    const tl_ct_coverage *coverage = &made->coverage;
-    return made->geometry.vectors && !coverage->is_circular ? "not a circular orbit"
-           : coverage->offset_detector                      ? "a full turn with an offset detector"
-           : coverage->full_turn                            ? "a full turn"
-           : coverage->missing_rad * DEGREES >= 0.05        ? "a limited angle"
-           : made->geometry.beam == TL_BEAM_PARALLEL        ? "a half turn"
-                                                            : "a short scan";
-}
-
 static void say_geometry(FILE *stream, const job *work, const setup *made) {
     const settings *set = &work->settings;
     const tl_ct_geometry *geometry = &made->geometry;
     const char *unit = made->has_pitch ? " mm" : "";
     char text[256] = "";
     if (geometry->beam != TL_BEAM_PARALLEL)
-        io_append(text, sizeof text, ", %s, source-axis %g%s, source-detector %g%s",
+        io_append(text, sizeof text, ", %s, source-axis %.7g%s, source-detector %.7g%s",
                   set->vectors                               ? "by vectors"
                   : geometry->detector == TL_DETECTOR_CURVED ? "curved detector"
                                                              : "flat detector",
                   set->source_axis, unit, set->source_detector, unit);
-    say(stream, "geometry  %s beam%s, pixel %g%s", beam_name(geometry->beam), text,
+    say(stream, "geometry  %s beam%s, pixel %.7g%s", beam_name(geometry->beam), text,
         set->pixel.values[0], unit);
     const double first = made->angles_rad[0], last = made->angles_rad[geometry->views - 1];
     const bool is_circular = !geometry->vectors || made->coverage.is_circular;
     say(stream, "angles    %g to %g degrees, covering %.1f: %s", first * DEGREES, last * DEGREES,
-        (is_circular ? made->coverage.range_rad : fabs(last - first)) * DEGREES,
-        kind_of_scan(made));
+        (is_circular ? made->coverage.range_rad : fabs(last - first)) * DEGREES, setup_kind(made));
     *text = 0;
     if (geometry->beam == TL_BEAM_CONE)
         io_append(text, sizeof text, " at row %g, lean %.3g degrees", set->center_row,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 
-pytest.register_assert_rewrite("ct_support")
+pytest.register_assert_rewrite("ct_support", "cone_beam_support")
 
 
 @dataclass

@@ -154,6 +154,16 @@ tl_status setup_make(setup *made, const scan *input, job *work, tl_error *error)
     return tl_ct_get_coverage(&made->geometry, &made->coverage, error);
 }
 
+const char *setup_kind(const setup *made) {
+    const tl_ct_coverage *coverage = &made->coverage;
+    return made->geometry.vectors && !coverage->is_circular ? "not a circular orbit"
+           : coverage->offset_detector                      ? "a full turn with an offset detector"
+           : coverage->full_turn                            ? "a full turn"
+           : coverage->missing_rad * DEGREES >= 0.05        ? "a limited angle"
+           : made->geometry.beam == TL_BEAM_PARALLEL        ? "a half turn"
+                                                            : "a short scan";
+}
+
 void setup_spacing(const setup *made, double spacing_mm[3]) {
     const tl_ct_geometry *geometry = &made->geometry;
     spacing_mm[0] = spacing_mm[1] = spacing_mm[2] = made->has_pitch ? made->grid.voxel_mm : 0;

@@ -89,7 +89,10 @@ static tl_status all_angles(const scan *input, job *work, double *angles_rad, tl
     if (!isnan(set->angle_step))
         set->angles.numbers = (number_list){2, {0, set->angle_step * views}};
     if (!set->angles.numbers.count && input->file && input->file->angles_rad) {
+        const double *own = input->file->angles_rad;
         set->angles.text = input->path;
+        if (input->file->scanner.is_present)
+            set->angle_step = (own[input->file->angle_count - 1] - own[0]) / (views - 1) * DEGREES;
         return take_list(input, work, input->path, input->file->angles_rad,
                          input->file->angle_count, angles_rad, error);
     }

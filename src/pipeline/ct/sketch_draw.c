@@ -15,7 +15,7 @@ static const struct {
 } looks[PART_COUNT] = {{"orbit", "stroke='#9ca3af' stroke-width='1.2'", '.'},
                        {"beam", "stroke='#e69f00' stroke-width='1.2'", '-'},
                        {"volume", "stroke='#0072b2' stroke-width='1.2'", '#'},
-                       {"axis", "stroke='#009e73' stroke-width='2'", '+'},
+                       {"axis", "stroke='#009e73' stroke-width='3'", '+'},
                        {"detector", "stroke='#111' stroke-width='3'", 'D'},
                        {"source", "stroke='#d55e00' stroke-width='9'", 'S'}};
 

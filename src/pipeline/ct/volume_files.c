@@ -25,6 +25,7 @@ tl_status volume_choose_slices(const scan *input, const setup *made, job *work, 
 tl_status volume_create(image_files *files, const scan *input, const setup *made, job *work,
                         tl_error *error) {
     const settings *set = &work->settings;
+    json_object_set_new(work->results, "scan-kind", json_string(setup_kind(made)));
     json_t *metadata = job_metadata(work, "volume");
     io_output_spec spec = {.type = TL_F32,
                            .ndim = made->grid.slices > 1 ? 3 : input->file->data->ndim,

@@ -1,0 +1,157 @@
+"""Nikon and Bruker parameter files as they are found: naming, angle lists, mismatches, `info`."""
+
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+import tifffile
+from cone_beam_support import CONE, assert_balls
+from scanner_support import balls_for, with_keys, write_projections
+
+NIKON = (
+    """[XTekCT]
+Name=Part #3
+InputSeparator=_
+InputFolderName=
+SrcToObject=200
+SrcToDetector=400
+DetectorPixelsX=64
+DetectorPixelsY=40
+DetectorPixelSizeX=2
+DetectorPixelSizeY=2
+DetectorOffsetY=0
+ObjectTilt=0
+WhiteLevel=60000
+Projections=90
+InitialAngle=0
+AngularStep=4
+[DICOM]
+DICOMTags=<a b="c">"""
+    + 20000 * "x"
+)
+BRUKER = """[System]
+Camera Pixel Size (um)=  1000
+[Acquisition]
+Filename Prefix=part1
+Filename Index Length=4
+Number Of Files=   90
+Number Of Rows=  40
+Number Of Columns=  64
+Camera binning=2x2
+Optical Axis (line)=  23
+Object to Source (mm)=200
+Camera to Source (mm)=400
+Reference Intensity=60000
+Rotation Step (deg)=4.000
+"""
+PART = "Part #3_%04d.tif"
+
+
+@pytest.fixture
+def nikon(tmp_path):
+    def write(keys=(), numbers=range(1, 91), scan=CONE, folder=".", pattern=PART):
+        (tmp_path / "s.xtekct").write_text(with_keys(NIKON, dict(keys)))
+        write_projections(tmp_path / folder, pattern, numbers, scan.but(views=len(numbers)), 6e4)
+        return "s.xtekct"
+
+    return write
+
+
+@pytest.mark.parametrize(
+    ("keys", "folder", "pattern"),
+    [
+        ({}, ".", "PART #3_%04d.TIF"),
+        ({"InputFolderName": r"D:\CT data\Part\Raw"}, "raw", PART),
+        ({"InputFolderName": r"D:\CT data\Part", "Name": "renamed"}, ".", "s_%05d.tiff"),
+    ],
+)
+def test_projections_are_found(nikon, reconstruct, tmp_path, keys, folder, pattern):
+    name = nikon(keys, folder=folder, pattern=pattern)
+    for other in ("Part #3_2_0001.tif", "Part #3_slice.tif", "flat_0001.tif"):
+        tifffile.imwrite(tmp_path / folder / other, np.zeros((5, 5), np.uint8))
+    result = reconstruct(name)
+    assert_balls(result, balls_for(CONE))
+    assert result.warnings == ""
+
+
+def test_log_in_a_windows_code_page(reconstruct, tmp_path):
+    scan = CONE.but(row_offset=3.5)
+    text = BRUKER.replace("4.000", "4,000") + "Filter=Al 250 µm\na line of no key\n"
+    (tmp_path / "PART1.LOG").write_bytes(text.replace("\n", "\r\n").encode("cp1252"))
+    write_projections(tmp_path, "part1%04d.tif", range(90), scan, 6e4)
+    for other in ("part1_arc.tif", "part100000001.tif", "part1_rec0001.tif"):
+        tifffile.imwrite(tmp_path / other, np.zeros((5, 5), np.uint8))
+    result = reconstruct("PART1.LOG")
+    assert result.summary["volume-center"] == [0, 0, 3.5]
+    assert_balls(result, balls_for(scan))
+
+
+@pytest.mark.parametrize("name", ["s.ang", "_ctdata.txt"])
+def test_angle_file_wins_over_the_step(nikon, reconstruct, tmp_path, name):
+    header = "Projections\tFrames\tExposure(ms)\n90\t1\t500\nProjection\tAngle(deg)\tTime(s)\n"
+    header, row = (
+        ("Proj\tAngle(deg)\n", "{}: {}\n") if name == "s.ang" else (header, "{}\t{}\t7.5\n")
+    )
+    (tmp_path / name).write_text(header + "".join(row.format(i + 1, 4 * i) for i in range(91)))
+    assert_balls(reconstruct(nikon({"AngularStep": 1})), balls_for(CONE))
+
+
+def test_binned_and_thinned_projections(nikon, reconstruct):
+    keys = {"DetectorPixelsX": 256, "DetectorPixelsY": 160, "Projections": 900, "AngularStep": 0.4}
+    keys |= {"DetectorPixelSizeX": 0.5, "DetectorPixelSizeY": 0.5}
+    result = reconstruct(nikon(keys, range(1, 901, 10)))
+    assert_balls(result, balls_for(CONE))
+    assert "binned by 4" in result.notes
+    assert "one in 10" in result.notes
+
+
+def test_flags_win(nikon, reconstruct):
+    name = nikon({"SrcToObject": 100, "WhiteLevel": 100, "Projections": 500})
+    assert_balls(reconstruct(name, source_axis=200, flats=6e4, angles="0:360"), balls_for(CONE))
+
+
+@pytest.mark.parametrize(
+    ("keys", "numbers", "saying"),
+    [
+        ({}, range(1, 10), ["90 x 40 x 64", "9 x 40 x 64", "--angles"]),
+        ({"Projections": 3}, [1, 2, 4], ["without gaps"]),
+        ({"Projections": 3, "DetectorPixelsX": 100}, [1, 2, 3], ["3 x 40 x 100", "3 x 40 x 64"]),
+        ({"Name": "other"}, [1], ["other_", "no such TIFF"]),
+        ({"SrcToObject": ""}, [1], ["SrcToObject", "[XTekCT]"]),
+        ({"SrcToObject": "200\nSrcToObject=300"}, [1], ["SrcToObject", "200", "300"]),
+        ({"DetectorPixelsX": "1e30"}, [1], ["DetectorPixelsX"]),
+    ],
+)
+def test_mismatches(tomolith, nikon, keys, numbers, saying):
+    tomolith.refuses("ct", nikon(keys, numbers), output="v.npy", status=1, saying=saying)
+
+
+@pytest.mark.parametrize("key", ["ObjectTilt", "DetectorOffsetY"])
+def test_key_that_is_not_honored(tomolith, tmp_path, key):
+    (tmp_path / "s.xtekct").write_text(with_keys(NIKON, {key: 1.5}))
+    (warning,) = tomolith.summary("info", "s.xtekct")["warnings"]
+    assert f"{key}=1.5" in warning
+
+
+def test_sketch_is_to_scale(tomolith, tmp_path):
+    name = "<a&b>.xtekct"
+    (tmp_path / name).write_text(with_keys(NIKON, {"SrcToObject": 100}))
+    shown = tomolith.run("info", name, output="setup.svg").stdout
+    (line,) = (it for it in shown.split("from the side")[0].splitlines() if it.startswith("  S"))
+    assert (line.index("+") - 2) / (line.index("D") - 2) == pytest.approx(0.25, abs=0.02)
+
+    page = ElementTree.parse(tmp_path / "setup.svg").getroot()
+    assert name in [it.text for it in page]
+
+    def points(part, view):
+        path = [it.get("d") for it in page if it.get("class") == part][view]
+        return np.array(path.replace("M", " ").replace("L", " ").split(), float).reshape(-1, 2)
+
+    scale = (points("detector", 0)[0, 0] - points("source", 0)[0, 0]) / 400
+    for part, view, extents in [
+        ("detector", 0, [0, 128]),
+        ("detector", 1, [0, 80]),
+        ("volume", 1, [32, 20]),
+        ("orbit", 0, [200, 200]),
+    ]:
+        assert np.ptp(points(part, view), axis=0) / scale == pytest.approx(extents, abs=0.3)
