@@ -34,6 +34,7 @@ typedef struct listing {
     series *series;
     int image_count, series_count;
     char folders[LIST_TEXT];
+    const char *scanner_file; /* one that would give the geometry */
 } listing;
 
 static bool has_image_extension(const char *name) {
@@ -84,6 +85,8 @@ static void add_entry(const io_source *source, const char *name, listing *found)
     /* An image that cannot be examined stays in, so that opening it reports why. */
     if (fstatat(source->descriptor, name, &facts, 0) == 0 && S_ISDIR(facts.st_mode)) {
         io_append(found->folders, LIST_TEXT, "%s%s", *found->folders ? ", " : "", name);
+    } else if (io_has_extension(name, ".xtekct")) {
+        found->scanner_file = name;
     } else if (has_image_extension(name)) {
         image *entry = &found->images[found->image_count++];
         entry->name = name;
@@ -222,6 +225,10 @@ tl_status io_list_folder(const io_source *source, json_t *names[ROLE_COUNT], io_
     TL_STEP(TL_NEW(found.series, count, source->path, error));
     for (int i = 0; i < count; i++)
         add_entry(source, entries[i]->d_name, &found);
+    if (found.scanner_file)
+        io_note(file,
+                "the geometry in %s is used only if that file is named in place of its folder",
+                found.scanner_file);
     TL_STEP(sort_out(source, &found, names, file, error));
 done:
     for (int i = 0; i < count; i++)

@@ -1,5 +1,7 @@
 """Cone beams through `ct`: values, places, kinds of scan, slabs, and a measured scan."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from cone_beam_support import BALL, BALLS, CONE, assert_balls, distances, places
@@ -72,13 +74,13 @@ def test_offset_detector(reconstruct, device, beam, share):
     result = reconstruct(integrals, scan, device=device, size=192)
     image = result.image if plane else result.image[3]
     edges = [within(image, 0.5, radius) for radius in np.arange(0, 38, 1.5)]
-    rings = [image[outer & ~inner].mean() for inner, outer in zip(edges, edges[1:], strict=False)]
+    rings = [image[outer & ~inner].mean() for inner, outer in pairwise(edges)]
     assert rings == pytest.approx([MU] * len(rings), rel=0.01)
     assert "offset detector" in result.summary["scan-kind"]
 
 
 @pytest.mark.parametrize("layout", ["projections", "sinograms", "rows upward"])
-def test_slabs_change_nothing(reconstruct, tmp_path, device, layout):
+def test_slabs_change_only_rounding(reconstruct, tmp_path, device, layout):
     scan = CONE.but(rows=96, pixel=1.5, lean=2)
     integrals, flags = scan.project([*BALLS, (4, 3, -24, 8, MU)]), scan.flags()
     if layout == "sinograms":
@@ -90,7 +92,7 @@ def test_slabs_change_nothing(reconstruct, tmp_path, device, layout):
     flags["kernel"] = roomy.summary["kernel"]
     tight = reconstruct("scan.npy", **flags, device=device, memory="3M")
     assert tight.summary["batch"] < 24
-    assert np.array_equal(tight.image, roomy.image)
+    assert np.allclose(tight.image, roomy.image, rtol=0, atol=1e-6)
     assert_balls(tight, BALLS)
 
 

@@ -43,7 +43,9 @@ def test_slice_gives_its_sinogram(project, device, scan):
 @pytest.mark.parametrize("shape", [(60, 104, 104), (61, 101, 92)], ids=["square", "oblong"])
 def test_cone(project, device, changes, shape):
     scan = CONE.but(views=12, offset=1.5, row_offset=2, **changes)
-    integrals = project(drawn(shape, 0.5), **scan.flags(), voxel=0.5, shape="12,40,64", device=device)
+    integrals = project(
+        drawn(shape, 0.5), **scan.flags(), voxel=0.5, shape="12,40,64", device=device
+    )
     assert relative(integrals, scan.project(BALLS)) < 0.04
 
 

@@ -136,6 +136,19 @@ static tl_status choose_grid(setup *made, settings *set, tl_error *error) {
     return TL_OK;
 }
 
+/* The default volume is only as high as the detector sees at one time. */
+static void note_travel(const setup *made, job *work) {
+    const tl_ct_geometry *geometry = &made->geometry;
+    const double *first = geometry->vectors,
+                 *last = first + TL_CT_VECTOR_VALUES * (geometry->views - 1);
+    const double slices = fabs(last[2] - first[2]) / made->grid.voxel_mm;
+    if (slices > (double)made->grid.slices / 2)
+        job_note(work,
+                 "the source travels from z = %.4g to %.4g mm, the height of %.0f slices; see "
+                 "--slice-count and --volume-center",
+                 first[2], last[2], slices);
+}
+
 tl_status setup_make(setup *made, const scan *input, job *work, tl_error *error) {
     settings *set = &work->settings;
     *made = (setup){.geometry = tl_ct_geometry_default(),
@@ -150,7 +163,10 @@ tl_status setup_make(setup *made, const scan *input, job *work, tl_error *error)
                                                  : follow_flags(made, input, work, error));
     set->method = set->method == UNSET ? METHOD_FBP : set->method;
     set->filter = set->filter == UNSET ? TL_FILTER_RAMP : set->filter;
+    const bool has_slice_count = set->slice_count != UNSET;
     TL_TRY(choose_grid(made, set, error));
+    if (made->geometry.vectors && !has_slice_count)
+        note_travel(made, work);
     return tl_ct_get_coverage(&made->geometry, &made->coverage, error);
 }
 
