@@ -71,8 +71,8 @@ def test_offset_detector(reconstruct, device, beam, share):
     scan = plane.but(source_axis=200, source_detector=400) if plane else CONE.but(rows=6, pixel=1)
     scan = scan.but(columns=128, views=360, offset=128 * (share - 0.5))
     integrals = scan.project([(0, 0, 42, MU)] if plane else [(0, 0, 0, 42, MU)])
-    result = reconstruct(integrals, scan, device=device, size=192)
-    image = result.image if plane else result.image[3]
+    result = reconstruct(integrals, scan, device=device, size=192, slices=None if plane else "3:4")
+    image = result.image if plane else result.image[0]
     edges = [within(image, 0.5, radius) for radius in np.arange(0, 38, 1.5)]
     rings = [image[outer & ~inner].mean() for inner, outer in pairwise(edges)]
     assert rings == pytest.approx([MU] * len(rings), rel=0.01)

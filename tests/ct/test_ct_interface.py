@@ -8,8 +8,8 @@ import pytest
 from ct_support import FLAT, PARALLEL, THREE, assert_discs, correlation, relative
 from pytest import approx
 
-COMMANDS = ["ct", "center", "oct", "calibrate", "denoise", "simulate", "info", "compare"]
-COMMANDS += ["check", "bench", "probe"]
+COMMANDS = ["ct", "center", "project", "oct", "calibrate", "denoise", "simulate", "info"]
+COMMANDS += ["compare", "check", "bench", "probe"]
 
 
 def flags_in_help(tomolith, command):

@@ -24,7 +24,7 @@ static tl_status rows_for(const setup *made, int64_t first, int64_t count, io_ra
 /* The most rows that any slab of `height` slices needs. */
 static tl_status tallest_window(const budget *room, int64_t height, int64_t *most,
                                 tl_error *error) {
-    *most = 0;
+    *most = 1;
     for (int64_t first = room->slices.first; first < room->slices.end; first += height) {
         io_range rows;
         TL_TRY(rows_for(room->made, first, tl_min(height, room->slices.end - first), &rows, error));
