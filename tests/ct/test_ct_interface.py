@@ -21,7 +21,7 @@ def test_overview(tomolith):
     assert re.fullmatch(r"tomolith \d+\.\d+\.\d+\n", tomolith.run("--version").stdout)
     assert tomolith.run(status=2).stderr.startswith("Usage:")
     tomolith.refuses("reconstruct", status=2, saying=["reconstruct", "--help"])
-    tomolith.refuses("bench", "cone", status=2, saying=["cone", "fan-slice"])
+    tomolith.refuses("bench", "prism", status=2, saying=["prism", "fan-slice"])
     tomolith.refuses("ct", "a", "b", status=2, saying=["'b'"])
 
 
