@@ -3,7 +3,6 @@
 #include "cli/terminal.h"
 #include "core/sizes.h"
 #include "io/words.h"
-#include "pipeline/ct/reconstruct.h"
 #include "pipeline/ct/sketch.h"
 #include "pipeline/ct/survey.h"
 #include "pipeline/ct/volume_files.h"
@@ -108,9 +107,6 @@ static tl_status rehearse(invocation *call, scan *input, setup *made, tl_error *
     else
         TL_TRY(survey_scan(input, made, work, false, error));
     json_object_set_new(work->results, "scan-kind", json_string(setup_kind(made)));
-    tl_error why;
-    if (work->settings.method == METHOD_FBP && expect_circular(made, &why) != TL_OK)
-        job_note(work, "%s", why.message);
     return show_setup(work, input, made, error);
 }
 

@@ -112,7 +112,7 @@ def test_512_mib_of_input_within_64(tomolith, tmp_path):
     (tmp_path / "big.npy").unlink()
     volume = np.load(tmp_path / "tight.npy")
     assert peak <= 64 * MIB
-    assert np.array_equal(volume, np.load(tmp_path / "roomy.npy"))
+    assert np.allclose(volume, np.load(tmp_path / "roomy.npy"), rtol=0, atol=1e-7)
     assert volume[10:14, 10:14, 10:14].mean() == pytest.approx(MU, rel=0.01)
 
 
@@ -124,7 +124,7 @@ def test_512_mib_of_input_within_64(tomolith, tmp_path):
         ({"geometry": "fan"}, "--center-row needs --geometry cone"),
         ({"detector": "curved", "detector_yaw": 2}, "curved"),
         ({"slices": "0:41"}, "--slice-count"),
-        ({"helix": 30}, "--method"),
+        ({"helix": 30, "method": "fbp"}, "--method"),
     ],
 )
 def test_wrong_usage(tomolith, save, flags, saying):

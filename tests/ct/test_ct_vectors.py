@@ -109,3 +109,8 @@ def test_helix_and_laminography(tomolith, tmp_path, helix, slant):
     assert (source + middle) / 2 == pytest.approx(np.outer(rise, [0, 0, 1]), abs=1e-9)
     assert np.cross(right, down) == pytest.approx((middle - source) * 64 / 400, abs=1e-9)
     assert source[3, :2] == pytest.approx([200 * np.cos(np.radians(slant)), 0], abs=1e-9)
+
+
+def test_fdk_of_laminography_gets_a_warning(reconstruct):
+    result = reconstruct(SMALL.project(BALL), SMALL, laminography=25, method="fbp")
+    assert "25 degrees off" in result.warnings

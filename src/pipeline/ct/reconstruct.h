@@ -4,9 +4,6 @@
 
 #include "pipeline/ct/setup.h"
 
-/* Fails unless filtered back-projection serves the orbit. */
-tl_status expect_circular(const setup *made, tl_error *error);
-
 /* The whole of `ct`, for a scan that is prepared. */
 tl_status reconstruct_scan(scan *input, setup *made, job *work, tl_error *error);
 
