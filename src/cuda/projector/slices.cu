@@ -75,7 +75,7 @@ __global__ void __launch_bounds__(THREADS)
 
 /* A block is lanes x columns x views. */
 template <int WIDTH, int AXIS>
-__global__ void __launch_bounds__(THREADS) project(const __grid_constant__ tl_pair_pass pass) {
+__global__ void __launch_bounds__(THREADS, 4) project(const __grid_constant__ tl_pair_pass pass) {
     const int2 block = block_in_strips(blocks_for(pass.scene.columns, blockDim.y),
                                        blocks_for(pass.view_count, blockDim.z));
     const int column = block.x * blockDim.y + threadIdx.y,
