@@ -113,4 +113,4 @@ def test_helix_and_laminography(tomolith, tmp_path, helix, slant):
 
 def test_fdk_of_laminography_gets_a_warning(reconstruct):
     result = reconstruct(SMALL.project(BALL), SMALL, laminography=25, method="fbp")
-    assert "25 degrees off" in result.warnings
+    assert "steeply slanted" in result.warnings

@@ -6,8 +6,6 @@
 #include "pipeline/ct/survey.h"
 #include "pipeline/ct/volume_files.h"
 
-static const double STEEP_DEG = 12;
-
 typedef struct run {
     scan *input;
     job *work;
@@ -82,24 +80,10 @@ static tl_status run_stages(run *state, setup *made, tl_error *error) {
     return TL_OK;
 }
 
-/* In laminography the source does circle the axis, but far from the volume's own plane. */
-static void warn_of_slant(const setup *made, job *work) {
-    const double *source = made->geometry.vectors;
-    const double slant_deg =
-        source
-            ? atan2(fabs(source[2] - made->grid.center_z_mm), hypot(source[0], source[1])) * DEGREES
-            : 0;
-    if (slant_deg > STEEP_DEG)
-        job_warn(work,
-                 "the source sees the volume %.0f degrees off its orbit's plane, where FDK is only "
-                 "a rough "
-                 "guide; see --method",
-                 slant_deg);
-}
-
 tl_status reconstruct_scan(scan *input, setup *made, job *work, tl_error *error) {
     const settings *set = &work->settings;
-    warn_of_slant(made, work);
+    if (setup_is_slanted(made))
+        job_warn(work, "the rays are steeply slanted, so FDK is only a rough guide; see --method");
     TL_TRY(volume_choose_slices(input, made, work, error));
     run state = {input, work, .first = set->slices.first, .end = set->slices.end};
     const tl_status status = run_stages(&state, made, error);

@@ -172,12 +172,19 @@ tl_status setup_make(setup *made, const scan *input, job *work, tl_error *error)
 
 const char *setup_kind(const setup *made) {
     const tl_ct_coverage *coverage = &made->coverage;
-    return made->geometry.vectors && !coverage->is_circular ? "not a circular orbit"
-           : coverage->offset_detector                      ? "a full turn with an offset detector"
-           : coverage->full_turn                            ? "a full turn"
-           : coverage->missing_rad * DEGREES >= 0.05        ? "a limited angle"
-           : made->geometry.beam == TL_BEAM_PARALLEL        ? "a half turn"
-                                                            : "a short scan";
+    return made->geometry.vectors && !coverage->is_circular ? "free orbit"
+           : coverage->missing_rad * DEGREES >= 0.05        ? "limited angle"
+           : coverage->offset_detector                      ? "offset detector"
+           : coverage->full_turn                            ? "full turn"
+           : made->geometry.beam == TL_BEAM_PARALLEL        ? "half turn"
+                                                            : "short scan";
+}
+
+bool setup_is_slanted(const setup *made) {
+    const double steep_deg = 15, *view = made->geometry.vectors;
+    return view &&
+           atan2(fabs(view[5] - view[2]), hypot(view[3] - view[0], view[4] - view[1])) * DEGREES >
+               steep_deg;
 }
 
 void setup_spacing(const setup *made, double spacing_mm[3]) {

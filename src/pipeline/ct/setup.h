@@ -30,8 +30,11 @@ static inline double setup_file_column(const setup *made, double column) {
     return made->bin_columns > 1 ? (column + 0.5) * (double)made->bin_columns - 0.5 : column;
 }
 
-/* In words: "a full turn", "a short scan" and so on. */
+/* In words: "full turn", "short scan" and so on. */
 const char *setup_kind(const setup *made);
+
+/* Laminography: the source circles the axis, but from so far above or below that FDK loses much. */
+bool setup_is_slanted(const setup *made);
 
 /* Between slices, lines and columns of the volume; 0 without a pitch. */
 void setup_spacing(const setup *made, double spacing_mm[3]);

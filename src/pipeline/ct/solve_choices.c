@@ -4,7 +4,7 @@
 
 /* An object is too wide if the integrals at the detector's edge reach this share of their mean. */
 static const double COVERED_EDGE = 0.25, WIDER_FIELD = 1.5;
-enum { WEIGHED_ROWS = 5, SLANT_DEGREES = 15 };
+enum { WEIGHED_ROWS = 5 };
 
 static tl_status expect_used_flags(const settings *asked, int method, tl_error *error) {
     const bool is_fbp = method == METHOD_FBP;
@@ -33,14 +33,6 @@ static tl_status expect_used_flags(const settings *asked, int method, tl_error *
     return TL_OK;
 }
 
-/* Laminography: the source circles the axis, but from so far above or below that FDK loses much. */
-static bool is_slanted(const tl_ct_geometry *geometry) {
-    const double *view = geometry->vectors;
-    return view &&
-           atan2(fabs(view[5] - view[2]), hypot(view[3] - view[0], view[4] - view[1])) * DEGREES >
-               SLANT_DEGREES;
-}
-
 tl_status choose_method(const settings *asked, const setup *made, job *work, tl_error *error) {
     settings *set = &work->settings;
     const bool is_circular = made->coverage.is_circular;
@@ -49,7 +41,7 @@ tl_status choose_method(const settings *asked, const setup *made, job *work, tl_
                        "%s fbp needs a source that circles the axis in one plane, and this one "
                        "does not; leave the flag out",
                        asked->method == METHOD_FBP ? "--method" : "--start");
-    const bool suits_fbp = is_circular && !is_slanted(&made->geometry);
+    const bool suits_fbp = is_circular && !setup_is_slanted(made);
     set->method = asked->method != UNSET ? asked->method : suits_fbp ? METHOD_FBP : METHOD_SART;
     if (asked->method == UNSET && !suits_fbp)
         job_note(work, "%s, so the method is sart in place of fbp",

@@ -3,38 +3,23 @@
 #include "pipeline/ct/survey.h"
 #include <inttypes.h>
 
-static const char *note_kind(const setup *made, job *work) {
+void warn_of_coverage(const setup *made, job *work) {
     const tl_ct_coverage *coverage = &made->coverage;
-    const double range = coverage->range_rad * DEGREES, missing = coverage->missing_rad * DEGREES;
-    if (!coverage->is_circular) {
-        job_note(work, "this is a free orbit: the source does not circle the z axis");
-        return "free orbit";
-    }
-    if (missing >= 0.05) {
+    const double range = coverage->range_rad * DEGREES;
+    const char *kind = setup_kind(made);
+    json_object_set_new(work->results, "scan-kind", json_string(kind));
+    if (strcmp(kind, "limited angle") == 0)
         job_warn(work,
-                 "this is a limited angle: the views cover %.1f degrees, and %.1f degrees are "
-                 "missing for a complete reconstruction; expect streaks and wrong values",
-                 range, missing);
-        return "limited angle";
-    }
-    if (coverage->offset_detector) {
+                 "the views cover %.1f degrees, and %.1f degrees are missing for a complete "
+                 "reconstruction; expect streaks and wrong values",
+                 range, coverage->missing_rad * DEGREES);
+    else if (strcmp(kind, "offset detector") == 0)
         job_note(work,
                  "this is a full turn with an offset detector, whose field is %" PRId64
                  " columns wide",
                  coverage->field_columns * made->bin_columns);
-        return "offset detector";
-    }
-    if (!coverage->full_turn && made->geometry.beam != TL_BEAM_PARALLEL) {
+    else if (strcmp(kind, "short scan") == 0)
         job_note(work, "this is a short scan of %.1f degrees, with Parker weights", range);
-        return "short scan";
-    }
-    const char *kind = coverage->full_turn ? "full turn" : "half turn";
-    job_note(work, "this is a %s", kind);
-    return kind;
-}
-
-void warn_of_coverage(const setup *made, job *work) {
-    json_object_set_new(work->results, "scan-kind", json_string(note_kind(made, work)));
 }
 
 /* With an offset detector, the middle of the field is the half next to the near edge. */
