@@ -17,11 +17,11 @@ typedef struct tl_project_problem {
     int view_count;
     tl_view *views; /* on the host */
     tl_column *columns;
-    /* A cone beam whose detector columns run along z, and whose rays are not led by z. The rays of
-     * a column then have one path in the plane, and at most `rows_per_slice` of them cross a
-     * slice's thickness there. */
+    /* A cone beam whose detector columns run along z, and whose rays are not led by z. */
     bool is_upright;
-    double rows_per_slice;
+    /* In any plane, the most rays of a detector column within a slice's thickness (infinite if z
+     * leads any), and the most voxels that they move sideways from one row to the next. */
+    double rows_per_slice, drift;
     bool surrounds_source; /* in some view, part of the volume may be level with it or behind */
     /* What all that was derived from, for the reference. */
     tl_ct_geometry geometry;

@@ -64,27 +64,43 @@ static unsigned find_axes(const tl_project_problem *problem, const tl_view *view
     return axes;
 }
 
-/* The least `ahead` factor of any point within a voxel of the volume. */
-static double nearest_depth(const tl_scene *scene, const tl_view *view) {
-    double depth = view->sight[2][3];
+/* The `ahead` factors of the points near the volume are within `spread` of `middle`. */
+typedef struct depths {
+    double middle, spread;
+} depths;
+
+static depths flat_depths(const tl_scene *scene, const tl_view *view) {
+    depths seen = {view->sight[2][3], 0};
     for (int axis = 0; axis < 3; axis++)
-        depth -= fabsf(view->sight[2][axis]) * (scene->extents[axis] / 2.0 + 2);
-    return depth;
+        seen.spread += fabsf(view->sight[2][axis]) * (scene->extents[axis] / 2.0 + 2);
+    return seen;
+}
+
+/* They are distances from the axis of the detector's cylinder, which leans by this tangent. */
+static depths curved_depths(const tl_scene *scene, const tl_view *view, double lean) {
+    const int *extents = scene->extents;
+    const double middle = hypotf(view->source[0], view->source[1]);
+    const double level = hypot(extents[0] / 2.0 + 2, extents[1] / 2.0 + 2);
+    return (depths){middle,
+                    level + lean * (lean * middle + fabsf(view->source[2]) + extents[2] / 2.0 + 2)};
 }
 
 static void judge_views(tl_project_problem *problem) {
     const tl_scene *scene = &problem->scene;
-    const double reach = hypot(scene->extents[0] / 2.0 + 2, scene->extents[1] / 2.0 + 2);
     problem->is_upright = scene->is_cone;
     for (int i = 0; i < problem->view_count; i++) {
         const tl_view *view = &problem->views[i];
-        const float *down = view->down.direction;
-        problem->surrounds_source |= scene->has_source && nearest_depth(scene, view) <= 0;
-        problem->is_upright &= down[0] == 0 && down[1] == 0 && !(view->axes & 4);
-        const double depth = scene->bend_rad > 0 ? hypotf(view->source[0], view->source[1]) - reach
-                                                 : nearest_depth(scene, view);
-        problem->rows_per_slice =
-            fmax(problem->rows_per_slice, depth > 0 ? 1 / (depth * fabsf(down[2])) : INFINITY);
+        const double falls = fabsf(view->down.direction[2]);
+        const double drifts = fabsf(view->down.direction[0]) + fabsf(view->down.direction[1]);
+        depths seen = flat_depths(scene, view);
+        problem->surrounds_source |= scene->has_source && seen.middle <= seen.spread;
+        problem->is_upright &= drifts == 0 && !(view->axes & 4);
+        if (scene->bend_rad > 0 && falls > 0)
+            seen = curved_depths(scene, view, drifts / falls);
+        const double spacing = fmax(seen.middle - seen.spread, 0) * (falls - drifts);
+        problem->rows_per_slice = fmax(problem->rows_per_slice,
+                                       spacing > 0 && !(view->axes & 4) ? 1 / spacing : INFINITY);
+        problem->drift = fmax(problem->drift, (seen.middle + seen.spread) * drifts);
     }
 }
 

@@ -16,18 +16,27 @@ typedef struct load {
     int64_t planes, plane_bytes, view_bytes, course_bytes;
 } load;
 
+/* The rows on either side of the nearest that can meet a slice, if a kernel for detectors that are
+ * upright or nearly so can serve. Over so many, a leaning column must drift under half a voxel. */
+static int reach_for(const tl_project_problem *problem) {
+    const double slack = problem->is_upright ? 1 : 1.04;
+    const double reach = fmax(ceil(slack * problem->rows_per_slice - 0.5), 1);
+    return reach <= (problem->is_upright ? 6 : 2) && reach * problem->drift < 0.4 ? (int)reach : 0;
+}
+
 static load divide_cone(tl_pair_budget *made, const tl_project_problem *problem, bool is_half) {
     const int size = problem->scene.extents[0], slices = problem->scene.extents[2];
     const bool z_leads = tl_leading_axes(problem, (tl_view_range){0, problem->view_count, 1}) & 4;
     *made =
         (tl_pair_budget){1, slices, .texture_height = z_leads ? (int)tl_max(size, slices) : slices,
                          .plane_places = (int)tl_round_up(size + 2 * TL_PAIR_MARGIN, 8)};
-    if (problem->is_upright && problem->rows_per_slice <= TL_PAIR_MOST_REACH + 0.5)
-        made->reach = (int)fmax(ceil(problem->rows_per_slice - 0.5), 1);
+    made->reach = reach_for(problem);
+    made->leans = made->reach && !problem->is_upright;
+    const int rows = problem->scene.rows + (made->reach ? 2 * tl_row_margin(made->reach) : 1);
     return (load){
         z_leads ? made->texture_height : size,
         tl_times3(is_half ? 2 : 4, made->plane_places, made->texture_height + 2 * TL_PAIR_MARGIN),
-        4 * tl_cone_view_floats(&problem->scene, made->reach), 0};
+        tl_times3(4, rows, problem->scene.columns), 0};
 }
 
 static int places_for(int length, bool is_half) {

@@ -1,17 +1,11 @@
 /* The adjoint of any cone beam. A thread owns a small patch of voxels in one plane, and weighs
- * every ray in their shadow.
- *
- * A ray misses a voxel by n / d along each axis of the plane, where d is its direction along the
- * leading axis. Both n and d are linear in the row, and tent(n / d) = max(0, |d| - |n|) / |d|. So
- * the divisions go into the packed samples, [view][row][column], along with the stride; rays that
- * another axis leads are packed as 0. Instruction issue limits it. */
-#include "cuda/projector/pair.cuh"
+ * every ray in its shadow as miss.cuh says. Samples are packed as [view][row][column]. Instruction
+ * issue limits it. */
+#include "cuda/projector/miss.cuh"
 
 namespace {
 
 constexpr int THREADS = 256, TILE = 16;
-/* Keeps |d| below 1, so that the maximum with 0 is the adder's saturation. */
-constexpr float SHRINK = 1.0F / 1024;
 
 __global__ void __launch_bounds__(THREADS) pack(const __grid_constant__ tl_pair_pass pass) {
     const tl_scene &scene = pass.scene;
@@ -20,31 +14,11 @@ __global__ void __launch_bounds__(THREADS) pack(const __grid_constant__ tl_pair_
     if (column >= scene.columns || row > scene.rows || !(view.axes >> pass.axis & 1))
         return;
     const tl_line line = tl_line_of(&view, pass.columns[column], (float)row - scene.center_row);
-    const float *d = line.direction, lead = fmaxf(fmaxf(fabsf(d[0]), fabsf(d[1])), fabsf(d[2]));
-    const bool counts = row < scene.rows && tl_leading_axis(&line) == pass.axis;
     ((float *)
          pass.packed)[((int64_t)blockIdx.x * (scene.rows + 1) + row) * scene.columns + column] =
-        counts ? __ldg(element(pass.projections, blockIdx.x, row, column)) *
-                     (tl_stride_mm(&scene, &line) / (lead * lead))
-               : 0;
-}
-
-/* n along the side, n upward and d, times a factor. */
-template <int AXIS>
-__device__ __forceinline__ float3 miss_of(const tl_line &line, const float (&point)[3],
-                                          float factor) {
-    const int side = tl_side_axis(AXIS), up = tl_up_axis(AXIS);
-    const float *d = line.direction;
-    return {
-        factor *
-            fmaf(-point[side], d[AXIS], fmaf(point[AXIS], d[side], tl_crossing(&line, AXIS, side))),
-        factor * fmaf(-point[up], d[AXIS], fmaf(point[AXIS], d[up], tl_crossing(&line, AXIS, up))),
-        factor * d[AXIS]};
-}
-
-__device__ __forceinline__ float3 along(float3 start, float factor, float3 step) {
-    return {fmaf(factor, step.x, start.x), fmaf(factor, step.y, start.y),
-            fmaf(factor, step.z, start.z)};
+        row < scene.rows
+            ? __ldg(element(pass.projections, blockIdx.x, row, column)) * factor_of(pass, line)
+            : 0;
 }
 
 /* Adds one ray's value to a patch. `miss` is for its first voxel. */

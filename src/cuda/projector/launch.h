@@ -12,8 +12,6 @@
 enum { TL_PAIR_MARGIN = 2 };
 /* The tensor kernel's lines come in blocks of this many places, and end with one of zeros. */
 enum { TL_PAIR_BLOCK = 16 };
-/* The adjoint for upright detectors takes up to this many rows on either side of the nearest. */
-enum { TL_PAIR_MOST_REACH = 6 };
 
 /* In parallel and fan beam, the ray passes pixel (x, y) at a distance of x * dx + y * dy + offset
  * pixels within the plane. The ray is led by x if dy < 0. */
@@ -30,15 +28,15 @@ typedef struct tl_pair_pass {
     int view_count, view_step;
     tl_array volume, projections;
     int axis, first_plane, planes; /* the planes count from index 0 */
-    bool adds, surrounds_source, is_half;
+    bool adds, surrounds_source, is_half, leans;
 
     void *packed;
     int places;        /* in a packed line of a plane or a view, with the margins */
     int chunk;         /* parallel and fan beam: slices that a block works on */
     int sharing_views; /* ... views near enough to each other to cross the same pixels: 1, 2 or 4 */
-    tl_course *courses; /* ... [view][place] */
-    int reach;          /* cone beam: rows either side for an upright detector, and otherwise 0 */
-    unsigned *peaks;    /* for half precision: each slice's largest magnitude, as bits */
+    tl_course *courses;          /* ... [view][place] */
+    int reach;                   /* cone beam: rows either side, or 0 for the general adjoint */
+    unsigned *peaks;             /* for half precision: each slice's largest magnitude, as bits */
     cudaSurfaceObject_t surface; /* a layered 2D array, [plane][up][side], ... */
     cudaTextureObject_t texture; /* ... and the same for reading */
     int texture_height;
@@ -46,9 +44,9 @@ typedef struct tl_pair_pass {
 
 typedef cudaError_t tl_pair_launcher(const tl_pair_pass *pass, cudaStream_t stream);
 
-/* Floats in a packed view of a cone beam. A tap past the footprint finds zeros. */
-static inline int64_t tl_cone_view_floats(const tl_scene *scene, int reach) {
-    return (int64_t)scene->columns * (scene->rows + (reach ? 4 * reach + 2 : 1));
+/* Zeros before and after the rows of a packed detector column. */
+static inline __host__ __device__ int tl_row_margin(int reach) {
+    return 2 * reach + 1;
 }
 
 #ifdef __cplusplus
@@ -61,6 +59,7 @@ tl_pair_launcher tl_launch_tensor_forward, tl_launch_tensor_adjoint;
 tl_pair_launcher tl_launch_cone_forward, tl_launch_texture_forward;
 /* The adjoints take the rays that `axis` leads. One upright packing serves both axes. */
 tl_pair_launcher tl_launch_cone_adjoint, tl_launch_upright_pack, tl_launch_upright_adjoint;
+tl_pair_launcher tl_launch_leaning_adjoint;
 
 /* Makes the first of the slices' peaks the largest. */
 tl_pair_launcher tl_launch_one_peak;

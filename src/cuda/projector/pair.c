@@ -137,10 +137,14 @@ static cudaError_t collect_batch(const variant *kind, tl_pair_pass pass, unsigne
             result = find_peaks(&pass, pass.projections, stream);
         return result ? result : kind->adjoint(&pass, stream);
     }
-    cudaError_t result = pass.reach ? tl_launch_upright_pack(&pass, stream) : cudaSuccess;
+    const bool is_upright = pass.reach && !pass.leans;
+    tl_pair_launcher *launch = is_upright   ? tl_launch_upright_adjoint
+                               : pass.leans ? tl_launch_leaning_adjoint
+                                            : kind->adjoint;
+    cudaError_t result = is_upright ? tl_launch_upright_pack(&pass, stream) : cudaSuccess;
     for (pass.axis = 0; !result && pass.axis < 3; pass.axis++)
         if (axes >> pass.axis & 1) {
-            result = (pass.reach ? tl_launch_upright_adjoint : kind->adjoint)(&pass, stream);
+            result = launch(&pass, stream);
             pass.adds = true;
         }
     return result;
@@ -179,6 +183,7 @@ static tl_status run(const tl_instance *instance, const void *any_task, tl_strea
                          task->projections,
                          .surrounds_source = problem->surrounds_source,
                          .is_half = ((const variant *)instance->kernel->detail)->is_half,
+                         .leans = made->space.leans,
                          .packed = workspace + made->space.packed_at,
                          .chunk = made->space.chunk,
                          .courses = (tl_course *)(workspace + made->space.courses_at),

@@ -23,6 +23,20 @@ static __device__ __forceinline__ void put(float *place, float value, bool adds)
     *place = adds ? *place + value : value;
 }
 
+/* For the first `count` of eight places. All reads come before the first write, so that they are
+ * under way together. */
+template <class Place, class Value>
+static __device__ __forceinline__ void put_eight(Place place, Value value, int count, bool adds) {
+    float values[8];
+#pragma unroll
+    for (int i = 0; i < 8; i++)
+        values[i] = value(i) + (adds && i < count ? *place(i) : 0);
+#pragma unroll
+    for (int i = 0; i < 8; i++)
+        if (i < count)
+            *place(i) = values[i];
+}
+
 /* The weight of linear interpolation at a distance; 0 for NaN. */
 static __device__ __forceinline__ float tent(float distance) {
     return __saturatef(1 - fabsf(distance));

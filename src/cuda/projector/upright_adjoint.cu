@@ -5,21 +5,19 @@
  * columns at once. Then each that falls among the 8 is resampled to the slices just once, from
  * packed samples [view][column][row], and added to its two neighbors. Instruction issue and L1
  * limit it together. */
-#include "cuda/projector/pair.cuh"
+#include "cuda/projector/miss.cuh"
 
 namespace {
 
 constexpr int TILE = 8, THREADS = 32 * TILE;
 
-/* Zeros before and after the rows of a packed column. */
-__host__ __device__ int margin_of(int reach) {
-    return 2 * reach + 1;
-}
-
+/* For a leaning detector too. */
 __global__ void __launch_bounds__(THREADS) pack(const __grid_constant__ tl_pair_pass pass) {
     __shared__ float tile[32][33];
     const tl_scene &scene = pass.scene;
-    const int margin = margin_of(pass.reach), height = scene.rows + 2 * margin;
+    if (pass.leans && !(view_at(pass, blockIdx.x).axes >> pass.axis & 1))
+        return;
+    const int margin = tl_row_margin(pass.reach), height = scene.rows + 2 * margin;
     for (int i = threadIdx.y; i < 32; i += TILE) {
         const int column = blockIdx.y * 32 + threadIdx.x, row = blockIdx.z * 32 + i - margin;
         float value = 0;
@@ -27,7 +25,7 @@ __global__ void __launch_bounds__(THREADS) pack(const __grid_constant__ tl_pair_
             const tl_line line = tl_line_of(&view_at(pass, blockIdx.x), pass.columns[column],
                                             (float)row - scene.center_row);
             value = __ldg(element(pass.projections, blockIdx.x, row, column)) *
-                    tl_stride_mm(&scene, &line);
+                    (pass.leans ? factor_of(pass, line) : tl_stride_mm(&scene, &line));
         }
         tile[i][threadIdx.x] = value;
     }
@@ -107,14 +105,8 @@ __device__ __forceinline__ void store(const tl_pair_pass &pass, int2 block,
         const auto place = [&](int i) { return element(pass.volume, slice + 4 * i, line, column); };
         const int count =
             column < extents[0] && line < extents[1] ? (extents[2] - slice + 3) >> 2 : 0;
-        float values[8];
-#pragma unroll
-        for (int i = 0; i < 8; i++)
-            values[i] = square[first + 4 * i][own] + (pass.adds && i < count ? *place(i) : 0);
-#pragma unroll
-        for (int i = 0; i < 8; i++)
-            if (i < count)
-                *place(i) = values[i];
+        put_eight(
+            place, [&](int i) { return square[first + 4 * i][own]; }, count, pass.adds);
     }
 }
 
@@ -128,7 +120,7 @@ __global__ void __launch_bounds__(THREADS, RUNS > 4 ? 2 : 3)
     const float3 corner = {(float)(block.x * TILE + (AXIS ? 0 : warp) - size / 2),
                            (float)(block.y * TILE + (AXIS ? warp : 0) - size / 2),
                            (float)((int)blockIdx.y * 32 * RUNS - scene.extents[2] / 2)};
-    const int reach = pass.reach, height = scene.rows + 2 * margin_of(reach);
+    const int reach = pass.reach, height = scene.rows + 2 * tl_row_margin(reach);
     const float range = (float)(scene.rows + 2 * reach + 1), half = 0.5F * (TILE + 1);
     float sums[TILE][RUNS] = {};
     for (int views = 0; views < pass.view_count; views += 32) {
@@ -202,7 +194,7 @@ cudaError_t launch(const tl_pair_pass &pass, cudaStream_t stream) {
 
 cudaError_t tl_launch_upright_pack(const tl_pair_pass *pass, cudaStream_t stream) {
     pack<<<dim3(pass->view_count, blocks_for(pass->scene.columns, 32),
-                blocks_for(pass->scene.rows + 2 * margin_of(pass->reach), 32)),
+                blocks_for(pass->scene.rows + 2 * tl_row_margin(pass->reach), 32)),
            dim3(32, TILE), 0, stream>>>(*pass);
     return cudaGetLastError();
 }
