@@ -69,11 +69,11 @@ def sirt(shape: Shape, by_slices: bool) -> float:
     """ASTRA's GUPS for an iteration. The difference of two runs leaves out set-up and copies."""
     if by_slices:
         projector = astra_peer.slice_projector(shape, "cuda")
-        store, name, counts = astra.data2d, "SIRT_CUDA", (1, 1, 41)
+        store, name, counts = astra.data2d, "SIRT_CUDA", [1, 1, 41]
         scan = astra.projector.projection_geometry(projector)
         grid = astra.projector.volume_geometry(projector)
     else:
-        store, name, counts = astra.data3d, "SIRT3D_CUDA", (1, 4)
+        store, name, counts = astra.data3d, "SIRT3D_CUDA", [1, 4]
         scan, grid = geometries(shape)
     data = [store.create("-sino", scan, 1.0), store.create("-vol", grid, 0.0)]
     seconds = []

@@ -123,16 +123,20 @@ static void spread(const variant *kind, const tl_sweep *sweep, int axis, bool ad
     }
 }
 
+/* Waking threads would cost more than the work. */
+static bool is_small(const tl_sweep *sweep) {
+    const int64_t *grid = sweep->task.volume.shape, views = sweep->task.views.count;
+    return tl_times(grid[0] * grid[1] * grid[2], views) < 100000 &&
+           views * sweep->view_bundles < 10000;
+}
+
 static void run_sweep(const tl_instance *instance, const tl_sweep *sweep, int64_t band_floats,
                       bool adds) {
     const variant *kind = instance->kernel->detail;
     const tl_project_task *task = &sweep->task;
     const unsigned axes = tl_leading_axes(sweep->problem, task->views);
-    const int64_t *grid = task->volume.shape;
-    const bool is_small = (double)(grid[0] * grid[1] * grid[2]) * (double)task->views.count < 1e5 &&
-                          task->views.count * sweep->view_bundles < 10000;
     float *bands = instance->workspace;
-#pragma omp parallel num_threads(is_small ? 1 : instance->device->info.threads)
+#pragma omp parallel num_threads(is_small(sweep) ? 1 : instance->device->info.threads)
     {
 #pragma omp for
         for (int64_t view = 0; view < task->views.count; view++)

@@ -21,8 +21,10 @@ TL_KERNEL_INLINE places places_at(tl_real at, bool rises, int vectors) {
 
 /* What places.vectors is for lanes that are `step` apart. */
 TL_KERNEL_INLINE int vectors_for(float step) {
+    if (TL_LANES < 8)
+        return 0;
     const float span = fabsf(step) * (TL_LANES - 1) + 1.05F;
-    return TL_LANES < 8 ? 0 : span < TL_LANES ? 1 : span < 2 * TL_LANES ? 2 : 0;
+    return span < TL_LANES ? 1 : span < 2 * TL_LANES ? 2 : 0;
 }
 
 /* The places' elements of a run that is `share` of the way to the one `other` floats further on. */
