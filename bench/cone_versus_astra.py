@@ -18,7 +18,7 @@ def print_agreement(program: Path) -> None:
     """Both reconstruct one simulated scan. ASTRA's rows, slices and lines run the other way."""
     shape = astra_peer.Shape(160, 256, 360, 256, 600, 900, 1.5)
     with tempfile.TemporaryDirectory() as folder:
-        scan, ours = Path(folder, "scan.npy"), Path(folder, "volume.npy")
+        scan, ours = f"{folder}/scan.npy", f"{folder}/volume.npy"
         geometry = "--geometry cone --source-axis 600 --source-detector 900 --pixel 1.5"
         common = [*geometry.split(), "--angles", "0:360", "--center", "127.5", "--quiet"]
         simulate = ["simulate", "ct", "-o", scan, "--shape", "360,160,256"]

@@ -91,8 +91,8 @@ typedef struct tl_ct_coverage {
     int full_turn;      /* every ray is measured from both sides */
     double range_rad;   /* the arcs of all views together */
     double missing_rad; /* what a complete reconstruction would need in addition */
-    /* A full turn with the axis within 40% of the detector's width from one edge. Its field is as
-     * wide as `field_columns`, which is otherwise the detector's own. */
+    /* A turn, or over three quarters of one, with the axis within 40% of the detector's width from
+     * one edge. Its field is as wide as `field_columns`, which is otherwise the detector's own. */
     int offset_detector;
     int64_t field_columns;
     /* 0 for vectors whose source does not circle the z axis at one height, facing it: FDK cannot

@@ -7,6 +7,8 @@
 #include "ct/upright.h"
 
 static const double FADE_RAD = 30 * M_PI / 180, OFFSET_SHARE = 0.4;
+/* Short of a full turn, an offset detector still gains from its wider field. */
+static const double OFFSET_RANGE_RAD = 270 * M_PI / 180;
 
 /* In a parallel scan short of a full turn, opposite views stand in for each other, so the arcs are
  * shared out round a half turn. `coverage` gets what the whole turn shows: all but the missing
@@ -18,7 +20,8 @@ static tl_status make_orbit(tl_orbit *orbit, const tl_ct_geometry *geometry,
     coverage->range_rad = orbit->covered_rad;
     const double last = (double)geometry->columns - 1;
     const double near = fmin(geometry->center_column, last - geometry->center_column);
-    coverage->offset_detector = orbit->is_closed && near + 0.5 < OFFSET_SHARE * (last + 1);
+    coverage->offset_detector = (orbit->is_closed || orbit->covered_rad > OFFSET_RANGE_RAD) &&
+                                near + 0.5 < OFFSET_SHARE * (last + 1);
     coverage->field_columns =
         geometry->columns + (coverage->offset_detector ? (int64_t)ceil(last - 2 * near) : 0);
     if (geometry->beam != TL_BEAM_PARALLEL || coverage->offset_detector ||
@@ -61,14 +64,16 @@ static void mark_presence(const tl_orbit *orbit, double *presence) {
     }
 }
 
+/* `own` is the ray's share where both views are fully there. */
 static double share_by_presence(const tl_orbit *orbit, const double *presence, const tl_stop *stop,
-                                double fan_rad) {
+                                double fan_rad, double own) {
     const tl_between at = tl_orbit_locate(orbit, stop->angle_rad + M_PI - 2 * fan_rad);
     const double opposite =
         at.is_open
             ? 0
             : presence[at.before] + at.share_after * (presence[at.after] - presence[at.before]);
-    return presence[stop->view] / (presence[stop->view] + opposite);
+    const double mine = own * presence[stop->view];
+    return mine > 0 ? mine / (mine + (1 - own) * opposite) : 0;
 }
 
 /* With an offset detector, only the columns about the axis are measured from both sides. Their
@@ -96,18 +101,20 @@ tl_status tl_sample_weights(const tl_ct_geometry *geometry, float *weights, tl_e
         fan_rad[column] = tl_fan_angle(geometry, (double)column);
         cosine[column] = cos(fan_rad[column]);
     }
-    const bool is_short = geometry->beam != TL_BEAM_PARALLEL && !coverage.full_turn;
-    if (is_short && has_holes(&orbit)) {
+    const bool is_short =
+        (geometry->beam != TL_BEAM_PARALLEL || coverage.offset_detector) && !coverage.full_turn;
+    if (is_short && (has_holes(&orbit) || coverage.offset_detector)) {
         TL_STEP(TL_NEW(presence, geometry->views, "the weights", error));
         mark_presence(&orbit, presence);
     }
     for (const tl_stop *stop = orbit.stops; stop < orbit.stops + orbit.count; stop++)
         for (int64_t column = 0; column < geometry->columns; column++) {
-            const double share = presence
-                                     ? share_by_presence(&orbit, presence, stop, fan_rad[column])
-                                 : is_short                 ? parker(&orbit, stop, fan_rad[column])
-                                 : coverage.offset_detector ? share_of_overlap(geometry, column)
-                                                            : M_PI / orbit.period_rad;
+            const double own = coverage.offset_detector ? share_of_overlap(geometry, column)
+                                                        : M_PI / orbit.period_rad;
+            const double share =
+                presence   ? share_by_presence(&orbit, presence, stop, fan_rad[column], own)
+                : is_short ? parker(&orbit, stop, fan_rad[column])
+                           : own;
             weights[stop->view * geometry->columns + column] =
                 (float)(stop->arc_rad * share * cosine[column]);
         }
@@ -165,7 +172,9 @@ tl_status tl_ct_get_coverage(const tl_ct_geometry *geometry, tl_ct_coverage *cov
     found.is_circular = upright.is_circular;
     if (found.is_circular) {
         TL_STEP(make_orbit(&orbit, &upright.geometry, &found, error));
-        found.missing_rad = missing_rad(&orbit, &upright.geometry);
+        found.missing_rad = found.offset_detector && !found.full_turn
+                                ? 2 * M_PI - found.range_rad
+                                : missing_rad(&orbit, &upright.geometry);
     }
     status = TL_HAND_BACK(tl_ct_coverage, coverage, &found, error);
 done:

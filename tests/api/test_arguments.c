@@ -87,7 +87,7 @@ static void bad_samples_are_bridged_within_their_row(void **state) {
     const tl_ct_samples samples = {sizeof samples,
                                    tl_array_3d(counts, TL_F32, 1, 3, 5),
                                    {&flat, .ndim = 2, .shape = {3, 5}},
-                                   {&dark, .ndim = 2, .shape = {3, 5}}};
+                                   .dark = {&dark, .ndim = 2, .shape = {3, 5}}};
     const tl_array integrals = tl_array_3d(out, TL_F32, 1, 3, 5);
     int64_t repaired;
     MUST(tl_ct_line_integrals(&samples, &integrals, &repaired, &error));

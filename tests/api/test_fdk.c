@@ -105,9 +105,10 @@ static void every_kind_of_scan_finds_the_balls(void **state) {
         double degrees, center, yaw, tilt, lean;
         tl_detector detector;
     } kinds[] = {
-        {215, 31.5, 0, 0, 0, TL_DETECTOR_FLAT},      {-215, 31.5, 0, 0, 0, TL_DETECTOR_CURVED},
-        {360, 6.2, 0, 0, 0, TL_DETECTOR_FLAT},       {360, 55.5, 0, 0, 0.02, TL_DETECTOR_CURVED},
-        {360, 30, 0.2, -0.3, 0.1, TL_DETECTOR_FLAT}, {220, 33, -0.1, 0.1, -0.05, TL_DETECTOR_FLAT}};
+        {345, 18, 0, 0, 0, TL_DETECTOR_FLAT},         {215, 31.5, 0, 0, 0, TL_DETECTOR_FLAT},
+        {-215, 31.5, 0, 0, 0, TL_DETECTOR_CURVED},    {360, 6.2, 0, 0, 0, TL_DETECTOR_FLAT},
+        {360, 55.5, 0, 0, 0.02, TL_DETECTOR_CURVED},  {360, 30, 0.2, -0.3, 0.1, TL_DETECTOR_FLAT},
+        {220, 33, -0.1, 0.1, -0.05, TL_DETECTOR_FLAT}};
     for (size_t i = 0; i < 2 * sizeof kinds / sizeof *kinds; i++) {
         cone_scan scan;
         describe(&scan, kinds[i / 2].degrees);

@@ -86,13 +86,6 @@ static void place_detector(setup *made, const scan *input, settings *set) {
     geometry->yaw_rad = radians(set->detector_yaw);
 }
 
-/* A scanner's optical axis may be far from the middle row, which the volume should face. */
-static void face_detector(const tl_ct_geometry *geometry, number_list *center) {
-    if (geometry->beam == TL_BEAM_CONE && center->count < 3)
-        center->values[2] = (geometry->center_row - 0.5 * (double)(geometry->rows - 1)) *
-                            geometry->row_pitch_mm / tl_ct_magnification(geometry);
-}
-
 static tl_status follow_flags(setup *made, const scan *input, job *work, tl_error *error) {
     settings *set = &work->settings;
     tl_ct_geometry *geometry = &made->geometry;
@@ -106,8 +99,6 @@ static tl_status follow_flags(setup *made, const scan *input, job *work, tl_erro
     }
     choose_pitch(made, work);
     place_detector(made, input, set);
-    if (input->file && input->file->scanner.is_present)
-        face_detector(geometry, &set->volume_center);
     return setup_bend_orbit(made, work, error);
 }
 
@@ -149,6 +140,17 @@ static void note_travel(const setup *made, job *work) {
                  first[2], last[2], slices);
 }
 
+/* The volume stays about the source's plane, which a scanner may put far from the middle row. */
+static void note_height(const setup *made, job *work) {
+    const tl_ct_geometry *geometry = &made->geometry;
+    const double rows = geometry->center_row - 0.5 * (double)(geometry->rows - 1);
+    if (geometry->beam == TL_BEAM_CONE && fabs(rows) > 0.01 * (double)geometry->rows)
+        job_note(work,
+                 "the central row is %.1f rows off the middle; --volume-center 0,0,%.4g would "
+                 "center the volume on what the detector sees",
+                 fabs(rows), rows * geometry->row_pitch_mm / tl_ct_magnification(geometry));
+}
+
 tl_status setup_make(setup *made, const scan *input, job *work, tl_error *error) {
     settings *set = &work->settings;
     *made = (setup){.geometry = tl_ct_geometry_default(),
@@ -163,8 +165,11 @@ tl_status setup_make(setup *made, const scan *input, job *work, tl_error *error)
                                                  : follow_flags(made, input, work, error));
     set->method = set->method == UNSET ? METHOD_FBP : set->method;
     set->filter = set->filter == UNSET ? TL_FILTER_RAMP : set->filter;
-    const bool has_slice_count = set->slice_count != UNSET;
+    const bool has_slice_count = set->slice_count != UNSET,
+               has_height = set->volume_center.count == 3;
     TL_TRY(choose_grid(made, set, error));
+    if (!has_height)
+        note_height(made, work);
     if (made->geometry.vectors && !has_slice_count)
         note_travel(made, work);
     return tl_ct_get_coverage(&made->geometry, &made->coverage, error);
@@ -173,6 +178,7 @@ tl_status setup_make(setup *made, const scan *input, job *work, tl_error *error)
 const char *setup_kind(const setup *made) {
     const tl_ct_coverage *coverage = &made->coverage;
     return made->geometry.vectors && !coverage->is_circular ? "free orbit"
+           : setup_is_slanted(made)                         ? "laminography"
            : coverage->missing_rad * DEGREES >= 0.05        ? "limited angle"
            : coverage->offset_detector                      ? "offset detector"
            : coverage->full_turn                            ? "full turn"
@@ -181,10 +187,9 @@ const char *setup_kind(const setup *made) {
 }
 
 bool setup_is_slanted(const setup *made) {
-    const double steep_deg = 15, *view = made->geometry.vectors;
-    return view &&
-           atan2(fabs(view[5] - view[2]), hypot(view[3] - view[0], view[4] - view[1])) * DEGREES >
-               steep_deg;
+    const double steep = tan(5 / DEGREES), *view = made->geometry.vectors;
+    return view && fabs(view[5] - view[2]) > steep * hypot(view[3] - view[0], view[4] - view[1]) &&
+           fabs(view[2] - made->grid.center_z_mm) > steep * hypot(view[0], view[1]);
 }
 
 void setup_spacing(const setup *made, double spacing_mm[3]) {

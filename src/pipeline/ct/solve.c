@@ -58,7 +58,7 @@ static tl_status fit_memory(solving *state, const tl_ct_geometry *geometry, cons
         if (state->is_cone || needs->batch_rows == 1)
             return TL_FAIL(error, TL_ERROR_MEMORY,
                            "%s works on %" PRId64 " x %" PRId64 " x %" PRId64
-                           " voxels at once, which needs --memory %.0fM, and it is %.4gM; raise "
+                           " voxels at once, which needs --memory %.0fM, and it is %.0fM; raise "
                            "it, or use %s--bin or a larger --voxel",
                            method_name(set->method), state->is_cone ? needs->slices : 1,
                            needs->size, needs->size, ceil((double)job_memory_for(bytes) / TL_MIB),

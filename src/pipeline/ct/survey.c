@@ -122,10 +122,11 @@ static double measure_object_width(const tl_array *integrals, const setup *made)
     return round(1000 * fmin(width, widest)) / 1000;
 }
 
-/* The axis may turn out to be that of an offset detector, which sees a wider field. */
+/* The axis may turn out to be that of an offset detector, which sees a wider field. A little more
+ * is not worth a volume of another shape than expected. */
 static tl_status take_coverage(setup *made, job *work, tl_error *error) {
     TL_TRY(tl_ct_get_coverage(&made->geometry, &made->coverage, error));
-    if (made->coverage.offset_detector && !made->has_size) {
+    if (!made->has_size && 3 * made->coverage.field_columns > 4 * made->geometry.columns) {
         made->grid.size = tl_min(made->coverage.field_columns, TL_CT_MAX_SIZE);
         work->settings.size = made->grid.size;
     }

@@ -20,6 +20,18 @@ void warn_of_coverage(const setup *made, job *work) {
                  coverage->field_columns * made->bin_columns);
     else if (strcmp(kind, "short scan") == 0)
         job_note(work, "this is a short scan of %.1f degrees, with Parker weights", range);
+    const double columns = (double)made->geometry.columns, center = made->geometry.center_column;
+    const double near = fmin(center, columns - 1 - center);
+    if (coverage->offset_detector && near < 6)
+        job_note(work,
+                 "only %.1f columns lie between the axis and the edge, which may leave a ring "
+                 "round the axis",
+                 near);
+    else if (!coverage->offset_detector && near < 0.3 * columns)
+        job_warn(work,
+                 "the axis is %.0f columns from the detector's edge, and without a full turn only "
+                 "the circle of that radius has right values",
+                 near);
 }
 
 /* With an offset detector, the middle of the field is the half next to the near edge. */
