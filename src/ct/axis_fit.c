@@ -14,8 +14,11 @@ static const double LEAST_MISS = 0.005;
 static const double LEAST_SHARED = 0.01, MOSTLY_NOISE = 0.3;
 /* In a round object, a lean's sideways and vertical effects cancel but for this share. */
 static const double ROUND_SHARE = 0.5;
-/* How much of a row's mean slope counts, and the rise across the detector that errors allow for. */
-static const double RAMP_KEPT = 0.02, LIKELY_RAMP = 0.04;
+/* How much of a row's mean slope counts, and the rise across the detector that errors allow for, as
+ * a share of the contrast. */
+static const double RAMP_KEPT = 0.02, LIKELY_RAMP = 0.06;
+/* How far before or behind the axis matter usually lies, as a share of the field's width. */
+static const double LIKELY_DEPTH = 0.15;
 /* Smoothed noise is alike over about this many samples. */
 static const double ALIKE_SAMPLES = 3;
 
@@ -35,6 +38,7 @@ static void add(tl_match *sum, const tl_match *part, double weight) {
     for (int n = 0; n < 2; n++) {
         sum->gradient[n] += weight * part->gradient[n];
         sum->pull[n] += weight * part->pull[n];
+        sum->slant[n] += weight * part->slant[n];
     }
     for (int n = 0; n < 3; n++) {
         sum->own[n] += weight * part->own[n];
@@ -97,6 +101,28 @@ static void heed_scatter(verdict *found, const double inverse[3], const tl_match
     }
 }
 
+/* A slanted edge that the cone moves up or down seems to move sideways, and all parts of the data
+ * may agree on that. Its depth is unknown: in a short scan it may differ above and below the
+ * mid-plane, and in a full turn from sector to sector. The mean view has no such error. */
+static void heed_slant(const tl_axis_problem *problem, verdict *found, const double inverse[3],
+                       const tl_match *parts) {
+    const tl_line_pairs *pairs = problem->pairs;
+    tl_match sums[2] = {{0}};
+    for (int row = 0; !pairs->is_full_turn && row < pairs->rows; row++)
+        add(&sums[problem->top + row * problem->row_step > 0], &parts[row], 1);
+    for (int i = 0; pairs->is_full_turn && pairs->angles > 1 && i < SECTORS; i++) {
+        const tl_match *sector = &parts[pairs->rows + i];
+        add(&sums[0], sector, copysign(1, step_for(inverse, sector->slant).lean_rad));
+    }
+    for (int i = 0; i < 2; i++)
+        widen(found, step_for(inverse, sums[i].slant),
+              LIKELY_DEPTH * pairs->columns / problem->distance);
+}
+
+static double likely_ramp(const tl_axis_problem *problem) {
+    return 2 * LIKELY_RAMP * problem->contrast / problem->pairs->columns;
+}
+
 static void solve(const tl_axis_problem *problem, const tl_match *total, const tl_match *parts,
                   verdict *found) {
     double inverse[3], beyond[3];
@@ -120,7 +146,8 @@ static void solve(const tl_axis_problem *problem, const tl_match *total, const t
     found->covariance[2] =
         noise * step_for(inverse, (double[]){left.lean_rad, right.lean_rad}).lean_rad;
     heed_scatter(found, inverse, parts, problem->pairs->rows + SECTORS);
-    widen(found, step_for(inverse, total->pull), 2 * LIKELY_RAMP / problem->pairs->columns);
+    heed_slant(problem, found, inverse, parts);
+    widen(found, step_for(inverse, total->pull), likely_ramp(problem));
 }
 
 /* `parts` has room for the sums of each row, and of each sector of the angles. */
@@ -154,8 +181,7 @@ static verdict judge(const tl_axis_problem *problem, const tl_match *matches, tl
     /* Where all but the ramp is mostly noise, the minimum is a chance one near where it points. */
     if (problem->frees_column && total.shared[0] < MOSTLY_NOISE * total.own[0] &&
         whole.shared[0] > 0)
-        widen(&found, (tl_axis){whole.pull[0] / whole.shared[0], 0},
-              2 * LIKELY_RAMP / problem->pairs->columns);
+        widen(&found, (tl_axis){whole.pull[0] / whole.shared[0], 0}, likely_ramp(problem));
     return found;
 }
 

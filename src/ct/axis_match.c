@@ -1,7 +1,9 @@
 /* Comparing the two sides of each pair on an upright grid about the axis.
  *
  * A lean moves the mirror image of a pixel up or down as well as sideways. Matching row by row
- * would miss that, and find no lean in anything round. */
+ * would miss that, and find no lean in anything round. But in a cone, matter that is nearer to the
+ * source in one view is farther in the opposite one, and so moves up or down too. Only a full turn
+ * averages that out, so in a short scan only what moves sideways is asked which way to go. */
 #include "ct/axis_match.h"
 #include "core/sizes.h"
 
@@ -126,7 +128,9 @@ static tl_match match_row(const grid *at, const float *one, int row) {
     const tl_axis_problem *problem = at->problem;
     const int64_t below = 2 * TERMS * (int64_t)at->samples;
     const double height = problem->top + row * problem->row_step;
+    const bool is_short = problem->frees_lean && !problem->pairs->is_full_turn;
     tl_match sums = {0};
+    double slant = 0;
     if (problem->frees_lean && (row == 0 || row == problem->pairs->rows - 1))
         return sums;
     for (int sample = 0; sample < at->samples; sample++, one += TERMS) {
@@ -137,21 +141,29 @@ static tl_match match_row(const grid *at, const float *one, int row) {
         const double miss = a[SLOPE] - b[SLOPE], j[2] = {ja[0] + jb[0], ja[1] + jb[1]};
         if (isnan(miss + j[1]))
             continue;
+        const double ka[2] = {ja[0], is_short ? height * ja[0] : ja[1]};
+        const double kb[2] = {jb[0], is_short ? height * jb[0] : jb[1]};
+        const double k[2] = {ka[0] + kb[0], ka[1] + kb[1]};
         sums.samples++;
         sums.miss += miss * miss;
         sums.energy += (double)a[SLOPE] * a[SLOPE] + (double)b[SLOPE] * b[SLOPE];
         sums.vertical += problem->frees_lean ? pow(j[1] - height * j[0], 2) : 0;
+        if (problem->frees_lean)
+            slant += ja[0] * (b[SLOPE + below] - b[SLOPE - below]) +
+                     jb[0] * (a[SLOPE + below] - a[SLOPE - below]);
         sums.offset += miss;
         for (int n = 0; n < 2; n++) {
-            sums.gradient[n] += miss * j[n];
-            sums.pull[n] += j[n];
+            sums.gradient[n] += miss * k[n];
+            sums.pull[n] += k[n];
         }
         for (int n = 0; n < 3; n++) {
             const int p = n / 2, q = n - p;
-            sums.own[n] += j[p] * j[q];
-            sums.shared[n] += 2 * (ja[p] * jb[q] + jb[p] * ja[q]);
+            sums.own[n] += k[p] * k[q];
+            sums.shared[n] += 2 * (ja[p] * kb[q] + jb[p] * ka[q]);
         }
     }
+    sums.slant[0] = slant * height / problem->row_step;
+    sums.slant[1] = sums.slant[0] * height;
     return sums;
 }
 

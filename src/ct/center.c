@@ -12,7 +12,8 @@ enum { FEWEST_COLUMNS = 8, FEWEST_LEAN_ROWS = 5, SEARCHED_ROWS = 5, FAN_ROUNDS =
 static const double WORST_MISMATCH = 0.75, SHOWING_SHARE = 0.2, WIDE_OVERLAP_SHARE = 0.2;
 /* The error of a lean that is known, in columns at the detector's ends, and of one that is clearly
  * better than none. */
-static const double KNOWN_LEAN_COLUMNS = 0.5, CLEAR_LEAN_COLUMNS = 2, CLEAR_ERRORS = 4;
+static const double KNOWN_LEAN_COLUMNS = 0.5, CLEAR_LEAN_COLUMNS = 2;
+static const double CLEAR_ERRORS = 4, CHANCE_ERRORS = 2;
 static const double LARGEST_LEAN_RAD = 10 * M_PI / 180;
 /* The ratios of mismatches that tell the sense. The two senses of a short scan pair other rays. */
 static const double BETTER_FULL_TURN = 0.9, BETTER_SHORT_SCAN = 0.75, NO_MISMATCH = 3e-4;
@@ -80,13 +81,17 @@ static tl_status search(finder *work, double sense, tl_axis *axis, double *misma
     return TL_OK;
 }
 
-static bool knows_lean(const tl_ct_geometry *geometry, const tl_axis_fit *fit) {
+/* A short scan has biases that its error may not show, so its lean must stand clear of that. */
+static bool knows_lean(const finder *work, const tl_axis_fit *fit) {
+    const tl_ct_geometry *geometry = &work->geometry;
     const double height = (double)geometry->rows * geometry->row_pitch_mm / geometry->pitch_mm;
     const double reach = 0.5 * fmax(height, (double)geometry->columns);
     const double change_rad = fabs(fit->axis.lean_rad - geometry->lean_rad);
-    const bool is_clear =
-        change_rad > fmax(CLEAR_ERRORS * fit->error.lean_rad, KNOWN_LEAN_COLUMNS / 2 / reach);
-    return change_rad < LARGEST_LEAN_RAD && (is_clear || !fit->is_round) &&
+    const bool is_visible = change_rad * reach > KNOWN_LEAN_COLUMNS / 2;
+    const bool is_clear = is_visible && change_rad > CLEAR_ERRORS * fit->error.lean_rad;
+    const bool is_chance = is_visible && change_rad < CHANCE_ERRORS * fit->error.lean_rad;
+    const bool is_unbiased = work->opposites.pairs.is_full_turn && !fit->is_round;
+    return change_rad < LARGEST_LEAN_RAD && (is_clear || (is_unbiased && !is_chance)) &&
            fit->error.lean_rad * reach < (is_clear ? CLEAR_LEAN_COLUMNS : KNOWN_LEAN_COLUMNS);
 }
 
@@ -96,7 +101,7 @@ static tl_status fit_axis(const finder *work, const tl_line_pairs *pairs, tl_axi
     tl_axis_problem problem = work->problem;
     problem.pairs = pairs;
     TL_TRY(tl_axis_refine(&problem, guess, &found->fit, error));
-    found->knows_lean = problem.frees_lean && knows_lean(&work->geometry, &found->fit);
+    found->knows_lean = problem.frees_lean && knows_lean(work, &found->fit);
     if (!problem.frees_lean || found->knows_lean)
         return TL_OK;
     problem.frees_lean = false;
@@ -251,6 +256,7 @@ tl_status tl_ct_find_axis(const tl_ct_geometry *geometry, const tl_array *integr
                        "%" PRId64 " columns are too few to find the axis", columns);
     TL_TRY(pose_problem(&work, rows, error));
     TL_STEP(tl_opposites_make(&work.opposites, &work.geometry, integrals, error));
+    work.problem.contrast = tl_opposites_contrast(&work.opposites);
     TL_STEP(find(&work, &found, error));
     status = TL_HAND_BACK(tl_ct_center, center, &found, error);
 done:

@@ -4,6 +4,7 @@
 #include "ct/geometry.h"
 
 enum { MOST_LINES = 512, ENOUGH_ANGLES = 96, SEAM_VIEWS = 8, FAULTY_VIEWS = 3 };
+enum { CONTRAST_VIEWS = 16 };
 static const double WIDEST_SEAM_RAD = 15.001 * M_PI / 180;
 /* Up to this half angle, the ends of a fan scan may be joined like those of a parallel one. */
 static const double NARROW_FAN_RAD = 2 * M_PI / 180;
@@ -196,6 +197,21 @@ tl_status tl_opposites_mean(const tl_opposites *work, tl_line_pairs *mean, tl_er
         memcpy(tl_line_of(mean, 0, row, 1), line, sizeof *line * (size_t)mean->columns);
     }
     return TL_OK;
+}
+
+double tl_opposites_contrast(const tl_opposites *work) {
+    const int64_t views = work->integrals->shape[0], count = tl_min(views, CONTRAST_VIEWS);
+    double sum = 0;
+    for (int64_t i = 0; i < count; i++) {
+        float low = INFINITY, high = -INFINITY;
+        for (int row = 0; row < work->pairs.rows; row++)
+            for (int column = 0; column < work->pairs.columns; column++) {
+                const float value = sample(work, (2 * i + 1) * views / (2 * count), row, column);
+                low = least(low, value), high = most(high, value);
+            }
+        sum += (double)high - low;
+    }
+    return sum / (double)count;
 }
 
 void tl_opposites_free(tl_opposites *work) {

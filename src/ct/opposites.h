@@ -25,6 +25,9 @@ void tl_opposites_pair(tl_opposites *work, double column, double sense);
 /* One pair, of the mean view with itself. The caller frees its lines. */
 tl_status tl_opposites_mean(const tl_opposites *work, tl_line_pairs *mean, tl_error *error);
 
+/* From the least to the largest value of a view, on average. */
+double tl_opposites_contrast(const tl_opposites *work);
+
 void tl_opposites_free(tl_opposites *work);
 
 #endif

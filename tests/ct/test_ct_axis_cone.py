@@ -18,6 +18,9 @@ BALLS = [
     (5, -6, -8, 5, 0.06),
     (-4, 3, 16, 4, 0.06),
 ]
+THREE_BALLS = [(18, 9, 12, 13, 0.02), (-21, 15, -15, 10, 0.02), (-3, -24, 0, 16, 0.02)]
+ROD = [(6 + 0.4 * z, 21, z, 6, 0.01) for z in range(-24, 25, 3)]
+AXIS = ("center", "lean", "center-error")
 
 
 def project(balls, degrees, center, lean=0.0, center_row=(SIDE - 1) / 2):
@@ -97,10 +100,30 @@ def test_binned_scan_reports_the_columns_of_the_file(find, leaning):
     assert found["lean"] == approx(1.2, abs=QUARTER_COLUMN_DEG)
 
 
-def test_little_memory_takes_fewer_views(find, leaning):
-    found = find(leaning, memory="3M")
-    assert "views in finding the axis" in " ".join(found["notes"])
-    assert found["center"] == approx(50.3, abs=0.25)
+def test_memory_does_not_change_the_axis(tomolith, save, find, leaning):
+    free, tight = find(leaning), find(leaning, memory="5M")
+    assert [tight[it] for it in AXIS] == [free[it] for it in AXIS]
+    flags = FLAGS | {"angles": "0:360", "flats": PHOTONS, "memory": "3M"}
+    tomolith.refuses("center", save(leaning), **flags, status=1, saying=["more than --memory"])
+
+
+@pytest.mark.parametrize("scale", [1e-8, 1e8])
+def test_scale_of_the_values_does_not_matter(find, leaning, scale):
+    integrals = -np.log(leaning / PHOTONS).astype(np.float32)
+    plain, scaled = (find(integrals * it, flats=None, values="attenuation") for it in (1, scale))
+    assert [scaled[it] for it in AXIS] == approx([plain[it] for it in AXIS], abs=2e-4)
+    assert (scaled["lean-origin"], scaled["warnings"]) == ("found", [])
+
+
+@pytest.mark.parametrize(
+    ("balls", "stop", "center"),
+    [(THREE_BALLS, 222, 50.3), (THREE_BALLS, -222, 50.3), (ROD, 222, 50.3), (ROD, 360, 14.3)],
+)
+def test_cone_itself_is_not_taken_for_a_lean(find, balls, stop, center):
+    """Away from the mid-plane, opposite rays cross different matter."""
+    found = find(project(balls, turn(stop), center), stop)
+    assert found["center"] == approx(center, abs=0.25)
+    assert (found["lean"], found["lean-origin"]) == (0, "assumed")
 
 
 @pytest.mark.parametrize("rows", [SIDE, 4])
@@ -134,7 +157,7 @@ def test_sheet_of_a_cone_scan(tomolith, save, leaning, device, tmp_path):
 def nikon(tomolith, tmp_path):
     """Runs `center` on counts with a file that states a full turn, and these keys."""
 
-    def run(counts, **keys):
+    def run(counts, *command, **keys):
         views, rows, columns = counts.shape
         keys |= {"Name": "part", "SrcToObject": 200, "SrcToDetector": 400, "WhiteLevel": PHOTONS}
         keys |= {"DetectorPixelsX": columns, "DetectorPixelSizeX": 2, "DetectorPixelsY": rows}
@@ -143,7 +166,7 @@ def nikon(tomolith, tmp_path):
         (tmp_path / "part.xtekct").write_text("\n".join(["[XTekCT]", *lines, ""]))
         for view, image in enumerate(counts):
             tifffile.imwrite(tmp_path / f"part_{view + 1:04}.tif", image)
-        return tomolith.summary("center", "part.xtekct", device="cpu")
+        return tomolith.summary(*command or ["center"], "part.xtekct", device="cpu")
 
     return run
 
@@ -158,6 +181,17 @@ def test_vendor_file_gets_its_signs_from_the_data(nikon, leaning):
     backward = nikon(leaning[::-1])
     assert backward["angles-negated"] != both[0]["angles-negated"]
     assert backward["warnings"] == []
+
+
+def test_reversed_vendor_file_keeps_its_first_angle(nikon, tmp_path):
+    volumes = []
+    for stop in (360, -360):
+        counts = project(BALLS, 40 + turn(stop), 50.3)
+        nikon(counts, "ct", "-o", f"v{stop}.npy", "--slices", "44:45", InitialAngle=40)
+        volumes.append(np.load(tmp_path / f"v{stop}.npy").squeeze())
+    x, y = np.meshgrid(np.arange(SIDE) - 47.5, 47.5 - np.arange(SIDE))
+    inside = [it[np.hypot(x + 9, y - 20) < 5].mean() for it in volumes]
+    assert inside == approx([0.05, 0.05], rel=0.15)
 
 
 def test_firm_search_overrules_a_vendor_file(nikon, leaning):

@@ -102,7 +102,7 @@ def test_reconstruction(reconstruct, tmp_path, device, sample, sense):
         pattern = re.search(r"\nName=([^\r\n]*)", text)[1] + "_%04d.tif"
     (tmp_path / path.name).write_bytes(with_keys(text, keys).encode())
     scan = Cone(views, small_rows, 64, pitch * factor, *distances, row_offset=row_offset)
-    scan = scan.but(start=sense * start, stop=sense * (start + views * step), offset=0.75 * sense)
+    scan = scan.but(start=start, stop=start + sense * views * step, offset=0.75 * sense)
     write_projections(tmp_path, pattern, range(1, views + 1), scan, white)
     result = reconstruct(path.name, device=device)
     assert result.summary["center"] == pytest.approx(scan.center, abs=0.25)

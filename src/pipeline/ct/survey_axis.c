@@ -186,12 +186,16 @@ static void take_lean(const inquiry *state, setup *made) {
     record_origin(state->work, "lean-origin", origin);
 }
 
-/* Subtracting keeps a minus sign off 0. */
-static void negate_angles(setup *made, settings *set) {
+/* The file's first view keeps its angle, whichever views are used. Subtracting keeps a minus sign
+ * off 0. */
+static void reverse_angles(const scan *input, setup *made, settings *set) {
+    double *range = set->angles.numbers.values;
+    const bool has_range = set->angles.numbers.count > 0;
+    const double first_rad = has_range ? range[0] / DEGREES : input->file->angles_rad[0];
     for (int64_t view = 0; view < made->geometry.views; view++)
-        made->angles_rad[view] = 0 - made->angles_rad[view];
-    for (int i = 0; i < set->angles.numbers.count; i++)
-        set->angles.numbers.values[i] = 0 - set->angles.numbers.values[i];
+        made->angles_rad[view] = 2 * first_rad - made->angles_rad[view];
+    if (has_range)
+        range[1] = 2 * range[0] - range[1];
     set->angle_step = 0 - set->angle_step;
 }
 
@@ -201,8 +205,8 @@ static void take_sense(const inquiry *state, setup *made) {
     const bool is_known = state->is_matched && state->center.knows_sense;
     const bool is_reversed = is_known && state->center.reversed;
     if (is_open && is_reversed) {
-        negate_angles(made, &work->settings);
-        job_note(work, "the file's angles were negated, as opposite rays match only with that "
+        reverse_angles(state->input, made, &work->settings);
+        job_note(work, "the file's angle steps were negated, as opposite rays match only with that "
                        "sense of rotation");
     } else if (is_open && !is_known) {
         job_note(work, "the data does not show the sense of rotation, so the file's angles are "

@@ -2,7 +2,6 @@
  * lean, and the cone itself, move a ray's opposite to another row, so single rows would not do. */
 #include "core/sizes.h"
 #include "pipeline/ct/survey_axis.h"
-#include <inttypes.h>
 
 enum { BINS = 32, NARROW_BINS = 6, ROWS_A_BIN = 16 };
 enum { MOST_VIEWS = 256, ENOUGH_VIEWS = 120, FEWEST_VIEWS = 32 };
@@ -109,16 +108,15 @@ tl_status sample_cone(const scan *input, const setup *made, job *work, io_range 
     /* The search takes as much again as the sample, once the window is gone. */
     const int64_t spare = job_memory(work) - held_bytes - scan_fixed_bytes(input) -
                           input->capacity * scan_row_bytes(input);
-    const int64_t most = tl_min(wanted, spare / (2 * view_bytes));
-    if (most < tl_min(FEWEST_VIEWS, input->views.count))
+    /* A narrow sample decides no more than a warning, so only it may shrink to fit. */
+    const int64_t fitting = tl_min(tl_max(spare / (2 * view_bytes), FEWEST_VIEWS), wanted);
+    io_range runs[2];
+    choose_views(made, is_narrow ? fitting : wanted, runs);
+    const int64_t views = sample->geometry.views = runs[0].count + runs[1].count;
+    if (2 * views * view_bytes > spare)
         return TL_FAIL(error, TL_ERROR_MEMORY,
                        "the search takes %.1f MiB more than --memory allows; raise it",
-                       (double)(2 * view_bytes * FEWEST_VIEWS - spare) / TL_MIB);
-    if (most < tl_min(wanted, input->views.count) && !is_narrow)
-        job_note(work, "--memory leaves room for only %" PRId64 " views in finding the axis", most);
-    io_range runs[2];
-    choose_views(made, most, runs);
-    const int64_t views = sample->geometry.views = runs[0].count + runs[1].count;
+                       ceil(10 * (double)(2 * views * view_bytes - spare) / TL_MIB) / 10);
     float *values;
     TL_TRY(TL_NEW(values, views * view_bytes / 4, "finding the axis", error));
     sample->integrals = tl_array_3d(values, TL_F32, views, bins, input->columns);
