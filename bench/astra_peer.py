@@ -129,7 +129,10 @@ def host_fdk(shape: Shape, sinograms: Any) -> tuple[Any, float]:
     """The volume from ordinary host sinograms [row][view][column], and the seconds that takes."""
     geometry, grid = cone_geometries(shape)
     volume = np.zeros((shape.slices, shape.size, shape.size), dtype=np.float32)
-    linked = astra.data3d.link("-sino", geometry, sinograms), astra.data3d.link("-vol", grid, volume)
+    linked = (
+        astra.data3d.link("-sino", geometry, sinograms),
+        astra.data3d.link("-vol", grid, volume),
+    )
     algorithm = astra.algorithm.create(
         {"type": "FDK_CUDA", "ProjectionDataId": linked[0], "ReconstructionDataId": linked[1]}
     )

@@ -154,8 +154,8 @@ static tl_status run(const tl_instance *instance, const void *any_task, tl_strea
         .run = run,                                                                               \
         .destroy = destroy}
 
-KERNEL(global, "global", GLOBAL, EXACT, LINEAR, 900);
-KERNEL(readonly, "readonly", READONLY, EXACT, LINEAR, 900);
+KERNEL(global, "global", GLOBAL, EXACT, LINEAR, 1070);
+KERNEL(readonly, "readonly", READONLY, EXACT, LINEAR, 1070);
 KERNEL(texture, "texture", TEXTURE, FAST, TEXTURE, 970);
 KERNEL(half4, "texture-half4", TEXTURE, FAST, QUARTERS, 3540);
 KERNEL(shared, "shared", SHARED, FAST, CELLS, 2620);

@@ -153,10 +153,10 @@ def test_small_object_at_the_near_edge_is_not_taken_for_transmission(reconstruct
         (FLAT.but(stop=150), "limited angle"),
     ],
 )
-def test_kind_of_scan_is_named(reconstruct, scan, kind):
-    result = reconstruct(scan.project(THREE), scan, size=8)
-    assert result.summary["scan-kind"] == kind
-    assert kind in result.notes + result.warnings
+def test_kind_of_scan_is_named(tomolith, reconstruct, scan, kind):
+    assert reconstruct(scan.project(THREE), scan, size=8).summary["scan-kind"] == kind
+    flags = scan.flags() | {"size": 8, "output": "again.npy"}
+    assert kind in tomolith.run("ct", "scan.npy", **flags).stderr
 
 
 @every_fan

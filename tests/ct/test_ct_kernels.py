@@ -34,8 +34,11 @@ def test_check_holds_each_kernel_to_its_class(checked, kernels, device):
         assert it["failed"] == 0
         assert it["verdict"] == ("passed" if it["passed"] else "skipped")
         assert it["passed"] or "needs" in it["detail"]
-        assert not it["passed"] or 0 < it["error"] <= it["limit"]
+        assert not it["passed"] or 0 <= it["error"] <= it["limit"]
         assert it["precision"] == "exact" or it["limit"] <= 6e-3
+    assert all(
+        it["error"] > 0 for it in kernels
+    )  # a difference or a copy can be exact, but not these
     wanted = {"global"} if device == "cpu" else {"global", "texture", "shared"}
     assert {it["path"] for it in kernels} >= wanted
 
