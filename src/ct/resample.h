@@ -5,11 +5,13 @@
 #include "core/element.h"
 #include "ct/cone_operations.h"
 
-/* A task in float32: all rows count from the task's first. */
+/* A task in float32. Positions are on the whole detectors, so a pixel gets the same bits in any
+ * slab. */
 typedef struct tl_resampling {
     tl_array from, to;
     float from_column, from_row, to_column, to_row; /* where the central rays are */
     float scale;                                    /* source_detector / pitch, if curved; else 0 */
+    int from_first, to_first;                       /* the arrays' first rows */
 } tl_resampling;
 
 static inline tl_resampling tl_resampling_of(const tl_resample_problem *problem,
@@ -18,12 +20,14 @@ static inline tl_resampling tl_resampling_of(const tl_resample_problem *problem,
     const tl_resampling made = {task->from,
                                 task->to,
                                 (float)real->center_column,
-                                (float)(real->center_row - task->from_row),
+                                (float)real->center_row,
                                 (float)upright->center_column,
-                                (float)(upright->center_row - task->to_row),
+                                (float)upright->center_row,
                                 real->detector == TL_DETECTOR_CURVED
                                     ? (float)(real->source_detector_mm / real->pitch_mm)
-                                    : 0};
+                                    : 0,
+                                task->from_row,
+                                task->to_row};
     return made;
 }
 
@@ -32,11 +36,12 @@ typedef struct tl_cubic {
     float weights[4];
 } tl_cubic;
 
-TL_KERNEL_INLINE tl_cubic tl_cubic_at(float position, int extent, int64_t stride) {
-    position = position > 0 ? position : 0;
-    position = position < (float)(extent - 1) ? position : (float)(extent - 1);
-    const int before = (int)position, last = extent - 1;
-    const float t = position - (float)before, rest = 1 - t;
+TL_KERNEL_INLINE tl_cubic tl_cubic_at(float position, int first, int extent, int64_t stride) {
+    const int last = extent - 1;
+    position = position > (float)first ? position : (float)first;
+    position = position < (float)(first + last) ? position : (float)(first + last);
+    const int before = (int)position - first;
+    const float t = position - (float)(int)position, rest = 1 - t;
     const tl_cubic taps = {{(before > 0 ? before - 1 : 0) * stride, before * stride,
                             (before < last ? before + 1 : last) * stride,
                             (before + 1 < last ? before + 2 : last) * stride},
@@ -48,7 +53,7 @@ TL_KERNEL_INLINE tl_cubic tl_cubic_at(float position, int extent, int64_t stride
 TL_KERNEL_INLINE void tl_resample(const tl_resampling *task, const tl_warp *warp, int view, int row,
                                   int column) {
     float across = (float)column - task->to_column, ahead = 1;
-    const float down = (float)row - task->to_row;
+    const float down = (float)(task->to_first + row) - task->to_row;
     if (task->scale) {
         /* Half angles below a quarter turn need no reduction, which would take local memory. */
         const float half = across / task->scale / 2, square = half * half;
@@ -70,8 +75,9 @@ TL_KERNEL_INLINE void tl_resample(const tl_resampling *task, const tl_warp *warp
         real[1] /= depth;
     }
     const int64_t *shape = task->from.shape, *strides = task->from.strides;
-    const tl_cubic rows = tl_cubic_at(real[1] + task->from_row, (int)shape[1], strides[1]);
-    const tl_cubic columns = tl_cubic_at(real[0] + task->from_column, (int)shape[2], strides[2]);
+    const tl_cubic rows =
+        tl_cubic_at(real[1] + task->from_row, task->from_first, (int)shape[1], strides[1]);
+    const tl_cubic columns = tl_cubic_at(real[0] + task->from_column, 0, (int)shape[2], strides[2]);
     const float *image = (const float *)task->from.data + view * strides[0];
     float sum = 0;
     for (int i = 0; i < 4; i++) {
