@@ -16,7 +16,7 @@ def commands_of(page):
     return [line[1:] for line in words if line and line[0].endswith("tomolith")]
 
 
-@pytest.mark.parametrize("page", filter(commands_of, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(commands_of, PAGES)), ids=lambda page: page.name)
 def test_commands_run(tomolith, page):
     for words in commands_of(page):
         tomolith.run(*words)

@@ -51,9 +51,10 @@ static int filter_pair(const tl_instance *instance, const tl_filter_task *task, 
     int repaired = 0;
     memset(ring, 0, sizeof *ring * length);
     for (int part = 0; part < parts; part++) {
-        repaired += tl_row_of_integrals(&task->samples, view + part, row, &ring[0][part], 2);
+        repaired += tl_row_of_integrals(&task->samples, view + part, row, &spectrum[0][part], 2);
         for (int column = 0; column < columns; column++)
-            ring[column][part] *= tl_sample_weight(problem, task, view + part, row, column);
+            ring[column][part] = tl_shifted(problem, &spectrum[0][part], column) *
+                                 tl_sample_weight(problem, task, view + part, row, column);
         const float first = ring[0][part], last = ring[columns - 1][part];
         const float far = problem->far_share * (first + last) / 2;
         for (int column = 0; column < columns; column++)

@@ -83,6 +83,11 @@ static tl_status filter_run(const tl_instance *instance, const void *any_task, t
         double *ring = (double *)instance->workspace + (2 + omp_get_thread_num()) * (int64_t)length;
         memset(ring, 0, sizeof *ring * length);
         repaired += read_row(&task->samples, view, row, columns, ring);
+        for (int i = 0; i < columns - 1; i++) {
+            double *sample = problem->shift > 0 ? &ring[i] : &ring[columns - 1 - i];
+            *sample +=
+                problem->shift * (problem->shift > 0 ? sample[1] - *sample : *sample - sample[-1]);
+        }
         for (int column = 0; column < columns; column++)
             ring[column] *=
                 problem->weights[(int64_t)(task->first_view + view) * columns + column] /

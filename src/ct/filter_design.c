@@ -87,13 +87,15 @@ int64_t tl_filter_problem_bytes(const tl_ct_geometry *geometry) {
 
 tl_filter_problem tl_filter_problem_shape(const tl_ct_geometry *geometry,
                                           const tl_ct_geometry *wide, int rows) {
+    const double moved = wide->center_column - geometry->center_column;
     return (tl_filter_problem){.views = (int)geometry->views,
                                .columns = (int)geometry->columns,
                                .rows = rows,
                                .length = ring_length(wide->columns),
                                .pad = (int)geometry->columns / 2,
                                .width = (int)wide->columns,
-                               .before = (int)lround(wide->center_column - geometry->center_column),
+                               .before = (int)lround(moved),
+                               .shift = (float)(round(moved) - moved),
                                .center_row = (float)geometry->center_row};
 }
 
@@ -119,7 +121,9 @@ tl_status tl_filter_problem_design(tl_filter_problem *problem, const tl_ct_geome
     TL_TRY(TL_NEW(problem->weights, geometry->views * geometry->columns, "the weights", error));
     TL_TRY(TL_NEW(problem->taper, problem->pad, "the filter", error));
     TL_TRY(TL_NEW(problem->response, problem->length, "the filter", error));
-    TL_TRY(tl_sample_weights(geometry, problem->weights, error));
+    tl_ct_geometry shifted = *geometry;
+    shifted.center_column -= problem->shift;
+    TL_TRY(tl_sample_weights(&shifted, problem->weights, error));
     if (geometry->beam == TL_BEAM_CONE)
         TL_TRY(design_slopes(problem, geometry, error));
 

@@ -79,6 +79,12 @@ TL_KERNEL_INLINE float tl_sample_weight(const tl_filter_problem *problem,
     return problem->slopes ? weight / sqrtf(1 + problem->slopes[column] * down * down) : weight;
 }
 
+/* A sample of a row whose columns are two floats apart, after the problem's shift. */
+TL_KERNEL_INLINE float tl_shifted(const tl_filter_problem *problem, const float *row, int column) {
+    const int other = column + (problem->shift > 0 ? column + 1 < problem->columns : -(column > 0));
+    return row[2 * column] + fabsf(problem->shift) * (row[2 * other] - row[2 * column]);
+}
+
 /* Where a column of a filtered row is in its ring. */
 TL_KERNEL_INLINE int tl_in_ring(const tl_filter_problem *problem, int column) {
     return column - problem->before + (column < problem->before ? problem->length : 0);

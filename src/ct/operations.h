@@ -21,6 +21,9 @@ typedef struct tl_filter_problem {
     int width, before; /* a filtered row has `width` columns, from `before` ahead of the first */
     float far_share;
     float center_row;
+    /* Before its weight, a sample moves by this share toward the next, or if negative the one
+     * before. */
+    float shift;
     /* Host tables. */
     float *weights; /* [view][column] */
     /* [column], or NULL. A cone beam's weights are over sqrt(1 + slope (row - center_row)^2). */

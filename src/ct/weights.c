@@ -7,6 +7,9 @@
 #include "ct/upright.h"
 
 static const double FADE_RAD = 30 * M_PI / 180, OFFSET_SHARE = 0.4;
+/* Across a narrower overlap, in columns, the weights are so steep that they cancel only if opposite
+ * rays fall on each other's columns. */
+static const double NARROW_OVERLAP = 20;
 /* Short of a full turn, an offset detector still gains from its wider field. */
 static const double OFFSET_RANGE_RAD = 270 * M_PI / 180;
 
@@ -133,6 +136,10 @@ tl_status tl_widen(const tl_ct_geometry *geometry, tl_ct_geometry *wide, tl_erro
     free(orbit.stops);
     TL_TRY(status);
     *wide = *geometry;
+    const double center = geometry->center_column;
+    if (coverage.offset_detector &&
+        fmin(center, (double)geometry->columns - 1 - center) < NARROW_OVERLAP)
+        wide->center_column = round(2 * center) / 2;
     wide->columns = coverage.field_columns;
     if (2 * geometry->center_column < (double)geometry->columns - 1)
         wide->center_column += (double)(wide->columns - geometry->columns);

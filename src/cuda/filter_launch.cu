@@ -7,11 +7,20 @@ namespace {
 
 constexpr int THREADS = 256;
 
+/* A row that is to be shifted first goes where its padding will be. */
 __device__ void load_view(const tl_rings &rings, int view, int row, float *part) {
-    each_integral(rings.task, view, row, [&](int column, float integral) {
-        part[2 * column] =
-            integral * tl_sample_weight(&rings.problem, &rings.task, view, row, column);
-    });
+    const tl_filter_problem *problem = &rings.problem;
+    float *unshifted = part + 2 * problem->columns;
+    const auto weigh = [&](int column, float integral) {
+        part[2 * column] = integral * tl_sample_weight(problem, &rings.task, view, row, column);
+    };
+    if (!problem->shift)
+        return each_integral(rings.task, view, row, weigh);
+    each_integral(rings.task, view, row,
+                  [&](int column, float integral) { unshifted[2 * column] = integral; });
+    __syncthreads();
+    for (int column = threadIdx.x; column < problem->columns; column += THREADS)
+        weigh(column, tl_shifted(problem, unshifted, column));
 }
 
 __global__ void __launch_bounds__(THREADS, 4) load(const __grid_constant__ tl_rings rings) {

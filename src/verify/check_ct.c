@@ -158,7 +158,8 @@ static tl_status check_filter(tl_checker *checker, trial made, int index, bool f
     }
     if (filters && index % 4 == 1) {
         wide.columns += wide.columns / 3;
-        wide.center_column += (double)(index % 8 == 1 ? wide.columns - geometry->columns : 0);
+        wide.center_column +=
+            (double)(index % 8 == 1 ? wide.columns - geometry->columns : 0) + (index % 3 - 1) * 0.2;
     }
     const int64_t views = geometry->views - made.filter.first_view;
     tl_filter_problem problem = tl_filter_problem_shape(geometry, &wide, (int)geometry->rows);

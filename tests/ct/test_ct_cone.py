@@ -79,6 +79,19 @@ def test_offset_detector(reconstruct, device, beam, share):
     assert "offset detector" in result.summary["scan-kind"]
 
 
+@pytest.mark.parametrize("center", [3.15, 3.35, 59.8])
+def test_overlap_of_a_few_columns_leaves_no_ring(reconstruct, device, center):
+    scan = PARALLEL.but(stop=360, columns=64, views=360, offset=center - 31.5)
+    image = reconstruct(scan.project([(0, 0, 22, MU)]), scan, device=device, size=64).image
+    assert image[within(image, 0.5, 10)] == pytest.approx(MU, rel=0.01)
+
+
+def test_offset_detector_without_a_full_turn_gets_a_warning(reconstruct):
+    for stop, words in (342, "18.0 degrees are missing"), (225, "only the circle"):
+        scan = FLAT.but(stop=stop, views=stop, offset=-45)
+        assert words in reconstruct(scan.project([(0, 0, 6, MU)]), scan, size=8).warnings
+
+
 @pytest.mark.parametrize("layout", ["projections", "sinograms", "rows upward"])
 def test_slabs_change_only_rounding(reconstruct, tmp_path, device, layout):
     scan = CONE.but(rows=96, pixel=1.5, lean=2)

@@ -191,12 +191,14 @@ static tl_footprint footprint(const tl_instance *instance) {
 static const char *declines(const tl_instance *instance) {
     const tl_project_problem *problem = instance->problem;
     const variant *kind = instance->kernel->detail;
+    if (tl_cpu_lacks(kind->lanes))
+        return tl_cpu_lacks(kind->lanes);
     if (problem->scene.is_cone != (kind->form >= TL_FORM_RAYS))
         return problem->scene.is_cone ? "takes no cone beam" : "takes cone beams only";
     if (kind->form == TL_FORM_UPRIGHT &&
         !(problem->is_upright && problem->rows_per_slice <= TL_MOST_ROWS_PER_SLICE))
         return "needs detector columns that run along z, and voxels no more than 6 rows high";
-    return tl_cpu_lacks(kind->lanes);
+    return NULL;
 }
 
 static double estimate(const tl_instance *instance) {

@@ -22,7 +22,7 @@ void warn_of_coverage(const setup *made, job *work) {
         job_note(work, "this is a short scan of %.1f degrees, with Parker weights", range);
     const double columns = (double)made->geometry.columns, center = made->geometry.center_column;
     const double near = fmin(center, columns - 1 - center);
-    if (coverage->offset_detector && near < 6)
+    if (coverage->offset_detector && near < 2)
         job_note(work,
                  "only %.1f columns lie between the axis and the edge, which may leave a ring "
                  "round the axis",
