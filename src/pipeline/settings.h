@@ -72,7 +72,7 @@ typedef struct settings {
 
     numbers_or_text flats, darks;
     int values, layout;
-    const char *dataset;
+    const char *dataset, *key_dataset, *angle_dataset;
     number_list shape, volume_shape;
     int type, byte_order;
     int64_t header;
