@@ -113,7 +113,10 @@ static tl_status rehearse(invocation *call, scan *input, setup *made, tl_error *
 /* An archive or text, which only the reader of spectra knows. */
 static bool describe_recording(job *work, const char *path) {
     io_spectra *file;
-    if (io_spectra_open(path, NULL, &file, NULL) != TL_OK)
+    const settings *set = &work->settings;
+    if (set->key_dataset || set->angle_dataset ||
+        io_spectra_open(path, &(io_spectra_hints){.dataset = set->dataset, .end_line = -1}, &file,
+                        NULL) != TL_OK)
         return false;
     json_object_update_new(work->results,
                            json_pack("{so ss s[III]}", "input", io_json_text(path), "format",

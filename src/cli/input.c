@@ -15,6 +15,7 @@ tl_status open_input(invocation *call, scan *input, tl_error *error) {
     *input = (scan){.path = call->operands[0]};
     TL_TRY(scan_hints(&work->settings, &hints, error));
     hints.takes_complex = hints.takes_no_data = call->command->bit == INFO;
+    hints.is_scan = (call->command->bit & (CT | CENTER | INFO)) != 0;
     hints.has_angles = gives_angles(&work->settings);
     TL_TRY(io_open(input->path, &hints, &input->file, error));
     json_array_extend(work->notes, input->file->notes);

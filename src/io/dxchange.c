@@ -22,25 +22,6 @@ static tl_status read_axes(hid_t root, const char *path, const char *name, bool 
     return TL_OK;
 }
 
-/* Real flats and darks end this at their first rows. */
-static tl_status find_nonzero(io_stack *stack, bool *found, tl_error *error) {
-    tl_status status;
-    const int64_t row_bytes = io_row_bytes(stack);
-    const int64_t rows_at_once = tl_min(stack->rows, tl_ceil_div(4 * TL_MIB, row_bytes));
-    char *block = NULL;
-    *found = false;
-    TL_STEP(TL_NEW(block, tl_times(rows_at_once, row_bytes), stack->path, error));
-    for (int64_t frame = 0; frame < stack->frames && !*found; frame++)
-        for (int64_t row = 0; row < stack->rows && !*found; row += rows_at_once) {
-            const io_range rows = io_span(row, tl_min(rows_at_once, stack->rows - row));
-            TL_STEP(io_read(stack, io_span(frame, 1), rows, block, error));
-            *found = block[0] || memcmp(block, block + 1, rows.count * row_bytes - 1) != 0;
-        }
-done:
-    free(block);
-    return status;
-}
-
 /* Leaves `*stack` NULL where the dataset is absent, or a placeholder. */
 static tl_status open_unless_blank(hid_t root, hdf5_request request, io_file *file,
                                    io_stack **stack, tl_error *error) {
@@ -50,7 +31,7 @@ static tl_status open_unless_blank(hid_t root, hdf5_request request, io_file *fi
     request.optional = true;
     TL_TRY(hdf5_open_stack(root, file->data->path, request, file, stack, error));
     if (*stack)
-        TL_TRY(find_nonzero(*stack, &has_values, error));
+        TL_TRY(io_find_nonzero(*stack, io_span(0, (*stack)->frames), &has_values, error));
     if (!has_values) {
         io_stack_close(stack);
         io_note(file, "%s in %s is empty or all zero, and is taken as absent", request.name,
@@ -102,10 +83,11 @@ static tl_status compute_angles(hid_t root, int64_t views, io_file *file, tl_err
     return TL_OK;
 }
 
-static tl_status read_angles(hid_t root, int64_t views, io_file *file, tl_error *error) {
+static tl_status read_angles(hid_t root, const char *asked, int64_t views, io_file *file,
+                             tl_error *error) {
     tl_status status;
     io_stack *theta = NULL;
-    const hdf5_request request = {.name = DXCHANGE_ANGLES};
+    const hdf5_request request = {.name = asked ? asked : DXCHANGE_ANGLES};
     TL_STEP(open_unless_blank(root, request, file, &theta, error));
     TL_STEP(theta ? io_load_angles(theta, is_in_radians(root, request.name, file), file, error)
                   : compute_angles(root, views, file, error));
@@ -123,15 +105,6 @@ static tl_status read_vectors(hid_t root, io_file *file, tl_error *error) {
 done:
     io_stack_close(&table);
     return status;
-}
-
-/* 0 unless the dataset is a positive length with a known unit. */
-static double length_mm(hid_t root, const char *name) {
-    char unit[HDF5_TEXT];
-    double value;
-    return hdf5_scalar(root, name, &value) && value > 0
-               ? value * io_unit_mm(hdf5_short_attribute(root, name, "units", unit))
-               : 0;
 }
 
 /* The camera's own pitch is the scan's only where no optics or binning come in between. */
@@ -164,16 +137,13 @@ static void read_pixel_size(hid_t root, io_file *file) {
     for (int i = 0; i < TL_COUNT(places); i++) {
         if (!hdf5_has(root, places[i].across))
             continue;
-        const double across_mm = length_mm(root, places[i].across);
+        const double across_mm = hdf5_length_mm(root, places[i].across);
         if (across_mm == 0 || (places[i].is_camera_pitch && !camera_pitch_applies(root))) {
             doubtful = places[i].across;
             continue;
         }
-        const double down_mm = places[i].down ? length_mm(root, places[i].down) : 0;
-        json_object_set_new(file->settings, "pixel",
-                            down_mm > 0 && down_mm != across_mm
-                                ? json_sprintf("%#.7g,%#.7g", across_mm, down_mm)
-                                : json_sprintf("%.7g", across_mm));
+        const double down_mm = places[i].down ? hdf5_length_mm(root, places[i].down) : 0;
+        io_state_pixel(file, across_mm, down_mm);
         return;
     }
     if (doubtful)
@@ -196,5 +166,6 @@ tl_status io_open_dxchange(hid_t root, const io_source *source, io_file *file, t
     read_pixel_size(root, file);
     TL_TRY(read_vectors(root, file, error));
     const bool views_are_rows = sinograms || file->data->ndim < 3;
-    return read_angles(root, views_are_rows ? file->data->rows : file->data->frames, file, error);
+    return read_angles(root, source->hints.angle_dataset,
+                       views_are_rows ? file->data->rows : file->data->frames, file, error);
 }

@@ -32,6 +32,9 @@ tl_status io_open_if_known(const char *path, const io_hints *hints, io_file **fi
 /* io_open() for a list of angles. `*file` is NULL where the path is no array file. */
 tl_status io_open_angles(const char *path, io_file **file, tl_error *error);
 
+/* Puts the pixel size among the file's settings. `down_mm` is 0 where it is unknown. */
+void io_state_pixel(io_file *file, double across_mm, double down_mm);
+
 /* Adds a sentence to the file's notes. */
 #define io_note(file, ...) io_say((file)->notes, __VA_ARGS__)
 

@@ -1,6 +1,6 @@
 /* Opening an HDF5 file, and finding the data in one that follows no known layout. */
-#include "io/hdf5_objects.h"
 #include "io/metadata.h"
+#include "io/nexus.h"
 #include <limits.h>
 #include <string.h>
 
@@ -27,13 +27,20 @@ static herr_t visit_link(hid_t root, const char *relative, const H5L_info_t *lin
     char name[PATH_MAX];
     snprintf(name, sizeof name, "/%s", relative);
     const char *last = strrchr(name, '/');
-    found->contents->has_image_key |= strcmp(last, "/image_key") == 0;
     const hid_t object = H5Oopen(root, name, H5P_DEFAULT);
     tl_type type;
     int ndim;
     int64_t shape[H5S_MAX_RANK];
-    if (object < 0 && strncmp(last, "/data", 5) == 0)
+    const bool is_group = H5Iget_type(object) == H5I_GROUP;
+    const bool may_be_entry = last == name && strncmp(last, "/entry", 6) == 0;
+    if (!is_group && strcmp(last, "/image_key") == 0)
+        json_array_append_new(found->contents->image_keys, json_string_nocheck(name));
+    if (object < 0 && (strncmp(last, "/data", 5) == 0 || may_be_entry))
         memcpy(found->contents->broken_link, name, sizeof name);
+    /* An entry whose file is missing still counts, or another would be read in its place. */
+    if ((object < 0 && may_be_entry) ||
+        (is_group && hdf5_is_nxtomo(root, name) && is_new(found, object)))
+        json_array_append_new(found->contents->nxtomo_entries, json_string_nocheck(name));
     else if (hdf5_describe(object, &type, &ndim, shape) && is_new(found, object))
         found->status = io_catalog_add(&found->contents->catalog, name, ndim, shape, found->error);
     hdf5_release(object);
@@ -60,12 +67,6 @@ static tl_status choose_dataset(hid_t root, const io_source *source, const hdf5_
         return TL_OK;
     }
     if (!*name && !source->wants_angles) {
-        if (found->has_image_key)
-            return TL_FAIL(error, TL_ERROR_DATA,
-                           "%s is a NeXus (NXtomo) scan with flats and darks among its frames, "
-                           "which Tomolith cannot separate; convert it to DXchange, or name the "
-                           "frames with --dataset and pick the projections with --views",
-                           source->path);
         /* The largest array may be the one that is missing, and opening it says so. */
         *name = found->broken_link;
         if (**name)
@@ -74,19 +75,19 @@ static tl_status choose_dataset(hid_t root, const io_source *source, const hdf5_
     return io_catalog_choose(&found->catalog, source, file, name, error);
 }
 
-static tl_status open_any(hid_t root, const io_source *source, io_file *file, tl_error *error) {
+static tl_status open_array(hid_t root, const io_source *source, const hdf5_contents *found,
+                            io_file *file, tl_error *error) {
     tl_status status;
-    hdf5_contents found = {0};
     io_stack *vector = NULL;
     const char *name;
     char text[HDF5_TEXT];
     file->format = "HDF5";
-    TL_STEP(hdf5_list(root, source->path, &found, error));
-    TL_STEP(choose_dataset(root, source, &found, file, &name, error));
+    TL_STEP(choose_dataset(root, source, found, file, &name, error));
     if (!source->wants_angles) {
         TL_STEP(hdf5_open_stack(root, source->path, (hdf5_request){.name = name}, file, &file->data,
                                 error));
-        name = io_catalog_angles(&found.catalog, file->data);
+        name = source->hints.angle_dataset ? source->hints.angle_dataset
+                                           : io_catalog_angles(&found->catalog, file->data);
     }
     if (!name)
         goto done;
@@ -96,13 +97,36 @@ static tl_status open_any(hid_t root, const io_source *source, io_file *file, tl
         io_take_angles(vector, name, hdf5_short_attribute(root, name, "units", text), file, error));
 done:
     io_stack_close(&vector);
+    return status;
+}
+
+static tl_status open_any(hid_t root, const io_source *source, io_file *file, tl_error *error) {
+    tl_status status;
+    hdf5_contents found = {.nxtomo_entries = json_array(), .image_keys = json_array()};
+    nexus_layout layout = {0};
+    TL_STEP(hdf5_list(root, source->path, &found, error));
+    if (!source->wants_angles)
+        TL_STEP(nexus_find(root, source, &found, file, &layout, error));
+    status = *layout.keys ? nexus_open(root, source, &layout, file, error)
+                          : open_array(root, source, &found, file, error);
+done:
+    json_decref(found.nxtomo_entries);
+    json_decref(found.image_keys);
     io_catalog_free(&found.catalog);
     return status;
 }
 
+static tl_status expect_named(hid_t root, const char *path, const char *flag, const char *name,
+                              tl_error *error) {
+    return !name || (*name && hdf5_has(root, name))
+               ? TL_OK
+               : TL_FAIL(error, TL_ERROR_DATA, "%s has nothing named '%.300s'; check %s", path,
+                         name, flag);
+}
+
 static bool is_dxchange(hid_t root, const io_source *source) {
     const char *asked = source->hints.dataset;
-    return !source->wants_angles && hdf5_has(root, DXCHANGE_DATA) &&
+    return !source->wants_angles && !source->hints.key_dataset && hdf5_has(root, DXCHANGE_DATA) &&
            (!asked || strcmp(asked + (*asked == '/'), &DXCHANGE_DATA[1]) == 0);
 }
 
@@ -121,12 +145,17 @@ tl_status hdf5_open_file(const char *path, hid_t *root, tl_error *error) {
 tl_status io_open_hdf5(const io_source *source, io_file *file, tl_error *error) {
     hid_t root;
     TL_TRY(hdf5_open_file(source->path, &root, error));
-    const tl_status status = is_dxchange(root, source) ? io_open_dxchange(root, source, file, error)
-                                                       : open_any(root, source, file, error);
-    char *metadata = status == TL_OK ? hdf5_attribute(root, "/", IO_METADATA_KEY) : NULL;
+    tl_status status;
+    const io_hints *hints = &source->hints;
+    TL_STEP(expect_named(root, source->path, "--key-dataset", hints->key_dataset, error));
+    TL_STEP(expect_named(root, source->path, "--angle-dataset", hints->angle_dataset, error));
+    TL_STEP(is_dxchange(root, source) ? io_open_dxchange(root, source, file, error)
+                                      : open_any(root, source, file, error));
+    char *metadata = hdf5_attribute(root, "/", IO_METADATA_KEY);
     if (metadata)
         io_take_metadata(file, source->path, metadata);
     free(metadata);
+done:
     hdf5_release(root);
     return status;
 }

@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <math.h>
 #include <string.h>
+#include <strings.h>
 
 void hdf5_prepare(void) {
     /* HDF5's handler for the end of the process crashes on a file that failed to close. */
@@ -62,7 +63,10 @@ static const char *linked_file(hid_t root, const char *name, char value[PATH_MAX
             H5Lunpack_elink_val(value, link.u.val_size, NULL, &target, NULL);
             return target;
         }
-        name = value;
+        /* A soft link may be relative to its group. */
+        reached[*value == '/' ? 0 : io_folder_length(reached)] = 0;
+        io_append(reached, PATH_MAX, "%s", value);
+        name = memcpy(value, reached, PATH_MAX);
     }
     return NULL;
 }
@@ -136,15 +140,19 @@ static char *join_strings(const char *stored, int64_t count, int64_t size, bool 
     return text;
 }
 
-char *hdf5_attribute(hid_t root, const char *name, const char *attribute) {
-    const hid_t id = H5Aopen_by_name(root, name, attribute, H5P_DEFAULT, H5P_DEFAULT);
-    const hid_t type = H5Aget_type(id), space = H5Aget_space(id);
+/* The strings of an attribute or a dataset, which it releases. */
+static char *take_text(hid_t id) {
+    const bool is_attribute = H5Iget_type(id) == H5I_ATTR;
+    const hid_t type = is_attribute ? H5Aget_type(id) : H5Dget_type(id);
+    const hid_t space = is_attribute ? H5Aget_space(id) : H5Dget_space(id);
     char *text = NULL, *stored = NULL;
     if (H5Tget_class(type) == H5T_STRING) {
         const int64_t count = H5Sget_simple_extent_npoints(space),
                       size = (int64_t)H5Tget_size(type);
-        stored = tl_calloc(count, size, attribute, NULL);
-        if (stored && H5Aread(id, type, stored) >= 0)
+        stored = is_attribute || count == 1 ? tl_calloc(count, size, "text", NULL) : NULL;
+        if (stored &&
+            (is_attribute ? H5Aread(id, type, stored)
+                          : H5Dread(id, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, stored)) >= 0)
             text = join_strings(stored, count, size, H5Tis_variable_str(type) > 0);
     }
     free(stored);
@@ -152,6 +160,10 @@ char *hdf5_attribute(hid_t root, const char *name, const char *attribute) {
     hdf5_release(type);
     hdf5_release(id);
     return text;
+}
+
+char *hdf5_attribute(hid_t root, const char *name, const char *attribute) {
+    return take_text(H5Aopen_by_name(root, name, attribute, H5P_DEFAULT, H5P_DEFAULT));
 }
 
 const char *hdf5_short_attribute(hid_t root, const char *name, const char *attribute,
@@ -170,4 +182,30 @@ bool hdf5_scalar(hid_t root, const char *name, double *value) {
     hdf5_release(space);
     hdf5_release(dataset);
     return found && isfinite(*value);
+}
+
+const char *hdf5_unit(hid_t root, const char *name, char text[HDF5_TEXT]) {
+    /* ESRF's files have the attribute in the singular. */
+    return *hdf5_short_attribute(root, name, "units", text)
+               ? text
+               : hdf5_short_attribute(root, name, "unit", text);
+}
+
+double hdf5_length_mm(hid_t root, const char *name) {
+    char unit[HDF5_TEXT];
+    double value;
+    return hdf5_scalar(root, name, &value) && value > 0
+               ? value * io_unit_mm(hdf5_unit(root, name, unit))
+               : 0;
+}
+
+bool hdf5_is_nxtomo(hid_t root, const char *name) {
+    const hid_t group = H5Gopen2(root, name, H5P_DEFAULT);
+    char *definition = take_text(H5Dopen2(group, "definition", H5P_DEFAULT));
+    if (!definition)
+        definition = hdf5_attribute(group, ".", "definition");
+    const bool is_nxtomo = definition && strcasecmp(io_trim(definition), "NXtomo") == 0;
+    free(definition);
+    hdf5_release(group);
+    return is_nxtomo;
 }

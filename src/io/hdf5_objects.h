@@ -43,12 +43,21 @@ const char *hdf5_short_attribute(hid_t root, const char *name, const char *attri
 /* False unless `name` is a dataset of one finite number. */
 bool hdf5_scalar(hid_t root, const char *name, double *value);
 
+/* The unit of a dataset; empty where it states none. */
+const char *hdf5_unit(hid_t root, const char *name, char text[HDF5_TEXT]);
+
+/* 0 unless the dataset is a positive length with a known unit. */
+double hdf5_length_mm(hid_t root, const char *name);
+
+/* Whether `name` is a group whose definition is NXtomo. */
+bool hdf5_is_nxtomo(hid_t root, const char *name);
+
 tl_status hdf5_open_file(const char *path, hid_t *root, tl_error *error);
 
 typedef struct hdf5_contents {
     io_catalog catalog;
-    bool has_image_key;
-    char broken_link[PATH_MAX]; /* one named "data" that leads nowhere */
+    json_t *nxtomo_entries, *image_keys; /* the caller's arrays for such names, or NULL */
+    char broken_link[PATH_MAX];          /* one named "data" that leads nowhere */
 } hdf5_contents;
 
 /* Adds to `contents`, which starts as zeros. */

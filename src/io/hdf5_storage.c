@@ -65,21 +65,37 @@ static void measure_chunks(hid_t dataset, hid_t properties, hdf5_storage *storag
     hdf5_release(space);
 }
 
-/* Looks where HDF5 does: at an absolute path, beside the virtual dataset's file, and in the working
- * folder. An absolute path that fails is cut to its last part. */
+static hid_t open_beside(const char *path, const char *source) {
+    char beside[2 * PATH_MAX] = "";
+    io_append(beside, sizeof beside, "%.*s%s", io_folder_length(path), path, source);
+    return H5Fopen(beside, H5F_ACC_RDONLY, H5P_DEFAULT);
+}
+
+/* Looks where HDF5 does: at an absolute path, beside the virtual dataset's file, in the working
+ * folder, and beside what that file is a symbolic link to. An absolute path that fails is cut to
+ * its last part. */
 static hid_t open_source_file(hid_t dataset, const char *source) {
     if (strcmp(source, ".") == 0)
         return H5Iget_file_id(dataset);
     hid_t file = source[0] == '/' ? H5Fopen(source, H5F_ACC_RDONLY, H5P_DEFAULT) : H5I_INVALID_HID;
     if (source[0] == '/')
         source = strrchr(source, '/') + 1;
-    char beside[2 * PATH_MAX] = "";
-    H5Fget_name(dataset, beside, PATH_MAX);
-    char *slash = strrchr(beside, '/');
-    snprintf(slash ? slash + 1 : beside, PATH_MAX, "%s", source);
+    char own[PATH_MAX] = "", resolved[PATH_MAX];
+    H5Fget_name(dataset, own, sizeof own);
     if (file < 0)
-        file = H5Fopen(beside, H5F_ACC_RDONLY, H5P_DEFAULT);
-    return file < 0 ? H5Fopen(source, H5F_ACC_RDONLY, H5P_DEFAULT) : file;
+        file = open_beside(own, source);
+    if (file < 0)
+        file = H5Fopen(source, H5F_ACC_RDONLY, H5P_DEFAULT);
+    return file < 0 && realpath(own, resolved) ? open_beside(resolved, source) : file;
+}
+
+/* Whether a source holds as many values as are taken from it. An unlimited mapping has no count. */
+static bool is_long_enough(hid_t part, hid_t properties, size_t index) {
+    const hid_t taken = H5Pget_virtual_vspace(properties, index), held = H5Dget_space(part);
+    const bool is_enough = H5Sget_select_npoints(taken) <= H5Sget_simple_extent_npoints(held);
+    hdf5_release(held);
+    hdf5_release(taken);
+    return is_enough;
 }
 
 static tl_status check_source(hid_t dataset, hid_t properties, size_t index, const char *path,
@@ -98,7 +114,12 @@ static tl_status check_source(hid_t dataset, hid_t properties, size_t index, con
                         "%s takes its data from %s in %s, which is missing or unreadable; put that "
                         "file beside this one",
                         path, name, source));
+    if (!is_long_enough(part, properties, index))
+        TL_STEP(TL_FAIL(error, TL_ERROR_DATA,
+                        "%s takes more from %s in %s than that holds" IO_COPY_AGAIN, path, name,
+                        source));
     TL_STEP(check_nested(part, path, name, depth + 1, &stored, error));
+    storage->written -= 1 - stored.written;
     storage->scratch_bytes = tl_max(storage->scratch_bytes, stored.scratch_bytes);
     storage->chunk_frames = tl_max(storage->chunk_frames, stored.chunk_frames);
 done:
@@ -119,9 +140,10 @@ static tl_status check_nested(hid_t dataset, const char *path, const char *name,
     } else if (layout == H5D_VIRTUAL) {
         size_t sources = 0;
         H5Pget_virtual_count(properties, &sources);
+        storage->written = (double)sources; /* less what each source lacks */
         for (size_t i = 0; i < sources; i++)
             TL_STEP(check_source(dataset, properties, i, path, depth, storage, error));
-        storage->written = sources > 0;
+        storage->written /= fmax((double)sources, 1);
         /* Each source stays open, with a chunk cache of its own. */
         storage->scratch_bytes += storage->chunk_frames ? tl_times((int64_t)sources, TL_MIB) : 0;
     } else {

@@ -49,6 +49,13 @@ tl_status io_file_new(const char *path, io_file **file, tl_error *error) {
     return TL_OK;
 }
 
+void io_state_pixel(io_file *file, double across_mm, double down_mm) {
+    json_object_set_new(file->settings, "pixel",
+                        down_mm > 0 && down_mm != across_mm
+                            ? json_sprintf("%#.7g,%#.7g", across_mm, down_mm)
+                            : json_sprintf("%.7g", across_mm));
+}
+
 /* Leaves `*file` NULL where no format claims the path. */
 static tl_status open_recognized(io_source *source, io_file **file, tl_error *error) {
     tl_status status = TL_OK;
@@ -69,6 +76,11 @@ static tl_status open_recognized(io_source *source, io_file **file, tl_error *er
                                                              : recognize(source);
     if (!open_format)
         goto done;
+    if (open_format != io_open_hdf5 && (source->hints.key_dataset || source->hints.angle_dataset))
+        TL_STEP(TL_FAIL(
+            error, TL_ERROR_ARGUMENT,
+            "--key-dataset and --angle-dataset name arrays of an HDF5 file, which %s is not",
+            source->path));
     TL_STEP(io_file_new(source->path, file, error));
     TL_STEP(open_format(source, *file, error));
 done:
@@ -117,6 +129,7 @@ void io_close(io_file *file) {
     io_stack_close(&file->data);
     io_stack_close(&file->flats);
     io_stack_close(&file->darks);
+    io_stack_close(&file->recorded);
     free(file->angles_rad);
     free(file->vectors);
     json_decref(file->settings);

@@ -23,6 +23,8 @@ struct io_stack {
     void (*close)(io_stack *stack);
     const char *path;     /* for messages */
     int64_t mingled_rows; /* this many rows cost about as much to read as one; else 0 */
+    /* Where each frame lies among io_file.recorded, which is its place in time; else NULL. */
+    const int64_t *places;
 };
 
 /* What the user says about a file that cannot say it itself. All zero means nothing was said. */
@@ -36,6 +38,9 @@ typedef struct io_hints {
     bool takes_complex; /* complex64 is then read as float32 with twice the columns */
     bool takes_no_data; /* a scanner's file is read even without its projections */
     bool has_angles;    /* so a scanner's file need not state as many views as there are */
+    const char *key_dataset, *angle_dataset; /* HDF5 paths */
+    bool is_scan; /* frames named by `dataset` are then sorted by the image keys that fit them, */
+    bool picks_views; /* unless the user picks among them by number */
 } io_hints;
 
 /* What a scanner's own file says that no flag can. It leaves the signs of angles, offset and lean
@@ -64,6 +69,7 @@ typedef struct io_file {
     json_t *notes;    /* an array of sentences: what the reader assumed or passed over */
     json_t *warnings; /* likewise: what the file asks for and does not get */
     io_scanner_facts scanner;
+    io_stack *recorded; /* all frames, where data, flats and darks are picked from one series */
 } io_file;
 
 /* Opens a file or a folder. Every message names the path. `hints` may be NULL. */

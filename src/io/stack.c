@@ -80,6 +80,25 @@ tl_status io_read(io_stack *stack, io_range frames, io_range rows, void *out, tl
     return stack->read(stack, frames, rows, out, error);
 }
 
+tl_status io_find_nonzero(io_stack *stack, io_range frames, bool *found, tl_error *error) {
+    tl_status status;
+    const int64_t row_bytes = io_row_bytes(stack);
+    const int64_t rows_at_once = tl_min(stack->rows, tl_ceil_div(4 * TL_MIB, row_bytes));
+    char *block = NULL;
+    *found = false;
+    TL_STEP(TL_NEW(block, tl_times(rows_at_once, row_bytes), stack->path, error));
+    for (int64_t frame = 0; frame < frames.count && !*found; frame++)
+        for (int64_t row = 0; row < stack->rows && !*found; row += rows_at_once) {
+            const io_range rows = io_span(row, tl_min(rows_at_once, stack->rows - row));
+            TL_STEP(
+                io_read(stack, io_span(frames.first + frame * frames.step, 1), rows, block, error));
+            *found = block[0] || memcmp(block, block + 1, rows.count * row_bytes - 1) != 0;
+        }
+done:
+    free(block);
+    return status;
+}
+
 tl_status io_load_values(io_stack *stack, double **values, tl_error *error) {
     const int64_t length = tl_times3(stack->frames, stack->rows, stack->columns);
     tl_status status;

@@ -39,6 +39,9 @@ static inline io_range io_span(int64_t first, int64_t count) {
     return (io_range){first, count, 1};
 }
 
+/* Whether any of the frames holds more than zeros. It stops at the first rows that do. */
+tl_status io_find_nonzero(io_stack *stack, io_range frames, bool *found, tl_error *error);
+
 /* All values of a stack. The caller frees `*values`, also after a failure. */
 tl_status io_load_values(io_stack *stack, double **values, tl_error *error);
 
@@ -64,6 +67,10 @@ typedef struct io_bins {
 
 /* The float32 means of the boxes of `source`, which it borrows. */
 tl_status io_binned_stack(io_stack *source, io_bins bins, io_stack **stack, tl_error *error);
+
+/* The frames of `source`, which it borrows, at `count` rising places. */
+tl_status io_picked_stack(io_stack *source, const int64_t *places, int64_t count, io_stack **stack,
+                          tl_error *error);
 
 /* Elements that lie one after another from `offset`, last index fastest. */
 tl_status io_raw_stack(const char *path, int64_t offset, io_encoding encoding, int ndim,

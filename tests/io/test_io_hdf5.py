@@ -142,9 +142,9 @@ def test_choice_of_dataset(tmp_path):
     check_reads(path, DATA[1:], dataset="c")
 
 
-def test_image_key_needs_dataset(tmp_path):
-    path = save(tmp_path / "a.nxs", {"entry/data": DATA, "entry/image_key": np.zeros(9)})
-    assert "NXtomo" in refusal(path)
+def test_dataset_reads_keyed_frames_as_they_are(tmp_path):
+    path = save(tmp_path / "a.nxs", {"entry/data": DATA, "entry/image_key": [1] + 8 * [0]})
+    check_reads(path, DATA[1:])
     check_reads(path, DATA, dataset="/entry/data")
 
 
@@ -158,7 +158,6 @@ def test_real_dxchange():
 
 def test_real_nexus():
     folder = real_scan("dls-nexus-layouts")
-    assert "NXtomo" in refusal(folder / "k11-18014.nxs")
     frames = read(folder / "k11-18014.nxs", dataset="/entry/imaging/data")["data"]
     assert frames[100:3101].mean() == pytest.approx(38313.9, abs=0.1)
     assert "pco1-112482.hdf" in refusal(

@@ -7,7 +7,11 @@
 #include <sys/stat.h>
 
 tl_status scan_hints(settings *set, io_hints *hints, tl_error *error) {
-    *hints = (io_hints){.dataset = set->dataset, .ndim = set->shape.count};
+    *hints = (io_hints){.dataset = set->dataset,
+                        .ndim = set->shape.count,
+                        .key_dataset = set->key_dataset,
+                        .angle_dataset = set->angle_dataset,
+                        .picks_views = set->views.first != UNSET || set->views.end != UNSET};
     if (!set->shape.count)
         return set->type == UNSET && set->header == UNSET && set->byte_order == UNSET
                    ? TL_OK

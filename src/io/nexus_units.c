@@ -1,0 +1,74 @@
+/* The angles and pixel size of a NeXus scan, whose units may be missing or wrong. */
+#include "io/nexus.h"
+#include <math.h>
+
+/* No detector's pixel lies outside these, even as seen through a microscope. */
+#define LEAST_PIXEL_MM 1e-7
+#define MOST_PIXEL_MM 20.0
+
+static double span_of(const double *values, int64_t count) {
+    double low = INFINITY, high = -INFINITY;
+    for (int64_t i = 0; i < count; i++) {
+        low = fmin(low, values[i]);
+        high = fmax(high, values[i]);
+    }
+    return high - low;
+}
+
+/* Whether `views` angles that span so much make a half or a whole turn, with or without its end. */
+static bool makes_turn(double span, int64_t views, double half_turn) {
+    const double halves = span / half_turn, whole = round(halves);
+    return views > 2 && (whole == 1 || whole == 2) &&
+           fabs(halves / whole - 1) < 0.03 + 1 / (double)views;
+}
+
+void nexus_convert_angles(hid_t root, const char *name, io_file *file) {
+    char unit[HDF5_TEXT];
+    const char *path = file->data->path;
+    const int64_t views = file->angle_count;
+    const double span = span_of(file->angles_rad, views);
+    const bool says_radians = io_has_word(hdf5_unit(root, name, unit), IO_RADIAN_WORDS);
+    const bool is_stated = says_radians || io_has_word(unit, IO_DEGREE_WORDS);
+    const bool in_radians =
+        says_radians ? !makes_turn(span, views, 180) : makes_turn(span, views, M_PI);
+    const char *taken = in_radians ? "radians" : "degrees";
+    if (!is_stated)
+        io_note(file, "%s in %s has no known unit and spans %.5g, which is taken as %s", name, path,
+                span, taken);
+    else if (in_radians != says_radians)
+        io_say(file->warnings,
+               "%s in %s has the unit '%s' but spans %.5g, which is taken as %s; if that is wrong, "
+               "give --angles",
+               name, path, unit, span, taken);
+    else if (in_radians && span > 8 * M_PI)
+        io_say(file->warnings,
+               "%s in %s spans %.5g radians, or %.0f turns; if they are degrees, give --angles",
+               name, path, span, span / (2 * M_PI));
+    for (int64_t view = 0; view < views && !in_radians; view++)
+        file->angles_rad[view] *= M_PI / 180;
+}
+
+static double pixel_mm(hid_t root, const char *name) {
+    const double length_mm = hdf5_length_mm(root, name);
+    return length_mm >= LEAST_PIXEL_MM && length_mm <= MOST_PIXEL_MM ? length_mm : 0;
+}
+
+void nexus_read_pixel_size(hid_t root, const char *entry, io_file *file) {
+    /* The size at the sample includes the optics, so the detector's cannot stand in for it. */
+    static const char *const places[][2] = {
+        {"sample/x_pixel_size", "sample/y_pixel_size"},
+        {"instrument/detector/x_pixel_size", "instrument/detector/y_pixel_size"}};
+    char across[PATH_MAX], down[PATH_MAX];
+    for (int i = 0; i < TL_COUNT(places); i++) {
+        if (!nexus_member(root, entry, places[i][0], across))
+            continue;
+        const double across_mm = pixel_mm(root, across);
+        nexus_member(root, entry, places[i][1], down);
+        if (across_mm > 0)
+            io_state_pixel(file, across_mm, pixel_mm(root, down));
+        else
+            io_note(file, "%s in %s is not used, as it is no plausible length with a known unit",
+                    across, file->data->path);
+        return;
+    }
+}
