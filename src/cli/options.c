@@ -164,7 +164,7 @@ const cli_option all_options[] = {
      .most = 2},
     {CT | INFO, "hounsfield", POSITIVE, AT(hounsfield), "MU_WATER",
      "write Hounsfield units, given water's attenuation in 1/mm"},
-    {CT | INFO, "method", CHOICE, AT(method), "fbp|sirt|sart|cgls|mlem|tv",
+    {CT | INFO, "method", CHOICE, AT(method), "fbp|sirt|sart|cgls|mlem|tv|fourier",
      "(default fbp, which in cone beam is FDK)"},
     {SCANS, "filter", CHOICE, AT(filter), "ramp|shepp-logan|cosine|hamming|hann|parzen|none",
      "from sharpest to smoothest (default ramp)"},
