@@ -25,6 +25,14 @@ typedef enum tl_filter {
     TL_FILTER_NONE = 6 /* weights only: a plain back-projection */
 } tl_filter;
 
+/* How the filtered rows become slices. */
+typedef enum tl_fbp_method {
+    TL_FBP_DIRECT = 0,
+    /* Gridding: for a parallel beam, on the CPU, at fast precision. It interpolates between columns
+     * with the response of linear interpolation, cut off at half a cycle a column. */
+    TL_FBP_FOURIER = 1
+} tl_fbp_method;
+
 typedef struct tl_fbp_options {
     size_t struct_size;
     tl_filter filter;
@@ -37,6 +45,7 @@ typedef struct tl_fbp_options {
     int64_t host_bytes;                /* the most that the plan may hold; 0 means no limit */
     int64_t device_bytes;              /* likewise; 0 means most of what the GPU has free */
     int64_t max_batch_rows;            /* the most rows to work on at a time; 0 means no limit */
+    tl_fbp_method method;
 } tl_fbp_options;
 
 static inline tl_fbp_options tl_fbp_options_default(void) {

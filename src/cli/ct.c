@@ -27,7 +27,9 @@ static void summarize(const job *work, const scan *input, const setup *made) {
     say(stderr, "repaired  %" JSON_INTEGER_FORMAT " bad samples",
         json_integer_value(json_object_get(work->results, "repaired")));
     say_setup(stderr, work, made);
-    if (work->settings.method != METHOD_FBP)
+    if (work->settings.method == METHOD_FOURIER)
+        say(stderr, "method    fourier");
+    else if (work->settings.method != METHOD_FBP)
         say_method(work);
     say_outcome(stderr, work);
 }
@@ -42,7 +44,7 @@ static tl_status run(invocation *call, tl_error *error) {
     TL_STEP(open_input(call, &input, error));
     TL_STEP(prepare_input(call, &input, &made, error));
     TL_STEP(choose_method(&asked, &made, &call->work, error));
-    TL_STEP(call->work.settings.method == METHOD_FBP
+    TL_STEP(is_analytic(call->work.settings.method)
                 ? reconstruct_scan(&input, &made, &call->work, error)
                 : solve_scan(&input, &made, &call->work, error));
     if (!call->work.settings.quiet)
@@ -61,7 +63,7 @@ const command ct_command = {
     1,
     .purpose = "reconstruct a scan",
     .about = "Reconstructs a parallel-beam, fan-beam or cone-beam scan, in 1/mm, by filtered\n"
-             "back-projection or by iteration.\n"
+             "back-projection, by Fourier gridding or by iteration.\n"
              "INPUT is DXchange HDF5, a TIFF stack, a folder of TIFFs or PNGs, .npy, .mat or raw,\n"
              "or a Nikon .xtekct or Bruker .log beside its projections.\n"
              "A 2D input is one sinogram. Ranges are 0-based and exclude their end.",

@@ -13,6 +13,12 @@ const tl_kernel *const tl_cpu_kernels[] = {
     &tl_cpu_slices_avx512,
     &tl_cpu_pixels_avx512,
 #endif
+    &tl_cpu_fourier_reference,
+    &tl_cpu_gridding_baseline,
+#ifdef __x86_64__
+    &tl_cpu_gridding_avx2,
+    &tl_cpu_gridding_avx512,
+#endif
     &tl_cpu_integrals_reference,
     &tl_cpu_integrals,
     &tl_cpu_resample_reference,

@@ -9,6 +9,7 @@ extern const tl_kernel *const tl_cpu_kernels[];
 extern const tl_kernel tl_cpu_filter_reference, tl_cpu_filter_fftw;
 extern const tl_kernel tl_cpu_backproject_reference;
 extern const tl_kernel tl_cpu_slices_baseline, tl_cpu_pixels_baseline;
+extern const tl_kernel tl_cpu_fourier_reference, tl_cpu_gridding_baseline;
 extern const tl_kernel tl_cpu_integrals_reference, tl_cpu_integrals, tl_cpu_resample_reference,
     tl_cpu_resample;
 extern const tl_kernel tl_cpu_cone_reference, tl_cpu_cone_baseline;
@@ -24,6 +25,7 @@ extern const tl_kernel tl_cpu_pair_reference, tl_cpu_pair_slices_baseline,
     tl_cpu_pair_upright_baseline;
 extern const tl_kernel tl_cpu_pair_slice_baseline, tl_cpu_pair_rays_baseline;
 #ifdef __x86_64__
+extern const tl_kernel tl_cpu_gridding_avx2, tl_cpu_gridding_avx512;
 extern const tl_kernel tl_cpu_cone_avx2, tl_cpu_cone_avx512;
 extern const tl_kernel tl_cpu_pair_slices_avx2, tl_cpu_pair_slices_avx512;
 extern const tl_kernel tl_cpu_pair_slice_avx2, tl_cpu_pair_rays_avx2;

@@ -4,11 +4,12 @@
 #include "core/options.h"
 #include "core/sizes.h"
 #include "ct/filter_design.h"
+#include "ct/fourier.h"
 #include "ct/geometry.h"
 #include "ct/weights.h"
 
 /* The most slices that any kernel works on at once; larger batches gain nothing. */
-enum { GPU_BATCH_ROWS = 128, CPU_BATCH_ROWS = 64 };
+enum { GPU_BATCH_ROWS = 128, CPU_BATCH_ROWS = 64, FOURIER_BATCH_ROWS = 16 };
 static const int64_t LARGEST_PIECE = 8 * TL_MIB, SMALLEST_PIECE = 4 * TL_CT_MAX_COLUMNS;
 
 static bool is_on_host(const tl_fbp *plan) {
@@ -76,19 +77,44 @@ static tl_status make_budget(const tl_fbp *plan, const tl_ct_geometry *geometry,
     return TL_OK;
 }
 
+static tl_status expect_fourier(const tl_fbp *plan, const tl_planner_options *planner,
+                                tl_error *error) {
+    const tl_backproject_problem *problem = &plan->backproject_problem;
+    if (problem->geometry.beam != TL_BEAM_PARALLEL)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT, "the Fourier method needs a parallel beam");
+    if (!is_on_host(plan))
+        return TL_FAIL(error, TL_ERROR_UNSUPPORTED, "the Fourier method needs a CPU context");
+    if (planner->precision == TL_PRECISION_EXACT)
+        return TL_FAIL(error, TL_ERROR_UNSUPPORTED,
+                       "the Fourier method has no exact precision; use fast, or the method fbp");
+    if (!tl_fourier_period(problem))
+        return TL_FAIL(error, TL_ERROR_UNSUPPORTED,
+                       "the Fourier method serves voxels up to %d columns from the detector's far "
+                       "edge; use a smaller volume nearer the axis, or the method fbp",
+                       TL_FOURIER_MAX_PERIOD);
+    return TL_OK;
+}
+
 /* Halves the batch until the favorite kernel fits, and then lets the others challenge it. */
 static tl_status choose_kernels(tl_fbp *plan, const tl_fbp_options *options, const budget *limits,
                                 tl_error *error) {
     tl_backproject_problem *problem = &plan->backproject_problem;
     tl_request filter = {plan->device, TL_OPERATION_FILTER, &plan->filter_problem,
                          tl_planner_options_default()};
-    tl_request backproject = {
-        .device = plan->device, .operation = TL_OPERATION_BACKPROJECT, .problem = problem};
+    const bool is_fourier = options->method == TL_FBP_FOURIER;
+    tl_request backproject = {.device = plan->device,
+                              .operation =
+                                  is_fourier ? TL_OPERATION_FOURIER : TL_OPERATION_BACKPROJECT,
+                              .problem = problem};
     TL_TRY(TL_ADOPT(tl_planner_options, &backproject.options, options->planner, error));
     filter.options.precision = backproject.options.precision;
+    if (is_fourier)
+        TL_TRY(expect_fourier(plan, &backproject.options, error));
 
-    int rows =
-        (int)tl_min(problem->geometry.rows, is_on_host(plan) ? CPU_BATCH_ROWS : GPU_BATCH_ROWS);
+    const int most = is_fourier         ? FOURIER_BATCH_ROWS
+                     : is_on_host(plan) ? CPU_BATCH_ROWS
+                                        : GPU_BATCH_ROWS;
+    int rows = (int)tl_min(problem->geometry.rows, most);
     if (options->max_batch_rows)
         rows = (int)tl_min(rows, options->max_batch_rows);
     tl_decision decision;
@@ -109,8 +135,9 @@ static tl_status choose_kernels(tl_fbp *plan, const tl_fbp_options *options, con
     }
     const int64_t spare =
         limits->working_limit - working_bytes(plan) + tl_instance_bytes(&plan->backproject);
-    TL_TRY(tl_backproject_tune(&backproject, problem->geometry.rows, spare, plan->stream, &decision,
-                               error));
+    if (!is_fourier) /* its kernels differ only in their vectors' width */
+        TL_TRY(tl_backproject_tune(&backproject, problem->geometry.rows, spare, plan->stream,
+                                   &decision, error));
     plan->backproject.kernel = decision.kernel;
     plan->report.kernel = &decision.kernel->info;
     plan->report.basis = decision.basis;
@@ -151,6 +178,8 @@ static tl_status build(tl_fbp *plan, const tl_ct_geometry *geometry, const tl_ct
         return TL_FAIL(error, TL_ERROR_ARGUMENT, "a cone beam needs tl_fdk_create()");
     TL_TRY(tl_grid_adopt(&volume, grid, &scan, error));
     TL_TRY(TL_ADOPT(tl_fbp_options, &wanted, options, error));
+    if (wanted.method > TL_FBP_FOURIER)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT, "the method is out of range");
     plan->has_relay = !is_on_host(plan) && !wanted.device_arrays_only;
 
     TL_TRY(TL_NEW(plan->angles_rad, scan.views, "the angles", error));

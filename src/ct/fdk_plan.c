@@ -186,6 +186,8 @@ tl_status tl_fdk_create(const tl_context *context, const tl_ct_geometry *geometr
     if (plan)
         *plan = NULL;
     TL_TRY(TL_ADOPT(tl_fbp_options, &wanted.options, options, error));
+    if (wanted.options.method != TL_FBP_DIRECT)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT, "a cone beam has only the method TL_FBP_DIRECT");
     const tl_plan_options common = {sizeof common, wanted.options.planner,
                                     .device_arrays_only = wanted.options.device_arrays_only};
     return tl_runner_create(context, &common, &recipe, &wanted, plan, error);

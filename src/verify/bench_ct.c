@@ -2,6 +2,7 @@
 #include "core/noise.h"
 #include "core/sizes.h"
 #include "ct/cone_operations.h"
+#include "ct/fourier.h"
 #include "verify/bench.h"
 #include <tomolith/fdk.h>
 
@@ -18,6 +19,7 @@ static const workload workloads[] = {
     {"fan-slice", 1, 512, 1152, 736, 1500, 1500, 1, 1, false},
     {"fan-clinical", 256, 512, 1152, 736, 595, 1085.6, 1.2858, 0.977, false},
     {"parallel", 128, 2048, 1800, 2048, 0, 0, 1, 1, false},
+    {"fourier", 16, 2048, 1800, 2048, 0, 0, 1, 1, false},
     {"cone", 1024, 1024, 720, 1024, 3000, 3000, 1, 1, true},
     {"cone-odd", 1024, 1024, 721, 1024, 3000, 3000, 1, 1, true},
     {"cone-small", 256, 256, 181, 256, 750, 750, 1, 1, true},
@@ -25,6 +27,10 @@ static const workload workloads[] = {
 
 static const char *workload_name(int index) {
     return index < TL_COUNT(workloads) ? workloads[index].name : NULL;
+}
+
+static bool is_fourier(const workload *work) {
+    return strcmp(work->name, TL_OPERATION_FOURIER) == 0;
 }
 
 enum { CPU_SLICES = 64 };
@@ -64,6 +70,7 @@ static tl_status time_stage(const void *user, tl_planner_options planner, tl_err
     tl_fbp_report report = tl_fbp_report_default();
     tl_fbp_options options = tl_fbp_options_default();
     tl_bench_result result = {job.work->name, names[job.part], job.geometry.rows, .unit = "GUPS"};
+    options.method = is_fourier(job.work) ? TL_FBP_FOURIER : TL_FBP_DIRECT;
     options.planner = &planner;
     options.device_arrays_only = job.part != FBP_HOST;
     const tl_context *context = job.common->context;
@@ -88,7 +95,9 @@ done:
 static tl_status time_stages(bench *job, tl_error *error) {
     bool is_pinned;
     TL_TRY(tl_bench_choices(job->common,
-                            job->work->is_cone ? TL_OPERATION_CONE : TL_OPERATION_BACKPROJECT,
+                            job->work->is_cone      ? TL_OPERATION_CONE
+                            : is_fourier(job->work) ? TL_OPERATION_FOURIER
+                                                    : TL_OPERATION_BACKPROJECT,
                             time_stage, job, &is_pinned, error));
     const stage last = job->input[0].place == TL_PLACE_HOST ? FBP : FBP_HOST;
     for (job->part = FBP; !is_pinned && job->part <= last; job->part++)
@@ -142,7 +151,7 @@ static tl_status describe(bench *job, int64_t slices, double *angles_rad, tl_err
     return tl_ct_resolve(&job->geometry, &job->grid, error);
 }
 
-static tl_status run(const tl_bench_job *common, int index, tl_error *error) {
+static tl_status run_on_device(const tl_bench_job *common, int index, tl_error *error) {
     const tl_backend *backend = common->context->device.backend;
     bench job = {common, .work = &workloads[index]};
     tl_status status;
@@ -159,6 +168,25 @@ done:
     free(job.input[1].data);
     free(job.volume[1].data);
     free(angles_rad);
+    return status;
+}
+
+/* The Fourier method has only fast CPU kernels, which a GPU's list of workloads includes too. */
+static tl_status run(const tl_bench_job *common, int index, tl_error *error) {
+    const tl_device_info *device = &common->context->device.info;
+    if (!is_fourier(&workloads[index]) || device->place == TL_PLACE_HOST)
+        return run_on_device(common, index, error);
+    tl_context *cpu;
+    tl_context_options options = tl_context_options_default();
+    options.device = TL_DEVICE_CPU;
+    options.threads = device->threads;
+    TL_TRY(tl_context_create(&options, &cpu, error));
+    tl_bench_job on_cpu = *common;
+    on_cpu.context = cpu;
+    on_cpu.stream = NULL;
+    on_cpu.planner.precision = TL_PRECISION_FAST;
+    const tl_status status = run_on_device(&on_cpu, index, error);
+    tl_context_destroy(cpu);
     return status;
 }
 

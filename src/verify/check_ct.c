@@ -2,6 +2,7 @@
 #include "core/noise.h"
 #include "core/sizes.h"
 #include "ct/filter_design.h"
+#include "ct/fourier.h"
 #include "ct/geometry.h"
 #include "verify/checker.h"
 
@@ -37,6 +38,15 @@ static const shape awkward[] = {
     {PARALLEL, 90, 66, 130, 100, 1.399, 0, 0.1},
     {PARALLEL, 3, 1, 4100, 128, 31, 0, 0},
     {FLAT, 7, 40, 1, 16, 0.1, 30, 0},
+};
+
+/* Small, for the reference sums every harmonic of every view at every voxel. */
+static const shape awkward_for_fourier[] = {
+    {PARALLEL, 7, 1, 65, 64, 1, 0, 0},     {PARALLEL, 6, 19, 20, 25, 1, 0, 0},
+    {PARALLEL, 9, 3, 150, 21, 7.3, 0, 0},  {PARALLEL, 5, 5, 40, 38, 0.11, 0, 0.2},
+    {PARALLEL, 1, 2, 30, 32, 1, 0, 0.5},   {PARALLEL, 301, 9, 5, 3, 1, 0, 0},
+    {PARALLEL, 3, 1, 2500, 12, 190, 0, 0}, {PARALLEL, 2, 1, 24, 512, 0.05, 0, 0},
+    {PARALLEL, 8, 17, 1, 1, 1, 0, 0},
 };
 
 static shape random_shape(uint64_t *random) {
@@ -194,7 +204,8 @@ static const void *bind_backproject(tl_exercise *exercise, const tl_buffers *buf
 }
 
 /* Some cases add the later views to an existing volume, and some fill only part of their plan. */
-static tl_status check_backproject(tl_checker *checker, trial made, int index, tl_error *error) {
+static tl_status check_backproject(tl_checker *checker, trial made, int index,
+                                   const char *operation, tl_error *error) {
     const tl_ct_geometry *geometry = &made.geometry;
     const int planned_slices = (int)geometry->rows + (index % 5 == 3 ? 40 : 0);
     tl_status status;
@@ -206,7 +217,7 @@ static tl_status check_backproject(tl_checker *checker, trial made, int index, t
                        error));
     TL_STEP(make_output(&made, (int64_t[]){geometry->rows, made.grid.size, made.grid.size}, 0, true,
                         made.backproject.adds, error));
-    made.exercise.operation = TL_OPERATION_BACKPROJECT;
+    made.exercise.operation = operation;
     made.exercise.problem = &problem;
     made.exercise.bind = bind_backproject;
     status = tl_checker_run(checker, &made.exercise, error);
@@ -245,19 +256,42 @@ static tl_status describe(trial *made, const shape *form, double *angles_rad, tl
     return tl_ct_resolve(&made->geometry, &made->grid, error);
 }
 
-static tl_status run_case(tl_checker *checker, int index, uint64_t random, tl_error *error) {
-    trial made = {.random = random};
-    const shape form = index < TL_COUNT(awkward) ? awkward[index] : random_shape(&made.random);
+static tl_status run_shape(tl_checker *checker, trial made, shape form, int index, bool is_fourier,
+                           tl_error *error) {
     tl_status status;
     double *angles_rad;
     TL_TRY(TL_NEW(angles_rad, form.views, "a check", error));
     TL_STEP(describe(&made, &form, angles_rad, error));
-    TL_STEP(check_filter(checker, made, index, true, error));
-    TL_STEP(check_filter(checker, made, index, false, error));
-    TL_STEP(check_backproject(checker, made, index, error));
+    if (!is_fourier) {
+        TL_STEP(check_filter(checker, made, index, true, error));
+        TL_STEP(check_filter(checker, made, index, false, error));
+    }
+    TL_STEP(check_backproject(checker, made, index,
+                              is_fourier ? TL_OPERATION_FOURIER : TL_OPERATION_BACKPROJECT, error));
 done:
     free(angles_rad);
     return status;
 }
 
+static tl_status run_case(tl_checker *checker, int index, uint64_t random, tl_error *error) {
+    const shape form = index < TL_COUNT(awkward) ? awkward[index] : random_shape(&random);
+    return run_shape(checker, (trial){.random = random}, form, index, false, error);
+}
+
+static tl_status run_fourier_case(tl_checker *checker, int index, uint64_t random,
+                                  tl_error *error) {
+    shape form = random_shape(&random);
+    form = index < TL_COUNT(awkward_for_fourier) ? awkward_for_fourier[index]
+                                                 : (shape){PARALLEL,
+                                                           1 + form.views / 8,
+                                                           1 + form.slices / 8,
+                                                           form.columns / 2,
+                                                           form.size / 2,
+                                                           form.voxel,
+                                                           0,
+                                                           form.shift};
+    return run_shape(checker, (trial){.random = random}, form, index, true, error);
+}
+
 const tl_check_suite tl_ct_suite = {TL_COUNT(awkward), run_case};
+const tl_check_suite tl_fourier_suite = {TL_COUNT(awkward_for_fourier), run_fourier_case};

@@ -67,6 +67,7 @@ static tl_status fit_plan(slabs *plan, const tl_context *context, const budget *
     tl_fbp_options options = tl_fbp_options_default();
     options.filter = (tl_filter)set->filter;
     options.object_width = set->object_width;
+    options.method = set->method == METHOD_FOURIER ? TL_FBP_FOURIER : TL_FBP_DIRECT;
     options.planner = &planner;
     int64_t height = tl_min(room->slices.end - room->slices.first,
                             tl_max(1, room->usable / 2 / (room->row + room->slice)));

@@ -8,7 +8,7 @@
  * before the setup filled in defaults. */
 tl_status choose_method(const settings *asked, const setup *made, job *work, tl_error *error);
 
-/* The whole of `ct`, for a scan that is prepared and any method but FBP. */
+/* The whole of `ct`, for a scan that is prepared and an iterative method. */
 tl_status solve_scan(scan *input, setup *made, job *work, tl_error *error);
 
 /* What solve_scan() chooses from the data, once a job and whatever the slices. The first comes
@@ -17,8 +17,12 @@ tl_status choose_field_width(scan *input, const setup *made, job *work, tl_error
 tl_status choose_tv_weight(scan *input, tl_solver *plan, const tl_call *call,
                            tl_solver_settings *wanted, tl_error *error);
 
+static inline bool is_analytic(int method) {
+    return method == METHOD_FBP || method == METHOD_FOURIER;
+}
+
 static inline const char *method_name(int method) {
-    static const char *const names[] = {"fbp", "sirt", "sart", "cgls", "mlem", "tv"};
+    static const char *const names[] = {"fbp", "sirt", "sart", "cgls", "mlem", "tv", "fourier"};
     return names[method];
 }
 

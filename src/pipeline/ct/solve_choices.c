@@ -7,7 +7,7 @@ static const double COVERED_EDGE = 0.25, WIDER_FIELD = 1.5;
 enum { WEIGHED_ROWS = 5 };
 
 static tl_status expect_used_flags(const settings *asked, int method, tl_error *error) {
-    const bool is_fbp = method == METHOD_FBP;
+    const bool is_fbp = is_analytic(method);
     const flag_use needless[] = {
         {"--iterations", is_fbp && asked->iterations != UNSET},
         {"--tolerance", is_fbp && !isnan(asked->tolerance)},
@@ -21,6 +21,7 @@ static tl_status expect_used_flags(const settings *asked, int method, tl_error *
          !is_fbp && asked->filter != UNSET && asked->start != START_FBP},
         {"--object-width with --support volume",
          asked->support == SUPPORT_VOLUME && !isnan(asked->object_width)},
+        {"--precision exact", method == METHOD_FOURIER && asked->precision == TL_PRECISION_EXACT},
         {NULL, false}};
     const char *flag = first_used(needless);
     if (flag)
@@ -33,6 +34,17 @@ static tl_status expect_used_flags(const settings *asked, int method, tl_error *
     return TL_OK;
 }
 
+static tl_status prepare_fourier(const setup *made, job *work, tl_error *error) {
+    if (made->geometry.beam != TL_BEAM_PARALLEL || !made->coverage.is_circular)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT,
+                       "--method fourier needs a parallel beam that circles the axis, and this "
+                       "scan has none; leave the flag out");
+    if (work->settings.device.choice != TL_DEVICE_CPU)
+        job_note(work, "running on the CPU: the method fourier does not use a GPU");
+    work->settings.device = (device_setting){TL_DEVICE_CPU, 0};
+    return TL_OK;
+}
+
 tl_status choose_method(const settings *asked, const setup *made, job *work, tl_error *error) {
     settings *set = &work->settings;
     const bool is_circular = made->coverage.is_circular;
@@ -41,6 +53,8 @@ tl_status choose_method(const settings *asked, const setup *made, job *work, tl_
                        "%s fbp needs a source that circles the axis in one plane, and this one "
                        "does not; leave the flag out",
                        asked->method == METHOD_FBP ? "--method" : "--start");
+    if (asked->method == METHOD_FOURIER)
+        TL_TRY(prepare_fourier(made, work, error));
     const bool suits_fbp = is_circular && !setup_is_slanted(made);
     set->method = asked->method != UNSET ? asked->method : suits_fbp ? METHOD_FBP : METHOD_SART;
     if (asked->method == UNSET && !suits_fbp)

@@ -1,0 +1,197 @@
+/* The CPU's gridding kernels: their tables and memory, and sharing the stages among threads.
+ * A cell is summed by one thread in one order, so the thread count changes no bit. */
+#include "cpu/fourier/gridding.h"
+#include "core/array.h"
+#include "core/sizes.h"
+#include "cpu/kernels.h"
+#include <math.h>
+#include <omp.h>
+
+typedef struct variant {
+    tl_gridding_stage *const *stages;
+    int lanes;
+    double cell_ns; /* for each harmonic, and for each cell of the plane */
+} variant;
+
+static const double OVERSAMPLING = 1.25;
+
+typedef struct layout {
+    tl_gridding plan;
+    char *scratch;
+    int64_t scratch_bytes, bytes; /* of a thread, and of everything */
+} layout;
+
+static void *take(layout *made, char *memory, int64_t count, int64_t size) {
+    const int64_t offset = made->bytes;
+    made->bytes += tl_round_up(tl_times(count, size), 256);
+    return memory ? memory + offset : NULL;
+}
+
+/* The workspace starts with its own layout. `memory` may be NULL. */
+static layout lay_out(const tl_instance *instance, char *memory) {
+    const tl_backproject_problem *problem = instance->problem;
+    const int64_t cell = 8 * (int64_t)((const variant *)instance->kernel->detail)->lanes;
+    const int period = tl_fourier_period(problem);
+    const int grid = tl_fourier_length(OVERSAMPLING * problem->size);
+    layout made = {.plan = {problem->size, period / 2, .row.length = period, .grid.length = grid}};
+    tl_gridding *plan = &made.plan;
+    /* The voxel's width does not matter to a slice of one, and nothing else bounds it there. */
+    plan->strips =
+        TL_WINDOW + (problem->size > 1 ? (int)(problem->columns_per_voxel * grid / 2) : 0);
+    take(&made, memory, 1, sizeof made);
+    for (int i = 0; i < 2; i++) {
+        tl_lane_fft *fft = i ? &plan->grid : &plan->row;
+        fft->roots = take(&made, memory, fft->length, sizeof *fft->roots);
+        fft->places = take(&made, memory, fft->length, sizeof *fft->places);
+    }
+    plan->spokes = take(&made, memory, problem->views, sizeof *plan->spokes);
+    plan->gains = take(&made, memory, plan->harmonics, sizeof *plan->gains);
+    plan->boosts = take(&made, memory, plan->size, sizeof *plan->boosts);
+    plan->spectra = take(&made, memory, (int64_t)problem->views * plan->harmonics, cell);
+    plan->halfway = take(&made, memory, tl_round_up(plan->size, 2) * plan->strips, cell);
+    made.scratch_bytes = cell * tl_max(period, (int64_t)TL_BAND_STRIPS * (grid + TL_WINDOW));
+    made.scratch = take(&made, memory, instance->device->info.threads, made.scratch_bytes);
+    return made;
+}
+
+static tl_footprint footprint(const tl_instance *instance) {
+    return (tl_footprint){.workspace_bytes = lay_out(instance, NULL).bytes};
+}
+
+static const char *declines(const tl_instance *instance) {
+    return tl_cpu_lacks(((const variant *)instance->kernel->detail)->lanes);
+}
+
+static double estimate(const tl_instance *instance) {
+    const tl_backproject_problem *problem = instance->problem;
+    const variant *kind = instance->kernel->detail;
+    const tl_gridding plan = lay_out(instance, NULL).plan;
+    const double cells =
+        (double)problem->views * plan.harmonics + (double)plan.strips * plan.grid.length;
+    return 1e-9 * kind->cell_ns * cells * (double)tl_ceil_div(problem->slices, kind->lanes) /
+           instance->device->processors;
+}
+
+static void design_fft(const tl_lane_fft *fft) {
+    for (int i = 0; i < fft->length; i++) {
+        fft->roots[i][0] = (float)cos(2 * M_PI * i / fft->length);
+        fft->roots[i][1] = (float)sin(2 * M_PI * i / fft->length);
+        fft->places[i] = 0;
+        for (int length = fft->length, digits = i; length > 1;) {
+            const int radix = tl_lane_radix(length);
+            length /= radix;
+            fft->places[i] += digits % radix * length;
+            digits /= radix;
+        }
+    }
+}
+
+/* The exponential of a semicircle, `distance` cells from its middle. */
+static double window_at(const tl_gridding *plan, double distance) {
+    const double sharpness = 0.97 * M_PI * TL_WINDOW * (1 - 0.5 * plan->size / plan->grid.length);
+    const double share = 2 * distance / TL_WINDOW;
+    return exp(sharpness * (sqrt(fmax(0, 1 - share * share)) - 1));
+}
+
+static void design_window(tl_gridding *plan) {
+    enum { STEPS = 16 }; /* a cell, in the integral */
+    for (int phase = 0; phase < TL_WINDOW_PHASES; phase++)
+        for (int i = 0; i < TL_WINDOW; i++) {
+            const double distance = i + 1 - 0.5 * TL_WINDOW - (double)phase / TL_WINDOW_PHASES;
+            const double value = window_at(plan, distance);
+            plan->window[phase][0][i] = (float)value;
+            plan->window[phase][1][i] =
+                (float)(window_at(plan, distance - 1.0 / TL_WINDOW_PHASES) - value);
+        }
+    for (int voxel = 0; voxel < plan->size; voxel++) {
+        const int from_middle = voxel - plan->size / 2;
+        double sum = 0;
+        for (int step = 0; step < STEPS * TL_WINDOW / 2; step++) {
+            const double distance = (step + 0.5) / STEPS;
+            sum += window_at(plan, distance) *
+                   cos(2 * M_PI * distance * from_middle / plan->grid.length);
+        }
+        plan->boosts[voxel] = (float)(STEPS / (2 * sum));
+    }
+}
+
+static void design_spokes(const tl_gridding *plan, const tl_backproject_problem *problem) {
+    const tl_ct_grid *grid = &problem->grid;
+    const int period = plan->row.length;
+    const double off_middle_mm = plan->size % 2 ? 0 : grid->voxel_mm / 2;
+    const double step =
+        plan->size > 1 ? problem->columns_per_voxel * plan->grid.length / period : 0;
+    for (int view = 0; view < problem->views; view++) {
+        const double angle = problem->geometry.angles_rad[view];
+        const double cosine = cos(angle), sine = sin(angle);
+        const double across_mm = (grid->center_x_mm + off_middle_mm) * cosine +
+                                 (grid->center_y_mm - off_middle_mm) * sine;
+        const double column =
+            problem->geometry.center_column + across_mm / problem->geometry.pitch_mm;
+        plan->spokes[view] =
+            (tl_spoke){step * fabs(cosine),
+                       step * (cosine < 0 ? sine : -sine),
+                       {cos(2 * M_PI * column / period), sin(2 * M_PI * column / period)},
+                       cosine < 0};
+    }
+    /* Parting two views doubles a harmonic, and adding the mirror image doubles the constant. */
+    plan->gains[0] = 0.25F / (float)period;
+    for (int k = 1; k < plan->harmonics; k++)
+        plan->gains[k] =
+            (float)(0.5 / period * pow(sin(M_PI * k / period) / (M_PI * k / period), 2));
+}
+
+static tl_status create(tl_instance *instance, tl_stream *stream, tl_error *error) {
+    (void)stream, (void)error;
+    layout *made = instance->workspace;
+    *made = lay_out(instance, instance->workspace);
+    design_fft(&made->plan.row);
+    design_fft(&made->plan.grid);
+    design_window(&made->plan);
+    design_spokes(&made->plan, instance->problem);
+    return TL_OK;
+}
+
+static tl_status run(const tl_instance *instance, const void *any_task, tl_stream *stream,
+                     tl_error *error) {
+    (void)stream;
+    const tl_backproject_task *task = any_task;
+    const variant *kind = instance->kernel->detail;
+    const layout *made = instance->workspace;
+    const int64_t slices = task->volume.shape[0];
+    const int64_t pieces[TL_GRIDDING_STAGES] = {tl_ceil_div(task->filtered.shape[0], 2),
+                                                tl_ceil_div(made->plan.strips, TL_BAND_STRIPS),
+                                                tl_ceil_div(made->plan.size, 2)};
+    for (int64_t first = 0; first < slices; first += kind->lanes) {
+        const int64_t count = tl_min(kind->lanes, slices - first);
+        tl_backproject_task part = *task;
+        part.filtered = tl_array_range(&task->filtered, 1, first, count);
+        part.volume = tl_array_range(&task->volume, 0, first, count);
+#pragma omp parallel num_threads(instance->device->info.threads)
+        for (int stage = 0; stage < TL_GRIDDING_STAGES; stage++) {
+#pragma omp for schedule(dynamic)
+            for (int piece = 0; piece < pieces[stage]; piece++)
+                kind->stages[stage](&made->plan, &part, piece,
+                                    made->scratch + omp_get_thread_num() * made->scratch_bytes);
+        }
+        if (tl_progress_cancels(&task->progress, (double)(first + count) / (double)slices))
+            return TL_FAIL(error, TL_ERROR_CANCELLED, "cancelled");
+    }
+    return TL_OK;
+}
+
+#define KERNEL(isa, ...)                                                                         \
+    const tl_kernel tl_cpu_gridding_##isa = {                                                    \
+        .info = {TL_OPERATION_FOURIER, "cpu-gridding-" #isa, TL_PATH_GLOBAL, TL_PRECISION_FAST}, \
+        .detail = &(const variant){tl_gridding_##isa, __VA_ARGS__},                              \
+        .declines = declines,                                                                    \
+        .estimate = estimate,                                                                    \
+        .footprint = footprint,                                                                  \
+        .create = create,                                                                        \
+        .run = run}
+
+KERNEL(baseline, 4, 30);
+#ifdef __x86_64__
+KERNEL(avx2, 8, 40);
+KERNEL(avx512, 16, 70);
+#endif

@@ -1,0 +1,165 @@
+/* Gridding with slices in the vector lanes, which then share every weight and root of unity.
+ *
+ * The harmonics of each view are spread onto a band of the frequency plane, which is transformed
+ * along y while it is in the cache; only the lines of the slice are kept. Those are transformed
+ * along x. Views and lines are real, so two go through one transform, both of the same slice.
+ * The spreading is limited by its stores, and the rest by two trips through memory. */
+#include "core/sizes.h"
+#include "cpu/fourier/lane_fft.h"
+
+enum { RUN = 16 }; /* columns at a time: a cache line of each slice */
+
+static void load_view(const tl_array *filtered, int view, int part, cell *cells) {
+    const int64_t *strides = filtered->strides, columns = filtered->shape[2];
+    for (int64_t first = 0; first < columns; first += RUN)
+        for (int64_t slice = 0; slice < filtered->shape[1]; slice++) {
+            const float *from =
+                (const float *)filtered->data + view * strides[0] + slice * strides[1];
+            float *to = (float *)cells + (int64_t)part * TL_LANES + slice;
+            for (int64_t column = first; column < tl_min(first + RUN, columns); column++)
+                to[column * 2 * TL_LANES] = from[column * strides[2]];
+        }
+}
+
+static void transform_views(const tl_gridding *plan, const tl_backproject_task *task, int pair,
+                            void *scratch) {
+    const int parts = (int)tl_min(2, task->filtered.shape[0] - 2 * (int64_t)pair);
+    const int period = plan->row.length, *places = plan->row.places;
+    cell *cells = memset(scratch, 0, sizeof *cells * period);
+    for (int part = 0; part < parts; part++)
+        load_view(&task->filtered, 2 * pair + part, part, cells);
+    transform(&plan->row, cells);
+    for (int part = 0; part < parts; part++) {
+        const int view = 2 * pair + part;
+        const tl_spoke spoke = plan->spokes[task->first_view + view];
+        cell *spectrum = (cell *)plan->spectra + (int64_t)view * plan->harmonics;
+        double re = part ? 0 : 1, im = part ? -1 : 0; /* the second view came in times i */
+        for (int k = 0; k < plan->harmonics; k++) {
+            const cell own = cells[places[k ? period - k : 0]], other = conjugate(cells[places[k]]);
+            const cell value = times(part ? minus(own, other) : plus(own, other),
+                                     (float)re * plan->gains[k], (float)im * plan->gains[k]);
+            spectrum[k].re = value.re;
+            spectrum[k].im = spoke.is_mirrored ? -value.im : value.im;
+            const double next = re * spoke.turn[0] - im * spoke.turn[1];
+            im = re * spoke.turn[1] + im * spoke.turn[0];
+            re = next;
+        }
+    }
+}
+
+/* Positions on the frequency plane have this many bits after the point. */
+enum { POINT = 32, PHASE_BITS = POINT - 6 };
+_Static_assert(TL_WINDOW_PHASES == 1 << (POINT - PHASE_BITS), "the top bits pick the phase");
+
+TL_KERNEL_INLINE void weigh(const tl_gridding *plan, int64_t position, float *restrict weights) {
+    const float(*entry)[TL_WINDOW_PADDED] = plan->window[(uint32_t)position >> PHASE_BITS];
+    const float rest = (float)(position & ((1 << PHASE_BITS) - 1)) / (1 << PHASE_BITS);
+#pragma omp simd
+    for (int i = 0; i < TL_WINDOW_PADDED; i++)
+        weights[i] = entry[0][i] + rest * entry[1][i];
+}
+
+/* Adds what a view has for `count` strips from `first`. The TL_WINDOW cells past the end of a
+ * strip stand for its start. */
+static void spread_view(const tl_gridding *plan, const tl_spoke *spoke, const cell *spectrum,
+                        int first, int count, cell *band) {
+    const int64_t pitch = plan->grid.length + TL_WINDOW, ring = (int64_t)plan->grid.length << POINT;
+    const int64_t step_x = tl_max(1, llround(ldexp(spoke->step_x, POINT)));
+    const int64_t step_y = llround(ldexp(spoke->step_y, POINT));
+    const int64_t from = tl_ceil_div(tl_max(0, first - TL_WINDOW + 1) << POINT, step_x);
+    const int64_t end =
+        tl_min(plan->harmonics, tl_ceil_div((int64_t)(first + count) << POINT, step_x));
+    if (from >= end)
+        return;
+    const int64_t advance = (step_y % ring + ring) % ring;
+    int64_t y = ((from * step_y - ((int64_t)(TL_WINDOW / 2 - 1) << POINT)) % ring + ring) % ring;
+    for (int64_t k = from; k < end; k++, y += advance - (y + advance >= ring ? ring : 0)) {
+        float along_x[TL_WINDOW_PADDED], along_y[TL_WINDOW_PADDED];
+        weigh(plan, k * step_x, along_x);
+        weigh(plan, y, along_y);
+        const int64_t strip = (k * step_x >> POINT) - first;
+        const cell value = {spectrum[k].re, spectrum[k].im};
+        for (int64_t i = tl_max(0, -strip); i < tl_min(TL_WINDOW, count - strip); i++) {
+            const cell share = scaled(value, along_x[i]);
+            cell *to = band + (strip + i) * pitch + (y >> POINT);
+#pragma GCC unroll 8
+            for (int j = 0; j < TL_WINDOW; j++) {
+                to[j].re += share.re * along_y[j];
+                to[j].im += share.im * along_y[j];
+            }
+        }
+    }
+}
+
+/* Where a transform of the grid leaves the voxel `index` of a line or column. */
+TL_KERNEL_INLINE int place_of(const tl_gridding *plan, int index) {
+    const int from_middle = index - plan->size / 2;
+    return plan->grid.places[from_middle + (from_middle < 0 ? plan->grid.length : 0)];
+}
+
+static void fill_band(const tl_gridding *plan, const tl_backproject_task *task, int index,
+                      void *scratch) {
+    enum { GROUP = 4 }; /* strips that are written together */
+    const int first = index * TL_BAND_STRIPS;
+    const int count = (int)tl_min(TL_BAND_STRIPS, plan->strips - first);
+    const int64_t pitch = plan->grid.length + TL_WINDOW;
+    cell *band = memset(scratch, 0, sizeof *band * count * pitch);
+    for (int view = 0; view < task->filtered.shape[0]; view++)
+        spread_view(plan, &plan->spokes[task->first_view + view],
+                    (const cell *)plan->spectra + (int64_t)view * plan->harmonics, first, count,
+                    band);
+    for (int group = 0; group < count; group += GROUP) {
+        const int64_t end = tl_min(group + GROUP, count);
+        for (cell *strip = band + group * pitch; strip < band + end * pitch; strip += pitch) {
+            for (int i = 0; i < TL_WINDOW; i++)
+                strip[i] = plus(strip[i], strip[plan->grid.length + i]);
+            transform(&plan->grid, strip);
+        }
+        for (int line = 0; line < plan->size; line++) {
+            const cell *from = band + place_of(plan, line);
+            cell *to = (cell *)plan->halfway + 2 * ((int64_t)(line / 2) * plan->strips + first);
+            for (int64_t strip = group; strip < end; strip++)
+                to[2 * strip + line % 2] = scaled(from[strip * pitch], plan->boosts[line]);
+        }
+    }
+}
+
+static void store_line(const tl_gridding *plan, const tl_backproject_task *task, int line,
+                       const cell *cells) {
+    const int64_t *strides = task->volume.strides;
+    for (int first = 0; first < plan->size; first += RUN) {
+        const int count = (int)tl_min(RUN, plan->size - first);
+        tl_real run[RUN];
+        for (int i = 0; i < count; i++) {
+            const cell *both = &cells[place_of(plan, first + i)];
+            run[i] = (line % 2 ? both->im : both->re) * plan->boosts[first + i];
+        }
+        for (int slice = 0; slice < task->volume.shape[0]; slice++) {
+            float *voxel = (float *)task->volume.data + slice * strides[0] + line * strides[1] +
+                           first * strides[2];
+            for (int i = 0; i < count; i++, voxel += strides[2])
+                *voxel = task->adds ? *voxel + run[i][slice] : run[i][slice];
+        }
+    }
+}
+
+/* Each strip also gives its mirror image, and voxels wider than a column fold the strips over. */
+static void finish_lines(const tl_gridding *plan, const tl_backproject_task *task, int pair,
+                         void *scratch) {
+    const int grid = plan->grid.length, parts = (int)tl_min(2, plan->size - 2 * pair);
+    const cell *from = (const cell *)plan->halfway + 2 * (int64_t)pair * plan->strips;
+    cell *cells = memset(scratch, 0, sizeof *cells * grid);
+    for (int strip = 0, at = grid - TL_WINDOW / 2 + 1; strip < plan->strips; strip++, from += 2) {
+        const cell even = from[0], odd = parts == 2 ? from[1] : (cell){0};
+        const int mirror = at ? grid - at : 0;
+        cells[at] = plus(cells[at], plus(even, times_i(odd)));
+        cells[mirror] = plus(cells[mirror], plus(conjugate(even), times_i(conjugate(odd))));
+        at = at + 1 < grid ? at + 1 : 0;
+    }
+    transform(&plan->grid, cells);
+    for (int part = 0; part < parts; part++)
+        store_line(plan, task, 2 * pair + part, cells);
+}
+
+tl_gridding_stage *const TL_FOR_ISA(tl_gridding)[TL_GRIDDING_STAGES] = {transform_views, fill_band,
+                                                                        finish_lines};

@@ -1,0 +1,86 @@
+"""`ct --method fourier`: closed forms, agreement with FBP, and what it refuses."""
+
+import numpy as np
+import pytest
+from ct_support import DISC, FLAT, MU, PARALLEL, THREE, assert_discs, correlation, relative, within
+from pytest import approx
+
+UNEVEN = np.random.default_rng(3).uniform(-180, 360, 500)
+
+
+def test_disc_on_the_cpu_whatever_the_device(reconstruct, device):
+    result = reconstruct(PARALLEL.project(DISC), PARALLEL, method="fourier", device=device)
+    assert result.image[within(result.image, 0.5, 19)] == approx(MU, rel=0.01)
+    assert (result.summary["method"], result.summary["device"]) == ("fourier", "cpu")
+    assert result.summary["kernel"].startswith("cpu-gridding")
+    assert ("does not use a GPU" in result.notes) == (device != "cpu")
+
+
+def test_says_that_it_leaves_the_gpu_alone(reconstruct):
+    result = reconstruct(PARALLEL.project(DISC), PARALLEL, method="fourier", device=None)
+    assert "does not use a GPU" in result.notes
+
+
+@pytest.mark.parametrize(
+    "scan",
+    [
+        PARALLEL.but(offset=3.3),
+        PARALLEL.but(columns=127, start=200, stop=20),
+        PARALLEL.but(listed=UNEVEN),
+        PARALLEL.but(columns=80, offset=-24.6, views=360, stop=360),
+    ],
+    ids=["axis", "backward", "uneven", "offset-detector"],
+)
+def test_values_and_places(reconstruct, scan):
+    assert_discs(reconstruct(scan.project(THREE), scan, method="fourier").image, 0.5, THREE)
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        {"size": 61, "voxel": 0.13, "volume_center": "12,5"},
+        {"size": 40, "voxel": 1.7},
+        {"size": 200},
+        {"object_width": 3},
+    ],
+    ids=["zoomed", "coarse", "wide", "padded"],
+)
+def test_near_fbp_on_any_grid(reconstruct, flags):
+    scan = PARALLEL.but(offset=-1.4)
+    direct, fourier = (
+        reconstruct(scan.project(THREE), scan, method=method, filter="hann", **flags).image
+        for method in ("fbp", "fourier")
+    )
+    assert relative(fourier, direct) < 0.01
+
+
+def test_same_bits_for_any_threads_and_slabs(reconstruct):
+    projections = PARALLEL.rows(21) * np.logspace(-6, 6, 21)[:, None]
+    whole = reconstruct(projections, PARALLEL, method="fourier", threads=1)
+    flags = {"method": "fourier", "kernel": whole.summary["kernel"]}
+    assert np.array_equal(reconstruct(projections, PARALLEL, threads=5, **flags).image, whole.image)
+    part = reconstruct(projections, PARALLEL, threads=2, slices="14:17", **flags)
+    assert np.array_equal(part.image, whole.image[14:17])
+
+
+def test_tooth_is_near_fbp(reconstruct, measured):
+    source = measured("ct/aps-tooth-dxchange") / "tooth.h5"
+    direct, fourier = (reconstruct(source, size=352, method=it).image for it in ("fbp", "fourier"))
+    assert fourier.sum() == approx(direct.sum(), rel=0.001)
+    assert correlation(fourier, direct) > 0.999
+
+
+@pytest.mark.parametrize(
+    ("flags", "status", "saying"),
+    [
+        (FLAT.flags(), 2, "parallel beam"),
+        (FLAT.flags() | {"geometry": "cone"}, 2, "parallel beam"),
+        ({"iterations": 3}, 2, "--iterations"),
+        ({"precision": "exact"}, 2, "--precision exact"),
+        ({"center": 63.5, "size": 4000, "voxel": 500}, 1, "smaller volume"),
+    ],
+    ids=["fan", "cone", "iterations", "exact", "vast"],
+)
+def test_refusals(tomolith, save, flags, status, saying):
+    flags = flags | {"method": "fourier", "output": "v.npy"}
+    tomolith.refuses("ct", save(FLAT.rows(4)), **flags, status=status, saying=[saying])
