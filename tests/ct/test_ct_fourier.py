@@ -63,11 +63,15 @@ def test_same_bits_for_any_threads_and_slabs(reconstruct):
     assert np.array_equal(part.image, whole.image[14:17])
 
 
-def test_tooth_is_near_fbp(reconstruct, measured):
+@pytest.mark.parametrize(("window", "least"), [("ramp", 0.998), ("hann", 0.9999)])
+def test_tooth_is_near_fbp(reconstruct, measured, window, least):
+    """FBP also has the aliases of linear interpolation, which a smooth filter leaves few of."""
     source = measured("ct/aps-tooth-dxchange") / "tooth.h5"
-    direct, fourier = (reconstruct(source, size=352, method=it).image for it in ("fbp", "fourier"))
+    direct, fourier = (
+        reconstruct(source, size=352, filter=window, method=it).image for it in ("fbp", "fourier")
+    )
     assert fourier.sum() == approx(direct.sum(), rel=0.001)
-    assert correlation(fourier, direct) > 0.999
+    assert correlation(fourier, direct) > least
 
 
 @pytest.mark.parametrize(

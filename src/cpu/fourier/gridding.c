@@ -47,7 +47,8 @@ static layout lay_out(const tl_instance *instance, char *memory) {
     plan->spokes = take(&made, memory, problem->views, sizeof *plan->spokes);
     plan->gains = take(&made, memory, plan->harmonics, sizeof *plan->gains);
     plan->boosts = take(&made, memory, plan->size, sizeof *plan->boosts);
-    plan->spectra = take(&made, memory, (int64_t)problem->views * plan->harmonics, cell);
+    /* A spare view keeps prefetches within the workspace. */
+    plan->spectra = take(&made, memory, (problem->views + 1LL) * plan->harmonics, cell);
     plan->halfway = take(&made, memory, tl_round_up(plan->size, 2) * plan->strips, cell);
     made.scratch_bytes = cell * tl_max(period, (int64_t)TL_BAND_STRIPS * (grid + TL_WINDOW));
     made.scratch = take(&made, memory, instance->device->info.threads, made.scratch_bytes);

@@ -12,7 +12,7 @@ enum {
     TL_WINDOW = 6,         /* cells that a harmonic is spread over, each way */
     TL_WINDOW_PADDED = 8,  /* to fill a vector */
     TL_WINDOW_PHASES = 64, /* table entries a cell */
-    TL_BAND_STRIPS = 32    /* strips that a thread fills at a time */
+    TL_BAND_STRIPS = 16    /* strips that a thread fills at a time */
 };
 
 /* An in-place transform with a positive exponent. */

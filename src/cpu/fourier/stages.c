@@ -7,7 +7,23 @@
 #include "core/sizes.h"
 #include "cpu/fourier/lane_fft.h"
 
-enum { RUN = 16 }; /* columns at a time: a cache line of each slice */
+enum { RUN = 128 }; /* columns that go between slices and lanes at a time */
+
+/* Stores past the cache, for a later stage. Other threads see it after finish_sending(). */
+TL_KERNEL_INLINE void send(cell *to, cell value) {
+#ifdef TL_X86
+    TL_X86(stream)((float *)&to->re, value.re);
+    TL_X86(stream)((float *)&to->im, value.im);
+#else
+    *to = value;
+#endif
+}
+
+TL_KERNEL_INLINE void finish_sending(void) {
+#ifdef TL_X86
+    _mm_sfence();
+#endif
+}
 
 static void load_view(const tl_array *filtered, int view, int part, cell *cells) {
     const int64_t *strides = filtered->strides, columns = filtered->shape[2];
@@ -38,13 +54,13 @@ static void transform_views(const tl_gridding *plan, const tl_backproject_task *
             const cell own = cells[places[k ? period - k : 0]], other = conjugate(cells[places[k]]);
             const cell value = times(part ? minus(own, other) : plus(own, other),
                                      (float)re * plan->gains[k], (float)im * plan->gains[k]);
-            spectrum[k].re = value.re;
-            spectrum[k].im = spoke.is_mirrored ? -value.im : value.im;
+            send(&spectrum[k], spoke.is_mirrored ? conjugate(value) : value);
             const double next = re * spoke.turn[0] - im * spoke.turn[1];
             im = re * spoke.turn[1] + im * spoke.turn[0];
             re = next;
         }
     }
+    finish_sending();
 }
 
 /* Positions on the frequency plane have this many bits after the point. */
@@ -59,34 +75,65 @@ TL_KERNEL_INLINE void weigh(const tl_gridding *plan, int64_t position, float *re
         weights[i] = entry[0][i] + rest * entry[1][i];
 }
 
-/* Adds what a view has for `count` strips from `first`. The TL_WINDOW cells past the end of a
- * strip stand for its start. */
+/* Strips under way. The TL_WINDOW cells past the end of each stand for its start. */
+typedef struct band {
+    cell *cells;
+    int64_t first, count, pitch;
+} band;
+
+/* Where a harmonic falls in a band, and with what weights. */
+typedef struct patch {
+    float along_x[TL_WINDOW_PADDED], along_y[TL_WINDOW_PADDED];
+    int64_t strip, place;
+} patch;
+
+TL_KERNEL_INLINE void spread(band onto, const patch *where, const cell *harmonic) {
+    const cell value = {harmonic->re, harmonic->im};
+    const int64_t strip = where->strip, end = tl_min(TL_WINDOW, onto.count - strip);
+    cell *corner = onto.cells + where->place;
+    float along_y[TL_WINDOW];
+    for (int j = 0; j < TL_WINDOW; j++)
+        along_y[j] = where->along_y[j];
+    for (int64_t i = tl_max(0, -strip); i < end; i++) {
+        const cell share = scaled(value, where->along_x[i]);
+        cell *to = corner + (strip + i) * onto.pitch;
+#pragma GCC unroll 8
+        for (int j = 0; j < TL_WINDOW; j++) {
+            to[j].re += share.re * along_y[j];
+            to[j].im += share.im * along_y[j];
+        }
+    }
+}
+
+/* Weighing a batch ahead of spreading it hides the wait for its weights and its memory. */
 static void spread_view(const tl_gridding *plan, const tl_spoke *spoke, const cell *spectrum,
-                        int first, int count, cell *band) {
-    const int64_t pitch = plan->grid.length + TL_WINDOW, ring = (int64_t)plan->grid.length << POINT;
-    const int64_t step_x = tl_max(1, llround(ldexp(spoke->step_x, POINT)));
-    const int64_t step_y = llround(ldexp(spoke->step_y, POINT));
-    const int64_t from = tl_ceil_div(tl_max(0, first - TL_WINDOW + 1) << POINT, step_x);
+                        band onto) {
+    enum { BATCH = 32 };
+    const int64_t ring = (int64_t)plan->grid.length << POINT;
+    const int64_t step_x = tl_max(1, (int64_t)(spoke->step_x * (double)(1LL << POINT)));
+    const int64_t step_y = (int64_t)(spoke->step_y * (double)(1LL << POINT));
+    int64_t k = tl_ceil_div(tl_max(0, onto.first - TL_WINDOW + 1) << POINT, step_x);
     const int64_t end =
-        tl_min(plan->harmonics, tl_ceil_div((int64_t)(first + count) << POINT, step_x));
-    if (from >= end)
+        tl_min(plan->harmonics, tl_ceil_div((onto.first + onto.count) << POINT, step_x));
+    if (k >= end)
         return;
     const int64_t advance = (step_y % ring + ring) % ring;
-    int64_t y = ((from * step_y - ((int64_t)(TL_WINDOW / 2 - 1) << POINT)) % ring + ring) % ring;
-    for (int64_t k = from; k < end; k++, y += advance - (y + advance >= ring ? ring : 0)) {
-        float along_x[TL_WINDOW_PADDED], along_y[TL_WINDOW_PADDED];
-        weigh(plan, k * step_x, along_x);
-        weigh(plan, y, along_y);
-        const int64_t strip = (k * step_x >> POINT) - first;
-        const cell value = {spectrum[k].re, spectrum[k].im};
-        for (int64_t i = tl_max(0, -strip); i < tl_min(TL_WINDOW, count - strip); i++) {
-            const cell share = scaled(value, along_x[i]);
-            cell *to = band + (strip + i) * pitch + (y >> POINT);
-#pragma GCC unroll 8
-            for (int j = 0; j < TL_WINDOW; j++) {
-                to[j].re += share.re * along_y[j];
-                to[j].im += share.im * along_y[j];
-            }
+    int64_t y = ((k * step_y - ((int64_t)(TL_WINDOW / 2 - 1) << POINT)) % ring + ring) % ring;
+    for (; k < end; k += BATCH) {
+        const int64_t count = tl_min(BATCH, end - k);
+        patch patches[BATCH];
+        for (int64_t i = 0; i < count; i++) {
+            __builtin_prefetch(spectrum + k + i);
+            weigh(plan, (k + i) * step_x, patches[i].along_x);
+            weigh(plan, y, patches[i].along_y);
+            patches[i].strip = ((k + i) * step_x >> POINT) - onto.first;
+            patches[i].place = y >> POINT;
+            y += advance - (y + advance >= ring ? ring : 0);
+        }
+        for (int64_t i = 0; i < count; i++) {
+            /* The next view needs about the same harmonics. */
+            __builtin_prefetch(spectrum + plan->harmonics + k + i);
+            spread(onto, &patches[i], spectrum + k + i);
         }
     }
 }
@@ -103,30 +150,32 @@ static void fill_band(const tl_gridding *plan, const tl_backproject_task *task, 
     const int first = index * TL_BAND_STRIPS;
     const int count = (int)tl_min(TL_BAND_STRIPS, plan->strips - first);
     const int64_t pitch = plan->grid.length + TL_WINDOW;
-    cell *band = memset(scratch, 0, sizeof *band * count * pitch);
+    cell *cells = memset(scratch, 0, sizeof *cells * count * pitch);
     for (int view = 0; view < task->filtered.shape[0]; view++)
         spread_view(plan, &plan->spokes[task->first_view + view],
-                    (const cell *)plan->spectra + (int64_t)view * plan->harmonics, first, count,
-                    band);
+                    (const cell *)plan->spectra + (int64_t)view * plan->harmonics,
+                    (band){cells, first, count, pitch});
     for (int group = 0; group < count; group += GROUP) {
         const int64_t end = tl_min(group + GROUP, count);
-        for (cell *strip = band + group * pitch; strip < band + end * pitch; strip += pitch) {
+        for (cell *strip = cells + group * pitch; strip < cells + end * pitch; strip += pitch) {
             for (int i = 0; i < TL_WINDOW; i++)
                 strip[i] = plus(strip[i], strip[plan->grid.length + i]);
             transform(&plan->grid, strip);
         }
         for (int line = 0; line < plan->size; line++) {
-            const cell *from = band + place_of(plan, line);
+            const cell *from = cells + place_of(plan, line);
             cell *to = (cell *)plan->halfway + 2 * ((int64_t)(line / 2) * plan->strips + first);
             for (int64_t strip = group; strip < end; strip++)
-                to[2 * strip + line % 2] = scaled(from[strip * pitch], plan->boosts[line]);
+                send(&to[2 * strip + line % 2], scaled(from[strip * pitch], plan->boosts[line]));
         }
     }
+    finish_sending();
 }
 
 static void store_line(const tl_gridding *plan, const tl_backproject_task *task, int line,
                        const cell *cells) {
-    const int64_t *strides = task->volume.strides;
+    const int64_t *strides = task->volume.strides, step = strides[2];
+    const bool adds = task->adds;
     for (int first = 0; first < plan->size; first += RUN) {
         const int count = (int)tl_min(RUN, plan->size - first);
         tl_real run[RUN];
@@ -137,8 +186,9 @@ static void store_line(const tl_gridding *plan, const tl_backproject_task *task,
         for (int slice = 0; slice < task->volume.shape[0]; slice++) {
             float *voxel = (float *)task->volume.data + slice * strides[0] + line * strides[1] +
                            first * strides[2];
-            for (int i = 0; i < count; i++, voxel += strides[2])
-                *voxel = task->adds ? *voxel + run[i][slice] : run[i][slice];
+            const float *from = (const float *)run + slice;
+            for (int64_t i = 0; i < count; i++)
+                voxel[i * step] = from[i * TL_LANES] + (adds ? voxel[i * step] : 0);
         }
     }
 }
