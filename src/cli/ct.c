@@ -64,7 +64,8 @@ const command ct_command = {
     .purpose = "reconstruct a scan",
     .about = "Reconstructs a parallel-beam, fan-beam or cone-beam scan, in 1/mm, by filtered\n"
              "back-projection, by Fourier gridding or by iteration.\n"
-             "INPUT is DXchange HDF5, a TIFF stack, a folder of TIFFs or PNGs, .npy, .mat or raw,\n"
+             "INPUT is DXchange or NXtomo HDF5, a TIFF stack, a folder of TIFFs or PNGs, .npy, "
+             ".mat or raw,\n"
              "or a Nikon .xtekct or Bruker .log beside its projections.\n"
              "A 2D input is one sinogram. Ranges are 0-based and exclude their end.",
     .examples =
