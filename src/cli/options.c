@@ -22,9 +22,12 @@ enum {
 const cli_option all_options[] = {
     {WRITERS, "Output", .kind = HEADING},
     {CT | DENOISE, "output", TEXT, AT(output), "FILE",
-     "the volume: .tif, .h5 or .npy; or .png for its middle slice", .letter = 'o'},
+     ".tif, .h5, .npy, .nii, .zarr, FOLDER/ of TIFFs; .png for the middle slice", .letter = 'o'},
     {CT | DENOISE, "preview", TEXT, AT(preview), "FILE.png",
      "a picture of the middle slice as well"},
+    {CT, "output-type", CHOICE, AT(output_type), "f32|u16|u8", "(default f32)"},
+    {CT, "range", SPAN, AT(range), "LOW:HIGH",
+     "the values that become 0 and the largest integer (default: from the volume)"},
     {CENTER, "output", TEXT, AT(output), "FILE.png", "write a labeled sheet of trial slices",
      .letter = 'o'},
     {CENTER, "row", COUNT, AT(row), "N",

@@ -52,6 +52,7 @@ enum { TYPE_PACKED_12 = 10 }; /* follows the tl_type values */
 
 typedef struct settings {
     const char *output, *preview, *config;
+    int output_type;
     bool force, quiet, json, help;
 
     device_setting device;
