@@ -1,6 +1,9 @@
 find_package(HDF5 1.10.5 REQUIRED COMPONENTS C)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET GLOBAL jansson)
 pkg_check_modules(FORMATS REQUIRED IMPORTED_TARGET libtiff-4>=4.5 libpng matio inih libzip expat)
+pkg_check_modules(BLOSC REQUIRED IMPORTED_TARGET blosc)
+find_path(NIFTI_INCLUDE_DIR nifti2_io.h PATH_SUFFIXES nifti REQUIRED)
+find_library(NIFTI_LIBRARY nifti2 REQUIRED)
 
 add_library(tomolith_io STATIC
   angles.c array_lines.c binned.c bruker.c bytes.c calibration_file.c catalog.c column_major.c columns.c config.c
@@ -12,6 +15,11 @@ add_library(tomolith_io STATIC
 target_link_libraries(tomolith_io PUBLIC tomolith PkgConfig::JANSSON
                       PRIVATE tomolith_settings PkgConfig::FORMATS HDF5::HDF5 m)
 target_compile_definitions(tomolith_io PRIVATE H5_USE_110_API)
+
+target_sources(tomolith_io PRIVATE
+  output_folder.c pyramid.c write_nifti.c write_tiff_folder.c write_zarr.c)
+target_include_directories(tomolith_io SYSTEM PRIVATE ${NIFTI_INCLUDE_DIR})
+target_link_libraries(tomolith_io PRIVATE PkgConfig::BLOSC ${NIFTI_LIBRARY})
 
 # Debian's inih lets a program raise its limit of 200 characters a line; other builds fix it.
 include(CheckSymbolExists)

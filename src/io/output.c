@@ -38,11 +38,7 @@ static tl_status check_target(const char *path, bool replace, tl_error *error) {
     if (!S_ISREG(facts.st_mode))
         return TL_FAIL(error, TL_ERROR_FILE,
                        "%s is a folder or a device, not a file; choose another name", path);
-    if (!replace)
-        return TL_FAIL(error, TL_ERROR_FILE,
-                       "%s exists already; give --force to replace it, or choose another name",
-                       path);
-    return TL_OK;
+    return replace ? TL_OK : IO_EXISTS(path, error);
 }
 
 tl_status io_text_check(const char *path, bool replace, tl_error *error) {
@@ -55,39 +51,53 @@ tl_status io_text_check(const char *path, bool replace, tl_error *error) {
 /* Not mkstemp(), whose files only their owner may read. */
 static tl_status open_temporary(io_output *output, tl_error *error) {
     char name[PATH_MAX + 64];
-    for (int attempt = 0; output->descriptor < 0; attempt++) {
+    for (int attempt = 0;; attempt++) {
         snprintf(name, sizeof name, "%.*s.tomolith-%d-%d.part", io_folder_length(output->path),
                  output->path, (int)getpid(), attempt);
-        output->descriptor = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-        if (output->descriptor < 0 && errno != EEXIST)
+        if (!output->is_member)
+            output->descriptor = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        if (output->is_member ? mkdir(name, 0777) == 0 : output->descriptor >= 0)
+            break;
+        if (errno != EEXIST)
             return IO_CANNOT_WRITE(output->path, errno, error);
     }
     output->temporary_path = strdup(name);
     if (output->temporary_path)
         return TL_OK;
-    unlink(name);
+    remove(name);
     return IO_CANNOT_WRITE(output->path, ENOMEM, error);
 }
 
-tl_status io_output_begin(const char *path, const io_output_spec *spec, io_output **output,
-                          tl_error *error) {
+tl_status io_output_begin(const char *path, const io_output_spec *spec, io_member_test *is_member,
+                          io_output **output, tl_error *error) {
     /* Passing the file size limit must be an error, not the end of the process. */
     signal(SIGXFSZ, SIG_IGN);
     TL_TRY(TL_NEW(*output, 1, path, error));
-    **output = (io_output){.spec = *spec, .descriptor = -1, .path = strdup(path)};
+    **output = (io_output){.spec = *spec,
+                           .descriptor = -1,
+                           .path = strndup(path, io_name_length(path)),
+                           .is_member = is_member};
     return (*output)->path ? open_temporary(*output, error) : IO_CANNOT_WRITE(path, ENOMEM, error);
 }
 
-tl_status io_output_finish(io_output *output, tl_error *error) {
+tl_status io_close_descriptor(io_output *output, tl_error *error) {
     /* Network file systems report a full disk only now. */
     const int closed = close(output->descriptor);
     output->descriptor = -1;
-    if (closed != 0)
-        return IO_CANNOT_WRITE(output->path, errno, error);
+    return closed == 0 ? TL_OK : IO_CANNOT_WRITE(output->path, errno, error);
+}
+
+static tl_status take_name(io_output *output, tl_error *error) {
+    TL_TRY(io_close_descriptor(output, error));
     /* Another job may have taken the name meanwhile. */
     TL_TRY(check_target(output->path, output->spec.replace, error));
     if (rename(output->temporary_path, output->path) != 0)
         return IO_CANNOT_WRITE(output->path, errno, error);
+    return TL_OK;
+}
+
+tl_status io_output_finish(io_output *output, tl_error *error) {
+    TL_TRY(output->is_member ? io_folder_take_name(output, error) : take_name(output, error));
     free(output->temporary_path);
     output->temporary_path = NULL;
     return TL_OK;
@@ -100,11 +110,12 @@ void io_output_close(io_output *output) {
     if (output->descriptor >= 0)
         close(output->descriptor);
     if (output->temporary_path)
-        unlink(output->temporary_path);
+        io_remove_tree(output->temporary_path);
     free(output->temporary_path);
     free(output->path);
     free(output->metadata);
     free(output->picture);
+    free(output->pyramid);
     free(output);
 }
 
@@ -112,7 +123,7 @@ tl_status io_write_text(const char *path, const char *text, bool replace, tl_err
     tl_status status;
     io_output *output = NULL;
     TL_STEP(io_text_check(path, replace, error));
-    TL_STEP(io_output_begin(path, &(io_output_spec){.replace = replace}, &output, error));
+    TL_STEP(io_output_begin(path, &(io_output_spec){.replace = replace}, NULL, &output, error));
     TL_STEP(io_write_at(output, 0, text, (int64_t)strlen(text), error));
     TL_STEP(io_output_finish(output, error));
 done:

@@ -1,5 +1,5 @@
-/* What a format's writer is given. Every format but PNG keeps the frames as one run of bytes, so
- * its writer only lays out what surrounds them. */
+/* What a format's writer is given. Most formats keep the frames as one run of bytes, so their
+ * writers only lay out what surrounds them. */
 #ifndef TL_IO_OUTPUT_H
 #define TL_IO_OUTPUT_H
 
@@ -8,6 +8,11 @@
 #include "io/writer.h"
 
 typedef tl_status io_output_step(io_output *output, tl_error *error);
+typedef tl_status io_append_step(io_output *output, const void *frames, int64_t count,
+                                 tl_error *error);
+
+/* Whether a format's writer made this entry, `depth` levels inside its folder. */
+typedef bool io_member_test(const char *path, int depth, bool is_folder);
 
 struct io_output {
     io_output_spec spec; /* its pointers hold only while io_create() runs */
@@ -21,20 +26,45 @@ struct io_output {
     bool is_open_ended; /* `spec.frames` is then 0 until the commit */
     io_output_step *end;
     int64_t file, dataset; /* HDF5's identifiers, while its dataset grows; else 0 */
+
+    double slope, intercept, middle[3]; /* from the metadata; 0 if it has none */
+
+    /* For a folder, whose `descriptor` is that of the member being written. */
+    io_member_test *is_member;
+    io_append_step *append;
+    struct io_pyramid *pyramid;
 };
 
-/* Opens the temporary file. The caller closes `*output`, also after a failure. */
-tl_status io_output_begin(const char *path, const io_output_spec *spec, io_output **output,
-                          tl_error *error);
+/* Opens the temporary file, or with `is_member` a folder. The caller closes `*output`, also after a
+ * failure. */
+tl_status io_output_begin(const char *path, const io_output_spec *spec, io_member_test *is_member,
+                          io_output **output, tl_error *error);
 
 /* Gives the temporary file its name. */
 io_output_step io_output_finish;
+io_output_step io_close_descriptor;
+
+/* Fails unless the name is free, an empty folder, or with `replace` a folder of members only. */
+tl_status io_folder_check(const char *path, io_member_test *is_member, bool replace,
+                          tl_error *error);
+tl_status io_folder_take_name(const io_output *output, tl_error *error);
+void io_remove_tree(const char *path);
+
+/* A new file in the temporary folder, with the folders that its name asks for. */
+tl_status io_member_open(io_output *output, const char *name, tl_error *error);
+tl_status io_member_write(io_output *output, const char *name, const void *data, int64_t bytes,
+                          tl_error *error);
+
+io_member_test io_is_tiff_folder_member, io_is_zarr_member;
+io_append_step io_append_tiff_folder, io_append_zarr;
+io_output_step io_start_zarr, io_end_zarr;
+int64_t io_zarr_bytes(int64_t frames, int64_t rows, int64_t columns);
 
 /* The axes of the array, with one for the channels of RGBA. Gives their number. */
 int io_output_shape(const io_output_spec *spec, int64_t shape[TL_MAX_DIMS]);
 
-/* Each writes everything but the frames. The first two may run again with more frames. */
-io_output_step io_start_npy, io_start_tiff, io_start_hdf5;
+/* Each writes everything but the frames. The first three may run again with more frames. */
+io_output_step io_start_npy, io_start_tiff, io_start_nifti, io_start_hdf5;
 
 /* An HDF5 dataset of open length cannot be one run of bytes. Ending accepts any output. */
 tl_status io_append_hdf5(io_output *output, const void *frames, int64_t count, tl_error *error);
@@ -50,5 +80,8 @@ tl_status io_write_at(const io_output *output, int64_t offset, const void *data,
 void io_describe_write_failure(const char *path, int cause, tl_error *error);
 #define IO_CANNOT_WRITE(path, cause, error) \
     (io_describe_write_failure(path, cause, error), TL_ERROR_FILE)
+#define IO_EXISTS(path, error)    \
+    TL_FAIL(error, TL_ERROR_FILE, \
+            "%.900s exists already; give --force to replace it, or choose another name", path)
 
 #endif

@@ -9,30 +9,48 @@
 typedef struct output_format {
     const char *extension;
     io_output_step *start;
-    io_output_step *end; /* once an open count of frames is known */
+    io_output_step *end; /* once an open count of frames is known; for a folder, always */
     io_output_traits traits;
+    io_member_test *is_member; /* these two are for folders */
+    io_append_step *append;
 } output_format;
 
 static const output_format formats[] = {
-    {".tif", io_start_tiff, io_start_tiff, {0}},
-    {".tiff", io_start_tiff, io_start_tiff, {0}},
-    {".h5", io_start_hdf5, io_end_hdf5, {.holds_scan = true}},
-    {".hdf5", io_start_hdf5, io_end_hdf5, {.holds_scan = true}},
-    {".npy", io_start_npy, io_start_npy, {0}},
-    {".png", NULL, NULL, {.is_picture = true}},
+    {".tif", .start = io_start_tiff, .end = io_start_tiff},
+    {".tiff", .start = io_start_tiff, .end = io_start_tiff},
+    {".h5", io_start_hdf5, io_end_hdf5, .traits.holds_scan = true},
+    {".hdf5", io_start_hdf5, io_end_hdf5, .traits.holds_scan = true},
+    {".npy", .start = io_start_npy, .end = io_start_npy},
+    {".nii", .start = io_start_nifti, .end = io_start_nifti},
+    {".png", .traits.is_picture = true},
+    {".zarr", io_start_zarr, io_end_zarr, .is_member = io_is_zarr_member, io_append_zarr},
+    {".zarr/", io_start_zarr, io_end_zarr, .is_member = io_is_zarr_member, io_append_zarr},
 };
+static const output_format tiff_folder = {.is_member = io_is_tiff_folder_member,
+                                          io_append_tiff_folder};
+
+static const output_format *find_format(const char *path) {
+    for (int i = 0; i < TL_COUNT(formats); i++)
+        if (io_has_extension(path, formats[i].extension))
+            return &formats[i];
+    return *path && !*basename(path) ? &tiff_folder : NULL;
+}
 
 static tl_status check_output(const char *path, bool replace, const output_format **format,
                               tl_error *error) {
-    *format = NULL;
-    for (int i = 0; i < TL_COUNT(formats); i++)
-        if (io_has_extension(path, formats[i].extension))
-            *format = &formats[i];
+    *format = find_format(path);
     if (!*format)
         return TL_FAIL(error, TL_ERROR_ARGUMENT,
-                       "%s does not name an output format; end it in .tif, .h5, .npy or .png",
+                       "%s does not name an output format; end it in .tif, .h5, .npy or .png, in "
+                       ".nii or .zarr, or in / for a folder of TIFFs",
                        path);
-    return io_text_check(path, replace, error);
+    return (*format)->is_member ? io_folder_check(path, (*format)->is_member, replace, error)
+                                : io_text_check(path, replace, error);
+}
+
+int64_t io_output_bytes(const char *path, int64_t frames, int64_t rows, int64_t columns) {
+    const output_format *format = path ? find_format(path) : NULL;
+    return format && format->start == io_start_zarr ? io_zarr_bytes(frames, rows, columns) : 0;
 }
 
 tl_status io_output_check(const char *path, bool replace, io_output_traits *traits,
@@ -47,7 +65,8 @@ tl_status io_output_check(const char *path, bool replace, io_output_traits *trai
 /* A full disk then shows before the work instead of after it, where the file system can reserve. */
 static tl_status reserve_frames(const io_output *output, tl_error *error) {
     const int64_t bytes = output->spec.frames * output->frame_bytes;
-    if (bytes && fallocate(output->descriptor, 0, output->data_offset, bytes) != 0 &&
+    if (bytes && !output->is_member &&
+        fallocate(output->descriptor, 0, output->data_offset, bytes) != 0 &&
         (errno == ENOSPC || errno == EDQUOT || errno == EFBIG))
         return IO_CANNOT_WRITE(output->path, errno, error);
     return TL_OK;
@@ -94,16 +113,22 @@ tl_status io_create(const char *path, const io_output_spec *spec, io_output **ou
     *output = NULL;
     TL_TRY(check_output(path, spec->replace, &format, error));
     TL_TRY(check_spec(path, spec, format->traits.is_picture, error));
-    TL_STEP(io_output_begin(path, spec, &made, error));
+    TL_STEP(io_output_begin(path, spec, format->is_member, &made, error));
     made->is_open_ended = spec->frames < 0;
     made->end = format->end;
+    made->append = format->append;
+    made->slope = json_number_value(json_object_get(spec->metadata, IO_SLOPE_KEY));
+    made->intercept = json_number_value(json_object_get(spec->metadata, IO_INTERCEPT_KEY));
+    for (int axis = 0; axis < 3; axis++)
+        made->middle[axis] =
+            json_number_value(json_array_get(json_object_get(spec->metadata, IO_MIDDLE_KEY), axis));
     made->spec.frames = tl_max(spec->frames, 0);
     made->frame_bytes = tl_times3(spec->rows, spec->columns, pixel_bytes(spec));
     TL_STEP(io_metadata_text(path, spec->metadata, &made->metadata, error));
     if (format->traits.is_picture) {
         made->picture = tl_calloc(1, made->frame_bytes, path, error);
         TL_STEP(made->picture ? TL_OK : TL_ERROR_MEMORY);
-    } else {
+    } else if (format->start) {
         TL_STEP(format->start(made, error));
         TL_STEP(reserve_frames(made, error));
     }
@@ -120,7 +145,9 @@ tl_status io_write(io_output *output, const void *frames, int64_t count, tl_erro
     if (count < 0 || (!output->is_open_ended && count > output->spec.frames - first))
         return TL_FAIL(error, TL_ERROR_ARGUMENT, "%s has room for only %" PRId64 " frames",
                        output->path, output->spec.frames);
-    if (output->dataset)
+    if (output->append)
+        TL_TRY(output->append(output, frames, count, error));
+    else if (output->dataset)
         TL_TRY(io_append_hdf5(output, frames, count, error));
     else if (!output->picture)
         TL_TRY(io_write_at(output, output->data_offset + first * frame_bytes, frames,
@@ -140,7 +167,7 @@ tl_status io_commit(io_output *output, tl_error *error) {
                        output->frames_written, output->spec.frames);
     if (output->picture)
         TL_TRY(io_write_png(output, error));
-    else if (output->is_open_ended)
+    else if (output->end && (output->is_open_ended || output->is_member))
         TL_TRY(output->end(output, error));
     return io_output_finish(output, error);
 }

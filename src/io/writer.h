@@ -1,11 +1,17 @@
-/* One way to write every output format: frames go in order into a temporary file, which gets its
- * name only when it is complete. */
+/* One way to write every output format: frames go in order into a temporary file or folder, which
+ * gets its name only when it is complete. */
 #ifndef TL_IO_WRITER_H
 #define TL_IO_WRITER_H
 
 #include <jansson.h>
 #include <stdbool.h>
 #include <tomolith/array.h>
+
+/* Members of the metadata that NIfTI's header repeats: a value is slope * stored + intercept, and
+ * the middle of the volume is at [x, y, z]. */
+#define IO_SLOPE_KEY "value-slope"
+#define IO_INTERCEPT_KEY "value-intercept"
+#define IO_MIDDLE_KEY "volume-middle"
 
 typedef struct io_output_spec {
     tl_type type; /* TL_F32, TL_U16 or TL_U8 */
@@ -40,10 +46,17 @@ typedef struct io_output_traits {
 
 typedef struct io_output io_output;
 
-/* Checks, before any work is done, that the extension names a format, that the folder can be
- * written and that nothing would be replaced unasked. */
+/* Checks, before any work is done, that the extension (or a last slash, for a folder of TIFFs)
+ * names a format, that the folder can be written and that nothing would be replaced unasked. */
 tl_status io_output_check(const char *path, bool replace, io_output_traits *traits,
                           tl_error *error);
+
+/* The most memory that an output other than a picture holds, for real values. `frames` may be -1,
+ * and `path` NULL. */
+int64_t io_output_bytes(const char *path, int64_t frames, int64_t rows, int64_t columns);
+
+/* The length of a path without the slashes at its end. */
+int io_name_length(const char *path);
 
 tl_status io_create(const char *path, const io_output_spec *spec, io_output **output,
                     tl_error *error);

@@ -11,6 +11,13 @@ static bool is_same_file(const char *one, const char *other) {
            a.st_ino == b.st_ino;
 }
 
+/* Whether `folder` exists and has `path` somewhere below it. */
+static bool lies_in(const char *path, const char *folder) {
+    char inner[PATH_MAX], outer[PATH_MAX];
+    return path && realpath(folder, outer) && realpath(path, inner) &&
+           strncmp(inner, outer, strlen(outer)) == 0 && inner[strlen(outer)] == '/';
+}
+
 tl_status job_spare_inputs(const job *work, const char *input, const char *output,
                            tl_error *error) {
     const settings *set = &work->settings;
@@ -25,23 +32,35 @@ tl_status job_spare_inputs(const job *work, const char *input, const char *outpu
                                   set->chirp,
                                   set->calibration,
                                   set->dispersion.text};
-    for (int i = 0; i < TL_COUNT(inputs) + set->background.count; i++)
-        if (is_same_file(i < TL_COUNT(inputs) ? inputs[i]
-                                              : set->background.texts[i - TL_COUNT(inputs)],
-                         output))
+    for (int i = 0; i < TL_COUNT(inputs) + set->background.count; i++) {
+        const char *path =
+            i < TL_COUNT(inputs) ? inputs[i] : set->background.texts[i - TL_COUNT(inputs)];
+        if (lies_in(path, output))
+            return TL_FAIL(error, TL_ERROR_ARGUMENT,
+                           "%.900s is a folder that holds an input; write to another name", output);
+        if (is_same_file(path, output))
             return TL_FAIL(error, TL_ERROR_ARGUMENT, "%.900s is an input; write to another name",
                            output);
+    }
     return TL_OK;
 }
 
 /* The files need not exist yet, so their folders and their last names are compared. */
 tl_status expect_distinct(const char *output, const char *other, tl_error *error) {
-    char folders[2][PATH_MAX];
-    if (!other || strcmp(basename(output), basename(other)) != 0)
+    if (!other)
         return TL_OK;
-    snprintf(folders[0], PATH_MAX, "%.*s.", (int)(basename(output) - output), output);
-    snprintf(folders[1], PATH_MAX, "%.*s.", (int)(basename(other) - other), other);
-    return is_same_file(folders[0], folders[1])
+    const char *const paths[] = {output, other};
+    char names[2][PATH_MAX], folders[2][PATH_MAX + 1];
+    for (int i = 0; i < 2; i++) {
+        snprintf(names[i], PATH_MAX, "%.*s", io_name_length(paths[i]), paths[i]);
+        snprintf(folders[i], PATH_MAX + 1, "%.*s.", (int)(basename(names[i]) - names[i]), paths[i]);
+        if (is_same_file(folders[i], paths[!i]) || lies_in(folders[i], paths[!i]))
+            return TL_FAIL(error, TL_ERROR_ARGUMENT,
+                           "%.400s lies in %.400s, which is written as a whole; put it elsewhere",
+                           paths[i], paths[!i]);
+    }
+    return strcmp(basename(names[0]), basename(names[1])) == 0 &&
+                   is_same_file(folders[0], folders[1])
                ? TL_FAIL(error, TL_ERROR_ARGUMENT,
                          "%.800s is named twice; the outputs must be different files", output)
                : TL_OK;

@@ -5,6 +5,7 @@ import os
 import resource
 
 import h5py
+import nibabel
 import numpy as np
 import pytest
 import tifffile
@@ -51,6 +52,28 @@ def test_rgba(tmp_path, form, shown):
     for name, frame in (("a.png", shown), ("a.TIF", 0)):
         with Image.open(tmp_path / name) as image:
             np.testing.assert_array_equal(image, colors[frame])
+
+
+@pytest.mark.parametrize("frames", [1, 35])
+def test_folders_and_nifti_of_open_length(tmp_path, frames):
+    import zarr  # slow to import
+
+    volume = noise((frames, 5, 70), "u1")
+    for name in ("a/", "a.zarr", "a.nii"):
+        write(f"{tmp_path}/{name}", volume, open_ended=True)
+    pages = [tifffile.imread(path) for path in sorted((tmp_path / "a").iterdir())]
+    group = zarr.open_group(tmp_path / "a.zarr", mode="r")
+    for loaded in (pages, group["0"][:], np.asarray(nibabel.load(tmp_path / "a.nii").dataobj).T):
+        np.testing.assert_array_equal(loaded, volume, strict=True)
+    assert group["1"].shape == ((frames + 1) // 2, 3, 35)
+
+
+def test_complex_nifti_but_no_complex_zarr(tmp_path):
+    values = noise((3, 5, 14), "f4").view("c8")
+    write(tmp_path / "a.nii", values)
+    np.testing.assert_array_equal(np.asarray(nibabel.load(tmp_path / "a.nii").dataobj).T, values)
+    assert "real number" in refusal(tmp_path / "a.zarr", write, array=values)
+    assert not list(tmp_path.glob(".tomolith*"))
 
 
 def test_one_row(tmp_path):

@@ -31,7 +31,9 @@ static tl_status reserve(run *state, tl_error *error) {
     const int64_t slice = 4 * state->made->grid.size * state->made->grid.size;
     const int64_t view = 4 * geometry->rows * geometry->columns;
     const int64_t stored = state->data->rows * io_row_bytes(state->data);
-    const int64_t fixed = state->data->scratch_bytes + stored + 3 * view;
+    const int64_t fixed = state->data->scratch_bytes + stored + 3 * view +
+                          io_output_bytes(state->work->settings.output, geometry->views,
+                                          geometry->rows, geometry->columns);
     const int64_t third = (job_memory(state->work) - fixed) / 3;
     const int64_t least = tl_max(slice, 2 * view * (state->is_sinogram ? geometry->views : 1));
     if (third < least)

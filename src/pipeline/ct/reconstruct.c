@@ -9,18 +9,52 @@
 typedef struct run {
     scan *input;
     job *work;
+    const setup *made;
     tl_context *context;
     slabs plan;
     image_files files;
     int64_t first, end;  /* the slices to do */
     int64_t next, count; /* the slab under way */
     double samples;      /* of all slabs so far */
+    int64_t trial_repairs;
 } run;
 
 static int report_progress(void *user, double fraction) {
     const run *state = user;
     const double rows = (double)(state->next - state->first) + fraction * (double)state->count;
     return state->work->progress(state->work, rows / (double)(state->end - state->first));
+}
+
+static tl_status compute(const slabs *plan, const tl_ct_samples *samples, int64_t first_row,
+                         const tl_array *volume, int64_t first, const tl_call *call,
+                         tl_error *error) {
+    return plan->fdk ? tl_fdk_run(plan->fdk, samples, first_row, volume, first, call, error)
+                     : tl_fbp_run(plan->fbp, samples, volume, call, error);
+}
+
+/* A trial slice is part of the planning. */
+static int report_trial(void *user, double fraction) {
+    const run *state = user;
+    (void)fraction;
+    return state->work->progress(state->work, 0);
+}
+
+static tl_status try_slice(void *user, int64_t index, const float **slice, tl_error *error) {
+    run *state = user;
+    const int64_t size = state->made->grid.size;
+    const tl_array volume = tl_array_3d(state->plan.slices, TL_F32, 1, size, size);
+    const tl_call call = {sizeof call, .progress = report_trial, .user = state};
+    slabs plan = state->plan;
+    tl_ct_samples samples;
+    int64_t first_row;
+    plan.end_row = 0; /* no reading ahead */
+    TL_TRY(slabs_read(&plan, state->input, state->made, state->first + index, 1, &samples,
+                      &first_row, error));
+    TL_TRY(compute(&plan, &samples, first_row, &volume, state->first + index, &call, error));
+    TL_TRY(slabs_update_report(&plan, error));
+    state->trial_repairs = plan.report.repaired_samples;
+    *slice = plan.slices;
+    return TL_OK;
 }
 
 static tl_status do_slab(run *state, const setup *made, double *since, tl_error *error) {
@@ -37,9 +71,7 @@ static tl_status do_slab(run *state, const setup *made, double *since, tl_error 
     const int64_t *shape = samples.projections.shape;
     state->samples += (double)(shape[0] * shape[1] * shape[2]);
     job_lap(state->work, "read", since);
-    TL_TRY(plan->fdk
-               ? tl_fdk_run(plan->fdk, &samples, first_row, &volume, state->next, &call, error)
-               : tl_fbp_run(plan->fbp, &samples, &volume, &call, error));
+    TL_TRY(compute(plan, &samples, first_row, &volume, state->next, &call, error));
     job_lap(state->work, "reconstruct", since);
     TL_TRY(volume_write(&state->files, &volume, state->work, error));
     job_lap(state->work, "write", since);
@@ -55,7 +87,7 @@ static tl_status record(run *state, tl_error *error) {
     json_object_update_new(work->results,
                            json_pack("{sI ss}", "batch", (json_int_t)report->batch_rows,
                                      "kernel-origin", tl_basis_name(report->basis)));
-    record_repairs(work, report->repaired_samples, state->samples);
+    record_repairs(work, report->repaired_samples - state->trial_repairs, state->samples);
     return TL_OK;
 }
 
@@ -67,6 +99,7 @@ static tl_status run_stages(run *state, setup *made, tl_error *error) {
     TL_TRY(survey_scan(state->input, made, work, false, error));
     since = tl_seconds();
     TL_TRY(slabs_plan(&state->plan, state->context, state->input, made, work, error));
+    TL_TRY(volume_choose_range(work, made->grid.size * made->grid.size, try_slice, state, error));
     job_lap(work, "plan", &since);
     TL_TRY(volume_create(&state->files, state->input, made, work, error));
     for (state->next = state->first; state->next < state->end; state->next += state->count) {
@@ -85,7 +118,7 @@ tl_status reconstruct_scan(scan *input, setup *made, job *work, tl_error *error)
     if (setup_is_slanted(made))
         job_warn(work, "the rays are steeply slanted, so FDK is only a rough guide; see --method");
     TL_TRY(volume_choose_slices(input, made, work, error));
-    run state = {input, work, .first = set->slices.first, .end = set->slices.end};
+    run state = {input, work, made, .first = set->slices.first, .end = set->slices.end};
     const tl_status status = run_stages(&state, made, error);
     image_files_close(&state.files);
     slabs_free(&state.plan);

@@ -2,6 +2,7 @@
 #include "pipeline/ct/simulate.h"
 #include "core/noise.h"
 #include "core/sizes.h"
+#include "io/words.h"
 #include "pipeline/ct/exposure.h"
 #include "pipeline/ct/scan_flags.h"
 #include <limits.h>
@@ -102,7 +103,11 @@ static tl_status expose_fields(simulation *state, tl_error *error) {
 static tl_status write_beside(simulation *state, int which, tl_error *error) {
     const settings *set = &state->work->settings;
     const tl_array *field = &state->fields[which - FLATS];
-    const char *name = which == FLATS ? "flats" : "darks", *extension = strrchr(set->output, '.');
+    const char *name = which == FLATS ? "flats" : "darks",
+               *extension = strrchr(basename(set->output), '.');
+    if (!extension) /* the name ends in a slash */
+        extension = set->output + io_name_length(set->output) -
+                    (io_has_extension(set->output, ".zarr/") ? 5 : 0);
     char path[PATH_MAX + 8];
     snprintf(path, sizeof path, "%.*s_%s%s", (int)(extension - set->output), set->output, name,
              extension);

@@ -1,6 +1,7 @@
 /* Sharing --memory between a slab of slices, the rows that it is made from, and the plan. */
 #include "pipeline/ct/slabs.h"
 #include "core/sizes.h"
+#include "pipeline/ct/volume_files.h"
 #include <inttypes.h>
 
 /* A taller window only saves decoding compressed frames again. */
@@ -89,7 +90,8 @@ tl_status slabs_plan(slabs *plan, const tl_context *context, scan *input, const 
     const bool is_held = input->held_rows == input->rows;
     budget room = {made, set->slices, .row = is_held ? 0 : scan_row_bytes(input),
                    .slice = 4 * made->grid.size * made->grid.size};
-    room.usable = job_memory(work) - scan_fixed_bytes(input) - (set->preview ? 3 * room.slice : 0) -
+    room.usable = job_memory(work) - scan_fixed_bytes(input) -
+                  volume_file_bytes(set, made->grid.size) -
                   (is_held ? input->capacity * scan_row_bytes(input) : 0);
     int64_t rows;
     io_range all;
@@ -119,7 +121,8 @@ tl_status slabs_read(const slabs *plan, scan *input, const setup *made, int64_t 
     /* Where vectors have row 0 at the bottom, the slabs go up the rows: reading on is of no use. */
     const bool goes_back = input->held_rows && rows.first < input->first_row;
     return scan_read(input, rows.first, rows.count,
-                     goes_back ? rows.first + rows.count : plan->end_row, samples, error);
+                     tl_max(rows.first + rows.count, goes_back ? 0 : plan->end_row), samples,
+                     error);
 }
 
 tl_status slabs_update_report(slabs *plan, tl_error *error) {

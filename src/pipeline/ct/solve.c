@@ -19,6 +19,8 @@ typedef struct solving {
     tl_array slab;
     image_files files;
     int64_t done, count; /* slices before the batch under way, and in it */
+    int64_t trial_repairs;
+    bool is_solved; /* a cone beam's only batch, for the trial slices */
 } solving;
 
 static int64_t slices_of(const settings *set) {
@@ -48,7 +50,7 @@ static tl_status fit_memory(solving *state, const tl_ct_geometry *geometry, cons
         const int64_t slices = state->is_cone ? grid->slices : needs->batch_rows;
         const int64_t bytes = needs->host_bytes + scan_fixed_bytes(input) +
                               tl_max(input->capacity, needs->batch_rows) * scan_row_bytes(input) +
-                              (slices + (set->preview ? 3 : 0)) * slice;
+                              slices * slice + volume_file_bytes(set, grid->size);
         state->slab = tl_array_3d(NULL, TL_F32, slices, grid->size, grid->size);
         options->max_batch_rows = needs->batch_rows;
         if (bytes <= job_memory(state->work)) {
@@ -143,16 +145,39 @@ static tl_status settle(solving *state, tl_error *error) {
     return TL_OK;
 }
 
+static tl_status run_solver(solving *state, double *since, tl_error *error) {
+    const tl_array volume = tl_array_range(&state->slab, 0, 0, state->count);
+    tl_ct_samples samples;
+    if (state->is_solved)
+        return TL_OK;
+    TL_TRY(read_batch(state, &samples, error));
+    job_lap(state->work, "read", since);
+    state->is_solved = state->is_cone;
+    return tl_solver_run(state->plan, &samples, state->needs.first_row, &volume, &state->wanted,
+                         &state->call, error);
+}
+
+static tl_status try_slice(void *user, int64_t index, const float **slice, tl_error *error) {
+    solving *state = user;
+    tl_solver_report report = tl_solver_report_default();
+    double since = tl_seconds();
+    state->done = state->is_cone ? 0 : index;
+    state->count = state->is_cone ? state->slab.shape[0] : 1;
+    TL_TRY(run_solver(state, &since, error));
+    TL_TRY(tl_solver_get_report(state->plan, &report, error));
+    job_lap(state->work, "reconstruct", &since);
+    state->trial_repairs = state->is_cone ? 0 : report.repaired_samples;
+    *slice = tl_array_range(&state->slab, 0, index - state->done, 1).data;
+    state->done = 0;
+    return TL_OK;
+}
+
 static tl_status solve_batch(solving *state, double *since, tl_error *error) {
     const tl_array volume = tl_array_range(&state->slab, 0, 0, state->count);
     tl_solver_report report = tl_solver_report_default(), *total = &state->total;
-    tl_ct_samples samples;
-    TL_TRY(read_batch(state, &samples, error));
-    job_lap(state->work, "read", since);
-    TL_TRY(tl_solver_run(state->plan, &samples, state->needs.first_row, &volume, &state->wanted,
-                         &state->call, error));
+    TL_TRY(run_solver(state, since, error));
     TL_TRY(tl_solver_get_report(state->plan, &report, error));
-    total->repaired_samples = report.repaired_samples;
+    total->repaired_samples = report.repaired_samples - state->trial_repairs;
     total->converged += report.converged;
     total->exhausted += report.exhausted;
     total->overflowed += report.overflowed;
@@ -209,6 +234,8 @@ static tl_status solve_in_stages(solving *state, setup *made, tl_error *error) {
     TL_TRY(make_plan(state, made, error));
     TL_TRY(settle(state, error));
     job_lap(work, "plan", &since);
+    TL_TRY(volume_choose_range(work, state->slab.strides[0], try_slice, state, error));
+    since = tl_seconds();
     TL_TRY(volume_create(&state->files, state->input, made, work, error));
     for (; state->done < slices_of(set); state->done += state->count) {
         state->count = tl_min(state->slab.shape[0], slices_of(set) - state->done);

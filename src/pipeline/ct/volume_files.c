@@ -14,6 +14,7 @@ tl_status volume_choose_slices(const scan *input, const setup *made, job *work, 
     index_range *slices = &work->settings.slices;
     bool is_picture;
     TL_TRY(job_check_outputs(work, input->path, &is_picture, error));
+    TL_TRY(volume_check_range(&work->settings, is_picture, error));
     TL_TRY(volume_resolve_slices(made, work, error));
     if (is_picture) {
         slices->first += (slices->end - slices->first) / 2;
@@ -22,12 +23,27 @@ tl_status volume_choose_slices(const scan *input, const setup *made, job *work, 
     return TL_OK;
 }
 
+int64_t volume_file_bytes(const settings *set, int64_t size) {
+    const int64_t slice = 4 * size * size;
+    return (set->preview ? 3 * slice : 0) +
+           io_output_bytes(set->output, set->slices.end - set->slices.first, size, size);
+}
+
+/* Of the slices that are written. Without a pitch, a voxel is 1. */
+static json_t *middle_of(const tl_ct_grid *grid, const index_range *slices,
+                         const double spacing_mm[3]) {
+    const double unit = spacing_mm[0] > 0 ? 1 : grid->voxel_mm;
+    const double above = (double)(grid->slices - slices->first - slices->end) / 2;
+    return json_pack("[fff]", grid->center_x_mm / unit, grid->center_y_mm / unit,
+                     grid->center_z_mm / unit + above * (spacing_mm[0] > 0 ? spacing_mm[0] : 1));
+}
+
 tl_status volume_create(image_files *files, const scan *input, const setup *made, job *work,
                         tl_error *error) {
     const settings *set = &work->settings;
     json_object_set_new(work->results, "scan-kind", json_string(setup_kind(made)));
     json_t *metadata = job_metadata(work, "volume");
-    io_output_spec spec = {.type = TL_F32,
+    io_output_spec spec = {.type = volume_type(set),
                            .ndim = made->grid.slices > 1 ? 3 : input->file->data->ndim,
                            .frames = set->slices.end - set->slices.first,
                            .rows = made->grid.size,
@@ -35,19 +51,34 @@ tl_status volume_create(image_files *files, const scan *input, const setup *made
                            .metadata = metadata,
                            .replace = set->force};
     setup_spacing(made, spec.spacing_mm);
+    json_object_set_new(metadata, IO_MIDDLE_KEY,
+                        middle_of(&made->grid, &set->slices, spec.spacing_mm));
+    if (spec.type != TL_F32)
+        volume_record_range(work, metadata);
     const tl_status status = image_files_create(files, set, &spec, error);
     json_decref(metadata);
     return status;
 }
 
-tl_status volume_write(const image_files *files, const tl_array *slices, const job *work,
+/* Warns once, when the count passes a thousandth of the volume. */
+static void record_clamped(job *work, int64_t more, int64_t slice_voxels) {
+    const index_range *slices = &work->settings.slices;
+    const int64_t before = json_integer_value(json_object_get(work->results, "clamped"));
+    const int64_t many = (slices->end - slices->first) * slice_voxels / 1000;
+    json_object_set_new(work->results, "clamped", json_integer(before + more));
+    if (before <= many && before + more > many)
+        job_warn(work, "over 0.1%% of the voxels lie outside --range %g:%g and were clamped",
+                 work->settings.range.numbers.values[0], work->settings.range.numbers.values[1]);
+}
+
+tl_status volume_write(const image_files *files, const tl_array *slices, job *work,
                        tl_error *error) {
-    const double water = work->settings.hounsfield;
-    float *values = slices->data;
-    if (!isnan(water))
-        for (int64_t i = 0; i < slices->shape[0] * slices->strides[0]; i++)
-            values[i] = (float)(1000 * (values[i] / water - 1));
-    return image_files_write(files, values, slices->shape[0], error);
+    const settings *set = &work->settings;
+    const int64_t count = slices->shape[0] * slices->strides[0];
+    volume_convert_units(set, slices->data, count);
+    if (volume_type(set) != TL_F32)
+        record_clamped(work, volume_quantize(set, slices->data, count), slices->strides[0]);
+    return image_files_write(files, slices->data, slices->shape[0], error);
 }
 
 void record_repairs(job *work, int64_t repaired, double samples) {

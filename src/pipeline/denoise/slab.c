@@ -2,6 +2,7 @@
 #include "pipeline/denoise/slab.h"
 #include "core/sizes.h"
 #include "io/stack.h"
+#include "io/writer.h"
 #include <inttypes.h>
 #include <math.h>
 
@@ -50,14 +51,16 @@ static tl_status make_plan(slab *part, const tl_context *context, int64_t least,
 tl_status slab_open(slab *part, const tl_context *context, int picture_count, job *work,
                     tl_error *error) {
     const io_stack *volume = part->volume;
-    const int64_t budget = job_memory(work), least = tl_min(volume->frames, LEAST_DEPTH);
+    const int64_t held =
+        io_output_bytes(work->settings.output, volume->frames, volume->rows, volume->columns);
+    const int64_t budget = job_memory(work) - held, least = tl_min(volume->frames, LEAST_DEPTH);
     const int64_t needed = host_bytes(volume, context, picture_count, least);
     if (needed > budget)
         return TL_FAIL(error, TL_ERROR_MEMORY,
                        "%.4g MiB is too little for the smallest slab, %" PRId64 " x %" PRId64
                        " x %" PRId64 "; give at least --memory %.0fM",
                        (double)work->settings.memory / TL_MIB, least, volume->rows, volume->columns,
-                       ceil((double)job_memory_for(needed) / TL_MIB));
+                       ceil((double)job_memory_for(needed + held) / TL_MIB));
     part->depth = least;
     for (int64_t most = volume->frames; part->depth < most;) {
         const int64_t middle = (part->depth + most + 1) / 2;

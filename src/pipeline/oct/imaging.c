@@ -1,6 +1,7 @@
 /* The steps between the library's transform and an output's frame. */
 #include "pipeline/oct/imaging.h"
 #include "core/sizes.h"
+#include "io/writer.h"
 #include <inttypes.h>
 
 static bool combines(const settings *set) {
@@ -47,11 +48,13 @@ tl_status imager_open(imager *made, const recipe *steps, const recording *input,
                        file->bscans, file->ascans, set->repeats, set->ascan_repeats);
     const int64_t pixels = made->depths * made->ascans,
                   floats = tl_times(pixels, made->combines ? 3 + 2 * set->repeats : 2);
-    if (4 * floats > job_memory(work))
+    const int64_t bytes =
+        4 * floats + io_output_bytes(set->output, file->bscans, made->depths, made->width);
+    if (bytes > job_memory(work))
         return TL_FAIL(
             error, TL_ERROR_MEMORY,
             "the images of one position take %.0f MiB; raise --memory, or keep fewer --depths",
-            4.0 * (double)floats / TL_MIB);
+            (double)bytes / TL_MIB);
     TL_TRY(TL_NEW(made->image, floats, "the images", error));
     made->spare = made->image + pixels;
     made->fields = made->image + 2 * pixels;

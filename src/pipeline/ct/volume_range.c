@@ -1,0 +1,115 @@
+/* Choosing the range of an integer volume, and mapping values onto it. */
+#include "pipeline/ct/volume_range.h"
+#include "core/sizes.h"
+#include "io/writer.h"
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
+enum { TRIALS = 7, TRIAL_VOXELS = 1 << 14 };
+static const double TAIL = 0.001;  /* the share of the samples that is ignored at each end */
+static const double MARGIN = 0.25; /* of the span, added at each end for the slices not tried */
+static const int64_t SCATTER = 2654435761; /* a prime: its multiples visit no voxel twice */
+
+tl_type volume_type(const settings *set) {
+    static const tl_type types[] = {TL_F32, TL_U16, TL_U8};
+    return set->output_type == UNSET ? TL_F32 : types[set->output_type];
+}
+
+static double largest_integer(const settings *set) {
+    return volume_type(set) == TL_U16 ? UINT16_MAX : UINT8_MAX;
+}
+
+tl_status volume_check_range(const settings *set, bool is_picture, tl_error *error) {
+    const double *ends = set->range.numbers.values;
+    if (is_picture && volume_type(set) == TL_U16)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT,
+                       "a picture has 8 bits; give --output-type u8, or write another format");
+    if (!set->range.numbers.count)
+        return TL_OK;
+    if (volume_type(set) == TL_F32)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT,
+                       "--range is for integers; give --output-type u16 or u8 as well");
+    if (!(ends[1] - ends[0] > UINT16_MAX * FLT_MIN) || fmax(-ends[0], ends[1]) > FLT_MAX)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT,
+                       "--range is %g:%g, but LOW must be below HIGH, and both within float32",
+                       ends[0], ends[1]);
+    return TL_OK;
+}
+
+void volume_convert_units(const settings *set, float *values, int64_t count) {
+    const double water = set->hounsfield;
+    if (!isnan(water))
+        for (int64_t i = 0; i < count; i++)
+            values[i] = (float)(1000 * (values[i] / water - 1));
+}
+
+/* The ends are round numbers, so that the recorded range gives the same volume again. */
+static number_list range_of(float *samples, int64_t count) {
+    qsort(samples, count, sizeof *samples, tl_order_floats);
+    int64_t tail = (int64_t)(TAIL * (double)count);
+    if (count && samples[tail] == samples[count - 1 - tail])
+        tail = 0;
+    const double low = samples[tail], high = samples[tl_max(count - 1 - tail, 0)];
+    const double span = high > low ? high - low : fmax(fabs(low), 1);
+    const double unit = pow(10, floor(log10(span)) - 2);
+    return (number_list){
+        2,
+        {floor((low - MARGIN * span) / unit) * unit, ceil((high + MARGIN * span) / unit) * unit}};
+}
+
+tl_status volume_choose_range(job *work, int64_t voxels, volume_trial *trial, void *user,
+                              tl_error *error) {
+    settings *set = &work->settings;
+    if (volume_type(set) == TL_F32 || set->range.numbers.count)
+        return TL_OK;
+    tl_status status = TL_OK;
+    const int64_t slices = set->slices.end - set->slices.first, trials = tl_min(TRIALS, slices);
+    const int64_t each = tl_min(voxels, TRIALS * (int64_t)TRIAL_VOXELS / trials);
+    int64_t count = 0;
+    float *samples;
+    TL_TRY(TL_NEW(samples, trials * each, "the trial slices", error));
+    for (int64_t i = 0; i < trials; i++) {
+        const float *slice;
+        TL_STEP(trial(user, (2 * i + 1) * slices / (2 * trials), &slice, error));
+        for (int64_t j = 0; j < each; j++) {
+            samples[count] = slice[j * SCATTER % voxels];
+            volume_convert_units(set, &samples[count], 1);
+            count += isfinite(samples[count]) != 0;
+        }
+    }
+    set->range.numbers = range_of(samples, count);
+    job_note(work, "took --range %g:%g from %d trial slice(s)", set->range.numbers.values[0],
+             set->range.numbers.values[1], (int)trials);
+done:
+    free(samples);
+    return status;
+}
+
+void volume_record_range(job *work, json_t *metadata) {
+    const double *ends = work->settings.range.numbers.values;
+    json_t *record =
+        json_pack("{sf sf}", IO_SLOPE_KEY, (ends[1] - ends[0]) / largest_integer(&work->settings),
+                  IO_INTERCEPT_KEY, ends[0]);
+    json_object_update(metadata, record);
+    json_object_update_new(work->results, record);
+}
+
+int64_t volume_quantize(const settings *set, float *values, int64_t count) {
+    const double *ends = set->range.numbers.values, largest = largest_integer(set);
+    const double low = ends[0], gain = largest / (ends[1] - low);
+    const bool is_wide = volume_type(set) == TL_U16;
+    uint8_t *packed = (uint8_t *)values;
+    int64_t clamped = 0;
+    for (int64_t i = 0; i < count; i++) {
+        const double level = (values[i] - low) * gain + 0.5;
+        const bool is_inside = level >= 0 && level < largest + 1; /* NaN is not, and becomes 0 */
+        const uint16_t stored = (uint16_t)(is_inside ? level : level > 0 ? largest : 0);
+        clamped += !is_inside;
+        if (is_wide)
+            memcpy(packed + 2 * i, &stored, sizeof stored);
+        else
+            packed[i] = (uint8_t)stored;
+    }
+    return clamped;
+}
