@@ -54,8 +54,9 @@ static int64_t make_header(const io_output *output, char *bytes) {
                                : nifti_convert_nim2n1hdr(image, (nifti_1_header *)bytes);
     nifti_image_free(image);
     /* The library's version 3.0 leaves out the end of the signature. */
+    static const char signature[] = {'n', '+', '2', 0, '\r', '\n', 26, '\n'};
     if (is_long)
-        memcpy(bytes + offsetof(nifti_2_header, magic), "n+2\0\r\n\032\n", 8);
+        memcpy(bytes + offsetof(nifti_2_header, magic), signature, sizeof signature);
     return failed ? 0 : (int64_t)(is_long ? sizeof(nifti_2_header) : sizeof(nifti_1_header));
 }
 

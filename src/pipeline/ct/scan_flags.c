@@ -2,6 +2,7 @@
 #include "pipeline/ct/scan_flags.h"
 #include "core/sizes.h"
 #include "io/text.h"
+#include "io/words.h"
 #include <strings.h>
 
 tl_status count_listed_views(const settings *set, int64_t *views, tl_error *error) {
@@ -84,7 +85,7 @@ void store_geometry(const setup *made, job *work, bool holds_scan, bool with_axi
                                          set->angles.numbers.values[1]));
     }
     json_object_set_new(metadata, "scan", flags);
-    if (strcasecmp(strrchr(set->output, '.'), ".npy") == 0)
+    if (io_has_extension(set->output, ".npy"))
         job_note(work, "a .npy file keeps no geometry, so give `tomolith ct` the same flags");
     else if (!holds_scan && set->vectors)
         job_note(work, "only a .h5 file keeps vectors, so give `tomolith ct` the same --vectors");
