@@ -1,13 +1,9 @@
 /* The cone-beam operations in plain float64 loops, straight from the conventions. */
 #include "core/sizes.h"
 #include "cpu/kernels.h"
+#include "cpu/ops/stretch.h"
 #include "ct/cone_operations.h"
 #include "ct/upright.h"
-
-static float *place_of(const tl_array *array, int64_t i, int64_t j, int64_t k) {
-    return (float *)array->data + i * array->strides[0] + j * array->strides[1] +
-           k * array->strides[2];
-}
 
 static double keys(double distance) {
     const double d = fabs(distance);
@@ -23,8 +19,8 @@ static double cubic(const tl_array *images, int view, double row, double column)
     for (int tap = 0; tap < 16; tap++) {
         const double i = floor(row) - 1 + (tap >> 2), j = floor(column) - 1 + (tap & 3);
         sum += keys(i - row) * keys(j - column) *
-               *place_of(images, view, (int64_t)fmin(fmax(i, 0), last_row),
-                         (int64_t)fmin(fmax(j, 0), last_column));
+               *tl_place_of(images, view, (int64_t)fmin(fmax(i, 0), last_row),
+                            (int64_t)fmin(fmax(j, 0), last_column));
     }
     return sum;
 }
@@ -42,7 +38,7 @@ static tl_status resample(const tl_instance *instance, const void *any_task, tl_
                 const tl_vector pixel =
                     tl_pixel_of(&problem->real, &real,
                                 tl_ray_to(&problem->upright, &upright, task->to_row + row, column));
-                *place_of(&task->to, view, row, column) =
+                *tl_place_of(&task->to, view, row, column) =
                     (float)cubic(&task->from, view, pixel.y - task->from_row, pixel.x);
             }
     }
@@ -101,7 +97,7 @@ static tl_status backproject(const tl_instance *instance, const void *any_task, 
                                      grid->center_z_mm +
                                          (middle_slice - (double)(task->first_slice + slice)) *
                                              grid->voxel_mm};
-            float *result = place_of(&task->volume, slice, line, column);
+            float *result = tl_place_of(&task->volume, slice, line, column);
             *result = (float)(sum_views(problem, task, voxel) + (task->adds ? *result : 0));
         }
     return TL_OK;

@@ -12,11 +12,6 @@ static double element(const tl_array *array, int64_t i, int64_t j, int64_t k) {
     return tl_element(array->data, array->type, index);
 }
 
-static float *place_of(const tl_array *array, int64_t i, int64_t j, int64_t k) {
-    return (float *)array->data + i * array->strides[0] + j * array->strides[1] +
-           k * array->strides[2];
-}
-
 /* Per thread, a ring. Before those, the cosines and the filter in space. */
 static tl_footprint filter_footprint(const tl_instance *instance) {
     const tl_filter_problem *problem = instance->problem;
@@ -105,7 +100,7 @@ static tl_status filter_run(const tl_instance *instance, const void *any_task, t
             double sum = 0;
             for (int i = 0; i < length; i++)
                 sum += ring[i] * taps[abs(column - problem->before - i) % length];
-            *place_of(&task->filtered, view, row, column) = (float)sum;
+            *tl_place_of(&task->filtered, view, row, column) = (float)sum;
         }
     }
     *task->repaired += repaired;
@@ -122,7 +117,7 @@ static tl_status integrals_run(const tl_instance *instance, const void *any_task
         for (int row = 0; row < shape[1]; row++) {
             *task->repaired += read_row(&task->samples, view, row, (int)shape[2], values);
             for (int column = 0; column < shape[2]; column++)
-                *place_of(&task->filtered, view, row, column) = (float)values[column];
+                *tl_place_of(&task->filtered, view, row, column) = (float)values[column];
         }
     return TL_OK;
 }
@@ -210,7 +205,7 @@ static tl_status backproject_run(const tl_instance *instance, const void *any_ta
         memset(sums, 0, sizeof *sums * count);
         backproject_line(problem, task, line, sums);
         for (int64_t i = 0; i < count; i++) {
-            float *voxel = place_of(&task->volume, i % slices, line, i / slices);
+            float *voxel = tl_place_of(&task->volume, i % slices, line, i / slices);
             *voxel = (float)(sums[i] + (task->adds ? *voxel : 0));
         }
     }

@@ -24,9 +24,13 @@ static inline tl_stretch tl_stretch_at(const int64_t shape[3], int64_t index) {
                         tl_min(TL_STRETCH_COLUMNS, shape[2] - column)};
 }
 
+static inline float *tl_place_of(const tl_array *array, int64_t i, int64_t j, int64_t k) {
+    return (float *)array->data + i * array->strides[0] + j * array->strides[1] +
+           k * array->strides[2];
+}
+
 static inline float *tl_element_at(const tl_array *array, const int64_t at[3]) {
-    return (float *)array->data + at[0] * array->strides[0] + at[1] * array->strides[1] +
-           at[2] * array->strides[2];
+    return tl_place_of(array, at[0], at[1], at[2]);
 }
 
 /* Waking threads costs more than a small array does. */

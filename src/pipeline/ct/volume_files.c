@@ -41,7 +41,6 @@ static json_t *middle_of(const tl_ct_grid *grid, const index_range *slices,
 tl_status volume_create(image_files *files, const scan *input, const setup *made, job *work,
                         tl_error *error) {
     const settings *set = &work->settings;
-    json_object_set_new(work->results, "scan-kind", json_string(setup_kind(made)));
     json_t *metadata = job_metadata(work, "volume");
     io_output_spec spec = {.type = volume_type(set),
                            .ndim = made->grid.slices > 1 ? 3 : input->file->data->ndim,
