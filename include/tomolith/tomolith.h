@@ -8,6 +8,7 @@
 #include <tomolith/array.h>
 #include <tomolith/center.h>
 #include <tomolith/context.h>
+#include <tomolith/correction.h>
 #include <tomolith/ct.h>
 #include <tomolith/denoise.h>
 #include <tomolith/differences.h>

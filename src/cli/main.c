@@ -84,6 +84,7 @@ static int run_command(const command *which, int count, char **arguments) {
                                 .warnings = json_array(),
                                 .seconds = json_object(),
                                 .results = json_object(),
+                                .crew = {.size = 1, .local_size = 1},
                                 .progress = show_progress,
                                 .describe = describe,
                                 .owner = &call},

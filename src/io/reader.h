@@ -25,6 +25,7 @@ struct io_stack {
     int64_t mingled_rows; /* this many rows cost about as much to read as one; else 0 */
     /* Where each frame lies among io_file.recorded, which is its place in time; else NULL. */
     const int64_t *places;
+    bool is_concurrent; /* several threads may read at once; each then holds `scratch_bytes` */
 };
 
 /* What the user says about a file that cannot say it itself. All zero means nothing was said. */

@@ -3,6 +3,7 @@
 #define TL_PIPELINE_JOB_H
 
 #include "pipeline/settings.h"
+#include "pipeline/team.h"
 #include <jansson.h>
 #include <tomolith/tomolith.h>
 
@@ -18,6 +19,7 @@ struct job {
     char activity[64]; /* for the end of the progress line */
 
     /* Supplied by the command line. */
+    team crew;
     tl_progress_fn progress;              /* its `user` is the job */
     json_t *(*describe)(const job *work); /* the settings as a new object keyed by flag */
     void *owner;

@@ -41,6 +41,7 @@ enum { VALUES_COUNTS, VALUES_TRANSMISSION, VALUES_ATTENUATION };
 enum { LAYOUT_PROJECTIONS, LAYOUT_SINOGRAMS };
 enum { ORDER_LITTLE, ORDER_BIG };
 enum { METHOD_FBP, METHOD_SIRT, METHOD_SART, METHOD_CGLS, METHOD_MLEM, METHOD_TV, METHOD_FOURIER };
+enum { FLATS_MEAN, FLATS_INTERPOLATE };
 enum { START_ZERO, START_FBP };
 enum { SUPPORT_FIELD, SUPPORT_VOLUME };
 enum { PHANTOM_SHEPP_LOGAN, PHANTOM_DISC, PHANTOM_BALLS };
@@ -53,7 +54,8 @@ enum { TYPE_PACKED_12 = 10 }; /* follows the tl_type values */
 typedef struct settings {
     const char *output, *preview, *config;
     int output_type;
-    bool force, quiet, json, help;
+    bool force, resume, quiet, json, help;
+    const char *scratch;
 
     device_setting device;
     int path, precision, tune;
@@ -78,6 +80,11 @@ typedef struct settings {
     int type, byte_order;
     int64_t header;
     number_list bin, beam_hardening;
+
+    int flat_mode;
+    bool zingers, rings, mask;
+    number_list ring_width;
+    double zinger_threshold, ring_snr, paganin, energy, distance, mask_radius;
 
     int64_t size, slice_count;
     double voxel, hounsfield, object_width;

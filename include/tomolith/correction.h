@@ -1,0 +1,92 @@
+/* Corrections that need more than a sample's own value: they turn measured samples into clean line
+ * integrals, which any reconstruction then takes as samples with no flat.
+ *
+ * The steps come in this order: zingers, flat and dark, repair of bad samples, rings, phase
+ * retrieval, the logarithm, beam hardening. The rules for plans and streams are those of fbp.h. A
+ * scan may be handed over in slabs of rows, and how it was cut changes only the rounding. */
+#ifndef TOMOLITH_CORRECTION_H
+#define TOMOLITH_CORRECTION_H
+
+#include <tomolith/ct.h>
+#include <tomolith/planner.h>
+
+typedef struct tl_correction tl_correction;
+
+typedef struct tl_correction_options {
+    size_t struct_size;
+
+    /* Flats that change with time. The samples' flat is then [series][row][column], and a view at
+     * position 1.25 takes three quarters of series 1 and a quarter of series 2. */
+    int64_t flat_series;          /* 0 means one flat, [row][column] */
+    const double *flat_positions; /* one a view, from 0 to flat_series - 1; plans keep a copy */
+
+    /* Replaces samples that are much brighter than their neighbors. */
+    int zingers;
+    double zinger_threshold; /* by how much, as a share of the open beam; 0 means the default */
+
+    /* Removes the stripes of a sinogram that become rings: dead, large and small ones, after Vo,
+     * Atwood and Drakopoulos, Optics Express 26, 28396 (2018). */
+    int rings;
+    int ring_width, large_ring_width; /* of the median filters, in columns; 0 means 21 and 61 */
+    double ring_snr;                  /* how far a large or dead stripe stands out; 0 means 3 */
+
+    /* Paganin's phase retrieval, unless `delta_beta` is 0. In fan and cone beam, the geometry's
+     * magnification is allowed for. */
+    double delta_beta, energy_kev, distance_mm; /* the last is from the object to the detector */
+
+    const tl_planner_options *planner; /* may be NULL */
+    int device_arrays_only;            /* a GPU plan then sets nothing aside for host arrays */
+    int64_t max_rows; /* the most that a run will give; 0 means the geometry's rows */
+} tl_correction_options;
+
+static inline tl_correction_options tl_correction_options_default(void) {
+    TL_ZEROED(tl_correction_options, options);
+    return options;
+}
+
+typedef struct tl_correction_needs {
+    size_t struct_size;
+    int64_t host_bytes, device_bytes; /* that the plan holds */
+    int64_t margin_rows; /* a row is made from so many above and below it, where they exist */
+} tl_correction_needs;
+
+static inline tl_correction_needs tl_correction_needs_default(void) {
+    TL_ZEROED(tl_correction_needs, needs);
+    return needs;
+}
+
+/* What a plan would take. Of the geometry, only the counts, the pitches and the magnification
+ * matter, here and below. */
+TL_API tl_status tl_correction_get_needs(const tl_context *context, const tl_ct_geometry *geometry,
+                                         const tl_correction_options *options,
+                                         tl_correction_needs *needs, tl_error *error);
+
+TL_API tl_status tl_correction_create(const tl_context *context, const tl_ct_geometry *geometry,
+                                      const tl_correction_options *options, tl_correction **plan,
+                                      tl_error *error);
+
+/* Fills `integrals`, float32 [view][row][column], with the detector rows from `first_output_row`.
+ * `samples` has all views of the rows from `first_row`, which include those and their margins. */
+TL_API tl_status tl_correction_run(tl_correction *plan, const tl_ct_samples *samples,
+                                   int64_t first_row, const tl_array *integrals,
+                                   int64_t first_output_row, const tl_call *call, tl_error *error);
+
+typedef struct tl_correction_report {
+    size_t struct_size;
+    /* Totals over the rows that all runs gave; margins do not count. */
+    int64_t repaired_samples, zingers, dead_stripes, large_stripes;
+} tl_correction_report;
+
+static inline tl_correction_report tl_correction_report_default(void) {
+    TL_ZEROED(tl_correction_report, report);
+    return report;
+}
+
+/* Waits for the plan's queued work. */
+TL_API tl_status tl_correction_get_report(tl_correction *plan, tl_correction_report *report,
+                                          tl_error *error);
+
+/* Waits for the plan's queued work. Accepts NULL. */
+TL_API void tl_correction_destroy(tl_correction *plan);
+
+#endif

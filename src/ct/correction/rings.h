@@ -1,0 +1,27 @@
+/* The operation that removes stripes from sinograms. */
+#ifndef TL_CT_CORRECTION_RINGS_H
+#define TL_CT_CORRECTION_RINGS_H
+
+#include "core/kernel.h"
+
+#define TL_OPERATION_RINGS "rings"
+
+typedef struct tl_rings_problem {
+    int views, columns;
+    int rows;               /* the most in a task */
+    int width, large_width; /* odd */
+    float snr;
+} tl_rings_problem;
+
+/* Every row is a sinogram of its own. */
+typedef struct tl_rings_task {
+    /* Transmission, finite and above 0: float32 [view][row][column] with contiguous columns. It is
+     * changed in place, and stays finite and above 0. */
+    tl_array sinograms;
+    /* Two counters on the device, for the dead and the large stripes in the rows from
+     * `first_counted` to before `end_counted`. */
+    unsigned long long *stripes;
+    int first_counted, end_counted;
+} tl_rings_task;
+
+#endif
