@@ -9,12 +9,12 @@ add_library(tomolith_io STATIC
   angles.c array_lines.c binned.c bruker.c bytes.c calibration_file.c catalog.c column_major.c columns.c config.c
   curve.c dxchange.c folder.c folder_listing.c hdf5_file.c hdf5_objects.c hdf5_stack.c
   hdf5_storage.c index_list.c matlab.c matlab5.c matrix_market.c metadata.c npy.c octproz.c output.c
-  nexus.c nexus_layout.c nexus_units.c picked.c
+  nexus.c nexus_layout.c nexus_units.c picked.c staged.c staged_pass.c
   png_file.c probe_file.c raw.c raw_lines.c reader.c spectra.c stack.c table.c text.c
   thorlabs.c thorlabs_frames.c thorlabs_header.c thorlabs_lines.c tiff_file.c tiff_page.c
   nikon.c scanner_keys.c scanner_names.c scanner_scan.c vectors.c write_hdf5.c write_npy.c write_png.c write_tiff.c writer.c)
 target_link_libraries(tomolith_io PUBLIC tomolith PkgConfig::JANSSON
-                      PRIVATE tomolith_settings PkgConfig::FORMATS HDF5::HDF5 m)
+                      PRIVATE tomolith_settings PkgConfig::FORMATS HDF5::HDF5 OpenMP::OpenMP_C m)
 target_compile_definitions(tomolith_io PRIVATE H5_USE_110_API)
 
 target_sources(tomolith_io PRIVATE

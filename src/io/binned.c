@@ -78,8 +78,11 @@ tl_status io_binned_stack(io_stack *source, io_bins bins, io_stack **stack, tl_e
     TL_TRY(io_stack_shape(*stack, TL_F32, source->ndim, shape + 3 - source->ndim, error));
     binned->source = source;
     binned->bins = bins;
+    (*stack)->decoded = (io_block){tl_ceil_div(source->decoded.frames, bins.frames),
+                                   tl_ceil_div(source->decoded.rows, bins.rows)};
     /* Rows that are decoded together are read together. */
-    const int64_t wanted = tl_max(BAND_BYTES / io_row_bytes(source), source->mingled_rows);
+    const int64_t wanted = tl_max(BAND_BYTES / io_row_bytes(source),
+                                  tl_max(source->mingled_rows, source->decoded.rows + bins.rows));
     binned->band = bins.rows * tl_min(tl_max(1, wanted / bins.rows), shape[1]);
     (*stack)->scratch_bytes = source->scratch_bytes + binned->band * io_row_bytes(source);
     TL_TRY(TL_NEW(binned->stored, binned->band * io_row_bytes(source), "binning", error));

@@ -106,8 +106,12 @@ tl_status io_column_major_stack(bool whole, io_stack **stack, tl_error *error) {
     if (!whole)
         array->block_bytes = tl_min(array->block_bytes, tl_max(BLOCK_BYTES, io_row_bytes(stored)));
     outer->scratch_bytes = array->block_bytes + stored->scratch_bytes;
-    if (array->block_bytes < io_stack_bytes(stored))
+    if (array->block_bytes < io_stack_bytes(stored)) {
         outer->mingled_rows = stored->columns * (stored->ndim == 3 ? stored->rows : 1);
+        outer->decoded = stored->ndim == 3
+                             ? (io_block){stored->columns, tl_max(1, stored->decoded.rows)}
+                             : (io_block){1, stored->columns};
+    }
     const int64_t shape[] = {stored->columns, stored->rows, stored->frames};
     return io_stack_shape(outer, stored->type, stored->ndim, shape, error);
 }

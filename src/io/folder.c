@@ -68,6 +68,8 @@ tl_status io_open_series(const char *path, json_t *names, io_stack **stack, tl_e
                                (int64_t[]){member->frames, member->rows, member->columns}, error));
         folder->ends[index] = folder->stack.frames;
         folder->stack.scratch_bytes = tl_max(folder->stack.scratch_bytes, member->scratch_bytes);
+        if (member->decoded.rows > folder->stack.decoded.rows)
+            folder->stack.decoded = member->decoded;
     }
     return TL_OK;
 }

@@ -67,6 +67,7 @@ typedef struct hdf5_storage {
     double written;       /* the fraction of the dataset that the file holds */
     int64_t chunk_frames; /* a chunk's extent along the first axis; 0 without chunks */
     int64_t scratch_bytes;
+    io_block decoded; /* a chunk, if it passes through filters */
 } hdf5_storage;
 
 /* Fails where a filter plug-in or a source of a virtual dataset is missing. */

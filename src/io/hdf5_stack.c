@@ -125,6 +125,9 @@ tl_status hdf5_open_stack(hid_t root, const char *path, hdf5_request request, io
     if (!source->rows_first)
         source->stack.mingled_rows =
             tl_times(storage.chunk_frames, ndim == 3 ? source->stack.rows : 1);
+    source->stack.decoded = source->rows_first
+                                ? (io_block){storage.decoded.rows, storage.decoded.frames}
+                                : storage.decoded;
     source->stack.scratch_bytes = storage.scratch_bytes;
     return TL_OK;
 }

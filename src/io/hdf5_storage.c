@@ -61,6 +61,8 @@ static void measure_chunks(hid_t dataset, hid_t properties, hdf5_storage *storag
     /* A filter holds its input and an output that grows by doubling. */
     const int64_t copies = H5Pget_nfilters(properties) > 0 ? 3 : 0;
     storage->scratch_bytes += tl_times(chunk_bytes, copies) + tl_times(in_layer, SELECTION_BYTES);
+    if (copies && ndim >= 2)
+        storage->decoded = (io_block){ndim > 2 ? (int64_t)chunk[0] : 1, (int64_t)chunk[ndim - 2]};
     hdf5_release(type);
     hdf5_release(space);
 }
@@ -122,6 +124,8 @@ static tl_status check_source(hid_t dataset, hid_t properties, size_t index, con
     storage->written -= 1 - stored.written;
     storage->scratch_bytes = tl_max(storage->scratch_bytes, stored.scratch_bytes);
     storage->chunk_frames = tl_max(storage->chunk_frames, stored.chunk_frames);
+    storage->decoded.frames = tl_max(storage->decoded.frames, stored.decoded.frames);
+    storage->decoded.rows = tl_max(storage->decoded.rows, stored.decoded.rows);
 done:
     hdf5_release(part);
     hdf5_release(file);

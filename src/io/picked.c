@@ -44,6 +44,8 @@ tl_status io_picked_stack(io_stack *source, const int64_t *places, int64_t count
     picked->stack.places = memcpy(picked->places, places, list_bytes);
     picked->stack.scratch_bytes = source->scratch_bytes;
     picked->stack.mingled_rows = source->mingled_rows;
+    picked->stack.is_concurrent = source->is_concurrent;
+    picked->stack.decoded = source->decoded;
     return io_stack_shape(*stack, source->type, 3,
                           (int64_t[]){count, source->rows, source->columns}, error);
 }

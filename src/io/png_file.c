@@ -134,6 +134,8 @@ tl_status io_open_png(const io_source *source, io_file *file, tl_error *error) {
         io_expect_size(source->path, source->size, reading.stored_bytes / MAX_COMPRESSION, error));
     TL_STEP(describe_frame(&reading, file->data));
     file->data->scratch_bytes = kept_bytes(&reading, file->data) + TL_MIB;
+    file->data->decoded = (io_block){1, file->data->rows};
+    file->data->is_concurrent = true;
     png_textp texts;
     const int count = png_get_text(reading.png, reading.info, &texts, NULL);
     for (int i = 0; i < count && !file->metadata; i++)

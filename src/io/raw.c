@@ -38,6 +38,7 @@ tl_status io_raw_stack(const char *path, int64_t offset, io_encoding encoding, i
                        const int64_t *shape, io_stack **stack, tl_error *error) {
     TL_TRY(io_stack_new(sizeof(raw_stack), path, read_raw, close_raw, stack, error));
     raw_stack *raw = (raw_stack *)*stack;
+    raw->stack.is_concurrent = true;
     raw->offset = offset;
     raw->encoding = encoding;
     raw->descriptor = open(path, O_RDONLY | O_CLOEXEC);

@@ -11,6 +11,10 @@ typedef struct io_range {
     int64_t first, count, step;
 } io_range;
 
+typedef struct io_block {
+    int64_t frames, rows;
+} io_block;
+
 /* An array [frame][row][column] in a file. With two dimensions it is one frame; with one, one row.
  * A format embeds this as the first member of its own state. */
 typedef struct io_stack io_stack;
@@ -26,6 +30,7 @@ struct io_stack {
     /* Where each frame lies among io_file.recorded, which is its place in time; else NULL. */
     const int64_t *places;
     bool is_concurrent; /* several threads may read at once; each then holds `scratch_bytes` */
+    io_block decoded;   /* what is decoded together; zeros where any row can be read alone */
 };
 
 /* What the user says about a file that cannot say it itself. All zero means nothing was said. */

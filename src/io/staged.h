@@ -5,7 +5,8 @@
 #include "io/reader.h"
 #include <tomolith/context.h>
 
-/* Whether reading the stack in bands of rows would decode its frames again for each band. */
+/* Whether reading the stack in bands of rows, and a few frames at a time, would decode the same
+ * data again and again. */
 bool io_is_decoded_whole(const io_stack *stack);
 
 /* A concurrent stack that reads as `source`, which it borrows, but of whose frames only `frames`

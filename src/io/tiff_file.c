@@ -74,6 +74,9 @@ static tl_status add_page(tiff_stack *pages, io_file *file, tl_error *error) {
     TL_TRY(io_stack_append(stack, "the next page", page.encoding.type,
                            (int64_t[]){1, page.rows, page.columns}, error));
     stack->scratch_bytes = tl_max(stack->scratch_bytes, scratch_bytes);
+    /* libtiff reads a block whole even where it is not compressed. */
+    if (!page.is_plain)
+        stack->decoded = (io_block){1, tl_max(stack->decoded.rows, page.block_rows)};
     const json_int_t offset = (json_int_t)TIFFCurrentDirOffset(pages->handle.tiff);
     if (json_array_append_new(pages->directories, json_integer(offset)) != 0)
         return TL_FAIL(error, TL_ERROR_MEMORY, "out of memory for the pages of %s", stack->path);

@@ -2,7 +2,8 @@
  * JSON reply on standard output. Pixels pass through files of bare elements. */
 #include "io_driver.h"
 #include "core/sizes.h"
-#include "io/reader.h"
+#include "io/stack.h"
+#include "io/staged.h"
 #include "io/text.h"
 #include "io/writer.h"
 #include <string.h>
@@ -49,6 +50,9 @@ static tl_status report_stack(io_stack *stack, const char *role, const json_t *r
                                   stack->ndim, "shape", (json_int_t)stack->frames,
                                   (json_int_t)stack->rows, (json_int_t)stack->columns,
                                   "scratch_bytes", (json_int_t)stack->scratch_bytes));
+    if (ranges)
+        json_object_update_new(reply, json_pack("{sb sb}", "concurrent", stack->is_concurrent,
+                                                "decoded_whole", io_is_decoded_whole(stack)));
     if (!text_of(request, "pixels"))
         return TL_OK;
     tl_status status;
@@ -56,7 +60,9 @@ static tl_status report_stack(io_stack *stack, const char *role, const json_t *r
     const int64_t bytes =
         tl_times3(frames.count, rows.count, stack->columns * (int64_t)tl_type_size(stack->type));
     TL_STEP(TL_NEW(pixels, bytes, "the pixels", error));
-    TL_STEP(io_read(stack, frames, rows, pixels, error));
+    TL_STEP(json_object_get(ranges, "threads")
+                ? read_on_threads(stack, frames, rows, request, pixels, error)
+                : io_read(stack, frames, rows, pixels, error));
     snprintf(path, sizeof path, "%s/%s", text_of(request, "pixels"), role);
     FILE *saved = fopen(path, "wb");
     if (saved) {
@@ -80,15 +86,21 @@ static tl_status read_file(const char *path, const json_t *request, json_t *repl
         hints.shape[axis] = item_of(request, "shape", axis);
     tl_status status;
     io_file *file;
+    io_stack *binned = NULL;
     TL_STEP(io_open(path, &hints, &file, error));
     json_object_update_new(reply, json_pack("{ss sO sO sO? so}", "format", file->format, "settings",
                                             file->settings, "notes", file->notes, "metadata",
                                             file->metadata, "angles",
                                             list_of(file->angles_rad, file->angle_count)));
-    TL_STEP(report_stack(file->data, "data", request, reply, error));
+    const io_bins bins = {item_of(request, "bins", 0), item_of(request, "bins", 1),
+                          item_of(request, "bins", 2), 0};
+    if (bins.frames)
+        TL_STEP(io_binned_stack(file->data, bins, &binned, error));
+    TL_STEP(report_stack(binned ? binned : file->data, "data", request, reply, error));
     TL_STEP(report_stack(file->flats, "flats", request, reply, error));
     TL_STEP(report_stack(file->darks, "darks", request, reply, error));
 done:
+    io_stack_close(&binned);
     io_close(file);
     return status;
 }
