@@ -1,0 +1,65 @@
+"""One call into C: the caller's stream, progress, and Ctrl-C."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable
+from types import TracebackType
+from typing import Any
+
+from ._library import ffi, invoke, struct
+
+#: Told how much is done, from 0 to 1. An exception from it stops the call and reaches the caller.
+Progress = Callable[[float], object]
+
+
+class Listener:
+    """Lets C call back into Python, which is also when Python runs its signal handlers."""
+
+    def __init__(self, progress: Progress | None) -> None:
+        self.progress = progress
+        self.raised: BaseException | None = None
+
+    def invoke(self, options: Any, function: Callable[..., int], *arguments: Any) -> None:
+        """`options` is the struct among the arguments that has the members progress and user."""
+        options.progress = _tell
+        options.user = handle = ffi.new_handle(self)
+        try:
+            invoke(function, *arguments)
+        except RuntimeError:
+            if self.raised is None:
+                raise
+        del handle
+        if self.raised is not None:
+            raise self.raised
+
+
+def _keep(kind: type[BaseException], raised: BaseException, trace: TracebackType) -> None:
+    # A KeyboardInterrupt comes before the callback's first line, where no `try` could catch it.
+    ffi.from_handle(trace.tb_frame.f_locals["user"]).raised = raised
+
+
+def _on_progress(user: Any, fraction: float) -> int:
+    listener = ffi.from_handle(user)
+    if listener.progress is not None:
+        listener.progress(fraction)
+    return listener.raised is not None
+
+
+_tell = ffi.callback("tl_progress_fn", _on_progress, error=1, onerror=_keep)
+
+
+def run(
+    function: Callable[..., int],
+    arguments: tuple[Any, ...],
+    stream: int,
+    progress: Progress | None,
+    waits: bool,
+) -> None:
+    """Calls a function whose last arguments are a tl_call and a tl_error."""
+    call = struct("tl_call")
+    call.stream = ffi.cast("void *", stream)
+    if progress is not None or (waits and threading.current_thread() is threading.main_thread()):
+        Listener(progress).invoke(call, function, *arguments, call)
+    else:
+        invoke(function, *arguments, call)

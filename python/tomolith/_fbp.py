@@ -1,0 +1,106 @@
+"""Filtered back-projection, which in cone beam is FDK."""
+
+from __future__ import annotations
+
+import math
+import warnings
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Literal
+
+from ._calls import Progress
+from ._geometry import Geometry
+from ._library import invoke, lib, struct
+from ._plans import PlanOptions
+from ._scans import CTPlan, Samples, plan_for
+from ._sites import Array, site_of
+from ._views import Shape
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+Filter = Literal["ramp", "shepp-logan", "cosine", "hamming", "hann", "parzen", "none"]
+
+
+class FBP(CTPlan):
+    """A plan for filtered back-projection; see `fbp()`."""
+
+    def __init__(
+        self,
+        geometry: Geometry,
+        *,
+        filter: Filter = "ramp",
+        method: Literal["direct", "fourier"] = "direct",
+        object_width: float | None = None,
+        **options: Unpack[PlanOptions],
+    ) -> None:
+        super().__init__(geometry, **options)
+        self._stem = "fdk" if self._is_cone else "fbp"
+        self._settings = {"filter": filter, "method": method, "object_width": object_width}
+        struct("tl_fbp_options", **self._settings)
+        if (missing := math.degrees(geometry.coverage().missing_rad)) > 1:
+            warnings.warn(f"the views lack {missing:.1f} degrees of a complete scan", stacklevel=2)
+
+    def _create(self, context: Any, size: Shape, made: Any, **common: Any) -> None:
+        options = struct("tl_fbp_options", **self._settings, **common)
+        create = lib.tl_fdk_create if self._is_cone else lib.tl_fbp_create
+        invoke(create, context, *self._geometry._structs(*size), options, made)
+
+    def _kernel(self, handle: Any) -> tuple[Any, int]:
+        report = self._report("tl_fbp_report")
+        return report.kernel, report.basis
+
+    @property
+    def repaired_samples(self) -> int:
+        """Samples that gave no finite line integral and were interpolated, in all calls."""
+        return int(self._report("tl_fbp_report").repaired_samples)
+
+    def __call__(
+        self,
+        projections: Array,
+        *,
+        flats: Array | None = None,
+        darks: Array | None = None,
+        hardening: Sequence[float] | None = None,
+        out: Array | None = None,
+        progress: Progress | None = None,
+    ) -> Array:
+        site = site_of(projections)
+        samples = Samples(site, projections, flats, darks, hardening)
+        self._expect_projections(samples.shape)
+        volume, view = self._volume_for(site, out, samples.shape, *samples.views)
+        if self._is_cone:
+            call = (lib.tl_fdk_run, samples.struct, 0, view.struct(), 0)
+            self._run(site, (samples.rows,), *call, progress=progress)
+        else:
+            arguments = (samples.struct, view.struct())
+            self._run(site, (samples.rows,), lib.tl_fbp_run, *arguments, progress=progress)
+        return volume
+
+
+def fbp(
+    projections: Array,
+    geometry: Geometry,
+    *,
+    flats: Array | None = None,
+    darks: Array | None = None,
+    hardening: Sequence[float] | None = None,
+    filter: Filter = "ramp",
+    method: Literal["direct", "fourier"] = "direct",
+    object_width: float | None = None,
+    out: Array | None = None,
+    progress: Progress | None = None,
+    **options: Unpack[PlanOptions],
+) -> Array:
+    """Reconstructs [view][row][column] into float32 [slice][line][column], in 1/mm, or a sinogram
+    [view][column] into one slice.
+
+    Without `flats` the projections are line integrals. With them they are counts, and `flats` and
+    `darks` are each a level, a frame or a stack of frames to average. `hardening` holds the
+    coefficients of a polynomial in the line integral, from the constant up. Rows that end above 0
+    are continued like those of a disc `object_width` detectors wide (default 2; 1 pads with zeros).
+    """
+    settings = {"filter": filter, "method": method, "object_width": object_width}
+    plan = plan_for(FBP, projections, geometry, **settings, **options)
+    return plan(
+        projections, flats=flats, darks=darks, hardening=hardening, out=out, progress=progress
+    )

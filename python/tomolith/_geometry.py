@@ -1,0 +1,166 @@
+"""The geometry of a CT scan, together with the grid of its volume."""
+
+from __future__ import annotations
+
+import dataclasses
+import math
+import warnings
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._library import ffi, invoke, lib, struct
+from ._sites import Array, table
+
+_PLAIN_MEMBERS = (
+    *("beam", "detector", "columns", "pitch_mm", "row_pitch_mm", "center_column", "center_row"),
+    *("source_axis_mm", "source_detector_mm", "yaw_rad", "tilt_rad", "lean_rad"),
+)
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """How much of the turn the views cover."""
+
+    full_turn: bool
+    range_rad: float
+    missing_rad: float  #: what a complete reconstruction would need in addition
+    offset_detector: bool
+    is_circular: bool  #: False for vectors that FDK cannot serve; the rest then means nothing
+
+
+@dataclass(frozen=True, eq=False)
+class Geometry:
+    """A scan and the grid of its volume. None stands for a default; `resolved()` fills those in.
+
+    Projections are [view][row][column] and volumes [slice][line][column]. In parallel and fan beam
+    each row is a slice of its own, and the arrays say how many there are.
+    """
+
+    angles_rad: Array | None  #: one a view, in any order; None with `vectors`
+    columns: int
+    _: KW_ONLY
+    beam: Literal["parallel", "fan", "cone"] = "parallel"
+    rows: int | None = None  #: a cone beam needs it
+    detector: Literal["flat", "curved"] = "flat"
+    pitch_mm: float = 1.0  #: between columns, along the arc if curved
+    row_pitch_mm: float | None = None  #: default: pitch_mm
+    center_column: float | None = None  #: where the axis is seen; default (columns - 1) / 2
+    center_row: float | None = None  #: where the central ray of a cone lands
+    source_axis_mm: float | None = None
+    source_detector_mm: float | None = None
+    yaw_rad: float = 0.0
+    tilt_rad: float = 0.0
+    lean_rad: float = 0.0
+    #: [view][12], in mm: the source, the detector's middle, a column's step and a row's step
+    vectors: Array | None = None
+    size: int | None = None  #: lines and columns of a slice; default: columns
+    slices: int | None = None  #: cone beam; default: rows
+    voxel_mm: float | None = None  #: default: the pitch divided by the magnification
+    volume_center_mm: tuple[float, float, float] = (0.0, 0.0, 0.0)  #: x, y, z
+
+    def __post_init__(self) -> None:
+        if (self.angles_rad is None) == (self.vectors is None):
+            raise ValueError("a geometry needs either angles_rad or vectors")
+        name, tail = ("angles_rad", ()) if self.vectors is None else ("vectors", (12,))
+        values = table(getattr(self, name))
+        if values.ndim == 0 or values.shape[1:] != tail:
+            layout = "[view][12]" if tail else "[view]"
+            raise ValueError(f"{name} must be {layout}, not of shape {values.shape}")
+        object.__setattr__(self, name, values)
+        if self.beam == "cone" and self.rows is None:
+            raise ValueError("a cone beam needs rows")
+        if self.beam == "parallel" and (self.source_axis_mm or self.source_detector_mm):
+            raise ValueError('source distances need beam="fan" or beam="cone"')
+        if self.beam != "cone" and self.slices is not None:
+            raise ValueError("slices is for cone beam; other beams have a slice for each row")
+        _, grid = self._resolve()
+        object.__setattr__(self, "_grid_shape", (grid.slices, grid.size, grid.size))
+        if not tail and _look_like_degrees(values):
+            warnings.warn("angles_rad looks like degrees; see numpy.deg2rad", stacklevel=3)
+
+    @classmethod
+    def from_vectors(cls, vectors: Array, rows: int, columns: int, **grid: Any) -> Geometry:
+        """A cone beam on any orbit. `grid` may give size, slices, voxel_mm and volume_center_mm."""
+        return cls(None, columns, beam="cone", rows=rows, vectors=vectors, **grid)
+
+    def replace(self, **changes: Any) -> Geometry:
+        """A copy with some fields changed."""
+        return dataclasses.replace(self, **changes)
+
+    def resolved(self) -> Geometry:
+        """A copy with the defaults filled in."""
+        scan, grid = self._resolve()
+        names = ["pitch_mm", "row_pitch_mm", "center_column"]
+        names += ["center_row"] * (self.beam == "cone")
+        slices = grid.slices if self.beam == "cone" else None
+        found = {name: getattr(scan, name) for name in names}
+        return self.replace(size=grid.size, voxel_mm=grid.voxel_mm, slices=slices, **found)
+
+    @property
+    def views(self) -> int:
+        per_view: Array = self.angles_rad if self.vectors is None else self.vectors
+        return len(per_view)
+
+    @property
+    def projection_shape(self) -> tuple[int, ...]:
+        """(views, rows, columns), or (views, columns) if no rows were given."""
+        return (self.views, *([self.rows] if self.rows else []), self.columns)
+
+    @property
+    def volume_shape(self) -> tuple[int, ...]:
+        """(slices, size, size), or (size, size) if no rows were given."""
+        shape: tuple[int, ...] = vars(self)["_grid_shape"]
+        return shape if self.rows else shape[1:]
+
+    def coverage(self) -> Coverage:
+        found = struct("tl_ct_coverage")
+        invoke(lib.tl_ct_get_coverage, self._structs()[0], found)
+        return Coverage(
+            bool(found.full_turn),
+            found.range_rad,
+            found.missing_rad,
+            bool(found.offset_detector),
+            bool(found.is_circular),
+        )
+
+    def to_vectors(self) -> NDArray[np.float64]:
+        """The vectors of a cone beam with a flat detector."""
+        vectors = np.empty((self.views, lib.TL_CT_VECTOR_VALUES))
+        invoke(lib.tl_ct_get_vectors, self._structs()[0], doubles(vectors))
+        return vectors
+
+    def _structs(self, rows: int | None = None) -> tuple[Any, Any]:
+        """The tl_ct_geometry, which points into this object, and the tl_ct_grid."""
+        scan = struct(
+            "tl_ct_geometry",
+            views=self.views,
+            rows=rows or (1 if self.rows is None else self.rows),
+            angles_rad=doubles(self.angles_rad),
+            vectors=doubles(self.vectors),
+            **{name: getattr(self, name) for name in _PLAIN_MEMBERS},
+        )
+        x, y, z = self.volume_center_mm
+        middle = {"center_x_mm": x, "center_y_mm": y, "center_z_mm": z}
+        return scan, struct(
+            "tl_ct_grid", size=self.size, slices=self.slices, voxel_mm=self.voxel_mm, **middle
+        )
+
+    def _resolve(self) -> tuple[Any, Any]:
+        scan, grid = self._structs()
+        invoke(lib.tl_ct_resolve, scan, grid)
+        return scan, grid
+
+
+def doubles(values: NDArray[np.float64] | None) -> Any:
+    """A pointer into a contiguous array, or None."""
+    return None if values is None else ffi.from_buffer("double[]", values)
+
+
+def _look_like_degrees(angles: NDArray[np.float64]) -> bool:
+    """Whether they span 180 or 360, with or without the last step."""
+    span = float(np.ptp(angles))
+    spans = (span, span * len(angles) / max(len(angles) - 1, 1))
+    return any(math.isclose(it, turn, rel_tol=1e-4) for it in spans for turn in (180, 360))

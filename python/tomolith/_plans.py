@@ -1,0 +1,173 @@
+"""What all plans share: the choice of device and kernel, and the life of the C plan."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypedDict
+
+from . import _calls
+from ._calls import Progress
+from ._devices import context_for, describe_context, parse_device
+from ._library import ffi, invoke, lib, struct, text, word_of
+from ._sites import Site
+from ._views import Shape
+
+if TYPE_CHECKING:
+    from typing_extensions import Self, Unpack
+
+
+class PlanOptions(TypedDict, total=False):
+    """Keywords that every plan and every one-line function takes."""
+
+    device: str  #: "auto" (default), "cpu", "cuda" or "cuda:N"; GPU arrays choose their own GPU
+    precision: Literal["fast", "exact"]
+    path: Literal["auto", "global", "readonly", "texture", "shared", "constant", "tensor", "mixed"]
+    kernel: str | None
+    tuning: Literal["auto", "always", "never"]
+    threads: int | None
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """The kernel that a plan runs, where, and on what basis it was chosen."""
+
+    name: str
+    path: str
+    precision: str
+    basis: str
+    device: str
+
+
+class Built(NamedTuple):
+    handle: Any
+    context: Any
+    size: Shape
+
+
+class Plan:
+    """Sets an operation up once, to run it many times.
+
+    The first call sets it up, for the size of that call's arrays and the place they are in. Threads
+    may share a plan; their calls take turns. A copy or a pickle holds only the settings.
+    """
+
+    _stem: str  # of the C functions: "fbp" for tl_fbp_create()
+    _always_waits = False
+
+    def __init__(self, **options: Unpack[PlanOptions]) -> None:
+        for name in options.keys() - PlanOptions.__optional_keys__:
+            raise TypeError(f"unexpected keyword argument {name!r}")
+        self._options = options
+        self._device = str(options.get("device", "auto"))
+        parse_device(self._device)
+        self._planner()
+        self.__setstate__({})
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_lock": None, "_built": None, "_last": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._lock = threading.RLock()
+        self._built: dict[int | None, Built] = {}
+        self._last: Built | None = None
+        self._is_running = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Frees the plan's memory now. A later call sets it up again."""
+        with self._lock:
+            self._expect_idle()
+            self._built.clear()
+            self._last = None
+
+    @property
+    def kernel(self) -> Kernel:
+        """The kernel of the last call."""
+        with self._lock:
+            built = self._latest()
+            return describe_kernel(*self._kernel(built.handle), built.context)
+
+    def _kernel(self, handle: Any) -> tuple[Any, int]:
+        basis = ffi.new("tl_basis *")
+        return getattr(lib, f"tl_{self._stem}_kernel")(handle, basis), basis[0]
+
+    def _latest(self) -> Built:
+        if self._last is None:
+            raise RuntimeError("the plan has not run yet")
+        return self._last
+
+    def _report(self, name: str) -> Any:
+        report = struct(name)
+        with self._lock:
+            invoke(getattr(lib, f"tl_{self._stem}_get_report"), self._latest().handle, report)
+        return report
+
+    def _planner(self) -> tuple[Any, Any]:
+        """The tl_planner_options, and the name that they point to."""
+        name = self._options.get("kernel")
+        kernel = ffi.new("char[]", name.encode()) if name else None
+        words = {key: self._options.get(key) for key in ("precision", "path", "tuning")}
+        return struct("tl_planner_options", kernel=kernel, **words), kernel
+
+    def _create(self, context: Any, size: Shape, made: Any, **common: Any) -> None:
+        """Makes the C plan. `common` has the members planner and device_arrays_only."""
+        raise NotImplementedError
+
+    def _serves(self, planned: Shape, size: Shape) -> bool:
+        return all(wanted <= most for most, wanted in zip(planned, size, strict=True))
+
+    def _expect_idle(self) -> None:
+        if self._is_running:
+            raise RuntimeError("a plan cannot be run or closed from its own progress function")
+
+    def _prepare(self, gpu: int | None, size: Shape) -> Any:
+        """The C plan for arrays of this size on that GPU, or the host. The lock must be held."""
+        self._expect_idle()
+        context = context_for(self._device, self._options.get("threads"), gpu)
+        built = self._built.get(gpu)
+        if built is None or built.context is not context or not self._serves(built.size, size):
+            built = self._last = None
+            self._built.pop(gpu, None)
+            made = ffi.new(f"tl_{self._stem} **")
+            planner, _name = self._planner()
+            self._create(context, size, made, planner=planner, device_arrays_only=gpu is not None)
+            handle = ffi.gc(made[0], getattr(lib, f"tl_{self._stem}_destroy"))
+            built = self._built[gpu] = Built(handle, context, size)
+        self._last = built
+        return built.handle
+
+    def _run(
+        self,
+        site: Site,
+        size: Shape,
+        function: Callable[..., int],
+        *arguments: Any,
+        progress: Progress | None = None,
+    ) -> None:
+        """Calls function(plan, *arguments, call, error)."""
+        with self._lock:
+            handle = self._prepare(site.gpu, size)
+            waits = site.gpu is None or self._always_waits
+            try:
+                self._is_running = True
+                _calls.run(function, (handle, *arguments), site.stream(), progress, waits)
+            finally:
+                self._is_running = False
+
+
+def describe_kernel(info: Any, basis: int, context: Any) -> Kernel:
+    return Kernel(
+        text(info.name),
+        word_of("tl_path", info.path),
+        word_of("tl_precision", info.precision),
+        word_of("tl_basis", basis),
+        describe_context(context).device,
+    )

@@ -1,0 +1,139 @@
+"""The arrays of CT calls: projections with their flats and darks, and volumes."""
+
+from __future__ import annotations
+
+import copy
+import weakref
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from ._geometry import Geometry
+from ._library import struct
+from ._plans import Plan, PlanOptions
+from ._sites import Array, Site, site_of
+from ._views import View
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
+class Samples:
+    """A tl_ct_samples and the arrays that it points to. A sinogram becomes one row."""
+
+    def __init__(
+        self,
+        site: Site,
+        projections: Array,
+        flats: Array | None = None,
+        darks: Array | None = None,
+        hardening: Sequence[float] | None = None,
+        keeps_flat_series: bool = False,
+    ) -> None:
+        view = site.read(projections)
+        if len(view.shape) not in (2, 3):
+            raise ValueError(
+                f"projections must be [view][row][column] or [view][column], not {view.shape}"
+            )
+        self.site = site
+        self.shape = view.shape
+        self.is_sinogram = len(view.shape) == 2
+        self.views = [self._with_rows(view)]
+        self.rows = self.views[0].shape[1]
+        self.struct = struct("tl_ct_samples")
+        self.struct.projections = self.views[0].struct()[0]
+        if darks is not None and flats is None:
+            raise ValueError("darks need flats")
+        if flats is not None:
+            self.struct.flat = self._frame("flats", flats, keeps_flat_series)
+        if darks is not None:
+            self.struct.dark = self._frame("darks", darks, False)
+        if hardening is not None:
+            if len(hardening) > (most := len(self.struct.hardening)):
+                raise ValueError(f"hardening has at most {most} coefficients")
+            self.struct.hardening = [float(coefficient) for coefficient in hardening]
+
+    def _with_rows(self, view: View) -> View:
+        return view.with_axis(len(view.shape) - 1) if self.is_sinogram else view
+
+    def _frame(self, name: str, given: Array, is_series: bool) -> Any:
+        """From a level, one frame or a stack of them."""
+        frames = self.site.adopt(given, "float32")
+        shape, frame = tuple(frames.shape), self.shape[1:]
+        is_stack = shape[1:] == frame and shape[0] > 0
+        if not (is_stack or (shape in ((), frame) and not is_series)):
+            raise ValueError(f"{name} of shape {shape} do not fit projections of {self.shape}")
+        if is_stack and not is_series:
+            frames = frames.mean(0)
+        view = self.site.describe(frames)
+        view = self._with_rows(view if shape else view.laid_out(frame, (0,) * len(frame)))
+        self.views.append(view)
+        return view.struct()[0]
+
+
+class CTPlan(Plan):
+    """A plan for one geometry. Its size is the number of detector rows."""
+
+    def __init__(self, geometry: Geometry, **options: Unpack[PlanOptions]) -> None:
+        if not isinstance(geometry, Geometry):
+            raise TypeError(f"expected a tomolith.Geometry, not {type(geometry).__name__}")
+        super().__init__(**options)
+        self._geometry = geometry
+        self._is_cone = geometry.beam == "cone"
+        self._volume_shape = geometry.volume_shape
+        self._views = geometry.views
+
+    @property
+    def geometry(self) -> Geometry:
+        return self._geometry
+
+    def _expect_projections(self, shape: tuple[int, ...], views: int | None = None) -> None:
+        geometry = self._geometry
+        wanted = (self._views if views is None else views, geometry.columns)
+        rows = (geometry.rows,) if self._is_cone else shape[1:-1][:1]
+        if shape != (wanted[0], *rows, wanted[1]) or 0 in shape:
+            raise ValueError(
+                f"the projections have shape {shape}, but the geometry has {wanted[0]} views"
+                + (f", {geometry.rows} rows" if self._is_cone else "")
+                + f" and {wanted[1]} columns; the order is [view][row][column]"
+            )
+
+    def _volume_for(
+        self, site: Site, out: Array | None, shape: tuple[int, ...], *inputs: View
+    ) -> tuple[Array, View]:
+        """The volume that goes with projections of that shape, viewed in three dimensions."""
+        wanted = self._volume_shape if self._is_cone else shape[1:-1] + self._volume_shape[-2:]
+        volume, view = site.output(out, wanted, *inputs)
+        return volume, view if len(wanted) == 3 else view.with_axis(0)
+
+    def _from_volume(
+        self, volume: Array, out: Array | None, views: int
+    ) -> tuple[Site, View, Array, View]:
+        """A volume to read and its projections to write, both viewed in three dimensions."""
+        site = site_of(volume)
+        source = site.read(volume, "float32")
+        shape, grid = source.shape, self._volume_shape
+        if shape != (grid if self._is_cone else shape[:-2][:1] + grid[-2:]) or 0 in shape:
+            raise ValueError(f"the volume has shape {shape}, but the geometry's is {grid}")
+        rows = self._geometry.projection_shape[1:2] if self._is_cone else shape[:-2]
+        made, target = site.output(out, (views, *rows, self._geometry.columns), source)
+        if rows:
+            return site, source, made, target
+        return site, source.with_axis(0), made, target.with_axis(1)
+
+
+AnyPlan = TypeVar("AnyPlan", bound=CTPlan)
+_kept: weakref.WeakKeyDictionary[Geometry, dict[type, tuple[dict[str, Any], Any]]]
+_kept = weakref.WeakKeyDictionary()
+
+
+def plan_for(kind: type[AnyPlan], array: Array, geometry: Geometry, **settings: Any) -> AnyPlan:
+    """The plan of a one-line function. For GPU arrays the last one lasts as long as its geometry,
+    since freeing it would wait for the stream."""
+    if site_of(array).gpu is None or not isinstance(geometry, Geometry):
+        return kind(geometry, **settings)
+    plans = _kept.setdefault(geometry, {})
+    kept = plans.get(kind)
+    if kept is None or kept[0] != settings:
+        kept = plans[kind] = settings, kind(copy.copy(geometry), **settings)
+    plan: AnyPlan = kept[1]
+    return plan
