@@ -7,6 +7,7 @@ file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS
 set(vector_sources ${PROJECT_SOURCE_DIR}/src/cpu/backproject_tile.c
                    ${PROJECT_SOURCE_DIR}/src/cpu/cone_tile.c
                    ${PROJECT_SOURCE_DIR}/src/cpu/fourier/stages.c
+                   ${PROJECT_SOURCE_DIR}/src/cpu/rings/stages.c
                    ${PROJECT_SOURCE_DIR}/src/cpu/projector/band.c
                    ${PROJECT_SOURCE_DIR}/src/cpu/projector/upright.c
                    ${PROJECT_SOURCE_DIR}/src/cpu/oct_line.c)

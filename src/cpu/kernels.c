@@ -29,6 +29,12 @@ const tl_kernel *const tl_cpu_kernels[] = {
     &tl_cpu_cone_avx2,
     &tl_cpu_cone_avx512,
 #endif
+    &tl_cpu_rings_reference,
+    &tl_cpu_rings_baseline,
+#ifdef __x86_64__
+    &tl_cpu_rings_avx2,
+    &tl_cpu_rings_avx512,
+#endif
     &tl_cpu_oct_reference,
     &tl_cpu_oct_pattern,
     &tl_cpu_oct_baseline,

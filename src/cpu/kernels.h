@@ -17,6 +17,7 @@ extern const tl_kernel tl_cpu_oct_reference, tl_cpu_oct_pattern, tl_cpu_oct_base
 extern const tl_kernel tl_cpu_gather_reference, tl_cpu_gather;
 extern const tl_kernel tl_cpu_gradient_reference, tl_cpu_gradient;
 extern const tl_kernel tl_cpu_divergence_reference, tl_cpu_divergence;
+extern const tl_kernel tl_cpu_rings_reference, tl_cpu_rings_baseline;
 extern const tl_kernel tl_cpu_tv_reference, tl_cpu_tv;
 extern const tl_kernel tl_cpu_sparse_reference, tl_cpu_sparse;
 extern const tl_kernel tl_cpu_combine_reference, tl_cpu_combine;
@@ -30,6 +31,7 @@ extern const tl_kernel tl_cpu_cone_avx2, tl_cpu_cone_avx512;
 extern const tl_kernel tl_cpu_pair_slices_avx2, tl_cpu_pair_slices_avx512;
 extern const tl_kernel tl_cpu_pair_slice_avx2, tl_cpu_pair_rays_avx2;
 extern const tl_kernel tl_cpu_pair_upright_avx2, tl_cpu_pair_upright_avx512;
+extern const tl_kernel tl_cpu_rings_avx2, tl_cpu_rings_avx512;
 extern const tl_kernel tl_cpu_oct_avx2, tl_cpu_oct_avx512;
 extern const tl_kernel tl_cpu_slices_avx2, tl_cpu_pixels_avx2;
 extern const tl_kernel tl_cpu_slices_avx512, tl_cpu_pixels_avx512;

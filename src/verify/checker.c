@@ -19,7 +19,7 @@ typedef struct arena {
 
 typedef struct outcome {
     float *output;
-    unsigned long long counter;
+    unsigned long long counters[TL_EXERCISE_COUNTERS];
     const char *fault;
 } outcome;
 
@@ -27,7 +27,7 @@ static arena lay_out(const tl_exercise *exercise, const tl_instance *instance) {
     arena made = {.bytes = GUARD_BYTES};
     memcpy(made.sizes, exercise->input_bytes, sizeof exercise->input_bytes);
     made.sizes[OUTPUT] = 4 * exercise->output_count;
-    made.sizes[COUNTER] = sizeof(unsigned long long);
+    made.sizes[COUNTER] = TL_EXERCISE_COUNTERS * sizeof(unsigned long long);
     made.sizes[WORKSPACE] = instance->kernel->footprint(instance).workspace_bytes;
     for (int part = 0; part < PARTS; part++) {
         made.offsets[part] = made.bytes;
@@ -66,7 +66,7 @@ static tl_status run_once(const tl_instance *instance, tl_exercise *exercise, co
     TL_TRY(backend->fill(buffers.counter, 0, space->sizes[COUNTER], stream, error));
     TL_TRY(instance->kernel->run(instance, exercise->bind(exercise, &buffers), stream, error));
     TL_TRY(backend->copy(result->output, buffers.output, space->sizes[OUTPUT], stream, error));
-    TL_TRY(backend->copy(&result->counter, buffers.counter, space->sizes[COUNTER], stream, error));
+    TL_TRY(backend->copy(result->counters, buffers.counter, space->sizes[COUNTER], stream, error));
     return inspect_guards(backend, space, stream, result, error);
 }
 
@@ -137,7 +137,7 @@ static double compare(const tl_exercise *exercise, const outcome *wanted, outcom
         difference += miss * miss;
         norm += value * value;
     }
-    if (got->counter != wanted->counter)
+    if (memcmp(got->counters, wanted->counters, sizeof got->counters) != 0)
         got->fault = "miscounted";
     return difference == 0 ? 0 : sqrt(difference / norm);
 }

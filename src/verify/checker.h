@@ -5,13 +5,13 @@
 #include "core/kernel.h"
 #include <tomolith/verify.h>
 
-enum { TL_EXERCISE_INPUTS = 3, TL_DETAIL_LENGTH = 512 };
+enum { TL_EXERCISE_INPUTS = 3, TL_EXERCISE_COUNTERS = 2, TL_DETAIL_LENGTH = 512 };
 
 /* Where one run finds its buffers. */
 typedef struct tl_buffers {
     char *inputs[TL_EXERCISE_INPUTS];
     float *output;
-    unsigned long long *counter;
+    unsigned long long *counter; /* the first of TL_EXERCISE_COUNTERS */
 } tl_buffers;
 
 /* Decibels are compared as magnitudes. Bytes, four to a float of the output, may be off by one. */
@@ -69,7 +69,7 @@ typedef struct tl_check_suite {
 } tl_check_suite;
 
 extern const tl_check_suite tl_ct_suite, tl_fourier_suite, tl_cone_suite, tl_oct_suite,
-    tl_ops_suite, tl_sparse_suite, tl_projector_suite;
+    tl_ops_suite, tl_sparse_suite, tl_projector_suite, tl_rings_suite;
 
 /* From `low` to `high`, evenly on a logarithmic scale. */
 int tl_check_between(uint64_t *random, int low, int high);

@@ -2,6 +2,7 @@
 #ifndef TL_CT_CORRECTION_RINGS_H
 #define TL_CT_CORRECTION_RINGS_H
 
+#include "core/element.h"
 #include "core/kernel.h"
 
 #define TL_OPERATION_RINGS "rings"
@@ -23,5 +24,14 @@ typedef struct tl_rings_task {
     unsigned long long *stripes;
     int first_counted, end_counted;
 } tl_rings_task;
+
+TL_KERNEL_INLINE float *tl_rings_view(const tl_rings_task *task, int view, int row) {
+    return (float *)task->sinograms.data + view * task->sinograms.strides[0] +
+           row * task->sinograms.strides[1];
+}
+
+TL_KERNEL_INLINE bool tl_rings_counts(const tl_rings_task *task, int row) {
+    return row >= task->first_counted && row < task->end_counted;
+}
 
 #endif

@@ -1,0 +1,96 @@
+/* The CPU's vector kernels for stripe removal: shares each stage of a few sinograms among the
+ * threads. A piece is done by one thread in one order, so the thread count changes no bit. */
+#include "cpu/kernels.h"
+#include "cpu/rings/search.h"
+#include "cpu/rings/stages.h"
+#include <omp.h>
+
+typedef struct variant {
+    const tl_rings_stages *stages;
+    int lanes;
+    double sample_ns;
+} variant;
+
+/* Small sinograms go together, so that threads have enough to do between barriers. */
+static int batch_rows(const tl_instance *instance) {
+    return tl_rings_batch_rows(instance->problem, 8 * TL_MIB);
+}
+
+/* No more than there are blocks to sort, since each needs room for its keys. */
+static int threads_for(const tl_instance *instance) {
+    const tl_rings_problem *problem = instance->problem;
+    return (int)tl_min(instance->device->info.threads,
+                       batch_rows(instance) * tl_ceil_div(problem->columns, TL_COLUMN_BLOCK));
+}
+
+static tl_footprint footprint(const tl_instance *instance) {
+    return (tl_footprint){.workspace_bytes =
+                              tl_rings_batch_bytes(instance->problem, batch_rows(instance)) +
+                              threads_for(instance) * tl_rings_scratch_bytes(instance->problem)};
+}
+
+static const char *declines(const tl_instance *instance) {
+    return tl_cpu_lacks(((const variant *)instance->kernel->detail)->lanes);
+}
+
+static double estimate(const tl_instance *instance) {
+    const tl_rings_problem *problem = instance->problem;
+    return 1e-9 * ((const variant *)instance->kernel->detail)->sample_ns * problem->views *
+           problem->columns * problem->rows / threads_for(instance);
+}
+
+/* All threads of the team call these two. */
+static void share(const tl_rings_batch *batch, tl_rings_stage *stage, int64_t pieces) {
+    char *scratch =
+        (char *)batch->scratch + omp_get_thread_num() * tl_rings_scratch_bytes(&batch->problem);
+#pragma omp for schedule(guided)
+    for (int64_t i = 0; i < batch->problem.rows * pieces; i++)
+        stage(batch, (int)(i / pieces), (int)(i % pieces), scratch);
+}
+
+static void find(const tl_rings_batch *batch, tl_stripe_kind kind) {
+#pragma omp for
+    for (int row = 0; row < batch->problem.rows; row++) {
+        const int64_t first = (int64_t)row * batch->problem.columns;
+        tl_find_stripes(&batch->problem, &batch->task, row, kind, batch->columns + first,
+                        batch->sorted_ratios + first);
+    }
+}
+
+static tl_status run(const tl_instance *instance, const void *any_task, tl_stream *stream,
+                     tl_error *error) {
+    (void)stream, (void)error;
+    const tl_rings_task *task = any_task;
+    const tl_rings_stages *stages = ((const variant *)instance->kernel->detail)->stages;
+    const int rows = batch_rows(instance);
+#pragma omp parallel num_threads(threads_for(instance))
+    for (int first_row = 0; first_row < task->sinograms.shape[1]; first_row += rows) {
+        const tl_rings_batch batch = tl_rings_batch_at(instance, task, first_row, rows);
+        const int64_t blocks = tl_ceil_div(batch.problem.columns, TL_COLUMN_BLOCK);
+        share(&batch, stages->measure_roughness,
+              tl_ceil_div(batch.problem.columns, TL_COLUMN_STRIP));
+        find(&batch, TL_DEAD_STRIPES);
+        share(&batch, stages->sort, blocks);
+        share(&batch, stages->large_medians, batch.ranks / TL_RANK_BLOCK);
+        share(&batch, stages->compare_levels, blocks);
+        find(&batch, TL_LARGE_STRIPES);
+        share(&batch, stages->small_medians, batch.ranks / TL_RANK_BLOCK);
+        share(&batch, stages->unsort, blocks);
+    }
+    return TL_OK;
+}
+
+#define KERNEL(isa, ...)                                                                     \
+    const tl_kernel tl_cpu_rings_##isa = {                                                   \
+        .info = {TL_OPERATION_RINGS, "cpu-rings-" #isa, TL_PATH_GLOBAL, TL_PRECISION_EXACT}, \
+        .detail = &(const variant){&tl_rings_stages_##isa, __VA_ARGS__},                     \
+        .declines = declines,                                                                \
+        .estimate = estimate,                                                                \
+        .footprint = footprint,                                                              \
+        .run = run}
+
+KERNEL(baseline, 4, 25);
+#ifdef __x86_64__
+KERNEL(avx2, 8, 12);
+KERNEL(avx512, 16, 8);
+#endif
