@@ -1,6 +1,6 @@
 find_package(HDF5 1.10.5 REQUIRED COMPONENTS C)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET GLOBAL jansson)
-pkg_check_modules(FORMATS REQUIRED IMPORTED_TARGET libtiff-4>=4.5 libpng matio inih libzip expat)
+pkg_check_modules(FORMATS REQUIRED IMPORTED_TARGET libtiff-4>=4.5 libpng matio inih libzip expat zlib)
 pkg_check_modules(BLOSC REQUIRED IMPORTED_TARGET blosc)
 find_path(NIFTI_INCLUDE_DIR nifti2_io.h PATH_SUFFIXES nifti REQUIRED)
 find_library(NIFTI_LIBRARY nifti2 REQUIRED)
@@ -9,7 +9,7 @@ add_library(tomolith_io STATIC
   angles.c array_lines.c binned.c bruker.c bytes.c calibration_file.c catalog.c column_major.c columns.c config.c
   curve.c dxchange.c folder.c folder_listing.c hdf5_file.c hdf5_objects.c hdf5_stack.c
   hdf5_storage.c index_list.c matlab.c matlab5.c matrix_market.c metadata.c npy.c octproz.c output.c
-  nexus.c nexus_layout.c nexus_units.c picked.c staged.c staged_pass.c
+  nexus.c nexus_layout.c nexus_units.c picked.c staged.c tiff_description.c hdf5_map.c hdf5_map_read.c staged_pass.c
   png_file.c probe_file.c raw.c raw_lines.c reader.c spectra.c stack.c table.c text.c
   thorlabs.c thorlabs_frames.c thorlabs_header.c thorlabs_lines.c tiff_file.c tiff_page.c
   nikon.c scanner_keys.c scanner_names.c scanner_scan.c vectors.c write_hdf5.c write_npy.c write_png.c write_tiff.c writer.c)

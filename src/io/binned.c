@@ -1,73 +1,99 @@
 /* A stack whose values are the means of boxes of another's. */
+#include "core/element.h"
 #include "io/stack.h"
 #include <string.h>
 
-static const int64_t BAND_BYTES = 2 * TL_MIB;
+/* What is read at a time stays in a core's cache, unless more is decoded together. */
+static const int64_t BAND_BYTES = TL_MIB / 2, MOST_BYTES = 64 * TL_MIB;
 
 typedef struct binned_stack {
     io_stack stack;
     io_stack *source;
     io_bins bins;
-    int64_t band; /* the source's rows that are read at a time */
-    char *stored;
-    float *line, *sums; /* a row of the source, and the sum of those in a box */
+    io_block band; /* of this stack's frames and rows: as many are made from one read */
 } binned_stack;
 
-/* Adds the band's rows from `first` that make up one row of boxes. */
-static tl_status add_boxes(binned_stack *binned, int64_t first, float *out, tl_error *error) {
-    const io_stack *source = binned->source;
-    const io_bins *bins = &binned->bins;
-    const tl_array line = tl_array_1d(binned->line, TL_F32, source->columns);
-    float *restrict sums = memset(binned->sums, 0, sizeof(float) * (size_t)source->columns);
-    for (int64_t row = first; row < first + bins->rows; row++) {
-        const tl_array stored =
-            tl_array_1d(binned->stored + row * io_row_bytes(source), source->type, source->columns);
-        TL_TRY(tl_array_copy(&line, &stored, error));
-        for (int64_t column = 0; column < source->columns; column++)
-            sums[column] += binned->line[column];
-    }
-    const float share = 1 / (float)(bins->frames * bins->rows * bins->columns);
-    const float *next = sums + bins->first_column;
-    for (int64_t column = 0; column < binned->stack.columns; column++) {
-        float sum = 0;
-        for (int64_t i = 0; i < bins->columns; i++)
-            sum += *next++;
-        out[column] += share * sum;
-    }
-    return TL_OK;
+static void add_row(const void *row, tl_type type, int64_t columns, float *restrict sums) {
+#define ADD(constant, element, name)                     \
+    case constant:                                       \
+        for (int64_t i = 0; i < columns; i++)            \
+            sums[i] += (float)((const element *)row)[i]; \
+        break;
+    switch (type) { TL_EACH_TYPE(ADD) }
 }
 
-static tl_status add_frame(binned_stack *binned, int64_t frame, io_range rows, float *out,
-                           tl_error *error) {
-    const int64_t height = binned->bins.rows;
-    for (int64_t done = 0; done < rows.count;) {
-        const int64_t count = tl_min(binned->band / height, rows.count - done);
-        TL_TRY(io_read(binned->source, io_span(frame, 1),
-                       io_span((rows.first + done) * height, count * height), binned->stored,
-                       error));
-        for (int64_t row = 0; row < count; row++, done++)
-            TL_TRY(add_boxes(binned, row * height, out + done * binned->stack.columns, error));
+TL_KERNEL_INLINE void add_across(const float *sums, int64_t width, float share, int64_t columns,
+                                 float *restrict out) {
+    for (int64_t column = 0; column < columns; column++) {
+        float sum = 0;
+        for (int64_t i = 0; i < width; i++)
+            sum += sums[column * width + i];
+        out[column] += share * sum;
+    }
+}
+
+/* Adds the rows that make up one row of boxes. `sums` has room for one of the source's. */
+static void add_boxes(const binned_stack *binned, const char *stored, float *sums, float *out) {
+    const io_stack *source = binned->source;
+    const io_bins *bins = &binned->bins;
+    memset(sums, 0, sizeof(float) * (size_t)source->columns);
+    for (int64_t row = 0; row < bins->rows; row++)
+        add_row(stored + row * io_row_bytes(source), source->type, source->columns, sums);
+    const float share = 1 / (float)(bins->frames * bins->rows * bins->columns);
+    sums += bins->first_column;
+    /* Compilers vectorize a constant width. */
+    if (bins->columns == 2)
+        add_across(sums, 2, share, binned->stack.columns, out);
+    else if (bins->columns == 4)
+        add_across(sums, 4, share, binned->stack.columns, out);
+    else
+        add_across(sums, bins->columns, share, binned->stack.columns, out);
+}
+
+/* Adds `frames` of the source to as many of the result. */
+static tl_status add_frames(const binned_stack *binned, io_range frames, io_range rows,
+                            char *stored, float *sums, float *out, tl_error *error) {
+    const int64_t height = binned->bins.rows, box_bytes = height * io_row_bytes(binned->source);
+    for (int64_t done = 0; done < rows.count; done += binned->band.rows) {
+        const int64_t count = tl_min(binned->band.rows, rows.count - done);
+        TL_TRY(io_read(binned->source, frames,
+                       io_span((rows.first + done) * height, count * height), stored, error));
+        for (int64_t i = 0; i < frames.count * count; i++)
+            add_boxes(binned, stored + i * box_bytes, sums,
+                      out + (i / count * rows.count + done + i % count) * binned->stack.columns);
     }
     return TL_OK;
 }
 
 static tl_status read_means(io_stack *stack, io_range frames, io_range rows, void *out,
                             tl_error *error) {
-    binned_stack *binned = (binned_stack *)stack;
+    const binned_stack *binned = (binned_stack *)stack;
     const int64_t pixels = rows.count * stack->columns, depth = binned->bins.frames;
-    float *means = memset(out, 0, sizeof(float) * (size_t)(frames.count * pixels));
-    for (int64_t i = 0; i < frames.count; i++)
-        for (int64_t part = 0; part < depth; part++)
-            TL_TRY(add_frame(binned, (frames.first + i * frames.step) * depth + part, rows,
-                             means + i * pixels, error));
-    return TL_OK;
+    const int64_t layer = tl_min(binned->band.frames, frames.count);
+    tl_status status;
+    char *stored = NULL;
+    float *sums = NULL;
+    TL_STEP(TL_NEW(stored,
+                   tl_times3(layer, tl_min(binned->band.rows, rows.count) * binned->bins.rows,
+                             io_row_bytes(binned->source)),
+                   "binning", error));
+    TL_STEP(TL_NEW(sums, binned->source->columns, "binning", error));
+    for (int64_t i = 0; i < frames.count; i += layer) {
+        io_range part = {(frames.first + i * frames.step) * depth, tl_min(layer, frames.count - i),
+                         frames.step * depth};
+        float *means =
+            memset((float *)out + i * pixels, 0, sizeof(float) * (size_t)(part.count * pixels));
+        for (int64_t k = 0; k < depth; k++, part.first++)
+            TL_STEP(add_frames(binned, part, rows, stored, sums, means, error));
+    }
+done:
+    free(stored);
+    free(sums);
+    return status;
 }
 
 static void release(io_stack *stack) {
-    binned_stack *binned = (binned_stack *)stack;
-    free(binned->stored);
-    free(binned->line);
-    free(binned);
+    free(stack);
 }
 
 tl_status io_binned_stack(io_stack *source, io_bins bins, io_stack **stack, tl_error *error) {
@@ -78,15 +104,16 @@ tl_status io_binned_stack(io_stack *source, io_bins bins, io_stack **stack, tl_e
     TL_TRY(io_stack_shape(*stack, TL_F32, source->ndim, shape + 3 - source->ndim, error));
     binned->source = source;
     binned->bins = bins;
-    (*stack)->decoded = (io_block){tl_ceil_div(source->decoded.frames, bins.frames),
-                                   tl_ceil_div(source->decoded.rows, bins.rows)};
-    /* Rows that are decoded together are read together. */
-    const int64_t wanted = tl_max(BAND_BYTES / io_row_bytes(source),
-                                  tl_max(source->mingled_rows, source->decoded.rows + bins.rows));
-    binned->band = bins.rows * tl_min(tl_max(1, wanted / bins.rows), shape[1]);
-    (*stack)->scratch_bytes = source->scratch_bytes + binned->band * io_row_bytes(source);
-    TL_TRY(TL_NEW(binned->stored, binned->band * io_row_bytes(source), "binning", error));
-    TL_TRY(TL_NEW(binned->line, 2 * source->columns, "binning", error));
-    binned->sums = binned->line + source->columns;
+    const io_block decoded = {tl_ceil_div(source->decoded.frames, bins.frames),
+                              tl_ceil_div(source->decoded.rows, bins.rows)};
+    const int64_t box_bytes = bins.rows * io_row_bytes(source);
+    const int64_t cached = BAND_BYTES / box_bytes / tl_max(1, decoded.frames);
+    io_block *band = &binned->band;
+    band->rows = tl_min(tl_max(1, tl_max(cached, decoded.rows)), shape[1]);
+    band->frames = tl_max(1, tl_min(decoded.frames, MOST_BYTES / (band->rows * box_bytes)));
+    (*stack)->decoded = decoded;
+    (*stack)->is_concurrent = source->is_concurrent;
+    (*stack)->scratch_bytes = source->scratch_bytes + band->frames * band->rows * box_bytes +
+                              source->columns * (int64_t)sizeof(float);
     return TL_OK;
 }

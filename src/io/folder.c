@@ -1,76 +1,80 @@
-/* Reading a series of image files as one stack, with one file open at a time. */
+/* Reading a series of image files as one stack. A file is open only while it is read. */
 #include "io/folder_listing.h"
 #include <inttypes.h>
 #include <limits.h>
 #include <string.h>
 
+typedef struct folder_member {
+    io_stack *stack;
+    int64_t end; /* the frames up to and including its own */
+} folder_member;
+
 typedef struct folder_stack {
     io_stack stack;
-    json_t *names;
-    int64_t *ends; /* for each file, the frames up to and including its own */
-    io_file *current;
-    size_t current_index;
+    double spacing_mm[3];
+    size_t count;
+    folder_member members[];
 } folder_stack;
 
 static const char *name_at(const json_t *names, size_t index) {
     return json_string_value(json_array_get(names, index));
 }
 
-static tl_status open_member(folder_stack *folder, size_t index, tl_error *error) {
-    if (folder->current && folder->current_index == index)
-        return TL_OK;
-    io_close(folder->current);
-    folder->current_index = index;
-    const char *base = folder->stack.path;
-    char path[PATH_MAX + NAME_MAX + 2];
-    snprintf(path, sizeof path, "%s%s%s", base, base[strlen(base) - 1] == '/' ? "" : "/",
-             name_at(folder->names, index));
-    return io_open(path, NULL, &folder->current, error);
-}
-
 static tl_status read_members(io_stack *stack, io_range frames, io_range rows, void *out,
                               tl_error *error) {
-    folder_stack *folder = (folder_stack *)stack;
-    size_t index = 0;
-    for (int64_t i = 0; i < frames.count; i++) {
+    const folder_member *member = ((folder_stack *)stack)->members;
+    for (int64_t i = 0, count; i < frames.count; i += count) {
         const int64_t frame = frames.first + i * frames.step;
-        while (folder->ends[index] <= frame)
-            index++;
-        TL_TRY(open_member(folder, index, error));
-        io_stack *member = folder->current->data;
-        if (!io_frames_match(member, stack))
-            return TL_FAIL(error, TL_ERROR_DATA, IO_CHANGED_MESSAGE, member->path);
-        TL_TRY(io_read(member, io_span(frame - (index ? folder->ends[index - 1] : 0), 1), rows,
-                       (char *)out + i * rows.count * io_row_bytes(stack), error));
+        while (member->end <= frame)
+            member++;
+        count = tl_min(frames.count - i, tl_ceil_div(member->end - frame, frames.step));
+        const io_range own = {frame - member->end + member->stack->frames, count, frames.step};
+        TL_TRY(io_read(member->stack, own, rows, (char *)out + i * rows.count * io_row_bytes(stack),
+                       error));
     }
     return TL_OK;
 }
 
 static void close_members(io_stack *stack) {
     folder_stack *folder = (folder_stack *)stack;
-    io_close(folder->current);
-    json_decref(folder->names);
-    free(folder->ends);
+    for (size_t index = 0; index < folder->count; index++)
+        io_stack_close(&folder->members[index].stack);
     free(folder);
+}
+
+static tl_status add_member(folder_stack *folder, const char *name, tl_error *error) {
+    io_stack *stack = &folder->stack;
+    char path[PATH_MAX + NAME_MAX + 2];
+    snprintf(path, sizeof path, "%s%s%s", stack->path,
+             stack->path[strlen(stack->path) - 1] == '/' ? "" : "/", name);
+    tl_status status;
+    io_file *file;
+    TL_TRY(io_open(path, NULL, &file, error));
+    io_stack *member = file->data;
+    if (file->recorded)
+        TL_STEP(TL_FAIL(error, TL_ERROR_DATA, "%s is a whole scan; name it alone", path));
+    TL_STEP(io_stack_append(stack, name, member->type,
+                            (int64_t[]){member->frames, member->rows, member->columns}, error));
+    file->data = NULL;
+    folder->members[folder->count++] = (folder_member){member, stack->frames};
+    memcpy(folder->spacing_mm, file->spacing_mm, sizeof folder->spacing_mm);
+    stack->scratch_bytes = tl_max(stack->scratch_bytes, member->scratch_bytes);
+    stack->is_concurrent &= member->is_concurrent;
+    if (member->decoded.rows > stack->decoded.rows)
+        stack->decoded = member->decoded;
+done:
+    io_close(file);
+    return status;
 }
 
 /* Every file's header is read now, so that a stray one stops the job before it starts. */
 tl_status io_open_series(const char *path, json_t *names, io_stack **stack, tl_error *error) {
-    TL_TRY(io_stack_new(sizeof(folder_stack), path, read_members, close_members, stack, error));
-    folder_stack *folder = (folder_stack *)*stack;
-    folder->names = json_incref(names);
     const size_t count = json_array_size(names);
-    TL_TRY(TL_NEW(folder->ends, (int64_t)count, path, error));
-    for (size_t index = 0; index < count; index++) {
-        TL_TRY(open_member(folder, index, error));
-        const io_stack *member = folder->current->data;
-        TL_TRY(io_stack_append(*stack, name_at(names, index), member->type,
-                               (int64_t[]){member->frames, member->rows, member->columns}, error));
-        folder->ends[index] = folder->stack.frames;
-        folder->stack.scratch_bytes = tl_max(folder->stack.scratch_bytes, member->scratch_bytes);
-        if (member->decoded.rows > folder->stack.decoded.rows)
-            folder->stack.decoded = member->decoded;
-    }
+    TL_TRY(io_stack_new(sizeof(folder_stack) + count * sizeof(folder_member), path, read_members,
+                        close_members, stack, error));
+    (*stack)->is_concurrent = true;
+    for (size_t index = 0; index < count; index++)
+        TL_TRY(add_member((folder_stack *)*stack, name_at(names, index), error));
     return TL_OK;
 }
 
@@ -99,8 +103,7 @@ tl_status io_open_folder(const io_source *source, io_file *file, tl_error *error
     TL_STEP(io_open_series(path, names[ROLE_DATA], &file->data, error));
     TL_STEP(open_references(path, names[ROLE_FLATS], "flats", file, &file->flats, error));
     TL_STEP(open_references(path, names[ROLE_DARKS], "darks", file, &file->darks, error));
-    memcpy(file->spacing_mm, ((folder_stack *)file->data)->current->spacing_mm,
-           sizeof file->spacing_mm);
+    memcpy(file->spacing_mm, ((folder_stack *)file->data)->spacing_mm, sizeof file->spacing_mm);
     const bool is_png = io_has_extension(name_at(names[ROLE_DATA], 0), ".png");
     file->format = is_png ? "PNG folder" : "TIFF folder";
 done:

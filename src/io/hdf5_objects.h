@@ -64,13 +64,19 @@ typedef struct hdf5_contents {
 tl_status hdf5_list(hid_t root, const char *path, hdf5_contents *contents, tl_error *error);
 
 typedef struct hdf5_storage {
+    bool is_mapped;       /* the caller says so: it is read without HDF5's filters */
     double written;       /* the fraction of the dataset that the file holds */
     int64_t chunk_frames; /* a chunk's extent along the first axis; 0 without chunks */
     int64_t scratch_bytes;
-    io_block decoded; /* a chunk, if it passes through filters */
+    io_block decoded; /* a chunk, if HDF5 takes it whole */
 } hdf5_storage;
 
-/* Fails where a filter plug-in or a source of a virtual dataset is missing. */
+/* The dataset behind one of a virtual dataset's mappings, to be released, and its names. */
+hid_t hdf5_open_source(hid_t dataset, hid_t properties, size_t index, char file[PATH_MAX],
+                       char name[PATH_MAX]);
+
+/* Fills in `storage`, which starts as zeros. Fails where a filter plug-in or a source of a virtual
+ * dataset is missing. */
 tl_status hdf5_check_storage(hid_t dataset, const char *path, const char *name,
                              hdf5_storage *storage, tl_error *error);
 

@@ -1,5 +1,5 @@
 /* Reading one HDF5 dataset as a stack. */
-#include "io/hdf5_objects.h"
+#include "io/hdf5_map.h"
 
 /* With less than this fraction written, a dataset is a shape without data. */
 #define LEAST_WRITTEN 0.01
@@ -10,6 +10,7 @@ typedef struct dataset_stack {
     bool rows_first;
     hid_t complex_type; /* 0 for real numbers */
     int64_t chunk_frames;
+    hdf5_map map;
 } dataset_stack;
 
 static tl_status read_block(const dataset_stack *source, io_range frames, io_range rows, void *out,
@@ -42,6 +43,8 @@ static tl_status read_dataset(io_stack *stack, io_range frames, io_range rows, v
                               tl_error *error) {
     const dataset_stack *source = (dataset_stack *)stack;
     const int64_t layer = source->rows_first ? 1 : source->chunk_frames;
+    if (source->map.stores)
+        return hdf5_map_read(&source->map, frames, rows, out, error);
     hdf5_prepare();
     for (int64_t done = 0; done < frames.count;) {
         io_range part = {frames.first + done * frames.step, frames.count - done, frames.step};
@@ -58,6 +61,7 @@ static void close_dataset(io_stack *stack) {
     hdf5_prepare();
     hdf5_release(((dataset_stack *)stack)->dataset);
     hdf5_release(((dataset_stack *)stack)->complex_type);
+    hdf5_map_release(&((dataset_stack *)stack)->map);
     free(stack);
 }
 
@@ -81,6 +85,17 @@ static void read_spacing(hid_t dataset, double spacing_mm[3]) {
     hdf5_release(attribute);
 }
 
+static void state_costs(dataset_stack *source, const hdf5_storage *storage) {
+    io_stack *stack = &source->stack;
+    const io_block chunk = storage->is_mapped ? source->map.decoded : storage->decoded;
+    source->chunk_frames = storage->chunk_frames;
+    stack->is_concurrent = storage->is_mapped;
+    stack->scratch_bytes = storage->is_mapped ? source->map.scratch_bytes : storage->scratch_bytes;
+    stack->decoded = source->rows_first ? (io_block){chunk.rows, chunk.frames} : chunk;
+    if (!source->rows_first && chunk.rows)
+        stack->mingled_rows = tl_times(storage->chunk_frames, stack->ndim == 3 ? stack->rows : 1);
+}
+
 tl_status hdf5_open_stack(hid_t root, const char *path, hdf5_request request, io_file *file,
                           io_stack **stack, tl_error *error) {
     TL_TRY(io_stack_new(sizeof(dataset_stack), path, read_dataset, close_dataset, stack, error));
@@ -88,8 +103,7 @@ tl_status hdf5_open_stack(hid_t root, const char *path, hdf5_request request, io
     TL_TRY(hdf5_open_object(root, path, request.name, &source->dataset, error));
     tl_type type;
     int ndim = 0;
-    int64_t shape[H5S_MAX_RANK];
-    hdf5_storage storage;
+    int64_t shape[H5S_MAX_RANK] = {0};
     const bool is_real = hdf5_describe(source->dataset, &type, &ndim, shape);
     if (!is_real && request.takes_complex && ndim > 0 && holds_complex(source)) {
         type = TL_F32;
@@ -99,19 +113,22 @@ tl_status hdf5_open_stack(hid_t root, const char *path, hdf5_request request, io
         return TL_FAIL(error, TL_ERROR_DATA,
                        "%s: %s is not an array of real numbers; name one with --dataset", path,
                        request.name);
-    TL_TRY(hdf5_check_storage(source->dataset, path, request.name, &storage, error));
     bool is_empty = ndim == 0;
     for (int axis = 0; axis < ndim; axis++)
         is_empty |= shape[axis] == 0;
-    if (request.optional && (is_empty || storage.written < LEAST_WRITTEN)) {
+    hdf5_storage storage = {0};
+    source->rows_first = request.rows_first && ndim == 3;
+    if (!request.optional || !is_empty) {
+        const int64_t turned[] = {shape[1], shape[0], shape[2]};
+        TL_TRY(io_stack_shape(*stack, type, ndim, source->rows_first ? turned : shape, error));
+        storage.is_mapped =
+            !source->rows_first && hdf5_map_new(source->dataset, *stack, &source->map);
+        TL_TRY(hdf5_check_storage(source->dataset, path, request.name, &storage, error));
+    }
+    if (request.optional && storage.written < LEAST_WRITTEN) {
         io_stack_close(stack);
         return TL_OK;
     }
-    source->rows_first = request.rows_first && ndim == 3;
-    if (source->rows_first)
-        TL_TRY(io_stack_shape(*stack, type, 3, (int64_t[]){shape[1], shape[0], shape[2]}, error));
-    else
-        TL_TRY(io_stack_shape(*stack, type, ndim, shape, error));
     if (storage.written < LEAST_WRITTEN)
         return TL_FAIL(error, TL_ERROR_DATA,
                        "%s: %s has a shape, but its values were never written" IO_COPY_AGAIN, path,
@@ -121,13 +138,6 @@ tl_status hdf5_open_stack(hid_t root, const char *path, hdf5_request request, io
                 (int)(100 * storage.written), request.name, path);
     if (stack == &file->data)
         read_spacing(source->dataset, file->spacing_mm);
-    source->chunk_frames = storage.chunk_frames;
-    if (!source->rows_first)
-        source->stack.mingled_rows =
-            tl_times(storage.chunk_frames, ndim == 3 ? source->stack.rows : 1);
-    source->stack.decoded = source->rows_first
-                                ? (io_block){storage.decoded.rows, storage.decoded.frames}
-                                : storage.decoded;
-    source->stack.scratch_bytes = storage.scratch_bytes;
+    state_costs(source, &storage);
     return TL_OK;
 }

@@ -61,7 +61,8 @@ static void measure_chunks(hid_t dataset, hid_t properties, hdf5_storage *storag
     /* A filter holds its input and an output that grows by doubling. */
     const int64_t copies = H5Pget_nfilters(properties) > 0 ? 3 : 0;
     storage->scratch_bytes += tl_times(chunk_bytes, copies) + tl_times(in_layer, SELECTION_BYTES);
-    if (copies && ndim >= 2)
+    /* HDF5 reads whole any chunk that its cache can hold. */
+    if ((copies || chunk_bytes <= TL_MIB) && ndim >= 2)
         storage->decoded = (io_block){ndim > 2 ? (int64_t)chunk[0] : 1, (int64_t)chunk[ndim - 2]};
     hdf5_release(type);
     hdf5_release(space);
@@ -91,6 +92,16 @@ static hid_t open_source_file(hid_t dataset, const char *source) {
     return file < 0 && realpath(own, resolved) ? open_beside(resolved, source) : file;
 }
 
+hid_t hdf5_open_source(hid_t dataset, hid_t properties, size_t index, char file[PATH_MAX],
+                       char name[PATH_MAX]) {
+    *file = *name = 0;
+    H5Pget_virtual_filename(properties, index, file, PATH_MAX);
+    H5Pget_virtual_dsetname(properties, index, name, PATH_MAX);
+    const hid_t root = open_source_file(dataset, file), part = H5Dopen2(root, name, H5P_DEFAULT);
+    hdf5_release(root);
+    return part;
+}
+
 /* Whether a source holds as many values as are taken from it. An unlimited mapping has no count. */
 static bool is_long_enough(hid_t part, hid_t properties, size_t index) {
     const hid_t taken = H5Pget_virtual_vspace(properties, index), held = H5Dget_space(part);
@@ -102,15 +113,13 @@ static bool is_long_enough(hid_t part, hid_t properties, size_t index) {
 
 static tl_status check_source(hid_t dataset, hid_t properties, size_t index, const char *path,
                               int depth, hdf5_storage *storage, tl_error *error) {
-    char source[PATH_MAX] = "", name[PATH_MAX] = "";
-    H5Pget_virtual_filename(properties, index, source, sizeof source);
-    H5Pget_virtual_dsetname(properties, index, name, sizeof name);
+    char source[PATH_MAX], name[PATH_MAX];
+    const hid_t part = hdf5_open_source(dataset, properties, index, source, name);
     /* With a numbered pattern, the dataset extends only as far as its sources exist. */
-    if (strstr(source, "%b") || strstr(name, "%b"))
+    if (part < 0 && (strstr(source, "%b") || strstr(name, "%b")))
         return TL_OK;
-    const hid_t file = open_source_file(dataset, source), part = H5Dopen2(file, name, H5P_DEFAULT);
     tl_status status;
-    hdf5_storage stored;
+    hdf5_storage stored = {.is_mapped = storage->is_mapped};
     if (part < 0 || depth == MAX_NESTING)
         TL_STEP(TL_FAIL(error, TL_ERROR_FILE,
                         "%s takes its data from %s in %s, which is missing or unreadable; put that "
@@ -128,17 +137,18 @@ static tl_status check_source(hid_t dataset, hid_t properties, size_t index, con
     storage->decoded.rows = tl_max(storage->decoded.rows, stored.decoded.rows);
 done:
     hdf5_release(part);
-    hdf5_release(file);
     return status;
 }
 
 static tl_status check_nested(hid_t dataset, const char *path, const char *name, int depth,
                               hdf5_storage *storage, tl_error *error) {
-    tl_status status;
+    tl_status status = TL_OK;
     const hid_t properties = H5Dget_create_plist(dataset);
     const H5D_layout_t layout = H5Pget_layout(properties);
-    *storage = (hdf5_storage){.written = 1, .scratch_bytes = CACHE_BYTES};
-    TL_STEP(check_filters(properties, path, name, error));
+    storage->written = 1;
+    storage->scratch_bytes = CACHE_BYTES;
+    if (!storage->is_mapped)
+        TL_STEP(check_filters(properties, path, name, error));
     if (layout == H5D_CHUNKED) {
         measure_chunks(dataset, properties, storage);
     } else if (layout == H5D_VIRTUAL) {

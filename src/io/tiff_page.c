@@ -114,6 +114,14 @@ tl_status tiff_check_blocks(const tiff_handle *handle, const tiff_page *page,
     return TL_OK;
 }
 
+int64_t tiff_plain_offset(const tiff_handle *handle, const tiff_page *page) {
+    const uint64_t first = page->is_plain ? TIFFGetStrileOffset(handle->tiff, 0) : 0;
+    for (int64_t strip = 1; first && strip * page->block_rows < page->rows; strip++)
+        if (TIFFGetStrileOffset(handle->tiff, strip) != first + strip * page->block_bytes)
+            return 0;
+    return (int64_t)first;
+}
+
 static tl_status read_plain(const tiff_handle *handle, const tiff_page *page, io_range rows,
                             char *out, tl_error *error) {
     const int64_t row_bytes = page->block_bytes / page->block_rows, end = rows.first + rows.count;

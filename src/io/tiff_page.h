@@ -34,6 +34,12 @@ tl_status tiff_describe_page(const tiff_handle *handle, tiff_page *page, tl_erro
 tl_status tiff_check_blocks(const tiff_handle *handle, const tiff_page *page,
                             int64_t *scratch_bytes, tl_error *error);
 
+/* Where the pixels start, if they are plain and their strips follow one another; else 0. */
+int64_t tiff_plain_offset(const tiff_handle *handle, const tiff_page *page);
+
+/* Takes what ImageJ's description says, and gives the number of images that it announces. */
+int64_t tiff_read_description(const tiff_handle *handle, io_file *file);
+
 tl_status tiff_read_rows(const tiff_handle *handle, const tiff_page *page, io_range rows, char *out,
                          tl_error *error);
 
