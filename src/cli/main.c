@@ -1,5 +1,6 @@
 /* The command line: picks the command, runs it, and reports how it ended. */
 #include "cli/command.h"
+#include "cli/share/share.h"
 #include "cli/terminal.h"
 #include "core/clock.h"
 #include "core/sizes.h"
@@ -114,6 +115,8 @@ int main(int count, char **arguments) {
     for (int i = 0; i < TL_COUNT(commands); i++)
         if (strcmp(name, commands[i]->name) == 0)
             return run_command(commands[i], count - 1, arguments + 1);
+    if (strcmp(name, "--write-share") == 0 && count == 3)
+        return write_share(arguments[2], commands, TL_COUNT(commands));
     if (strcmp(name, "--version") == 0) {
         printf("tomolith %s\n", tl_version());
         return EXIT_SUCCESS;
