@@ -37,6 +37,11 @@ list(REMOVE_ITEM cuda_sources ${hopper_sources})
 add_library(tomolith_cuda MODULE ${cuda_sources})
 set_target_properties(tomolith_cuda PROPERTIES PREFIX "" OUTPUT_NAME cuda
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/tomolith INSTALL_RPATH_USE_LINK_PATH ON)
+if(SKBUILD) # cuFFT is in NVIDIA's wheel, whose layout changed with CUDA 13, or else in a toolkit
+  set(nvidia $ORIGIN/../../../nvidia)
+  set_property(TARGET tomolith_cuda PROPERTY INSTALL_RPATH
+    ${nvidia}/cu${CUDAToolkit_VERSION_MAJOR}/lib ${nvidia}/cufft/lib /usr/local/cuda/lib64)
+endif()
 target_link_libraries(tomolith_cuda PRIVATE tomolith_hopper tomolith_settings CUDA::cufft m)
 target_link_options(tomolith_cuda PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-undefined)
 add_dependencies(tomolith tomolith_cuda)

@@ -14,7 +14,6 @@ set(vector_sources ${PROJECT_SOURCE_DIR}/src/cpu/backproject_tile.c
 list(REMOVE_ITEM library_sources ${vector_sources})
 add_library(tomolith SHARED ${library_sources})
 add_library(Tomolith::tomolith ALIAS tomolith)
-set_target_properties(tomolith PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 target_include_directories(tomolith PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_compile_definitions(tomolith PRIVATE TL_VERSION="${PROJECT_VERSION}"
@@ -37,13 +36,4 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   tomolith_instruction_set(avx512 -mavx512f -mfma)
 endif()
 
-include(CMakePackageConfigHelpers)
-set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/Tomolith)
-write_basic_package_version_file(TomolithConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
-file(RELATIVE_PATH include_from_lib ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
-configure_file(cmake/tomolith.pc.in tomolith.pc @ONLY)
-install(TARGETS tomolith EXPORT Tomolith)
-install(EXPORT Tomolith NAMESPACE Tomolith:: FILE TomolithConfig.cmake DESTINATION ${package_folder})
-install(FILES ${PROJECT_BINARY_DIR}/TomolithConfigVersion.cmake DESTINATION ${package_folder})
-install(FILES ${PROJECT_BINARY_DIR}/tomolith.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
-install(DIRECTORY include/tomolith TYPE INCLUDE)
+tomolith_install_library(tomolith tomolith)

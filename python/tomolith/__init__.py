@@ -15,5 +15,6 @@ from ._library import text as _text
 from ._plans import Kernel as Kernel
 from ._plans import Plan as Plan
 from ._plans import PlanOptions as PlanOptions
+from .files import read as read
 
 __version__ = _text(_lib.tl_version())

@@ -1,0 +1,36 @@
+# Where things are installed. A wheel has the libraries and the program inside the Python package,
+# and nothing for C programmers.
+if(SKBUILD)
+  set(CMAKE_INSTALL_LIBDIR tomolith/lib)
+  set(CMAKE_INSTALL_BINDIR tomolith/bin)
+  set(CMAKE_INSTALL_DATAROOTDIR ${SKBUILD_DATA_DIR}/share)
+endif()
+include(GNUInstallDirs)
+
+function(tomolith_install_library target name)
+  set_target_properties(${target} PROPERTIES SOVERSION 0)
+  if(SKBUILD) # a wheel cannot hold links
+    install(TARGETS ${target} LIBRARY NAMELINK_SKIP)
+    return()
+  endif()
+  set_target_properties(${target} PROPERTIES VERSION ${PROJECT_VERSION})
+  install(TARGETS ${target} EXPORT Tomolith)
+  if(NOT name STREQUAL tomolith)
+    set(requires tomolith)
+  endif()
+  file(RELATIVE_PATH include_from_lib ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+  configure_file(${PROJECT_SOURCE_DIR}/cmake/tomolith.pc.in ${PROJECT_BINARY_DIR}/${name}.pc @ONLY)
+  install(FILES ${PROJECT_BINARY_DIR}/${name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endfunction()
+
+if(SKBUILD)
+  install(PROGRAMS scripts/launcher DESTINATION ${SKBUILD_SCRIPTS_DIR} RENAME tomolith)
+  return()
+endif()
+
+include(CMakePackageConfigHelpers)
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/Tomolith)
+write_basic_package_version_file(TomolithConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(EXPORT Tomolith NAMESPACE Tomolith:: FILE TomolithConfig.cmake DESTINATION ${package_folder})
+install(FILES ${PROJECT_BINARY_DIR}/TomolithConfigVersion.cmake DESTINATION ${package_folder})
+install(DIRECTORY include/tomolith TYPE INCLUDE)

@@ -1,0 +1,251 @@
+"""Reading scans, volumes, OCT spectra and calibrations, as the command line reads them."""
+
+from __future__ import annotations
+
+import functools
+import json
+import math
+import os
+import threading
+import warnings
+import weakref
+from collections.abc import Sequence
+from typing import Any, Literal, overload
+
+import numpy as np
+
+from ._calls import Listener, Progress, run
+from ._contents import Instrument, Scan, Spectra, Volume
+from ._geometry import _PLAIN_MEMBERS, Geometry
+from ._library import ffi, invoke, lib, struct, text, word_of
+
+Kind = Literal["auto", "array", "scan", "spectra", "calibration"]
+Path = str | os.PathLike[str]
+#: A flag's value: as it is typed, or a number, a path, a list of numbers, or a slice for A:B.
+Flag = Path | float | Sequence[float] | slice | None
+
+_ALL = slice(None)
+_one_at_a_time = threading.RLock()  # not every build of HDF5 is thread-safe
+
+
+class File:
+    """An open file, to be read in parts; see `read()`. All parts of a scan share one axis."""
+
+    def __init__(
+        self,
+        path: Path,
+        kind: Kind = "auto",
+        *,
+        survey: bool = True,
+        progress: Progress | None = None,
+        **flags: Flag,
+    ) -> None:
+        given = {name: value for name, value in flags.items() if value is not None}
+        pairs = [(name.replace("_", "-"), _as_typed(name, value)) for name, value in given.items()]
+        words = [_c_text(word) for pair in pairs for word in pair]
+        table = ffi.new("char *[]", [*words, ffi.NULL])
+        options = struct("tl_file_options", kind=kind, flags=table, skips_survey=not survey)
+        call, made = struct("tl_call"), ffi.new("tl_file **")
+        with _one_at_a_time:
+            try:
+                arguments = (_c_text(os.fspath(path)), options, call, made)
+                Listener(progress).invoke(call, _io().tl_file_open, *arguments)
+            finally:
+                self._finalize = weakref.finalize(self, _close, made[0])
+            self._handle, self._warned = made[0], 0
+            info = _io().tl_file_describe(self._handle)
+            self.kind = word_of("tl_file_kind", info.kind)
+            frames, rows, columns = info.shapes[lib.TL_STACK_DATA]
+            #: Always three extents: (views, rows, columns) of a scan; all 0 for a calibration.
+            self.shape = frames, rows, columns // 2 if info.is_complex else columns
+
+    def close(self) -> None:
+        self._finalize()
+
+    def __enter__(self) -> File:
+        return self
+
+    def __exit__(self, *raised: object) -> None:
+        self.close()
+
+    def geometry(self, frames: slice = _ALL, rows: slice = _ALL) -> Geometry:
+        """Of a scan, without reading it. A Nikon or Bruker file needs no projections for this."""
+        scan, grid = struct("tl_ct_geometry"), struct("tl_ct_grid")
+        with _one_at_a_time:
+            self._describe()
+            invoke(_io().tl_file_geometry, self._handle, self._part(frames, rows), scan, grid)
+            self._details()
+            return _geometry_of(scan, grid)
+
+    def read(
+        self, frames: slice = _ALL, rows: slice = _ALL, *, progress: Progress | None = None
+    ) -> Volume | Scan | Spectra | Instrument:
+        """`frames` are views, slices or B-scans, and `rows` the second axis."""
+        with _one_at_a_time:
+            info = self._describe()
+            positions, phase_rad = (
+                _table(it, info.samples) for it in (info.positions, info.phase_rad)
+            )
+            if self.kind == "calibration":
+                return Instrument(positions=positions, phase_rad=phase_rad, **self._details())
+            part = self._part(frames, rows)
+            values = self._stack(lib.TL_STACK_DATA, part, progress)
+            if self.kind == "array":
+                return self._volume(values, part.frame_step)
+            if self.kind == "spectra":
+                part.first_row, part.rows = 0, 1
+                backgrounds = self._stack(lib.TL_STACK_BACKGROUNDS, part)
+                return Spectra(
+                    spectra=values,
+                    backgrounds=None if backgrounds is None else backgrounds[:, 0],
+                    positions=positions,
+                    scale=info.scale,
+                    **self._details(),
+                )
+            if info.lacks_flat:
+                warnings.warn("the projections are counts with no flats; give flats=", stacklevel=3)
+            return Scan(
+                projections=values,
+                flats=self._field(lib.TL_STACK_FLATS, info.flat_level, part),
+                darks=self._field(lib.TL_STACK_DARKS, info.dark_level, part),
+                geometry=self.geometry(frames, rows) if info.has_geometry else None,
+                object_width=info.object_width or None,
+                **self._details(),
+            )
+
+    def _volume(self, values: Any, frame_step: int) -> Volume:
+        info = self._describe()
+        added = 3 - info.ndim
+        values = values.view(np.complex64) if info.is_complex else values
+        between, down, across = info.spacing_mm
+        spacing = tuple(mm or None for mm in (between * frame_step, down, across))
+        return Volume(values=values[(0,) * added], spacing_mm=spacing[added:], **self._details())
+
+    def _describe(self) -> Any:
+        if not self._finalize.alive:
+            raise ValueError("the file is closed")
+        return _io().tl_file_describe(self._handle)
+
+    def _details(self) -> dict[str, Any]:
+        """The fields of Contents. The reader's warnings are raised here, each once."""
+        info = self._describe()
+        details: dict[str, Any] = json.loads(text(info.details))
+        for sentence in details["warnings"][self._warned :]:
+            warnings.warn(sentence, stacklevel=4)
+        self._warned = len(details.pop("warnings"))
+        return details | {"format": text(info.format)}
+
+    def _part(self, frames: slice, rows: slice) -> Any:
+        across = _span("frames", frames, self.shape[0])
+        down = _span("rows", rows, self.shape[1])
+        if down.step != 1:
+            raise ValueError("rows take no step")
+        counts = {"frames": len(across), "frame_step": across.step, "rows": len(down)}
+        return struct("tl_file_part", first_frame=across.start, first_row=down.start, **counts)
+
+    def _stack(self, stack: int, part: Any, progress: Progress | None = None) -> Any:
+        """A new array, or None where the file has no such stack."""
+        info = self._describe()
+        frames, _, columns = info.shapes[stack]
+        if not frames:
+            return None
+        name = text(lib.tl_type_name(info.types[stack]))
+        shape = (part.frames or frames, part.rows, columns)
+        values = np.empty(shape, f"{name[0]}{int(name[1:]) // 8}")
+        array = lib.tl_array_3d(ffi.from_buffer(values), info.types[stack], *shape)
+        arguments = (self._handle, stack, part, ffi.addressof(array))
+        run(_io().tl_file_read, arguments, 0, progress, True)
+        return values
+
+    def _field(self, stack: int, level: float, part: Any) -> Any:
+        band = struct("tl_file_part", first_row=part.first_row, rows=part.rows)
+        return self._stack(stack, band) if math.isnan(level) else level
+
+
+@overload
+def read(path: Path, kind: Literal["array"], **options: Any) -> Volume: ...
+@overload
+def read(path: Path, kind: Literal["scan"], **options: Any) -> Scan: ...
+@overload
+def read(path: Path, kind: Literal["spectra"], **options: Any) -> Spectra: ...
+@overload
+def read(path: Path, kind: Literal["calibration"], **options: Any) -> Instrument: ...
+@overload
+def read(path: Path, kind: Kind = "auto", **options: Any) -> Any: ...
+def read(
+    path: Path,
+    kind: Kind = "auto",
+    *,
+    frames: slice = _ALL,
+    rows: slice = _ALL,
+    progress: Progress | None = None,
+    **flags: Any,
+) -> Volume | Scan | Spectra | Instrument:
+    """Reads any file that the command line does, or its `frames` and `rows`.
+
+    A file that shows no other kind is an array. `flags` are those that `tomolith ct --help` lists
+    under Geometry and Input, or `tomolith oct --help` under Input, with the same units:
+    `shape=(900, 16, 1024), type="u16"` or `angles="0:360", source_axis=410`. As in the command, a
+    first look at a scan finds its axis and its open beam, unless `survey=False`.
+    """
+    with File(path, kind, progress=progress, **flags) as file:
+        return file.read(frames, rows, progress=progress)
+
+
+@functools.cache
+def _io() -> Any:
+    """The file-format libraries are loaded only once a file is opened."""
+    return ffi.dlopen(os.path.join(os.path.dirname(__file__), "lib", "libtomolith-io.so.0"))
+
+
+def _close(handle: Any) -> None:
+    with _one_at_a_time:
+        _io().tl_file_close(handle)
+
+
+def _c_text(word: str) -> Any:
+    if "\0" in word:
+        raise ValueError(f"{word!r} holds a null character")
+    return ffi.new("char[]", os.fsencode(word))
+
+
+def _as_typed(name: str, value: Any) -> str:
+    if isinstance(value, slice):
+        parts = (value.start, value.stop, *([] if value.step is None else [value.step]))
+        return ":".join("" if part is None else str(part) for part in parts)
+    if isinstance(value, str | os.PathLike):
+        return os.fsdecode(value)
+    if np.ndim(value) and name in ("angles", "vectors", "flats", "darks"):
+        raise TypeError(f"{name} takes what follows --{name}, such as a file's name, not an array")
+    return ",".join(map(str, np.ravel(value)))
+
+
+def _span(name: str, picked: slice, total: int) -> range:
+    if not isinstance(picked, slice):
+        raise TypeError(f"{name} must be a slice, as in slice(10, 20), not {picked!r}")
+    span = range(total)[picked]
+    if not span or span.step < 1:
+        raise ValueError(f"{name}={picked} must pick some of the file's {total}, in rising order")
+    return span
+
+
+def _table(pointer: Any, count: int) -> Any:
+    return np.frombuffer(ffi.buffer(pointer[0:count])).copy() if pointer else None
+
+
+def _geometry_of(scan: Any, grid: Any) -> Geometry:
+    middle = (grid.center_x_mm, grid.center_y_mm, grid.center_z_mm)
+    volume = {"size": grid.size, "voxel_mm": grid.voxel_mm, "volume_center_mm": middle}
+    if scan.vectors:
+        vectors = _table(scan.vectors, lib.TL_CT_VECTOR_VALUES * scan.views).reshape(scan.views, -1)
+        return Geometry.from_vectors(vectors, scan.rows, scan.columns, slices=grid.slices, **volume)
+    members = {name: getattr(scan, name) for name in _PLAIN_MEMBERS}
+    members["beam"] = word_of("tl_beam", scan.beam)
+    members["detector"] = word_of("tl_detector", scan.detector)
+    if scan.beam == lib.TL_BEAM_PARALLEL:
+        del members["source_axis_mm"], members["source_detector_mm"]
+    if scan.beam == lib.TL_BEAM_CONE:
+        volume["slices"] = grid.slices
+    else:
+        del members["center_row"]
+    return Geometry(_table(scan.angles_rad, scan.views), rows=scan.rows, **members, **volume)
