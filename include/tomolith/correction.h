@@ -12,6 +12,14 @@
 
 typedef struct tl_correction tl_correction;
 
+#define TL_DEFAULT_ZINGER_THRESHOLD 0.1
+enum {
+    TL_DEFAULT_RING_WIDTH = 21,
+    TL_DEFAULT_LARGE_RING_WIDTH = 61,
+    TL_DEFAULT_RING_SNR = 3,
+    TL_MAX_RING_WIDTH = 1001
+};
+
 typedef struct tl_correction_options {
     size_t struct_size;
 
@@ -22,19 +30,20 @@ typedef struct tl_correction_options {
 
     /* Replaces samples that are much brighter than their neighbors. */
     int zingers;
-    double zinger_threshold; /* by how much, as a share of the open beam; 0 means the default */
+    double zinger_threshold; /* by how much, as a share of the open beam; 0 means 0.1 */
 
     /* Removes the stripes of a sinogram that become rings: dead, large and small ones, after Vo,
      * Atwood and Drakopoulos, Optics Express 26, 28396 (2018). */
     int rings;
-    int ring_width, large_ring_width; /* of the median filters, in columns; 0 means 21 and 61 */
-    double ring_snr;                  /* how far a large or dead stripe stands out; 0 means 3 */
+    int ring_width,
+        large_ring_width; /* of the median filters, in columns, odd; 0 means 21 and 61 */
+    double ring_snr;      /* how far a large or dead stripe stands out; 0 means 3 */
 
     /* Paganin's phase retrieval, unless `delta_beta` is 0. In fan and cone beam, the geometry's
      * magnification is allowed for. */
     double delta_beta, energy_kev, distance_mm; /* the last is from the object to the detector */
 
-    const tl_planner_options *planner; /* may be NULL */
+    const tl_planner_options *planner; /* only its precision counts; may be NULL */
     int device_arrays_only;            /* a GPU plan then sets nothing aside for host arrays */
     int64_t max_rows; /* the most that a run will give; 0 means the geometry's rows */
 } tl_correction_options;

@@ -72,18 +72,22 @@ void tl_runner_destroy(void *plan, const tl_plan_recipe *recipe) {
     free(plan);
 }
 
+int64_t tl_runner_piece_bytes(const int64_t *elements, int count) {
+    int64_t piece = 256;
+    for (int i = 0; i < count; i++)
+        piece = tl_max(piece, tl_min(tl_round_up(tl_times(elements[i], 4), 256), LARGEST_PIECE));
+    return piece;
+}
+
 tl_status tl_runner_reserve(tl_runner *runner, const int64_t *elements, int count,
                             tl_error *error) {
     if (runner->device->info.place == TL_PLACE_HOST || runner->options.device_arrays_only)
         return TL_OK;
-    int64_t piece = 256;
-    for (int i = 0; i < count; i++) {
-        const int64_t bytes = tl_times(elements[i], 4);
-        piece = tl_max(piece, tl_min(tl_round_up(bytes, 256), LARGEST_PIECE));
-        TL_TRY(
-            runner->device->backend->allocate(TL_MEMORY_DEVICE, bytes, &runner->mirrors[i], error));
-    }
-    return tl_relay_open(&runner->relay, runner->device, piece, error);
+    for (int i = 0; i < count; i++)
+        TL_TRY(runner->device->backend->allocate(TL_MEMORY_DEVICE, tl_times(elements[i], 4),
+                                                 &runner->mirrors[i], error));
+    return tl_relay_open(&runner->relay, runner->device, tl_runner_piece_bytes(elements, count),
+                         error);
 }
 
 tl_status tl_runner_array(tl_runner *runner, int ndim, const int64_t *shape, bool is_noise,
@@ -157,7 +161,7 @@ static tl_status run_errand(tl_runner *runner, tl_errand *errand, bool waits, tl
         if (!tl_device_needs_relay(runner->device, &callers.arrays[i]))
             continue;
         errand->arrays[i] =
-            tl_relay_mirror(&runner->relay, &callers.arrays[i], runner->mirrors[i], false);
+            tl_relay_mirror(&runner->relay, &callers.arrays[i], runner->mirrors[i], true);
         if (!(errand->reads >> i & 1))
             continue;
         TL_TRY(tl_relay_upload(&runner->relay, &callers.arrays[i], &errand->arrays[i], error));
@@ -177,7 +181,8 @@ static tl_status run_errand(tl_runner *runner, tl_errand *errand, bool waits, tl
 tl_status tl_runner_call(tl_runner *runner, tl_errand *errand, const tl_call *call,
                          tl_error *error) {
     const tl_backend *backend = runner->device->backend;
-    const tl_array *const arrays[] = {&errand->arrays[0], &errand->arrays[1], &errand->arrays[2]};
+    const tl_array *const arrays[] = {&errand->arrays[0], &errand->arrays[1], &errand->arrays[2],
+                                      &errand->arrays[3]};
     tl_placement place = {.stream = runner->stream};
     int previous;
     TL_TRY(TL_ADOPT(tl_call, &errand->call, call, error));

@@ -7,7 +7,7 @@
 #include "core/relay.h"
 #include <tomolith/plan.h>
 
-enum { TL_RUNNER_ARRAYS = 3, TL_RUNNER_BLOCKS = 16 };
+enum { TL_RUNNER_ARRAYS = 4, TL_RUNNER_BLOCKS = 16 };
 
 typedef struct tl_runner {
     const tl_device *device;
@@ -41,6 +41,9 @@ void tl_runner_destroy(void *plan, const tl_plan_recipe *recipe);
 
 /* Sets mirrors aside, if the plan needs them, for arrays of so many elements. */
 tl_status tl_runner_reserve(tl_runner *runner, const int64_t *elements, int count, tl_error *error);
+
+/* The size of each pinned buffer that this takes. */
+int64_t tl_runner_piece_bytes(const int64_t *elements, int count);
 
 /* A new contiguous array on the device: zeros, or noise to time kernels on. */
 tl_status tl_runner_array(tl_runner *runner, int ndim, const int64_t *shape, bool is_noise,

@@ -55,6 +55,12 @@ const tl_kernel *const tl_cpu_kernels[] = {
     &tl_cpu_pair_slices_avx512,
     &tl_cpu_pair_upright_avx512,
 #endif
+    &tl_cpu_normalize_reference,
+    &tl_cpu_normalize,
+    &tl_cpu_paganin_reference,
+    &tl_cpu_paganin,
+    &tl_cpu_logarithm_reference,
+    &tl_cpu_logarithm,
     &tl_cpu_gather_reference,
     &tl_cpu_gather,
     &tl_cpu_gradient_reference,

@@ -69,7 +69,7 @@ typedef struct tl_check_suite {
 } tl_check_suite;
 
 extern const tl_check_suite tl_ct_suite, tl_fourier_suite, tl_cone_suite, tl_oct_suite,
-    tl_ops_suite, tl_sparse_suite, tl_projector_suite, tl_rings_suite;
+    tl_ops_suite, tl_sparse_suite, tl_projector_suite, tl_rings_suite, tl_correction_suite;
 
 /* From `low` to `high`, evenly on a logarithmic scale. */
 int tl_check_between(uint64_t *random, int low, int high);

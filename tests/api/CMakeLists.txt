@@ -8,6 +8,7 @@ endfunction()
 
 tomolith_test(test_arguments)
 tomolith_test(test_center)
+tomolith_device_test(test_correction)
 tomolith_device_test(test_fbp Threads::Threads)
 tomolith_device_test(test_fdk)
 tomolith_device_test(test_oct Threads::Threads)

@@ -1,0 +1,153 @@
+/* The first and the last step of a correction on the CPU. A thread takes a row through short loops
+ * that the compiler turns into vectors, and then mends the few samples that are not plain. */
+#include "core/array.h"
+#include "cpu/kernels.h"
+#include "cpu/ops/stretch.h"
+#include "ct/correction/sample.h"
+#include <omp.h>
+
+enum { EDGE = TL_ZINGER_COLUMNS, BLOCK = 32 };
+
+/* A row of transmission between edges of 0, one of results, and three for arrays with strides. */
+enum { TRANSMISSION, RESULTS, DARK, FLAT, NEXT_FLAT, LINES };
+
+static int64_t line_floats(const tl_normalize_problem *problem) {
+    return tl_round_up(problem->columns + 2 * EDGE, 16);
+}
+
+static tl_footprint footprint(const tl_instance *instance) {
+    return (tl_footprint){
+        line_floats(instance->problem) * 4 * LINES * instance->device->info.threads, 0};
+}
+
+/* A row as contiguous floats: where it lies, or else in `room`. */
+static const float *row_of(const tl_array *array, int view, int row, float *room) {
+    const tl_array rows = tl_array_entry(array, view), line = tl_array_entry(&rows, row);
+    if (line.type == TL_F32 && line.strides[0] == 1)
+        return line.data;
+    const tl_array to = tl_array_1d(room, TL_F32, line.shape[0]);
+    tl_array_copy(&to, &line, NULL);
+    return room;
+}
+
+/* What is not plain is bad. */
+static void transmit(const tl_normalize_task *task, int view, int row, const float *values,
+                     float *const lines[LINES]) {
+    const tl_ct_samples *samples = &task->samples;
+    const int columns = (int)samples->projections.shape[2];
+    float *restrict out = lines[TRANSMISSION];
+    if (!samples->flat.data) {
+        for (int i = 0; i < columns; i++)
+            out[i] = tl_transmission_of(samples, values[i]);
+        return;
+    }
+    const tl_flat_blend blend = task->blends ? task->blends[view] : (tl_flat_blend){0, 0};
+    const tl_array darks = tl_array_as_3d(&samples->dark);
+    const float *dark = darks.data ? row_of(&darks, 0, row, lines[DARK])
+                                   : memset(lines[DARK], 0, sizeof(float) * (size_t)columns);
+    const float *flat = row_of(&samples->flat, blend.series, row, lines[FLAT]);
+    const float *next =
+        blend.share > 0 ? row_of(&samples->flat, blend.series + 1, row, lines[NEXT_FLAT]) : flat;
+#pragma omp simd
+    for (int i = 0; i < columns; i++) {
+        const float open = flat[i] + blend.share * (next[i] - flat[i]) - dark[i];
+        out[i] = (values[i] - dark[i]) / (open > 0 ? open : 0);
+    }
+}
+
+static inline float lower(float a, float b) {
+    return a < b ? a : b;
+}
+
+/* A zinger exceeds at least one of the three samples on each side. A NaN among them may only make
+ * a suspect of more. */
+static inline bool is_suspect(const float *at, float threshold) {
+    const float left = lower(at[-1], lower(at[-2], at[-3])),
+                right = lower(at[1], lower(at[2], at[3]));
+    const bool is_bad = !tl_is_plain(*at),
+               is_level = (*at - left < threshold) | (*at - right < threshold);
+    return is_bad | ((threshold > 0) & !is_level);
+}
+
+static tl_mended normalize_row(const tl_instance *instance, const tl_normalize_task *task, int view,
+                               int row) {
+    const tl_normalize_problem *problem = instance->problem;
+    const int columns = problem->columns;
+    float *lines[LINES];
+    for (int i = 0; i < LINES; i++)
+        lines[i] = (float *)instance->workspace + EDGE +
+                   (omp_get_thread_num() * LINES + i) * line_floats(problem);
+    float *transmission = lines[TRANSMISSION];
+    for (int i = 0; i < EDGE; i++)
+        transmission[-1 - i] = transmission[columns + i] = 0;
+    const float *values = row_of(&task->samples.projections, view, row, lines[RESULTS]);
+    transmit(task, view, row, values, lines);
+
+    const tl_ct_samples samples = task->samples; /* so that stores force no reloads */
+    float *out = tl_float_in(&task->to, view - task->first_view, row - task->first_row, 0);
+    const int64_t step = task->to.strides[2];
+    for (int i = 0; i < columns; i++)
+        out[i * step] =
+            !problem->gives_integrals
+                ? transmission[i]
+                : tl_hardened(&samples, samples.flat.data ? -logf(transmission[i]) : values[i]);
+
+    const float threshold = 0.99F * problem->zinger_threshold;
+    tl_mended total = {0, 0};
+    for (int first = 0; first < columns; first += BLOCK) {
+        const int end = (int)tl_min(first + BLOCK, columns);
+        int suspects = 0;
+#pragma omp simd reduction(| : suspects)
+        for (int i = first; i < end; i++)
+            suspects |= is_suspect(transmission + i, threshold);
+        for (int i = first; suspects && i < end; i++)
+            if (is_suspect(transmission + i, threshold)) {
+                const tl_mended counts = tl_mend(problem, task, view, row, i);
+                total.repaired += counts.repaired;
+                total.zingers += counts.zingers;
+            }
+    }
+    return total;
+}
+
+static tl_status normalize(const tl_instance *instance, const void *any_task, tl_stream *stream,
+                           tl_error *error) {
+    (void)stream, (void)error;
+    const tl_normalize_task *task = any_task;
+    const int64_t *shape = task->to.shape;
+    unsigned long long repaired = 0, zingers = 0;
+#pragma omp parallel for num_threads(tl_threads_for(instance, tl_array_count(&task->to))) \
+    reduction(+ : repaired, zingers)
+    for (int64_t line = 0; line < shape[0] * shape[1]; line++) {
+        /* Row by row, so that its flat and dark stay in the cache. */
+        const tl_mended counts =
+            normalize_row(instance, task, task->first_view + (int)(line % shape[0]),
+                          task->first_row + (int)(line / shape[0]));
+        repaired += counts.repaired;
+        zingers += counts.zingers;
+    }
+    *task->repaired += repaired;
+    *task->zingers += zingers;
+    return TL_OK;
+}
+
+static tl_status logarithm(const tl_instance *instance, const void *any_task, tl_stream *stream,
+                           tl_error *error) {
+    (void)stream, (void)error;
+    const tl_logarithm_task task = *(const tl_logarithm_task *)any_task;
+    const int64_t *shape = task.to.shape;
+#pragma omp parallel for num_threads(tl_threads_for(instance, tl_array_count(&task.to))) \
+    firstprivate(task)
+    for (int64_t line = 0; line < shape[0] * shape[1]; line++) {
+        const float *from = tl_place_of(&task.from, line / shape[1], line % shape[1], 0);
+        float *to = tl_place_of(&task.to, line / shape[1], line % shape[1], 0);
+        for (int64_t i = 0; i < shape[2]; i++)
+            to[i * task.to.strides[2]] = tl_logarithm(&task, from[i * task.from.strides[2]]);
+    }
+    return TL_OK;
+}
+
+TL_CPU_KERNEL(normalize, TL_OPERATION_NORMALIZE, "cpu-normalize", .footprint = footprint,
+              .run = normalize);
+TL_CPU_KERNEL(logarithm, TL_OPERATION_LOGARITHM, "cpu-logarithm", .footprint = tl_no_footprint,
+              .run = logarithm);
