@@ -60,6 +60,34 @@ static void report(invocation *call) {
     json_decref(summary);
 }
 
+/* Every rank reads the same flags, and only the leader speaks. */
+static tl_status join_team(invocation *call, tl_error *error) {
+    job *work = &call->work;
+    TL_TRY(team_join(&work->crew, error));
+    if (work->crew.size > 1 && !(call->command->bit & (CT | OCT)))
+        return TL_FAIL(error, TL_ERROR_ARGUMENT,
+                       "only ct and oct share their work among ranks; start %s as one process",
+                       call->command->name);
+    work->settings.quiet |= !team_leads(&work->crew);
+    return TL_OK;
+}
+
+/* Some warnings are about data that only one rank has read. */
+static tl_status collect_warnings(job *work, tl_error *error) {
+    json_t *all, *said = json_object();
+    const tl_status status = team_gather(&work->crew, work->warnings, &all, error);
+    for (size_t rank = 0; rank < json_array_size(all); rank++)
+        for (size_t i = 0; i < json_array_size(json_array_get(all, rank)); i++) {
+            json_t *warning = json_array_get(json_array_get(all, rank), i);
+            if (rank && !json_object_get(said, json_string_value(warning)))
+                json_array_append(work->warnings, warning);
+            json_object_set_new(said, json_string_value(warning), json_true());
+        }
+    json_decref(all);
+    json_decref(said);
+    return status;
+}
+
 static tl_status run(invocation *call, int count, char **arguments, tl_error *error) {
     const command *which = call->command;
     TL_TRY(read_arguments(call, count, arguments, error));
@@ -74,8 +102,11 @@ static tl_status run(invocation *call, int count, char **arguments, tl_error *er
     if (call->operand_count < which->fewest_operands)
         return TL_FAIL(error, TL_ERROR_ARGUMENT, "usage: tomolith %s %s; see `tomolith %s --help`",
                        which->name, which->operands, which->name);
-    const tl_status status = which->run(call, error);
-    if (status == TL_OK || call->has_results)
+    TL_TRY(join_team(call, error));
+    tl_status status = which->run(call, error);
+    if (status == TL_OK)
+        status = collect_warnings(&call->work, error);
+    if ((status == TL_OK || call->has_results) && team_leads(&call->work.crew))
         report(call);
     return status;
 }
@@ -98,14 +129,18 @@ static int run_command(const command *which, int count, char **arguments) {
     if (status == TL_OK && (fflush(stdout) != 0 || ferror(stdout)))
         status = TL_FAIL(&error, TL_ERROR_FILE, "standard output could not be written");
     if (status != TL_OK)
-        say(stderr, "tomolith: %s", error.message);
+        say_failure(&call.work, error.message);
     json_t *const owned[] = {call.work.notes,   call.work.warnings, call.work.seconds,
                              call.work.results, call.given,         call.config};
     for (int i = 0; i < TL_COUNT(owned); i++)
         json_decref(owned[i]);
+    const int exit_status = status == TL_OK               ? EXIT_SUCCESS
+                            : status == TL_ERROR_ARGUMENT ? EXIT_USAGE
+                                                          : EXIT_FAILURE;
+    team_leave(&call.work.crew, exit_status);
     if (status == TL_ERROR_CANCELLED)
         raise(interruption()); /* so that a shell's loop stops too */
-    return status == TL_OK ? EXIT_SUCCESS : status == TL_ERROR_ARGUMENT ? EXIT_USAGE : EXIT_FAILURE;
+    return exit_status;
 }
 
 int main(int count, char **arguments) {

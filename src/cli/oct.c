@@ -49,7 +49,7 @@ static tl_status run(invocation *call, tl_error *error) {
     json_object_update_new(work->results, json_pack("{so ss}", "input", io_json_text(input.path),
                                                     "format", input.file->format));
     TL_STEP(process_recording(&input, work, error));
-    if (!set->quiet)
+    if (!set->quiet && !json_is_true(json_object_get(work->results, "already-complete")))
         summarize(work, &input);
 done:
     recording_close(&input, work);

@@ -84,12 +84,13 @@ static bool parse_bytes(const cli_option *which, const char *text, int64_t *byte
 
 static bool parse_device(const char *text, device_setting *device) {
     device->index = 0;
+    device->has_index = false;
     if (strncasecmp(text, "cuda:", 5) != 0)
         return parse_choice("auto|cpu|cuda", text, &device->choice);
     const number_list index = split(text + 5, "");
     if (!index.count || !is_whole(index.values[0], 0, INT16_MAX))
         return false;
-    *device = (device_setting){TL_DEVICE_CUDA, (int)index.values[0]};
+    *device = (device_setting){TL_DEVICE_CUDA, (int)index.values[0], true};
     return true;
 }
 

@@ -14,7 +14,7 @@ void option_clear(const cli_option *which, settings *set) {
     case NUMBER:
     case POSITIVE: *(double *)field = NAN; break;
     case RANGE: *(index_range *)field = (index_range){UNSET, UNSET, UNSET}; break;
-    case DEVICE: *(device_setting *)field = (device_setting){UNSET, 0}; break;
+    case DEVICE: *(device_setting *)field = (device_setting){.choice = UNSET}; break;
     default: break; /* zero, as the struct starts */
     }
 }

@@ -37,6 +37,14 @@ void say_wrapped(FILE *stream, const char *lead, const char *text) {
     } while (*text);
 }
 
+void say_failure(const job *work, const char *message) {
+    if (work->crew.size > 1)
+        say(stderr, "tomolith: rank %d of %d: %s%s", work->crew.rank, work->crew.size, message,
+            work->kept);
+    else
+        say(stderr, "tomolith: %s%s", message, work->kept);
+}
+
 static void remember(int signal_number) {
     caught = signal_number;
 }

@@ -14,7 +14,10 @@ enum { TERMINAL_COLUMNS = 100 };
 /* `lead`, and then `text` in lines that fit the columns and start below its first word. */
 void say_wrapped(FILE *stream, const char *lead, const char *text);
 
-/* Makes Ctrl-C and kill cancel the job, so that it removes what it has half written. */
+/* With the rank, if there are several, and what is kept for --resume. */
+void say_failure(const job *work, const char *message);
+
+/* Makes Ctrl-C and kill cancel the job, so that it can tidy up. */
 void catch_interruptions(void);
 
 /* The signal that was caught, or 0. */

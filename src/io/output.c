@@ -68,8 +68,25 @@ static tl_status open_temporary(io_output *output, tl_error *error) {
     return IO_CANNOT_WRITE(output->path, ENOMEM, error);
 }
 
+static tl_status open_named(io_output *output, bool joins, tl_error *error) {
+    const char *name = output->spec.temporary;
+    output->is_kept = true;
+    output->temporary_path = strdup(name);
+    if (!output->temporary_path)
+        return IO_CANNOT_WRITE(output->path, ENOMEM, error);
+    if (!output->is_member)
+        output->descriptor =
+            open(name, O_WRONLY | O_CLOEXEC | (joins ? 0 : O_CREAT | O_TRUNC), 0666);
+    const bool is_open = !output->is_member ? output->descriptor >= 0
+                         : joins            ? access(name, W_OK | X_OK) == 0
+                                            : mkdir(name, 0777) == 0;
+    if (!is_open && joins && errno == ENOENT)
+        return IO_LOST_FRAMES(name, "is missing", error);
+    return is_open ? TL_OK : IO_CANNOT_WRITE(output->path, errno, error);
+}
+
 tl_status io_output_begin(const char *path, const io_output_spec *spec, io_member_test *is_member,
-                          io_output **output, tl_error *error) {
+                          bool joins, io_output **output, tl_error *error) {
     /* Passing the file size limit must be an error, not the end of the process. */
     signal(SIGXFSZ, SIG_IGN);
     TL_TRY(TL_NEW(*output, 1, path, error));
@@ -77,18 +94,31 @@ tl_status io_output_begin(const char *path, const io_output_spec *spec, io_membe
                            .descriptor = -1,
                            .path = strndup(path, io_name_length(path)),
                            .is_member = is_member};
-    return (*output)->path ? open_temporary(*output, error) : IO_CANNOT_WRITE(path, ENOMEM, error);
+    if (!(*output)->path)
+        return IO_CANNOT_WRITE(path, ENOMEM, error);
+    return spec->temporary ? open_named(*output, joins, error) : open_temporary(*output, error);
 }
 
-tl_status io_close_descriptor(io_output *output, tl_error *error) {
+tl_status io_sync(const io_output *output, tl_error *error) {
+    if (!output->is_member)
+        return fdatasync(output->descriptor) == 0 ? TL_OK
+                                                  : IO_CANNOT_WRITE(output->path, errno, error);
+    const int folder = open(output->temporary_path, O_RDONLY | O_CLOEXEC);
+    if (folder < 0)
+        return IO_CANNOT_WRITE(output->path, errno, error);
+    const int cause = syncfs(folder) == 0 ? 0 : errno;
+    close(folder);
+    return cause ? IO_CANNOT_WRITE(output->path, cause, error) : TL_OK;
+}
+
+tl_status io_leave(io_output *output, tl_error *error) {
     /* Network file systems report a full disk only now. */
-    const int closed = close(output->descriptor);
+    const int closed = output->descriptor < 0 ? 0 : close(output->descriptor);
     output->descriptor = -1;
     return closed == 0 ? TL_OK : IO_CANNOT_WRITE(output->path, errno, error);
 }
 
-static tl_status take_name(io_output *output, tl_error *error) {
-    TL_TRY(io_close_descriptor(output, error));
+static tl_status file_take_name(const io_output *output, tl_error *error) {
     /* Another job may have taken the name meanwhile. */
     TL_TRY(check_target(output->path, output->spec.replace, error));
     if (rename(output->temporary_path, output->path) != 0)
@@ -96,8 +126,8 @@ static tl_status take_name(io_output *output, tl_error *error) {
     return TL_OK;
 }
 
-tl_status io_output_finish(io_output *output, tl_error *error) {
-    TL_TRY(output->is_member ? io_folder_take_name(output, error) : take_name(output, error));
+tl_status io_take_name(io_output *output, tl_error *error) {
+    TL_TRY(output->is_member ? io_folder_take_name(output, error) : file_take_name(output, error));
     free(output->temporary_path);
     output->temporary_path = NULL;
     return TL_OK;
@@ -109,7 +139,7 @@ void io_output_close(io_output *output) {
     io_end_hdf5(output, NULL);
     if (output->descriptor >= 0)
         close(output->descriptor);
-    if (output->temporary_path)
+    if (output->temporary_path && !output->is_kept)
         io_remove_tree(output->temporary_path);
     free(output->temporary_path);
     free(output->path);
@@ -123,9 +153,11 @@ tl_status io_write_text(const char *path, const char *text, bool replace, tl_err
     tl_status status;
     io_output *output = NULL;
     TL_STEP(io_text_check(path, replace, error));
-    TL_STEP(io_output_begin(path, &(io_output_spec){.replace = replace}, NULL, &output, error));
+    TL_STEP(
+        io_output_begin(path, &(io_output_spec){.replace = replace}, NULL, false, &output, error));
     TL_STEP(io_write_at(output, 0, text, (int64_t)strlen(text), error));
-    TL_STEP(io_output_finish(output, error));
+    TL_STEP(io_leave(output, error));
+    TL_STEP(io_take_name(output, error));
 done:
     io_output_close(output);
     return status;

@@ -73,14 +73,21 @@ void io_remove_tree(const char *path) {
     nftw(path, remove_entry, 8, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
 }
 
-/* A folder cannot be renamed onto a full one, so that steps aside first. */
+/* A folder cannot be renamed onto a full one. The two swap their names, or on file systems that
+ * cannot do that the old one steps aside first. */
 tl_status io_folder_take_name(const io_output *output, tl_error *error) {
     char aside[PATH_MAX + 80];
     TL_TRY(io_folder_check(output->path, output->is_member, output->spec.replace, error));
     if (rename(output->temporary_path, output->path) == 0)
         return TL_OK;
+    if (errno != ENOTEMPTY && errno != EEXIST)
+        return IO_CANNOT_WRITE(output->path, errno, error);
+    if (renameat2(AT_FDCWD, output->temporary_path, AT_FDCWD, output->path, RENAME_EXCHANGE) == 0) {
+        io_remove_tree(output->temporary_path);
+        return TL_OK;
+    }
     snprintf(aside, sizeof aside, "%s.old", output->temporary_path);
-    if ((errno != ENOTEMPTY && errno != EEXIST) || rename(output->path, aside) != 0)
+    if (rename(output->path, aside) != 0)
         return IO_CANNOT_WRITE(output->path, errno, error);
     if (rename(output->temporary_path, output->path) != 0) {
         const int cause = errno;
@@ -91,7 +98,8 @@ tl_status io_folder_take_name(const io_output *output, tl_error *error) {
     return TL_OK;
 }
 
-tl_status io_member_open(io_output *output, const char *name, tl_error *error) {
+tl_status io_member_open(const io_output *output, const char *name, io_output *member,
+                         tl_error *error) {
     char path[PATH_MAX + 256];
     const int start = snprintf(path, sizeof path, "%s/", output->temporary_path);
     io_append(path, sizeof path, "%s", name);
@@ -100,13 +108,19 @@ tl_status io_member_open(io_output *output, const char *name, tl_error *error) {
         if (mkdir(path, 0777) != 0 && errno != EEXIST)
             return IO_CANNOT_WRITE(output->path, errno, error);
     }
-    output->descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    return output->descriptor < 0 ? IO_CANNOT_WRITE(output->path, errno, error) : TL_OK;
+    *member = *output;
+    member->descriptor = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    return member->descriptor < 0 ? IO_CANNOT_WRITE(output->path, errno, error) : TL_OK;
 }
 
-tl_status io_member_write(io_output *output, const char *name, const void *data, int64_t bytes,
-                          tl_error *error) {
-    TL_TRY(io_member_open(output, name, error));
-    TL_TRY(io_write_at(output, 0, data, bytes, error));
-    return io_close_descriptor(output, error);
+tl_status io_member_close(io_output *member, tl_status status, tl_error *error) {
+    const tl_status closed = io_leave(member, status == TL_OK ? error : NULL);
+    return status == TL_OK ? closed : status;
+}
+
+tl_status io_member_write(const io_output *output, const char *name, const void *data,
+                          int64_t bytes, tl_error *error) {
+    io_output member;
+    TL_TRY(io_member_open(output, name, &member, error));
+    return io_member_close(&member, io_write_at(&member, 0, data, bytes, error), error);
 }

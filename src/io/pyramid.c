@@ -10,10 +10,10 @@ void io_pyramid_lay_out(io_pyramid *pyramid, tl_type type, int64_t frames, int64
     int64_t depth = DEEPEST;
     while (depth > 2 && tl_times3(depth, rows, columns) > LAYER_VOXELS)
         depth /= 2;
-    /* Shallow chunks are wider, or the files would be very many. */
-    const int64_t side = depth >= 16 ? 128 : depth >= 4 ? 256 : 512;
-    *pyramid = (io_pyramid){.type = type};
+    *pyramid = (io_pyramid){.type = type, .threads = 1};
     for (bool is_last = false; !is_last && pyramid->count < IO_MOST_LEVELS;) {
+        /* Shallow chunks are wider, or the files would be very many. */
+        const int64_t side = depth >= 16 ? 128 : depth >= 4 ? 256 : 512;
         const int64_t layer = frames == 1  ? 1
                               : frames > 1 ? tl_min(depth, tl_round_up(frames, 2))
                                            : depth;
@@ -27,10 +27,23 @@ void io_pyramid_lay_out(io_pyramid *pyramid, tl_type type, int64_t frames, int64
         pyramid->chunk_bytes =
             tl_max(pyramid->chunk_bytes, layer * size * level->chunk[1] * level->chunk[2]);
         is_last = tl_max(rows, columns) <= COARSEST;
+        depth = tl_max(depth / 2, 2); /* which keeps the grain small */
         frames = tl_ceil_div(frames, 2);
         rows = tl_ceil_div(rows, 2);
         columns = tl_ceil_div(columns, 2);
     }
+}
+
+int64_t io_pyramid_grain(const io_pyramid *pyramid) {
+    int64_t grain = 1;
+    for (int level = 0; level < pyramid->count; level++)
+        grain = tl_max(grain, pyramid->levels[level].chunk[0] << level);
+    return grain;
+}
+
+void io_pyramid_seek(io_pyramid *pyramid, int64_t frame) {
+    for (int level = 0; level < pyramid->count; level++)
+        pyramid->levels[level].frames = tl_ceil_div(frame, (int64_t)1 << level);
 }
 
 char *io_pyramid_frame(io_pyramid *pyramid, int level, int64_t frame) {
@@ -55,7 +68,9 @@ void io_pyramid_halve(io_pyramid *pyramid, int level, int64_t frame, int64_t oth
     const void *front = io_pyramid_frame(pyramid, level, frame),
                *back = io_pyramid_frame(pyramid, level, other);
     void *means = io_pyramid_frame(pyramid, level + 1, pyramid->levels[level + 1].frames++);
-    for (int64_t row = 0, i = 0; row < fine.rows; row += 2) {
+#pragma omp parallel for num_threads(pyramid->threads)
+    for (int64_t row = 0; row < fine.rows; row += 2) {
+        int64_t i = row / 2 * tl_ceil_div(fine.columns, 2);
         const int64_t below = row + 1 < fine.rows ? fine.columns : 0,
                       end = (row + 1) * fine.columns;
         for (int64_t left = row * fine.columns; left < end; left += 2, i++) {

@@ -203,6 +203,10 @@ tl_status io_spectra_next(io_spectra *spectra, void *lines, double *background, 
     return TL_OK;
 }
 
+void io_spectra_skip(io_spectra *spectra, int64_t bscans) {
+    spectra->next_line += bscans * spectra->ascans;
+}
+
 void io_spectra_close(io_spectra *spectra) {
     if (!spectra)
         return;

@@ -53,6 +53,9 @@ tl_status io_spectra_open(const char *path, const io_spectra_hints *hints, io_sp
 tl_status io_spectra_next(io_spectra *spectra, void *lines, double *background, bool *is_end,
                           tl_error *error);
 
+/* Passes over so many B-scans, which must be there. */
+void io_spectra_skip(io_spectra *spectra, int64_t bscans);
+
 /* Accepts NULL. */
 void io_spectra_close(io_spectra *spectra);
 

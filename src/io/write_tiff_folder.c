@@ -8,19 +8,20 @@
 static tl_status write_frame(io_output *output, int64_t index, const void *frame, tl_error *error) {
     char name[40];
     snprintf(name, sizeof name, "slice_%05" PRId64 ".tif", index);
-    TL_TRY(io_member_open(output, name, error));
-    io_output page = *output;
+    io_output page;
+    TL_TRY(io_member_open(output, name, &page, error));
     page.spec.frames = 1;
-    TL_TRY(io_start_tiff(&page, error));
-    TL_TRY(io_write_at(&page, page.data_offset, frame, page.frame_bytes, error));
-    return io_close_descriptor(output, error);
+    tl_status status = io_start_tiff(&page, error);
+    if (status == TL_OK)
+        status = io_write_at(&page, page.data_offset, frame, page.frame_bytes, error);
+    return io_member_close(&page, status, error);
 }
 
-tl_status io_append_tiff_folder(io_output *output, const void *frames, int64_t count,
-                                tl_error *error) {
+tl_status io_write_tiff_folder(io_output *output, int64_t first, const void *frames, int64_t count,
+                               tl_error *error) {
     for (int64_t i = 0; i < count; i++)
-        TL_TRY(write_frame(output, output->frames_written + i,
-                           (const char *)frames + i * output->frame_bytes, error));
+        TL_TRY(
+            write_frame(output, first + i, (const char *)frames + i * output->frame_bytes, error));
     return TL_OK;
 }
 

@@ -7,15 +7,30 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <omp.h>
 #include <string.h>
 
 #define CODEC "lz4"
-enum { CODEC_LEVEL = 5 };
+enum { CODEC_LEVEL = 5, MOST_THREADS = 8 };
 
-/* After the layers come a chunk and its compressed form. */
+static int64_t chunks_in_layer(const io_level *at) {
+    return tl_ceil_div(at->rows, at->chunk[1]) * tl_ceil_div(at->columns, at->chunk[2]);
+}
+
+/* Their chunks take about as much memory as the finest layer. */
+static int most_threads(const io_pyramid *pyramid) {
+    return (int)tl_max(1, tl_min(MOST_THREADS, chunks_in_layer(pyramid->levels) / 2));
+}
+
+/* A chunk and its compressed form. */
+static int64_t thread_bytes(const io_pyramid *pyramid) {
+    return 2 * pyramid->chunk_bytes + BLOSC_MAX_OVERHEAD;
+}
+
+/* The threads' memory follows the layers. */
 static int64_t pyramid_bytes(const io_pyramid *pyramid) {
-    return (int64_t)sizeof *pyramid + pyramid->layer_bytes + 2 * pyramid->chunk_bytes +
-           BLOSC_MAX_OVERHEAD;
+    return (int64_t)sizeof *pyramid + pyramid->layer_bytes +
+           most_threads(pyramid) * thread_bytes(pyramid);
 }
 
 int64_t io_zarr_bytes(int64_t frames, int64_t rows, int64_t columns) {
@@ -35,6 +50,7 @@ tl_status io_start_zarr(io_output *output, tl_error *error) {
     output->pyramid = tl_calloc(1, pyramid_bytes(&plan), output->path, error);
     if (!output->pyramid)
         return TL_ERROR_MEMORY;
+    plan.threads = (int)tl_max(1, tl_min(spec->threads, most_threads(&plan)));
     *output->pyramid = plan;
     return TL_OK;
 }
@@ -46,7 +62,9 @@ static tl_status write_chunk(io_output *output, int level, const int64_t corner[
     const io_level *at = &pyramid->levels[level];
     const int64_t *shape = at->chunk, size = (int64_t)tl_type_size(pyramid->type);
     const int64_t bytes = shape[0] * shape[1] * shape[2] * size;
-    char *chunk = pyramid->memory + pyramid->layer_bytes, *packed = chunk + bytes, name[96];
+    char *chunk =
+        pyramid->memory + pyramid->layer_bytes + omp_get_thread_num() * thread_bytes(pyramid);
+    char *packed = chunk + bytes, name[96];
     memset(chunk, 0, bytes);
     for (int64_t frame = 0; frame < at->frames - corner[0]; frame++)
         for (int64_t row = 0; row < tl_min(shape[1], at->rows - corner[1]); row++)
@@ -75,9 +93,18 @@ static tl_status write_layer(io_output *output, int level, tl_error *error) {
     io_pyramid *pyramid = output->pyramid;
     const io_level *at = &pyramid->levels[level];
     const int64_t first = (at->frames - 1) / at->chunk[0] * at->chunk[0];
-    for (int64_t row = 0; row < at->rows; row += at->chunk[1])
-        for (int64_t column = 0; column < at->columns; column += at->chunk[2])
-            TL_TRY(write_chunk(output, level, (int64_t[]){first, row, column}, error));
+    const int64_t across = tl_ceil_div(at->columns, at->chunk[2]);
+    tl_status status = TL_OK;
+#pragma omp parallel for num_threads(pyramid->threads) schedule(dynamic)
+    for (int64_t i = 0; i < chunks_in_layer(at); i++) {
+        const int64_t corner[] = {first, i / across * at->chunk[1], i % across * at->chunk[2]};
+        tl_error cause;
+        if (write_chunk(output, level, corner, &cause) != TL_OK) {
+#pragma omp critical
+            status = TL_FAIL(error, cause.status, "%s", cause.message);
+        }
+    }
+    TL_TRY(status);
     for (int64_t frame = first; level + 1 < pyramid->count && frame < at->frames; frame += 2)
         io_pyramid_halve(pyramid, level, frame, tl_min(frame + 1, at->frames - 1));
     return TL_OK;
@@ -91,15 +118,35 @@ static tl_status write_layers(io_output *output, int level, tl_error *error) {
     return TL_OK;
 }
 
-tl_status io_append_zarr(io_output *output, const void *frames, int64_t count, tl_error *error) {
-    io_level *finest = output->pyramid->levels;
+/* After the last frame. */
+static tl_status write_remainders(io_output *output, tl_error *error) {
+    for (int level = 0; level < output->pyramid->count; level++)
+        if (!is_full(&output->pyramid->levels[level]))
+            TL_TRY(write_layers(output, level, error));
+    return TL_OK;
+}
+
+static void take_frame(io_pyramid *pyramid, const char *frame, int64_t bytes) {
+    char *place = io_pyramid_frame(pyramid, 0, pyramid->levels->frames++);
+#pragma omp parallel for num_threads(pyramid->threads)
+    for (int64_t at = 0; at < bytes; at += TL_MIB)
+        memcpy(place + at, frame + at, tl_min(TL_MIB, bytes - at));
+}
+
+tl_status io_write_zarr(io_output *output, int64_t first, const void *frames, int64_t count,
+                        tl_error *error) {
+    io_pyramid *pyramid = output->pyramid;
+    if (first % io_pyramid_grain(pyramid) == 0)
+        io_pyramid_seek(pyramid, first);
+    if (first != pyramid->levels->frames)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT, "%s takes the frames of a layer only in order",
+                       output->path);
     for (int64_t i = 0; i < count; i++) {
-        memcpy(io_pyramid_frame(output->pyramid, 0, finest->frames++),
-               (const char *)frames + i * output->frame_bytes, output->frame_bytes);
-        if (is_full(finest))
+        take_frame(pyramid, (const char *)frames + i * output->frame_bytes, output->frame_bytes);
+        if (is_full(pyramid->levels))
             TL_TRY(write_layers(output, 0, error));
     }
-    return TL_OK;
+    return count && first + count == output->spec.frames ? write_remainders(output, error) : TL_OK;
 }
 
 /* Takes over `value`. */
@@ -171,11 +218,12 @@ static json_t *describe_group(const io_output *output) {
 }
 
 tl_status io_end_zarr(io_output *output, tl_error *error) {
+    if (output->is_open_ended)
+        TL_TRY(write_remainders(output, error));
+    io_pyramid_seek(output->pyramid, output->spec.frames);
     for (int level = 0; level < output->pyramid->count; level++) {
         const io_level *at = &output->pyramid->levels[level];
         char name[32];
-        if (!is_full(at))
-            TL_TRY(write_layers(output, level, error));
         snprintf(name, sizeof name, "%d/.zarray", level);
         TL_TRY(write_json(output, name, describe_array(output, at), error));
     }

@@ -1,4 +1,4 @@
-/* One way to write every output format: frames go in order into a temporary file or folder, which
+/* One way to write every output format: frames go into a temporary file or folder, which
  * gets its name only when it is complete. */
 #ifndef TL_IO_WRITER_H
 #define TL_IO_WRITER_H
@@ -37,6 +37,11 @@ typedef struct io_output_spec {
     bool has_window;
     double black, white;
     bool is_log_scale; /* the values are decibels, so it picks black near the noise floor */
+
+    int threads; /* that may compress; 0 is one */
+    /* The name until the commit, on the same file system, if the caller looks after it: what lies
+     * there is overwritten, and stays after io_output_close(). */
+    const char *temporary;
 } io_output_spec;
 
 typedef struct io_output_traits {
@@ -55,6 +60,9 @@ tl_status io_output_check(const char *path, bool replace, io_output_traits *trai
  * and `path` NULL. */
 int64_t io_output_bytes(const char *path, int64_t frames, int64_t rows, int64_t columns);
 
+/* Removes a file, or a folder with all that is in it, as far as it can. Follows no link. */
+void io_remove_tree(const char *path);
+
 /* The length of a path without the slashes at its end. */
 int io_name_length(const char *path);
 
@@ -66,6 +74,34 @@ tl_status io_write(io_output *output, const void *frames, int64_t count, tl_erro
 
 /* Finishes the file and gives it its name. On failure, whatever had that name is untouched. */
 tl_status io_commit(io_output *output, tl_error *error);
+
+/* For an output that several threads, processes or runs fill. */
+typedef struct io_layout {
+    int64_t data_offset, frame_bytes;
+    int64_t grain;      /* frames are stored in whole groups of so many, apart from the last */
+    bool is_concurrent; /* threads may write at once; else each group comes in order */
+} io_layout;
+
+io_layout io_output_layout(const io_output *output);
+int64_t io_frame_bytes(const io_output_spec *spec);
+
+/* Opens what io_create() made at `spec->temporary`, with the same spec and that `data_offset`. */
+tl_status io_join(const char *path, const io_output_spec *spec, int64_t data_offset,
+                  io_output **output, tl_error *error);
+
+/* io_write() at any place. An open count of frames takes them only in order. */
+tl_status io_write_frames(io_output *output, int64_t first, const void *frames, int64_t count,
+                          tl_error *error);
+
+/* Returns once the frames that this process wrote would outlast a power cut. */
+tl_status io_sync(const io_output *output, tl_error *error);
+
+/* Ends this process's writing, so that other machines see it. */
+tl_status io_leave(io_output *output, tl_error *error);
+
+/* The two halves of io_commit(), for a caller who knows that every frame is there. */
+tl_status io_seal(io_output *output, tl_error *error);
+tl_status io_take_name(io_output *output, tl_error *error);
 
 /* Frees the output, and removes the temporary file unless it was committed. Accepts NULL. */
 void io_output_close(io_output *output);

@@ -15,6 +15,10 @@ typedef struct delivery delivery;
  */
 tl_status delivery_open(job *work, const char *input, delivery **files, tl_error *error);
 
+/* With --resume: the output is there already, made from this input with these settings. There is
+ * nothing to do but to close the delivery. */
+bool delivery_is_complete(const delivery *files);
+
 /* All together. What was chosen from the data or by timing: by an interrupted run, or else by the
  * leader, for whose delivery_begin() the other ranks wait. NULL for the one who is to choose. The
  * delivery keeps the object. */
@@ -29,8 +33,9 @@ typedef struct frame_run {
     int64_t first, count;
 } frame_run;
 
-/* The frames that this rank has to write, as `*count` rising runs. There may be none. Shares are
- * cut at multiples of `unit` frames, where the format and the finished frames allow. */
+/* All together. The frames that this rank has to write, as `*count` rising runs. There may be none.
+ * Shares are cut at multiples of the leader's `unit` frames, where the format and the finished
+ * frames allow. */
 tl_status delivery_share(delivery *files, int64_t unit, const frame_run **runs, int64_t *count,
                          tl_error *error);
 
@@ -51,7 +56,7 @@ tl_status delivery_record(delivery *files, frame_run done, const json_t *counts,
 tl_status delivery_commit(delivery *files, json_t **totals, tl_error *error);
 
 /* Unless the output was committed, what is finished stays for --resume; if nothing is, nothing
- * stays. Accepts NULL. */
+ * stays. Sets the job's `kept`, which a failure's message should end with. Accepts NULL. */
 void delivery_close(delivery *files);
 
 #endif

@@ -3,6 +3,7 @@
 #include "core/clock.h"
 #include "core/sizes.h"
 #include "io/text.h"
+#include <dlfcn.h>
 #include <unistd.h>
 
 static const int64_t PROGRAM_BYTES = 24 * TL_MIB;
@@ -42,6 +43,15 @@ tl_status job_advance(job *work, double fraction, tl_error *error) {
     return work->progress(work, fraction) ? TL_FAIL(error, TL_ERROR_CANCELLED, "cancelled") : TL_OK;
 }
 
+/* 0 without a driver. This opens none of them, as another rank may need the whole of each. */
+static int count_gpus(void) {
+    void *driver = dlopen("libcuda.so.1", RTLD_LAZY);
+    int (*start)(unsigned) = driver ? (int (*)(unsigned))dlsym(driver, "cuInit") : NULL;
+    int (*count)(int *) = driver ? (int (*)(int *))dlsym(driver, "cuDeviceGetCount") : NULL;
+    int gpus = 0;
+    return start && count && start(0) == 0 && count(&gpus) == 0 ? gpus : 0;
+}
+
 tl_status job_open_device(job *work, tl_context **context, tl_error *error) {
     settings *set = &work->settings;
     *context = NULL;
@@ -50,11 +60,15 @@ tl_status job_open_device(job *work, tl_context **context, tl_error *error) {
         options.device = (tl_device_choice)set->device.choice;
         options.device_index = set->device.index;
     }
-    options.threads = set->threads == UNSET ? 0 : (int)set->threads;
+    if (work->crew.local_rank && !set->device.has_index && options.device != TL_DEVICE_CPU)
+        options.device_index = work->crew.local_rank % (int)tl_max(count_gpus(), 1);
+    options.threads = set->threads != UNSET       ? (int)set->threads
+                      : getenv("OMP_NUM_THREADS") ? 0
+                                                  : work->crew.cores;
     TL_TRY(tl_context_create(&options, context, error));
     const tl_device_info *device = tl_context_device(*context);
     set->device = (device_setting){device->place == TL_PLACE_HOST ? TL_DEVICE_CPU : TL_DEVICE_CUDA,
-                                   device->device_index};
+                                   device->device_index, true};
     set->threads = device->threads;
     json_object_set_new(work->results, "device-name", io_json_text(device->name));
     if (device->fallback_reason)
@@ -91,7 +105,7 @@ static int64_t default_memory(void) {
 int64_t job_memory(job *work) {
     settings *set = &work->settings;
     if (set->memory == UNSET)
-        set->memory = default_memory();
+        set->memory = default_memory() / tl_max(work->crew.local_size, 1);
     return set->memory - tl_min(set->memory / 3, PROGRAM_BYTES);
 }
 

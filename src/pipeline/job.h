@@ -23,6 +23,8 @@ struct job {
     tl_progress_fn progress;              /* its `user` is the job */
     json_t *(*describe)(const job *work); /* the settings as a new object keyed by flag */
     void *owner;
+
+    char kept[128]; /* after delivery_close(): the end of a failure's message, on --resume */
 };
 
 __attribute__((format(printf, 2, 3))) void job_note(job *work, const char *format, ...);
@@ -46,13 +48,22 @@ int64_t job_memory(job *work);
 /* The --memory that leaves so many bytes. */
 int64_t job_memory_for(int64_t bytes);
 
+typedef struct named_input {
+    const char *flag, *path; /* the path may be NULL, or a word that names no file */
+} named_input;
+enum { MOST_INPUTS = 16 + MOST_TEXTS };
+
+/* `input`, under the flag "", and what the settings name as further inputs. Gives their number. */
+int job_inputs(const job *work, const char *input, named_input inputs[MOST_INPUTS]);
+
 /* Fails if `output` is `input` or another file that the settings name as an input. */
 tl_status job_spare_inputs(const job *work, const char *input, const char *output, tl_error *error);
 
 /* Fails if two outputs, of which the second may be NULL, would be one file. */
 tl_status expect_distinct(const char *output, const char *other, tl_error *error);
 
-/* job_spare_inputs(), and fails unless `path` can be written as asked. `is_picture` may be NULL. */
+/* job_spare_inputs(), and fails unless `path` can be written as asked. `is_picture` may be NULL.
+ * With --resume, delivery_open() decides about one that exists. */
 tl_status job_check_output(const job *work, const char *input, const char *path, bool needs_picture,
                            bool *is_picture, tl_error *error);
 

@@ -18,23 +18,31 @@ static bool lies_in(const char *path, const char *folder) {
            strncmp(inner, outer, strlen(outer)) == 0 && inner[strlen(outer)] == '/';
 }
 
+int job_inputs(const job *work, const char *input, named_input inputs[MOST_INPUTS]) {
+    const settings *set = &work->settings;
+    const named_input single[] = {{"", input},
+                                  {"config", set->config},
+                                  {"flats", set->flats.text},
+                                  {"darks", set->darks.text},
+                                  {"angles", set->angles.text},
+                                  {"vectors", set->vectors},
+                                  {"wavelengths", set->wavelengths},
+                                  {"resample", set->resample},
+                                  {"chirp", set->chirp},
+                                  {"calibration", set->calibration},
+                                  {"dispersion", set->dispersion.text}};
+    int count = TL_COUNT(single);
+    memcpy(inputs, single, sizeof single);
+    for (int i = 0; i < set->background.count; i++)
+        inputs[count++] = (named_input){"background", set->background.texts[i]};
+    return count;
+}
+
 tl_status job_spare_inputs(const job *work, const char *input, const char *output,
                            tl_error *error) {
-    const settings *set = &work->settings;
-    const char *const inputs[] = {input,
-                                  set->config,
-                                  set->flats.text,
-                                  set->darks.text,
-                                  set->angles.text,
-                                  set->vectors,
-                                  set->wavelengths,
-                                  set->resample,
-                                  set->chirp,
-                                  set->calibration,
-                                  set->dispersion.text};
-    for (int i = 0; i < TL_COUNT(inputs) + set->background.count; i++) {
-        const char *path =
-            i < TL_COUNT(inputs) ? inputs[i] : set->background.texts[i - TL_COUNT(inputs)];
+    named_input inputs[MOST_INPUTS];
+    for (int i = 0, count = job_inputs(work, input, inputs); i < count; i++) {
+        const char *path = inputs[i].path;
         if (lies_in(path, output))
             return TL_FAIL(error, TL_ERROR_ARGUMENT,
                            "%.900s is a folder that holds an input; write to another name", output);
@@ -70,7 +78,7 @@ tl_status job_check_output(const job *work, const char *input, const char *path,
                            bool *is_picture, tl_error *error) {
     io_output_traits traits;
     TL_TRY(job_spare_inputs(work, input, path, error));
-    TL_TRY(io_output_check(path, work->settings.force, &traits, error));
+    TL_TRY(io_output_check(path, work->settings.force || work->settings.resume, &traits, error));
     if (needs_picture && !traits.is_picture)
         return TL_FAIL(error, TL_ERROR_ARGUMENT, "%.900s is to be a picture; end its name in .png",
                        path);

@@ -35,6 +35,7 @@ typedef struct numbers_or_text {
 typedef struct device_setting {
     int choice; /* tl_device_choice */
     int index;
+    bool has_index; /* else each rank takes a GPU of its own */
 } device_setting;
 
 enum { VALUES_COUNTS, VALUES_TRANSMISSION, VALUES_ATTENUATION };

@@ -11,8 +11,9 @@
 
 typedef struct team {
     int rank, size;
-    int local_rank, local_size; /* among those on this machine */
-    struct team_module *module; /* NULL for a team of one */
+    int local_rank, local_size;       /* among those on this machine */
+    const struct team_module *module; /* NULL for a team of one */
+    int cores;                        /* this rank's share of its machine's; 0 for a team of one */
 } team;
 
 static inline bool team_leads(const team *crew) {
@@ -22,7 +23,8 @@ static inline bool team_leads(const team *crew) {
 /* Fails under a launch with several ranks if this build has no MPI. */
 tl_status team_join(team *crew, tl_error *error);
 
-/* All together: `*value` becomes, on every other rank, a new copy of that of the leader. */
+/* All together: `*value` becomes, on every other rank, a new copy of that of the leader. What
+ * it was, if not NULL, is released. */
 tl_status team_share(const team *crew, json_t **value, tl_error *error);
 
 /* All together: every rank gets a new array of the values of all, in the order of their ranks. */

@@ -1,0 +1,22 @@
+/* What the MPI module offers. The program opens it only under a launch with several ranks, and so
+ * links no MPI. MPI itself ends the job if one of these fails. */
+#ifndef TL_MPI_MODULE_H
+#define TL_MPI_MODULE_H
+
+#include <stdbool.h>
+
+#define TEAM_MODULE_FILE "tomolith/mpi.so"
+#define TEAM_MODULE_SYMBOL "tomolith_team_module"
+enum { TEAM_MODULE_VERSION = 1 };
+
+typedef struct team_module {
+    int version;
+    /* Each pair is a rank and a size: among all, and among those on this machine. */
+    void (*join)(int all[2], int local[2]);
+    void (*broadcast)(int from_rank, void *data, int bytes);
+    /* Each value becomes its sum over the ranks on this machine. */
+    void (*sum_locally)(int *values, int count);
+    void (*leave)(int exit_status);
+} team_module;
+
+#endif

@@ -1,0 +1,168 @@
+/* Describing a job so that another run can tell whether it is the same. A file counts by its name,
+ * size and time, which are alike on every machine that mounts it, wherever that is. */
+#include "pipeline/delivery/identity.h"
+#include "io/words.h"
+#include <fts.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+#define ATTRIBUTE "user.tomolith.job"
+enum { STAMP_BYTES = 64, FACTS_BYTES = NAME_MAX + 64 };
+
+static uint64_t hash_facts(const char *name, const struct stat *facts) {
+    char text[FACTS_BYTES];
+    snprintf(text, sizeof text, "%s %lld %lld.%09ld", name, (long long)facts->st_size,
+             (long long)facts->st_mtim.tv_sec, facts->st_mtim.tv_nsec);
+    return text_hash(text);
+}
+
+static bool is_file(const char *path, const struct stat *facts) {
+    struct stat other;
+    return path && stat(path, &other) == 0 && other.st_dev == facts->st_dev &&
+           other.st_ino == facts->st_ino;
+}
+
+/* Of a file, or of those in a folder and the folders in it. The job's own outputs may lie there, as
+ * may what a file manager or a log leaves. */
+static uint64_t hash_files(const char *path, const settings *set) {
+    uint64_t sum = 0;
+    FTS *tree = fts_open((char *[]){(char *)path, NULL}, FTS_LOGICAL | FTS_NOCHDIR, NULL);
+    for (FTSENT *entry; tree && (entry = fts_read(tree));) {
+        const char *name = entry->fts_name;
+        if (entry->fts_info != FTS_F && entry->fts_info != FTS_D)
+            continue;
+        const bool is_image = io_has_extension(name, ".tif") || io_has_extension(name, ".tiff") ||
+                              io_has_extension(name, ".png");
+        if (entry->fts_level > 0 &&
+            (*name == '.' || entry->fts_level > 2 || is_file(set->output, entry->fts_statp) ||
+             is_file(set->preview, entry->fts_statp)))
+            fts_set(tree, entry, FTS_SKIP);
+        else if (entry->fts_info == FTS_F && (entry->fts_level == 0 || is_image))
+            sum += hash_facts(basename(name), entry->fts_statp);
+    }
+    if (tree)
+        fts_close(tree);
+    return sum;
+}
+
+/* The summary leaves out a range whose end is still open. */
+static void describe_range(json_t *described, const char *flag, index_range range) {
+    if (json_is_null(json_object_get(described, flag)) && (range.first > 0 || range.step > 1))
+        json_object_set_new(
+            described, flag,
+            json_sprintf("%" PRId64 "::%" PRId64, tl_max(range.first, 0), tl_max(range.step, 1)));
+}
+
+json_t *identity_of(const job *work, const char *input) {
+    /* The kind of device is compared once it is open. */
+    static const char *const free_flags[] = {"output", "memory", "threads", "device", "tune"};
+    const settings *set = &work->settings;
+    json_t *described = work->describe(work), *files = json_object();
+    for (int i = 0; i < TL_COUNT(free_flags); i++)
+        json_object_del(described, free_flags[i]);
+    if (set->preview)
+        json_object_set_new(described, "preview", io_json_text(basename(set->preview)));
+    describe_range(described, "views", set->views);
+    describe_range(described, "slices", set->slices);
+    describe_range(described, "lines", set->lines);
+    describe_range(described, "depths", set->depths);
+    named_input inputs[MOST_INPUTS];
+    for (int i = 0, count = job_inputs(work, input, inputs); i < count; i++) {
+        const char *path = inputs[i].path;
+        /* A --config file has gone into the settings. */
+        if (!path || path == set->config || access(path, F_OK) != 0)
+            continue;
+        json_object_del(described, inputs[i].flag);
+        json_object_set_new(files, inputs[i].flag,
+                            json_sprintf("%016" PRIx64, hash_files(path, set)));
+    }
+    return json_pack("{so so}", "inputs", files, "settings", described);
+}
+
+static void append_value(char *text, size_t size, const json_t *value) {
+    char *shown = json_dumps(value, JSON_ENCODE_ANY | JSON_COMPACT | JSON_REAL_PRECISION(12));
+    io_append(text, size, "%.60s",
+              json_is_string(value)           ? json_string_value(value)
+              : json_is_boolean(value)        ? (json_is_true(value) ? "given" : "not given")
+              : !shown || json_is_null(value) ? "not given"
+                                              : shown);
+    free(shown);
+}
+
+static void append_differences(char *text, size_t size, const json_t *before, const json_t *now,
+                               const char *part) {
+    json_t *was = json_object_get(before, part), *is = json_object_get(now, part), *value;
+    json_t *both = json_copy(is);
+    json_object_update_missing(both, was);
+    const char *flag;
+    json_object_foreach (both, flag, value) {
+        if (json_equal(json_object_get(was, flag), json_object_get(is, flag)))
+            continue;
+        io_append(text, size, "%s", *text ? ", " : "");
+        if (strcmp(part, "inputs") == 0) {
+            io_append(text, size, "the %s%s is another or has changed",
+                      *flag ? "file of --" : "input", flag);
+        } else if (json_object_get(was, flag) && json_object_get(is, flag)) {
+            io_append(text, size, "--%s was ", flag);
+            append_value(text, size, json_object_get(was, flag));
+            io_append(text, size, " and is ");
+            append_value(text, size, json_object_get(is, flag));
+        } else {
+            io_append(text, size, "--%s differs", flag);
+        }
+    }
+    json_decref(both);
+}
+
+tl_status identity_expect(const json_t *before, const json_t *now, const char *output,
+                          tl_error *error) {
+    char text[500] = "";
+    append_differences(text, sizeof text, before, now, "inputs");
+    append_differences(text, sizeof text, before, now, "settings");
+    if (!*text)
+        return TL_OK;
+    return TL_FAIL(error, TL_ERROR_DATA,
+                   "cannot resume %.350s with other input or settings: %s; repeat the interrupted "
+                   "command, or start afresh with --force and without --resume",
+                   output, text);
+}
+
+/* The format's version, the job, and the state of its output. Empty if that is missing. */
+static void make_stamp(const json_t *identity, const char *path, char stamp[STAMP_BYTES]) {
+    struct stat facts;
+    char *text = json_dumps(identity, JSON_COMPACT | JSON_SORT_KEYS);
+    *stamp = '\0';
+    if (text && stat(path, &facts) == 0)
+        snprintf(stamp, STAMP_BYTES, "1 %016" PRIx64 " %016" PRIx64, text_hash(text),
+                 hash_facts("", &facts));
+    free(text);
+}
+
+/* Without a mark, the worst that follows is that --resume asks for --force. */
+void identity_stamp(const json_t *identity, const workshop *shop) {
+    char stamp[STAMP_BYTES];
+    const file_name frames = workshop_file(shop, WORKSHOP_FRAMES);
+    make_stamp(identity, frames.text, stamp);
+    setxattr(frames.text, ATTRIBUTE, stamp, strlen(stamp), 0);
+    FILE *file = fopen(workshop_file(shop, WORKSHOP_STAMP).text, "we");
+    if (file) {
+        fputs(stamp, file);
+        fclose(file);
+    }
+}
+
+bool identity_made(const json_t *identity, const workshop *shop, const char *output) {
+    char expected[STAMP_BYTES], stamp[STAMP_BYTES] = "";
+    make_stamp(identity, output, expected);
+    if (!*expected)
+        return false;
+    if (getxattr(output, ATTRIBUTE, stamp, sizeof stamp - 1) > 0)
+        return strcmp(stamp, expected) == 0;
+    FILE *file = fopen(workshop_file(shop, WORKSHOP_STAMP).text, "re");
+    const bool is_made = file && fgets(stamp, sizeof stamp, file) && strcmp(stamp, expected) == 0;
+    if (file)
+        fclose(file);
+    return is_made;
+}

@@ -1,0 +1,130 @@
+/* Naming, locking and emptying the folder of an unfinished output. Every rank holds a shared lock,
+ * which ends with its process however that dies. A new leader must first get it for itself. */
+#include "pipeline/delivery/workshop.h"
+#include "io/output.h"
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define LOCK_NAME "lock"
+
+/* The ranks of a job that was killed a moment ago take a second or two to notice. */
+enum { LOCK_TRIES = 150, PAUSE_MICROSECONDS = 20000, LONGEST_NAME = 200, HASH_DIGITS = 16 };
+
+/* FNV-1a. */
+uint64_t text_hash(const char *text) {
+    uint64_t hash = 0xcbf29ce484222325;
+    for (; *text; text++)
+        hash = (hash ^ (unsigned char)*text) * 0x100000001b3;
+    return hash;
+}
+
+char *checked_line(const json_t *value) {
+    char *text = json_dumps(value, JSON_COMPACT | JSON_ENSURE_ASCII), *line = NULL;
+    if (text && asprintf(&line, "%016" PRIx64 " %s\n", text_hash(text), text) < 0)
+        line = NULL;
+    free(text);
+    return line;
+}
+
+json_t *checked_value(const char *line) {
+    char *end;
+    const uint64_t hash = strtoull(line, &end, 16);
+    char *text =
+        end == line + HASH_DIGITS && *end ? strndup(end + 1, strcspn(end + 1, "\n")) : NULL;
+    json_t *value = text && text_hash(text) == hash ? json_loads(text, JSON_ALLOW_NUL, NULL) : NULL;
+    free(text);
+    return value;
+}
+
+workshop workshop_of(const char *output) {
+    workshop shop = {.lock = -1};
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%.*s", io_name_length(output), output);
+    const char *name = basename(path);
+    io_append(shop.folder, sizeof shop.folder, "%.*s.%.*s", (int)(name - path), path, LONGEST_NAME,
+              name);
+    if (strlen(name) > LONGEST_NAME)
+        io_append(shop.folder, sizeof shop.folder, "%016" PRIx64, text_hash(name));
+    io_append(shop.folder, sizeof shop.folder, ".part");
+    return shop;
+}
+
+file_name workshop_file(const workshop *shop, const char *name) {
+    file_name path;
+    snprintf(path.text, sizeof path.text, "%s/%s", shop->folder, name);
+    return path;
+}
+
+/* A file system without locks lets everyone in. */
+static bool take_lock(const workshop *shop, short kind) {
+    return fcntl(shop->lock, F_OFD_SETLK, &(struct flock){.l_type = kind}) == 0 ||
+           (errno != EAGAIN && errno != EACCES);
+}
+
+/* A job that ends removes the file that others are waiting for. */
+static bool lock_is_current(const workshop *shop) {
+    struct stat held, named;
+    return fstat(shop->lock, &held) == 0 &&
+           stat(workshop_file(shop, LOCK_NAME).text, &named) == 0 && held.st_ino == named.st_ino;
+}
+
+tl_status workshop_claim(workshop *shop, const char *output, tl_error *error) {
+    for (int attempt = 0; attempt < LOCK_TRIES; attempt++) {
+        struct stat facts;
+        if (mkdir(shop->folder, 0777) != 0 && errno != EEXIST)
+            return IO_CANNOT_WRITE(output, errno, error);
+        if (lstat(shop->folder, &facts) == 0 && !S_ISDIR(facts.st_mode))
+            return TL_FAIL(error, TL_ERROR_FILE,
+                           "%.450s is needed as a folder to write %.450s; remove it", shop->folder,
+                           output);
+        shop->lock = open(workshop_file(shop, LOCK_NAME).text, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+        if (shop->lock < 0 && errno != ENOENT)
+            return IO_CANNOT_WRITE(output, errno, error);
+        if (shop->lock >= 0 && take_lock(shop, F_WRLCK) && lock_is_current(shop) &&
+            take_lock(shop, F_RDLCK))
+            return TL_OK;
+        workshop_leave(shop, false);
+        usleep(PAUSE_MICROSECONDS);
+    }
+    return TL_FAIL(error, TL_ERROR_FILE,
+                   "another job is writing %.900s; wait for it, or choose another name", output);
+}
+
+tl_status workshop_enter(workshop *shop, const char *output, tl_error *error) {
+    shop->lock = open(workshop_file(shop, LOCK_NAME).text, O_RDONLY | O_CLOEXEC);
+    if (shop->lock >= 0 && take_lock(shop, F_RDLCK))
+        return TL_OK;
+    return TL_FAIL(error, TL_ERROR_FILE,
+                   "cannot join rank 0 in writing %.800s: %s; the output must be on a file system "
+                   "that all ranks share",
+                   output, strerror(errno));
+}
+
+void workshop_clear(const workshop *shop) {
+    unlink(workshop_file(shop, WORKSHOP_JOB).text);
+    DIR *folder = opendir(shop->folder);
+    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+        const char *name = entry->d_name;
+        if (strcmp(name, ".") != 0 && strcmp(name, "..") != 0 && strcmp(name, LOCK_NAME) != 0)
+            io_remove_tree(workshop_file(shop, name).text);
+    }
+    if (folder)
+        closedir(folder);
+}
+
+void workshop_leave(workshop *shop, bool removes) {
+    if (shop->lock < 0)
+        return;
+    if (removes) {
+        workshop_clear(shop);
+        unlink(workshop_file(shop, LOCK_NAME).text);
+    }
+    close(shop->lock);
+    shop->lock = -1;
+    if (removes)
+        rmdir(shop->folder);
+}
