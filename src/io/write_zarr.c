@@ -17,9 +17,9 @@ static int64_t chunks_in_layer(const io_level *at) {
     return tl_ceil_div(at->rows, at->chunk[1]) * tl_ceil_div(at->columns, at->chunk[2]);
 }
 
-/* Their chunks take about as much memory as the finest layer. */
+/* Only for large frames, where their chunks take at most the memory of the finest layer. */
 static int most_threads(const io_pyramid *pyramid) {
-    return (int)tl_max(1, tl_min(MOST_THREADS, chunks_in_layer(pyramid->levels) / 2));
+    return chunks_in_layer(pyramid->levels) >= 2 * (int64_t)MOST_THREADS ? MOST_THREADS : 1;
 }
 
 /* A chunk and its compressed form. */

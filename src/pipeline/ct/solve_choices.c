@@ -41,7 +41,7 @@ static tl_status prepare_fourier(const setup *made, job *work, tl_error *error) 
                        "scan has none; leave the flag out");
     if (work->settings.device.choice != TL_DEVICE_CPU)
         job_note(work, "running on the CPU: the method fourier does not use a GPU");
-    work->settings.device = (device_setting){TL_DEVICE_CPU, 0};
+    work->settings.device = (device_setting){.choice = TL_DEVICE_CPU};
     return TL_OK;
 }
 
