@@ -5,7 +5,6 @@ project(Tomolith VERSION 0.1.0 LANGUAGES C
 option(TOMOLITH_CUDA "Build the CUDA module where nvcc is found" ON)
 option(TOMOLITH_ALLOW_SPILLS "Accept CUDA warnings, and kernels that use local memory" OFF)
 option(TOMOLITH_CLI "Build the command line and libtomolith-io, which need file-format libraries" ON)
-option(TOMOLITH_CLI "Build the command line, which needs the file-format libraries" ON)
 option(TOMOLITH_MPI "Build the command line's MPI module where MPI is found" ON)
 option(TOMOLITH_TESTS "Build the tests" OFF)
 option(TOMOLITH_WERROR "Treat C warnings as errors" OFF)
