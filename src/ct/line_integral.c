@@ -3,21 +3,111 @@
 #include "core/array.h"
 #include "core/options.h"
 #include "core/sizes.h"
+#include <string.h>
+
+/* A row goes in runs that stay in the cache, through loops that compilers vectorize. */
+enum { RUN = 512 };
+
+static void load_run(const tl_array *array, int64_t start, int64_t step, int count,
+                     float *restrict run) {
+    if (step == 1 && array->type == TL_U16) {
+        for (int i = 0; i < count; i++)
+            run[i] = ((const uint16_t *)array->data)[start + i];
+    } else if (step == 1 && array->type == TL_F32) {
+        memcpy(run, (const float *)array->data + start, count * sizeof *run);
+    } else {
+        for (int i = 0; i < count; i++)
+            run[i] = tl_element(array->data, array->type, start + i * step);
+    }
+}
+
+/* The field's own memory where its columns are adjacent; else `run`, filled. */
+static const float *field_run(const tl_array *field, int64_t row, int first, int count,
+                              float *restrict run) {
+    if (field->data && field->strides[1] == 1)
+        return (const float *)field->data + row * field->strides[0] + first;
+    if (field->data && field->strides[1]) {
+        load_run(field, row * field->strides[0] + first * field->strides[1], field->strides[1],
+                 count, run);
+        return run;
+    }
+    const float level = field->data ? tl_level(field, row, 0) : 0;
+    for (int i = 0; i < count; i++)
+        run[i] = level;
+    return run;
+}
+
+typedef union word {
+    float real;
+    uint32_t bits;
+} word;
+
+/* To about two units in the last place; NaN unless `value` is a positive, normal number. With the
+ * value as m 2^e and m near 1, log m = 2 atanh((m - 1) / (m + 1)). */
+TL_KERNEL_INLINE float logarithm(float value) {
+    const uint32_t root_half = 0x3F3504F3, one = 0x3F800000, fraction = 0x7FFFFF;
+    const uint32_t bits = (word){value}.bits, raised = bits + (one - root_half);
+    const float m = (word){.bits = (raised & fraction) + root_half}.real;
+    const float s = (m - 1) / (m + 1), z = s * s;
+    const float rest = (2.0F / 3 + z * (2.0F / 5)) + z * z * (2.0F / 7 + z * (2.0F / 9));
+    word result = {(float)((int32_t)(raised >> 23) - 127) * (float)M_LN2 + (2 * s + s * z * rest)};
+    result.bits |= -(uint32_t)(bits - (fraction + 1) >= 0x7F000000);
+    return result.real;
+}
+
+/* False if some of the run are not finite; tl_line_integral() has the last word on those. */
+static bool fill_run(const tl_ct_samples *samples, int64_t view, int64_t row, int first, int count,
+                     float *restrict run) {
+    const int64_t *strides = samples->projections.strides;
+    load_run(&samples->projections, view * strides[0] + row * strides[1] + first * strides[2],
+             strides[2], count, run);
+    if (samples->flat.data) {
+        float levels[2][RUN];
+        const float *flat = field_run(&samples->flat, row, first, count, levels[0]);
+        const float *dark = field_run(&samples->dark, row, first, count, levels[1]);
+        /* A flat at or below the dark makes a ratio of 0, or NaN. */
+        for (int i = 0; i < count; i++) {
+            word open = {flat[i] - dark[i]};
+            open.bits &= (open.bits >> 31) - 1;
+            run[i] = open.real / (run[i] - dark[i]);
+        }
+        for (int i = 0; i < count; i++)
+            run[i] = logarithm(run[i]);
+    }
+    bool hardens = false;
+    for (int power = 0; power < TL_COUNT(samples->hardening); power++)
+        hardens |= samples->hardening[power] != (float)(power == 1);
+    for (int i = 0; hardens && i < count; i++)
+        run[i] = tl_hardened(samples, run[i]);
+    int good = 0;
+    for (int i = 0; i < count; i++)
+        good += tl_is_good(run[i]);
+    return good == count;
+}
 
 int tl_row_of_integrals(const tl_ct_samples *samples, int64_t view, int64_t row, float *out,
                         int64_t step) {
-    const tl_ct_samples local = *samples; /* so that stores to `out` force no reloads */
-    const int columns = (int)local.projections.shape[2];
+    const int columns = (int)samples->projections.shape[2];
     int repaired = 0;
-    for (int column = 0; column < columns;) {
-        const float integral = tl_line_integral(&local, view, row, column);
-        if (tl_is_good(integral)) {
-            out[step * column++] = integral;
-            continue;
+    tl_gap gap = {0};
+    for (int first = 0; first < columns; first += RUN) {
+        const int count = (int)tl_min(RUN, columns - first);
+        float run[RUN];
+        const bool is_good = fill_run(samples, view, row, first, count, run);
+        for (int i = 0, column = first; !is_good && i < count; i++, column++) {
+            if (tl_is_good(run[i]))
+                continue;
+            if (column >= gap.end) {
+                run[i] = tl_line_integral(samples, view, row, column);
+                if (tl_is_good(run[i]))
+                    continue;
+                gap = tl_find_gap(samples, view, row, column);
+            }
+            run[i] = tl_gap_value(&gap, column);
+            repaired++;
         }
-        const tl_gap gap = tl_find_gap(&local, view, row, column);
-        for (; column < gap.end; column++, repaired++)
-            out[step * column] = tl_gap_value(&gap, column);
+        for (int i = 0; i < count; i++)
+            out[step * (first + i)] = run[i];
     }
     return repaired;
 }
