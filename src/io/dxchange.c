@@ -164,6 +164,10 @@ tl_status io_open_dxchange(hid_t root, const io_source *source, io_file *file, t
     TL_TRY(open_references(root, DXCHANGE_FLATS, sinograms, file, &file->flats, error));
     TL_TRY(open_references(root, DXCHANGE_DARKS, sinograms, file, &file->darks, error));
     read_pixel_size(root, file);
+    hdf5_read_beam(root, "/measurement/instrument", (const char *[]){"monochromator/energy", NULL},
+                   (const char *[]){"sample/detector_distance", "detector/distance",
+                                    "camera_motor_stack/setup/camera_distance", NULL},
+                   file);
     TL_TRY(read_vectors(root, file, error));
     const bool views_are_rows = sinograms || file->data->ndim < 3;
     return read_angles(root, source->hints.angle_dataset,

@@ -3,6 +3,7 @@
 #include "io/nexus.h"
 #include <limits.h>
 #include <string.h>
+#include <unistd.h>
 
 typedef struct survey {
     hdf5_contents *contents;
@@ -140,6 +141,17 @@ tl_status hdf5_open_file(const char *path, hid_t *root, tl_error *error) {
                    "%s is a truncated, damaged or locked HDF5 file (%s); close the program that "
                    "writes it, or copy it again",
                    path, hdf5_cause(cause));
+}
+
+tl_status hdf5_check_linked_file(const char *path, const char *linked, tl_error *error) {
+    char beside[2 * PATH_MAX] = "";
+    hid_t root = H5I_INVALID_HID;
+    io_append(beside, sizeof beside, "%.*s%s", *linked == '/' ? 0 : io_folder_length(path), path,
+              linked);
+    if (strcmp(linked, ".") != 0 && access(beside, F_OK) == 0)
+        TL_TRY(hdf5_open_file(beside, &root, error));
+    hdf5_release(root);
+    return TL_OK;
 }
 
 tl_status io_open_hdf5(const io_source *source, io_file *file, tl_error *error) {

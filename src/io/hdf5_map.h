@@ -42,6 +42,8 @@ typedef struct hdf5_map {
 bool hdf5_map_new(hid_t dataset, const io_stack *stack, hdf5_map *map);
 void hdf5_map_release(hdf5_map *map);
 
+bool hdf5_map_lacks(const hdf5_map *map, int64_t frame);
+
 tl_status hdf5_map_read(const hdf5_map *map, io_range frames, io_range rows, char *out,
                         tl_error *error);
 

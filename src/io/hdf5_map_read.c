@@ -23,9 +23,19 @@ static hdf5_frame locate(const hdf5_map *map, io_range frames, int64_t i) {
     return frame;
 }
 
+bool hdf5_map_lacks(const hdf5_map *map, int64_t frame) {
+    const hdf5_frame found = locate(map, io_span(frame, 1), 0);
+    const int64_t in_layer = found.store->counts[1] * found.store->counts[2];
+    bool lacks = found.index < 0;
+    for (int64_t i = 0; i < in_layer && !lacks; i++)
+        lacks = !found.store->chunks[found.index / found.store->chunk[0] * in_layer + i].bytes;
+    return lacks;
+}
+
 static void fill(const hdf5_store *store, int64_t size, int64_t count, char *out) {
-    for (int64_t i = 0; i < count; i++)
-        memcpy(out + i * size, store->fill, size);
+    memcpy(out, store->fill, size);
+    for (int64_t done = 1; done < count; done *= 2)
+        memcpy(out + done * size, out, tl_min(done, count - done) * size);
 }
 
 /* A shuffled chunk has the first bytes of all its elements, then the second, `plane` later. */

@@ -80,6 +80,8 @@ tl_status hdf5_open_object(hid_t root, const char *path, const char *name, hid_t
     hdf5_cause(cause);
     const char *target = linked_file(root, name, value);
     if (target)
+        TL_TRY(hdf5_check_linked_file(path, target, error));
+    if (target)
         return TL_FAIL(error, TL_ERROR_FILE,
                        "%s: %s is a link into %s, which is missing or lacks it; put that file "
                        "beside this one",
@@ -163,7 +165,11 @@ static char *take_text(hid_t id) {
 }
 
 char *hdf5_attribute(hid_t root, const char *name, const char *attribute) {
-    return take_text(H5Aopen_by_name(root, name, attribute, H5P_DEFAULT, H5P_DEFAULT));
+    /* H5Aopen_by_name() fails behind an external link. */
+    const hid_t object = H5Oopen(root, name, H5P_DEFAULT);
+    char *text = take_text(H5Aopen(object, attribute, H5P_DEFAULT));
+    hdf5_release(object);
+    return text;
 }
 
 const char *hdf5_short_attribute(hid_t root, const char *name, const char *attribute,

@@ -54,6 +54,9 @@ bool hdf5_is_nxtomo(hid_t root, const char *name);
 
 tl_status hdf5_open_file(const char *path, hid_t *root, tl_error *error);
 
+/* Says why a file that `path` links to does not open, if it is there. */
+tl_status hdf5_check_linked_file(const char *path, const char *linked, tl_error *error);
+
 typedef struct hdf5_contents {
     io_catalog catalog;
     json_t *nxtomo_entries, *image_keys; /* the caller's arrays for such names, or NULL */
@@ -85,10 +88,19 @@ typedef struct hdf5_request {
     bool rows_first; /* stored [row][frame][column] */
     bool optional;   /* a dataset that is empty or was never written yields no stack */
     bool takes_complex;
+    bool drops_unwritten; /* the caller asks hdf5_is_unwritten() about each frame */
 } hdf5_request;
 
 tl_status hdf5_open_stack(hid_t root, const char *path, hdf5_request request, io_file *file,
                           io_stack **stack, tl_error *error);
+
+/* Of a stack from hdf5_open_stack(): whether some of a frame is known to be only the fill value. */
+bool hdf5_is_unwritten(const io_stack *stack, int64_t frame);
+
+/* Puts the beam's energy and the distance from object to detector among the file's settings, each
+ * from the first of its members of `group` that is plausible. The lists end with NULL. */
+void hdf5_read_beam(hid_t root, const char *group, const char *const *energies,
+                    const char *const *distances, io_file *file);
 
 /* The attribute of a dataset in which Fiji and ilastik keep the voxel size. */
 #define HDF5_SPACING "element_size_um"

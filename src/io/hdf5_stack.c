@@ -57,6 +57,11 @@ static tl_status read_dataset(io_stack *stack, io_range frames, io_range rows, v
     return TL_OK;
 }
 
+bool hdf5_is_unwritten(const io_stack *stack, int64_t frame) {
+    const hdf5_map *map = &((const dataset_stack *)stack)->map;
+    return map->stores && hdf5_map_lacks(map, frame);
+}
+
 static void close_dataset(io_stack *stack) {
     hdf5_prepare();
     hdf5_release(((dataset_stack *)stack)->dataset);
@@ -133,7 +138,7 @@ tl_status hdf5_open_stack(hid_t root, const char *path, hdf5_request request, io
         return TL_FAIL(error, TL_ERROR_DATA,
                        "%s: %s has a shape, but its values were never written" IO_COPY_AGAIN, path,
                        request.name);
-    if (storage.written < 1)
+    if (storage.written < 1 && !(request.drops_unwritten && storage.is_mapped))
         io_note(file, "only %d%% of %s in %s was written; the rest reads as its fill value",
                 (int)(100 * storage.written), request.name, path);
     if (stack == &file->data)

@@ -3,9 +3,11 @@
 #include <limits.h>
 #include <math.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
     MAX_NESTING = 8,
+    OTHER_FILES = 128,      /* that a job may hold open: drivers, MPI, outputs */
     CACHE_BYTES = 4 << 20,  /* HDF5's caches of chunks and metadata, and its conversion buffer */
     SELECTION_BYTES = 4096, /* its record of each chunk that one read touches */
 };
@@ -120,6 +122,8 @@ static tl_status check_source(hid_t dataset, hid_t properties, size_t index, con
         return TL_OK;
     tl_status status;
     hdf5_storage stored = {.is_mapped = storage->is_mapped};
+    if (part < 0)
+        TL_STEP(hdf5_check_linked_file(path, source, error));
     if (part < 0 || depth == MAX_NESTING)
         TL_STEP(TL_FAIL(error, TL_ERROR_FILE,
                         "%s takes its data from %s in %s, which is missing or unreadable; put that "
@@ -140,6 +144,24 @@ done:
     return status;
 }
 
+/* HDF5 keeps every source open, and fills in for those that it cannot open. */
+static tl_status check_file_count(hid_t properties, size_t sources, const char *path,
+                                  tl_error *error) {
+    json_t *files = json_object();
+    for (size_t i = 0; i < sources; i++) {
+        char file[PATH_MAX] = "";
+        H5Pget_virtual_filename(properties, i, file, sizeof file);
+        json_object_set_new_nocheck(files, file, json_true());
+    }
+    const long count = (long)json_object_size(files), needed = count + OTHER_FILES;
+    json_decref(files);
+    if (needed <= sysconf(_SC_OPEN_MAX))
+        return TL_OK;
+    return TL_FAIL(error, TL_ERROR_FILE,
+                   "%s takes its data from %ld files, more than may be open; run ulimit -n %ld",
+                   path, count, needed);
+}
+
 static tl_status check_nested(hid_t dataset, const char *path, const char *name, int depth,
                               hdf5_storage *storage, tl_error *error) {
     tl_status status = TL_OK;
@@ -154,6 +176,8 @@ static tl_status check_nested(hid_t dataset, const char *path, const char *name,
     } else if (layout == H5D_VIRTUAL) {
         size_t sources = 0;
         H5Pget_virtual_count(properties, &sources);
+        if (!storage->is_mapped)
+            TL_STEP(check_file_count(properties, sources, path, error));
         storage->written = (double)sources; /* less what each source lacks */
         for (size_t i = 0; i < sources; i++)
             TL_STEP(check_source(dataset, properties, i, path, depth, storage, error));

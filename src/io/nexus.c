@@ -79,6 +79,18 @@ static tl_status spread_angles(frame_lists *lists, int64_t frames, tl_error *err
     return TL_OK;
 }
 
+static void drop_unwritten(frame_lists *lists, io_file *file) {
+    int64_t dropped = 0;
+    for (int64_t frame = 0; frame < tl_min(file->recorded->frames, lists->keys.count); frame++)
+        if (lists->keys.values[frame] != INVALID && hdf5_is_unwritten(file->recorded, frame)) {
+            lists->keys.values[frame] = INVALID;
+            dropped++;
+        }
+    if (dropped)
+        io_say(file->warnings, "%" PRId64 " frames of %s were never written, and are left out",
+               dropped, file->recorded->path);
+}
+
 /* A stopped scan leaves arrays of unequal lengths, or frames of zeros where room was set aside. */
 static tl_status find_end(frame_lists *lists, io_file *file, tl_error *error) {
     io_stack *frames = file->recorded;
@@ -92,14 +104,19 @@ static tl_status find_end(frame_lists *lists, io_file *file, tl_error *error) {
                " keys, as if the scan was stopped; they are matched from the first",
                frames->path, frames->frames, angles, keys);
     bool has_values = false;
+    int64_t blank = 0, darks = 0;
     for (lists->used = keyed; lists->used > 0; lists->used--) {
+        const double key = lists->keys.values[lists->used - 1];
+        if (key == INVALID)
+            continue;
         TL_TRY(io_find_nonzero(frames, io_span(lists->used - 1, 1), &has_values, error));
         if (has_values)
             break;
+        blank++;
+        darks += key == DARK;
     }
     /* The darks of a detector that counts photons are zero by right. */
-    const int64_t blank = keyed - lists->used;
-    if (blank > count_keys(lists, keyed, DARK) - count_keys(lists, lists->used, DARK))
+    if (blank > darks)
         io_say(file->warnings,
                "the last %" PRId64
                " frames of %s are all zero, as if the scan was stopped; they are left out",
@@ -186,7 +203,8 @@ tl_status nexus_open(hid_t root, const io_source *source, const nexus_layout *la
     frame_lists lists = {0};
     const char *path = source->path;
     file->format = *layout->entry ? "NXtomo" : "NeXus";
-    TL_TRY(hdf5_open_stack(root, path, (hdf5_request){.name = layout->frames}, file,
+    TL_TRY(hdf5_open_stack(root, path,
+                           (hdf5_request){.name = layout->frames, .drops_unwritten = true}, file,
                            &file->recorded, error));
     if (file->recorded->ndim != 3)
         return TL_FAIL(error, TL_ERROR_DATA,
@@ -198,13 +216,14 @@ tl_status nexus_open(hid_t root, const io_source *source, const nexus_layout *la
     else if (source->hints.is_scan && !source->hints.has_angles)
         io_say(file->warnings, "found no angles in %s; name them with --angle-dataset", path);
     TL_STEP(spread_angles(&lists, file->recorded->frames, error));
+    drop_unwritten(&lists, file);
     TL_STEP(find_end(&lists, file, error));
     drop_views_without_angle(&lists, file);
     TL_STEP(sort_frames(source, layout, &lists, file, error));
     if (lists.angles.values && count_keys(&lists, lists.used, PROJECTION))
         take_angles(root, layout, &lists, file);
     if (*layout->entry)
-        nexus_read_pixel_size(root, layout->entry, file);
+        nexus_read_settings(root, layout->entry, file);
 done:
     free(lists.keys.values);
     free(lists.angles.values);

@@ -30,7 +30,8 @@ tl_status nexus_load(hid_t root, const char *path, const char *name, io_file *fi
 /* Turns the file's angles, which are as the dataset `name` stores them, into radians. */
 void nexus_convert_angles(hid_t root, const char *name, io_file *file);
 
-void nexus_read_pixel_size(hid_t root, const char *entry, io_file *file);
+/* The pixel size, the energy and the distance. */
+void nexus_read_settings(hid_t root, const char *entry, io_file *file);
 
 /* Puts `group`/`member` into `name`, and says whether the file has that link. */
 bool nexus_member(hid_t root, const char *group, const char *member, char name[PATH_MAX]);

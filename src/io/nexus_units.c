@@ -1,6 +1,8 @@
-/* The angles and pixel size of a NeXus scan, whose units may be missing or wrong. */
+/* The angles, pixel size, energy and distance of a NeXus scan, whose units may be missing or wrong.
+ */
 #include "io/nexus.h"
 #include <math.h>
+#include <strings.h>
 
 /* No detector's pixel lies outside these, even as seen through a microscope. */
 #define LEAST_PIXEL_MM 1e-7
@@ -53,7 +55,7 @@ static double pixel_mm(hid_t root, const char *name) {
     return length_mm >= LEAST_PIXEL_MM && length_mm <= MOST_PIXEL_MM ? length_mm : 0;
 }
 
-void nexus_read_pixel_size(hid_t root, const char *entry, io_file *file) {
+static void read_pixel_size(hid_t root, const char *entry, io_file *file) {
     /* The size at the sample includes the optics, so the detector's cannot stand in for it. */
     static const char *const places[][2] = {
         {"sample/x_pixel_size", "sample/y_pixel_size"},
@@ -71,4 +73,50 @@ void nexus_read_pixel_size(hid_t root, const char *entry, io_file *file) {
                     across, file->data->path);
         return;
     }
+}
+
+/* 0 unless the dataset is a number with a unit of X-ray energies. */
+static double energy_kev(hid_t root, const char *name) {
+    static const struct {
+        const char *name;
+        double kev;
+    } units[] = {{"keV", 1},
+                 {"kiloelectron_volt", 1},
+                 {"eV", 1e-3},
+                 {"electron_volt", 1e-3},
+                 {"J", 6.241509074e15}};
+    char unit[HDF5_TEXT];
+    double value;
+    hdf5_unit(root, name, unit);
+    for (int i = 0; i < TL_COUNT(units); i++)
+        if (strcasecmp(unit, units[i].name) == 0 && hdf5_scalar(root, name, &value))
+            return value * units[i].kev;
+    return 0;
+}
+
+static void state_first(hid_t root, const char *group, const char *const *members,
+                        double (*measure)(hid_t, const char *), const double limits[2],
+                        const char *key, io_file *file) {
+    for (char name[PATH_MAX]; *members && !json_object_get(file->settings, key); members++) {
+        const double value = nexus_member(root, group, *members, name) ? measure(root, name) : 0;
+        if (value >= limits[0] && value <= limits[1])
+            json_object_set_new(file->settings, key, json_sprintf("%.7g", value));
+    }
+}
+
+void hdf5_read_beam(hid_t root, const char *group, const char *const *energies,
+                    const char *const *distances, io_file *file) {
+    state_first(root, group, energies, energy_kev, (double[]){0.1, 1000}, "energy", file);
+    state_first(root, group, distances, hdf5_length_mm, (double[]){0.01, 3e5}, "distance", file);
+}
+
+void nexus_read_settings(hid_t root, const char *entry, io_file *file) {
+    static const char *const energies[] = {"instrument/beam/incident_energy",
+                                           "beam/incident_energy", "sample/beam/incident_energy",
+                                           "instrument/monochromator/energy", NULL};
+    /* The first allows for the beam's divergence, as the pixel size at the sample does. */
+    static const char *const distances[] = {"sample/propagation_distance",
+                                            "instrument/detector/distance", NULL};
+    read_pixel_size(root, entry, file);
+    hdf5_read_beam(root, entry, energies, distances, file);
 }

@@ -128,11 +128,12 @@ double io_unit_mm(const char *unit) {
         double mm;
     } units[] = {
         {" m meter meters metre metres ", 1e3},
-        {" cm ", 10},
+        {" cm centimeter centimeters centimetre centimetres ", 10},
         {" mm millimeter millimeters millimetre millimetres ", 1},
-        {" um \xC2\xB5m \xCE\xBCm \\u00B5m micron microns micrometer micrometers micrometre ",
+        {" um \xC2\xB5m \xCE\xBCm \\u00B5m micron microns micrometer micrometers micrometre "
+         "micrometres ",
          1e-3},
-        {" nm nanometer nanometers nanometre ", 1e-6}};
+        {" nm nanometer nanometers nanometre nanometres ", 1e-6}};
     char word[64];
     snprintf(word, sizeof word, " %.*s ", (int)strcspn(unit, "\n"), unit);
     for (int i = 0; i < TL_COUNT(units); i++)

@@ -5,7 +5,7 @@ import shutil
 import h5py
 import numpy as np
 import pytest
-from io_support import check_reads, noise, read, real_scan, refusal
+from io_support import Refused, check_reads, noise, read, real_scan, refusal, truncate
 from pytest import approx
 
 KEYS = np.array([2, 2, 1, 1, 0, 0, 0, 3, 0, 1, 0, 0, 0, 0, 0, 1, 2])
@@ -110,6 +110,28 @@ def test_pixel_size(tmp_path, members, pixel):
         assert reply["settings"] == {} and "x_pixel_size" in reply["notes"]
 
 
+@pytest.mark.parametrize(
+    ("energy", "distance", "settings"),
+    [
+        ((19000, "eV"), (0.25, "m"), {"energy": "19", "distance": "250"}),
+        (([53.5], "keV"), (80, "millimetres"), {"energy": "53.5", "distance": "80"}),
+        ((3, "GeV"), (np.nan, "mm"), {}),
+        ((19000, "keV"), (-5, "mm"), {}),
+        ((19, ""), ("text", "mm"), {}),
+    ],
+)
+def test_energy_and_distance(tmp_path, energy, distance, settings):
+    stated = {"instrument/monochromator/energy": energy, DETECTOR + "distance": distance}
+    members = {name: (value, {"units": unit}) for name, (value, unit) in stated.items()}
+    with h5py.File(tmp_path / "master.nxs", "w") as file:
+        file["entry"] = h5py.ExternalLink(save(tmp_path / "a.nxs", members).name, "entry")
+    with h5py.File(tmp_path / "dxchange.h5", "w") as file:
+        file["exchange/data"] = FRAMES
+        file["measurement"] = h5py.ExternalLink("a.nxs", "entry")
+    for name in ("a.nxs", "master.nxs", "dxchange.h5"):
+        assert read(tmp_path / name)["settings"] == settings
+
+
 def test_several_entries(tmp_path):
     path = save(tmp_path / "a.nxs", {DATA: FRAMES[::-1]}, "one")
     save(path, entry="two/tomo")
@@ -173,6 +195,28 @@ def test_virtual_source_cut_short(tmp_path):
     with h5py.File(tmp_path / "raw/b.h5", "w") as file:
         file.create_dataset("frames", FRAMES[:5].shape, "u2")
     assert "only 50%" in read(path)["notes"]
+
+
+def test_frames_that_were_never_written(tmp_path):
+    with h5py.File(tmp_path / "b.h5", "w") as file:
+        frames = file.create_dataset("frames", (13, 6, 20), "u2", chunks=(1, 6, 20))
+        frames[:5], frames[6:] = FRAMES[:5], FRAMES[6:13]
+    layout = h5py.VirtualLayout(FRAMES.shape, FRAMES.dtype)
+    layout[:13] = h5py.VirtualSource("b.h5", "frames", (13, 6, 20))
+    with h5py.File(save(tmp_path / "a.nxs", {DATA: None}), "a") as file:
+        file.create_virtual_dataset("entry/" + DATA, layout, fillvalue=65535)
+    keys = until(13)
+    keys[5] = 3
+    check_scan(tmp_path / "a.nxs", keys)
+
+
+def test_linked_file_that_is_there_but_does_not_open(tmp_path):
+    linked = save(tmp_path / "b.nxs", {DATA: h5py.ExternalLink("raw/c.h5", "frames")})
+    virtual = save_virtual(tmp_path)
+    truncate(tmp_path / "raw/c.h5")
+    for path in (linked, virtual):
+        with pytest.raises(Refused, match=r"raw/c\.h5 is a truncated, damaged or locked"):
+            read(path)
 
 
 def test_unlimited_virtual_frames(tmp_path):

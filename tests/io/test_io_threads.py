@@ -1,6 +1,7 @@
 """Reading one stack from several threads at once."""
 
 import resource
+from functools import partial
 
 import h5py
 import numcodecs
@@ -99,9 +100,11 @@ def test_more_sources_than_may_be_open(tmp_path):
         (i, save(tmp_path / f"{i}.h5", frame), frame.shape, ...) for i, frame in enumerate(values)
     ]
     path = join(tmp_path / "a.h5", parts, values.shape)
-    check_threads(
-        path, values, before=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (160,) * 2)
-    )
+    few = partial(resource.setrlimit, resource.RLIMIT_NOFILE, (160, 160))
+    check_threads(path, values, before=few)
+    (tmp_path / "0.h5").unlink()
+    save(tmp_path / "0.h5", values[0], fletcher32=True)
+    assert "ulimit -n" in refusal(path, before=few)
 
 
 @pytest.mark.parametrize(
