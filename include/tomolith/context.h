@@ -45,11 +45,6 @@ TL_API const tl_device_info *tl_context_device(const tl_context *context);
 /* Accepts NULL. */
 TL_API void tl_context_destroy(tl_context *context);
 
-/* Host memory that the context's GPU reaches at the full speed of the bus. Freeing accepts NULL. */
-TL_API tl_status tl_pinned_allocate(const tl_context *context, int64_t bytes, void **memory,
-                                    tl_error *error);
-TL_API void tl_pinned_free(const tl_context *context, void *memory);
-
 /* Told how much is done, from 0 to 1, on the calling thread. Nonzero cancels the call. */
 typedef int (*tl_progress_fn)(void *user, double fraction);
 
@@ -59,6 +54,7 @@ typedef struct tl_call {
     void *stream; /* the cudaStream_t that orders work on device arrays */
     tl_progress_fn progress;
     void *user;
+    int waits; /* return when the result is complete, even if all arrays are on the device */
 } tl_call;
 
 static inline tl_call tl_call_default(void) {

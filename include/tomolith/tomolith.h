@@ -15,6 +15,7 @@
 #include <tomolith/fbp.h>
 #include <tomolith/fdk.h>
 #include <tomolith/gather.h>
+#include <tomolith/memory.h>
 #include <tomolith/oct.h>
 #include <tomolith/oct_calibration.h>
 #include <tomolith/oct_stream.h>

@@ -2,7 +2,8 @@
 file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS *.c ../pipeline/*.c)
 list(REMOVE_ITEM command_sources ${CMAKE_CURRENT_SOURCE_DIR}/main.c)
 add_library(tomolith_commands STATIC ${command_sources})
-target_link_libraries(tomolith_commands PUBLIC tomolith_io tomolith_settings m)
+target_link_libraries(tomolith_commands PUBLIC tomolith_io tomolith_settings OpenMP::OpenMP_C
+                      Threads::Threads m)
 # The table of options leaves out the fields that an option does not need.
 set_source_files_properties(options.c PROPERTIES COMPILE_OPTIONS -Wno-missing-field-initializers)
 

@@ -18,6 +18,7 @@ static tl_status run(invocation *call, tl_error *error) {
     if (made.geometry.vectors)
         TL_STEP(TL_FAIL(error, TL_ERROR_ARGUMENT,
                         "vectors place the axis themselves, so there is none to find"));
+    TL_STEP(scan_start_reading(&input, SURVEYED_ROWS, work, error));
     TL_STEP(survey_scan(&input, &made, work, !set->output && !set->center.numbers.count, error));
     if (set->output)
         TL_STEP(draw_trial_sheet(&input, &made, work, error));

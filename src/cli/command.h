@@ -4,6 +4,7 @@
 
 #include "cli/options.h"
 #include "pipeline/ct/setup.h"
+#include "pipeline/output_names.h"
 
 #include <limits.h>
 
@@ -31,9 +32,20 @@ struct invocation {
     json_t *given;               /* the options that are set so far, as keys */
     json_t *config;              /* holds the text that settings point to */
     char derived_path[PATH_MAX]; /* a default that settings point to */
+    output_names names;          /* likewise */
     double started;
     bool has_results; /* they are shown even though the command fails */
 };
+
+/* Gives the call's job an empty record, and starts its clock. Closing also releases `given`. */
+void record_open(invocation *call);
+void record_close(const invocation *call);
+
+/* The notes and warnings, each after `subject` unless that is NULL. */
+void record_say_remarks(const invocation *call, const char *subject);
+
+/* What --json prints, as a new object. */
+json_t *record_summary(invocation *call);
 
 /* Reads the flags, and then the --config file for the options that they leave unset. */
 tl_status read_arguments(invocation *call, int count, char **arguments, tl_error *error);

@@ -1,11 +1,15 @@
 /* tomolith ct */
-#include "cli/command.h"
+#include "cli/batch.h"
 #include "cli/terminal.h"
 #include "core/sizes.h"
 #include "io/words.h"
+#include "pipeline/ct/method.h"
 #include "pipeline/ct/reconstruct.h"
-#include "pipeline/ct/solve.h"
 #include <inttypes.h>
+
+static json_int_t counted(const job *work, const char *key) {
+    return json_integer_value(json_object_get(work->results, key));
+}
 
 static void say_method(const job *work) {
     const settings *set = &work->settings;
@@ -18,36 +22,69 @@ static void say_method(const job *work) {
         set->start == START_FBP ? "fbp" : "zero", set->nonnegative ? ", nonnegative" : "");
     say(stderr, "residual  %.3g after %" JSON_INTEGER_FORMAT " iterations, stopped by --%s",
         json_number_value(json_object_get(work->results, "residual")),
-        json_integer_value(json_object_get(work->results, "iterations-done")),
+        counted(work, "iterations-done"),
         json_string_value(json_object_get(work->results, "stopped-by")));
+}
+
+static void say_corrections(const job *work, const scan *input) {
+    const settings *set = &work->settings;
+    char text[256] = "";
+    say(stderr, "repaired  %" JSON_INTEGER_FORMAT " bad samples", counted(work, "repaired"));
+    if (input->series.count > 1)
+        io_append(text, sizeof text, ", flats from %" PRId64 " times", input->series.count);
+    if (set->zingers)
+        io_append(text, sizeof text, ", %" JSON_INTEGER_FORMAT " zingers",
+                  counted(work, "zingers-replaced"));
+    if (set->rings)
+        io_append(text, sizeof text,
+                  ", rings (%" JSON_INTEGER_FORMAT " dead and %" JSON_INTEGER_FORMAT
+                  " large stripes)",
+                  counted(work, "dead-stripes"), counted(work, "large-stripes"));
+    if (!isnan(set->paganin))
+        io_append(text, sizeof text, ", phase (delta/beta %g, %g keV, %g mm)", set->paganin,
+                  set->energy, set->distance);
+    if (*text)
+        say(stderr, "corrected %s", text + 2);
+}
+
+static void say_slabs(const job *work) {
+    const char *decoded = json_string_value(json_object_get(work->results, "decoded-to"));
+    const char *plan = json_string_value(json_object_get(work->results, "plan"));
+    char text[128] = "";
+    if (decoded)
+        io_append(text, sizeof text, ", decoded once to %s", decoded);
+    if (strcmp(plan, "new") != 0)
+        io_append(text, sizeof text, ", plan %s", plan);
+    say(stderr,
+        "slabs     %" JSON_INTEGER_FORMAT " of up to %" JSON_INTEGER_FORMAT
+        " slices%s; bottleneck: %s",
+        counted(work, "slabs"), counted(work, "batch"), text,
+        json_string_value(json_object_get(work->results, "bottleneck")));
 }
 
 static void summarize(const job *work, const scan *input, const setup *made) {
     say_scan(stderr, work, input);
-    say(stderr, "repaired  %" JSON_INTEGER_FORMAT " bad samples",
-        json_integer_value(json_object_get(work->results, "repaired")));
+    say_corrections(work, input);
     say_setup(stderr, work, made);
     if (work->settings.method == METHOD_FOURIER)
         say(stderr, "method    fourier");
     else if (work->settings.method != METHOD_FBP)
         say_method(work);
+    say_slabs(work);
     say_outcome(stderr, work);
 }
 
-static tl_status run(invocation *call, tl_error *error) {
-    if (!call->work.settings.output)
-        return TL_FAIL(error, TL_ERROR_ARGUMENT, "name the output with -o, as in -o volume.tif");
+static tl_status run_scan(invocation *call, void *shop, tl_error *error) {
     const settings asked = call->work.settings;
     tl_status status;
     scan input;
     setup made = {0};
+    bool was_complete;
     TL_STEP(open_input(call, &input, error));
     TL_STEP(prepare_input(call, &input, &made, error));
     TL_STEP(choose_method(&asked, &made, &call->work, error));
-    TL_STEP(is_analytic(call->work.settings.method)
-                ? reconstruct_scan(&input, &made, &call->work, error)
-                : solve_scan(&input, &made, &call->work, error));
-    if (!call->work.settings.quiet)
+    TL_STEP(reconstruct_scan(shop, &input, &made, &call->work, &was_complete, error));
+    if (!call->work.settings.quiet && !was_complete)
         summarize(&call->work, &input, &made);
 done:
     free(made.angles_rad);
@@ -55,21 +92,32 @@ done:
     return status;
 }
 
+static tl_status run(invocation *call, tl_error *error) {
+    if (!call->work.settings.output)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT, "name the output with -o, as in -o volume.tif");
+    workshop shop = {0};
+    const tl_status status = run_batch(call, run_scan, &shop, error);
+    workshop_close(&shop);
+    return status;
+}
+
 const command ct_command = {
     "ct",
     CT,
-    "INPUT -o OUTPUT",
+    "INPUT... -o OUTPUT",
     1,
-    1,
+    INT_MAX,
     .purpose = "reconstruct a scan",
     .about = "Reconstructs a parallel-beam, fan-beam or cone-beam scan, in 1/mm, by filtered\n"
              "back-projection, by Fourier gridding or by iteration.\n"
              "INPUT is DXchange or NXtomo HDF5, a TIFF stack, a folder of TIFFs or PNGs, .npy, "
              ".mat or raw,\n"
              "or a Nikon .xtekct or Bruker .log beside its projections.\n"
-             "A 2D input is one sinogram. Ranges are 0-based and exclude their end.",
+             "A 2D input is one sinogram. Ranges are 0-based and exclude their end.\n"
+             "With several inputs, {name} and {folder} in OUTPUT stand for those of each.",
     .examples =
         "  tomolith ct scan.h5 -o volume.tif\n"
+        "  tomolith ct scans/*.nxs --rings --resume -o 'volumes/{name}.h5'\n"
         "  tomolith ct scan.xtekct --bin 2 -o volume.tif\n"
         "  tomolith ct scan.h5 --views ::10 --method tv -o volume.tif\n"
         "  tomolith ct tiffs/ --flats flat.tif --darks dark.tif --angles angles.txt -o volume.h5\n"

@@ -2,7 +2,6 @@
 #include "cli/command.h"
 #include "cli/share/share.h"
 #include "cli/terminal.h"
-#include "core/clock.h"
 #include "core/sizes.h"
 #include <signal.h>
 
@@ -28,33 +27,11 @@ static void print_overview(FILE *stream) {
         "Exit status: 0 done, 1 failed, 2 wrong usage.\n");
 }
 
-static json_t *describe(const job *work) {
-    const invocation *call = work->owner;
-    json_t *described = json_object();
-    for (const cli_option *which = all_options; which->name; which++)
-        if (which->commands & call->command->bit && which->kind != HEADING && !which->is_unlisted)
-            json_object_set_new(described, which->name, option_value(which, &work->settings));
-    return described;
-}
-
-static void say_each(const char *label, const json_t *sentences) {
-    for (size_t i = 0; i < json_array_size(sentences); i++)
-        say(stderr, "%s%s", label, json_string_value(json_array_get(sentences, i)));
-}
-
 static void report(invocation *call) {
-    job *work = &call->work;
-    if (!work->settings.quiet)
-        say_each("note: ", work->notes);
-    say_each("warning: ", work->warnings);
-    if (!work->settings.json)
+    record_say_remarks(call, NULL);
+    if (!call->work.settings.json)
         return;
-    json_t *summary = describe(work);
-    job_add_seconds(work, "total", tl_seconds() - call->started);
-    json_object_update(summary, work->results);
-    json_object_update_new(summary, json_pack("{ss sO sO sO}", "version", tl_version(), "seconds",
-                                              work->seconds, "notes", work->notes, "warnings",
-                                              work->warnings));
+    json_t *summary = record_summary(call);
     json_dumpf(summary, stdout, JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15));
     putchar('\n');
     json_decref(summary);
@@ -112,17 +89,9 @@ static tl_status run(invocation *call, int count, char **arguments, tl_error *er
 }
 
 static int run_command(const command *which, int count, char **arguments) {
-    invocation call = {.work = {.notes = json_array(),
-                                .warnings = json_array(),
-                                .seconds = json_object(),
-                                .results = json_object(),
-                                .crew = {.size = 1, .local_size = 1},
-                                .progress = show_progress,
-                                .describe = describe,
-                                .owner = &call},
-                       .command = which,
-                       .given = json_object(),
-                       .started = tl_seconds()};
+    invocation call = {
+        .work.crew = {.size = 1, .local_size = 1}, .command = which, .given = json_object()};
+    record_open(&call);
     tl_error error;
     catch_interruptions();
     tl_status status = run(&call, count, arguments, &error);
@@ -130,10 +99,8 @@ static int run_command(const command *which, int count, char **arguments) {
         status = TL_FAIL(&error, TL_ERROR_FILE, "standard output could not be written");
     if (status != TL_OK)
         say_failure(&call.work, error.message);
-    json_t *const owned[] = {call.work.notes,   call.work.warnings, call.work.seconds,
-                             call.work.results, call.given,         call.config};
-    for (int i = 0; i < TL_COUNT(owned); i++)
-        json_decref(owned[i]);
+    record_close(&call);
+    json_decref(call.config);
     const int exit_status = status == TL_OK               ? EXIT_SUCCESS
                             : status == TL_ERROR_ARGUMENT ? EXIT_USAGE
                                                           : EXIT_FAILURE;

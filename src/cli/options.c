@@ -174,9 +174,8 @@ const cli_option all_options[] = {
     {CT, "energy", POSITIVE, AT(energy), "KEV", "of the beam", .from_scan = true},
     {CT, "distance", POSITIVE, AT(distance), "MM", "from the object to the detector",
      .from_scan = true},
-    {CT, "mask", SWITCH, AT(mask), NULL, "blank what lies outside the field of view"},
-    {CT, "mask-radius", POSITIVE, AT(mask_radius), "SHARE",
-     "of the field of view's, for --mask (default 1)"},
+    {CT, "mask", SWITCH, AT(mask), NULL, "blank each slice outside the circle that fits it"},
+    {CT, "mask-radius", POSITIVE, AT(mask_radius), "SHARE", "of that circle's (default 1)"},
 
     {BEAMS, "Volume", .kind = HEADING},
     {SETUPS, "size", COUNT, AT(size), "N",
@@ -349,6 +348,8 @@ const cli_option all_options[] = {
      .least = 1, .most = TL_MAX_THREADS},
     {SCANS | OCT | DENOISE | BENCH | PROJECT, "memory", BYTES, AT(memory), "SIZE",
      "the most host memory, as in 512M or 8G (default: half of it)", .least = 1},
+    {CT, "slab", COUNT, AT(slab), "N", "the most slices to work on at a time (default: up to 128)",
+     .least = 1, .most = TL_CT_MAX_SIZE, .is_unlisted = true},
 
     {ALL, "General", .kind = HEADING},
     {ALL, "config", TEXT, AT(config), "FILE",

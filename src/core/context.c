@@ -118,25 +118,9 @@ void tl_context_destroy(tl_context *context) {
     free(context);
 }
 
-tl_status tl_pinned_allocate(const tl_context *context, int64_t bytes, void **memory,
-                             tl_error *error) {
-    if (!context || !memory || bytes < 0)
-        return TL_FAIL(error, TL_ERROR_ARGUMENT,
-                       "pinned memory needs a context, a size and a place for its address");
-    const tl_backend *backend = context->device.backend;
-    int previous;
-    TL_TRY(backend->enter(&context->device, &previous, error));
-    const tl_status status = backend->allocate(TL_MEMORY_PINNED, bytes, memory, error);
-    backend->leave(previous);
-    return status;
-}
-
-void tl_pinned_free(const tl_context *context, void *memory) {
-    context->device.backend->release(TL_MEMORY_PINNED, memory);
-}
-
 tl_status tl_device_place(const tl_device *device, bool has_relay, const tl_array *const *arrays,
                           int count, const tl_call *call, tl_placement *place, tl_error *error) {
+    place->waits = call->waits;
     for (int i = 0; i < count; i++) {
         const tl_array *array = arrays[i];
         if (!array->data)

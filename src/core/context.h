@@ -16,7 +16,7 @@ static inline bool tl_device_needs_relay(const tl_device *device, const tl_array
 typedef struct tl_placement {
     tl_stream
         *stream; /* starts as the plan's own, and becomes the caller's if any array is on a GPU */
-    bool waits;  /* some array is on the host, so the call returns only when it is done */
+    bool waits;  /* the call returns only when it is done, as when some array is on the host */
 } tl_placement;
 
 /* Checks that a plan can reach a call's arrays; those with no data are passed over. */

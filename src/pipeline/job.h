@@ -37,6 +37,12 @@ void job_add_seconds(job *work, const char *stage, double seconds);
 /* Reports progress, and fails if the user has interrupted. */
 tl_status job_advance(job *work, double fraction, tl_error *error);
 
+/* A tl_progress_fn, with the job for its user, for work that comes before any progress. */
+static inline int job_keep_waiting(void *work, double fraction) {
+    (void)fraction;
+    return ((job *)work)->progress(work, 0);
+}
+
 /* Opens the device that the settings ask for, and records which one it is. */
 tl_status job_open_device(job *work, tl_context **context, tl_error *error);
 

@@ -61,7 +61,7 @@ typedef struct settings {
     device_setting device;
     int path, precision, tune;
     const char *kernel;
-    int64_t threads, memory;
+    int64_t threads, memory, slab;
 
     int geometry, detector;
     double source_axis, source_detector, pixel_angle;

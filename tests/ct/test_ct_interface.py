@@ -22,7 +22,7 @@ def test_overview(tomolith):
     assert tomolith.run(status=2).stderr.startswith("Usage:")
     tomolith.refuses("reconstruct", status=2, saying=["reconstruct", "--help"])
     tomolith.refuses("bench", "prism", status=2, saying=["prism", "fan-slice"])
-    tomolith.refuses("ct", "a", "b", status=2, saying=["'b'"])
+    tomolith.refuses("center", "a", "b", status=2, saying=["'b'"])
 
 
 @pytest.mark.parametrize("command", COMMANDS)
@@ -40,6 +40,9 @@ def test_json_has_every_flag_with_the_value_used(tomolith, reconstruct):
     summary = reconstruct(FLAT.rows(3), FLAT, center=None, threads=3).summary
     assert flags_in_help(tomolith, "ct") - set(summary) <= {
         "config",
+        "resume",
+        "scratch",
+        "slab",
         "force",
         "help",
         "json",

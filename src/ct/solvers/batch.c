@@ -53,7 +53,7 @@ tl_status tl_solve_advance(const tl_solve *run, tl_error *error) {
 /* On a CPU, one projection may take too long to leave a cancellation waiting. */
 tl_call tl_solve_call(tl_solve *run) {
     const bool asks = run->call.progress && run->x.place == TL_PLACE_HOST;
-    return (tl_call){sizeof(tl_call), run->stream, asks ? repeat_progress : NULL, run};
+    return (tl_call){sizeof(tl_call), run->stream, asks ? repeat_progress : NULL, .user = run};
 }
 
 tl_status tl_solve_forward(tl_solve *run, const tl_array *volume, const tl_view_range *views,

@@ -1,127 +1,157 @@
-/* The loop of `ct`: read the rows of a slab, reconstruct it, and write its slices. */
+/* The stages of `ct` in their order: look at the scan, plan, stream the slabs, commit. */
 #include "pipeline/ct/reconstruct.h"
 #include "core/clock.h"
 #include "core/sizes.h"
-#include "pipeline/ct/slabs.h"
+#include "pipeline/ct/choices.h"
+#include "pipeline/ct/corrections.h"
+#include "pipeline/ct/method.h"
+#include "pipeline/ct/stream.h"
 #include "pipeline/ct/survey.h"
 #include "pipeline/ct/volume_files.h"
 
+/* The rows, each with its margins, that are read for choices: the survey's, the TV weight's and
+ * those of the trial slices. */
+enum { CHOOSING_ROWS = 24 };
+
 typedef struct run {
+    workshop *shop;
     scan *input;
+    setup *made;
     job *work;
-    const setup *made;
-    tl_context *context;
-    slabs plan;
-    image_files files;
-    int64_t first, end;  /* the slices to do */
-    int64_t next, count; /* the slab under way */
-    double samples;      /* of all slabs so far */
-    int64_t trial_repairs;
+    slabs wanted;
+    delivery *files;
+    stream flow;
+    double since;
 } run;
 
-static int report_progress(void *user, double fraction) {
-    const run *state = user;
-    const double rows = (double)(state->next - state->first) + fraction * (double)state->count;
-    return state->work->progress(state->work, rows / (double)(state->end - state->first));
-}
-
-static tl_status compute(const slabs *plan, const tl_ct_samples *samples, int64_t first_row,
-                         const tl_array *volume, int64_t first, const tl_call *call,
-                         tl_error *error) {
-    return plan->fdk ? tl_fdk_run(plan->fdk, samples, first_row, volume, first, call, error)
-                     : tl_fbp_run(plan->fbp, samples, volume, call, error);
-}
-
-/* A trial slice is part of the planning. */
-static int report_trial(void *user, double fraction) {
-    const run *state = user;
-    (void)fraction;
-    return state->work->progress(state->work, 0);
-}
-
-static tl_status try_slice(void *user, int64_t index, const float **slice, tl_error *error) {
-    run *state = user;
-    const int64_t size = state->made->grid.size;
-    const tl_array volume = tl_array_3d(state->plan.slices, TL_F32, 1, size, size);
-    const tl_call call = {sizeof call, .progress = report_trial, .user = state};
-    slabs plan = state->plan;
-    tl_ct_samples samples;
-    int64_t first_row;
-    plan.end_row = 0; /* no reading ahead */
-    TL_TRY(slabs_read(&plan, state->input, state->made, state->first + index, 1, &samples,
-                      &first_row, error));
-    TL_TRY(compute(&plan, &samples, first_row, &volume, state->first + index, &call, error));
-    TL_TRY(slabs_update_report(&plan, error));
-    state->trial_repairs = plan.report.repaired_samples;
-    *slice = plan.slices;
-    return TL_OK;
-}
-
-static tl_status do_slab(run *state, const setup *made, double *since, tl_error *error) {
-    const slabs *plan = &state->plan;
-    const tl_array volume =
-        tl_array_3d(plan->slices, TL_F32, state->count, made->grid.size, made->grid.size);
-    tl_ct_samples samples;
-    int64_t first_row;
-    tl_call call = tl_call_default();
-    call.progress = report_progress;
-    call.user = state;
-    TL_TRY(slabs_read(plan, state->input, made, state->next, state->count, &samples, &first_row,
-                      error));
-    const int64_t *shape = samples.projections.shape;
-    state->samples += (double)(shape[0] * shape[1] * shape[2]);
-    job_lap(state->work, "read", since);
-    TL_TRY(compute(plan, &samples, first_row, &volume, state->next, &call, error));
-    job_lap(state->work, "reconstruct", since);
-    TL_TRY(volume_write(&state->files, &volume, state->work, error));
-    job_lap(state->work, "write", since);
-    return TL_OK;
-}
-
-static tl_status record(run *state, tl_error *error) {
-    job *work = state->work;
-    const tl_fbp_report *report = &state->plan.report;
-    TL_TRY(slabs_update_report(&state->plan, error));
-    job_add_seconds(work, "filter", report->filter_seconds);
-    job_add_seconds(work, "backproject", report->backproject_seconds);
-    json_object_update_new(work->results,
-                           json_pack("{sI ss}", "batch", (json_int_t)report->batch_rows,
-                                     "kernel-origin", tl_basis_name(report->basis)));
-    record_repairs(work, report->repaired_samples - state->trial_repairs, state->samples);
-    return TL_OK;
-}
-
-static tl_status run_stages(run *state, setup *made, tl_error *error) {
-    job *work = state->work;
-    double since = tl_seconds();
-    TL_TRY(job_open_device(work, &state->context, error));
-    job_lap(work, "start", &since);
-    TL_TRY(survey_scan(state->input, made, work, false, error));
-    since = tl_seconds();
-    TL_TRY(slabs_plan(&state->plan, state->context, state->input, made, work, error));
-    TL_TRY(volume_choose_range(work, made->grid.size * made->grid.size, try_slice, state, error));
-    job_lap(work, "plan", &since);
-    TL_TRY(volume_create(&state->files, state->input, made, work, error));
-    for (state->next = state->first; state->next < state->end; state->next += state->count) {
-        state->count = tl_min(state->plan.report.batch_rows, state->end - state->next);
-        TL_TRY(do_slab(state, made, &since, error));
+static tl_status choose_steps(run *state, tl_error *error) {
+    const scan *input = state->input;
+    settings *set = &state->work->settings;
+    slabs *wanted = &state->wanted;
+    const bool iterates = !is_analytic(set->method);
+    wanted->method = (engine){iterates ? &iterative_engine : &analytic_engine, .made = state->made,
+                              state->work, iterates && state->made->geometry.beam == TL_BEAM_CONE};
+    if (iterates && set->support == UNSET)
+        set->support = SUPPORT_FIELD;
+    if (set->support == SUPPORT_VOLUME && wanted->method.is_whole &&
+        set->slices.end - set->slices.first < state->made->grid.slices)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT,
+                       "--support volume needs all the slices; set them with --slice-count and "
+                       "--volume-center in place of --slices, and use --preview for a picture");
+    if (!iterates && setup_is_slanted(state->made))
+        job_warn(state->work,
+                 "the rays are steeply slanted, so FDK is only a rough guide; see --method");
+    TL_TRY(corrections_from_settings(state->made, state->work, &wanted->corrections,
+                                     &wanted->corrects, error));
+    if (input->series.count > 1) {
+        wanted->corrects = true;
+        wanted->corrections.flat_series = input->series.count;
+        wanted->corrections.flat_positions = input->series.positions;
     }
-    TL_TRY(record(state, error));
-    TL_TRY(job_advance(work, 1, error));
-    TL_TRY(image_files_commit(&state->files, error));
-    job_lap(work, "write", &since);
+    wanted->corrections.device_arrays_only = true;
     return TL_OK;
 }
 
-tl_status reconstruct_scan(scan *input, setup *made, job *work, tl_error *error) {
-    const settings *set = &work->settings;
-    if (setup_is_slanted(made))
-        job_warn(work, "the rays are steeply slanted, so FDK is only a rough guide; see --method");
-    TL_TRY(volume_choose_slices(input, made, work, error));
-    run state = {input, work, made, .first = set->slices.first, .end = set->slices.end};
-    const tl_status status = run_stages(&state, made, error);
-    image_files_close(&state.files);
-    slabs_free(&state.plan);
-    tl_context_destroy(state.context);
+/* Where most of a compressed scan will be needed, the first look at it decodes all. */
+static tl_status start_reading(run *state, bool chooses, tl_error *error) {
+    scan *input = state->input;
+    slabs *wanted = &state->wanted;
+    const index_range *slices = &state->work->settings.slices;
+    const int64_t count = slices->end - slices->first;
+    tl_correction_needs needs = tl_correction_needs_default();
+    wanted->corrections.max_rows = 1;
+    if (wanted->corrects)
+        TL_TRY(tl_correction_get_needs(state->shop->next, &state->made->geometry,
+                                       &wanted->corrections, &needs, error));
+    wanted->margin_rows = needs.margin_rows;
+    const bool needs_most =
+        chooses && state->work->crew.size == 1 && 2 * count > state->made->grid.slices;
+    TL_TRY(scan_start_reading(input,
+                              needs_most || state->made->geometry.beam == TL_BEAM_CONE
+                                  ? input->rows
+                                  : count + CHOOSING_ROWS * (1 + 2 * needs.margin_rows),
+                              state->work, error));
+    return scan_stage_rows(input, &(io_range){0, input->rows, 1}, needs_most, state->work, error);
+}
+
+static tl_status look_at_scan(run *state, tl_error *error) {
+    settings *set = &state->work->settings;
+    const bool finds_field = set->support == SUPPORT_FIELD && isnan(set->object_width);
+    TL_TRY(survey_scan(state->input, state->made, state->work, false, error));
+    state->since = tl_seconds();
+    return finds_field ? choose_field_width(state->input, state->made, state->work, error) : TL_OK;
+}
+
+/* `choices` are NULL if they are to be made here. */
+static tl_status prepare(run *state, const json_t *choices, tl_error *error) {
+    job *work = state->work;
+    scan *input = state->input;
+    const size_t notes = json_array_size(work->notes), warnings = json_array_size(work->warnings);
+    TL_TRY(start_reading(state, !choices, error));
+    job_lap(work, "read", &state->since);
+    TL_TRY(choices ? choices_adopt(choices, input, state->made, work, error)
+                   : look_at_scan(state, error));
+    if (work->settings.support == SUPPORT_VOLUME)
+        work->settings.object_width = 1;
+    TL_TRY(scan_reserve(input, 0, error));
+    TL_TRY(workshop_plan(state->shop, &state->wanted, input, error));
+    engine *method = &state->shop->plan.method;
+    const row_source rows = {stream_load_rows, &state->flow};
+    TL_TRY(method->kind->settle(method, choices ? NULL : &rows, error));
+    job_lap(work, "plan", &state->since);
+    TL_TRY(stream_choose_range(&state->flow, error));
+    job_lap(work, state->flow.is_computed ? "reconstruct" : "plan", &state->since);
+    json_t *made = choices ? NULL : choices_record(input, state->made, work, notes, warnings);
+    const tl_status status = volume_begin(state->files, made, input, state->made, work, error);
+    json_decref(made);
+    job_lap(work, "write", &state->since);
+    return status;
+}
+
+static tl_status conclude(run *state, tl_error *error) {
+    job *work = state->work;
+    const index_range *slices = &work->settings.slices;
+    const int64_t *counts = state->flow.total.counts, size = state->made->grid.size;
+    json_t *totals = NULL;
+    if (counts[COUNT_OVERFLOWED] && !counts[COUNT_CONVERGED] && !counts[COUNT_EXHAUSTED])
+        return TL_FAIL(error, TL_ERROR_DATA,
+                       "the iteration overflowed float32; check the scan's values and their type");
+    TL_TRY(job_advance(work, 1, error));
+    TL_TRY(tally_gather(&state->flow.total, work, error));
+    state->since = tl_seconds();
+    TL_TRY(delivery_commit(state->files, &totals, error));
+    job_lap(work, "write", &state->since);
+    tally_report(&state->flow.total, totals, (slices->end - slices->first) * size * size, work);
+    json_decref(totals);
+    if (state->input->staged)
+        json_object_set_new(work->results, "decoded-to",
+                            json_string(state->input->uses_scratch ? "scratch" : "memory"));
+    return TL_OK;
+}
+
+static tl_status run_stages(run *state, bool *was_complete, tl_error *error) {
+    job *work = state->work;
+    const json_t *choices;
+    TL_TRY(volume_choose_slices(state->made, work, error));
+    TL_TRY(scan_find_series(state->input, work, error));
+    TL_TRY(choose_steps(state, error));
+    TL_TRY(delivery_open(work, state->input->path, &state->files, error));
+    *was_complete = delivery_is_complete(state->files);
+    if (*was_complete)
+        return TL_OK;
+    TL_TRY(workshop_open(state->shop, state->input, work, error));
+    TL_TRY(delivery_choices(state->files, &choices, error));
+    job_lap(work, "start", &state->since);
+    TL_TRY(prepare(state, choices, error));
+    TL_TRY(stream_run(&state->flow, state->files, error));
+    return conclude(state, error);
+}
+
+tl_status reconstruct_scan(workshop *shop, scan *input, setup *made, job *work, bool *was_complete,
+                           tl_error *error) {
+    run state = {
+        shop, input, made, work, .flow = {&shop->plan, input, work}, .since = tl_seconds()};
+    const tl_status status = run_stages(&state, was_complete, error);
+    delivery_close(state.files);
     return status;
 }

@@ -2,10 +2,12 @@
 #ifndef TL_PIPELINE_RECONSTRUCT_H
 #define TL_PIPELINE_RECONSTRUCT_H
 
-#include "pipeline/ct/setup.h"
+#include "pipeline/ct/workshop.h"
 
-/* The whole of `ct`, for a scan that is prepared. */
-tl_status reconstruct_scan(scan *input, setup *made, job *work, tl_error *error);
+/* The whole of `ct`, for a scan that is prepared. `*was_complete` says that --resume found nothing
+ * to do. */
+tl_status reconstruct_scan(workshop *shop, scan *input, setup *made, job *work, bool *was_complete,
+                           tl_error *error);
 
 /* A picture of one row, reconstructed with the axis at trial columns round the one in `made`. */
 tl_status draw_trial_sheet(scan *input, const setup *made, job *work, tl_error *error);

@@ -178,6 +178,7 @@ tl_status scan_prepare(scan *input, job *work, tl_error *error) {
         set->layout = data->ndim == 2 ? LAYOUT_SINOGRAMS : LAYOUT_PROJECTIONS;
     input->is_sinograms = data->ndim == 2 || set->layout == LAYOUT_SINOGRAMS;
     input->flips = set->flip_columns;
+    input->readers = 1;
     input->file_views = input->is_sinograms ? data->rows : data->frames;
     input->rows = input->file_rows = input->is_sinograms ? data->frames : data->rows;
     input->columns = input->file_columns = data->columns;
@@ -196,9 +197,12 @@ tl_status scan_prepare(scan *input, job *work, tl_error *error) {
 }
 
 void scan_close(scan *input) {
-    free(input->window);
-    free(input->flat.means);
-    free(input->dark.means);
+    free(input->window.memory);
+    free(input->series.starts);
+    free(input->series.positions);
+    io_stack_close(&input->staged);
+    io_stack_close(&input->flat.staged);
+    io_stack_close(&input->dark.staged);
     io_stack_close(&input->binned);
     io_stack_close(&input->flat.binned);
     io_stack_close(&input->dark.binned);

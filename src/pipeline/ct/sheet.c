@@ -98,8 +98,8 @@ static tl_status reconstruct_level(recipe *how, scan *input, const tl_array *sli
     how->grid.center_z_mm = (geometry->center_row - (double)how->row) * geometry->row_pitch_mm /
                             tl_ct_magnification(geometry);
     TL_TRY(tl_fdk_rows(geometry, &how->grid, 0, 1, &first, &rows, error));
-    if (rows > input->capacity) {
-        how->spare_bytes -= (rows - input->capacity) * scan_row_bytes(input);
+    if (rows > input->window.capacity) {
+        how->spare_bytes -= (rows - input->window.capacity) * scan_row_bytes(input);
         if (how->spare_bytes <= 0)
             return TL_FAIL(error, TL_ERROR_MEMORY,
                            "the slice takes %" PRId64 " rows; raise --memory, or choose a --row "
@@ -186,7 +186,7 @@ tl_status draw_trial_sheet(scan *input, const setup *made, job *work, tl_error *
     const int64_t pictures = 2 * page.width * page.height + 8 * page.size * page.size;
     const int64_t needed = pictures + 16 * input->views.count * input->columns;
     const int64_t usable =
-        job_memory(work) - scan_fixed_bytes(input) - input->capacity * scan_row_bytes(input);
+        job_memory(work) - scan_fixed_bytes(input) - input->window.capacity * scan_row_bytes(input);
     if (needed > usable)
         return TL_FAIL(error, TL_ERROR_MEMORY,
                        "the sheet takes %.0f MiB; raise --memory, or lower --trials or --size",

@@ -1,139 +1,198 @@
-/* Sharing --memory between a slab of slices, the rows that it is made from, and the plan. */
+/* Sharing memory between the slabs, the rows that they are made from, the plans and the porters. */
 #include "pipeline/ct/slabs.h"
 #include "core/sizes.h"
 #include "pipeline/ct/volume_files.h"
 #include <inttypes.h>
 
-/* A taller window only saves decoding compressed frames again. */
-static const int64_t LARGEST_WINDOW = 4096 * TL_MIB;
+/* Kernels gain nothing from more slices at once, and lose much with fewer than a vector holds. */
+enum { FULL_HEIGHT = 128, VECTOR_SLICES = 16 };
+enum { MOST_READERS = 8, MOST_WRITERS = 16, ALIGNMENT = 256 };
+static const int64_t PIECE_BYTES = 4 * TL_MIB;
 
-typedef struct budget {
-    const setup *made;
-    index_range slices;
-    int64_t usable, row, slice; /* bytes; a row takes none if the whole scan is in memory */
-} budget;
-
-static tl_status rows_for(const setup *made, int64_t first, int64_t count, io_range *rows,
-                          tl_error *error) {
-    *rows = (io_range){first, count, 1};
-    return made->geometry.beam == TL_BEAM_CONE
-               ? tl_fdk_rows(&made->geometry, &made->grid, first, count, &rows->first, &rows->count,
-                             error)
-               : TL_OK;
+io_range slabs_with_margins(const slabs *plan, io_range rows) {
+    const int64_t first = tl_max(rows.first - plan->margin_rows, 0);
+    const int64_t end =
+        tl_min(rows.first + rows.count + plan->margin_rows, plan->method.made->geometry.rows);
+    return (io_range){first, end - first, 1};
 }
 
-/* The most rows that any slab of `height` slices needs. */
-static tl_status tallest_window(const budget *room, int64_t height, int64_t *most,
-                                tl_error *error) {
-    *most = 1;
-    for (int64_t first = room->slices.first; first < room->slices.end; first += height) {
+static int64_t slice_bytes(const slabs *plan) {
+    return 4 * plan->method.made->grid.size * plan->method.made->grid.size;
+}
+
+static void *carve(const slabs *plan, int64_t *used, int64_t bytes) {
+    const int64_t offset = *used;
+    *used += tl_round_up(bytes, ALIGNMENT);
+    return plan->memory ? plan->memory + offset : NULL;
+}
+
+/* Sizes the buffers for the plan's height, and points them into its memory if that is allocated. */
+static tl_status lay_out(slabs *plan, const scan *input, int64_t *bytes, tl_error *error) {
+    const engine *method = &plan->method;
+    const index_range *slices = &method->work->settings.slices;
+    int64_t *corrected = &plan->corrections.max_rows;
+    *corrected = 1;
+    for (int64_t first = slices->first; first < slices->end; first += plan->height) {
         io_range rows;
-        TL_TRY(rows_for(room->made, first, tl_min(height, room->slices.end - first), &rows, error));
-        *most = tl_max(*most, rows.count);
+        TL_TRY(method->kind->rows_for(method, first, tl_min(plan->height, slices->end - first),
+                                      &rows, error));
+        *corrected = tl_max(*corrected, rows.count);
+    }
+    const int64_t read = tl_min(*corrected + 2 * plan->margin_rows, input->rows);
+    *bytes = 0;
+    plan->integrals =
+        carve(plan, bytes,
+              plan->corrects * tl_times3(4 * *corrected, input->views.count, input->columns));
+    for (int slot = 0; slot < plan->slots; slot++) {
+        row_band *rows = &plan->bands[slot];
+        *rows = (row_band){plan->gpu, .capacity = read, .keeps_series = input->series.count > 1};
+        rows->memory = carve(plan, bytes, band_bytes(input, rows));
+        plan->volumes[slot] = carve(plan, bytes, plan->height * slice_bytes(plan));
     }
     return TL_OK;
 }
 
-static tl_status create(slabs *plan, const tl_context *context, const budget *room,
-                        const tl_fbp_options *options, tl_error *error) {
-    tl_ct_geometry geometry = room->made->geometry;
-    const tl_ct_grid *grid = &room->made->grid;
-    if (geometry.beam == TL_BEAM_CONE)
-        return tl_fdk_create(context, &geometry, grid, options, &plan->fdk, error);
-    geometry.rows = room->slices.end - room->slices.first;
-    return tl_fbp_create(context, &geometry, grid, options, &plan->fbp, error);
+tl_status slabs_replan(slabs *plan, tl_error *error) {
+    engine *method = &plan->method;
+    engine_drop_plan(method);
+    tl_correction_destroy(plan->correction);
+    plan->correction = NULL;
+    TL_TRY(method->kind->create(method, &plan->limits, error));
+    return plan->corrects ? tl_correction_create(method->context, &method->made->geometry,
+                                                 &plan->corrections, &plan->correction, error)
+                          : TL_OK;
 }
 
-/* Takes slabs of up to `height` slices, if the plan fits beside them and their `*rows`. */
-static tl_status try_height(slabs *plan, const tl_context *context, const budget *room,
-                            int64_t height, tl_fbp_options options, int64_t *rows,
+/* What the engine may take, once the buffers and the corrections have theirs. Unless the slab can
+ * shrink no further, that must be at least half. */
+static tl_status find_limits(slabs *plan, const scan *input, int64_t host_bytes, bool is_smallest,
+                             tl_error *error) {
+    const engine *method = &plan->method;
+    tl_correction_needs needs = tl_correction_needs_default();
+    int64_t buffers, room = host_bytes;
+    TL_TRY(lay_out(plan, input, &buffers, error));
+    if (plan->corrects)
+        TL_TRY(tl_correction_get_needs(method->context, &method->made->geometry, &plan->corrections,
+                                       &needs, error));
+    if (plan->gpu) {
+        TL_TRY(tl_device_available(plan->gpu, &room, error));
+        room = room / 10 * 9;
+    }
+    plan->host_bytes = needs.host_bytes;
+    plan->limits =
+        (engine_limits){plan->height, host_bytes - needs.host_bytes - (plan->gpu ? 0 : buffers),
+                        plan->gpu ? room - needs.device_bytes - buffers : TL_TOO_LARGE};
+    const int64_t left = plan->gpu ? plan->limits.device_bytes : plan->limits.host_bytes;
+    if ((is_smallest ? left > 0 : left >= room / 2) || (method->is_whole && !plan->gpu))
+        return TL_OK;
+    return TL_FAIL(error, TL_ERROR_MEMORY,
+                   "%" PRId64 " slice(s) and their %" PRId64
+                   " row(s) take %.1f MiB of %s memory, which is too much",
+                   plan->height, plan->bands[0].capacity, (double)(room - left) / TL_MIB,
+                   plan->gpu ? "GPU" : "host");
+}
+
+static tl_status try_height(slabs *plan, const scan *input, int64_t host_bytes, bool is_smallest,
                             tl_error *error) {
-    TL_TRY(tallest_window(room, height, rows, error));
-    options.max_batch_rows = height;
-    options.host_bytes = room->usable - *rows * room->row - height * room->slice;
-    /* Unless a slab can shrink no further, the plan has at least half. */
-    if (options.host_bytes <= (height > 1 ? room->usable / 2 - 1 : 0))
-        return TL_FAIL(error, TL_ERROR_MEMORY,
-                       "one slice and its %" PRId64 " row(s) take %.1f MiB, which is too much",
-                       *rows, (double)(*rows * room->row + room->slice) / TL_MIB);
-    TL_TRY(create(plan, context, room, &options, error));
-    TL_TRY(slabs_update_report(plan, error));
-    return tallest_window(room, plan->report.batch_rows, rows, error);
+    int64_t buffers;
+    TL_TRY(find_limits(plan, input, host_bytes, is_smallest, error));
+    TL_TRY(slabs_replan(plan, error));
+    /* Margins are read and corrected for every slab, so they ask for tall ones. */
+    const int64_t batch = plan->method.batch;
+    plan->height = plan->margin_rows > 1 ? plan->height / batch * batch : batch;
+    TL_TRY(lay_out(plan, input, &buffers, error));
+    TL_TRY(tl_device_allocate(plan->method.context, buffers, (void **)&plan->memory, error));
+    plan->host_bytes += plan->method.host_bytes + (plan->gpu ? 0 : buffers);
+    return lay_out(plan, input, &buffers, error);
 }
 
-static tl_status fit_plan(slabs *plan, const tl_context *context, const budget *room, job *work,
-                          int64_t *rows, tl_error *error) {
-    const settings *set = &work->settings;
-    const tl_planner_options planner = job_planner_options(work);
-    tl_fbp_options options = tl_fbp_options_default();
-    options.filter = (tl_filter)set->filter;
-    options.object_width = set->object_width;
-    options.method = set->method == METHOD_FOURIER ? TL_FBP_FOURIER : TL_FBP_DIRECT;
-    options.planner = &planner;
-    int64_t height = tl_min(room->slices.end - room->slices.first,
-                            tl_max(1, room->usable / 2 / (room->row + room->slice)));
-    for (tl_error why;; height = height * 3 / 4) {
-        const tl_status status = try_height(plan, context, room, height, options, rows, &why);
+static int64_t lower(int64_t height) {
+    height = height * 3 / 4;
+    return height > VECTOR_SLICES ? height / VECTOR_SLICES * VECTOR_SLICES : height;
+}
+
+/* Two slots are worth lower slabs, but not thin ones. */
+static tl_status fit(slabs *plan, const scan *input, int64_t host_bytes, tl_error *error) {
+    const settings *set = &plan->method.work->settings;
+    const int64_t slices = set->slices.end - set->slices.first;
+    const int64_t wanted =
+        set->slab != UNSET ? set->slab : tl_round_up(4 * plan->margin_rows + 1, FULL_HEIGHT);
+    const int64_t tallest = plan->method.is_whole ? slices : tl_min(wanted, slices);
+    int slots = plan->method.is_whole || slices == 1 ? 1 : MOST_SLOTS;
+    for (int64_t height = tallest;;) {
+        const bool is_smallest = slots == 1 && (height == 1 || plan->method.is_whole);
+        tl_error why;
+        slabs_free(plan);
+        plan->height = height;
+        plan->slots = slots;
+        const tl_status status = try_height(plan, input, host_bytes, is_smallest, &why);
         if (status == TL_OK)
             return TL_OK;
         if (status != TL_ERROR_MEMORY)
             return TL_FAIL(error, status, "%s", why.message);
-        if (height == 1)
-            return TL_FAIL(error, status,
-                           "%.800s; raise --memory from %.4g MiB, or lower --size, or use --bin",
-                           why.message, (double)set->memory / TL_MIB);
+        if (is_smallest)
+            return TL_FAIL(
+                error, status,
+                "%.800s; raise --memory from %.4g MiB%s, or use %s--bin or a lower --size",
+                why.message, (double)set->memory / TL_MIB, plan->gpu ? " or free the GPU's" : "",
+                plan->method.is_whole ? "fewer --slices, " : "");
+        height = lower(height);
+        if (slots > 1 && height < tl_min(VECTOR_SLICES, tallest)) {
+            height = tallest;
+            slots = 1;
+        }
     }
 }
 
-tl_status slabs_plan(slabs *plan, const tl_context *context, scan *input, const setup *made,
-                     job *work, tl_error *error) {
-    settings *set = &work->settings;
-    const bool is_held = input->held_rows == input->rows;
-    budget room = {made, set->slices, .row = is_held ? 0 : scan_row_bytes(input),
-                   .slice = 4 * made->grid.size * made->grid.size};
-    room.usable = job_memory(work) - scan_fixed_bytes(input) -
-                  volume_file_bytes(set, made->grid.size) -
-                  (is_held ? input->capacity * scan_row_bytes(input) : 0);
-    int64_t rows;
-    io_range all;
-    if (!is_held)
-        TL_TRY(scan_reserve(input, 1, error));
-    TL_TRY(fit_plan(plan, context, &room, work, &rows, error));
-    set->kernel = plan->report.kernel->name;
-    set->path = (int)plan->report.kernel->path;
-
-    /* What the plan leaves goes to the window. */
-    const int64_t slab = plan->report.batch_rows * room.slice;
-    TL_TRY(rows_for(made, set->slices.first, set->slices.end - set->slices.first, &all, error));
-    plan->end_row = all.first + all.count;
-    if (!is_held) {
-        const int64_t left = tl_min(room.usable - plan->report.host_bytes - slab, LARGEST_WINDOW);
-        TL_TRY(scan_reserve(input, tl_min(all.count, tl_max(1, left / room.row / rows) * rows),
-                            error));
-    }
-    return TL_NEW(plan->slices, slab / 4, "a slab of the volume", error);
+static int64_t reader_bytes(const slabs *plan, const scan *input) {
+    return band_reading_bytes(input) + (plan->gpu ? plan->readers.piece_bytes : 0);
 }
 
-tl_status slabs_read(const slabs *plan, scan *input, const setup *made, int64_t first,
-                     int64_t count, tl_ct_samples *samples, int64_t *first_row, tl_error *error) {
-    io_range rows;
-    TL_TRY(rows_for(made, first, count, &rows, error));
-    *first_row = rows.first;
-    /* Where vectors have row 0 at the bottom, the slabs go up the rows: reading on is of no use. */
-    const bool goes_back = input->held_rows && rows.first < input->first_row;
-    return scan_read(input, rows.first, rows.count,
-                     tl_max(rows.first + rows.count, goes_back ? 0 : plan->end_row), samples,
-                     error);
+/* Beyond the first of each, porters get what memory is left. On the CPU, computing needs the cores.
+ */
+static tl_status hire(slabs *plan, const scan *input, int64_t spare_bytes, tl_error *error) {
+    const int threads = tl_context_device(plan->method.context)->threads;
+    const int64_t reader = reader_bytes(plan, input) + 1;
+    const int64_t writer = (plan->gpu ? plan->writers.piece_bytes : 0) + PIECE_BYTES;
+    const int64_t readers =
+        tl_min(tl_min(plan->gpu ? threads / 2 : threads / 4, MOST_READERS),
+               tl_min(1 + spare_bytes / 2 / reader,
+                      tl_ceil_div(band_bytes(input, &plan->bands[0]), plan->readers.piece_bytes)));
+    plan->readers.count = (int)tl_max(readers, 1);
+    spare_bytes -= (plan->readers.count - 1) * reader;
+    const int64_t writers =
+        tl_min(tl_min(plan->gpu ? threads * 3 / 4 : threads / 4, MOST_WRITERS),
+               tl_min(1 + spare_bytes / writer,
+                      tl_ceil_div(plan->height * slice_bytes(plan), plan->writers.piece_bytes)));
+    plan->writers.count = (int)tl_max(writers, 1);
+    plan->host_bytes += plan->readers.count * reader + plan->writers.count * writer;
+    TL_TRY(porters_open(&plan->readers, error));
+    return porters_open(&plan->writers, error);
 }
 
-tl_status slabs_update_report(slabs *plan, tl_error *error) {
-    plan->report = tl_fbp_report_default();
-    return plan->fdk ? tl_fdk_get_report(plan->fdk, &plan->report, error)
-                     : tl_fbp_get_report(plan->fbp, &plan->report, error);
+tl_status slabs_plan(slabs *plan, const scan *input, tl_error *error) {
+    job *work = plan->method.work;
+    const tl_context *context = plan->method.context;
+    const int64_t usable = job_memory(work) - input->staged_bytes -
+                           volume_file_bytes(&work->settings, plan->method.made->grid.size);
+    const int64_t piece = tl_min(PIECE_BYTES, usable / 16), slice = slice_bytes(plan);
+    plan->gpu = tl_context_device(context)->place == TL_PLACE_HOST ? NULL : context;
+    plan->readers = (porters){
+        .piece_bytes = tl_round_up(tl_max(piece, 8 * input->columns), ALIGNMENT), .gpu = plan->gpu};
+    plan->writers = (porters){.piece_bytes = tl_max(piece / slice, 1) * slice, .gpu = plan->gpu};
+    const int64_t host_bytes =
+        usable - reader_bytes(plan, input) - (plan->gpu ? plan->writers.piece_bytes : 0);
+    TL_TRY(fit(plan, input, host_bytes, error));
+    return hire(plan, input, host_bytes - plan->host_bytes, error);
 }
 
-void slabs_free(const slabs *plan) {
-    free(plan->slices);
-    tl_fbp_destroy(plan->fbp);
-    tl_fdk_destroy(plan->fdk);
+void slabs_free(slabs *plan) {
+    engine_drop_plan(&plan->method);
+    tl_correction_destroy(plan->correction);
+    tl_device_free(plan->method.context, plan->memory);
+    porters_close(&plan->readers);
+    porters_close(&plan->writers);
+    plan->correction = NULL;
+    plan->memory = NULL;
+    plan->host_bytes = 0;
 }

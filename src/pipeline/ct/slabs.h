@@ -1,28 +1,40 @@
-/* Filtered back-projection of any beam, in slabs of slices that keep to --memory. */
+/* The plans and the memory that make a volume slab by slab. On a GPU the slabs lie there, and the
+ * host holds only the pieces that are on their way. */
 #ifndef TL_PIPELINE_SLABS_H
 #define TL_PIPELINE_SLABS_H
 
-#include "pipeline/ct/setup.h"
+#include "pipeline/ct/engine.h"
 
-/* Starts as all zero. */
+enum { MOST_SLOTS = 2 };
+
+/* Starts as all zero, but for the first members of the engine and for the corrections. */
 typedef struct slabs {
-    tl_fbp *fbp; /* one of these two */
-    tl_fdk *fdk;
-    tl_fbp_report report; /* a slab has its batch_rows slices */
-    float *slices;        /* room for one slab */
-    int64_t end_row;      /* no slab needs this row or a later one */
+    engine method;
+    tl_correction_options corrections;
+    bool corrects;
+    int64_t margin_rows;
+
+    tl_correction *correction;
+    engine_limits limits;
+    int64_t height; /* a slab lies between multiples of this from the first of --slices */
+    int slots;      /* with two, the slabs before and after one are moved while it is computed */
+    int64_t host_bytes;
+    const tl_context *gpu; /* or NULL */
+    char *memory;          /* holds the next three */
+    row_band bands[MOST_SLOTS];
+    float *integrals, *volumes[MOST_SLOTS];
+    porters readers, writers;
 } slabs;
 
-/* Plans for the slices of --slices, and sizes the scan's window. Free the plan whether or not this
- * succeeds. */
-tl_status slabs_plan(slabs *plan, const tl_context *context, scan *input, const setup *made,
-                     job *work, tl_error *error);
+/* Plans for --slices within --memory and what the GPU has free. Free the slabs whether or not this
+ * succeeds; they can then be planned again. */
+tl_status slabs_plan(slabs *plan, const scan *input, tl_error *error);
+void slabs_free(slabs *plan);
 
-/* Reads the rows that `count` slices from `first` are made from. */
-tl_status slabs_read(const slabs *plan, scan *input, const setup *made, int64_t first,
-                     int64_t count, tl_ct_samples *samples, int64_t *first_row, tl_error *error);
+/* Makes the library's plans again, for another axis or other angles, and keeps all else. */
+tl_status slabs_replan(slabs *plan, tl_error *error);
 
-tl_status slabs_update_report(slabs *plan, tl_error *error);
-void slabs_free(const slabs *plan);
+/* The rows that must be read to correct these. */
+io_range slabs_with_margins(const slabs *plan, io_range rows);
 
 #endif

@@ -4,13 +4,13 @@
 #include "core/sizes.h"
 #include "pipeline/ct/survey_axis.h"
 
-enum { SAMPLE_ROWS = 5 };
+enum { SAMPLE_ROWS = SURVEYED_ROWS / 2 };
 
 static const double SHOWING_SHARE = 0.4, FAINTLY_SHOWING_SHARE = 0.15;
 
 /* How much a row of one view rises and falls, in runs of columns so
  * that noise counts little. */
-static double contrast_of(const float *line, int64_t columns) {
+static void note_contrast(void *contrasts, int64_t row, const float *line, int64_t columns) {
     const int64_t run = tl_max(1, columns / 32);
     double total = 0, before = 0;
     for (int64_t first = 0; first + run <= columns; first += run) {
@@ -20,7 +20,7 @@ static double contrast_of(const float *line, int64_t columns) {
         total += first ? fabs(sum - before) : 0;
         before = sum;
     }
-    return isfinite(total) ? total : 0;
+    ((double *)contrasts)[row] = isfinite(total) ? total : 0;
 }
 
 /* The rows are spread over those in which the middle view shows an object, whichever slices and
@@ -29,16 +29,12 @@ static tl_status choose_rows(scan *input, int64_t count, int64_t *chosen, io_ran
                              tl_error *error) {
     tl_status status = TL_OK;
     double *contrasts, most = 0;
-    float *line = NULL;
     int64_t showing = 0;
     TL_TRY(TL_NEW(contrasts, input->rows, "a first look", error));
-    if (input->rows > count) {
-        TL_STEP(TL_NEW(line, input->rows * input->columns, "a first look", error));
-        TL_STEP(scan_read_view(input, input->views.count / 2, line, error));
-        for (int64_t row = 0; row < input->rows; row++)
-            most = fmax(most,
-                        contrasts[row] = contrast_of(line + row * input->columns, input->columns));
-    }
+    if (input->rows > count)
+        TL_STEP(scan_visit_view(input, input->views.count / 2, note_contrast, contrasts, error));
+    for (int64_t row = 0; row < input->rows; row++)
+        most = fmax(most, contrasts[row]);
     for (int64_t row = 0; row < input->rows; row++)
         showing += contrasts[row] >= SHOWING_SHARE * most;
     for (int64_t row = 0, rank = 0, i = 0; row < input->rows; row++)
@@ -52,7 +48,6 @@ static tl_status choose_rows(scan *input, int64_t count, int64_t *chosen, io_ran
             extent->count = row + 1 - extent->first;
         }
 done:
-    free(line);
     free(contrasts);
     return status;
 }
@@ -61,8 +56,12 @@ done:
 static tl_status read_rows(scan *input, const tl_array *sample, const int64_t *chosen, job *work,
                            tl_error *error) {
     const int64_t count = sample->shape[1];
+    io_range rows[SAMPLE_ROWS] = {0};
+    for (int64_t i = 0; i < count; i++)
+        rows[i] = (io_range){chosen ? chosen[i] : (2 * i + 1) * input->rows / (2 * count), 1, 1};
+    TL_TRY(scan_stage_rows(input, rows, count, work, error));
     for (int64_t i = 0; i < count; i++) {
-        const int64_t row = chosen ? chosen[i] : (2 * i + 1) * input->rows / (2 * count);
+        const int64_t row = rows[i].first;
         const tl_array target = tl_array_range(sample, 1, i, 1);
         tl_ct_samples samples;
         TL_TRY(scan_read(input, row, 1, row + 1, &samples, error));
@@ -124,35 +123,26 @@ static double measure_object_width(const tl_array *integrals, const setup *made)
 
 /* The axis may turn out to be that of an offset detector, which sees a wider field. A little more
  * is not worth a volume of another shape than expected. */
-static tl_status take_coverage(setup *made, job *work, tl_error *error) {
+tl_status take_coverage(setup *made, job *work, tl_error *error) {
     TL_TRY(tl_ct_get_coverage(&made->geometry, &made->coverage, error));
     if (!made->has_size && 3 * made->coverage.field_columns > 4 * made->geometry.columns) {
         made->grid.size = tl_min(made->coverage.field_columns, TL_CT_MAX_SIZE);
         work->settings.size = made->grid.size;
     }
-    warn_of_coverage(made, work);
     return tl_ct_resolve(&made->geometry, &made->grid, error);
 }
 
-/* A scan that takes little of the memory is read once, whole, and stays. */
 static tl_status open_window(scan *input, job *work, int64_t rows, tl_error *error) {
     const settings *set = &work->settings;
     const int64_t sinogram = 4 * input->views.count * input->columns, row = scan_row_bytes(input);
     const int64_t usable = job_memory(work) - scan_fixed_bytes(input);
-    const int64_t needed =
-        set->memory - usable + row + rows * sinogram + 4 * input->rows * input->columns;
+    const int64_t needed = set->memory - usable + row + rows * sinogram;
     if (needed > set->memory)
         return TL_FAIL(
             error, TL_ERROR_MEMORY,
             "a first look at the scan takes %.1f MiB, and --memory allows %.3g; raise it",
             (double)needed / TL_MIB, (double)set->memory / TL_MIB);
-    const bool wants_all =
-        set->slices.first <= 0 && (set->slices.end == UNSET || set->slices.end >= input->rows);
-    const int64_t whole = tl_times(input->rows, row);
-    const bool holds_all = whole <= tl_min(usable / 4, wants_all ? 2048 * TL_MIB : 64 * TL_MIB);
-    tl_ct_samples samples;
-    TL_TRY(scan_reserve(input, holds_all ? input->rows : 1, error));
-    return holds_all ? scan_read(input, 0, input->rows, input->rows, &samples, error) : TL_OK;
+    return scan_reserve(input, 1, error);
 }
 
 tl_status survey_scan(scan *input, setup *made, job *work, bool needs_axis, tl_error *error) {
@@ -181,6 +171,7 @@ tl_status survey_scan(scan *input, setup *made, job *work, bool needs_axis, tl_e
         TL_STEP(survey_axis(input, &sample, showing, made, work, needs_axis, error));
     }
     TL_STEP(take_coverage(made, work, error));
+    warn_of_coverage(made, work);
     if (input->needs_open_beam)
         TL_STEP(settle_open_beam(input, levels, outer_edges_of(made), &sample, work, error));
     if (input->guessed_values && work->settings.values == VALUES_ATTENUATION)

@@ -5,10 +5,15 @@
 
 #include "pipeline/ct/setup.h"
 
+enum { SURVEYED_ROWS = 10 }; /* the most of which it reads all views */
+
 /* Sets the axis, its lean and the coverage in `made`, and the flat's level in `input` if that needs
  * one. It may negate the angles, and widen the grid for an offset detector. Where the axis cannot
  * be found it fails if `needs_axis`, and otherwise takes the detector's middle with a warning. */
 tl_status survey_scan(scan *input, setup *made, job *work, bool needs_axis, tl_error *error);
+
+/* Its step that follows from the axis: the coverage, and the size of the grid. */
+tl_status take_coverage(setup *made, job *work, tl_error *error);
 
 /* The edges of the detector that may see past the object. */
 typedef enum outer_edges { FIRST_EDGE, LAST_EDGE, BOTH_EDGES } outer_edges;

@@ -186,9 +186,8 @@ static void take_lean(const inquiry *state, setup *made) {
     record_origin(state->work, "lean-origin", origin);
 }
 
-/* The file's first view keeps its angle, whichever views are used. Subtracting keeps a minus sign
- * off 0. */
-static void reverse_angles(const scan *input, setup *made, settings *set) {
+/* Subtracting keeps a minus sign off 0. */
+void reverse_angles(const scan *input, setup *made, settings *set) {
     double *range = set->angles.numbers.values;
     const bool has_range = set->angles.numbers.count > 0;
     const double first_rad = has_range ? range[0] / DEGREES : input->file->angles_rad[0];

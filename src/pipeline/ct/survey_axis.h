@@ -22,4 +22,7 @@ tl_status sample_cone(const scan *input, const setup *made, job *work, io_range 
 tl_status survey_axis(const scan *input, const tl_array *integrals, io_range showing, setup *made,
                       job *work, bool needs_axis, tl_error *error);
 
+/* The file's first view keeps its angle, whichever views are used. */
+void reverse_angles(const scan *input, setup *made, settings *set);
+
 #endif

@@ -50,15 +50,6 @@ static void choose_views(const setup *made, int64_t most, io_range runs[2]) {
     runs[1] = (io_range){views - 1 - (count - 1) * step, takes_ends ? count : 0, step};
 }
 
-/* A copy of the scan with a run of its views, and no window yet. */
-static scan part_of(const scan *input, io_range run) {
-    scan part = *input;
-    part.views = (io_range){input->views.first + run.first * input->views.step, run.count,
-                            run.step * input->views.step};
-    part.window = part.flat.means = part.dark.means = NULL;
-    return part;
-}
-
 /* Logarithms take longer than reading, so a high bin takes in only some of its rows. */
 static tl_status fill_bins(scan *part, const tl_ct_axis_options *options, const tl_array *bins,
                            float *lines, job *work, tl_error *error) {
@@ -82,7 +73,7 @@ static tl_status fill_bins(scan *part, const tl_ct_axis_options *options, const 
 
 static tl_status read_run(const scan *input, io_range run, const tl_ct_axis_options *options,
                           const tl_array *bins, int64_t window_bytes, job *work, tl_error *error) {
-    scan part = part_of(input, run);
+    scan part = scan_of_views(input, run);
     const int64_t rows = tl_min(window_bytes, LARGEST_WINDOW) / scan_row_bytes(&part);
     float *lines = NULL;
     tl_status status;
@@ -92,9 +83,7 @@ static tl_status read_run(const scan *input, io_range run, const tl_ct_axis_opti
     status = fill_bins(&part, options, bins, lines, work, error);
 done:
     free(lines);
-    free(part.window);
-    free(part.flat.means);
-    free(part.dark.means);
+    free(part.window.memory);
     return status;
 }
 
@@ -107,7 +96,7 @@ tl_status sample_cone(const scan *input, const setup *made, job *work, io_range 
         tl_min(tl_max(tl_max(share, SMALL_BYTES) / (2 * view_bytes), ENOUGH_VIEWS), MOST_VIEWS);
     /* The search takes as much again as the sample, once the window is gone. */
     const int64_t spare = job_memory(work) - held_bytes - scan_fixed_bytes(input) -
-                          input->capacity * scan_row_bytes(input);
+                          input->window.capacity * scan_row_bytes(input);
     /* A narrow sample decides no more than a warning, so only it may shrink to fit. */
     const int64_t fitting = tl_min(tl_max(spare / (2 * view_bytes), FEWEST_VIEWS), wanted);
     io_range runs[2];

@@ -1,6 +1,7 @@
-/* Choosing, creating and filling the files of a reconstructed volume. */
+/* Choosing the slices, and describing the files, of a reconstructed volume. */
 #include "pipeline/ct/volume_files.h"
 #include "core/error.h"
+#include "io/words.h"
 
 tl_status volume_resolve_slices(const setup *made, job *work, tl_error *error) {
     return resolve_range(&work->settings.slices, made->grid.slices, "--slices",
@@ -10,10 +11,9 @@ tl_status volume_resolve_slices(const setup *made, job *work, tl_error *error) {
                          error);
 }
 
-tl_status volume_choose_slices(const scan *input, const setup *made, job *work, tl_error *error) {
+tl_status volume_choose_slices(const setup *made, job *work, tl_error *error) {
     index_range *slices = &work->settings.slices;
-    bool is_picture;
-    TL_TRY(job_check_outputs(work, input->path, &is_picture, error));
+    const bool is_picture = io_has_extension(work->settings.output, ".png");
     TL_TRY(volume_check_range(&work->settings, is_picture, error));
     TL_TRY(volume_resolve_slices(made, work, error));
     if (is_picture) {
@@ -38,8 +38,8 @@ static json_t *middle_of(const tl_ct_grid *grid, const index_range *slices,
                      grid->center_z_mm / unit + above * (spacing_mm[0] > 0 ? spacing_mm[0] : 1));
 }
 
-tl_status volume_create(image_files *files, const scan *input, const setup *made, job *work,
-                        tl_error *error) {
+tl_status volume_begin(delivery *files, const json_t *choices, const scan *input, const setup *made,
+                       job *work, tl_error *error) {
     const settings *set = &work->settings;
     json_t *metadata = job_metadata(work, "volume");
     io_output_spec spec = {.type = volume_type(set),
@@ -54,36 +54,7 @@ tl_status volume_create(image_files *files, const scan *input, const setup *made
                         middle_of(&made->grid, &set->slices, spec.spacing_mm));
     if (spec.type != TL_F32)
         volume_record_range(work, metadata);
-    const tl_status status = image_files_create(files, set, &spec, error);
+    const tl_status status = delivery_begin(files, &spec, choices, error);
     json_decref(metadata);
     return status;
-}
-
-/* Warns once, when the count passes a thousandth of the volume. */
-static void record_clamped(job *work, int64_t more, int64_t slice_voxels) {
-    const index_range *slices = &work->settings.slices;
-    const int64_t before = json_integer_value(json_object_get(work->results, "clamped"));
-    const int64_t many = (slices->end - slices->first) * slice_voxels / 1000;
-    json_object_set_new(work->results, "clamped", json_integer(before + more));
-    if (before <= many && before + more > many)
-        job_warn(work, "over 0.1%% of the voxels lie outside --range %g:%g and were clamped",
-                 work->settings.range.numbers.values[0], work->settings.range.numbers.values[1]);
-}
-
-tl_status volume_write(const image_files *files, const tl_array *slices, job *work,
-                       tl_error *error) {
-    const settings *set = &work->settings;
-    const int64_t count = slices->shape[0] * slices->strides[0];
-    volume_convert_units(set, slices->data, count);
-    if (volume_type(set) != TL_F32)
-        record_clamped(work, volume_quantize(set, slices->data, count), slices->strides[0]);
-    return image_files_write(files, slices->data, slices->shape[0], error);
-}
-
-void record_repairs(job *work, int64_t repaired, double samples) {
-    json_object_set_new(work->results, "repaired", json_integer(repaired));
-    if ((double)repaired > 0.05 * samples)
-        job_warn(work,
-                 "%.0f%% of the samples were dead or not above the dark; check the flats and darks",
-                 100 * (double)repaired / samples);
 }

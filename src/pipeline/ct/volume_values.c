@@ -1,12 +1,12 @@
 /* Choosing the range of an integer volume, and mapping values onto it. */
-#include "pipeline/ct/volume_range.h"
+#include "pipeline/ct/volume_values.h"
 #include "core/sizes.h"
 #include "io/writer.h"
 #include <float.h>
 #include <math.h>
 #include <string.h>
 
-enum { TRIALS = 7, TRIAL_VOXELS = 1 << 14 };
+enum { TRIAL_VOXELS = 1 << 14 };
 static const double TAIL = 0.001;  /* the share of the samples that is ignored at each end */
 static const double MARGIN = 0.25; /* of the span, added at each end for the slices not tried */
 static const int64_t SCATTER = 2654435761; /* a prime: its multiples visit no voxel twice */
@@ -20,8 +20,12 @@ static double largest_integer(const settings *set) {
     return volume_type(set) == TL_U16 ? UINT16_MAX : UINT8_MAX;
 }
 
-tl_status volume_check_range(const settings *set, bool is_picture, tl_error *error) {
+tl_status volume_check_range(settings *set, bool is_picture, tl_error *error) {
     const double *ends = set->range.numbers.values;
+    if (!set->mask && !isnan(set->mask_radius))
+        return TL_FAIL(error, TL_ERROR_ARGUMENT, "--mask-radius is for --mask; give that as well");
+    if (set->mask && isnan(set->mask_radius))
+        set->mask_radius = 1;
     if (is_picture && volume_type(set) == TL_U16)
         return TL_FAIL(error, TL_ERROR_ARGUMENT,
                        "a picture has 8 bits; give --output-type u8, or write another format");
@@ -37,7 +41,19 @@ tl_status volume_check_range(const settings *set, bool is_picture, tl_error *err
     return TL_OK;
 }
 
-void volume_convert_units(const settings *set, float *values, int64_t count) {
+/* What is blanked is air. */
+static void mask(const settings *set, float *values, int64_t slices, int64_t size) {
+    const double radius = set->mask_radius * (double)size / 2, middle = (double)(size - 1) / 2;
+    for (int64_t line = 0; set->mask && line < slices * size; line++) {
+        const double squared = radius * radius - pow((double)(line % size) - middle, 2);
+        const size_t outside =
+            (size_t)(squared < 0 ? (double)size : fmax(ceil(middle - sqrt(squared)), 0));
+        memset(values + line * size, 0, outside * sizeof *values);
+        memset(values + (line + 1) * size - outside, 0, outside * sizeof *values);
+    }
+}
+
+static void convert_units(const settings *set, float *values, int64_t count) {
     const double water = set->hounsfield;
     if (!isnan(water))
         for (int64_t i = 0; i < count; i++)
@@ -58,23 +74,34 @@ static number_list range_of(float *samples, int64_t count) {
         {floor((low - MARGIN * span) / unit) * unit, ceil((high + MARGIN * span) / unit) * unit}};
 }
 
-tl_status volume_choose_range(job *work, int64_t voxels, volume_trial *trial, void *user,
+int volume_trials(const settings *set, int64_t indices[MOST_TRIALS]) {
+    const int64_t slices = set->slices.end - set->slices.first;
+    const int64_t trials =
+        volume_type(set) == TL_F32 || set->range.numbers.count ? 0 : tl_min(MOST_TRIALS, slices);
+    for (int64_t i = 0; i < trials; i++)
+        indices[i] = (2 * i + 1) * slices / (2 * trials);
+    return (int)trials;
+}
+
+tl_status volume_choose_range(job *work, int64_t size, volume_trial *trial, void *user,
                               tl_error *error) {
     settings *set = &work->settings;
-    if (volume_type(set) == TL_F32 || set->range.numbers.count)
+    int64_t indices[MOST_TRIALS];
+    const int64_t trials = volume_trials(set, indices), voxels = size * size;
+    if (!trials)
         return TL_OK;
     tl_status status = TL_OK;
-    const int64_t slices = set->slices.end - set->slices.first, trials = tl_min(TRIALS, slices);
-    const int64_t each = tl_min(voxels, TRIALS * (int64_t)TRIAL_VOXELS / trials);
+    const int64_t each = tl_min(voxels, MOST_TRIALS * (int64_t)TRIAL_VOXELS / trials);
     int64_t count = 0;
     float *samples;
     TL_TRY(TL_NEW(samples, trials * each, "the trial slices", error));
     for (int64_t i = 0; i < trials; i++) {
-        const float *slice;
-        TL_STEP(trial(user, (2 * i + 1) * slices / (2 * trials), &slice, error));
+        float *slice;
+        TL_STEP(trial(user, indices[i], &slice, error));
+        mask(set, slice, 1, size);
         for (int64_t j = 0; j < each; j++) {
             samples[count] = slice[j * SCATTER % voxels];
-            volume_convert_units(set, &samples[count], 1);
+            convert_units(set, &samples[count], 1);
             count += isfinite(samples[count]) != 0;
         }
     }
@@ -95,7 +122,8 @@ void volume_record_range(job *work, json_t *metadata) {
     json_object_update_new(work->results, record);
 }
 
-int64_t volume_quantize(const settings *set, float *values, int64_t count) {
+/* Replaces the values with packed integers. */
+static int64_t quantize(const settings *set, float *values, int64_t count) {
     const double *ends = set->range.numbers.values, largest = largest_integer(set);
     const double low = ends[0], gain = largest / (ends[1] - low);
     const bool is_wide = volume_type(set) == TL_U16;
@@ -112,4 +140,10 @@ int64_t volume_quantize(const settings *set, float *values, int64_t count) {
             packed[i] = (uint8_t)stored;
     }
     return clamped;
+}
+
+int64_t volume_finish(const settings *set, float *values, int64_t slices, int64_t size) {
+    mask(set, values, slices, size);
+    convert_units(set, values, slices * size * size);
+    return volume_type(set) == TL_F32 ? 0 : quantize(set, values, slices * size * size);
 }

@@ -1,10 +1,9 @@
-/* The choice of a method, and what an iterative one takes from the data once a job. */
+/* The choice of a method, and of the field that an iterative one takes in. */
+#include "pipeline/ct/method.h"
 #include "core/sizes.h"
-#include "pipeline/ct/solve.h"
 
 /* An object is too wide if the integrals at the detector's edge reach this share of their mean. */
 static const double COVERED_EDGE = 0.25, WIDER_FIELD = 1.5;
-enum { WEIGHED_ROWS = 5 };
 
 static tl_status expect_used_flags(const settings *asked, int method, tl_error *error) {
     const bool is_fbp = is_analytic(method);
@@ -89,24 +88,4 @@ tl_status choose_field_width(scan *input, const setup *made, job *work, tl_error
 done:
     free(integrals);
     return status;
-}
-
-/* The median over rows spread through the scan. If all are empty, each slice gets its own. */
-tl_status choose_tv_weight(scan *input, tl_solver *plan, const tl_call *call,
-                           tl_solver_settings *wanted, tl_error *error) {
-    const int64_t rows = tl_min(WEIGHED_ROWS, input->rows);
-    double weights[WEIGHED_ROWS];
-    int count = 0;
-    for (int64_t i = 0; i < rows; i++) {
-        const int64_t row = (2 * i + 1) * input->rows / (2 * rows);
-        tl_solver_settings own = *wanted;
-        tl_ct_samples samples;
-        TL_TRY(scan_read(input, row, 1, row + 1, &samples, error));
-        TL_TRY(tl_solver_resolve(plan, &samples, row, &own, call, error));
-        if (own.tv_weight > 0)
-            weights[count++] = own.tv_weight;
-    }
-    qsort(weights, (size_t)count, sizeof *weights, tl_order_doubles);
-    wanted->tv_weight = count ? weights[(count - 1) / 2] : NAN;
-    return TL_OK;
 }

@@ -1,0 +1,22 @@
+/* Naming the outputs of several inputs after them. */
+#ifndef TL_PIPELINE_OUTPUT_NAMES_H
+#define TL_PIPELINE_OUTPUT_NAMES_H
+
+#include "pipeline/job.h"
+#include <limits.h>
+
+typedef struct output_names {
+    char output[PATH_MAX], preview[PATH_MAX];
+} output_names;
+
+/* Points --output and --preview at `names`, with {name} and {folder} replaced by the name of
+ * `input`, less its extension, and by that of the folder it is in. Among several inputs, an output
+ * FOLDER/ with neither stands for FOLDER/{name}.tif. */
+tl_status name_outputs(settings *set, const char *input, bool is_one_of_several,
+                       output_names *names, tl_error *error);
+
+/* Fails unless several inputs get outputs that differ, and are none of the inputs. Makes the folder
+ * that they go to, if only that is missing. */
+tl_status check_output_names(const job *work, char *const *inputs, int count, tl_error *error);
+
+#endif
