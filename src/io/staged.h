@@ -23,7 +23,7 @@ typedef struct io_staging {
 
 /* Stages those of the `count` ranges of rows that are not yet, in one pass over the source. No read
  * may be under way. */
-tl_status io_stage_rows(io_stack *staged, const io_range *rows, int64_t count,
-                        const io_staging *how, tl_error *error);
+tl_status io_stage_rows(io_stack *stack, const io_range *rows, int64_t count, const io_staging *how,
+                        tl_error *error);
 
 #endif

@@ -138,6 +138,7 @@ tl_status io_stage_rows(io_stack *stack, const io_range *rows, int64_t count, co
     if (fstatvfs(staged->descriptor, &disk) == 0 && disk.f_blocks &&
         (double)disk.f_bavail * (double)disk.f_frsize < (double)(staged->size - work.start))
         work.status = staged_cannot_keep(staged, staged->size, ENOSPC, error);
+    /* NOLINTNEXTLINE(clang-analyzer-deadcode.DeadStores): the pragma reads it */
     const int threads = size_pieces(staged->source, (int)tl_max(1, how->threads), &work.piece);
 #pragma omp parallel num_threads(threads)
     stage_pieces(&work, how);
