@@ -18,9 +18,9 @@ target_link_libraries(tomolith_io PUBLIC tomolith PkgConfig::JANSSON
 target_compile_definitions(tomolith_io PRIVATE H5_USE_110_API)
 
 target_sources(tomolith_io PRIVATE
-  output_folder.c output_frames.c pyramid.c write_nifti.c write_tiff_folder.c write_zarr.c)
+  input_files.c output_folder.c output_frames.c pyramid.c write_nifti.c write_tiff_folder.c write_zarr.c)
 target_include_directories(tomolith_io SYSTEM PRIVATE ${NIFTI_INCLUDE_DIR})
-target_link_libraries(tomolith_io PRIVATE PkgConfig::BLOSC ${NIFTI_LIBRARY} OpenMP::OpenMP_C)
+target_link_libraries(tomolith_io PRIVATE PkgConfig::BLOSC ${NIFTI_LIBRARY})
 
 # Debian's inih lets a program raise its limit of 200 characters a line; other builds fix it.
 include(CheckSymbolExists)

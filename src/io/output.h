@@ -19,7 +19,8 @@ struct io_output {
     char *path, *temporary_path;
     int descriptor;
     char *metadata;
-    bool is_kept; /* the temporary name is the caller's */
+    bool is_mapped; /* its frames are written through mappings */
+    bool is_kept;   /* the temporary name is the caller's */
     int64_t frame_bytes, frames_written;
     int64_t data_offset; /* set by the format's start function */
     void *picture;       /* the middle frame, for a format that shows only that */

@@ -38,7 +38,8 @@ typedef struct io_output_spec {
     double black, white;
     bool is_log_scale; /* the values are decibels, so it picks black near the noise floor */
 
-    int threads; /* that may compress; 0 is one */
+    bool may_map; /* on a RAM disk, each thread that writes may hold 18 MiB of the file */
+    int threads;  /* that may compress; 0 is one */
     /* The name until the commit, on the same file system, if the caller looks after it: what lies
      * there is overwritten, and stays after io_output_close(). */
     const char *temporary;

@@ -62,6 +62,9 @@ enum { MOST_INPUTS = 16 + MOST_TEXTS };
 /* `input`, under the flag "", and what the settings name as further inputs. Gives their number. */
 int job_inputs(const job *work, const char *input, named_input inputs[MOST_INPUTS]);
 
+/* `one` may be NULL. */
+bool is_same_file(const char *one, const char *other);
+
 /* Fails if `output` is `input` or another file that the settings name as an input. */
 tl_status job_spare_inputs(const job *work, const char *input, const char *output, tl_error *error);
 

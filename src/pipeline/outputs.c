@@ -5,7 +5,7 @@
 #include <limits.h>
 #include <sys/stat.h>
 
-static bool is_same_file(const char *one, const char *other) {
+bool is_same_file(const char *one, const char *other) {
     struct stat a, b;
     return one && stat(one, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
            a.st_ino == b.st_ino;

@@ -3,6 +3,9 @@
 #include "pipeline/delivery/state.h"
 #include <errno.h>
 
+/* From this --memory on, the pages that a dozen writers map are a small share of it. */
+static const int64_t MAPPING_BUDGET = 3000 * TL_MIB;
+
 tl_status delivery_choices(delivery *files, const json_t **choices, tl_error *error) {
     const team *crew = &files->work->crew;
     if (team_leads(crew) && !files->plan) {
@@ -76,6 +79,7 @@ tl_status delivery_begin(delivery *files, const io_output_spec *spec, const json
     files->spec = *spec;
     files->spec.temporary = frames.text;
     files->spec.threads = (int)tl_max(files->work->settings.threads, 1);
+    files->spec.may_map = job_memory(files->work) >= MAPPING_BUDGET;
     const bool creates = team_leads(crew) && !files->plan;
     if (creates)
         TL_TRY(create(files, choices, error));

@@ -1,8 +1,8 @@
 /* Describing a job so that another run can tell whether it is the same. A file counts by its name,
  * size and time, which are alike on every machine that mounts it, wherever that is. */
 #include "pipeline/delivery/identity.h"
+#include "io/input_files.h"
 #include "io/words.h"
-#include <fts.h>
 #include <inttypes.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
@@ -18,32 +18,24 @@ static uint64_t hash_facts(const char *name, const struct stat *facts) {
     return text_hash(text);
 }
 
-static bool is_file(const char *path, const struct stat *facts) {
-    struct stat other;
-    return path && stat(path, &other) == 0 && other.st_dev == facts->st_dev &&
-           other.st_ino == facts->st_ino;
-}
-
-/* Of a file, or of those in a folder and the folders in it. The job's own outputs may lie there, as
- * may what a file manager or a log leaves. */
-static uint64_t hash_files(const char *path, const settings *set) {
+/* The job's own outputs may lie among the input's files. A file may be reached by several paths. */
+static uint64_t hash_files(const char *input, const settings *set) {
+    json_t *paths = io_input_files(input), *seen = json_object(), *unused;
     uint64_t sum = 0;
-    FTS *tree = fts_open((char *[]){(char *)path, NULL}, FTS_LOGICAL | FTS_NOCHDIR, NULL);
-    for (FTSENT *entry; tree && (entry = fts_read(tree));) {
-        const char *name = entry->fts_name;
-        if (entry->fts_info != FTS_F && entry->fts_info != FTS_D)
+    const char *path;
+    json_object_foreach (paths, path, unused) {
+        struct stat facts;
+        char key[24];
+        if (stat(path, &facts) != 0 || is_same_file(set->output, path) ||
+            is_same_file(set->preview, path))
             continue;
-        const bool is_image = io_has_extension(name, ".tif") || io_has_extension(name, ".tiff") ||
-                              io_has_extension(name, ".png");
-        if (entry->fts_level > 0 &&
-            (*name == '.' || entry->fts_level > 2 || is_file(set->output, entry->fts_statp) ||
-             is_file(set->preview, entry->fts_statp)))
-            fts_set(tree, entry, FTS_SKIP);
-        else if (entry->fts_info == FTS_F && (entry->fts_level == 0 || is_image))
-            sum += hash_facts(basename(name), entry->fts_statp);
+        const uint64_t hash = hash_facts(basename(path), &facts);
+        snprintf(key, sizeof key, "%" PRIx64, hash);
+        sum += json_object_get(seen, key) ? 0 : hash;
+        json_object_set_new(seen, key, json_true());
     }
-    if (tree)
-        fts_close(tree);
+    json_decref(seen);
+    json_decref(paths);
     return sum;
 }
 
