@@ -8,13 +8,23 @@ CMAKE_FLAGS ?=
 VENV := $(BUILD)/venv
 DEMO := $(BUILD)/demo
 TOMOLITH := $(BUILD)/tomolith
+INSTALL_PYTHON := $(VENV)/bin/uv pip install --quiet --python $(VENV)/bin/python
 
-.PHONY: all packages test-packages demo test lint install clean
+# With a compiler cache, the tests of `pip install` compile nothing again.
+export CMAKE_GENERATOR ?= $(if $(shell command -v ninja),Ninja,Unix Makefiles)
+export CMAKE_C_COMPILER_LAUNCHER ?= $(shell command -v ccache)
+export CMAKE_CUDA_COMPILER_LAUNCHER ?= $(shell command -v ccache)
+export CCACHE_BASEDIR := $(CURDIR)
+# uv leaves compiling to the first import, which must then keep its work.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: all packages test-packages test-programs test demo lint wheel install clean
 .NOTPARALLEL:
+MAKEFLAGS += --no-print-directory
 
 all:
 	cmake -S . -B $(BUILD) $(CMAKE_FLAGS)
-	cmake --build $(BUILD) --parallel $(JOBS) -- $(if $(wildcard $(BUILD)/build.ninja),,--no-print-directory)
+	cmake --build $(BUILD) --parallel $(JOBS)
 
 packages:
 	scripts/install-packages build
@@ -33,21 +43,31 @@ demo: packages all
 	$(TOMOLITH) oct $(DEMO)/spectra.npy --calibration $(DEMO)/instrument.json -o $(DEMO)/oct.png --force
 	@echo "The pictures are $(DEMO)/ct.png and $(DEMO)/oct.png"
 
-$(VENV)/installed: tests/requirements.txt
+# Enough to build the Python package, and to install the rest.
+$(VENV)/bin/uv:
 	python3 -m venv $(VENV)
-	$(VENV)/bin/pip install --quiet --requirement $<
+	$(VENV)/bin/pip install --quiet --no-compile cffi uv
+
+$(VENV)/installed: tests/requirements.txt | $(VENV)/bin/uv
+	$(INSTALL_PYTHON) --requirement $<
 	touch $@
+
+test-programs: test-packages $(VENV)/bin/uv
+	$(MAKE) all CMAKE_FLAGS="$(CMAKE_FLAGS) -DTOMOLITH_TESTS=ON"
 
 # Tests run side by side, so threads that wait must give up their core.
 test: export OMP_WAIT_POLICY = passive
-test: test-packages $(VENV)/installed
-	$(MAKE) --no-print-directory all CMAKE_FLAGS="$(CMAKE_FLAGS) -DTOMOLITH_TESTS=ON"
+test: test-programs $(VENV)/installed
 	ctest --test-dir $(BUILD) --output-on-failure --parallel $(TEST_JOBS)
-	TOMOLITH_BUILD=$(abspath $(BUILD)) $(VENV)/bin/pytest -n $(TEST_JOBS)
+	TOMOLITH_BUILD=$(abspath $(BUILD)) $(VENV)/bin/pytest -n $(TEST_JOBS) --dist loadfile
 
 lint: $(VENV)/installed
 	scripts/install-packages lint
 	scripts/lint $(BUILD)
+
+wheel: packages $(VENV)/bin/uv
+	$(INSTALL_PYTHON) auditwheel patchelf
+	PATH="$(abspath $(VENV))/bin:$$PATH" scripts/build-wheel $(BUILD)/dist
 
 install: all
 	cmake --install $(BUILD) --prefix $(PREFIX)

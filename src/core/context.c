@@ -38,7 +38,10 @@ static tl_status load_cuda(const tl_backend **backend, tl_error *error) {
     void *module = dlopen(path, RTLD_NOW);
     const tl_module_entry entry = module ? (tl_module_entry)dlsym(module, TL_MODULE_ENTRY) : NULL;
     if (!entry)
-        return TL_FAIL(error, TL_ERROR_DEVICE, "the CUDA module does not load (%s)", dlerror());
+        return TL_FAIL(error, TL_ERROR_DEVICE,
+                       "the CUDA module does not load (%s); it needs cuFFT, from the CUDA toolkit "
+                       "or NVIDIA's wheel",
+                       dlerror());
     *backend = entry();
     if ((*backend)->version != TL_BACKEND_VERSION)
         return TL_FAIL(error, TL_ERROR_DEVICE, "%.800s is from another release; reinstall", path);
