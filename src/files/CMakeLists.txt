@@ -2,7 +2,8 @@ add_library(tomolith_files SHARED flags.c open.c read.c scan.c spectra.c)
 set_target_properties(tomolith_files PROPERTIES OUTPUT_NAME tomolith-io EXPORT_NAME io
                       INSTALL_RPATH $ORIGIN)
 add_library(Tomolith::io ALIAS tomolith_files)
-target_link_libraries(tomolith_files PUBLIC tomolith PRIVATE $<BUILD_INTERFACE:tomolith_commands>)
+target_link_libraries(tomolith_files PUBLIC tomolith
+                      PRIVATE $<BUILD_INTERFACE:tomolith_commands> OpenMP::OpenMP_C)
 target_link_options(tomolith_files PRIVATE LINKER:--as-needed LINKER:--exclude-libs,ALL)
 tomolith_install_library(tomolith_files tomolith-io)
 

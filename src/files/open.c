@@ -6,7 +6,8 @@
 #include <locale.h>
 
 static int pass_progress(void *work, double fraction) {
-    const tl_call *asked = &((const tl_file *)((job *)work)->owner)->asked;
+    const tl_file *file = (tl_file *)((char *)work - offsetof(tl_file, call.work));
+    const tl_call *asked = &file->asked;
     return asked->progress ? asked->progress(asked->user, fraction) : 0;
 }
 
@@ -95,16 +96,12 @@ static tl_status start(tl_file *file, const char *path, const tl_file_options *o
                        const tl_call *call, tl_error *error) {
     tl_file_options wanted;
     file->like.name = "info";
-    file->call = (invocation){.work = {.notes = json_array(),
-                                       .warnings = json_array(),
-                                       .seconds = json_object(),
-                                       .results = json_object(),
-                                       .crew = {.size = 1, .local_size = 1},
-                                       .progress = pass_progress,
-                                       .owner = file},
+    file->call = (invocation){.work.crew = {.size = 1, .local_size = 1},
                               .command = &file->like,
                               .operand_count = 1,
                               .given = json_object()};
+    record_open(&file->call);
+    file->call.work.progress = pass_progress;
     file->info = (tl_file_info){.flat_level = NAN, .dark_level = NAN, .scale = 1};
     TL_TRY(TL_ADOPT(tl_file_options, &wanted, options, error));
     TL_TRY(TL_ADOPT(tl_call, &file->asked, call, error));
@@ -156,14 +153,10 @@ const tl_file_info *tl_file_describe(tl_file *file) {
 void tl_file_close(tl_file *file) {
     if (!file)
         return;
-    const job *work = &file->call.work;
-    json_t *const owned[] = {work->notes, work->warnings, work->seconds, work->results,
-                             file->call.given};
     scan_close(&file->input);
     recording_close(&file->spectra, NULL);
     io_calibration_free(&file->tables);
-    for (int i = 0; i < TL_COUNT(owned); i++)
-        json_decref(owned[i]);
+    record_close(&file->call);
     for (char **text = file->texts; text && *text; text++)
         free(*text);
     free(file->texts);

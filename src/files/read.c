@@ -5,6 +5,7 @@
 #include "files/file.h"
 #include "io/stack.h"
 #include <inttypes.h>
+#include <omp.h>
 
 static const int64_t BLOCK_BYTES = 256 * TL_MIB;
 
@@ -39,6 +40,26 @@ static io_range within(io_range whole, int64_t first, int64_t most) {
                       whole.step};
 }
 
+/* io_read(), with a run of frames for each thread where that pays. */
+static tl_status read_shared(io_stack *stack, io_range frames, io_range rows, char *out,
+                             tl_error *error) {
+    const int64_t frame_bytes = rows.count * io_row_bytes(stack);
+    const int64_t most = tl_max(tl_min(frames.count * frame_bytes / TL_MIB, frames.count), 1);
+    const int64_t run = tl_ceil_div(frames.count, tl_min(most, omp_get_max_threads()));
+    if (!stack->is_concurrent || run == frames.count)
+        return io_read(stack, frames, rows, out, error);
+    tl_error first_failure = {TL_OK, ""};
+#pragma omp parallel for
+    for (int64_t first = 0; first < frames.count; first += run) {
+        tl_error own;
+        if (io_read(stack, within(frames, first, run), rows, out + first * frame_bytes, &own))
+#pragma omp critical(file_failure)
+            first_failure = first_failure.status ? first_failure : own;
+    }
+    return first_failure.status ? TL_FAIL(error, first_failure.status, "%s", first_failure.message)
+                                : TL_OK;
+}
+
 /* Straight into `target` if that is laid out as the reader writes. */
 static tl_status read_block(io_stack *stack, io_range frames, io_range rows, const tl_array *target,
                             tl_error *error) {
@@ -46,12 +67,12 @@ static tl_status read_block(io_stack *stack, io_range frames, io_range rows, con
     tl_array stored = tl_array_3d(NULL, stack->type, frames.count, span.count, stack->columns);
     if (target->type == stored.type && rows.step == 1 &&
         memcmp(target->strides, stored.strides, 3 * sizeof *stored.strides) == 0)
-        return io_read(stack, frames, span, target->data, error);
+        return read_shared(stack, frames, span, target->data, error);
     stored.data = tl_calloc(frames.count * span.count, io_row_bytes(stack), "reading", error);
     if (!stored.data)
         return TL_ERROR_MEMORY;
     const tl_array picked = file_pick(&stored, 1, (io_range){0, rows.count, rows.step});
-    tl_status status = io_read(stack, frames, span, stored.data, error);
+    tl_status status = read_shared(stack, frames, span, stored.data, error);
     status = status == TL_OK ? tl_array_copy(target, &picked, error) : status;
     free(stored.data);
     return status;
@@ -92,16 +113,6 @@ static tl_status read_stack(tl_file *file, const file_view *view, const tl_file_
     return read_blocks(&file->call.work, view->stack, rows, frames, &target, error);
 }
 
-/* The first look at a small scan leaves all of it in memory. */
-static tl_status copy_held(scan *input, const tl_file_part *part, const tl_array *values,
-                           tl_error *error) {
-    tl_ct_samples held;
-    TL_TRY(scan_read(input, part->first_row, part->rows, input->rows, &held, error));
-    const tl_array picked = file_pick(
-        &held.projections, 0, (io_range){part->first_frame, part->frames, part->frame_step});
-    return tl_array_copy(values, &picked, error);
-}
-
 tl_status tl_file_read(tl_file *file, tl_file_stack stack, const tl_file_part *asked,
                        const tl_array *values, const tl_call *call, tl_error *error) {
     tl_file_part part;
@@ -115,7 +126,5 @@ tl_status tl_file_read(tl_file *file, tl_file_stack stack, const tl_file_part *a
                        shape[0], shape[1], shape[2]);
     if (file->info.kind == TL_FILE_SPECTRA)
         return file_read_spectra(file, stack, &part, values, error);
-    if (stack == TL_STACK_DATA && file->input.held_rows == file->info.shapes[stack][1])
-        return copy_held(&file->input, &part, values, error);
     return read_stack(file, &file->views[stack], &part, values, error);
 }

@@ -35,15 +35,16 @@ void file_take_array(tl_file *file) {
          (file_view){source->data, .frames = io_span(0, source->data->frames)});
 }
 
-static double show_field(tl_file *file, tl_file_stack which, const scan_field *field) {
-    io_stack *stack = field->stack;
-    if (stack) {
-        const bool lines_are_frames = stack->rows != file->input.rows;
+static void show_field(tl_file *file, tl_file_stack which, io_stack *stack) {
+    const scan *input = &file->input;
+    if (stack)
         show(file, which,
-             (file_view){stack, io_span(0, lines_are_frames ? stack->rows : stack->frames),
-                         lines_are_frames, file->input.flips});
-    }
-    return field->has_level && !stack ? field->level : NAN;
+             (file_view){stack, io_span(0, scan_field_frames(input, stack)),
+                         stack->rows != input->rows, input->flips});
+}
+
+static double level_of(const scan_field *field) {
+    return field->has_level && !field->stack ? field->level : NAN;
 }
 
 /* The data of a sound file is worth having even where `tomolith ct` could not go on. */
@@ -58,9 +59,11 @@ static tl_status go_on_without(job *work, const char *what, tl_status status,
 static tl_status survey(tl_file *file, bool is_wanted, tl_error *error) {
     scan *input = &file->input;
     job *work = &file->call.work;
-    if (is_wanted && !input->file->scanner.lacks_data)
+    if (is_wanted && !input->file->scanner.lacks_data) {
+        TL_TRY(scan_start_reading(input, SURVEYED_ROWS, work, error));
         return go_on_without(work, "the first look at the scan was cut short",
                              survey_scan(input, &file->made, work, false, error), error);
+    }
     if (input->sense_is_open)
         job_warn(work, "the sense of rotation and the side of the axis are told from the "
                        "projections, which were not looked at");
@@ -80,6 +83,11 @@ tl_status file_take_scan(tl_file *file, bool surveys, tl_error *error) {
     const bool lies_in_geometry = file->made.geometry.views > 0, has_flags = file->texts[1];
     if (status != TL_OK && (!lies_in_geometry || has_flags))
         return status;
+    /* The stacks as they are before the survey stages its rows. */
+    show(file, TL_STACK_DATA,
+         (file_view){input->data, input->views, input->is_sinograms, input->flips});
+    show_field(file, TL_STACK_FLATS, input->flat.stack);
+    show_field(file, TL_STACK_DARKS, input->dark.stack);
     TL_TRY(status == TL_OK ? survey(file, surveys, error)
                            : go_on_without(work, "the scan has no geometry", status, error));
     info->kind = TL_FILE_SCAN;
@@ -91,10 +99,8 @@ tl_status file_take_scan(tl_file *file, bool surveys, tl_error *error) {
         info->spacing_mm[1] = file->made.geometry.row_pitch_mm;
         info->spacing_mm[2] = file->made.geometry.pitch_mm;
     }
-    show(file, TL_STACK_DATA,
-         (file_view){input->data, input->views, input->is_sinograms, input->flips});
-    info->flat_level = show_field(file, TL_STACK_FLATS, &input->flat);
-    info->dark_level = show_field(file, TL_STACK_DARKS, &input->dark);
+    info->flat_level = level_of(&input->flat);
+    info->dark_level = level_of(&input->dark);
     info->lacks_flat = input->needs_open_beam && isnan(info->flat_level);
     return TL_OK;
 }

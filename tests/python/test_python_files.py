@@ -145,6 +145,21 @@ def test_an_array_of_several_blocks(tmp_path):
     assert any(0 < fraction < 1 for fraction in told)
 
 
+def test_compressed_frames_on_several_threads_and_damaged(tmp_path):
+    views = np.tile(COUNTS[::5], (1, 256, 1))
+    with h5py.File("a.h5", "w") as file:
+        stored = {"chunks": (1, *views.shape[1:]), "compression": "gzip"}
+        last = file.create_dataset("exchange/data", data=views, **stored).id.get_chunk_info(35)
+        file["exchange/data_white"] = np.full_like(views[:1], 1100)
+    assert views.nbytes > 2 << 20
+    assert_array_equal(read("a.h5").projections, views)
+    with open("a.h5", "r+b") as file:
+        file.seek(last.byte_offset)
+        file.write(bytes(last.size))
+    with pytest.raises((OSError, ValueError), match=r"a\.h5"):
+        read("a.h5", survey=False)
+
+
 def test_a_volume_has_its_spacing(tomolith):
     tomolith.run("simulate", "ct", output="s.h5", truth="v.tif", shape="8,4,16", pixel="0.5,2")
     volume = read("v.tif", frames=slice(None, None, 2))
