@@ -71,6 +71,10 @@ tl_status job_open_device(job *work, tl_context **context, tl_error *error) {
                                    device->device_index, true};
     set->threads = device->threads;
     json_object_set_new(work->results, "device-name", io_json_text(device->name));
+    if (work->crew.cores == 1 && device->threads == 1 &&
+        sysconf(_SC_NPROCESSORS_ONLN) >= 4L * work->crew.local_size)
+        job_note(work, "each rank is bound to one core; for more, give mpirun --bind-to none or "
+                       "srun --cpus-per-task");
     if (device->fallback_reason)
         job_note(work, "running on the CPU: %s", device->fallback_reason);
     return TL_OK;

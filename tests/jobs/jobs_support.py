@@ -1,13 +1,15 @@
 """Reading any output, and stopping a job at a known point."""
 
+import fcntl
 import json
 import os
 import signal
-import time
+from contextlib import contextmanager
 
 import h5py
 import nibabel
 import numpy as np
+import pytest
 import tifffile
 import zarr
 from PIL import Image
@@ -26,7 +28,7 @@ def load(path):
     read = {
         ".npy": np.load,
         ".tif": tifffile.imread,
-        ".nii": lambda name: np.array(nibabel.load(name).dataobj).T,
+        ".nii": lambda name: np.asarray(nibabel.load(name).dataobj).T,
         ".png": lambda name: np.asarray(Image.open(name)),
         "": lambda name: np.stack([tifffile.imread(page) for page in sorted(name.iterdir())]),
     }[path.suffix]
@@ -43,7 +45,7 @@ def leftovers(folder):
     return sorted(path.name for path in folder.glob(".*"))
 
 
-def workshop(folder, output):
+def depot(folder, output):
     return folder / f".{output.rstrip('/')}.part"
 
 
@@ -55,37 +57,36 @@ def checked_line(value):
     return f"{checksum:016x} {text}\n"
 
 
-def recorded(shop):
+def recorded(store):
     """The frames that the journals name so far."""
-    try:
-        lines = [line for path in shop.glob("done-*") for line in path.read_text().split("\n")[:-1]]
-    except FileNotFoundError:
-        return 0
+    lines = [line for path in store.glob("done-*") for line in path.read_text().split("\n")[:-1]]
     return sum(json.loads(line[17:]).get("count", 0) for line in lines)
 
 
-def pause_after(process, shop, frames):
-    """Lets the job run in short steps, and leaves it stopped once it has recorded so many frames.
-    False if it ends first."""
-    while True:
-        process.send_signal(signal.SIGSTOP)
-        if process.returncode is not None:
-            return False
-        event = os.waitid(os.P_PID, process.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
-        if event.si_code != os.CLD_STOPPED:
-            return False
-        if shop.exists() and recorded(shop) >= frames:
-            return True
-        process.send_signal(signal.SIGCONT)
-        time.sleep(0.0005)
-
-
-def interrupt(tomolith, line, shop, frames=1, number=signal.SIGKILL):
-    """Gives what the job said before the signal ended it, with some frames still to do."""
-    with tomolith.start(line) as process:
-        assert pause_after(process, shop, frames), process.stderr.read()
-        process.send_signal(number)
-        process.send_signal(signal.SIGCONT)
-        errors = process.communicate()[1]
-    assert process.returncode == -number, errors
-    return errors
+@contextmanager
+def paused(program, line, store, frames):
+    """Gives a job that is stopped at the write which records so many frames, and lets it go on
+    afterwards. The kernel stops it at each write to its folder, so no timing is involved."""
+    store.mkdir(exist_ok=True)
+    watch = os.open(store, os.O_RDONLY)
+    fcntl.fcntl(watch, fcntl.F_SETSIG, signal.SIGSTOP)
+    try:
+        fcntl.fcntl(watch, fcntl.F_NOTIFY, fcntl.DN_MODIFY | fcntl.DN_MULTISHOT)
+    except OSError:
+        pytest.skip("this kernel has no F_NOTIFY")
+    program.before = lambda: fcntl.fcntl(watch, fcntl.F_SETOWN, os.getpid())
+    with program.start(line) as process:
+        program.before = None
+        try:
+            while True:
+                event = os.waitid(os.P_PID, process.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
+                assert event.si_code == os.CLD_STOPPED, process.stderr.read()
+                if recorded(store) >= frames:
+                    break
+                process.send_signal(signal.SIGCONT)
+            fcntl.fcntl(watch, fcntl.F_NOTIFY, 0)
+            yield process
+        finally:
+            os.close(watch)
+            process.send_signal(signal.SIGCONT)
+            process.errors = process.communicate()[1]

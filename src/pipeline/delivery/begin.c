@@ -29,8 +29,8 @@ static const char *device_of(const job *work) {
 }
 
 static tl_status create(delivery *files, const json_t *choices, tl_error *error) {
-    files->spares_shop = false;
-    workshop_clear(&files->shop);
+    files->spares_depot = false;
+    depot_clear(&files->store);
     if (!files->is_picture)
         TL_TRY(io_create(files->path, &files->spec, &files->output, error));
     files->plan = json_pack(
@@ -41,7 +41,7 @@ static tl_status create(delivery *files, const json_t *choices, tl_error *error)
         json_deep_copy(files->spec.metadata));
     char *line = checked_line(files->plan);
     const tl_status status =
-        line ? io_write_text(workshop_file(&files->shop, WORKSHOP_JOB).text, line, true, error)
+        line ? io_write_text(depot_file(&files->store, DEPOT_JOB).text, line, true, error)
              : IO_CANNOT_WRITE(files->path, ENOMEM, error);
     free(line);
     return status;
@@ -63,7 +63,7 @@ static tl_status join(delivery *files, tl_error *error) {
                        "--device",
                        other, io_text_of(files->plan, "device"), device_of(files->work));
     if (!leads)
-        TL_TRY(workshop_enter(&files->shop, files->path, error));
+        TL_TRY(depot_enter(&files->store, files->path, error));
     files->spec.metadata = json_object_get(files->plan, "metadata");
     return files->is_picture
                ? TL_OK
@@ -75,7 +75,7 @@ tl_status delivery_begin(delivery *files, const io_output_spec *spec, const json
                          tl_error *error) {
     const team *crew = &files->work->crew;
     const json_t *chosen;
-    const file_name frames = workshop_file(&files->shop, WORKSHOP_FRAMES);
+    const file_name frames = depot_file(&files->store, DEPOT_FRAMES);
     files->spec = *spec;
     files->spec.temporary = frames.text;
     files->spec.threads = (int)tl_max(files->work->settings.threads, 1);

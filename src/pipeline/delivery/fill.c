@@ -42,7 +42,7 @@ tl_status delivery_record(delivery *files, frame_run done, const json_t *counts,
         return TL_OK;
     json_t *share = take_counts(files, whole.count);
     *pending = (frame_run){stored, end - stored};
-    const tl_status status = journal_add(&files->log, &files->shop, files->work->crew.rank,
+    const tl_status status = journal_add(&files->log, &files->store, files->work->crew.rank,
                                          files->output, whole, share, error);
     files->recorded += status == TL_OK ? whole.count : 0;
     json_decref(share);
@@ -50,11 +50,11 @@ tl_status delivery_record(delivery *files, frame_run done, const json_t *counts,
 }
 
 static tl_status commit_preview(const delivery *files, tl_error *error) {
-    const workshop beside = workshop_of(files->preview);
-    const bool replace = files->spec.replace || files->earlier.frames == files->spec.frames;
+    const depot beside = depot_of(files->preview);
     io_output *picture = NULL;
     tl_status status;
-    TL_STEP(middle_draw(files, files->preview, beside.folder, replace, &picture, error));
+    TL_STEP(middle_draw(files, files->preview, beside.folder, files->replaces_preview, &picture,
+                        error));
     TL_STEP(io_take_name(picture, error));
 done:
     io_output_close(picture);
@@ -67,12 +67,12 @@ done:
 static tl_status commit_files(delivery *files, tl_error *error) {
     TL_TRY(files->output
                ? io_seal(files->output, error)
-               : middle_draw(files, files->path, workshop_file(&files->shop, WORKSHOP_FRAMES).text,
+               : middle_draw(files, files->path, depot_file(&files->store, DEPOT_FRAMES).text,
                              files->spec.replace, &files->output, error));
     if (files->preview)
         TL_TRY(commit_preview(files, error));
     if (files->can_resume)
-        identity_stamp(files->identity, &files->shop);
+        identity_stamp(files->identity, &files->store);
     return io_take_name(files->output, error);
 }
 
@@ -87,7 +87,7 @@ tl_status delivery_commit(delivery *files, json_t **totals, tl_error *error) {
     if (!team_leads(crew)) {
         /* On a network file system, a file that is open anywhere keeps its folder from going. */
         journal_close(&files->log);
-        workshop_leave(&files->shop, false);
+        depot_leave(&files->store, false);
         TL_STEP(files->output ? io_leave(files->output, error) : TL_OK);
     }
     TL_STEP(team_gather(crew, mine, &all, error));

@@ -133,26 +133,26 @@ static void make_stamp(const json_t *identity, const char *path, char stamp[STAM
 }
 
 /* Without a mark, the worst that follows is that --resume asks for --force. */
-void identity_stamp(const json_t *identity, const workshop *shop) {
+void identity_stamp(const json_t *identity, const depot *store) {
     char stamp[STAMP_BYTES];
-    const file_name frames = workshop_file(shop, WORKSHOP_FRAMES);
+    const file_name frames = depot_file(store, DEPOT_FRAMES);
     make_stamp(identity, frames.text, stamp);
     setxattr(frames.text, ATTRIBUTE, stamp, strlen(stamp), 0);
-    FILE *file = fopen(workshop_file(shop, WORKSHOP_STAMP).text, "we");
+    FILE *file = fopen(depot_file(store, DEPOT_STAMP).text, "we");
     if (file) {
         fputs(stamp, file);
         fclose(file);
     }
 }
 
-bool identity_made(const json_t *identity, const workshop *shop, const char *output) {
+bool identity_made(const json_t *identity, const depot *store, const char *output) {
     char expected[STAMP_BYTES], stamp[STAMP_BYTES] = "";
     make_stamp(identity, output, expected);
     if (!*expected)
         return false;
     if (getxattr(output, ATTRIBUTE, stamp, sizeof stamp - 1) > 0)
         return strcmp(stamp, expected) == 0;
-    FILE *file = fopen(workshop_file(shop, WORKSHOP_STAMP).text, "re");
+    FILE *file = fopen(depot_file(store, DEPOT_STAMP).text, "re");
     const bool is_made = file && fgets(stamp, sizeof stamp, file) && strcmp(stamp, expected) == 0;
     if (file)
         fclose(file);

@@ -2,7 +2,7 @@
 #ifndef TL_PIPELINE_IDENTITY_H
 #define TL_PIPELINE_IDENTITY_H
 
-#include "pipeline/delivery/workshop.h"
+#include "pipeline/delivery/depot.h"
 #include "pipeline/job.h"
 
 /* A new object of "inputs" and "settings". */
@@ -13,10 +13,10 @@ tl_status identity_expect(const json_t *before, const json_t *now, const char *o
                           tl_error *error);
 
 /* Marks a sealed output, about to get its name, as this job's. The mark is an extended attribute
- * where the file system has them, and a file in the workshop for as long as that lasts. */
-void identity_stamp(const json_t *identity, const workshop *shop);
+ * where the file system has them, and a file in the depot for as long as that lasts. */
+void identity_stamp(const json_t *identity, const depot *store);
 
 /* Whether `output` has that mark, and has not changed since. */
-bool identity_made(const json_t *identity, const workshop *shop, const char *output);
+bool identity_made(const json_t *identity, const depot *store, const char *output);
 
 #endif

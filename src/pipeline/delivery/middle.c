@@ -13,7 +13,7 @@ tl_status middle_keep(const delivery *files, int64_t first, const void *frames, 
     const int64_t index = middle_of(files) - first, bytes = files->layout.frame_bytes;
     if (!(files->is_picture || files->preview) || index < 0 || index >= count)
         return TL_OK;
-    const file_name name = workshop_file(&files->shop, WORKSHOP_MIDDLE);
+    const file_name name = depot_file(&files->store, DEPOT_MIDDLE);
     io_output *file = NULL;
     tl_status status;
     TL_STEP(io_output_begin(files->path, &(io_output_spec){.temporary = name.text}, NULL, false,
@@ -27,7 +27,7 @@ done:
 
 tl_status middle_draw(const delivery *files, const char *path, const char *temporary, bool replace,
                       io_output **picture, tl_error *error) {
-    const file_name name = workshop_file(&files->shop, WORKSHOP_MIDDLE);
+    const file_name name = depot_file(&files->store, DEPOT_MIDDLE);
     io_output_spec spec = files->spec;
     spec.temporary = temporary;
     spec.replace = replace;

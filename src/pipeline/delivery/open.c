@@ -9,12 +9,12 @@
 static const double PRECIOUS_SECONDS = 60;
 
 static int64_t planned_frames(const json_t *plan) {
-    return json_integer_value(json_array_get(json_object_get(plan, "shape"), 0));
+    return tl_max(json_integer_value(json_array_get(json_object_get(plan, "shape"), 0)), 0);
 }
 
 /* `*plan` is NULL where there is none. */
 static tl_status read_plan(const delivery *files, json_t **plan, tl_error *error) {
-    const file_name name = workshop_file(&files->shop, WORKSHOP_JOB);
+    const file_name name = depot_file(&files->store, DEPOT_JOB);
     *plan = NULL;
     if (access(name.text, F_OK) != 0)
         return TL_OK;
@@ -63,13 +63,16 @@ static tl_status pass_over_earlier(delivery *files, tl_error *error) {
 
 static tl_status look_at_earlier(delivery *files, tl_error *error) {
     const settings *set = &files->work->settings;
-    files->spares_shop = true;
+    files->spares_depot = true;
     const tl_status status = read_plan(files, &files->plan, error);
     if (status != TL_OK)
         return set->force && !set->resume ? TL_OK : status;
-    TL_TRY(journal_read(&files->shop, planned_frames(files->plan), &files->earlier, error));
-    files->spares_shop = files->earlier.frames > 0;
-    if (!files->spares_shop)
+    /* A run that was killed in its commit may have left the preview. */
+    files->replaces_preview =
+        set->resume && json_equal(json_object_get(files->plan, "identity"), files->identity);
+    TL_TRY(journal_read(&files->store, planned_frames(files->plan), &files->earlier, error));
+    files->spares_depot = files->earlier.frames > 0;
+    if (!files->spares_depot)
         forget_earlier(files);
     else if (!set->resume)
         return pass_over_earlier(files, error);
@@ -82,16 +85,16 @@ static tl_status look_at_earlier(delivery *files, tl_error *error) {
 static tl_status lead(delivery *files, const char *input, tl_error *error) {
     const settings *set = &files->work->settings;
     files->identity = identity_of(files->work, input);
-    TL_TRY(workshop_claim(&files->shop, files->path, error));
+    TL_TRY(depot_claim(&files->store, files->path, error));
     TL_TRY(look_at_earlier(files, error));
-    files->is_complete = set->resume && identity_made(files->identity, &files->shop, files->path) &&
+    files->is_complete = set->resume &&
+                         identity_made(files->identity, &files->store, files->path) &&
                          (!files->preview || access(files->preview, F_OK) == 0);
     if (files->is_complete)
         return TL_OK;
     TL_TRY(io_output_check(files->path, set->force, NULL, error));
-    /* A run that was killed in its commit may have left the preview. */
-    const bool made_preview = files->plan && files->earlier.frames == planned_frames(files->plan);
-    return files->preview ? io_output_check(files->preview, set->force || made_preview, NULL, error)
+    files->replaces_preview |= set->force;
+    return files->preview ? io_output_check(files->preview, files->replaces_preview, NULL, error)
                           : TL_OK;
 }
 
@@ -114,7 +117,7 @@ tl_status delivery_open(job *work, const char *input, delivery **files, tl_error
     *made = (delivery){work,
                        set->output,
                        set->preview,
-                       .shop = workshop_of(set->output),
+                       .store = depot_of(set->output),
                        .counts = json_object(),
                        .pending_counts = json_object()};
     *work->kept = '\0';
@@ -153,7 +156,7 @@ void delivery_close(delivery *files) {
     const int64_t finished = files->earlier.frames + files->recorded;
     /* What the other ranks have finished is not known here. */
     const bool keeps =
-        !is_done && (files->spares_shop || finished || (has_begun && work->crew.size > 1));
+        !is_done && (files->spares_depot || finished || (has_begun && work->crew.size > 1));
     if (keeps && has_begun && work->crew.size > 1)
         snprintf(work->kept, sizeof work->kept, "; the finished frames are kept for --resume");
     else if (keeps && has_begun)
@@ -162,7 +165,7 @@ void delivery_close(delivery *files) {
                  files->spec.frames);
     io_output_close(files->output);
     journal_close(&files->log);
-    workshop_leave(&files->shop, !keeps && team_leads(&work->crew));
+    depot_leave(&files->store, !keeps && team_leads(&work->crew));
     json_t *const owned[] = {files->identity,       files->plan,   files->earlier.runs,
                              files->earlier.counts, files->counts, files->pending_counts};
     for (int i = 0; i < TL_COUNT(owned); i++)

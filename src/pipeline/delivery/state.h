@@ -12,14 +12,14 @@ enum { PLAN_VERSION = 1 };
 struct delivery {
     job *work;
     const char *path, *preview;
-    workshop shop;
-    bool is_picture, is_complete, is_committed;
-    bool can_resume;  /* the input is no pipe */
-    bool has_told;    /* every rank has the plan */
-    bool spares_shop; /* it holds an earlier run's work, which this one has not taken over */
+    depot store;
+    bool is_picture, is_complete, is_committed, replaces_preview;
+    bool can_resume;   /* the input is no pipe */
+    bool has_told;     /* every rank has the plan */
+    bool spares_depot; /* it holds an earlier run's work, which this one has not taken over */
 
     json_t *identity; /* the leader's */
-    json_t *plan;     /* the contents of WORKSHOP_JOB; NULL until there is one */
+    json_t *plan;     /* the contents of DEPOT_JOB; NULL until there is one */
     progress earlier; /* by interrupted runs */
 
     io_output_spec spec;
@@ -35,7 +35,7 @@ struct delivery {
     journal log;
 };
 
-/* The frame that pictures show waits in the workshop, where any rank and run finds it. */
+/* The frame that pictures show waits in the depot, where any rank and run finds it. */
 tl_status middle_keep(const delivery *files, int64_t first, const void *frames, int64_t count,
                       tl_error *error);
 

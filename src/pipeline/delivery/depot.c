@@ -1,6 +1,6 @@
 /* Naming, locking and emptying the folder of an unfinished output. Every rank holds a shared lock,
  * which ends with its process however that dies. A new leader must first get it for itself. */
-#include "pipeline/delivery/workshop.h"
+#include "pipeline/delivery/depot.h"
 #include "io/output.h"
 #include <dirent.h>
 #include <errno.h>
@@ -40,63 +40,63 @@ json_t *checked_value(const char *line) {
     return value;
 }
 
-workshop workshop_of(const char *output) {
-    workshop shop = {.lock = -1};
+depot depot_of(const char *output) {
+    depot store = {.lock = -1};
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%.*s", io_name_length(output), output);
     const char *name = basename(path);
-    io_append(shop.folder, sizeof shop.folder, "%.*s.%.*s", (int)(name - path), path, LONGEST_NAME,
-              name);
+    io_append(store.folder, sizeof store.folder, "%.*s.%.*s", (int)(name - path), path,
+              LONGEST_NAME, name);
     if (strlen(name) > LONGEST_NAME)
-        io_append(shop.folder, sizeof shop.folder, "%016" PRIx64, text_hash(name));
-    io_append(shop.folder, sizeof shop.folder, ".part");
-    return shop;
+        io_append(store.folder, sizeof store.folder, "%016" PRIx64, text_hash(name));
+    io_append(store.folder, sizeof store.folder, ".part");
+    return store;
 }
 
-file_name workshop_file(const workshop *shop, const char *name) {
+file_name depot_file(const depot *store, const char *name) {
     file_name path;
-    snprintf(path.text, sizeof path.text, "%s/%s", shop->folder, name);
+    snprintf(path.text, sizeof path.text, "%s/%s", store->folder, name);
     return path;
 }
 
 /* A file system without locks lets everyone in. */
-static bool take_lock(const workshop *shop, short kind) {
-    return fcntl(shop->lock, F_OFD_SETLK, &(struct flock){.l_type = kind}) == 0 ||
+static bool take_lock(const depot *store, short kind) {
+    return fcntl(store->lock, F_OFD_SETLK, &(struct flock){.l_type = kind}) == 0 ||
            (errno != EAGAIN && errno != EACCES);
 }
 
 /* A job that ends removes the file that others are waiting for. */
-static bool lock_is_current(const workshop *shop) {
+static bool lock_is_current(const depot *store) {
     struct stat held, named;
-    return fstat(shop->lock, &held) == 0 &&
-           stat(workshop_file(shop, LOCK_NAME).text, &named) == 0 && held.st_ino == named.st_ino;
+    return fstat(store->lock, &held) == 0 && stat(depot_file(store, LOCK_NAME).text, &named) == 0 &&
+           held.st_ino == named.st_ino;
 }
 
-tl_status workshop_claim(workshop *shop, const char *output, tl_error *error) {
+tl_status depot_claim(depot *store, const char *output, tl_error *error) {
     for (int attempt = 0; attempt < LOCK_TRIES; attempt++) {
         struct stat facts;
-        if (mkdir(shop->folder, 0777) != 0 && errno != EEXIST)
+        if (mkdir(store->folder, 0777) != 0 && errno != EEXIST)
             return IO_CANNOT_WRITE(output, errno, error);
-        if (lstat(shop->folder, &facts) == 0 && !S_ISDIR(facts.st_mode))
+        if (lstat(store->folder, &facts) == 0 && !S_ISDIR(facts.st_mode))
             return TL_FAIL(error, TL_ERROR_FILE,
-                           "%.450s is needed as a folder to write %.450s; remove it", shop->folder,
+                           "%.450s is needed as a folder to write %.450s; remove it", store->folder,
                            output);
-        shop->lock = open(workshop_file(shop, LOCK_NAME).text, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-        if (shop->lock < 0 && errno != ENOENT)
+        store->lock = open(depot_file(store, LOCK_NAME).text, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+        if (store->lock < 0 && errno != ENOENT)
             return IO_CANNOT_WRITE(output, errno, error);
-        if (shop->lock >= 0 && take_lock(shop, F_WRLCK) && lock_is_current(shop) &&
-            take_lock(shop, F_RDLCK))
+        if (store->lock >= 0 && take_lock(store, F_WRLCK) && lock_is_current(store) &&
+            take_lock(store, F_RDLCK))
             return TL_OK;
-        workshop_leave(shop, false);
+        depot_leave(store, false);
         usleep(PAUSE_MICROSECONDS);
     }
     return TL_FAIL(error, TL_ERROR_FILE,
                    "another job is writing %.900s; wait for it, or choose another name", output);
 }
 
-tl_status workshop_enter(workshop *shop, const char *output, tl_error *error) {
-    shop->lock = open(workshop_file(shop, LOCK_NAME).text, O_RDONLY | O_CLOEXEC);
-    if (shop->lock >= 0 && take_lock(shop, F_RDLCK))
+tl_status depot_enter(depot *store, const char *output, tl_error *error) {
+    store->lock = open(depot_file(store, LOCK_NAME).text, O_RDONLY | O_CLOEXEC);
+    if (store->lock >= 0 && take_lock(store, F_RDLCK))
         return TL_OK;
     return TL_FAIL(error, TL_ERROR_FILE,
                    "cannot join rank 0 in writing %.800s: %s; the output must be on a file system "
@@ -104,27 +104,38 @@ tl_status workshop_enter(workshop *shop, const char *output, tl_error *error) {
                    output, strerror(errno));
 }
 
-void workshop_clear(const workshop *shop) {
-    unlink(workshop_file(shop, WORKSHOP_JOB).text);
-    DIR *folder = opendir(shop->folder);
+void depot_sync(const depot *store) {
+    static const char *const names[] = {DEPOT_JOB, DEPOT_MIDDLE, "."};
+    for (int i = 0; i < TL_COUNT(names); i++) {
+        const int descriptor = open(depot_file(store, names[i]).text, O_RDONLY | O_CLOEXEC);
+        if (descriptor < 0)
+            continue;
+        fsync(descriptor);
+        close(descriptor);
+    }
+}
+
+void depot_clear(const depot *store) {
+    unlink(depot_file(store, DEPOT_JOB).text);
+    DIR *folder = opendir(store->folder);
     for (const struct dirent *entry; folder && (entry = readdir(folder));) {
         const char *name = entry->d_name;
         if (strcmp(name, ".") != 0 && strcmp(name, "..") != 0 && strcmp(name, LOCK_NAME) != 0)
-            io_remove_tree(workshop_file(shop, name).text);
+            io_remove_tree(depot_file(store, name).text);
     }
     if (folder)
         closedir(folder);
 }
 
-void workshop_leave(workshop *shop, bool removes) {
-    if (shop->lock < 0)
+void depot_leave(depot *store, bool removes) {
+    if (store->lock < 0)
         return;
     if (removes) {
-        workshop_clear(shop);
-        unlink(workshop_file(shop, LOCK_NAME).text);
+        depot_clear(store);
+        unlink(depot_file(store, LOCK_NAME).text);
     }
-    close(shop->lock);
-    shop->lock = -1;
+    close(store->lock);
+    store->lock = -1;
     if (removes)
-        rmdir(shop->folder);
+        rmdir(store->folder);
 }
