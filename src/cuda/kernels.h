@@ -24,6 +24,8 @@ extern const tl_kernel tl_cuda_oct_fused, tl_cuda_oct_global, tl_cuda_oct_shared
     tl_cuda_oct_texture;
 extern const tl_kernel tl_cuda_oct_pattern;
 
+extern const tl_kernel tl_cuda_rings;
+
 extern const tl_kernel tl_cuda_pair_slices, tl_cuda_pair_tensor, tl_cuda_pair_cone,
     tl_cuda_pair_texture;
 

@@ -22,7 +22,7 @@ typedef struct tl_bench_suite {
 } tl_bench_suite;
 
 extern const tl_bench_suite tl_ct_bench, tl_oct_bench, tl_ops_bench, tl_sparse_bench;
-extern const tl_bench_suite tl_projector_bench, tl_solver_bench;
+extern const tl_bench_suite tl_projector_bench, tl_solver_bench, tl_rings_bench;
 
 tl_status tl_bench_matrix(const tl_bench_job *common, const tl_sparse_matrix *given,
                           tl_error *error);

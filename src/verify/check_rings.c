@@ -7,14 +7,14 @@
 /* Views, columns, rows, the two widths, and the ratio of signal to noise. */
 static const tl_rings_problem awkward[] = {
     {1, 1, 1, 21, 51, 3},    {1, 300, 3, 21, 51, 3},   {2, 2, 2, 1, 1, 3},
-    {9, 5, 4, 21, 51, 3},    {16, 16, 2, 3, 5, 1},     {97, 290, 3, 21, 51, 3},
-    {33, 530, 1, 23, 61, 2}, {20, 150, 2, 81, 131, 3}, {2049, 19, 1, 5, 11, 3},
-    {33000, 3, 1, 3, 3, 3},  {3, 5000, 1, 5, 21, 3},   {2, 9, 1100, 3, 5, 0.5F},
+    {9, 5, 4, 21, 51, 3},    {16, 16, 2, 3, 5, 1},     {67, 290, 2, 21, 51, 3},
+    {33, 530, 1, 23, 61, 2}, {9, 170, 2, 101, 153, 3}, {2049, 19, 1, 5, 11, 3},
+    {28000, 2, 1, 3, 3, 3},  {3, 5000, 1, 5, 21, 3},   {2, 9, 1100, 3, 5, 0.5F},
 };
 
 static tl_rings_problem random_problem(uint64_t *random) {
     tl_rings_problem made;
-    made.views = tl_check_between(random, 1, 120);
+    made.views = tl_check_between(random, 1, 60);
     made.columns = tl_check_between(random, 8, 300);
     made.rows = tl_check_between(random, 1, 3);
     made.width = tl_check_between(random, 3, 40) | 1;

@@ -65,14 +65,18 @@ static void take_medians(const sinogram *own, int width) {
     }
 }
 
-static float level_ratio(const sinogram *own, int column) {
-    const int views = own->problem->views, trimmed = tl_trimmed_views(views);
-    double level = 0, of_medians = 0;
-    for (int64_t rank = trimmed; rank < views - trimmed; rank++) {
-        level += own->sorted[(int64_t)column * views + rank].value;
-        of_medians += own->medians[(int64_t)column * views + rank];
+static void compare_level(const sinogram *own, int column) {
+    const int views = own->problem->views;
+    tl_level level = tl_no_level();
+    for (int band = 0; band < TL_LEVEL_BANDS; band++) {
+        double sum = 0, usual = 0;
+        for (int rank = tl_band_start(views, band); rank < tl_band_start(views, band + 1); rank++) {
+            sum += own->sorted[(int64_t)column * views + rank].value;
+            usual += own->medians[(int64_t)column * views + rank];
+        }
+        tl_add_band(&level, sum, usual);
     }
-    return tl_level_ratio(level, of_medians);
+    tl_set_level(&own->columns[column], &level);
 }
 
 static void clean(const sinogram *own) {
@@ -87,7 +91,7 @@ static void clean(const sinogram *own) {
 
     take_medians(own, problem->large_width);
     for (int column = 0; column < problem->columns; column++)
-        own->columns[column].ratio = level_ratio(own, column);
+        compare_level(own, column);
     tl_find_stripes(problem, own->task, own->row, TL_LARGE_STRIPES, own->columns,
                     own->sorted_ratios);
     for (int64_t i = 0; i < samples; i++)

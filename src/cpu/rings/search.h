@@ -4,7 +4,7 @@
 
 #include "core/sizes.h"
 #include "ct/correction/rings.h"
-#include "ct/correction/stripes.h"
+#include "ct/correction/stripe_search.h"
 
 /* Marks dead stripes by the columns' roughness, or large ones by their ratios, and counts them.
  * `sorted` is room for a float a column. */
@@ -21,6 +21,8 @@ static inline void tl_find_stripes(const tl_rings_problem *problem, const tl_rin
     qsort(sorted, (size_t)columns, sizeof *sorted, tl_order_floats);
     const tl_stripe_search search = {all, columns, kind,
                                      tl_stripe_limits_of(sorted, columns, problem->snr)};
+    for (int column = 0; column < columns; column++)
+        tl_blame_hump(&search, column, problem->width);
     int striped_columns = 0, stripes = 0;
     for (int column = 0; column < columns; column++)
         striped_columns += tl_in_stripe(&search, column);

@@ -181,30 +181,38 @@ static void large_medians(const tl_rings_batch *batch, int row, int block, void 
                  scratch);
 }
 
+/* Of the ranks from `start` to before `end`. */
+static double band_sum(const tl_rings_batch *batch, const float *column, int start, int end) {
+    typedef double wide __attribute__((vector_size(8 * TL_LANES)));
+    wide sums = {0};
+    for (int rank = start - start % TL_LANES; rank < end; rank += TL_LANES) {
+        const tl_ints bits = *(const tl_ints *)(column + place(batch, 0, 0, rank));
+        const tl_ints inside = (tl_count_from(rank) >= start) & (tl_count_from(rank) < end);
+        sums += __builtin_convertvector((tl_real)(bits & inside), wide);
+    }
+    double sum = 0;
+    for (int lane = 0; lane < TL_LANES; lane++)
+        sum += sums[lane];
+    return sum;
+}
+
 static void compare_levels(const tl_rings_batch *batch, int row, int block, void *scratch) {
     (void)scratch;
     const int first = block * TL_COLUMN_BLOCK, count = block_columns(batch, block);
-    const int start = tl_trimmed_views(batch->problem.views), end = batch->problem.views - start;
-    double levels[TL_COLUMN_BLOCK][TL_RANK_BLOCK] = {0},
-           usual[TL_COLUMN_BLOCK][TL_RANK_BLOCK] = {0};
-    for (int rank = 0; rank < end; rank += TL_RANK_BLOCK)
-        for (int column = 0; column < count; column++) {
-            const int64_t at = place(batch, row, first + column, rank);
-#pragma omp simd
-            for (int i = 0; i < TL_RANK_BLOCK; i++) {
-                const float weight = rank + i >= start && rank + i < end ? 1 : 0;
-                levels[column][i] += weight * batch->sorted[at + i];
-                usual[column][i] += weight * batch->medians[at + i];
-            }
+    tl_level levels[TL_COLUMN_BLOCK];
+    for (int i = 0; i < count; i++)
+        levels[i] = tl_no_level();
+    for (int band = 0; band < TL_LEVEL_BANDS; band++) {
+        const int start = tl_band_start(batch->problem.views, band);
+        const int end = tl_band_start(batch->problem.views, band + 1);
+        for (int i = 0; i < count; i++) {
+            const int64_t at = place(batch, row, first + i, 0);
+            tl_add_band(&levels[i], band_sum(batch, batch->sorted + at, start, end),
+                        band_sum(batch, batch->medians + at, start, end));
         }
-    for (int column = 0; column < count; column++) {
-        for (int i = 1; i < TL_RANK_BLOCK; i++) {
-            levels[column][0] += levels[column][i];
-            usual[column][0] += usual[column][i];
-        }
-        columns_of(batch, row)[first + column].ratio =
-            tl_level_ratio(levels[column][0], usual[column][0]);
     }
+    for (int i = 0; i < count; i++)
+        tl_set_level(&columns_of(batch, row)[first + i], &levels[i]);
 }
 
 static void small_medians(const tl_rings_batch *batch, int row, int block, void *scratch) {

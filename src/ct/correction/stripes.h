@@ -1,4 +1,4 @@
-/* Telling which columns of a sinogram are stripes, and what replaces them. Shared by C and CUDA.
+/* Measures of a sinogram's columns, and what replaces stripes. Shared by C and CUDA.
  *
  * Sums are in float64 and rounded to float32 before anything is decided from them, so that kernels
  * which add in different orders decide alike. */
@@ -10,9 +10,6 @@
 #include <math.h>
 #include <stdbool.h>
 
-/* Also the order of a task's counters. */
-typedef enum tl_stripe_kind { TL_DEAD_STRIPES, TL_LARGE_STRIPES } tl_stripe_kind;
-
 /* A sample's roughness is its distance from the mean of TL_ROUGH_VIEWS views, of which
  * TL_ROUGH_BEFORE come before it. */
 enum { TL_ROUGH_VIEWS = 10, TL_ROUGH_BEFORE = 5 };
@@ -21,6 +18,8 @@ enum { TL_ROUGH_VIEWS = 10, TL_ROUGH_BEFORE = 5 };
 typedef struct tl_stripe_column {
     float roughness;
     float ratio;     /* of its roughness to its neighbors'; later, of its level to theirs */
+    float proven;    /* as much of the level's ratio as all its samples bear out */
+    float blamed;    /* the ratio that is put down to the detector */
     int left, right; /* the sound columns round a stripe; otherwise both are its own index */
 } tl_stripe_column;
 
@@ -66,80 +65,38 @@ TL_KERNEL_INLINE float tl_compare_roughness(tl_stripe_column *all, int columns, 
     return usual;
 }
 
-/* A column's level is the sum of its sorted samples without so many at each end. */
-TL_KERNEL_INLINE int tl_trimmed_views(int views) {
-    return views / 20;
+/* A column's level is the sum of its sorted samples without a twentieth at each end. They are taken
+ * in bands, of which some are empty if there are few views. */
+enum { TL_LEVEL_BANDS = 16 };
+
+TL_KERNEL_INLINE int tl_band_start(int views, int band) {
+    return views / 20 + (views - views / 20 * 2) * band / TL_LEVEL_BANDS;
 }
 
-TL_KERNEL_INLINE float tl_level_ratio(double own, double of_medians) {
-    return tl_positive((float)(own / of_medians));
+typedef struct tl_level {
+    double own, usual; /* sums of the samples and of the medians */
+    float least, most; /* of the bands' ratios */
+} tl_level;
+
+TL_KERNEL_INLINE tl_level tl_no_level(void) {
+    const tl_level none = {0, 0, FLT_MAX, 0};
+    return none;
 }
 
-/* Ratios up to `low` or above `high` are those of stripes. */
-typedef struct tl_stripe_limits {
-    float low, high;
-} tl_stripe_limits;
-
-/* A line is fitted to the middle half of the sorted ratios, and its rise over all columns is the
- * noise. An end has stripes if its extreme is `snr` times the noise from the line's end, and they
- * are those beyond half of that. With no noise there is no measure, and no stripe. */
-TL_KERNEL_INLINE tl_stripe_limits tl_stripe_limits_of(const float *sorted, int columns, float snr) {
-    tl_stripe_limits limits = {-INFINITY, INFINITY};
-    const int first = columns / 4, count = columns - 2 * first - 1;
-    if (count < 2)
-        return limits;
-    const double middle = first + 0.5 * (count - 1);
-    double sum = 0, moment = 0;
-    for (int i = first; i < first + count; i++) {
-        sum += sorted[i];
-        moment += (i - middle) * sorted[i];
-    }
-    const double slope = 12 * moment / (count * ((double)count * count - 1));
-    const double noise = slope * (columns - 1);
-    const double start = sum / count - slope * middle, end = start + noise;
-    if (noise >= 1e-5 && fabs(start - sorted[0]) >= snr * noise)
-        limits.low = (float)(start - 0.5 * snr * noise);
-    if (noise >= 1e-5 && fabs(sorted[columns - 1] - end) >= snr * noise)
-        limits.high = (float)(end + 0.5 * snr * noise);
-    return limits;
+TL_KERNEL_INLINE void tl_add_band(tl_level *level, double own, double usual) {
+    if (usual == 0)
+        return;
+    level->own += own;
+    level->usual += usual;
+    level->least = fminf(level->least, (float)(own / usual));
+    level->most = fmaxf(level->most, (float)(own / usual));
 }
 
-/* The search for one kind of stripe in one sinogram. */
-typedef struct tl_stripe_search {
-    tl_stripe_column *all;
-    int columns;
-    tl_stripe_kind kind;
-    tl_stripe_limits limits;
-} tl_stripe_search;
-
-/* A stripe takes in a column on each side. Dead ones keep two columns from the detector's edges. */
-TL_KERNEL_INLINE bool tl_in_stripe(const tl_stripe_search *search, int column) {
-    const int edge = search->kind == TL_DEAD_STRIPES ? 2 : 0;
-    if (column < edge || column >= search->columns - edge)
-        return false;
-    bool found = false;
-    for (int i = column - 1; i <= column + 1; i++) {
-        const float ratio = search->all[tl_mirrored(i, search->columns)].ratio;
-        found |= ratio <= search->limits.low || ratio > search->limits.high;
-    }
-    return found;
-}
-
-/* When a third of the columns seem dead, it is the object that they show. */
-TL_KERNEL_INLINE bool tl_stripes_are_credible(const tl_stripe_search *search, int striped_columns) {
-    return search->kind != TL_DEAD_STRIPES || striped_columns < search->columns / 3;
-}
-
-/* Sets a column's `left` and `right`, and returns whether a stripe begins there. */
-TL_KERNEL_INLINE bool tl_mark_column(const tl_stripe_search *search, int column, bool is_credible) {
-    int left = column, right = column;
-    while (is_credible && tl_in_stripe(search, left))
-        left--;
-    while (is_credible && tl_in_stripe(search, right))
-        right++;
-    search->all[column].left = left;
-    search->all[column].right = right;
-    return left == column - 1;
+/* A fault shows in every band, so no more is proven than twice what the mildest band shows. */
+TL_KERNEL_INLINE void tl_set_level(tl_stripe_column *column, const tl_level *level) {
+    column->ratio = tl_positive((float)(level->own / level->usual));
+    column->proven = column->ratio > 1 ? fminf(column->ratio, fmaxf(2 * level->least - 1, 1))
+                                       : fmaxf(column->ratio, fminf(2 * level->most - 1, 1));
 }
 
 /* A sample of one view, interpolated if it lies in a dead stripe. The products are exact. */
@@ -153,7 +110,7 @@ TL_KERNEL_INLINE float tl_mended(const float *view, int column, int left, int ri
 /* A sorted sample without large stripes. It rises with the rank as both arguments do, so the
  * columns need no second sort. */
 TL_KERNEL_INLINE float tl_leveled(const tl_stripe_column *column, float sample, float median) {
-    return column->left == column->right ? tl_positive(sample / column->ratio) : median;
+    return column->left == column->right ? tl_positive(sample / column->blamed) : median;
 }
 
 #endif

@@ -1,0 +1,157 @@
+/* The stages of stripe removal that memory limits: measures of columns, leveling, and turning
+ * sinograms so that a column's samples are contiguous. */
+#include "cuda/rings/launch.h"
+
+namespace {
+
+constexpr int WARP = 32, WARPS = 8, TILE = 64;
+
+/* A block takes 32 columns, and each of its warps a share of the views. */
+__global__ void __launch_bounds__(WARP *WARPS)
+    measure_roughness(const __grid_constant__ tl_rings_batch batch) {
+    __shared__ double totals[WARPS][WARP];
+    const int views = batch.problem.views, share = (views + WARPS - 1) / WARPS;
+    const int column = blockIdx.x * WARP + threadIdx.x, first = threadIdx.y * share;
+    const bool exists = column < batch.problem.columns;
+    const auto sample = [&](int view) {
+        return (double)__ldg(tl_rings_view(&batch.task, tl_mirrored(view, views), blockIdx.y) +
+                             (exists ? column : 0));
+    };
+    double window[TL_ROUGH_VIEWS], sum = 0, total = 0;
+#pragma unroll
+    for (int i = 0; i < TL_ROUGH_VIEWS; i++)
+        sum += window[i] = sample(first - TL_ROUGH_BEFORE + i);
+    const int end = min(first + share, views);
+    for (int view = first; view < end; view += TL_ROUGH_VIEWS) {
+        double entering[TL_ROUGH_VIEWS];
+#pragma unroll
+        for (int i = 0; i < TL_ROUGH_VIEWS; i++)
+            entering[i] = sample(view + i - TL_ROUGH_BEFORE + TL_ROUGH_VIEWS);
+#pragma unroll
+        for (int i = 0; i < TL_ROUGH_VIEWS; i++) {
+            if (view + i < end)
+                total +=
+                    fabs(TL_ROUGH_VIEWS * window[(i + TL_ROUGH_BEFORE) % TL_ROUGH_VIEWS] - sum);
+            sum += entering[i] - window[i];
+            window[i] = entering[i];
+        }
+    }
+    totals[threadIdx.y][threadIdx.x] = total;
+    __syncthreads();
+    if (threadIdx.y > 0 || !exists)
+        return;
+    for (int warp = 1; warp < WARPS; warp++)
+        total += totals[warp][threadIdx.x];
+    batch.columns[blockIdx.y * batch.problem.columns + column].roughness =
+        float(total / TL_ROUGH_VIEWS / views);
+}
+
+/* A block takes a tile of columns and views. */
+template <bool LOADS>
+__global__ void __launch_bounds__(TILE * 4) turn(const __grid_constant__ tl_rings_batch batch) {
+    __shared__ float tile[TILE][TILE + 1];
+    const int first_column = blockIdx.x * TILE, first_view = blockIdx.y * TILE, row = blockIdx.z;
+    const int columns = min(TILE, batch.problem.columns - first_column), own = threadIdx.x;
+    const int views = min(TILE, batch.problem.views - first_view);
+    const int64_t index = (int64_t)row * batch.problem.columns + first_column;
+    float *turned = batch.sorted + index * batch.ranks + first_view + own;
+    if (LOADS && own < columns) {
+        const int left = batch.columns[index + own].left, right = batch.columns[index + own].right;
+#pragma unroll 8
+        for (int i = threadIdx.y; i < views; i += 4)
+            tile[i][own] = tl_rings_view(&batch.task, first_view + i, row)[first_column + own];
+        for (int i = threadIdx.y; left != right && i < views; i += 4)
+            tile[i][own] = tl_mended(tl_rings_view(&batch.task, first_view + i, row),
+                                     first_column + own, left, right);
+    } else if (!LOADS && own < views) {
+#pragma unroll 8
+        for (int i = threadIdx.y; i < columns; i += 4)
+            tile[own][i] = turned[(int64_t)i * batch.ranks];
+    }
+    __syncthreads();
+    if (LOADS && own < views)
+        for (int i = threadIdx.y; i < columns; i += 4)
+            turned[(int64_t)i * batch.ranks] = tile[own][i];
+    else if (!LOADS && own < columns)
+        for (int i = threadIdx.y; i < views; i += 4)
+            tl_rings_view(&batch.task, first_view + i, row)[first_column + own] = tile[i][own];
+}
+
+/* In these two, a warp takes a column. */
+__global__ void compare_levels(const __grid_constant__ tl_rings_batch batch) {
+    const int64_t index = blockIdx.x * WARPS + threadIdx.y;
+    if (index >= batch.problem.rows * batch.problem.columns)
+        return;
+    const int views = batch.problem.views;
+    tl_level level = tl_no_level();
+    for (int band = 0; band < TL_LEVEL_BANDS; band++) {
+        double own = 0, usual = 0;
+        const int end = tl_band_start(views, band + 1);
+#pragma unroll 4
+        for (int rank = tl_band_start(views, band) + threadIdx.x; rank < end; rank += WARP) {
+            own += batch.sorted[index * batch.ranks + rank];
+            usual += batch.medians[index * batch.ranks + rank];
+        }
+        for (int step = WARP / 2; step > 0; step /= 2) {
+            own += __shfl_xor_sync(~0U, own, step);
+            usual += __shfl_xor_sync(~0U, usual, step);
+        }
+        tl_add_band(&level, own, usual);
+    }
+    if (threadIdx.x == 0)
+        tl_set_level(batch.columns + index, &level);
+}
+
+__global__ void level(const __grid_constant__ tl_rings_batch batch) {
+    const int64_t index = blockIdx.x * WARPS + threadIdx.y;
+    if (index >= batch.problem.rows * batch.problem.columns)
+        return;
+    const tl_stripe_column known = batch.columns[index];
+    float4 *to = (float4 *)(batch.sorted + index * batch.ranks);
+    const float4 *from =
+        known.left == known.right ? to : (const float4 *)(batch.medians + index * batch.ranks);
+    const auto leveled = [&](float value) { return tl_leveled(&known, value, value); };
+    for (int i = threadIdx.x; 4 * i < batch.problem.views; i += WARP) {
+        const float4 four = from[i];
+        to[i] = make_float4(leveled(four.x), leveled(four.y), leveled(four.z), leveled(four.w));
+    }
+}
+
+typedef void stage(const tl_rings_batch);
+
+cudaError_t by_tiles(stage *kernel, const tl_rings_batch &batch, cudaStream_t stream) {
+    const dim3 grid((batch.problem.columns + TILE - 1) / TILE,
+                    (batch.problem.views + TILE - 1) / TILE, batch.problem.rows);
+    kernel<<<grid, dim3(TILE, 4), 0, stream>>>(batch);
+    return cudaGetLastError();
+}
+
+cudaError_t by_columns(stage *kernel, const tl_rings_batch &batch, cudaStream_t stream) {
+    const int columns = batch.problem.rows * batch.problem.columns;
+    kernel<<<(columns + WARPS - 1) / WARPS, dim3(WARP, WARPS), 0, stream>>>(batch);
+    return cudaGetLastError();
+}
+
+} // namespace
+
+cudaError_t tl_launch_stripes_roughness(const tl_rings_batch *batch, cudaStream_t stream) {
+    const dim3 grid((batch->problem.columns + WARP - 1) / WARP, batch->problem.rows);
+    measure_roughness<<<grid, dim3(WARP, WARPS), 0, stream>>>(*batch);
+    return cudaGetLastError();
+}
+
+cudaError_t tl_launch_stripes_load(const tl_rings_batch *batch, cudaStream_t stream) {
+    return by_tiles(turn<true>, *batch, stream);
+}
+
+cudaError_t tl_launch_stripes_store(const tl_rings_batch *batch, cudaStream_t stream) {
+    return by_tiles(turn<false>, *batch, stream);
+}
+
+cudaError_t tl_launch_stripes_levels(const tl_rings_batch *batch, cudaStream_t stream) {
+    return by_columns(compare_levels, *batch, stream);
+}
+
+cudaError_t tl_launch_stripes_leveling(const tl_rings_batch *batch, cudaStream_t stream) {
+    return by_columns(level, *batch, stream);
+}
