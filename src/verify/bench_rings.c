@@ -4,6 +4,7 @@
 #include "ct/correction/rings.h"
 #include "verify/bench.h"
 #include "verify/striped.h"
+#include <tomolith/correction.h>
 
 enum { VIEWS = 1800, COLUMNS = 2048, GPU_ROWS = 128, CPU_ROWS = 4 };
 
@@ -68,10 +69,10 @@ static tl_status run(const tl_bench_job *job, int index, tl_error *error) {
     const tl_device *device = &job->context->device;
     const int64_t usual = device->info.place == TL_PLACE_HOST ? CPU_ROWS : GPU_ROWS;
     const int64_t shape[] = {VIEWS, job->slices ? job->slices : usual, COLUMNS};
-    bench own = {
-        job,
-        {VIEWS, COLUMNS, (int)shape[1], TL_RINGS_WIDTH, TL_RINGS_LARGE_WIDTH, TL_RINGS_SNR},
-        .instance.device = device};
+    bench own = {job,
+                 {VIEWS, COLUMNS, (int)shape[1], TL_DEFAULT_RING_WIDTH, TL_DEFAULT_LARGE_RING_WIDTH,
+                  TL_DEFAULT_RING_SNR},
+                 .instance.device = device};
     tl_status status;
     bool is_pinned;
     TL_TRY(tl_expect_shape(3, shape, error));

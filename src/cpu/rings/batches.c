@@ -89,8 +89,8 @@ static tl_status run(const tl_instance *instance, const void *any_task, tl_strea
         .footprint = footprint,                                                              \
         .run = run}
 
-KERNEL(baseline, 4, 25);
+KERNEL(baseline, 4, 57);
 #ifdef __x86_64__
-KERNEL(avx2, 8, 12);
-KERNEL(avx512, 16, 8);
+KERNEL(avx2, 8, 37);
+KERNEL(avx512, 16, 23);
 #endif

@@ -7,9 +7,6 @@
 
 #define TL_OPERATION_RINGS "rings"
 
-/* The defaults, which are Algotom's. */
-enum { TL_RINGS_WIDTH = 21, TL_RINGS_LARGE_WIDTH = 51, TL_RINGS_SNR = 3 };
-
 typedef struct tl_rings_problem {
     int views, columns;
     int rows;               /* the most in a task */
