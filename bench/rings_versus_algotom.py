@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Compares `tomolith ct --rings` with Algotom's `remove_all_stripe`, as the slices that come of each.
+"""Compares the slices that come of `tomolith ct --rings` and of Algotom's `remove_all_stripe`.
 
 Needs the PyPI package algotom. Each slice is also compared with that of the scan without stripes.
 """
@@ -48,7 +48,8 @@ def slice_of(program: Path, sinogram: Array, *flags: str) -> Array:
     with tempfile.TemporaryDirectory() as folder:
         scan, image = Path(folder, "scan.npy"), Path(folder, "slice.npy")
         np.save(scan, sinogram.astype(np.float32))
-        exactly = "--values=transmission", f"--center={(COLUMNS - 1) / 2}", "--precision=exact"
+        exactly = ["--values=transmission", "--precision=exact", "--object-width=1"]
+        exactly.append(f"--center={(COLUMNS - 1) / 2}")
         subprocess.run([program, "ct", scan, "-o", image, "--quiet", *exactly, *flags], check=True)
         return np.asarray(np.load(image))
 
@@ -66,7 +67,12 @@ def main() -> None:
         for kind, sinogram in sinograms.items():
             theirs = slice_of(program, remove_all_stripe(sinogram.astype(np.float32)))
             ours = slice_of(program, sinogram, "--rings", "--ring-width=21,51")
-            misses = slice_of(program, sinogram) - truth, theirs - truth, ours - truth, ours - theirs
+            misses = (
+                slice_of(program, sinogram) - truth,
+                theirs - truth,
+                ours - truth,
+                ours - theirs,
+            )
             cells = (f"{np.linalg.norm(miss) / np.linalg.norm(truth):.4f}" for miss in misses)
             print(row.format(name, kind, *cells), flush=True)
     beamline = RANDOM.normal(1, 0.01, (1800, 2048)).astype(np.float32)

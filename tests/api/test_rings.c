@@ -44,18 +44,20 @@ static tl_correction_report correct(float *integrals, int views, int columns, in
     return report;
 }
 
-/* Row 0 has dead stripes, row 1 a large one, and row 2 small ones, some in half the views only. */
+/* Row 0 has unresponsive and fluctuating columns, row 1 a wide band, and row 2 a column that
+ * drifts. All have columns of another gain. */
 static void add_stripes(void) {
     for (int i = 0; i < ALL; i++) {
-        const int row = i / COLUMNS % ROWS, column = i % COLUMNS;
+        const int view = i / (ROWS * COLUMNS), row = i / COLUMNS % ROWS, column = i % COLUMNS;
+        measured[i] *= 1 + 0.02F * tl_noise((uint64_t)column);
         if (row == 0 && (column == 70 || column == 71))
             measured[i] = 0.9F;
         if (row == 0 && column == 200)
             measured[i] *= 1 + 0.2F * tl_noise((uint64_t)(ALL + i));
         if (row == 1 && column >= 140 && column < 158)
-            measured[i] *= 0.85F;
-        if (row == 2 && column % 9 == 4)
-            measured[i] *= column % 2 || truth(i) > 0.55F ? 1.04F : 1;
+            measured[i] += 0.2F;
+        if (row == 2 && column == 120)
+            measured[i] *= 0.95F + 0.001F * (float)view;
     }
 }
 
@@ -63,10 +65,13 @@ static void stripes_of_each_kind_go(void **state) {
     (void)state;
     add_stripes();
     const tl_correction_report report = correct(whole, VIEWS, COLUMNS, ROWS);
-    for (int i = 0; i < ALL; i++)
-        assert_true(fabsf(whole[i] + logf(truth(i))) < 5 * NOISE);
-    assert_int_equal(report.dead_stripes, 2);
-    assert_true(report.large_stripes >= 1);
+    for (int i = 1; i < ALL; i++) {
+        const float miss = whole[i] + logf(truth(i)), before = whole[i - 1] + logf(truth(i - 1));
+        assert_true(fabsf(miss) < 0.02F);
+        assert_true(i % COLUMNS == 0 || fabsf(miss - before) < 0.01F);
+    }
+    assert_int_equal(report.dead_stripes, 3);
+    assert_int_equal(report.large_stripes, 1);
 }
 
 static void slabs_change_no_bit(void **state) {

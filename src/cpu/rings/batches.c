@@ -67,8 +67,7 @@ static tl_status run(const tl_instance *instance, const void *any_task, tl_strea
     for (int first_row = 0; first_row < task->sinograms.shape[1]; first_row += rows) {
         const tl_rings_batch batch = tl_rings_batch_at(instance, task, first_row, rows);
         const int64_t blocks = tl_ceil_div(batch.problem.columns, TL_COLUMN_BLOCK);
-        share(&batch, stages->measure_roughness,
-              tl_ceil_div(batch.problem.columns, TL_COLUMN_STRIP));
+        share(&batch, stages->measure_columns, tl_ceil_div(batch.problem.columns, TL_COLUMN_STRIP));
         find(&batch, TL_DEAD_STRIPES);
         share(&batch, stages->sort, blocks);
         share(&batch, stages->large_medians, batch.ranks / TL_RANK_BLOCK);

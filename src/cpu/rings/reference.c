@@ -37,6 +37,18 @@ static float roughness(const sinogram *own, int column) {
     return (float)(total / views);
 }
 
+static float unrest(const sinogram *own, int column) {
+    double sum = 0, squares = 0;
+    if (column == 0 || column == own->problem->columns - 1)
+        return 0;
+    for (int view = 0; view < own->problem->views; view++) {
+        const double contrast = tl_contrast(tl_rings_view(own->task, view, own->row) + column);
+        sum += contrast;
+        squares += contrast * contrast;
+    }
+    return tl_unrest(sum, squares, own->problem->views);
+}
+
 static int by_value_then_view(const void *left, const void *right) {
     const sample *a = left, *b = right;
     return a->value == b->value ? a->view - b->view : a->value < b->value ? -1 : 1;
@@ -83,7 +95,8 @@ static void clean(const sinogram *own) {
     const tl_rings_problem *problem = own->problem;
     const int64_t views = problem->views, samples = views * problem->columns;
     for (int column = 0; column < problem->columns; column++)
-        own->columns[column].roughness = roughness(own, column);
+        own->columns[column] =
+            (tl_stripe_column){roughness(own, column), .unrest = unrest(own, column)};
     tl_find_stripes(problem, own->task, own->row, TL_DEAD_STRIPES, own->columns,
                     own->sorted_ratios);
     for (int column = 0; column < problem->columns; column++)

@@ -19,7 +19,7 @@ static inline void tl_find_stripes(const tl_rings_problem *problem, const tl_rin
         sorted[column] = all[column].ratio;
     }
     qsort(sorted, (size_t)columns, sizeof *sorted, tl_order_floats);
-    const tl_stripe_search search = {all, columns, kind,
+    const tl_stripe_search search = {all, columns, kind, problem->snr,
                                      tl_stripe_limits_of(sorted, columns, problem->snr)};
     for (int column = 0; column < columns; column++)
         tl_blame_hump(&search, column, problem->width);

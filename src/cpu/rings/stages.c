@@ -64,11 +64,13 @@ static tl_stripe_column *columns_of(const tl_rings_batch *batch, int row) {
     return batch->columns + (int64_t)row * batch->problem.columns;
 }
 
-static void measure_roughness(const tl_rings_batch *batch, int row, int strip, void *scratch) {
+static void measure_columns(const tl_rings_batch *batch, int row, int strip, void *scratch) {
     (void)scratch;
     const int views = batch->problem.views, first = strip * TL_COLUMN_STRIP;
     const int count = (int)tl_min(TL_COLUMN_STRIP, batch->problem.columns - first);
     double sums[TL_COLUMN_STRIP] = {0}, totals[TL_COLUMN_STRIP] = {0};
+    double contrasts[TL_COLUMN_STRIP] = {0}, squares[TL_COLUMN_STRIP] = {0};
+    const int inner_end = (int)tl_min(count, batch->problem.columns - 1 - first);
 #define SAMPLES(view) (tl_rings_view(&batch->task, tl_mirrored(view, views), row) + first)
     for (int view = 0; view < TL_ROUGH_VIEWS; view++)
         for (int i = 0; i < count; i++)
@@ -82,9 +84,16 @@ static void measure_roughness(const tl_rings_batch *batch, int row, int strip, v
             totals[i] += fabs(TL_ROUGH_VIEWS * (double)own[i] - sums[i]);
             sums[i] += (double)entering[i] - leaving[i];
         }
+        for (int i = first == 0; i < inner_end; i++) {
+            const double contrast = tl_contrast(own + i);
+            contrasts[i] += contrast;
+            squares[i] += contrast * contrast;
+        }
     }
     for (int i = 0; i < count; i++)
-        columns_of(batch, row)[first + i].roughness = (float)(totals[i] / TL_ROUGH_VIEWS / views);
+        columns_of(batch, row)[first + i] =
+            (tl_stripe_column){(float)(totals[i] / TL_ROUGH_VIEWS / views),
+                               .unrest = tl_unrest(contrasts[i], squares[i], views)};
 }
 
 /* Keys are [vector of columns][view][lane]. */
@@ -244,5 +253,5 @@ static void unsort(const tl_rings_batch *batch, int row, int block, void *scratc
     }
 }
 
-const tl_rings_stages TL_FOR_ISA(tl_rings_stages) = {
-    measure_roughness, sort, large_medians, compare_levels, small_medians, unsort};
+const tl_rings_stages TL_FOR_ISA(tl_rings_stages) = {measure_columns, sort,          large_medians,
+                                                     compare_levels,  small_medians, unsort};

@@ -11,12 +11,12 @@ enum { TL_COLUMN_STRIP = 128, TL_COLUMN_BLOCK = 16 };
 typedef void tl_rings_stage(const tl_rings_batch *batch, int row, int index, void *scratch);
 
 typedef struct tl_rings_stages {
-    tl_rings_stage *measure_roughness; /* of a strip */
-    tl_rings_stage *sort;              /* a block of columns, once they are mended */
-    tl_rings_stage *large_medians;     /* of a block of ranks */
-    tl_rings_stage *compare_levels;    /* of a block of columns */
-    tl_rings_stage *small_medians;     /* of a block of ranks, once they are leveled */
-    tl_rings_stage *unsort;            /* a block of columns */
+    tl_rings_stage *measure_columns; /* of a strip */
+    tl_rings_stage *sort;            /* a block of columns, once they are mended */
+    tl_rings_stage *large_medians;   /* of a block of ranks */
+    tl_rings_stage *compare_levels;  /* of a block of columns */
+    tl_rings_stage *small_medians;   /* of a block of ranks, once they are leveled */
+    tl_rings_stage *unsort;          /* a block of columns */
 } tl_rings_stages;
 
 extern const tl_rings_stages tl_rings_stages_baseline, tl_rings_stages_avx2, tl_rings_stages_avx512;

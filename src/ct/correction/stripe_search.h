@@ -44,6 +44,7 @@ typedef struct tl_stripe_search {
     tl_stripe_column *all;
     int columns;
     tl_stripe_kind kind;
+    float snr;
     tl_stripe_limits limits;
 } tl_stripe_search;
 
@@ -98,12 +99,25 @@ TL_KERNEL_INLINE void tl_blame_hump(const tl_stripe_search *search, int first, i
         search->all[i].blamed = is_object ? search->all[i].proven : search->all[i].ratio;
 }
 
-/* A stripe takes in a column on each side. Dead ones keep two columns from the detector's edges. */
+/* A single column whose response is not linear, or changes with time, can be as smooth as any. Its
+ * contrast then varies, that of the columns beside it half as much, and that of the next two not.
+ */
+TL_KERNEL_INLINE bool tl_is_erratic(const tl_stripe_search *search, int column) {
+    if (search->kind != TL_DEAD_STRIPES || column < 3 || column >= search->columns - 3)
+        return false;
+    const tl_stripe_column *own = &search->all[column];
+    const float usual = fmaxf(fmaxf(own[-2].unrest, own[2].unrest), 1e-8F), times = search->snr + 1;
+    return own->unrest > 3 * fmaxf(own[-1].unrest, own[1].unrest) &&
+           own->unrest > times * times * usual;
+}
+
+/* A ratio that stands out takes in a column on each side. Dead stripes keep two columns from the
+ * detector's edges. */
 TL_KERNEL_INLINE bool tl_in_stripe(const tl_stripe_search *search, int column) {
     const int edge = search->kind == TL_DEAD_STRIPES ? 2 : 0;
     if (column < edge || column >= search->columns - edge)
         return false;
-    bool found = false;
+    bool found = tl_is_erratic(search, column);
     for (int i = column - 1; i <= column + 1; i++)
         found |= tl_stands_out(search, search->all[tl_mirrored(i, search->columns)].blamed);
     return found;

@@ -17,6 +17,7 @@ enum { TL_ROUGH_VIEWS = 10, TL_ROUGH_BEFORE = 5 };
 /* What is known of one column. */
 typedef struct tl_stripe_column {
     float roughness;
+    float unrest;    /* see tl_unrest(); 0 at the detector's edges */
     float ratio;     /* of its roughness to its neighbors'; later, of its level to theirs */
     float proven;    /* as much of the level's ratio as all its samples bear out */
     float blamed;    /* the ratio that is put down to the detector */
@@ -53,6 +54,17 @@ TL_KERNEL_INLINE float tl_median_near(const float *values, int64_t stride, int c
 /* The nearest float32 that is finite, normal and above 0. */
 TL_KERNEL_INLINE float tl_positive(float value) {
     return value > FLT_MAX ? FLT_MAX : value > FLT_MIN ? value : FLT_MIN;
+}
+
+/* Of a sample with the two beside it, from -1 to 1. A column's gain only shifts it. */
+TL_KERNEL_INLINE float tl_contrast(const float *sample) {
+    const float beside = 0.25F * sample[-1] + 0.25F * sample[1];
+    return (0.5F * sample[0] - beside) / (0.5F * sample[0] + beside);
+}
+
+/* The variance of a column's contrast. A few views cannot tell it from chance. */
+TL_KERNEL_INLINE float tl_unrest(double sum, double squares, int views) {
+    return views < 16 ? 0 : (float)((squares - sum * sum / views) / views);
 }
 
 /* Sets a column's ratio of roughness, and returns its neighbors' median. Neighbors that never

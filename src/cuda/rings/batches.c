@@ -27,7 +27,7 @@ static double estimate(const tl_instance *instance) {
 
 static tl_status clean(const tl_rings_batch *batch, int shared_bytes, cudaStream_t stream,
                        tl_error *error) {
-    LAUNCH(tl_launch_stripes_roughness(batch, stream));
+    LAUNCH(tl_launch_stripes_measures(batch, stream));
     LAUNCH(tl_launch_stripes_search(batch, TL_DEAD_STRIPES, stream));
     LAUNCH(tl_launch_stripes_load(batch, stream));
     LAUNCH(tl_launch_stripes_sort(batch, shared_bytes, stream));

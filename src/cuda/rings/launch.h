@@ -20,7 +20,7 @@ extern "C" {
 typedef cudaError_t tl_stripes_launcher(const tl_rings_batch *batch, cudaStream_t stream);
 
 /* Into the columns' records. */
-tl_stripes_launcher tl_launch_stripes_roughness, tl_launch_stripes_levels;
+tl_stripes_launcher tl_launch_stripes_measures, tl_launch_stripes_levels;
 /* Between the task and `sorted`, in the order of the views. Loading mends dead stripes. */
 tl_stripes_launcher tl_launch_stripes_load, tl_launch_stripes_store;
 /* Takes the large stripes out of `sorted`. */

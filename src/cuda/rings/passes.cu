@@ -8,8 +8,8 @@ constexpr int WARP = 32, WARPS = 8, TILE = 64;
 
 /* A block takes 32 columns, and each of its warps a share of the views. */
 __global__ void __launch_bounds__(WARP *WARPS)
-    measure_roughness(const __grid_constant__ tl_rings_batch batch) {
-    __shared__ double totals[WARPS][WARP];
+    measure_columns(const __grid_constant__ tl_rings_batch batch) {
+    __shared__ double totals[WARPS][3][WARP];
     const int views = batch.problem.views, share = (views + WARPS - 1) / WARPS;
     const int column = blockIdx.x * WARP + threadIdx.x, first = threadIdx.y * share;
     const bool exists = column < batch.problem.columns;
@@ -36,14 +36,30 @@ __global__ void __launch_bounds__(WARP *WARPS)
             window[i] = entering[i];
         }
     }
-    totals[threadIdx.y][threadIdx.x] = total;
+    double contrasts = 0, squares = 0;
+    if (column > 0 && column < batch.problem.columns - 1) {
+#pragma unroll 4
+        for (int view = first; view < end; view++) {
+            const double contrast =
+                tl_contrast(tl_rings_view(&batch.task, view, blockIdx.y) + column);
+            contrasts += contrast;
+            squares += contrast * contrast;
+        }
+    }
+    totals[threadIdx.y][0][threadIdx.x] = total;
+    totals[threadIdx.y][1][threadIdx.x] = contrasts;
+    totals[threadIdx.y][2][threadIdx.x] = squares;
     __syncthreads();
     if (threadIdx.y > 0 || !exists)
         return;
-    for (int warp = 1; warp < WARPS; warp++)
-        total += totals[warp][threadIdx.x];
-    batch.columns[blockIdx.y * batch.problem.columns + column].roughness =
-        float(total / TL_ROUGH_VIEWS / views);
+    for (int warp = 1; warp < WARPS; warp++) {
+        total += totals[warp][0][threadIdx.x];
+        contrasts += totals[warp][1][threadIdx.x];
+        squares += totals[warp][2][threadIdx.x];
+    }
+    tl_stripe_column &known = batch.columns[blockIdx.y * batch.problem.columns + column];
+    known.roughness = float(total / TL_ROUGH_VIEWS / views);
+    known.unrest = tl_unrest(contrasts, squares, views);
 }
 
 /* A block takes a tile of columns and views. */
@@ -134,9 +150,9 @@ cudaError_t by_columns(stage *kernel, const tl_rings_batch &batch, cudaStream_t 
 
 } // namespace
 
-cudaError_t tl_launch_stripes_roughness(const tl_rings_batch *batch, cudaStream_t stream) {
+cudaError_t tl_launch_stripes_measures(const tl_rings_batch *batch, cudaStream_t stream) {
     const dim3 grid((batch->problem.columns + WARP - 1) / WARP, batch->problem.rows);
-    measure_roughness<<<grid, dim3(WARP, WARPS), 0, stream>>>(*batch);
+    measure_columns<<<grid, dim3(WARP, WARPS), 0, stream>>>(*batch);
     return cudaGetLastError();
 }
 
