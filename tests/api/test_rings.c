@@ -53,7 +53,7 @@ static void add_stripes(void) {
         if (row == 0 && (column == 70 || column == 71))
             measured[i] = 0.9F;
         if (row == 0 && column == 200)
-            measured[i] *= 1 + 0.2F * tl_noise((uint64_t)(ALL + i));
+            measured[i] *= 1 + 0.2F * tl_noise((uint64_t)i + ALL);
         if (row == 1 && column >= 140 && column < 158)
             measured[i] += 0.2F;
         if (row == 2 && column == 120)
