@@ -6,54 +6,12 @@
  * Sorted samples lie as [block of ranks][column][rank], which the medians read straight through.
  * The rate of minima and maxima limits both. */
 #include "cpu/rings/stages.h"
-#include "cpu/vector.h"
+#include "cpu/rings/extremes.h"
 #include <string.h>
 
 enum { KEY_LANES = TL_LANES / 2, VIEW_BITS = 20, AHEAD = 16 };
-typedef double tl_key __attribute__((vector_size(4 * TL_LANES), may_alias));
 typedef int64_t key_bits __attribute__((may_alias));
 static const int64_t KEY_EXPONENT = (int64_t)1 << 62;
-
-#if TL_LANES == 16
-#define EXTREME(which, type, a, b) _mm512_##which##_##type(a, b)
-#elif TL_LANES == 8
-#define EXTREME(which, type, a, b) _mm256_##which##_##type(a, b)
-#elif defined(TL_X86)
-#define EXTREME(which, type, a, b) _mm_##which##_##type(a, b)
-#else
-#define EXTREME(which, type, a, b)                                          \
-    __extension__({                                                         \
-        __typeof__(a) extreme = (a);                                        \
-        for (size_t lane = 0; lane < sizeof extreme / sizeof(a)[0]; lane++) \
-            extreme[lane] = LANE_##type(f##which)((a)[lane], (b)[lane]);    \
-        extreme;                                                            \
-    })
-#define LANE_pd(function) function
-#define LANE_ps(function) function##f
-#endif
-
-/* `then` where a < b, and elsewhere `otherwise`. */
-TL_KERNEL_INLINE tl_real if_less(tl_real a, tl_real b, tl_real then, tl_real otherwise) {
-#if TL_LANES == 16
-    return _mm512_mask_blend_ps(_mm512_cmp_ps_mask(a, b, _CMP_LT_OQ), otherwise, then);
-#elif TL_LANES == 8
-    return _mm256_blendv_ps(otherwise, then, (tl_real)(a < b));
-#else
-    return (tl_real)(((a < b) & (tl_ints)then) | (~(a < b) & (tl_ints)otherwise));
-#endif
-}
-
-TL_KERNEL_INLINE tl_key tl_last_key(void) {
-    return (tl_key){0} + INFINITY;
-}
-TL_KERNEL_INLINE void tl_order_keys(tl_key *low, tl_key *high) {
-    const tl_key a = *low, b = *high;
-    *low = EXTREME(min, pd, a, b);
-    *high = EXTREME(max, pd, a, b);
-}
-#define tl_key_slot(index) (index)
-#define tl_sort_barrier()
-#include "ct/correction/sort_network.h"
 
 static int64_t place(const tl_rings_batch *batch, int row, int column, int rank) {
     const int64_t block = ((int64_t)row * batch->ranks + rank) / TL_RANK_BLOCK;
@@ -192,16 +150,16 @@ static void large_medians(const tl_rings_batch *batch, int row, int block, void 
 
 /* Of the ranks from `start` to before `end`. */
 static double band_sum(const tl_rings_batch *batch, const float *column, int start, int end) {
-    typedef double wide __attribute__((vector_size(8 * TL_LANES)));
-    wide sums = {0};
-    for (int rank = start - start % TL_LANES; rank < end; rank += TL_LANES) {
-        const tl_ints bits = *(const tl_ints *)(column + place(batch, 0, 0, rank));
-        const tl_ints inside = (tl_count_from(rank) >= start) & (tl_count_from(rank) < end);
-        sums += __builtin_convertvector((tl_real)(bits & inside), wide);
+    double sums[TL_RANK_BLOCK] = {0}, sum = 0;
+    for (int rank = start - start % TL_RANK_BLOCK; rank < end; rank += TL_RANK_BLOCK) {
+        const float *values = column + (int64_t)rank * batch->problem.columns;
+        __builtin_prefetch(values + 4 * TL_RANK_BLOCK);
+#pragma omp simd
+        for (int i = 0; i < TL_RANK_BLOCK; i++)
+            sums[i] += values[i] * (float)((rank + i >= start) & (rank + i < end));
     }
-    double sum = 0;
-    for (int lane = 0; lane < TL_LANES; lane++)
-        sum += sums[lane];
+    for (int i = 0; i < TL_RANK_BLOCK; i++)
+        sum += sums[i];
     return sum;
 }
 
