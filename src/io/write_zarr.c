@@ -17,7 +17,7 @@ static int64_t chunks_in_layer(const io_level *at) {
     return tl_ceil_div(at->rows, at->chunk[1]) * tl_ceil_div(at->columns, at->chunk[2]);
 }
 
-/* Only for large frames, where their chunks take at most the memory of the finest layer. */
+/* Each thread holds up to 4 MiB, which only large frames repay. */
 static int most_threads(const io_pyramid *pyramid) {
     return chunks_in_layer(pyramid->levels) >= 2 * (int64_t)MOST_THREADS ? MOST_THREADS : 1;
 }

@@ -81,9 +81,8 @@ tl_status delivery_commit(delivery *files, json_t **totals, tl_error *error) {
     tl_status status;
     json_t *all = NULL, *sums = json_object(), *word = json_object();
     add_counts(files->counts, files->earlier.counts);
-    json_t *mine =
-        json_pack("{sI sO}", "frames", (json_int_t)(files->written + files->earlier.frames),
-                  "counts", files->counts);
+    const json_int_t vouched = files->written + files->earlier.frames;
+    json_t *mine = json_pack("{sI sO}", "frames", vouched, "counts", files->counts);
     if (!team_leads(crew)) {
         /* On a network file system, a file that is open anywhere keeps its folder from going. */
         journal_close(&files->log);
