@@ -11,11 +11,16 @@ static tl_status status_of(cufftResult result, tl_error *error) {
     return TL_FAIL(error, TL_ERROR_DEVICE, "cuFFT failed with code %d", (int)result);
 }
 
-tl_status tl_cufft_open(tl_cufft *fft, float2 *rings, int length, int count, cudaStream_t stream,
-                        tl_error *error) {
-    TL_TRY(tl_cuda_status(cudaMemsetAsync(rings, 0, sizeof *rings * length * count, stream),
-                          "filling memory", error));
-    TL_TRY(status_of(cufftPlan1d(&fft->handle, length, CUFFT_C2C, count), error));
+tl_status tl_cufft_open_planes(tl_cufft *fft, float2 *rings, int height, int length, int count,
+                               cudaStream_t stream, tl_error *error) {
+    int extents[] = {height, length};
+    const int rank = height > 1 ? 2 : 1;
+    TL_TRY(
+        tl_cuda_status(cudaMemsetAsync(rings, 0, sizeof *rings * height * length * count, stream),
+                       "filling memory", error));
+    TL_TRY(status_of(cufftPlanMany(&fft->handle, rank, extents + 2 - rank, NULL, 1, 0, NULL, 1, 0,
+                                   CUFFT_C2C, count),
+                     error));
     fft->is_open = true;
     fft->rings = rings;
     return TL_OK;

@@ -40,6 +40,7 @@ extern const tl_kernel tl_cuda_tv_global, tl_cuda_tv_readonly, tl_cuda_tv_textur
 extern const tl_kernel tl_cuda_sparse_global, tl_cuda_sparse_readonly, tl_cuda_sparse_texture,
     tl_cuda_sparse_mixed, tl_cuda_sparse_mixed_texture;
 extern const tl_kernel tl_cuda_cusparse_1, tl_cuda_cusparse_2;
+extern const tl_kernel tl_cuda_normalize, tl_cuda_paganin, tl_cuda_logarithm;
 extern const tl_kernel tl_cuda_combine, tl_cuda_sum;
 
 /* The status for a CUDA result. `doing` completes "while ...". */
