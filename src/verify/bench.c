@@ -9,8 +9,8 @@
 /* Turns an index among all workloads into one within the suite that it returns. */
 static const tl_bench_suite *suite_of(int *index) {
     static const tl_bench_suite *const suites[] = {
-        &tl_ct_bench,        &tl_oct_bench,    &tl_ops_bench,  &tl_sparse_bench,
-        &tl_projector_bench, &tl_solver_bench, &tl_rings_bench};
+        &tl_ct_bench,        &tl_oct_bench,    &tl_ops_bench,   &tl_sparse_bench,
+        &tl_projector_bench, &tl_solver_bench, &tl_rings_bench, &tl_correction_bench};
     for (int i = 0; i < TL_COUNT(suites); i++)
         for (int own = 0; suites[i]->workload(own); own++)
             if ((*index)-- == 0) {

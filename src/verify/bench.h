@@ -21,6 +21,7 @@ typedef struct tl_bench_suite {
     tl_status (*run)(const tl_bench_job *job, int index, tl_error *error);
 } tl_bench_suite;
 
+extern const tl_bench_suite tl_correction_bench;
 extern const tl_bench_suite tl_ct_bench, tl_oct_bench, tl_ops_bench, tl_sparse_bench;
 extern const tl_bench_suite tl_projector_bench, tl_solver_bench, tl_rings_bench;
 

@@ -120,6 +120,10 @@ static tl_status set_logarithm(trial *made, tl_error *error) {
     made->arrays.exercise.operation = TL_OPERATION_LOGARITHM;
     made->arrays.exercise.bind = bind_logarithm;
     TL_TRY(add_array(made, 0, made->form.views, made->form.rows, error));
+    /* Only the first view has values at or below 0. */
+    const tl_array *from = &made->arrays.inputs[0];
+    for (int64_t i = from->shape[1] * from->shape[2]; i < tl_array_count(from); i++)
+        *tl_check_element(from, i) += 1.001F;
     return add_array(made, TL_CHECK_OUTPUT, made->form.views, made->form.rows, error);
 }
 

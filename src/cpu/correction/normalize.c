@@ -55,6 +55,17 @@ static void transmit(const tl_normalize_task *task, int view, int row, const flo
     }
 }
 
+/* Hardened integrals, by the vector code that reconstructions use. */
+static void take_logarithms(const tl_ct_samples *samples, const float *from, int64_t columns,
+                            float *to, int64_t to_step) {
+    float one = 1;
+    tl_ct_samples line = {.projections = {(void *)from, TL_F32, .ndim = 3, .shape = {1, 1, columns},
+                                          .strides = {0, 0, 1}},
+                          .flat = {&one, TL_F32, .ndim = 2, .shape = {1, columns}}};
+    memcpy(line.hardening, samples->hardening, sizeof line.hardening);
+    tl_row_of_integrals(&line, 0, 0, to, to_step);
+}
+
 static inline float lower(float a, float b) {
     return a < b ? a : b;
 }
@@ -83,14 +94,18 @@ static tl_mended normalize_row(const tl_instance *instance, const tl_normalize_t
     const float *values = row_of(&task->samples.projections, view, row, lines[RESULTS]);
     transmit(task, view, row, values, lines);
 
-    const tl_ct_samples samples = task->samples; /* so that stores force no reloads */
     float *out = tl_float_in(&task->to, view - task->first_view, row - task->first_row, 0);
     const int64_t step = task->to.strides[2];
-    for (int i = 0; i < columns; i++)
-        out[i * step] =
-            !problem->gives_integrals
-                ? transmission[i]
-                : tl_hardened(&samples, samples.flat.data ? -logf(transmission[i]) : values[i]);
+    if (!problem->gives_integrals) {
+        const tl_array from = tl_array_1d(transmission, TL_F32, columns),
+                       to = {out, TL_F32, .ndim = 1, .shape = {columns}, .strides = {step}};
+        tl_array_copy(&to, &from, NULL);
+    } else if (task->samples.flat.data) {
+        take_logarithms(&task->samples, transmission, columns, out, step);
+    } else {
+        for (int i = 0; i < columns; i++)
+            out[i * step] = tl_hardened(&task->samples, values[i]);
+    }
 
     const float threshold = 0.99F * problem->zinger_threshold;
     tl_mended total = {0, 0};
@@ -136,11 +151,19 @@ static tl_status logarithm(const tl_instance *instance, const void *any_task, tl
     (void)stream, (void)error;
     const tl_logarithm_task task = *(const tl_logarithm_task *)any_task;
     const int64_t *shape = task.to.shape;
+    const float low = fmaxf(task.least, expf(-TL_KNEE)), high = expf(TL_KNEE);
 #pragma omp parallel for num_threads(tl_threads_for(instance, tl_array_count(&task.to))) \
     firstprivate(task)
     for (int64_t line = 0; line < shape[0] * shape[1]; line++) {
         const float *from = tl_place_of(&task.from, line / shape[1], line % shape[1], 0);
         float *to = tl_place_of(&task.to, line / shape[1], line % shape[1], 0);
+        int ordinary = 0; /* samples that are short of the knee, and of the least */
+        for (int64_t i = 0; task.from.strides[2] == 1 && i < shape[2]; i++)
+            ordinary += (from[i] > low) & (from[i] < high);
+        if (ordinary == shape[2] && !task.only_copies) {
+            take_logarithms(&task.samples, from, shape[2], to, task.to.strides[2]);
+            continue;
+        }
         for (int64_t i = 0; i < shape[2]; i++)
             to[i * task.to.strides[2]] = tl_logarithm(&task, from[i * task.from.strides[2]]);
     }
