@@ -75,7 +75,8 @@ TL_API tl_status tl_correction_create(const tl_context *context, const tl_ct_geo
                                       tl_error *error);
 
 /* Fills `integrals`, float32 [view][row][column], with the detector rows from `first_output_row`.
- * `samples` has all views of the rows from `first_row`, which include those and their margins. */
+ * `samples` has all views of the rows from `first_row`, which include those and their margins,
+ * and shares no memory with `integrals`. */
 TL_API tl_status tl_correction_run(tl_correction *plan, const tl_ct_samples *samples,
                                    int64_t first_row, const tl_array *integrals,
                                    int64_t first_output_row, const tl_call *call, tl_error *error);

@@ -52,6 +52,7 @@ typedef struct tl_bench_result {
     const char *workload;
     /* CT: "backproject", "fbp", and on a GPU "fbp-host" for ordinary host arrays. OCT: "oct";
      * "stream", "latency" and "latency-99"; and to compare with, "fftw" or "copy" on their own.
+     * Corrections: "flat", "flat-series", "zingers" and "paganin".
      * Otherwise the kernel's operation, and to compare with, "copy" or "cusparse". */
     const char *stage;
     int64_t slices; /* or B-scans */

@@ -59,7 +59,7 @@ static tl_correction_report correct(tl_array output, int64_t rows) {
         tl_ct_samples slab = samples;
         slab.projections = tl_array_range(&samples.projections, 1, first, count);
         if (slab.flat.data) {
-            slab.flat = tl_array_range(&samples.flat, 1, first, count);
+            slab.flat = tl_array_range(&samples.flat, samples.flat.ndim - 2, first, count);
             slab.dark = tl_array_range(&samples.dark, 0, first, count);
         }
         MUST(tl_correction_run(plan, &slab, first, &part, row, NULL, &error));
@@ -90,6 +90,27 @@ static void flats_follow_the_beam_and_faults_are_repaired(void **state) {
     assert_int_equal(correct(frames(whole), ROWS).repaired_samples, 3);
     assert_true(worst(whole, truth) < 1e-3);
     assert_float_equal(*at(whole, 30, 30, 30), *at(truth, 30, 30, 30), 1e-6);
+}
+
+/* One row of 64-bit counts, read backward, stands for all. */
+static void samples_have_any_type_and_strides(void **state) {
+    (void)state;
+    int64_t row[COLUMNS];
+    float level = 1000;
+    use_integrals();
+    for (int i = 0; i < ALL; i++) {
+        row[COLUMNS - 1 - i % COLUMNS] = 900 - 5 * (i % COLUMNS);
+        truth[i] = (float)-log((800 - 5 * (i % COLUMNS)) / 900.0);
+        truth[i] += 0.5F * truth[i] * truth[i];
+    }
+    const tl_array flat = {&level, TL_F32, .ndim = 2, .shape = {ROWS, COLUMNS}};
+    const tl_array projections = {row + COLUMNS - 1, TL_I64, .ndim = 3,
+                                  .shape = {VIEWS, ROWS, COLUMNS}, .strides = {0, 0, -1}};
+    samples = (tl_ct_samples){sizeof samples, projections, flat, flat, {0, 1, 0.5F}};
+    samples.dark.data = &dark_level;
+    options.zingers = 1;
+    correct(frames(whole), 7);
+    assert_true(worst(whole, truth) < 1e-6);
 }
 
 static void zingers_go_and_structure_stays(void **state) {
@@ -227,6 +248,7 @@ int main(int count, char **words) {
     use_device(count > 1);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(flats_follow_the_beam_and_faults_are_repaired, set_up),
+        cmocka_unit_test_setup(samples_have_any_type_and_strides, set_up),
         cmocka_unit_test_setup(zingers_go_and_structure_stays, set_up),
         cmocka_unit_test_setup(paganin_damps_a_wave_as_its_formula_says, set_up),
         cmocka_unit_test_setup(slabs_and_strides_change_only_rounding, set_up),

@@ -5,17 +5,19 @@
 #include "ct/correction/sample.h"
 #include <complex.h>
 
+static const double KNEE = TL_KNEE;
+
 static double transmission_of(const tl_ct_samples *samples, double integral) {
-    if (samples->flat.data || fabs(integral) <= TL_KNEE)
+    if (samples->flat.data || fabs(integral) <= KNEE)
         return exp(-integral);
-    return pow(exp(TL_KNEE) * (fabs(integral) - TL_KNEE + 1), integral > 0 ? -1 : 1);
+    return pow(exp(KNEE) * (fabs(integral) - KNEE + 1), integral > 0 ? -1 : 1);
 }
 
 static double integral_of(const tl_ct_samples *samples, double transmission) {
-    if (samples->flat.data || fabs(log(transmission)) <= TL_KNEE)
+    if (samples->flat.data || fabs(log(transmission)) <= KNEE)
         return -log(transmission);
-    return transmission < 1 ? exp(-TL_KNEE) / transmission + TL_KNEE - 1
-                            : -(exp(-TL_KNEE) * transmission + TL_KNEE - 1);
+    return transmission < 1 ? exp(-KNEE) / transmission + KNEE - 1
+                            : -(exp(-KNEE) * transmission + KNEE - 1);
 }
 
 static double hardened(const tl_ct_samples *samples, double integral) {
