@@ -56,11 +56,11 @@ static void transmit(const tl_normalize_task *task, int view, int row, const flo
 }
 
 /* Hardened integrals, by the vector code that reconstructions use. */
-static void take_logarithms(const tl_ct_samples *samples, const float *from, int64_t columns,
-                            float *to, int64_t to_step) {
+static void take_logarithms(const tl_ct_samples *samples, const float *from, int64_t from_step,
+                            int64_t columns, float *to, int64_t to_step) {
     float one = 1;
     tl_ct_samples line = {.projections = {(void *)from, TL_F32, .ndim = 3, .shape = {1, 1, columns},
-                                          .strides = {0, 0, 1}},
+                                          .strides = {0, 0, from_step}},
                           .flat = {&one, TL_F32, .ndim = 2, .shape = {1, columns}}};
     memcpy(line.hardening, samples->hardening, sizeof line.hardening);
     tl_row_of_integrals(&line, 0, 0, to, to_step);
@@ -101,7 +101,7 @@ static tl_mended normalize_row(const tl_instance *instance, const tl_normalize_t
                        to = {out, TL_F32, .ndim = 1, .shape = {columns}, .strides = {step}};
         tl_array_copy(&to, &from, NULL);
     } else if (task->samples.flat.data) {
-        take_logarithms(&task->samples, transmission, columns, out, step);
+        take_logarithms(&task->samples, transmission, 1, columns, out, step);
     } else {
         for (int i = 0; i < columns; i++)
             out[i * step] = tl_hardened(&task->samples, values[i]);
@@ -150,7 +150,7 @@ static tl_status logarithm(const tl_instance *instance, const void *any_task, tl
                            tl_error *error) {
     (void)stream, (void)error;
     const tl_logarithm_task task = *(const tl_logarithm_task *)any_task;
-    const int64_t *shape = task.to.shape;
+    const int64_t *shape = task.to.shape, step = task.from.strides[2];
     const float low = fmaxf(task.least, expf(-TL_KNEE)), high = expf(TL_KNEE);
 #pragma omp parallel for num_threads(tl_threads_for(instance, tl_array_count(&task.to))) \
     firstprivate(task)
@@ -158,14 +158,14 @@ static tl_status logarithm(const tl_instance *instance, const void *any_task, tl
         const float *from = tl_place_of(&task.from, line / shape[1], line % shape[1], 0);
         float *to = tl_place_of(&task.to, line / shape[1], line % shape[1], 0);
         int ordinary = 0; /* samples that are short of the knee, and of the least */
-        for (int64_t i = 0; task.from.strides[2] == 1 && i < shape[2]; i++)
-            ordinary += (from[i] > low) & (from[i] < high);
+        for (int64_t i = 0; i < shape[2]; i++)
+            ordinary += (from[i * step] > low) & (from[i * step] < high);
         if (ordinary == shape[2] && !task.only_copies) {
-            take_logarithms(&task.samples, from, shape[2], to, task.to.strides[2]);
+            take_logarithms(&task.samples, from, step, shape[2], to, task.to.strides[2]);
             continue;
         }
         for (int64_t i = 0; i < shape[2]; i++)
-            to[i * task.to.strides[2]] = tl_logarithm(&task, from[i * task.from.strides[2]]);
+            to[i * task.to.strides[2]] = tl_logarithm(&task, from[i * step]);
     }
     return TL_OK;
 }
