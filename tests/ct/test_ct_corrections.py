@@ -7,6 +7,7 @@ from ct_support import DISC, FLAT, PARALLEL, THREE, assert_discs, counts_of, rel
 
 WAVELENGTH = 1.239842e-6 / 20
 PHASE = {"paganin": 200, "energy": 20, "distance": 50}
+PINNED = {"precision": "exact", "object_width": 1}
 MICRO = PARALLEL.but(columns=96, pixel=0.002, views=90)
 
 
@@ -44,7 +45,7 @@ def test_paganin_recovers_a_propagated_ball(reconstruct, device):
 def test_paganin_on_noise_with_oblong_bins(reconstruct, device, rows):
     scan = MICRO.but(views=7)
     views = np.random.default_rng(1).uniform(0.1, 1, (7, 2 * rows, 96))
-    flags = {"pixel": "0.002,0.0015", "bin": "1,2", "precision": "exact", "device": device}
+    flags = {"pixel": "0.002,0.0015", "bin": "1,2", "device": device} | PINNED
     binned = views.reshape(7, rows, 2, 96).mean(2)
     wanted = paganin(binned, (0.003, 0.002), PHASE["distance"]).repeat(2, axis=1)
     got = reconstruct(views, scan, values="transmission", **flags, **PHASE)
@@ -55,7 +56,7 @@ def test_paganin_on_noise_with_oblong_bins(reconstruct, device, rows):
 def test_paganin_follows_the_magnification(reconstruct, device, geometry):
     scan = FLAT.but(columns=48, views=8, pixel=0.01, source_axis=40, source_detector=200)
     views = np.random.default_rng(2).uniform(0.1, 1, (8, 24, 48))
-    flags = {"geometry": geometry, "precision": "exact", "device": device}
+    flags = {"geometry": geometry, "device": device} | PINNED
     got = reconstruct(views, scan, values="transmission", paganin=200, energy=20, **flags)
     wanted = reconstruct(paganin(views, (0.002, 0.002), 160 / 5), scan, **flags)
     assert got.summary["distance"] == 160
@@ -65,7 +66,8 @@ def test_paganin_follows_the_magnification(reconstruct, device, geometry):
 @pytest.mark.parametrize("rows", [1, 7])
 def test_zingers_go_and_a_pore_stays(reconstruct, device, rows):
     """The pore is one column wide and brighter than the threshold."""
-    integrals = PARALLEL.project([*DISC, (9, 4, 0.25, -1)])[:, None].repeat(rows, axis=1)
+    fine = PARALLEL.but(columns=8 * 128, pixel=0.5 / 8).project([*DISC, (9, 4, 0.25, -1)])
+    integrals = fine.reshape(180, 1, 128, 8).mean(3).repeat(rows, axis=1)
     clean = counts_of(integrals, 20000, seed=3)
     struck = clean.copy()
     struck[np.arange(0, 180, 3), np.arange(60) % rows, np.arange(60) * 37 % 128] += 30000
@@ -83,7 +85,7 @@ def test_flats_follow_a_drifting_beam(reconstruct, tmp_path, device):
     """The beam fades and tilts steadily, and flats come before, between and after the views."""
     keys = np.repeat([2, 1, 0, 1, 0, 1], [1, 2, 100, 1, 80, 2])
     time = np.linspace(0, 1, len(keys))[:, None]
-    frames = 9000 * (1 - time * np.linspace(0.1, 0.4, PARALLEL.columns))
+    frames = 9000 * (1 - time * np.linspace(0.1, 0.6, PARALLEL.columns))
     frames[keys == 0] *= np.exp(-PARALLEL.project(THREE))
     frames[keys == 2] = 0
     with h5py.File(tmp_path / "drift.nxs", "w") as file:

@@ -62,7 +62,7 @@ static double without_zinger(const tl_normalize_task *task, double threshold, in
     }
     qsort(near, TL_COUNT(near), sizeof *near, tl_order_doubles);
     bool in_views = true, in_rows = true;
-    const double level = (own + near[3]) / 2;
+    const double level = near[3] + (own - near[3]) / 3;
     for (int sign = -1; sign <= 1; sign += 2) {
         in_views &= reaches(task, tl_neighbor(view, sign, shape[0]), row, column, level);
         in_rows &=

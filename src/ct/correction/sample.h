@@ -104,8 +104,8 @@ TL_KERNEL_INLINE bool tl_persists(const tl_normalize_task *task, int view, int r
     return (reached & 3) == 3 || (reached & 12) == 12;
 }
 
-/* A zinger exceeds four of its six neighbors in the row by the threshold, and half of that excess
- * does not persist. Returns the median of those neighbors for a zinger, and otherwise 0. */
+/* A zinger exceeds four of its six neighbors in the row by the threshold, and a third of that
+ * excess does not persist. Returns the median of those neighbors for a zinger, and otherwise 0. */
 TL_KERNEL_INLINE float tl_under_zinger(const tl_normalize_task *task, float threshold, int view,
                                        int row, int column, float own) {
     float first = INFINITY, second = INFINITY, third = INFINITY, fourth = INFINITY; /* the lowest */
@@ -120,7 +120,7 @@ TL_KERNEL_INLINE float tl_under_zinger(const tl_normalize_task *task, float thre
         second = value < first ? first : value < second ? value : second;
         first = value < first ? value : first;
     }
-    if (!(own - fourth > threshold) || tl_persists(task, view, row, column, (own + fourth) / 2))
+    if (!(own - fourth > threshold) || tl_persists(task, view, row, column, (own + 2 * fourth) / 3))
         return 0;
     return (third + fourth) / 2;
 }
