@@ -17,9 +17,7 @@ typedef struct problem {
 
 static tl_status pose(const engine *self, const engine_limits *limits, problem *posed,
                       tl_error *error) {
-    settings *set = &self->work->settings;
-    if (set->method == METHOD_CGLS && set->precision == UNSET)
-        set->precision = TL_PRECISION_EXACT;
+    const settings *set = &self->work->settings;
     *posed = (problem){self->made->geometry, self->made->grid, job_planner_options(self->work),
                        .needs = tl_solver_needs_default()};
     posed->options = (tl_solver_options){sizeof posed->options,

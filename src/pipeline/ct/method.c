@@ -59,6 +59,9 @@ tl_status choose_method(const settings *asked, const setup *made, job *work, tl_
     if (asked->method == UNSET && !suits_fbp)
         job_note(work, "%s, so the method is sart in place of fbp",
                  is_circular ? "the rays are steeply slanted" : "the orbit is not circular");
+    if (set->method == METHOD_CGLS && set->precision == UNSET)
+        set->precision = TL_PRECISION_EXACT;
+    job_planner_options(work); /* for their defaults, which a plan that is reused would not set */
     return expect_used_flags(asked, set->method, error);
 }
 
