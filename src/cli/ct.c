@@ -74,7 +74,7 @@ static void summarize(const job *work, const scan *input, const setup *made) {
     say_outcome(stderr, work);
 }
 
-static tl_status run_scan(invocation *call, void *shop, tl_error *error) {
+static tl_status run_scan(invocation *call, void *kept, tl_error *error) {
     const settings asked = call->work.settings;
     tl_status status;
     scan input;
@@ -83,7 +83,7 @@ static tl_status run_scan(invocation *call, void *shop, tl_error *error) {
     TL_STEP(open_input(call, &input, error));
     TL_STEP(prepare_input(call, &input, &made, error));
     TL_STEP(choose_method(&asked, &made, &call->work, error));
-    TL_STEP(reconstruct_scan(shop, &input, &made, &call->work, &was_complete, error));
+    TL_STEP(reconstruct_scan(kept, &input, &made, &call->work, &was_complete, error));
     if (!call->work.settings.quiet && !was_complete)
         summarize(&call->work, &input, &made);
 done:
@@ -95,9 +95,9 @@ done:
 static tl_status run(invocation *call, tl_error *error) {
     if (!call->work.settings.output)
         return TL_FAIL(error, TL_ERROR_ARGUMENT, "name the output with -o, as in -o volume.tif");
-    workshop shop = {0};
-    const tl_status status = run_batch(call, run_scan, &shop, error);
-    workshop_close(&shop);
+    kept_plan kept = {0};
+    const tl_status status = run_batch(call, run_scan, &kept, error);
+    kept_plan_close(&kept);
     return status;
 }
 

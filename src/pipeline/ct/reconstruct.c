@@ -14,7 +14,7 @@
 enum { CHOOSING_ROWS = 24 };
 
 typedef struct run {
-    workshop *shop;
+    kept_plan *kept;
     scan *input;
     setup *made;
     job *work;
@@ -61,7 +61,7 @@ static tl_status start_reading(run *state, bool chooses, tl_error *error) {
     tl_correction_needs needs = tl_correction_needs_default();
     wanted->corrections.max_rows = 1;
     if (wanted->corrects)
-        TL_TRY(tl_correction_get_needs(state->shop->next, &state->made->geometry,
+        TL_TRY(tl_correction_get_needs(state->kept->next, &state->made->geometry,
                                        &wanted->corrections, &needs, error));
     wanted->margin_rows = needs.margin_rows;
     const bool needs_most =
@@ -94,8 +94,8 @@ static tl_status prepare(run *state, const json_t *choices, tl_error *error) {
     if (work->settings.support == SUPPORT_VOLUME)
         work->settings.object_width = 1;
     TL_TRY(scan_reserve(input, 0, error));
-    TL_TRY(workshop_plan(state->shop, &state->wanted, input, error));
-    engine *method = &state->shop->plan.method;
+    TL_TRY(kept_plan_make(state->kept, &state->wanted, input, error));
+    engine *method = &state->kept->plan.method;
     const row_source rows = {stream_load_rows, &state->flow};
     TL_TRY(method->kind->settle(method, choices ? NULL : &rows, error));
     job_lap(work, "plan", &state->since);
@@ -139,7 +139,7 @@ static tl_status run_stages(run *state, bool *was_complete, tl_error *error) {
     *was_complete = delivery_is_complete(state->files);
     if (*was_complete)
         return TL_OK;
-    TL_TRY(workshop_open(state->shop, state->input, work, error));
+    TL_TRY(kept_plan_open(state->kept, state->input, work, error));
     TL_TRY(delivery_choices(state->files, &choices, error));
     job_lap(work, "start", &state->since);
     TL_TRY(prepare(state, choices, error));
@@ -147,10 +147,10 @@ static tl_status run_stages(run *state, bool *was_complete, tl_error *error) {
     return conclude(state, error);
 }
 
-tl_status reconstruct_scan(workshop *shop, scan *input, setup *made, job *work, bool *was_complete,
+tl_status reconstruct_scan(kept_plan *kept, scan *input, setup *made, job *work, bool *was_complete,
                            tl_error *error) {
     run state = {
-        shop, input, made, work, .flow = {&shop->plan, input, work}, .since = tl_seconds()};
+        kept, input, made, work, .flow = {&kept->plan, input, work}, .since = tl_seconds()};
     const tl_status status = run_stages(&state, was_complete, error);
     delivery_close(state.files);
     return status;

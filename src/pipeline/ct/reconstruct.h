@@ -2,11 +2,11 @@
 #ifndef TL_PIPELINE_RECONSTRUCT_H
 #define TL_PIPELINE_RECONSTRUCT_H
 
-#include "pipeline/ct/workshop.h"
+#include "pipeline/ct/kept_plan.h"
 
 /* The whole of `ct`, for a scan that is prepared. `*was_complete` says that --resume found nothing
  * to do. */
-tl_status reconstruct_scan(workshop *shop, scan *input, setup *made, job *work, bool *was_complete,
+tl_status reconstruct_scan(kept_plan *kept, scan *input, setup *made, job *work, bool *was_complete,
                            tl_error *error);
 
 /* A picture of one row, reconstructed with the axis at trial columns round the one in `made`. */

@@ -1,20 +1,20 @@
 /* Telling how much of the last scan's plan serves this one. */
-#include "pipeline/ct/workshop.h"
+#include "pipeline/ct/kept_plan.h"
 #include "core/sizes.h"
 
-static void clear(workshop *shop) {
-    slabs_free(&shop->plan);
-    json_decref(shop->shape);
-    json_decref(shop->rays);
-    shop->shape = shop->rays = NULL;
+static void clear(kept_plan *kept) {
+    slabs_free(&kept->plan);
+    json_decref(kept->shape);
+    json_decref(kept->rays);
+    kept->shape = kept->rays = NULL;
 }
 
-tl_status workshop_open(workshop *shop, scan *input, job *work, tl_error *error) {
-    tl_context_destroy(shop->next);
-    TL_TRY(job_open_device(work, &shop->next, error));
-    if (shop->plan.host_bytes > job_memory(work) / 2)
-        clear(shop);
-    input->others_bytes = shop->plan.host_bytes;
+tl_status kept_plan_open(kept_plan *kept, scan *input, job *work, tl_error *error) {
+    tl_context_destroy(kept->next);
+    TL_TRY(job_open_device(work, &kept->next, error));
+    if (kept->plan.host_bytes > job_memory(work) / 2)
+        clear(kept);
+    input->others_bytes = kept->plan.host_bytes;
     return TL_OK;
 }
 
@@ -46,19 +46,19 @@ static json_t *rays_of(const slabs *wanted) {
     return rays;
 }
 
-tl_status workshop_plan(workshop *shop, const slabs *wanted, const scan *input, tl_error *error) {
-    slabs *plan = &shop->plan;
+tl_status kept_plan_make(kept_plan *kept, const slabs *wanted, const scan *input, tl_error *error) {
+    slabs *plan = &kept->plan;
     job *work = wanted->method.work;
     json_t *shape = shape_of(input, work), *rays = rays_of(wanted);
     const char *origin = NULL;
-    if (json_equal(shape, shop->shape)) {
+    if (json_equal(shape, kept->shape)) {
         const int64_t max_rows = plan->corrections.max_rows;
         plan->method.made = wanted->method.made;
         plan->method.work = work;
         plan->corrections = wanted->corrections;
         plan->corrections.max_rows = max_rows;
         /* The rows that a cone beam's slabs need change with its rays. */
-        if (json_equal(rays, shop->rays))
+        if (json_equal(rays, kept->rays))
             origin = "reused";
         else if (plan->method.made->geometry.beam != TL_BEAM_CONE &&
                  slabs_replan(plan, NULL) == TL_OK)
@@ -66,25 +66,25 @@ tl_status workshop_plan(workshop *shop, const slabs *wanted, const scan *input, 
     }
     tl_status status = TL_OK;
     if (!origin) {
-        clear(shop);
-        tl_context_destroy(shop->context);
+        clear(kept);
+        tl_context_destroy(kept->context);
         *plan = *wanted;
-        plan->method.context = shop->context = shop->next;
-        shop->next = NULL;
+        plan->method.context = kept->context = kept->next;
+        kept->next = NULL;
         status = slabs_plan(plan, input, error);
     }
-    json_decref(shop->shape);
-    json_decref(shop->rays);
-    shop->shape = shape;
-    shop->rays = rays;
+    json_decref(kept->shape);
+    json_decref(kept->rays);
+    kept->shape = shape;
+    kept->rays = rays;
     if (status != TL_OK)
-        clear(shop);
+        clear(kept);
     json_object_set_new(work->results, "plan", json_string(origin ? origin : "new"));
     return status;
 }
 
-void workshop_close(workshop *shop) {
-    clear(shop);
-    tl_context_destroy(shop->context);
-    tl_context_destroy(shop->next);
+void kept_plan_close(kept_plan *kept) {
+    clear(kept);
+    tl_context_destroy(kept->context);
+    tl_context_destroy(kept->next);
 }
