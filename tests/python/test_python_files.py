@@ -1,6 +1,8 @@
 """`read()`: every kind of file, its parts, and agreement with what the command makes of it."""
 
 import json
+import re
+from pathlib import Path
 
 import h5py
 import numpy as np
@@ -195,6 +197,18 @@ def test_own_spectra_and_calibration(tomolith, tmp_path):
     stored, found = json.loads((tmp_path / "true.json").read_text()), read("true.json")
     assert_array_equal(found.positions, stored["positions"])
     assert_array_equal(found.phase_rad, stored["phase_rad"])
+
+
+def test_the_manuals_page_runs(tomolith):
+    tomolith.run("simulate", "ct", output="scan.h5", shape="90,4,64", flats=5000)
+    tomolith.run("simulate", "oct", output="s.npy", truth="instrument.json", ascans=8)
+    np.load("s.npy").tofile("spectra.raw")
+    counts = read("scan.h5").projections
+    np.log(5000 / counts).astype("f4").tofile("scan.raw")
+    page, names = Path(__file__).parents[2] / "docs/reading.md", {}
+    exec("".join(re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL)), names)
+    assert (names["volume"].shape, names["image"].shape) == ((4, 64, 64), (1, 512, 8))
+    assert_array_equal(names["slab"].projections, counts[::3, 2:])
 
 
 @pytest.mark.parametrize(
