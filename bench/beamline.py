@@ -7,6 +7,7 @@ The folder should be a RAM disk with 50 GB free. Needs NumPy and h5py.
 import argparse
 import json
 import os
+import shutil
 import subprocess
 import tempfile
 import time
@@ -68,7 +69,8 @@ def time_plain_copy(scan: Path, output: Path, output_bytes: int) -> tuple[float,
 
 
 def time_run(program: Path, scan: Path, output: Path, *flags: str) -> None:
-    line = [str(program), "ct", str(scan), "-o", str(output), "--rings", "--json", "-q", *flags]
+    target = f"{output}{'' if output.suffix else '/'}"
+    line = [str(program), "ct", str(scan), "-o", target, "--rings", "--json", "-q", *flags]
     # A child's peak memory includes that of a parent that forked it, so it is read from its own.
     started, peak_kib = time.perf_counter(), 0
     with subprocess.Popen(line, stdout=subprocess.PIPE) as process:
@@ -78,10 +80,10 @@ def time_run(program: Path, scan: Path, output: Path, *flags: str) -> None:
             time.sleep(0.01)
         seconds = time.perf_counter() - started
         summary = json.loads(process.communicate()[0])
-    output.unlink()
+    shutil.rmtree(output) if output.is_dir() else output.unlink()
     stages = ", ".join(f"{name} {value:.2f}" for name, value in summary["seconds"].items())
     print(
-        f"{summary['shape'][1]:5} rows to {output.suffix} {' '.join(flags):20}{seconds:6.2f} s, "
+        f"{summary['shape'][1]:5} rows to {output.suffix or 'TIFFs':6}{' '.join(flags):20}{seconds:6.2f} s, "
         f"peak {peak_kib * 1024 / 1e9:.2f} GB, on {summary['device-name']}, "
         f"bottleneck {summary['bottleneck']} ({stages})"
     )
@@ -103,8 +105,9 @@ def main() -> None:
         write_scan(scan, views, rows, columns)
         reading, writing = time_plain_copy(scan, volume, 4 * rows * columns**2)
         print(f"one thread of {os.cpu_count()} reads in {reading:.2f} s, writes in {writing:.2f} s")
-        for flags in ([], [], ["--memory", "4G"], ["--output-type", "u16"]):
+        for flags in ([], ["--memory", "4G"], ["--output-type", "u16"]):
             time_run(arguments.program, scan, volume, *flags)
+        time_run(arguments.program, scan, Path(name, "slices"))
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ typedef struct tl_correction tl_correction;
 #define TL_DEFAULT_ZINGER_THRESHOLD 0.1
 enum {
     TL_DEFAULT_RING_WIDTH = 21,
-    TL_DEFAULT_LARGE_RING_WIDTH = 61,
+    TL_DEFAULT_LARGE_RING_WIDTH = 51,
     TL_DEFAULT_RING_SNR = 3,
     TL_MAX_RING_WIDTH = 1001
 };
@@ -36,7 +36,7 @@ typedef struct tl_correction_options {
      * Atwood and Drakopoulos, Optics Express 26, 28396 (2018). */
     int rings;
     int ring_width,
-        large_ring_width; /* of the median filters, in columns, odd; 0 means 21 and 61 */
+        large_ring_width; /* of the median filters, in columns, odd; 0 means 21 and 51 */
     double ring_snr;      /* how far a large or dead stripe stands out; 0 means 3 */
 
     /* Paganin's phase retrieval, unless `delta_beta` is 0. In fan and cone beam, the geometry's
