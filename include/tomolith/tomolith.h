@@ -13,6 +13,7 @@
 #include <tomolith/denoise.h>
 #include <tomolith/differences.h>
 #include <tomolith/fbp.h>
+#include <tomolith/fbp_adjoint.h>
 #include <tomolith/fdk.h>
 #include <tomolith/gather.h>
 #include <tomolith/memory.h>

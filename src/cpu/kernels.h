@@ -16,6 +16,7 @@ extern const tl_kernel tl_cpu_cone_reference, tl_cpu_cone_baseline;
 extern const tl_kernel tl_cpu_oct_reference, tl_cpu_oct_pattern, tl_cpu_oct_baseline;
 extern const tl_kernel tl_cpu_normalize_reference, tl_cpu_normalize, tl_cpu_paganin_reference,
     tl_cpu_paganin, tl_cpu_logarithm_reference, tl_cpu_logarithm;
+extern const tl_kernel tl_cpu_splat_reference, tl_cpu_splat, tl_cpu_fold_reference, tl_cpu_fold;
 extern const tl_kernel tl_cpu_gather_reference, tl_cpu_gather;
 extern const tl_kernel tl_cpu_gradient_reference, tl_cpu_gradient;
 extern const tl_kernel tl_cpu_divergence_reference, tl_cpu_divergence;

@@ -70,13 +70,17 @@ TL_KERNEL_INLINE float tl_gap_value(const tl_gap *gap, int column) {
     return gap->before + share * (gap->after - gap->before);
 }
 
-/* The filter's weight for a sample of a task. */
+/* The filter's weight for a sample of the scan, and for one of a task. */
+TL_KERNEL_INLINE float tl_weight_at(const tl_filter_problem *problem, int view, int row,
+                                    int column) {
+    const float weight = problem->weights[(int64_t)view * problem->columns + column];
+    const float down = (float)row - problem->center_row;
+    return problem->slopes ? weight / sqrtf(1 + problem->slopes[column] * down * down) : weight;
+}
+
 TL_KERNEL_INLINE float tl_sample_weight(const tl_filter_problem *problem,
                                         const tl_filter_task *task, int view, int row, int column) {
-    const float weight =
-        problem->weights[(int64_t)(task->first_view + view) * problem->columns + column];
-    const float down = (float)(task->first_row + row) - problem->center_row;
-    return problem->slopes ? weight / sqrtf(1 + problem->slopes[column] * down * down) : weight;
+    return tl_weight_at(problem, task->first_view + view, task->first_row + row, column);
 }
 
 /* A sample of a row whose columns are two floats apart, after the problem's shift. */

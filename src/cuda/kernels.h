@@ -19,6 +19,7 @@ extern const tl_kernel tl_cuda_texture_point, tl_cuda_texture_linear, tl_cuda_te
 extern const tl_kernel tl_cuda_integrals, tl_cuda_resample;
 extern const tl_kernel tl_cuda_cone_global, tl_cuda_cone_readonly, tl_cuda_cone_texture,
     tl_cuda_cone_half4, tl_cuda_cone_shared;
+extern const tl_kernel tl_cuda_splat, tl_cuda_fold;
 
 extern const tl_kernel tl_cuda_oct_fused, tl_cuda_oct_global, tl_cuda_oct_shared,
     tl_cuda_oct_texture;
