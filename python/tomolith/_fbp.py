@@ -7,11 +7,12 @@ import warnings
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
+from ._axis import Center, centered
 from ._calls import Progress
 from ._geometry import Geometry
 from ._library import invoke, lib, struct
 from ._plans import PlanOptions
-from ._scans import CTPlan, Samples, plan_for
+from ._scans import CTPlan, Samples, expect_projections, plan_for
 from ._sites import Array, site_of
 from ._views import Shape
 
@@ -19,6 +20,15 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 Filter = Literal["ramp", "shepp-logan", "cosine", "hamming", "hann", "parzen", "none"]
+
+
+class _Transpose(CTPlan):
+    _stem = "fbp_adjoint"
+    _settings: dict[str, Any]
+
+    def _create(self, context: Any, size: Shape, made: Any, **common: Any) -> None:
+        options = struct("tl_fbp_options", **self._settings, **common)
+        invoke(lib.tl_fbp_adjoint_create, context, *self._geometry._structs(*size), options, made)
 
 
 class FBP(CTPlan):
@@ -37,6 +47,8 @@ class FBP(CTPlan):
         self._stem = "fdk" if self._is_cone else "fbp"
         self._settings = {"filter": filter, "method": method, "object_width": object_width}
         struct("tl_fbp_options", **self._settings)
+        self._transpose = _Transpose(geometry, **options)
+        self._transpose._settings = self._settings
         if (missing := math.degrees(geometry.coverage().missing_rad)) > 1:
             warnings.warn(f"the views lack {missing:.1f} degrees of a complete scan", stacklevel=2)
 
@@ -66,7 +78,7 @@ class FBP(CTPlan):
     ) -> Array:
         site = site_of(projections)
         samples = Samples(site, projections, flats, darks, hardening)
-        self._expect_projections(samples.shape)
+        expect_projections(self._geometry, samples.shape)
         volume, view = self._volume_for(site, out, samples.shape, *samples.views)
         if self._is_cone:
             call = (lib.tl_fdk_run, samples.struct, 0, view.struct(), 0)
@@ -76,6 +88,20 @@ class FBP(CTPlan):
             self._run(site, (samples.rows,), lib.tl_fbp_run, *arguments, progress=progress)
         return volume
 
+    def adjoint(
+        self, volume: Array, *, out: Array | None = None, progress: Progress | None = None
+    ) -> Array:
+        """The exact transpose, from a volume to projections: the gradient of a loss on the result
+        with respect to the line integrals. A cone beam has it only with an upright detector."""
+        site, source, projections, target = self._from_volume(volume, out, self._views)
+        call = (lib.tl_fbp_adjoint_run, source.struct(), target.struct())
+        self._transpose._run(site, target.shape[1:2], *call, progress=progress)
+        return projections
+
+    def close(self) -> None:
+        super().close()
+        self._transpose.close()
+
 
 def fbp(
     projections: Array,
@@ -84,6 +110,7 @@ def fbp(
     flats: Array | None = None,
     darks: Array | None = None,
     hardening: Sequence[float] | None = None,
+    center: Center = None,
     filter: Filter = "ramp",
     method: Literal["direct", "fourier"] = "direct",
     object_width: float | None = None,
@@ -98,8 +125,10 @@ def fbp(
     `darks` are each a level, a frame or a stack of frames to average. `hardening` holds the
     coefficients of a polynomial in the line integral, from the constant up. Rows that end above 0
     are continued like those of a disc `object_width` detectors wide (default 2; 1 pads with zeros).
+    `center` replaces the geometry's center_column, and may be "auto".
     """
     settings = {"filter": filter, "method": method, "object_width": object_width}
+    geometry = centered(geometry, center, projections, flats, darks)
     plan = plan_for(FBP, projections, geometry, **settings, **options)
     return plan(
         projections, flats=flats, darks=darks, hardening=hardening, out=out, progress=progress

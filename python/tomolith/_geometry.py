@@ -5,12 +5,14 @@ from __future__ import annotations
 import dataclasses
 import math
 import warnings
+from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ._astra import fields_from_astra
 from ._library import ffi, invoke, lib, struct
 from ._sites import Array, table
 
@@ -85,6 +87,15 @@ class Geometry:
     def from_vectors(cls, vectors: Array, rows: int, columns: int, **grid: Any) -> Geometry:
         """A cone beam on any orbit. `grid` may give size, slices, voxel_mm and volume_center_mm."""
         return cls(None, columns, beam="cone", rows=rows, vectors=vectors, **grid)
+
+    @classmethod
+    def from_astra(cls, projection: Mapping[str, Any], volume: Mapping[str, Any]) -> Geometry:
+        """From the dictionaries of ASTRA's create_proj_geom() and create_vol_geom().
+
+        2D arrays need no change. In 3D, ASTRA's projections are `projections.transpose(1, 0, 2)`
+        and its volume is `volume[:, ::-1]`.
+        """
+        return cls(**fields_from_astra(projection, volume))
 
     def replace(self, **changes: Any) -> Geometry:
         """A copy with some fields changed."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypedDict
 
@@ -27,6 +27,14 @@ class PlanOptions(TypedDict, total=False):
     kernel: str | None
     tuning: Literal["auto", "always", "never"]
     threads: int | None
+
+
+def split(options: Mapping[str, Any], known: Any) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The keywords of PlanOptions, and the others of the TypedDict `known`."""
+    for name in options.keys() - known.__optional_keys__:
+        raise TypeError(f"unexpected keyword argument {name!r}")
+    common = {name: options[name] for name in options.keys() & PlanOptions.__optional_keys__}
+    return common, {name: value for name, value in options.items() if name not in common}
 
 
 @dataclass(frozen=True)
@@ -57,9 +65,7 @@ class Plan:
     _always_waits = False
 
     def __init__(self, **options: Unpack[PlanOptions]) -> None:
-        for name in options.keys() - PlanOptions.__optional_keys__:
-            raise TypeError(f"unexpected keyword argument {name!r}")
-        self._options = options
+        self._options, _ = split(options, PlanOptions)
         self._device = str(options.get("device", "auto"))
         parse_device(self._device)
         self._planner()

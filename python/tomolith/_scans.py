@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import copy
+import functools
 import weakref
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from ._geometry import Geometry
 from ._library import struct
 from ._plans import Plan, PlanOptions
 from ._sites import Array, Site, site_of
-from ._views import View
+from ._views import Shape, View
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -37,7 +38,7 @@ class Samples:
         self.site = site
         self.shape = view.shape
         self.is_sinogram = len(view.shape) == 2
-        self.views = [self._with_rows(view)]
+        self.views = [self.with_rows(view)]
         self.rows = self.views[0].shape[1]
         self.struct = struct("tl_ct_samples")
         self.struct.projections = self.views[0].struct()[0]
@@ -52,7 +53,7 @@ class Samples:
                 raise ValueError(f"hardening has at most {most} coefficients")
             self.struct.hardening = [float(coefficient) for coefficient in hardening]
 
-    def _with_rows(self, view: View) -> View:
+    def with_rows(self, view: View) -> View:
         return view.with_axis(len(view.shape) - 1) if self.is_sinogram else view
 
     def _frame(self, name: str, given: Array, is_series: bool) -> Any:
@@ -65,17 +66,33 @@ class Samples:
         if is_stack and not is_series:
             frames = frames.mean(0)
         view = self.site.describe(frames)
-        view = self._with_rows(view if shape else view.laid_out(frame, (0,) * len(frame)))
+        view = self.with_rows(view if shape else view.laid_out(frame, (0,) * len(frame)))
         self.views.append(view)
         return view.struct()[0]
+
+
+def expect_geometry(geometry: object) -> None:
+    if not isinstance(geometry, Geometry):
+        raise TypeError(f"expected a tomolith.Geometry, not {type(geometry).__name__}")
+
+
+def expect_projections(geometry: Geometry, shape: Shape, views: int | None = None) -> None:
+    expect_geometry(geometry)
+    views, is_cone = views or geometry.views, geometry.beam == "cone"
+    rows = (geometry.rows,) if is_cone else shape[1:-1][:1]
+    if shape != (views, *rows, geometry.columns) or 0 in shape:
+        raise ValueError(
+            f"projections of shape {shape} do not fit {views} views"
+            + (f", {geometry.rows} rows" if is_cone else "")
+            + f" and {geometry.columns} columns; the order is [view][row][column]"
+        )
 
 
 class CTPlan(Plan):
     """A plan for one geometry. Its size is the number of detector rows."""
 
     def __init__(self, geometry: Geometry, **options: Unpack[PlanOptions]) -> None:
-        if not isinstance(geometry, Geometry):
-            raise TypeError(f"expected a tomolith.Geometry, not {type(geometry).__name__}")
+        expect_geometry(geometry)
         super().__init__(**options)
         self._geometry = geometry
         self._is_cone = geometry.beam == "cone"
@@ -85,17 +102,6 @@ class CTPlan(Plan):
     @property
     def geometry(self) -> Geometry:
         return self._geometry
-
-    def _expect_projections(self, shape: tuple[int, ...], views: int | None = None) -> None:
-        geometry = self._geometry
-        wanted = (self._views if views is None else views, geometry.columns)
-        rows = (geometry.rows,) if self._is_cone else shape[1:-1][:1]
-        if shape != (wanted[0], *rows, wanted[1]) or 0 in shape:
-            raise ValueError(
-                f"the projections have shape {shape}, but the geometry has {wanted[0]} views"
-                + (f", {geometry.rows} rows" if self._is_cone else "")
-                + f" and {wanted[1]} columns; the order is [view][row][column]"
-            )
 
     def _volume_for(
         self, site: Site, out: Array | None, shape: tuple[int, ...], *inputs: View
@@ -122,18 +128,23 @@ class CTPlan(Plan):
 
 
 AnyPlan = TypeVar("AnyPlan", bound=CTPlan)
-_kept: weakref.WeakKeyDictionary[Geometry, dict[type, tuple[dict[str, Any], Any]]]
-_kept = weakref.WeakKeyDictionary()
+_MOST_KEPT = 4
+_kept: weakref.WeakKeyDictionary[Geometry, Callable[..., Any]] = weakref.WeakKeyDictionary()
+
+
+def kept_plan(kind: type[AnyPlan], geometry: Geometry, settings: dict[str, Any]) -> AnyPlan:
+    """One of the last few plans made for the geometry, which go when it does."""
+    expect_geometry(geometry)
+    if (make := _kept.get(geometry)) is None:
+        own = copy.copy(geometry)  # a plan that held the original would keep it alive
+        make = functools.lru_cache(_MOST_KEPT)(lambda kind, **settings: kind(own, **settings))
+        _kept[geometry] = make
+    plan: AnyPlan = make(kind, **settings)
+    return plan
 
 
 def plan_for(kind: type[AnyPlan], array: Array, geometry: Geometry, **settings: Any) -> AnyPlan:
-    """The plan of a one-line function. For GPU arrays the last one lasts as long as its geometry,
-    since freeing it would wait for the stream."""
-    if site_of(array).gpu is None or not isinstance(geometry, Geometry):
+    """The plan of a one-line function. It is kept for GPU arrays: freeing it waits for the GPU."""
+    if site_of(array).gpu is None:
         return kind(geometry, **settings)
-    plans = _kept.setdefault(geometry, {})
-    kept = plans.get(kind)
-    if kept is None or kept[0] != settings:
-        kept = plans[kind] = settings, kind(copy.copy(geometry), **settings)
-    plan: AnyPlan = kept[1]
-    return plan
+    return kept_plan(kind, geometry, settings)

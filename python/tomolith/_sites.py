@@ -28,8 +28,7 @@ class Site:
     """NumPy, on the host."""
 
     gpu: int | None = None
-    #: Whether work may still be queued on `stream()` when a call returns.
-    has_streams = False
+    float32: Any = np.float32
 
     def stream(self) -> int:
         return 0
@@ -65,6 +64,17 @@ class Site:
     def as_complex(self, pairs: Array) -> Array:
         return pairs.view("complex64")[..., 0]
 
+    def as_pairs(self, values: Array) -> Array:
+        """A view of complex64 as float32 [..., 2]."""
+        if site_of(values) is not self or not str(values.dtype).endswith("complex64"):
+            raise TypeError("out must be complex64 of the input's kind, on its device")
+        return values[..., None].view(self.float32)
+
+    def assign(self, target: Array, values: Array) -> Array:
+        """An array that C may write to, with these values: `target` if it can be."""
+        target[...] = values
+        return target
+
     def read(self, array: Array, dtype: str | None = None) -> View:
         return self.describe(self.adopt(array, dtype))
 
@@ -89,8 +99,6 @@ class Site:
 
 
 class TorchSite(Site):
-    has_streams = True
-
     def __init__(self, device: Any) -> None:
         if device.type not in ("cpu", "cuda"):
             raise TypeError(f"tensors must be on the CPU or a CUDA device, not on {device}")
@@ -98,6 +106,7 @@ class TorchSite(Site):
         self.device = device
         self.gpu = device.index if device.type == "cuda" else None
         self.types = {name: getattr(torch, name) for name in TYPES if hasattr(torch, name)}
+        self.float32 = torch.float32
         self.readable = set(self.types.values())
 
     def stream(self) -> int:
@@ -139,8 +148,6 @@ class TorchSite(Site):
 
 
 class CupySite(Site):
-    has_streams = True
-
     def __init__(self, gpu: int) -> None:
         self.cupy = sys.modules["cupy"]
         self.gpu = gpu
@@ -208,6 +215,9 @@ class JaxSite(Site):
 
     def will_write(self, array: Array) -> bool:
         return False
+
+    def assign(self, target: Array, values: Array) -> Array:
+        return values.copy()
 
 
 HOST = Site()

@@ -47,6 +47,14 @@ class View(NamedTuple):
             (*shape[:axis], extent, *shape[axis:]), (*strides[:axis], stride, *strides[axis:])
         )
 
+    def flattened(self) -> View:
+        if len(self.shape) == 1:
+            return self
+        axes = enumerate(zip(self.shape, self.strides, strict=True))
+        if any(n > 1 and step != math.prod(self.shape[axis + 1 :]) for axis, (n, step) in axes):
+            raise ValueError("out must be contiguous")
+        return self.laid_out((math.prod(self.shape),), (1,))
+
     def span(self) -> range:
         """From the lowest byte to past the highest."""
         size = _SIZES[self.type]

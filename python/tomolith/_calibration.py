@@ -1,0 +1,68 @@
+"""An OCT instrument's resampling and dispersion, from mirrors."""
+
+from __future__ import annotations
+
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._geometry import doubles
+from ._library import ffi, invoke, lib
+from ._sites import HOST, Array, table
+
+_FILE_KIND = {"format": "tomolith-oct-calibration", "version": 1}
+
+
+@dataclass(frozen=True)
+class Peak:
+    """A mirror's peak. Positions and widths are in bins; widths are full, at half magnitude."""
+
+    bin: float
+    height_db: float
+    raw_width: float  #: without the calibration
+    width: float
+    limit_width: float  #: of the same envelope with a flat phase
+    sign: int  #: of the phase that sharpens it: mirrors on one side of zero delay share it
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    positions: NDArray[np.float64]
+    phase_rad: NDArray[np.float64]
+    peaks: tuple[Peak, ...] = ()
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Calibration:
+        """From a file of `save()` or of the command `tomolith calibrate`."""
+        try:
+            stored = json.loads(Path(path).read_bytes())
+            if all(stored[key] == value for key, value in _FILE_KIND.items()):
+                return cls(table(stored["positions"]), table(stored["phase_rad"]))
+        except (ValueError, KeyError, TypeError):
+            pass
+        raise ValueError(f"{path} is not a whole Tomolith calibration of version 1")
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """For `load()` and for the command's --calibration."""
+        tables = {"positions": self.positions.tolist(), "phase_rad": self.phase_rad.tolist()}
+        stored = _FILE_KIND | {"samples": len(self.positions)} | tables
+        Path(path).write_text(json.dumps(stored, indent=1, allow_nan=False))
+
+
+def calibrate(mirrors: Array) -> Calibration:
+    """Fits to fringes [mirror][sample] from two or more depths; a smooth background may be left in.
+    Three depths prove which mirrors share a side of zero delay; with two, check the peaks' signs.
+    """
+    fringes = HOST.read(mirrors)
+    if len(fringes.shape) != 2:
+        raise ValueError(f"mirrors must be [mirror][sample], not of shape {fringes.shape}")
+    count, samples = fringes.shape
+    positions, phase_rad = np.empty(samples), np.empty(samples)
+    peaks = ffi.new("tl_oct_peak[]", count)
+    invoke(lib.tl_oct_calibrate, fringes.struct(), doubles(positions), doubles(phase_rad), peaks)
+    found = (Peak(**{name: getattr(peak, name) for name in dir(peak)}) for peak in peaks)
+    return Calibration(positions, phase_rad, tuple(found))

@@ -1,0 +1,177 @@
+"""The steps from a spectrum to an image, from keywords to a tl_oct_chain."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, Literal
+
+import numpy as np
+
+from ._calibration import Calibration
+from ._geometry import doubles
+from ._library import ffi, invoke, lib, struct
+from ._plans import PlanOptions
+from ._sites import HOST, Array, table
+
+Window = Literal["hann", "none", "hamming", "blackman", "gauss", "sine", "lanczos", "flat-top"]
+
+
+class OCTOptions(PlanOptions, total=False):
+    """The steps, in the order in which they run. Tables have one entry a sample. What is found from
+    the data is found once, from the first B-scan."""
+
+    packed_12: bool  #: two samples in three bytes of uint8, low bits first
+    bit_shift: int
+    #: "mean" (default; the B-scan's mean spectrum), "line" (each spectrum's own mean), "rolling",
+    #: "envelope" (of the first spectrum), "none", or one or more recorded spectra
+    background: Literal["mean", "line", "rolling", "envelope", "none"] | Array
+    background_reach: int  #: of the rolling mean, in samples on each side
+    # At most one of these four.
+    calibration: Calibration | None  #: resampling and dispersion
+    wavelengths_nm: Array | None  #: of the raw samples
+    positions: Array | None  #: the fractional raw sample that each even sample is read at
+    chirp: Array | None  #: where each raw sample falls on the even grid
+    interpolation: Literal["cubic", "linear", "lanczos"]
+    #: (D2, D3): sample n is multiplied by exp(-i (D2 t^2 + D3 t^3)), with t = (n - N/2) / (N/2).
+    #: This and phase_rad replace a calibration's dispersion.
+    dispersion_rad: tuple[float, float] | Literal["auto"] | None
+    phase_rad: Array | None
+    dispersion_sign: Literal[1, -1, "auto"]  #: by default "auto" for a calibration's, else 1
+    window: Window
+    window_fill: float
+    window_center: float
+    pad: float  #: the FFT has round(samples * pad) points
+    depths: tuple[int, int] | None  #: the first bin and the one past the last; default: half
+    removes_fixed_pattern: bool
+    scale: float
+    #: "db" (default) is 20 log10 |X|; "raw" is the spectra before the window; the last two are uint8
+    values: Literal["db", "linear", "complex", "raw", "gray", "rgba"]
+    range_db: tuple[float, float]  #: black and white, for gray and rgba
+
+
+_AS_GIVEN = (
+    *("bit_shift", "background_reach", "interpolation", "window", "window_fill", "window_center"),
+    *("pad", "removes_fixed_pattern", "scale"),
+)
+_RESAMPLINGS = ("calibration", "wavelengths_nm", "positions", "chirp")
+
+# For each kind of values: the member of tl_oct_images, its type, and the axis of channels.
+IMAGES: dict[str, tuple[str, str, tuple[int, ...]]] = {
+    "db": ("values", "float32", ()),
+    "linear": ("values", "float32", ()),
+    "raw": ("values", "float32", ()),
+    "complex": ("field", "float32", (2,)),
+    "gray": ("picture", "uint8", ()),
+    "rgba": ("picture", "uint8", (4,)),
+}
+
+
+class Chain:
+    """A tl_oct_chain with the tables that it points to, for spectra of `width` elements."""
+
+    def __init__(self, settings: Mapping[str, Any], width: int) -> None:
+        self.settings = given = {name: it for name, it in settings.items() if it is not None}
+        self.width = width
+        self.values = given.get("values", "db")
+        if self.values not in IMAGES:
+            raise ValueError(f"values must be one of {', '.join(IMAGES)}, not {self.values!r}")
+        is_packed = bool(given.get("packed_12"))
+        self.struct = chain = struct(
+            "tl_oct_chain",
+            samples=width * 2 // 3 if is_packed else width,
+            is_packed_12=is_packed,
+            values=self.values if self.values in ("linear", "raw") else "db",
+            **{name: given.get(name) for name in _AS_GIVEN},
+        )
+        self.tables: dict[str, Any] = {}
+        self.bin_mm: float | None = None
+        chain.black, chain.white = given.get("range_db", (chain.black, chain.white))
+        if "depths" in given:
+            first, stop = given["depths"]
+            if stop <= first:
+                raise ValueError(f"depths {first} to {stop} are empty")
+            chain.first_depth, chain.depths = first, stop - first
+        self._set_background(given.get("background", "mean"))
+        self._set_resampling()
+        self._set_dispersion()
+        invoke(lib.tl_oct_resolve, chain)
+
+    def _table(self, name: str, values: Array) -> Any:
+        values, samples = table(values), self.struct.samples
+        if values.shape != (samples,):
+            raise ValueError(f"{name} has shape {values.shape}, but spectra have {samples} samples")
+        return values
+
+    def _point(self, member: str, values: Array) -> None:
+        self.tables[member] = self._table(member, values)
+        setattr(self.struct, member, doubles(self.tables[member]))
+
+    def _set_background(self, background: Array) -> None:
+        self.finds_envelope = isinstance(background, str) and background == "envelope"
+        if not isinstance(background, str):
+            spectra = table(background)
+            self._point("background_spectrum", spectra.mean(0) if spectra.ndim == 2 else spectra)
+            background = "given"
+        elif self.finds_envelope:
+            background = "line"  # until `adapt`
+        self.struct.background = struct("tl_oct_chain", background=background).background
+
+    def _set_resampling(self) -> None:
+        names = [name for name in _RESAMPLINGS if name in self.settings]
+        if len(names) > 1:
+            raise ValueError(f"give only one of {' and '.join(names)}")
+        for name in names:
+            given = self.settings[name]
+            values = self._table(name, given.positions if name == "calibration" else given)
+            positions = values.copy()
+            tables = (doubles(values), len(values), doubles(positions))
+            if name == "chirp":
+                invoke(lib.tl_oct_positions_from_chirp, *tables)
+            elif name == "wavelengths_nm":
+                bin_mm = ffi.new("double *")
+                invoke(lib.tl_oct_positions_from_wavelengths, *tables, bin_mm)
+                self.bin_mm = bin_mm[0]
+            self._point("positions", positions)
+
+    def _set_dispersion(self) -> None:
+        given = self.settings
+        terms, phase = given.get("dispersion_rad"), given.get("phase_rad")
+        is_calibrated = terms is None and phase is None and "calibration" in given
+        self.sign = given.get("dispersion_sign", "auto" if is_calibrated else 1)
+        self.finds_dispersion = isinstance(terms, str) and terms == "auto"
+        if self.sign not in (1, -1, "auto"):
+            raise ValueError(f'dispersion_sign must be 1, -1 or "auto", not {self.sign!r}')
+        sign = -1 if self.sign == -1 else 1
+        if terms is not None and not self.finds_dispersion:
+            if np.shape(terms) != (2,):
+                raise ValueError(f'dispersion_rad must be (D2, D3) or "auto", not {terms!r}')
+            self.struct.d2_rad, self.struct.d3_rad = sign * table(terms)
+        if phase is not None or is_calibrated:
+            phase = given["calibration"].phase_rad if is_calibrated else phase
+            self._point("phase_rad", sign * table(phase))
+
+    @property
+    def needs_data(self) -> bool:
+        return self.finds_envelope or self.finds_dispersion or self.sign == "auto"
+
+    def adapt(self, bscan: Array) -> Chain:
+        """The chain with what it finds in one B-scan [ascan][sample] filled in."""
+        view, found = HOST.read(bscan), dict[str, Any]()
+        first, second = ffi.new("double *"), ffi.new("double *")
+        if self.finds_envelope:
+            found["background"] = self._envelope(view.owner[0])
+        elif self.finds_dispersion:
+            invoke(lib.tl_oct_find_dispersion, self.struct, view.struct(), first, second)
+            found |= {"dispersion_rad": (first[0], second[0]), "dispersion_sign": 1}
+        elif self.sign == "auto":
+            for sign, sharpness in ((1, first), (-1, second)):
+                invoke(lib.tl_oct_sharpness, self.struct, view.struct(), sign, sharpness)
+            found["dispersion_sign"] = 1 if first[0] >= second[0] else -1
+        return Chain(self.settings | found, self.width).adapt(view.owner) if found else self
+
+    def _envelope(self, spectrum: Array) -> Array:
+        if self.struct.is_packed_12 or self.struct.bit_shift:
+            raise ValueError("the envelope needs samples that are neither packed nor shifted")
+        spectrum, envelope = table(spectrum), np.empty(self.width)
+        invoke(lib.tl_oct_envelope, doubles(spectrum), self.width, doubles(envelope))
+        return envelope

@@ -1,0 +1,130 @@
+"""Optical coherence tomography: from spectra to B-scans."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from ._calls import Progress
+from ._chain import IMAGES, Chain, OCTOptions
+from ._library import invoke, lib, struct
+from ._plans import Plan, split
+from ._sites import Array, site_of
+from ._views import Shape, View
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
+def as_bscans(spectra: View) -> View:
+    if not 1 <= len(spectra.shape) <= 3 or 0 in spectra.shape:
+        raise ValueError(f"spectra must be [bscan][ascan][sample], not of shape {spectra.shape}")
+    while len(spectra.shape) < 3:
+        spectra = spectra.with_axis(0)
+    return spectra
+
+
+def first_bscan(spectra: Array) -> Array:
+    return spectra[0] if spectra.ndim == 3 else spectra.reshape(-1, spectra.shape[-1])
+
+
+def chain_changes(changes: OCTOptions) -> dict[str, Any]:
+    common, settings = split(changes, OCTOptions)
+    if common:
+        raise TypeError(f"{', '.join(common)} cannot be updated")
+    return settings
+
+
+class OCT(Plan):
+    """A plan for OCT images; see `oct()`."""
+
+    _stem = "oct"
+
+    def __init__(self, **options: Unpack[OCTOptions]) -> None:
+        common, self._settings = split(options, OCTOptions)
+        super().__init__(**common)
+        self._chain: Chain | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"_chain": None}
+
+    def _create(self, context: Any, size: Shape, made: Any, **common: Any) -> None:
+        options = struct("tl_oct_options", bscans=size[0], ascans=size[1], **common)
+        invoke(lib.tl_oct_create, context, self._ready().struct, options, made)
+
+    def _serves(self, planned: Shape, size: Shape) -> bool:
+        return size[1] <= planned[1] and size[2:] == planned[2:]
+
+    def _ready(self) -> Chain:
+        if self._chain is None:
+            raise RuntimeError("the plan has not run yet")
+        return self._chain
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The keywords, with what the first call found in place of "auto"."""
+        return dict(self._settings)
+
+    @property
+    def depth_step_mm(self) -> float | None:
+        """From one depth to the next, in air. It takes wavelengths_nm, and one call."""
+        chain = self._ready()
+        samples = chain.struct.samples
+        return chain.bin_mm and chain.bin_mm * samples / round(samples * chain.struct.pad)
+
+    def update(self, **changes: Unpack[OCTOptions]) -> None:
+        """Changes steps for later calls; None restores a default. It is quick if sizes stay."""
+        with self._lock:
+            self._expect_idle()
+            settings = self._settings | chain_changes(changes)
+            if self._chain is not None:
+                self._adopt(Chain(settings, self._chain.width))
+            self._settings = settings
+
+    def _adopt(self, chain: Chain) -> None:
+        try:
+            for built in self._built.values():
+                invoke(lib.tl_oct_update, built.handle, chain.struct)
+        except ValueError:  # the chain is valid, so it needs a plan of another size
+            self.close()
+        self._chain, self._settings = chain, chain.settings
+
+    def __call__(
+        self, spectra: Array, *, out: Array | None = None, progress: Progress | None = None
+    ) -> Array:
+        site = site_of(spectra)
+        spectra = site.adopt(spectra)
+        source = as_bscans(site.describe(spectra))
+        bscans, ascans, width = source.shape
+        with self._lock:
+            if self._chain is None or self._chain.width != width:
+                self._adopt(Chain(self._settings, width))
+            if self._ready().needs_data:
+                self._adopt(self._ready().adapt(first_bscan(spectra)))
+            chain = self._ready()
+            member, dtype, channels = IMAGES[chain.values]
+            shape = (*spectra.shape[:-2], chain.struct.depths, *spectra.shape[-2:-1])
+            is_complex = chain.values == "complex"
+            target = site.as_pairs(out) if is_complex and out is not None else out
+            made, view = site.output(target, (*shape, *channels), source, dtype=dtype)
+            view = view.with_axis(1) if len(shape) == 1 else view
+            view = view.with_axis(0) if len(shape) < 3 else view
+            images = struct("tl_oct_images")
+            setattr(images, member, view.struct()[0])
+            arguments = (source.struct(), images)
+            self._run(site, (bscans, ascans, width), lib.tl_oct_run, *arguments, progress=progress)
+        return out if out is not None else site.as_complex(made) if is_complex else made
+
+
+def oct(
+    spectra: Array,
+    *,
+    out: Array | None = None,
+    progress: Progress | None = None,
+    **options: Unpack[OCTOptions],
+) -> Array:
+    """Turns spectra [bscan][ascan][sample] into images [bscan][depth][ascan]; or one B-scan, or one
+    A-scan, which by default loses its envelope. `OCTOptions` has the steps."""
+    spectra = site_of(spectra).adopt(spectra)
+    if tuple(spectra.shape[-2:-1]) in ((), (1,)):
+        options.setdefault("background", "envelope")
+    return OCT(**options)(spectra, out=out, progress=progress)
