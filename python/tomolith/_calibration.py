@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from ._geometry import doubles
 from ._library import ffi, invoke, lib
-from ._sites import HOST, Array, table
+from ._sites import HOST, Array
 
 _FILE_KIND = {"format": "tomolith-oct-calibration", "version": 1}
 
@@ -35,19 +35,8 @@ class Calibration:
     phase_rad: NDArray[np.float64]
     peaks: tuple[Peak, ...] = ()
 
-    @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> Calibration:
-        """From a file of `save()` or of the command `tomolith calibrate`."""
-        try:
-            stored = json.loads(Path(path).read_bytes())
-            if all(stored[key] == value for key, value in _FILE_KIND.items()):
-                return cls(table(stored["positions"]), table(stored["phase_rad"]))
-        except (ValueError, KeyError, TypeError):
-            pass
-        raise ValueError(f"{path} is not a whole Tomolith calibration of version 1")
-
     def save(self, path: str | os.PathLike[str]) -> None:
-        """For `load()` and for the command's --calibration."""
+        """For `read()`, and for the command's --calibration."""
         tables = {"positions": self.positions.tolist(), "phase_rad": self.phase_rad.tolist()}
         stored = _FILE_KIND | {"samples": len(self.positions)} | tables
         Path(path).write_text(json.dumps(stored, indent=1, allow_nan=False))

@@ -56,8 +56,10 @@ def run(
     progress: Progress | None,
     waits: bool,
 ) -> None:
-    """Calls a function whose last arguments are a tl_call and a tl_error."""
+    """Calls a function whose last arguments are a tl_call and a tl_error. Unless it `waits`, work
+    on GPU arrays is only queued."""
     call = struct("tl_call")
+    call.waits = waits
     call.stream = ffi.cast("void *", stream)
     if progress is not None or (waits and threading.current_thread() is threading.main_thread()):
         Listener(progress).invoke(call, function, *arguments, call)

@@ -8,6 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from ._calibration import Calibration
+from ._contents import Instrument
 from ._geometry import doubles
 from ._library import ffi, invoke, lib, struct
 from ._plans import PlanOptions
@@ -27,7 +28,7 @@ class OCTOptions(PlanOptions, total=False):
     background: Literal["mean", "line", "rolling", "envelope", "none"] | Array
     background_reach: int  #: of the rolling mean, in samples on each side
     # At most one of these four.
-    calibration: Calibration | None  #: resampling and dispersion
+    calibration: Calibration | Instrument | None  #: from calibrate() or read()
     wavelengths_nm: Array | None  #: of the raw samples
     positions: Array | None  #: the fractional raw sample that each even sample is read at
     chirp: Array | None  #: where each raw sample falls on the even grid
@@ -44,7 +45,7 @@ class OCTOptions(PlanOptions, total=False):
     depths: tuple[int, int] | None  #: the first bin and the one past the last; default: half
     removes_fixed_pattern: bool
     scale: float
-    #: "db" (default) is 20 log10 |X|; "raw" is the spectra before the window; the last two are uint8
+    #: "db" (default) is 20 log10 |X|; "raw" is the spectra before the window; pictures are uint8
     values: Literal["db", "linear", "complex", "raw", "gray", "rgba"]
     range_db: tuple[float, float]  #: black and white, for gray and rgba
 

@@ -161,7 +161,7 @@ class Plan:
         """Calls function(plan, *arguments, call, error)."""
         with self._lock:
             handle = self._prepare(site.gpu, size)
-            waits = site.gpu is None or self._always_waits
+            waits = site.gpu is None or site.waits or self._always_waits
             try:
                 self._is_running = True
                 _calls.run(function, (handle, *arguments), site.stream(), progress, waits)

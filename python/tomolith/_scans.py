@@ -135,11 +135,11 @@ _kept: weakref.WeakKeyDictionary[Geometry, Callable[..., Any]] = weakref.WeakKey
 def kept_plan(kind: type[AnyPlan], geometry: Geometry, settings: dict[str, Any]) -> AnyPlan:
     """One of the last few plans made for the geometry, which go when it does."""
     expect_geometry(geometry)
-    if (make := _kept.get(geometry)) is None:
+    if geometry not in _kept:
         own = copy.copy(geometry)  # a plan that held the original would keep it alive
-        make = functools.lru_cache(_MOST_KEPT)(lambda kind, **settings: kind(own, **settings))
-        _kept[geometry] = make
-    plan: AnyPlan = make(kind, **settings)
+        remember = functools.lru_cache(_MOST_KEPT)
+        _kept[geometry] = remember(lambda kind, **settings: kind(own, **settings))
+    plan: AnyPlan = _kept[geometry](kind, **settings)
     return plan
 
 

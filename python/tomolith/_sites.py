@@ -29,6 +29,7 @@ class Site:
 
     gpu: int | None = None
     float32: Any = np.float32
+    waits = False  # for the GPU, before a call returns
 
     def stream(self) -> int:
         return 0
@@ -134,7 +135,7 @@ class TorchSite(Site):
         return np.asarray((array if array.is_complex() else self.adopt(array)).numpy(force=True))
 
     def from_host(self, array: NDArray[Any]) -> Array:
-        return self.torch.from_numpy(np.require(array, requirements="CW")).to(self.device)
+        return self.torch.from_numpy(np.require(array, requirements=["C", "W"])).to(self.device)
 
     def empty(self, shape: Shape, dtype: str) -> Array:
         return self.torch.empty(shape, dtype=self.types[dtype], device=self.device)
@@ -185,6 +186,8 @@ class CupySite(Site):
 
 class JaxSite(Site):
     """JAX keeps its streams to itself, so calls use the default stream and wait for it."""
+
+    waits = True
 
     def __init__(self, device: Any) -> None:
         if device.platform not in ("cpu", "gpu"):

@@ -29,11 +29,13 @@ typedef struct request {
     tl_fbp_options options;
 } request;
 
-/* A filter that only convolves, from a filtered row to the row with its padding. */
+/* A filter that only convolves, from a filtered row to a stretch that ends with the row and its
+ * padding. */
 static tl_status design_convolution(tl_fbp_adjoint *plan, tl_error *error) {
     const tl_filter_problem *forward = &plan->forward;
     const bool is_on_host = plan->runner.device->info.place == TL_PLACE_HOST;
-    const int padded = forward->columns + 2 * forward->pad;
+    const int before = (int)tl_max(forward->pad - forward->before, 0);
+    const int padded = before + forward->before + forward->columns + forward->pad;
     const int64_t fitting =
         (is_on_host ? CPU_PASS_SAMPLES : GPU_PASS_SAMPLES) / forward->rows / padded;
     tl_filter_problem *made = &plan->convolution;
@@ -42,7 +44,7 @@ static tl_status design_convolution(tl_fbp_adjoint *plan, tl_error *error) {
                                 .rows = forward->rows,
                                 .length = forward->length,
                                 .width = padded,
-                                .before = forward->pad - forward->before,
+                                .before = before,
                                 .taper = forward->taper,
                                 .response = forward->response};
     const int64_t count = (int64_t)made->views * made->columns;
@@ -124,13 +126,16 @@ static tl_status run_pass(tl_fbp_adjoint *plan, const tl_errand *errand, int fir
                           tl_error *error) {
     const tl_instance *splat = &plan->runner.instance;
     const int64_t rows = errand->arrays[1].shape[1];
+    const int width = plan->convolution.width,
+              padded = plan->forward.columns + 2 * plan->forward.pad;
+    const tl_array convolved = tl_array_3d(plan->padded.data, TL_F32, count, rows, width);
     const tl_fold_task fold = {
-        tl_array_3d(plan->padded.data, TL_F32, count, rows, plan->convolution.width),
+        tl_array_range(&convolved, 2, width - padded, padded),
         tl_array_3d(plan->splatted.data, TL_F32, count, rows, plan->convolution.columns),
         tl_array_range(&errand->arrays[1], 0, first, count), first};
     const tl_splat_task scatter = {errand->arrays[0], fold.unfiltered, first, first > 0};
     const tl_filter_task convolve = {{.projections = fold.unfiltered, .hardening = {0, 1}},
-                                     fold.padded,
+                                     convolved,
                                      .repaired = plan->repaired.data};
     TL_TRY(splat->kernel->run(splat, &scatter, errand->stream, error));
     TL_TRY(plan->convolve.kernel->run(&plan->convolve, &convolve, errand->stream, error));

@@ -1,0 +1,86 @@
+"""Plans under threads, signals, forks and copies; and what importing the package brings in."""
+
+import pickle
+import signal
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+import tomolith as tl
+from numpy.testing import assert_array_equal
+from python_support import GEOMETRIES, noise
+
+FLAT = GEOMETRIES["flat"]
+ENDLESS = {"iterations": 10**9, "tolerance": 0}
+
+
+def test_import_is_light(python):
+    modules = python("-c", "import sys, tomolith; print(*sys.modules)").split()
+    assert "tomolith" in modules
+    assert not {"torch", "scipy", "jax", "cupy", "pycparser"} & set(modules)
+
+
+def test_threads_share_a_plan(device):
+    plan = tl.FBP(FLAT, device=device)
+    scans = [noise(96, 5, 48, seed=seed) for seed in range(24)]
+    with ThreadPoolExecutor(6) as pool:
+        for scan, found in zip(scans, list(pool.map(plan, scans)), strict=True):
+            assert_array_equal(found, plan(scan))
+
+
+def test_ctrl_c_stops_a_call_and_the_plan_lives_on(device):
+    """The timer's thread can only run if the call has released the GIL."""
+    plan, main = tl.Denoiser(device=device), threading.main_thread().ident
+    if threading.get_ident() != main:
+        pytest.skip("only the main thread gets signals")
+    threading.Timer(0.1, signal.pthread_kill, (main, signal.SIGINT)).start()
+    with pytest.raises(KeyboardInterrupt):
+        plan(noise(200, 200), 1, **ENDLESS)
+    assert plan(noise(200, 200), 1).std() < 0.5
+
+
+def test_an_exception_from_progress_reaches_the_caller(device):
+    plan = tl.Solver(FLAT, device=device, **ENDLESS)
+    with pytest.raises(ZeroDivisionError):
+        plan(noise(96, 48), progress=lambda _: 1 / 0)
+    with pytest.raises(RuntimeError, match="own progress function"):
+        plan(noise(96, 48), progress=lambda _: plan.close())
+
+
+def test_plans_grow_close_and_pickle(device):
+    scan = noise(96, 9, 48)
+    with tl.Projector(FLAT, precision="exact", device=device) as plan:
+        with pytest.raises(RuntimeError, match="not run yet"):
+            _ = plan.kernel
+        assert plan.adjoint(scan[:, 0]).shape == (48, 48)
+        volume = plan.adjoint(scan)
+        assert plan.kernel.device.startswith(device) and plan.kernel.precision == "exact"
+        twin = pickle.loads(pickle.dumps(plan))
+    assert_array_equal(twin.adjoint(scan), volume)
+    assert_array_equal(plan.adjoint(scan), volume)
+
+
+def test_a_forked_child_can_work(python):
+    script = """import os, signal, numpy, tomolith
+work = lambda: tomolith.denoise(numpy.eye(300), 0.1, device="cpu", threads=2, iterations=2).sum()
+before = work()
+if not os.fork():
+    signal.alarm(60)
+    os._exit(int(work() != before))
+print(os.wait()[1])"""
+    assert python("-c", script) == "0\n"
+
+
+def test_no_gpu_is_explained(why_no_gpu):
+    if not why_no_gpu:
+        pytest.skip("there is a GPU")
+    reason = tl.device_info().fallback_reason
+    assert reason in why_no_gpu
+    with pytest.raises(RuntimeError) as raised:
+        tl.fbp(noise(96, 48), FLAT, device="cuda")
+    assert str(raised.value) == reason
+
+
+def test_unknown_keywords_are_refused():
+    with pytest.raises(TypeError, match="'iteration'"):
+        tl.solve(noise(96, 48), FLAT, iteration=3)

@@ -1,0 +1,104 @@
+"""OCT from Python, against NumPy's transform and the command."""
+
+import threading
+
+import numpy as np
+import pytest
+import tomolith as tl
+from numpy.testing import assert_allclose, assert_array_equal
+from python_support import error, noise
+
+SPECTRA = (2000 + 300 * noise(2, 10, 256)).astype(np.uint16)
+PLAIN = {"window": "none", "precision": "exact"}
+
+
+def field(spectra, d2=0, pad=1):
+    fringes = spectra - spectra.mean(axis=-2, keepdims=True)
+    fringes = fringes * np.exp(-1j * d2 * (np.arange(256) / 128 - 1) ** 2)
+    return np.fft.fft(fringes, 256 * pad)[..., : 128 * pad].swapaxes(-1, -2)
+
+
+def test_values(kind, device):
+    spectra, wanted = kind.put(SPECTRA.astype(np.int16)), field(SPECTRA, 9, 2)[:, 5:90]
+    options = PLAIN | {"dispersion_rad": (9, 0), "pad": 2, "depths": (5, 90), "device": device}
+    for values, expected in [("complex", wanted), ("linear", abs(wanted))]:
+        found = tl.oct(spectra, values=values, **options)
+        assert type(found) is type(spectra)
+        assert error(kind.get(found), expected) < 1e-4
+        if kind.name != "jax":
+            out = kind.put(np.zeros_like(kind.get(found)))
+            assert tl.oct(spectra, values=values, out=out, **options) is out
+            assert_array_equal(kind.get(out), kind.get(found))
+    decibels = 20 * np.log10(abs(wanted[1]))
+    assert_allclose(kind.get(tl.oct(spectra[1], **options)), decibels, atol=0.05)
+    picture = kind.get(tl.oct(spectra[1], values="rgba", range_db=(50, 80), **options))
+    assert_allclose(picture[..., 1], np.clip((decibels - 50) / 30, 0, 1) * 255, atol=1.1)
+
+
+def test_update_and_single_ascans(device):
+    plan = tl.OCT(values="linear", device=device, **PLAIN)
+    plan(SPECTRA)
+    for changes, wanted in [({"dispersion_rad": (4, 0)}, (4, 1)), ({"pad": 2}, (4, 2))]:
+        plan.update(**changes)
+        assert error(plan(SPECTRA), abs(field(SPECTRA, *wanted))) < 1e-4
+    with pytest.raises(ValueError, match=r"\(255,\), but spectra have 256"):
+        plan.update(positions=np.arange(255))
+    assert error(plan(SPECTRA), abs(field(SPECTRA, 4, 2))) < 1e-4
+    mirror = 1000 + 100 * np.cos(2 * np.pi * 70 * np.arange(256) / 256)
+    assert tl.oct(mirror, device=device).argmax() == 70
+
+
+def test_calibration_agrees_with_the_command(tomolith, device):
+    tomolith.run("simulate", "oct", output="mirrors.npy", phantom="mirrors")
+    tomolith.run("simulate", "oct", output="spectra.npy", shape="1,40,2048")
+    mirrors, spectra = (np.load(tomolith.folder / f"{it}.npy") for it in ("mirrors", "spectra"))
+    calibration = tl.calibrate(mirrors.mean(axis=1) if mirrors.ndim == 3 else mirrors)
+    assert all(it.width < 1.1 * it.limit_width < it.raw_width for it in calibration.peaks)
+    calibration.save(path := tomolith.folder / "instrument.json")
+    flags = {"calibration": path, "output_values": "linear", "device": device}
+    tomolith.run("oct", "spectra.npy", output="image.npy", **flags)
+    wanted = np.load(tomolith.folder / "image.npy").squeeze()
+    turned = tl.Calibration(calibration.positions, -calibration.phase_rad)
+    for given in (tl.read(path), turned):
+        found = tl.oct(spectra, calibration=given, values="linear", device=device)
+        assert error(found.squeeze(), wanted) < 6e-3
+
+
+def test_stream_keeps_order_across_threads(device):
+    buffers = [np.roll(SPECTRA[0], shift, axis=1)[: 10 - shift % 3] for shift in range(30)]
+    options = PLAIN | {"values": "complex", "device": device}
+    with tl.OCTStream((10, 256), buffers=len(buffers), **options) as stream:
+        producer = threading.Thread(target=lambda: list(map(stream.submit, buffers)))
+        producer.start()
+        frames = [stream.receive(60) for _ in buffers]
+        producer.join()
+    assert [frame.index for frame in frames] == list(range(30))
+    assert all(error(it.images, field(buffers[it.index])) < 1e-4 for it in frames)
+    with pytest.raises(ValueError, match="closed"):
+        stream.submit(buffers[0])
+
+
+def test_stream_says_when_it_is_full_or_empty(device):
+    stream = tl.OCTStream(SPECTRA.shape, buffers=2, values="gray", device=device)
+    with pytest.raises(TimeoutError):
+        stream.receive(0)
+    stream.submit(SPECTRA)
+    stream.update(range_db=(150, 160))
+    stream.submit(SPECTRA)
+    with pytest.raises(BlockingIOError):
+        stream.submit(SPECTRA)
+    assert_array_equal(stream.receive().images, tl.oct(SPECTRA, values="gray", device=device))
+    assert not stream.receive().images.any()
+    stream.submit(SPECTRA)
+    assert stream.receive().refused == 1
+
+
+def test_volume_steps(kind):
+    repeats = field(SPECTRA).astype(np.complex64)
+    images = abs(repeats)
+    for contrast, wanted in [("magnitude", images.mean(0)), ("variance", images.var(0))]:
+        assert error(kind.get(tl.combine_repeats(kind.put(repeats), contrast)), wanted) < 1e-4
+    assert_array_equal(kind.get(tl.en_face(kind.put(images), "max")), images.max(axis=1))
+    columns = 10 / np.pi * np.arccos(1 - np.arange(10) / 5)
+    wanted = np.interp(columns, np.arange(10), images[1, 7])
+    assert_allclose(kind.get(tl.straighten(kind.put(images)))[1, 7], wanted, rtol=1e-4)
