@@ -123,8 +123,9 @@ def training(name: str, shape: astra_peer.Shape) -> None:
         filtering = functools.partial(step, tomolith.torch.fbp, measured, images, precision)
         ours, gap = median_seconds(projecting, 9), projecting() - peer()
         print(
-            f"  {precision}: project {1e3 * ours:.2f} ms, {theirs / ours:.1f}x, gradients differ by "
-            f"{gap.norm() / peer().norm():.1e}; fbp {1e3 * median_seconds(filtering, 5):.2f} ms"
+            f"  {precision}: project {1e3 * ours:.2f} ms, {theirs / ours:.1f}x, "
+            f"gradients differ by {gap.norm() / peer().norm():.1e}; "
+            f"fbp {1e3 * median_seconds(filtering, 5):.2f} ms"
         )
 
 

@@ -60,7 +60,8 @@ def run(
     on GPU arrays is only queued."""
     call = struct("tl_call")
     call.waits = waits
-    call.stream = ffi.cast("void *", stream)
+    if stream:
+        call.stream = ffi.cast("void *", stream)
     if progress is not None or (waits and threading.current_thread() is threading.main_thread()):
         Listener(progress).invoke(call, function, *arguments, call)
     else:

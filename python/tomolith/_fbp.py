@@ -12,9 +12,9 @@ from ._calls import Progress
 from ._geometry import Geometry
 from ._library import invoke, lib, struct
 from ._plans import PlanOptions
-from ._scans import CTPlan, Samples, expect_projections, plan_for
-from ._sites import Array, site_of
-from ._views import Shape
+from ._scans import CTPlan, Samples, expect_projections, plan_for, samples_of
+from ._sites import Array, Site, site_of
+from ._views import Shape, View
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -66,6 +66,22 @@ class FBP(CTPlan):
         """Samples that gave no finite line integral and were interpolated, in all calls."""
         return int(self._report("tl_fbp_report").repaired_samples)
 
+    def _reconstruct(
+        self, site: Site, scan: View, volume: View, samples: Any = None, progress: Any = None
+    ) -> None:
+        samples = samples_of(scan) if samples is None else samples
+        if self._is_cone:
+            call: tuple[Any, ...] = (lib.tl_fdk_run, samples, 0, volume.struct(), 0)
+        else:
+            call = (lib.tl_fbp_run, samples, volume.struct())
+        self._run(site, scan.shape[1:2], *call, progress=progress)
+
+    def _reconstruct_transposed(
+        self, site: Site, volume: View, scan: View, progress: Any = None
+    ) -> None:
+        call = (lib.tl_fbp_adjoint_run, volume.struct(), scan.struct())
+        self._transpose._run(site, scan.shape[1:2], *call, progress=progress)
+
     def __call__(
         self,
         projections: Array,
@@ -80,12 +96,7 @@ class FBP(CTPlan):
         samples = Samples(site, projections, flats, darks, hardening)
         expect_projections(self._geometry, samples.shape)
         volume, view = self._volume_for(site, out, samples.shape, *samples.views)
-        if self._is_cone:
-            call = (lib.tl_fdk_run, samples.struct, 0, view.struct(), 0)
-            self._run(site, (samples.rows,), *call, progress=progress)
-        else:
-            arguments = (samples.struct, view.struct())
-            self._run(site, (samples.rows,), lib.tl_fbp_run, *arguments, progress=progress)
+        self._reconstruct(site, samples.views[0], view, samples.struct, progress)
         return volume
 
     def adjoint(
@@ -94,8 +105,7 @@ class FBP(CTPlan):
         """The exact transpose, from a volume to projections: the gradient of a loss on the result
         with respect to the line integrals. A cone beam has it only with an upright detector."""
         site, source, projections, target = self._from_volume(volume, out, self._views)
-        call = (lib.tl_fbp_adjoint_run, source.struct(), target.struct())
-        self._transpose._run(site, target.shape[1:2], *call, progress=progress)
+        self._reconstruct_transposed(site, source, target, progress)
         return projections
 
     def close(self) -> None:

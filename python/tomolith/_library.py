@@ -19,6 +19,7 @@ EXCEPTIONS: dict[int, type[Exception]] = {
     lib.TL_ERROR_FILE: OSError,
     lib.TL_ERROR_BUSY: BlockingIOError,
 }
+_ERROR = ffi.typeof("tl_error *")
 
 
 def text(pointer: Any) -> str:
@@ -28,7 +29,7 @@ def text(pointer: Any) -> str:
 
 def invoke(function: Callable[..., int], *arguments: Any) -> None:
     """Calls a function whose last argument is a tl_error. cffi releases the GIL meanwhile."""
-    error = ffi.new("tl_error *")
+    error = ffi.new(_ERROR)
     if status := function(*arguments, error):
         raise EXCEPTIONS.get(status, RuntimeError)(text(error.message))
 

@@ -12,8 +12,8 @@ from ._geometry import Geometry
 from ._library import ffi, invoke, lib, struct
 from ._plans import PlanOptions
 from ._scans import CTPlan, expect_projections, plan_for
-from ._sites import Array, site_of
-from ._views import Shape
+from ._sites import Array, Site, site_of
+from ._views import Shape, View
 
 if TYPE_CHECKING:
     from scipy.sparse.linalg import LinearOperator
@@ -38,6 +38,18 @@ class Projector(CTPlan):
             raise ValueError(f"views must be a rising slice that is not empty, not {views}")
         return len(picked), ffi.new("tl_view_range *", (picked.start, len(picked), picked.step))
 
+    def _project(
+        self, site: Site, volume: View, scan: View, views: Any = ffi.NULL, progress: Any = None
+    ) -> None:
+        call = (lib.tl_projector_forward, volume.struct(), views, scan.struct())
+        self._run(site, scan.shape[1:2], *call, progress=progress)
+
+    def _backproject(
+        self, site: Site, scan: View, volume: View, views: Any = ffi.NULL, progress: Any = None
+    ) -> None:
+        call = (lib.tl_projector_adjoint, scan.struct(), views, volume.struct())
+        self._run(site, scan.shape[1:2], *call, progress=progress)
+
     def forward(
         self,
         volume: Array,
@@ -48,8 +60,7 @@ class Projector(CTPlan):
     ) -> Array:
         count, picked = self._pick(views)
         site, source, projections, target = self._from_volume(volume, out, count)
-        arguments = (source.struct(), picked, target.struct())
-        self._run(site, target.shape[1:2], lib.tl_projector_forward, *arguments, progress=progress)
+        self._project(site, source, target, picked, progress)
         return projections
 
     __call__ = forward
@@ -69,8 +80,7 @@ class Projector(CTPlan):
         volume, target = self._volume_for(site, out, source.shape, source)
         if len(source.shape) == 2:
             source = source.with_axis(1)
-        arguments = (source.struct(), picked, target.struct())
-        self._run(site, source.shape[1:2], lib.tl_projector_adjoint, *arguments, progress=progress)
+        self._backproject(site, source, target, picked, progress)
         return volume
 
     def as_linear_operator(self) -> LinearOperator:

@@ -18,6 +18,12 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 
+def samples_of(projections: View) -> Any:
+    made = struct("tl_ct_samples")
+    made.projections = projections.struct()[0]
+    return made
+
+
 class Samples:
     """A tl_ct_samples and the arrays that it points to. A sinogram becomes one row."""
 
@@ -40,8 +46,7 @@ class Samples:
         self.is_sinogram = len(view.shape) == 2
         self.views = [self.with_rows(view)]
         self.rows = self.views[0].shape[1]
-        self.struct = struct("tl_ct_samples")
-        self.struct.projections = self.views[0].struct()[0]
+        self.struct = samples_of(self.views[0])
         if darks is not None and flats is None:
             raise ValueError("darks need flats")
         if flats is not None:
@@ -127,24 +132,24 @@ class CTPlan(Plan):
         return site, source.with_axis(0), made, target.with_axis(1)
 
 
-AnyPlan = TypeVar("AnyPlan", bound=CTPlan)
+Made = TypeVar("Made")
 _MOST_KEPT = 4
 _kept: weakref.WeakKeyDictionary[Geometry, Callable[..., Any]] = weakref.WeakKeyDictionary()
 
 
-def kept_plan(kind: type[AnyPlan], geometry: Geometry, settings: dict[str, Any]) -> AnyPlan:
-    """One of the last few plans made for the geometry, which go when it does."""
+def kept(make: Callable[..., Made], geometry: Geometry, settings: dict[str, Any]) -> Made:
+    """make(geometry, **settings). The last few are remembered as long as the geometry lives."""
     expect_geometry(geometry)
-    if geometry not in _kept:
+    if (recall := _kept.get(geometry)) is None:
         own = copy.copy(geometry)  # a plan that held the original would keep it alive
         remember = functools.lru_cache(_MOST_KEPT)
-        _kept[geometry] = remember(lambda kind, **settings: kind(own, **settings))
-    plan: AnyPlan = _kept[geometry](kind, **settings)
-    return plan
+        recall = _kept[geometry] = remember(lambda make, **settings: make(own, **settings))
+    made: Made = recall(make, **settings)
+    return made
 
 
-def plan_for(kind: type[AnyPlan], array: Array, geometry: Geometry, **settings: Any) -> AnyPlan:
+def plan_for(kind: Callable[..., Made], array: Array, geometry: Geometry, **settings: Any) -> Made:
     """The plan of a one-line function. It is kept for GPU arrays: freeing it waits for the GPU."""
     if site_of(array).gpu is None:
         return kind(geometry, **settings)
-    return kept_plan(kind, geometry, settings)
+    return kept(kind, geometry, settings)

@@ -108,28 +108,28 @@ class TorchSite(Site):
         self.gpu = device.index if device.type == "cuda" else None
         self.types = {name: getattr(torch, name) for name in TYPES if hasattr(torch, name)}
         self.float32 = torch.float32
-        self.readable = set(self.types.values())
+        self.numbers = {dtype: TYPES[name] for name, dtype in self.types.items()}
 
     def stream(self) -> int:
-        return 0 if self.gpu is None else int(self.torch.cuda.current_stream(self.gpu).cuda_stream)
+        # As PyTorch's own compiled kernels do; current_stream() takes several microseconds.
+        return 0 if self.gpu is None else int(self.torch._C._cuda_getCurrentRawStream(self.gpu))
 
     def adopt(self, array: Array, dtype: str | None = None) -> Array:
         if not isinstance(array, self.torch.Tensor):
             array = self.from_host(HOST.adopt(array, dtype))
-        if array.requires_grad:
-            if self.torch.is_grad_enabled():
-                raise TypeError("this call has no gradient: use tomolith.torch, or .detach()")
-            array = array.detach()
+        if array.requires_grad and self.torch.is_grad_enabled():
+            raise TypeError("this call has no gradient: use tomolith.torch, or .detach()")
         given = array.dtype
-        _expect_real(not given.is_complex, given)
-        wanted = self.types[dtype or "float32"] if dtype or given not in self.readable else given
-        is_odd = array.is_neg() or array.data_ptr() % array.element_size() != 0
+        wanted = self.types[dtype or "float32"] if dtype or given not in self.numbers else given
+        is_odd = array.is_neg() or array.data_ptr() % given.itemsize != 0
         if is_odd or given is not wanted or array.device != self.device:
+            _expect_real(not given.is_complex, given)
             return array.to(self.device, wanted, copy=True)
         return array
 
     def describe(self, array: Array) -> View:
-        return view_of_capsule(self.torch.utils.dlpack.to_dlpack(array), self.gpu)
+        element = self.numbers[array.dtype]
+        return View(array, array.data_ptr(), element, self.gpu, tuple(array.shape), array.stride())
 
     def to_host(self, array: Array) -> NDArray[Any]:
         return np.asarray((array if array.is_complex() else self.adopt(array)).numpy(force=True))

@@ -1,10 +1,11 @@
-"""Where an array's elements lie, read from NumPy's description or from DLPack's."""
+"""Where an array's elements lie, read from its library's own description or from DLPack's."""
 
 from __future__ import annotations
 
 import ctypes
 import math
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 from ._library import ffi, lib, words
 
@@ -16,7 +17,12 @@ TYPES = {_FAMILIES[word[0]] + word[1:]: number for word, number in words("tl_typ
 _SIZES = {number: lib.tl_type_size(number) for number in TYPES.values()}
 
 
-class View(NamedTuple):
+_MOST_AXES = lib.TL_MAX_DIMS
+_ARRAY, _POINTER = ffi.typeof("tl_array *"), ffi.typeof("void *")
+
+
+@dataclass(slots=True)
+class View:
     """Memory that stays valid while `owner` lives. Strides count elements."""
 
     owner: Any
@@ -28,12 +34,11 @@ class View(NamedTuple):
 
     def struct(self) -> Any:
         """The tl_array."""
-        _, address, element, gpu, shape, strides = self
-        if len(shape) > lib.TL_MAX_DIMS:
-            raise ValueError(f"an array of shape {shape} has too many dimensions")
-        data = ffi.cast("void *", address)
-        place = gpu is not None
-        return ffi.new("tl_array *", (data, element, place, gpu or 0, len(shape), shape, strides))
+        gpu, ndim = self.gpu, len(self.shape)
+        if ndim > _MOST_AXES:
+            raise ValueError(f"an array of shape {self.shape} has too many dimensions")
+        data, place = ffi.cast(_POINTER, self.address), gpu is not None
+        return ffi.new(_ARRAY, (data, self.type, place, gpu or 0, ndim, self.shape, self.strides))
 
     def laid_out(self, shape: Shape, strides: Shape) -> View:
         return View(self.owner, self.address, self.type, self.gpu, shape, strides)
@@ -55,16 +60,25 @@ class View(NamedTuple):
             raise ValueError("out must be contiguous")
         return self.laid_out((math.prod(self.shape),), (1,))
 
-    def span(self) -> range:
-        """From the lowest byte to past the highest."""
+    def swapped(self) -> View:
+        """With the first two of three axes exchanged."""
+        (first, second, third), (along, down, across) = self.shape, self.strides
+        return self.laid_out((second, first, third), (down, along, across))
+
+    def span(self) -> tuple[int, int]:
+        """The addresses of the lowest byte and past the highest."""
+        below = above = 0
+        for axis, stride in enumerate(self.strides):
+            if stride < 0:
+                below += (self.shape[axis] - 1) * stride
+            else:
+                above += (self.shape[axis] - 1) * stride
         size = _SIZES[self.type]
-        reaches = [(n - 1) * step * size for n, step in zip(self.shape, self.strides, strict=True)]
-        lowest = self.address + sum(reach for reach in reaches if reach < 0)
-        return range(lowest, lowest + sum(map(abs, reaches)) + size)
+        return self.address + below * size, self.address + (above + 1) * size
 
     def overlaps(self, other: View) -> bool:
-        mine, theirs = self.span(), other.span()
-        return self.gpu == other.gpu and mine.start < theirs.stop and theirs.start < mine.stop
+        (start, stop), (other_start, other_stop) = self.span(), other.span()
+        return self.gpu == other.gpu and start < other_stop and other_start < stop
 
 
 def view_of_strided(array: Any, address: int, element: int, gpu: int | None) -> View:

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import torch
 
@@ -17,7 +17,9 @@ from . import _fbp, _projector
 from ._fbp import Filter
 from ._geometry import Geometry
 from ._plans import PlanOptions
-from ._scans import kept_plan
+from ._scans import kept
+from ._sites import Site, site_of
+from ._views import View
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -25,52 +27,67 @@ if TYPE_CHECKING:
 __all__ = ["FBP", "Backprojector", "Projector", "backproject", "fbp", "project"]
 
 
-class _Map(NamedTuple):
-    """A linear map between volumes and projections, and its transpose."""
+class _Map:
+    """A linear map between volumes and projections, applied to a batch."""
 
-    geometry: Geometry
-    apply: Callable[..., Any]
-    transpose: Callable[..., Any]
-    takes_volumes: bool
-
-    def transposed(self) -> _Map:
-        return _Map(self.geometry, self.transpose, self.apply, not self.takes_volumes)
-
-    def on_batch(self, given: torch.Tensor) -> torch.Tensor:
-        volume, scan = self.geometry.volume_shape, self.geometry.projection_shape
-        is_cone = self.geometry.beam == "cone"
-        if not is_cone:
+    def __init__(
+        self, geometry: Geometry, apply: Callable[[Site, View, View], None], takes_volumes: bool
+    ) -> None:
+        volume, scan = geometry.volume_shape, geometry.projection_shape
+        self.is_cone = geometry.beam == "cone"
+        if not self.is_cone:
             volume, scan = volume[-2:], (scan[0], scan[-1])
-        taken, made = (volume, scan) if self.takes_volumes else (scan, volume)
-        if given.shape[-len(taken) :] != taken:
-            raise ValueError(f"the shape must end in {taken}, but is {tuple(given.shape)}")
-        batch = given.shape[: -len(taken)]
-        result = given.new_empty(batch + made, dtype=torch.float32)
-        count = math.prod(batch)
-        sources, targets = given.detach().reshape(count, *taken), result.view(count, *made)
-        if is_cone:
-            for source, target in zip(sources, targets, strict=True):
-                self.apply(source, out=target)
-        elif count and self.takes_volumes:
-            self.apply(sources, out=targets.transpose(0, 1))
+        self.taken, self.made = (volume, scan) if takes_volumes else (scan, volume)
+        self.apply, self.takes_volumes = apply, takes_volumes
+
+    def __call__(self, given: torch.Tensor) -> torch.Tensor:
+        site, shape, axes = site_of(given), tuple(given.shape), len(self.taken)
+        if shape[-axes:] != self.taken:
+            raise ValueError(f"the shape must end in {self.taken}, but is {shape}")
+        count = math.prod(shape[:-axes])
+        sources = site.adopt(given, "float32")
+        result = sources.new_empty(shape[:-axes] + self.made)
+        if len(shape) != axes + 1:
+            sources = sources.reshape(count, *self.taken)
+        if self.is_cone:
+            for member, made in zip(sources, result.view(count, *self.made), strict=True):
+                self.apply(site, site.describe(member), site.describe(made))
         elif count:
-            self.apply(sources.transpose(0, 1), out=targets)
+            source, (lines, columns) = site.describe(sources), self.made
+            layout = (count, lines, columns), (lines * columns, columns, 1)
+            target = View(result, result.data_ptr(), source.type, source.gpu, *layout)
+            if self.takes_volumes:
+                self.apply(site, source, target.swapped())
+            else:
+                self.apply(site, source.swapped(), target)
         return result.double() if given.dtype is torch.float64 else result
 
 
+def _maps(geometry: Geometry, is_fbp: bool, **options: Any) -> tuple[_Map, _Map]:
+    """A plan's two directions: from volumes, and to them."""
+    if is_fbp:
+        plan = _fbp.FBP(geometry, **options)
+        forth = _Map(geometry, plan._reconstruct_transposed, True)
+        return forth, _Map(geometry, plan._reconstruct, False)
+    pair = _projector.Projector(geometry, **options)
+    return _Map(geometry, pair._project, True), _Map(geometry, pair._backproject, False)
+
+
 class _Linear(torch.autograd.Function):
+    """Applies the first of two maps, of which the second is its transpose."""
+
     @staticmethod
-    def forward(context: Any, given: torch.Tensor, linear: _Map) -> torch.Tensor:
-        context.linear = linear
-        return linear.on_batch(given)
+    def forward(context: Any, given: torch.Tensor, maps: tuple[_Map, _Map]) -> torch.Tensor:
+        context.maps = maps
+        return maps[0](given)
 
     @staticmethod
     def backward(context: Any, gradient: torch.Tensor) -> tuple[torch.Tensor, None]:
-        return _Linear.apply(gradient, context.linear.transposed()), None
+        return _Linear.apply(gradient, context.maps[::-1]), None
 
     @staticmethod
     def jvp(context: Any, tangent: torch.Tensor, _: None) -> torch.Tensor:
-        return _Linear.apply(tangent, context.linear)
+        return _Linear.apply(tangent, context.maps)
 
 
 def _run(given: torch.Tensor, geometry: Geometry, name: str, options: Any) -> torch.Tensor:
@@ -78,13 +95,9 @@ def _run(given: torch.Tensor, geometry: Geometry, name: str, options: Any) -> to
         return torch.compiler.disable(_run)(given, geometry, name, options)
     if not isinstance(given, torch.Tensor):
         raise TypeError(f"expected a tensor, not {type(given).__name__}")
-    options = {"device": "cuda" if given.is_cuda else "cpu"} | options
-    kind: type[_fbp.FBP | _projector.Projector] = (
-        _fbp.FBP if name == "fbp" else _projector.Projector
-    )
-    plan = kept_plan(kind, geometry, options)
-    linear = _Map(geometry, plan, plan.adjoint, name != "fbp")
-    return _Linear.apply(given, linear.transposed() if name == "backproject" else linear)
+    settings = {"is_fbp": name == "fbp", "device": "cuda" if given.is_cuda else "cpu", **options}
+    maps = kept(_maps, geometry, settings)
+    return _Linear.apply(given, maps if name == "project" else maps[::-1])
 
 
 def project(
