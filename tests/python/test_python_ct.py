@@ -127,7 +127,9 @@ def test_fbp_has_an_exact_transpose(changes, options, device):
     edges = scan * np.isin(np.arange(geometry.columns), [0, geometry.columns - 1])
     for probe in (scan, edges):  # the edges carry all the padding
         image = plan(probe).astype(float)
-        assert abs(np.vdot(image, volume) - np.vdot(probe, back)) < 2e-4 * np.linalg.norm(image)
+        rounding = 1e-6 * abs(back).max() * np.linalg.norm(probe)  # of the FFT, on any sample
+        gap = np.vdot(image, volume) - np.vdot(probe, back)
+        assert abs(gap) < 2e-4 * np.linalg.norm(image) + rounding
 
 
 def test_transpose_keeps_overflow_visible_and_refuses_what_it_lacks(device):

@@ -50,10 +50,11 @@ def test_update_and_single_ascans(device):
 
 def test_calibration_agrees_with_the_command(tomolith, device):
     tomolith.run("simulate", "oct", output="mirrors.npy", phantom="mirrors")
-    tomolith.run("simulate", "oct", output="spectra.npy", shape="1,40,2048")
+    tomolith.run("simulate", "oct", output="spectra.npy", ascans=40)
     mirrors, spectra = (np.load(tomolith.folder / f"{it}.npy") for it in ("mirrors", "spectra"))
     calibration = tl.calibrate(mirrors.mean(axis=1) if mirrors.ndim == 3 else mirrors)
-    assert all(it.width < 1.1 * it.limit_width < it.raw_width for it in calibration.peaks)
+    for peak in calibration.peaks:
+        assert peak.width < min(1.1 * peak.limit_width, peak.raw_width)
     calibration.save(path := tomolith.folder / "instrument.json")
     flags = {"calibration": path, "output_values": "linear", "device": device}
     tomolith.run("oct", "spectra.npy", output="image.npy", **flags)

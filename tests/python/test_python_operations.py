@@ -53,5 +53,5 @@ def test_probe(device):
     points = [point for series in result.series.values() for point in series]
     assert result.question == 0 and result.verdict and points
     assert all(0 < point.low <= point.value <= point.high for point in points)
-    with pytest.raises(ValueError, match="inde"):
+    with pytest.raises(ValueError, match="whole number"):
         tl.probe(indices=[[0.5]], device=device)
