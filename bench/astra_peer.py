@@ -6,7 +6,8 @@ ASTRA has no curved detector, so its fans are flat, which is the cheaper geometr
 import statistics
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import astra
@@ -60,6 +61,18 @@ def slice_projector(shape: Shape, kind: str) -> Any:
         else astra.create_proj_geom("parallel", shape.pitch, shape.columns, angles)
     )
     return astra.create_projector(kind, geometry, astra.create_vol_geom(shape.size, shape.size))
+
+
+def parallel_on_cpu() -> float:
+    """A slice of `parallel` on one core, by the faster CPU projector, from every 30th view."""
+    shape = replace(SHAPES["parallel"], views=SHAPES["parallel"].views // 30)
+    sinogram = np.random.default_rng(1).random((shape.views, shape.columns), dtype=np.float32)
+    image = np.zeros((shape.size, shape.size), dtype=np.float32)
+    back_project = partial(astra.projector.direct_BP, out=image)
+    projectors = [slice_projector(shape, kind) for kind in ("line", "linear")]
+    return shape.gups(
+        min(median_seconds(partial(back_project, it, sinogram)) for it in projectors), 1
+    )
 
 
 def on_gpu(workload: str) -> float:

@@ -41,7 +41,9 @@ def print_rows(summary: dict[str, Any], peer_gups: float, every_kernel: bool) ->
     timings: list[Timing] = summary["timings"]
     last_of_stage = {timing["stage"]: timing for timing in timings}
     for timing in timings if every_kernel else last_of_stage.values():
-        is_backprojection = timing["stage"] == "backproject"
+        is_compared = timing["stage"] == (
+            "fbp" if timing["workload"] == "fourier" else "backproject"
+        )
         is_choice = timing is last_of_stage["backproject"]
         cells = (
             timing["workload"],
@@ -50,8 +52,8 @@ def print_rows(summary: dict[str, Any], peer_gups: float, every_kernel: bool) ->
             timing["kernel"],
             f"{1e3 * timing['seconds']:.2f}",
             f"{timing['rate']:.5g}",
-            f"{peer_gups:.3g}" if is_backprojection else "",
-            f"{timing['rate'] / peer_gups:.1f}x" if is_backprojection else "",
+            f"{peer_gups:.3g}" if is_compared else "",
+            f"{timing['rate'] / peer_gups:.1f}x" if is_compared else "",
             planner_note(timings) if is_choice else "",
         )
         print(ROW.format(*cells), flush=True)
@@ -88,6 +90,8 @@ def main() -> None:
             if workload == "fan":
                 print_heading(f"One core of {summary['device-name']}")
             print_rows(summary, peer_gups, arguments.every_kernel)
+        summary = time_tomolith(arguments.program, "fourier", "--device", "cpu", "--threads", "1")
+        print_rows(summary, astra_peer.parallel_on_cpu(), arguments.every_kernel)
 
 
 if __name__ == "__main__":

@@ -4,6 +4,8 @@ list(REMOVE_ITEM command_sources ${CMAKE_CURRENT_SOURCE_DIR}/main.c)
 add_library(tomolith_commands STATIC ${command_sources})
 target_link_libraries(tomolith_commands PUBLIC tomolith_io tomolith_settings OpenMP::OpenMP_C
                       Threads::Threads m)
+# Lets the loops that round and clamp be vectorized.
+set_source_files_properties(../pipeline/ct/volume_values.c PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
 # The table of options leaves out the fields that an option does not need.
 set_source_files_properties(options.c PROPERTIES COMPILE_OPTIONS -Wno-missing-field-initializers)
 

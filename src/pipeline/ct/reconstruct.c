@@ -8,6 +8,7 @@
 #include "pipeline/ct/stream.h"
 #include "pipeline/ct/survey.h"
 #include "pipeline/ct/volume_files.h"
+#include <inttypes.h>
 
 /* The rows, each with its margins, that are read for choices: the survey's, the TV weight's and
  * those of the trial slices. */
@@ -95,6 +96,13 @@ static tl_status prepare(run *state, const json_t *choices, tl_error *error) {
         work->settings.object_width = 1;
     TL_TRY(scan_reserve(input, 0, error));
     TL_TRY(kept_plan_make(state->kept, &state->wanted, input, error));
+    if (state->kept->plan.height < tl_min(state->wanted.margin_rows / 2,
+                                          work->settings.slices.end - work->settings.slices.first))
+        job_note(work,
+                 "each slab of %" PRId64 " slice(s) needs %" PRId64
+                 " rows above and below it as well, which is slow; more memory, or a higher "
+                 "--slab, helps",
+                 state->kept->plan.height, state->wanted.margin_rows);
     engine *method = &state->kept->plan.method;
     const row_source rows = {stream_load_rows, &state->flow};
     TL_TRY(method->kind->settle(method, choices ? NULL : &rows, error));

@@ -6,7 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { TRIAL_VOXELS = 1 << 14 };
+enum { TRIAL_VOXELS = 1 << 14, RUN = 2048 };
 static const double TAIL = 0.001;  /* the share of the samples that is ignored at each end */
 static const double MARGIN = 0.25; /* of the span, added at each end for the slices not tried */
 static const int64_t SCATTER = 2654435761; /* a prime: its multiples visit no voxel twice */
@@ -125,19 +125,27 @@ void volume_record_range(job *work, json_t *metadata) {
 /* Replaces the values with packed integers. */
 static int64_t quantize(const settings *set, float *values, int64_t count) {
     const double *ends = set->range.numbers.values, largest = largest_integer(set);
-    const double low = ends[0], gain = largest / (ends[1] - low);
-    const bool is_wide = volume_type(set) == TL_U16;
-    uint8_t *packed = (uint8_t *)values;
+    const float low = (float)ends[0], gain = (float)(largest / (ends[1] - ends[0]));
+    const float highest = nextafterf((float)largest + 1, 0);
+    const int64_t size = (int64_t)tl_type_size(volume_type(set));
     int64_t clamped = 0;
-    for (int64_t i = 0; i < count; i++) {
-        const double level = (values[i] - low) * gain + 0.5;
-        const bool is_inside = level >= 0 && level < largest + 1; /* NaN is not, and becomes 0 */
-        const uint16_t stored = (uint16_t)(is_inside ? level : level > 0 ? largest : 0);
-        clamped += !is_inside;
-        if (is_wide)
-            memcpy(packed + 2 * i, &stored, sizeof stored);
-        else
-            packed[i] = (uint8_t)stored;
+    for (int64_t first = 0; first < count; first += RUN) {
+        const int length = (int)tl_min(RUN, count - first);
+        uint16_t wide[RUN];
+        uint8_t narrow[RUN];
+        float outside = 0;
+#pragma omp simd reduction(+ : outside)
+        for (int i = 0; i < length; i++) {
+            const float level = (values[first + i] - low) * gain + 0.5F;
+            const float raised = level > 0 ? level : 0; /* NaN becomes 0 */
+            const float kept = raised < highest ? raised : highest;
+            outside += kept == level ? 0.0F : 1.0F;
+            wide[i] = (uint16_t)(int)kept;
+            narrow[i] = (uint8_t)(int)kept;
+        }
+        memcpy((char *)values + first * size, size == 2 ? (void *)wide : narrow,
+               (size_t)(length * size));
+        clamped += (int64_t)outside;
     }
     return clamped;
 }
