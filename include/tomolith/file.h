@@ -66,6 +66,7 @@ typedef struct tl_file_info {
      */
     double flat_level, dark_level;
     int lacks_flat;
+    int lacks_data;      /* a scanner's file with no projections beside it */
     int has_geometry;    /* else a warning says why not */
     double object_width; /* as in tl_fbp_options */
 

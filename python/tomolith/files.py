@@ -40,6 +40,7 @@ class File:
         progress: Progress | None = None,
         **flags: Flag,
     ) -> None:
+        self.path = os.fspath(path)
         given = {name: value for name, value in flags.items() if value is not None}
         pairs = [(name.replace("_", "-"), _as_typed(name, value)) for name, value in given.items()]
         words = [_c_text(word) for pair in pairs for word in pair]
@@ -48,7 +49,7 @@ class File:
         call, made = struct("tl_call"), ffi.new("tl_file **")
         with _one_at_a_time:
             try:
-                arguments = (_c_text(os.fspath(path)), options, call, made)
+                arguments = (_c_text(self.path), options, call, made)
                 Listener(progress).invoke(call, _io().tl_file_open, *arguments)
             finally:
                 self._finalize = weakref.finalize(self, _close, made[0])
@@ -88,6 +89,8 @@ class File:
             )
             if self.kind == "calibration":
                 return Instrument(positions=positions, phase_rad=phase_rad, **self._details())
+            if info.lacks_data:
+                raise ValueError(f"{self.path} has no projections beside it; see File.geometry()")
             part = self._part(frames, rows)
             values = self._stack(lib.TL_STACK_DATA, part, progress)
             if self.kind == "array":

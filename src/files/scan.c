@@ -93,6 +93,7 @@ tl_status file_take_scan(tl_file *file, bool surveys, tl_error *error) {
     info->kind = TL_FILE_SCAN;
     info->format = input->file->format;
     info->ndim = input->file->data->ndim;
+    info->lacks_data = input->file->scanner.lacks_data;
     info->has_geometry = status == TL_OK;
     info->object_width = isnan(work->settings.object_width) ? 0 : work->settings.object_width;
     if (file->made.has_pitch) {
