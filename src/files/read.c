@@ -53,7 +53,7 @@ static tl_status read_shared(io_stack *stack, io_range frames, io_range rows, ch
     for (int64_t first = 0; first < frames.count; first += run) {
         tl_error own;
         if (io_read(stack, within(frames, first, run), rows, out + first * frame_bytes, &own))
-#pragma omp critical(file_failure)
+#pragma omp critical
             first_failure = first_failure.status ? first_failure : own;
     }
     return first_failure.status ? TL_FAIL(error, first_failure.status, "%s", first_failure.message)
