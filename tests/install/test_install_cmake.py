@@ -68,9 +68,13 @@ def test_libraries_are_versioned_and_export_what_the_headers_declare(prefix, lib
     assert exports(library) | exports(library.with_name(names[1])) == declared
 
 
-def test_modules_export_only_our_names(library):
-    names = set().union(*map(exports, [library, *library.parent.glob("tomolith/*.so")]))
-    assert [name for name in names if not name.startswith("tl_")] == []
+def test_modules_export_only_their_entry(library):
+    entries = {"cuda.so": {"tl_module_backend"}, "mpi.so": {"tomolith_team_module"}}
+    modules = list(library.parent.glob("tomolith/*.so"))
+    if not modules:
+        pytest.skip("the build has neither CUDA nor MPI")
+    for module in modules:
+        assert exports(module) == entries[module.name]
 
 
 def test_compute_library_links_no_file_format(library):
