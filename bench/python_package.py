@@ -1,6 +1,6 @@
 """Times the Python package on a GPU: what a call costs beyond C's, and training against ASTRA.
 
-Needs PyTorch and ASTRA, and `tomolith` on PYTHONPATH.
+Needs PyTorch, CuPy and ASTRA, and `tomolith` on PYTHONPATH.
 """
 
 import argparse
@@ -12,6 +12,7 @@ from typing import Any
 
 import astra
 import astra_peer
+import cupy
 import numpy as np
 import tomolith
 import tomolith.torch
@@ -58,6 +59,7 @@ def overheads() -> None:
     geometry = geometry_of(astra_peer.Shape(4, 64, 64, 96, 200, 200))
     images, scan = torch.rand(4, 64, 64, device="cuda"), torch.rand(64, 4, 96, device="cuda")
     learning, batch = images.clone().requires_grad_(), scan.transpose(0, 1).contiguous()
+    cupy_images, cupy_scan = cupy.asarray(images), cupy.asarray(scan)
     projector, fbp, site = tomolith.Projector(geometry), tomolith.FBP(geometry), site_of(scan)
     volume, rows, call = site.read(images).struct(), site.read(scan).struct(), struct("tl_call")
     samples = Samples(site, scan).struct
@@ -70,6 +72,7 @@ def overheads() -> None:
             "tl_projector_forward": lambda: lib.tl_projector_forward(*forward),
             "Projector(images)": lambda: projector(images),
             "Projector(images, out=)": lambda: projector(images, out=scan),
+            "Projector(CuPy's)": lambda: projector(cupy_images),
             "tomolith.project": lambda: tomolith.project(images, geometry),
             "tomolith.torch.project": lambda: tomolith.torch.project(learning, geometry),
         },
@@ -77,6 +80,7 @@ def overheads() -> None:
             "tl_fbp_run": lambda: lib.tl_fbp_run(*inverse),
             "FBP(projections)": lambda: fbp(scan),
             "FBP(projections, out=)": lambda: fbp(scan, out=images),
+            "FBP(CuPy's)": lambda: fbp(cupy_scan),
             "tomolith.fbp": lambda: tomolith.fbp(scan, geometry),
             "tomolith.torch.fbp": lambda: tomolith.torch.fbp(batch, geometry),
         },

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import threading
 from collections.abc import Callable
 from types import TracebackType
@@ -49,6 +50,11 @@ def _on_progress(user: Any, fraction: float) -> int:
 _tell = ffi.callback("tl_progress_fn", _on_progress, error=1, onerror=_keep)
 
 
+@functools.lru_cache(maxsize=64)
+def _plain_call(stream: int, waits: bool) -> Any:
+    return struct("tl_call", stream=ffi.cast("void *", stream), waits=waits)
+
+
 def run(
     function: Callable[..., int],
     arguments: tuple[Any, ...],
@@ -58,11 +64,9 @@ def run(
 ) -> None:
     """Calls a function whose last arguments are a tl_call and a tl_error. Unless it `waits`, work
     on GPU arrays is only queued."""
-    call = struct("tl_call")
-    call.waits = waits
-    if stream:
-        call.stream = ffi.cast("void *", stream)
+    call = _plain_call(stream, waits)
     if progress is not None or (waits and threading.current_thread() is threading.main_thread()):
+        call = ffi.new("tl_call *", call[0])
         Listener(progress).invoke(call, function, *arguments, call)
     else:
         invoke(function, *arguments, call)

@@ -54,6 +54,7 @@ _AS_GIVEN = (
     *("bit_shift", "background_reach", "interpolation", "window", "window_fill", "window_center"),
     *("pad", "removes_fixed_pattern", "scale"),
 )
+_BACKGROUNDS = ("mean", "line", "rolling", "envelope", "none")
 _RESAMPLINGS = ("calibration", "wavelengths_nm", "positions", "chirp")
 
 # For each kind of values: the member of tl_oct_images, its type, and the axis of channels.
@@ -115,6 +116,9 @@ class Chain:
             background = "given"
         elif self.finds_envelope:
             background = "line"  # until `adapt`
+        elif background not in _BACKGROUNDS:
+            known = ", ".join(_BACKGROUNDS)
+            raise ValueError(f"background must be spectra or one of {known}, not {background!r}")
         self.struct.background = struct("tl_oct_chain", background=background).background
 
     def _set_resampling(self) -> None:

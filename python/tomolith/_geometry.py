@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import functools
 import math
 import warnings
 from collections.abc import Mapping
@@ -33,7 +34,7 @@ class Coverage:
     is_circular: bool  #: False for vectors that FDK cannot serve; the rest then means nothing
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Geometry:
     """A scan and the grid of its volume. None stands for a default; `resolved()` fills those in.
 
@@ -83,6 +84,17 @@ class Geometry:
         if not tail and _look_like_degrees(values):
             warnings.warn("angles_rad looks like degrees; see numpy.deg2rad", stacklevel=3)
 
+    def __repr__(self) -> str:
+        kind = "angles" if self.vectors is None else "vectors"
+        given = [(it, getattr(self, it.name)) for it in dataclasses.fields(self)]
+        shown = (
+            f"{field.name}={value!r}"
+            for field, value in given
+            if field.name not in ("angles_rad", "vectors")
+            and not np.array_equal(value, np.asarray(field.default))
+        )
+        return f"Geometry(<{self.views} {kind}>, {', '.join(shown)})"
+
     @classmethod
     def from_vectors(cls, vectors: Array, rows: int, columns: int, **grid: Any) -> Geometry:
         """A cone beam on any orbit. `grid` may give size, slices, voxel_mm and volume_center_mm."""
@@ -110,7 +122,7 @@ class Geometry:
         found = {name: getattr(scan, name) for name in names}
         return self.replace(size=grid.size, voxel_mm=grid.voxel_mm, slices=slices, **found)
 
-    @property
+    @functools.cached_property
     def views(self) -> int:
         per_view: Array = self.angles_rad if self.vectors is None else self.vectors
         return len(per_view)

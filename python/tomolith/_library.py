@@ -56,16 +56,18 @@ def word_of(enumeration: str, number: int) -> str:
 
 @functools.cache
 def _layout(name: str) -> tuple[Any, Any, dict[str, Any]]:
+    """The type of a pointer to a struct, its defaults, and the types of its members."""
+    defaults = ffi.new(f"{name} *")
+    getattr(lib, f"{name}_initialize")(defaults)
     members = {member: field.type for member, field in ffi.typeof(name).fields}
-    return ffi.typeof(f"{name} *"), getattr(lib, f"{name}_initialize"), members
+    return ffi.typeof(defaults), defaults[0], members
 
 
 def struct(name: str, /, **members: Any) -> Any:
     """A struct with its defaults and these members. None keeps a default, and enumerations take
     words. The caller keeps alive whatever a member points to."""
-    pointer, initialize, types = _layout(name)
-    made = ffi.new(pointer)
-    initialize(made)
+    pointer, defaults, types = _layout(name)
+    made = ffi.new(pointer, defaults)
     for member, value in members.items():
         if value is None:
             continue

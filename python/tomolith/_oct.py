@@ -109,7 +109,7 @@ class OCT(Plan):
             view = view.with_axis(1) if len(shape) == 1 else view
             view = view.with_axis(0) if len(shape) < 3 else view
             images = struct("tl_oct_images")
-            setattr(images, member, view.struct()[0])
+            setattr(images, member, view.members())
             arguments = (source.struct(), images)
             self._run(site, (bscans, ascans, width), lib.tl_oct_run, *arguments, progress=progress)
         return out if out is not None else site.as_complex(made) if is_complex else made

@@ -139,7 +139,11 @@ class Plan:
         self._expect_idle()
         context = context_for(self._device, self._options.get("threads"), gpu)
         built = self._built.get(gpu)
-        if built is None or built.context is not context or not self._serves(built.size, size):
+        if (
+            built is None
+            or built.context is not context
+            or (built.size != size and not self._serves(built.size, size))
+        ):
             built = self._last = None
             self._built.pop(gpu, None)
             made = ffi.new(f"tl_{self._stem} **")

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 def samples_of(projections: View) -> Any:
     made = struct("tl_ct_samples")
-    made.projections = projections.struct()[0]
+    made.projections = projections.members()
     return made
 
 
@@ -73,7 +73,7 @@ class Samples:
         view = self.site.describe(frames)
         view = self.with_rows(view if shape else view.laid_out(frame, (0,) * len(frame)))
         self.views.append(view)
-        return view.struct()[0]
+        return view.members()
 
 
 def expect_geometry(geometry: object) -> None:

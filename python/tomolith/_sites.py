@@ -46,7 +46,7 @@ class Site:
         return view_of_strided(array, array.ctypes.data, _NUMPY_TYPES[array.dtype], None)
 
     def to_host(self, array: Array) -> NDArray[Any]:
-        if np.ma.isMaskedArray(array) if "numpy.ma" in sys.modules else False:
+        if "numpy.ma" in sys.modules and np.ma.isMaskedArray(array):
             array = array.astype(np.result_type(array, np.float32)).filled(np.nan)
         if hasattr(array, "__dlpack__") and not hasattr(array, "__array__"):
             return np.from_dlpack(array)
@@ -88,12 +88,13 @@ class Site:
             return out, self.describe(out)
         if site_of(out) is not self or not self.will_write(out):
             raise TypeError("out must be a writable array of the input's kind, on its device")
-        if tuple(out.shape) != shape or self.adopt(out, dtype) is not out:
+        plain = np.asarray(out) if self is HOST else out  # which may be a memmap
+        if tuple(out.shape) != shape or self.adopt(plain, dtype) is not plain:
             raise ValueError(
                 f"out must be aligned {dtype} of shape {shape}, "
                 f"not {out.dtype} of shape {tuple(out.shape)}"
             )
-        view = self.describe(out)
+        view = self.describe(plain)
         if any(map(view.overlaps, inputs)):
             raise ValueError("out overlaps an input")
         return out, view

@@ -32,13 +32,16 @@ class View:
     shape: Shape
     strides: Shape
 
-    def struct(self) -> Any:
-        """The tl_array."""
+    def members(self) -> tuple[Any, ...]:
+        """Of the tl_array, to assign to one."""
         gpu, ndim = self.gpu, len(self.shape)
         if ndim > _MOST_AXES:
             raise ValueError(f"an array of shape {self.shape} has too many dimensions")
-        data, place = ffi.cast(_POINTER, self.address), gpu is not None
-        return ffi.new(_ARRAY, (data, self.type, place, gpu or 0, ndim, self.shape, self.strides))
+        data = ffi.cast(_POINTER, self.address)
+        return data, self.type, gpu is not None, gpu or 0, ndim, self.shape, self.strides
+
+    def struct(self) -> Any:
+        return ffi.new(_ARRAY, self.members())
 
     def laid_out(self, shape: Shape, strides: Shape) -> View:
         return View(self.owner, self.address, self.type, self.gpu, shape, strides)
@@ -59,11 +62,6 @@ class View:
         if any(n > 1 and step != math.prod(self.shape[axis + 1 :]) for axis, (n, step) in axes):
             raise ValueError("out must be contiguous")
         return self.laid_out((math.prod(self.shape),), (1,))
-
-    def swapped(self) -> View:
-        """With the first two of three axes exchanged."""
-        (first, second, third), (along, down, across) = self.shape, self.strides
-        return self.laid_out((second, first, third), (down, along, across))
 
     def span(self) -> tuple[int, int]:
         """The addresses of the lowest byte and past the highest."""

@@ -19,12 +19,14 @@ from ._geometry import Geometry
 from ._plans import PlanOptions
 from ._scans import kept
 from ._sites import Site, site_of
-from ._views import View
+from ._views import TYPES, View
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 __all__ = ["FBP", "Backprojector", "Projector", "backproject", "fbp", "project"]
+
+_FLOAT32 = TYPES["float32"]
 
 
 class _Map:
@@ -44,33 +46,47 @@ class _Map:
         site, shape, axes = site_of(given), tuple(given.shape), len(self.taken)
         if shape[-axes:] != self.taken:
             raise ValueError(f"the shape must end in {self.taken}, but is {shape}")
-        count = math.prod(shape[:-axes])
+        batch = shape[:-axes]
+        count = math.prod(batch)
         sources = site.adopt(given, "float32")
-        result = sources.new_empty(shape[:-axes] + self.made)
-        if len(shape) != axes + 1:
+        result = sources.new_empty(batch + self.made)
+        if len(batch) != 1:
             sources = sources.reshape(count, *self.taken)
         if self.is_cone:
             for member, made in zip(sources, result.view(count, *self.made), strict=True):
                 self.apply(site, site.describe(member), site.describe(made))
         elif count:
-            source, (lines, columns) = site.describe(sources), self.made
-            layout = (count, lines, columns), (lines * columns, columns, 1)
-            target = View(result, result.data_ptr(), source.type, source.gpu, *layout)
-            if self.takes_volumes:
-                self.apply(site, source, target.swapped())
-            else:
-                self.apply(site, source.swapped(), target)
+            self.apply(site, *self._as_slices(site, sources, result, count))
         return result.double() if given.dtype is torch.float64 else result
 
+    def _as_slices(
+        self, site: Site, sources: torch.Tensor, result: torch.Tensor, count: int
+    ) -> tuple[View, View]:
+        """For C, the batch is the first axis of a volume and the second of projections."""
+        (lines, columns), (height, width) = self.taken, self.made
+        between, down, across = sources.stride()
+        if self.takes_volumes:
+            taken = (count, lines, columns), (between, down, across)
+            made = (height, count, width), (width, height * width, 1)
+        else:
+            taken = (lines, count, columns), (down, between, across)
+            made = (count, height, width), (height * width, width, 1)
+        source = View(sources, sources.data_ptr(), _FLOAT32, site.gpu, *taken)
+        return source, View(result, result.data_ptr(), _FLOAT32, site.gpu, *made)
 
-def _maps(geometry: Geometry, is_fbp: bool, **options: Any) -> tuple[_Map, _Map]:
-    """A plan's two directions: from volumes, and to them."""
-    if is_fbp:
-        plan = _fbp.FBP(geometry, **options)
-        forth = _Map(geometry, plan._reconstruct_transposed, True)
-        return forth, _Map(geometry, plan._reconstruct, False)
-    pair = _projector.Projector(geometry, **options)
-    return _Map(geometry, pair._project, True), _Map(geometry, pair._backproject, False)
+
+# A plan's two directions: from volumes, and to them.
+
+
+def _projector_maps(geometry: Geometry, **options: Any) -> tuple[_Map, _Map]:
+    plan = _projector.Projector(geometry, **options)
+    return _Map(geometry, plan._project, True), _Map(geometry, plan._backproject, False)
+
+
+def _fbp_maps(geometry: Geometry, **options: Any) -> tuple[_Map, _Map]:
+    plan = _fbp.FBP(geometry, **options)
+    forth = _Map(geometry, plan._reconstruct_transposed, True)
+    return forth, _Map(geometry, plan._reconstruct, False)
 
 
 class _Linear(torch.autograd.Function):
@@ -95,8 +111,8 @@ def _run(given: torch.Tensor, geometry: Geometry, name: str, options: Any) -> to
         return torch.compiler.disable(_run)(given, geometry, name, options)
     if not isinstance(given, torch.Tensor):
         raise TypeError(f"expected a tensor, not {type(given).__name__}")
-    settings = {"is_fbp": name == "fbp", "device": "cuda" if given.is_cuda else "cpu", **options}
-    maps = kept(_maps, geometry, settings)
+    options.setdefault("device", "cuda" if given.is_cuda else "cpu")
+    maps = kept(_fbp_maps if name == "fbp" else _projector_maps, geometry, options)
     return _Linear.apply(given, maps if name == "project" else maps[::-1])
 
 

@@ -1,11 +1,9 @@
 /* The steps that transpose filtered back-projection. In splatting, a thread takes a column and a
  * group of rows, and neighbors take the next groups, whose slices lie next in memory. In folding, a
  * warp takes a row. */
-#include "cuda/adjoint_launch.h"
-#include "cuda/backproject.cuh"
-
 #include "ct/adjoint/fold.h"
-#include "ct/adjoint/splat.h"
+#include "cuda/adjoint_launch.h"
+#include "cuda/splat.cuh"
 
 namespace {
 

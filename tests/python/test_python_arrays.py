@@ -110,6 +110,12 @@ def test_read_only_out_is_refused():
         tl.fbp(WHOLE, FLAT, out=np.broadcast_to(noise(3, 48, 48), (3, 48, 48)))
 
 
+def test_a_mapped_file_is_an_out(tmp_path):
+    out = np.lib.format.open_memmap(tmp_path / "volume.npy", "w+", np.float32, (3, 48, 48))
+    tl.fbp(WHOLE, FLAT, out=out).flush()
+    assert_array_equal(np.load(tmp_path / "volume.npy"), tl.fbp(WHOLE, FLAT))
+
+
 def test_host_arrays_are_not_copied():
     given, out = np.ones((48, 40, 96), np.uint16).T[::-1], noise(40, 48, 48)
     plan = tl.FBP(FLAT, device="cpu")

@@ -190,6 +190,11 @@ def test_mistakes_are_named(call, saying):
         call()
 
 
+def test_geometry_shows_what_is_not_default():
+    assert repr(tl.Geometry(TURN, 48, size=9)) == "Geometry(<96 angles>, columns=48, size=9)"
+    assert FLAT.replace(pitch_mm=3).resolved().voxel_mm == 2
+
+
 def test_doubtful_geometry_warns():
     with pytest.warns(match="degrees"):
         tl.Geometry(np.arange(180), 48)

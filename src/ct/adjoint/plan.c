@@ -11,8 +11,8 @@
 #include <inttypes.h>
 #include <tomolith/fbp_adjoint.h>
 
-/* Samples in a pass. On the CPU, progress is reported after each. */
-enum { GPU_PASS_SAMPLES = 1 << 25, CPU_PASS_SAMPLES = 1 << 19 };
+/* The size of a pass. Its views are even, so that the filter pairs them alike in any case. */
+enum { GPU_PASS_SAMPLES = 1 << 25, CPU_VIEWS_A_THREAD = 8 };
 
 struct tl_fbp_adjoint {
     tl_runner runner; /* its instance splats */
@@ -36,10 +36,11 @@ static tl_status design_convolution(tl_fbp_adjoint *plan, tl_error *error) {
     const bool is_on_host = plan->runner.device->info.place == TL_PLACE_HOST;
     const int before = (int)tl_max(forward->pad - forward->before, 0);
     const int padded = before + forward->before + forward->columns + forward->pad;
-    const int64_t fitting =
-        (is_on_host ? CPU_PASS_SAMPLES : GPU_PASS_SAMPLES) / forward->rows / padded;
+    const int64_t fitting = is_on_host
+                                ? (int64_t)CPU_VIEWS_A_THREAD * plan->runner.device->info.threads
+                                : GPU_PASS_SAMPLES / forward->rows / padded / 2 * 2 + 2;
     tl_filter_problem *made = &plan->convolution;
-    *made = (tl_filter_problem){.views = (int)tl_min(forward->views, fitting / 2 * 2 + 2),
+    *made = (tl_filter_problem){.views = (int)tl_min(forward->views, fitting),
                                 .columns = forward->width,
                                 .rows = forward->rows,
                                 .length = forward->length,
