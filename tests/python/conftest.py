@@ -12,6 +12,7 @@ BUILD = Path(os.environ.get("TOMOLITH_BUILD", Path(__file__).resolve().parents[2
 PACKAGES = str(BUILD.resolve() / "python")
 sys.path.insert(0, PACKAGES)
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+os.environ.setdefault("PYTORCH_JIT", "0")  # or forward mode first scripts for seconds
 
 
 @pytest.fixture(autouse=True)
