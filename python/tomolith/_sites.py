@@ -47,7 +47,7 @@ class Site:
 
     def to_host(self, array: Array) -> NDArray[Any]:
         if "numpy.ma" in sys.modules and np.ma.isMaskedArray(array):
-            array = array.astype(np.result_type(array, np.float32)).filled(np.nan)
+            array = np.ma.filled(array.astype(np.result_type(array, np.float32)), np.nan)
         if hasattr(array, "__dlpack__") and not hasattr(array, "__array__"):
             return np.from_dlpack(array)
         return np.asarray(array)
