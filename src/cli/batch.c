@@ -20,8 +20,10 @@ static json_t *run_one(const invocation *all, int index, batch_step *step, void 
     if (!work->settings.quiet)
         say(stderr, "input     %s (%d of %d)", *call.operands, index + 1, all->operand_count);
     error->status = name_outputs(&work->settings, *call.operands, true, &call.names, error);
-    if (error->status == TL_OK)
+    if (error->status == TL_OK) {
+        make_output_folders(&call.names);
         error->status = step(&call, user, error);
+    }
     json_t *summary;
     if (error->status == TL_OK) {
         record_say_remarks(&call, work->settings.quiet ? *call.operands : NULL);
@@ -61,9 +63,13 @@ tl_status run_batch(invocation *call, batch_step *step, void *user, tl_error *er
     const team *crew = &call->work.crew;
     if (call->operand_count == 1) {
         TL_TRY(name_outputs(&call->work.settings, *call->operands, false, &call->names, error));
+        make_output_folders(&call->names);
         return step(call, user, error);
     }
-    TL_TRY(check_output_names(&call->work, call->operands, call->operand_count, error));
+    TL_TRY(check_output_names(&call->work, call->operands, &call->operand_count, error));
+    json_t *ready = NULL; /* no rank writes an output while another still looks for them */
+    TL_TRY(team_gather(crew, json_null(), &ready, error));
+    json_decref(ready);
     tl_status status;
     json_t *own = json_array(), *ranks = NULL;
     for (int i = crew->rank; i < call->operand_count; i += crew->size) {

@@ -166,7 +166,7 @@ const cli_option all_options[] = {
      "of the open beam, by which they stand out"},
     {CT, "rings", SWITCH, AT(rings), NULL, "remove the stripes that become rings"},
     {CT, "ring-width", EXTENTS, AT(ring_width), "N[,N]",
-     "of the filters for small and large stripes (default 21,51)", .least = 1, .most = 2},
+     "to filter small and large stripes (default 21,51 over --bin)", .least = 1, .most = 2},
     {CT, "ring-snr", POSITIVE, AT(ring_snr), "RATIO",
      "lower finds more large and dead stripes (default 3)"},
     {CT, "paganin", POSITIVE, AT(paganin), "DELTA/BETA",

@@ -112,6 +112,7 @@ tl_status io_binned_stack(io_stack *source, io_bins bins, io_stack **stack, tl_e
     band->rows = tl_min(tl_max(1, tl_max(cached, decoded.rows)), shape[1]);
     band->frames = tl_max(1, tl_min(decoded.frames, MOST_BYTES / (band->rows * box_bytes)));
     (*stack)->decoded = decoded;
+    (*stack)->places = bins.frames == 1 ? source->places : NULL;
     (*stack)->is_concurrent = source->is_concurrent;
     (*stack)->scratch_bytes = source->scratch_bytes + band->frames * band->rows * box_bytes +
                               source->columns * (int64_t)sizeof(float);

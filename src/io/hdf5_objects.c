@@ -181,10 +181,15 @@ const char *hdf5_short_attribute(hid_t root, const char *name, const char *attri
 }
 
 bool hdf5_scalar(hid_t root, const char *name, double *value) {
+    enum { MOST_REPEATS = 1 << 21 };
     const hid_t dataset = H5Dopen2(root, name, H5P_DEFAULT), space = H5Dget_space(dataset);
-    const bool found =
-        H5Sget_simple_extent_npoints(space) == 1 &&
-        H5Dread(dataset, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, value) >= 0;
+    const hssize_t count = H5Sget_simple_extent_npoints(space);
+    double *all = count >= 1 && count <= MOST_REPEATS ? calloc(count, sizeof *all) : NULL;
+    bool found =
+        all && H5Dread(dataset, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, all) >= 0;
+    for (hssize_t i = 0; found && i < count; i++)
+        found = (*value = all[i]) == all[0];
+    free(all);
     hdf5_release(space);
     hdf5_release(dataset);
     return found && isfinite(*value);

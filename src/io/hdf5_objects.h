@@ -40,7 +40,7 @@ char *hdf5_attribute(hid_t root, const char *name, const char *attribute);
 const char *hdf5_short_attribute(hid_t root, const char *name, const char *attribute,
                                  char text[HDF5_TEXT]);
 
-/* False unless `name` is a dataset of one finite number. */
+/* False unless `name` is a dataset of one finite number, which may be repeated for each frame. */
 bool hdf5_scalar(hid_t root, const char *name, double *value);
 
 /* The unit of a dataset; empty where it states none. */

@@ -28,15 +28,20 @@ void nexus_convert_angles(hid_t root, const char *name, io_file *file) {
     char unit[HDF5_TEXT];
     const char *path = file->data->path;
     const int64_t views = file->angle_count;
+    const bool is_milli = io_has_word(hdf5_unit(root, name, unit), "mrad milliradian milliradians");
+    for (int64_t view = 0; view < views && is_milli; view++)
+        file->angles_rad[view] /= 1000;
     const double span = span_of(file->angles_rad, views);
-    const bool says_radians = io_has_word(hdf5_unit(root, name, unit), IO_RADIAN_WORDS);
+    const bool says_radians = is_milli || io_has_word(unit, IO_RADIAN_WORDS);
     const bool is_stated = says_radians || io_has_word(unit, IO_DEGREE_WORDS);
     const bool in_radians =
         says_radians ? !makes_turn(span, views, 180) : makes_turn(span, views, M_PI);
     const char *taken = in_radians ? "radians" : "degrees";
     if (!is_stated)
-        io_note(file, "%s in %s has no known unit and spans %.5g, which is taken as %s", name, path,
-                span, taken);
+        io_say(*unit && !makes_turn(span, views, in_radians ? M_PI : 180) ? file->warnings
+                                                                          : file->notes,
+               "%s in %s has no known unit and spans %.5g, which is taken as %s", name, path, span,
+               taken);
     else if (in_radians != says_radians)
         io_say(file->warnings,
                "%s in %s has the unit '%s' but spans %.5g, which is taken as %s; if that is wrong, "

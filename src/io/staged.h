@@ -19,6 +19,7 @@ typedef struct io_staging {
     int threads;             /* the most; each holds the source's scratch_bytes and a frame */
     tl_progress_fn progress; /* called on the calling thread; may be NULL */
     void *user;
+    int64_t bytes; /* that all may hold, if that is more: for blocks of many frames */
 } io_staging;
 
 /* Stages those of the `count` ranges of rows that are not yet, in one pass over the source. No read

@@ -104,9 +104,11 @@ static void stage_pieces(pass *work, const io_staging *how) {
 }
 
 /* Where a layer of blocks holds more than a frame, fewer threads share the memory of all. */
-static int size_pieces(const io_stack *source, int threads, io_block *piece) {
+static int size_pieces(const io_stack *source, const io_staging *how, io_block *piece) {
+    const int64_t threads = tl_max(1, how->threads);
     const int64_t row_bytes = io_row_bytes(source), tall = tl_max(1, source->decoded.rows);
-    const int64_t budget = threads * (source->scratch_bytes + source->rows * row_bytes);
+    const int64_t budget =
+        tl_max(how->bytes, threads * (source->scratch_bytes + source->rows * row_bytes));
     const int64_t most_rows = (budget - source->scratch_bytes) / row_bytes;
     piece->frames =
         tl_min(tl_max(1, source->decoded.frames), most_rows / tl_min(tall, source->rows));
@@ -139,7 +141,7 @@ tl_status io_stage_rows(io_stack *stack, const io_range *rows, int64_t count, co
         (double)disk.f_bavail * (double)disk.f_frsize < (double)(staged->size - work.start))
         work.status = staged_cannot_keep(staged, staged->size, ENOSPC, error);
     /* NOLINTNEXTLINE(clang-analyzer-deadcode.DeadStores): the pragma reads it */
-    const int threads = size_pieces(staged->source, (int)tl_max(1, how->threads), &work.piece);
+    const int threads = size_pieces(staged->source, how, &work.piece);
 #pragma omp parallel num_threads(threads)
     stage_pieces(&work, how);
     for (int64_t row = 0; work.status != TL_OK && row < stack->rows; row++)

@@ -52,6 +52,7 @@ tl_status name_outputs(settings *set, const char *input, bool is_one_of_several,
                               (set->output[length] || is_folder(set->output));
     snprintf(pattern, sizeof pattern, "%.*s/%s.tif", length, set->output, NAME);
     set->output = takes_folder ? pattern : set->output;
+    *names = (output_names){.is_derived = is_pattern(set->output)};
     const char **paths[] = {&set->output, &set->preview};
     char *const filled[] = {names->output, names->preview};
     for (int i = 0; i < TL_COUNT(paths); i++) {
@@ -81,22 +82,52 @@ static tl_status claim(const job *work, json_t *taken, const char *path, char *c
     return TL_OK;
 }
 
-tl_status check_output_names(const job *work, char *const *inputs, int count, tl_error *error) {
+static tl_status drop_outputs(const job *work, char **inputs, int *count, tl_error *error) {
+    tl_status status = TL_OK;
+    json_t *outputs = json_object();
+    char resolved[PATH_MAX];
+    int kept = 0;
+    for (int i = 0; i < *count; i++) {
+        settings set = work->settings;
+        output_names names;
+        TL_STEP(name_outputs(&set, inputs[i], true, &names, error));
+        if (realpath(names.output, resolved) && !is_same_file(inputs[i], names.output))
+            json_object_set_new_nocheck(outputs, resolved, json_true());
+    }
+    for (int i = 0; i < *count; i++)
+        if (!realpath(inputs[i], resolved) || !json_object_get(outputs, resolved))
+            inputs[kept++] = inputs[i];
+    *count = kept ? kept : *count;
+done:
+    json_decref(outputs);
+    return status;
+}
+
+tl_status check_output_names(const job *work, char **inputs, int *count, tl_error *error) {
+    if (work->settings.resume && !work->settings.force)
+        TL_TRY(drop_outputs(work, inputs, count, error));
     tl_status status = TL_OK;
     json_t *taken = json_object();
-    output_names names;
-    for (int pass = 0; pass < 2; pass++)
-        for (int i = 0; i < count; i++) {
-            settings set = work->settings;
-            TL_STEP(name_outputs(&set, inputs[i], true, &names, error));
-            char *const paths[] = {names.output, set.preview ? names.preview : NULL};
-            for (int j = 0; j < TL_COUNT(paths) && paths[j]; j++)
-                if (pass == 0)
-                    TL_STEP(claim(work, taken, paths[j], inputs, count, i, error));
-                else /* a failure shows when the output is checked */
-                    mkdir(dirname(paths[j]), 0777);
-        }
+    for (int i = 0; i < *count; i++) {
+        settings set = work->settings;
+        output_names names;
+        TL_STEP(name_outputs(&set, inputs[i], true, &names, error));
+        TL_STEP(claim(work, taken, names.output, inputs, *count, i, error));
+        if (set.preview)
+            TL_STEP(claim(work, taken, names.preview, inputs, *count, i, error));
+    }
 done:
     json_decref(taken);
     return status;
+}
+
+void make_output_folders(const output_names *names) {
+    const char *const paths[] = {names->output, names->preview};
+    for (int i = 0; names->is_derived && i < TL_COUNT(paths); i++)
+        for (int end = 1; end < io_name_length(paths[i]); end++)
+            if (paths[i][end] == '/') {
+                char folder[PATH_MAX];
+                snprintf(folder, sizeof folder, "%.*s", end, paths[i]);
+                mkdir(folder, 0777);
+            }
 }

@@ -76,3 +76,19 @@ def test_outputs_must_differ_and_spare_every_input(tomolith, tmp_path, scans, sa
     tomolith.refuses("ct", "s0.npy", other, **flags, status=2, saying=["s0_2.npy is an input"])
     tomolith.run(*twins, output="{folder}-{name}.tif")
     assert sorted(it.name for it in tmp_path.glob("*.tif")) == ["a-scan.tif", "b-scan.tif"]
+
+
+def test_a_pattern_may_list_earlier_outputs(tomolith, tmp_path, scans):
+    tomolith.run("ct", *scans[:2], output="{name}_v.npy")
+    everything = sorted(it.name for it in tmp_path.glob("*.npy"))
+    summary = tomolith.summary("ct", *everything, output="{name}_v.npy", resume=True)
+    assert [it["input"] for it in summary["scans"]] == scans
+    assert [it["already-complete"] for it in summary["scans"]] == [True, True, False, False]
+
+
+def test_folders_are_made_for_one_input_too(tomolith, tmp_path, scans):
+    flags = {"output": "deep/{name}/v.h5", "preview": "{name}.png"}
+    tomolith.run("ct", scans[0], **flags)
+    assert (tmp_path / "deep/s0/v.h5").is_file()
+    (tmp_path / "s0.png").unlink()
+    tomolith.refuses("ct", scans[0], **flags, resume=True, status=1, saying=["s0.png is gone"])

@@ -136,3 +136,7 @@ def test_memory_changes_only_rounding(tomolith, save, tmp_path, device):
 def test_wrong_flags(tomolith, save, flags, saying):
     name = save(PARALLEL.project(THREE))
     tomolith.refuses("ct", name, output="v.npy", device="cpu", status=2, saying=saying, **flags)
+
+
+def test_default_ring_widths_keep_their_reach_when_binned(reconstruct):
+    assert reconstruct(np.zeros((20, 64)), rings=True, bin=2).summary["ring-width"] == [11, 25]

@@ -116,6 +116,14 @@ def test_scratch_is_read_once_and_keeps_the_budget(tomolith, compressed):
     tomolith.refuses(*words, **flags, scratch="nowhere", status=1, saying=["nowhere", "--scratch"])
 
 
+def test_chunks_of_many_frames_are_decoded_once_by_one_thread(tomolith, tmp_path):
+    noise = np.random.default_rng(3).integers(4000, 9000, (64, 64, 256), np.uint16)
+    with h5py.File(tmp_path / "a.h5", "w") as file:
+        file.create_dataset("exchange/data", data=noise, chunks=(32, 64, 256), compression=1)
+    flags = {"flats": 9000, "center": 127.5, "size": 8, "threads": 1, "device": "cpu"}
+    assert bytes_read(tomolith, "ct", "a.h5", output="v.npy", **flags) < 3 * noise.nbytes
+
+
 def test_damaged_frame_stops_every_stage(tomolith, tmp_path, counts, device):
     (tmp_path / "rows").mkdir()
     for row in range(40):
@@ -167,6 +175,8 @@ def test_flats_follow_a_beam_that_rises_and_falls(reconstruct, tmp_path, device)
         assert result.summary["flat-mode"] == "interpolate"
         assert relative(result.image[2], truth) < 3e-3
     assert_discs(result.image[0], 0.5, THREE)
+    binned = reconstruct("a.nxs", bin="1,3", **flags)
+    assert_discs(binned.image.squeeze(), 0.5, THREE)
     assert relative(reconstruct("a.nxs", flat_mode="mean", **flags).image[0], truth) > 0.2
 
 

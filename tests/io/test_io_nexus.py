@@ -275,3 +275,14 @@ def test_diamond_file_without_nxtomo_group():
     degrees = np.degrees(reply["angles"])
     assert degrees[[0, -1]] == approx([89.9951, 269.9946], abs=1e-4)
     assert [np.diff(degrees).min(), np.diff(degrees).max()] == approx([0.0574, 0.0612], abs=1e-4)
+
+
+def test_a_value_may_be_repeated_for_each_frame(tmp_path):
+    same = {DETECTOR + "x_pixel_size": (np.full(len(KEYS), 2.0), {"units": "um"})}
+    assert float(read(save(tmp_path / "a.nxs", same))["settings"]["pixel"]) == approx(0.002)
+    moving = {DETECTOR + "distance": (np.arange(1.0, 18), {"units": "mm"})}
+    assert "distance" not in read(save(tmp_path / "b.nxs", moving))["settings"]
+
+
+def test_milliradians(tmp_path):
+    check_scan(save(tmp_path / "a.nxs", {ANGLE: (1000 * np.radians(DEGREES), {"units": "mrad"})}))

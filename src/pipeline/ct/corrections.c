@@ -11,13 +11,18 @@ static tl_status expect_switches(const settings *set, tl_error *error) {
     return TL_OK;
 }
 
-/* The widths count binned columns, as the stripes do. */
-static tl_status choose_rings(settings *set, tl_correction_options *options, tl_error *error) {
+/* The widths count binned columns, as the stripes do; the defaults keep their reach. */
+static double binned_width(int64_t width, const setup *made) {
+    return (double)tl_max(width / tl_max(made->bin_columns, 1) | 1, 3);
+}
+
+static tl_status choose_rings(const setup *made, settings *set, tl_correction_options *options,
+                              tl_error *error) {
     double *widths = set->ring_width.values;
     if (set->ring_width.count < 1)
-        widths[0] = TL_DEFAULT_RING_WIDTH;
+        widths[0] = binned_width(TL_DEFAULT_RING_WIDTH, made);
     if (set->ring_width.count < 2)
-        widths[1] = fmax(widths[0], TL_DEFAULT_LARGE_RING_WIDTH);
+        widths[1] = fmax(widths[0], binned_width(TL_DEFAULT_LARGE_RING_WIDTH, made));
     set->ring_width.count = 2;
     for (int i = 0; i < 2; i++)
         if (widths[i] < 3 || widths[i] > TL_MAX_RING_WIDTH || fmod(widths[i], 2) != 1)
@@ -66,6 +71,6 @@ tl_status corrections_from_settings(const setup *made, job *work, tl_correction_
         options->zinger_threshold = set->zinger_threshold;
     }
     if (set->rings)
-        TL_TRY(choose_rings(set, options, error));
+        TL_TRY(choose_rings(made, set, options, error));
     return isnan(set->paganin) ? TL_OK : choose_paganin(made, work, options, error);
 }

@@ -25,6 +25,10 @@ static json_t *shape_of(const scan *input, const job *work) {
     json_t *shape = work->describe(work);
     for (int i = 0; i < TL_COUNT(others); i++)
         json_object_del(shape, others[i]);
+    if (isnan(work->settings.paganin)) {
+        json_object_del(shape, "energy");
+        json_object_del(shape, "distance");
+    }
     return json_pack("[oIIIb]", shape, (json_int_t)work->settings.slab,
                      (json_int_t)input->series.count, (json_int_t)band_reading_bytes(input),
                      input->is_sinograms);

@@ -10,7 +10,8 @@
 
 static tl_status stage(io_stack *staged, const io_range *rows, int64_t count, const scan *input,
                        job *work, tl_error *error) {
-    const io_staging how = {input->decoders, job_keep_waiting, work};
+    const io_staging how = {input->decoders, job_keep_waiting, work,
+                            (job_memory(work) - input->others_bytes) / 4};
     snprintf(work->activity, sizeof work->activity, ", decoding");
     const tl_status status = staged ? io_stage_rows(staged, rows, count, &how, error) : TL_OK;
     *work->activity = 0;

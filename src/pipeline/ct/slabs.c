@@ -173,8 +173,8 @@ static tl_status hire(slabs *plan, const scan *input, int64_t spare_bytes, tl_er
 tl_status slabs_plan(slabs *plan, const scan *input, tl_error *error) {
     job *work = plan->method.work;
     const tl_context *context = plan->method.context;
-    const int64_t usable = job_memory(work) - input->staged_bytes -
-                           volume_file_bytes(&work->settings, plan->method.made->grid.size);
+    const int64_t files = volume_file_bytes(&work->settings, plan->method.made->grid.size);
+    const int64_t usable = job_memory(work) - input->staged_bytes - files;
     const int64_t piece = tl_min(PIECE_BYTES, usable / 16), slice = slice_bytes(plan);
     plan->gpu = tl_context_device(context)->place == TL_PLACE_HOST ? NULL : context;
     plan->readers = (porters){
@@ -182,7 +182,14 @@ tl_status slabs_plan(slabs *plan, const scan *input, tl_error *error) {
     plan->writers = (porters){.piece_bytes = tl_max(piece / slice, 1) * slice, .gpu = plan->gpu};
     const int64_t host_bytes =
         usable - reader_bytes(plan, input) - (plan->gpu ? plan->writers.piece_bytes : 0);
-    TL_TRY(fit(plan, input, host_bytes, error));
+    tl_error why;
+    const tl_status status = fit(plan, input, host_bytes, &why);
+    if (status == TL_ERROR_MEMORY && files > usable)
+        return TL_FAIL(error, status,
+                       "%.900s; writing the output in its format takes %.0f MiB of that",
+                       why.message, ceil((double)files / TL_MIB));
+    if (status != TL_OK)
+        return TL_FAIL(error, status, "%s", why.message);
     return hire(plan, input, host_bytes - plan->host_bytes, error);
 }
 

@@ -87,11 +87,15 @@ static tl_status lead(delivery *files, const char *input, tl_error *error) {
     files->identity = identity_of(files->work, input);
     TL_TRY(depot_claim(&files->store, files->path, error));
     TL_TRY(look_at_earlier(files, error));
-    files->is_complete = set->resume &&
-                         identity_made(files->identity, &files->store, files->path) &&
-                         (!files->preview || access(files->preview, F_OK) == 0);
+    const bool is_made = set->resume && identity_made(files->identity, &files->store, files->path);
+    files->is_complete = is_made && (!files->preview || access(files->preview, F_OK) == 0);
     if (files->is_complete)
         return TL_OK;
+    if (is_made && !set->force)
+        return TL_FAIL(
+            error, TL_ERROR_FILE,
+            "%.450s is complete, but its preview %.450s is gone; give --force to make both again",
+            files->path, files->preview);
     TL_TRY(io_output_check(files->path, set->force, NULL, error));
     files->replaces_preview |= set->force;
     return files->preview ? io_output_check(files->preview, files->replaces_preview, NULL, error)
