@@ -83,9 +83,9 @@ def time_run(program: Path, scan: Path, output: Path, *flags: str) -> None:
     shutil.rmtree(output) if output.is_dir() else output.unlink()
     stages = ", ".join(f"{name} {value:.2f}" for name, value in summary["seconds"].items())
     print(
-        f"{summary['shape'][1]:5} rows to {output.suffix or 'TIFFs':6}{' '.join(flags):20}{seconds:6.2f} s, "
-        f"peak {peak_kib * 1024 / 1e9:.2f} GB, on {summary['device-name']}, "
-        f"bottleneck {summary['bottleneck']} ({stages})"
+        f"{summary['shape'][1]:5} rows to {output.suffix or 'TIFFs':6}{' '.join(flags):20}"
+        f"{seconds:6.2f} s, peak {peak_kib * 1024 / 1e9:.2f} GB, "
+        f"on {summary['device-name']}, bottleneck {summary['bottleneck']} ({stages})"
     )
 
 

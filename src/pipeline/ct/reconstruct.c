@@ -158,7 +158,7 @@ static tl_status run_stages(run *state, bool *was_complete, tl_error *error) {
 tl_status reconstruct_scan(kept_plan *kept, scan *input, setup *made, job *work, bool *was_complete,
                            tl_error *error) {
     run state = {
-        kept, input, made, work, .flow = {&kept->plan, input, work}, .since = tl_seconds()};
+        kept, input, made, work, .flow = {&kept->plan, input, .work = work}, .since = tl_seconds()};
     const tl_status status = run_stages(&state, was_complete, error);
     delivery_close(state.files);
     return status;
