@@ -226,7 +226,7 @@ def test_the_manuals_page_runs(tomolith):
         ({"frames": slice(9, 12)}, ValueError, "file's 6"),
         ({"rows": slice(0, 4, 2)}, ValueError, "no step"),
         ({"rows": 2}, TypeError, "slice"),
-        ({"progress": lambda fraction: 1 / 0}, ZeroDivisionError, "zero"),
+        pytest.param({"progress": lambda _: 1 / 0}, ZeroDivisionError, "zero", id="progress"),
     ],
 )
 def test_refusals(arguments, raised, saying):
