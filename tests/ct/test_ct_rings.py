@@ -1,4 +1,4 @@
-"""`ct --rings`, against the method in SciPy, known objects and a measured scan."""
+"""`ct --rings`, against the method in SciPy, known objects and measured scans."""
 
 import numpy as np
 import pytest
@@ -9,6 +9,7 @@ from scipy import ndimage
 SCAN = Scan(columns=360, pixel=1, views=160)
 BODY = [(5, -3, 150, 0.004), (60, 40, 40, 0.001), (-70, -30, 30, -0.001)]
 RODS = [(60, 30, 45, 0.004), (-65, 50, 30, 0.006), (-15, -80, 22, 0.008)]
+WIRE = [(8, 16, 9, 0.15), (20, 0, 60, 0.015)]
 FLAGS = {"values": "transmission", "precision": "exact", "object_width": 1}
 
 
@@ -31,39 +32,55 @@ def striped(sinogram, *kinds):
 
 
 def outliers(ratios, snr):
-    """Gives a test for ratios that stand out among these."""
+    """Marks the ratios that stand out."""
     ordered, steps = np.sort(ratios), np.arange(len(ratios))
     middle = slice(len(ratios) // 4, -(len(ratios) // 4) - 1)
     low, high = np.polyval(np.polyfit(steps[middle], ordered[middle], 1), steps[[0, -1]])
     reach = snr * (high - low)
     has_low, has_high = low - ordered[0] >= reach, ordered[-1] - high >= reach
-    return lambda it: (it <= low - reach / 2) & has_low | (it > high + reach / 2) & has_high
+    return (ratios <= low - reach / 2) & has_low | (ratios > high + reach / 2) & has_high
 
 
-def spare_humps(ratios, stands_out, ranked, usual, small):
+def runs(mask):
+    return [run for (run,) in ndimage.find_objects(ndimage.label(mask)[0])]
+
+
+def with_sharp_edges(marked, ratios):
+    padded, kept = np.pad(ratios, 1, "edge"), marked.copy()
+    steps = abs(np.diff(padded))
+    for run in runs(marked):
+        edges, width = slice(run.start, run.stop + 1), run.stop - run.start
+        sharp = (steps >= np.minimum(padded[1:], padded[:-1]))[edges]
+        sharp |= (width <= 5) & (steps[edges] >= abs(ratios[run] - 1).max() / 2)
+        kept[run] = sharp[: width // 2 + 1].any() and sharp[-(width // 2 + 1) :].any()
+    return kept
+
+
+def spare_humps(ratios, ranked, usual, small):
+    """Gives the columns of the object's humps, and the ratios that are the detector's."""
     starts = len(ranked) * np.arange(16) // 16
-    bands = np.add.reduceat(ranked, starts) / np.add.reduceat(usual, starts) - 1
-    proven = np.clip(ratios - 1, 2 * bands.max(0).clip(max=0), 2 * bands.min(0).clip(min=0))
-    steps = abs(np.diff(np.pad(ndimage.median_filter(ratios, 3), 1, "edge")))
-    blamed = ratios.copy()
-    for side in ratios > 1, ratios < 1:
-        for (hump,) in ndimage.find_objects(ndimage.label(side)[0]):
-            height = abs(ratios[hump] - 1)
-            if (
-                len(height) > small // 2
-                and stands_out(ratios[hump]).any()
-                and abs(proven[hump]).sum() < height.sum() / 2
-                and steps[hump.start : hump.stop + 1].max() < height.max() / 2
-            ):
-                blamed[hump] = 1 + proven[hump]
-    return blamed
+    bands = np.add.reduceat(ranked, starts) / np.add.reduceat(usual, starts)
+    mildest = np.clip(ratios, bands.max(0).clip(max=1), bands.min(0).clip(min=1))
+    steady, proven = ndimage.median_filter([ratios, mildest], (1, 5))
+    steps = abs(np.diff(np.pad(steady, 1, "edge")))
+    spared, blamed = np.zeros(len(ratios), bool), ratios.copy()
+    for hump in runs(steady > 1) + runs(steady < 1):
+        height, at_edge = abs(steady[hump] - 1), hump.start == 0 or hump.stop == len(ratios)
+        smooth = steps[hump.start : hump.stop + 1].max() < height.max() / 2
+        uneven = abs(proven[hump] - 1).sum() < height.sum() / 2
+        uneven &= np.ptp(bands[:, hump], axis=0).sum() > 2.2 * height.clip(max=0.15).sum()
+        if len(height) > small // 2 and smooth and (uneven or at_edge):
+            spared[hump] = True
+            blamed[hump] *= (1 if at_edge else proven[hump]) / steady[hump]
+    return spared, blamed
 
 
-def in_scipy(sinogram, small, large, snr=3, spares_humps=True):
-    """The method of Vo, Atwood and Drakopoulos."""
+def in_scipy(sinogram, small, large, snr=3, spares=True):
+    """The method of Vo, Atwood and Drakopoulos, with or without our rules that spare the object."""
     roughness = abs(sinogram - ndimage.uniform_filter1d(sinogram, 10, axis=0)).sum(0)
     ratios = roughness / ndimage.median_filter(roughness, large)
-    dead = ndimage.binary_dilation(outliers(ratios, snr)(ratios))
+    dead = outliers(ratios, snr)
+    dead = ndimage.binary_dilation(with_sharp_edges(dead, ratios) if spares else dead)
     dead[:2] = dead[-2:] = False
     sound = np.flatnonzero(~dead)
     mended = np.array([np.interp(range(len(view)), sound, view[sound]) for view in sinogram])
@@ -72,15 +89,22 @@ def in_scipy(sinogram, small, large, snr=3, spares_humps=True):
     usual = ndimage.median_filter(ranked, (1, large))
     kept = slice(len(order) // 20, -(len(order) // 20))
     ratios = ranked[kept].sum(0) / usual[kept].sum(0)
-    stands_out = outliers(ratios, snr)
-    if spares_humps:
-        ratios = spare_humps(ratios, stands_out, ranked[kept], usual[kept], small)
-    leveled = np.where(ndimage.binary_dilation(stands_out(ratios)), usual, ranked / ratios)
-    return np.take_along_axis(ndimage.median_filter(leveled, (1, small)), order.argsort(0), 0)
+    faulty = outliers(ratios, snr)
+    if spares:
+        spared, ratios = spare_humps(ratios, ranked[kept], usual[kept], small)
+        faulty &= ~spared
+    leveled = np.where(ndimage.binary_dilation(faulty), usual, ranked / ratios)
+    medians = ndimage.median_filter(leveled, (1, small))
+    if spares:
+        margin, offset = np.where(spared, 1.02, 1.05), np.where(spared, 0, 0.01)
+        least = np.minimum(leveled / margin, leveled - offset)
+        medians = medians.clip(least, np.maximum(leveled * margin, leveled + offset))
+    return np.take_along_axis(medians, order.argsort(0), 0)
 
 
 @pytest.mark.parametrize(
-    ("discs", "small", "large", "snr"), [(BODY, 21, 51, 3), (BODY, 7, 71, 2), (RODS, 21, 61, 3)]
+    ("discs", "small", "large", "snr"),
+    [(BODY, 21, 51, 3), (BODY, 7, 71, 2), (RODS, 21, 61, 3), (WIRE, 21, 51, 3)],
 )
 def test_agrees_with_the_method_in_scipy(reconstruct, device, discs, small, large, snr):
     kinds = ["large", "unresponsive", "fluctuating"] + ["small"] * (discs is BODY)
@@ -110,10 +134,27 @@ def test_each_kind_goes_and_a_clean_scan_stays(reconstruct, device):
 
 def test_paths_of_dense_parts_are_not_taken_for_large_stripes(reconstruct, device):
     sinogram, flags = transmission(RODS, noise=0.003), FLAGS | {"device": device}
-    rows = np.stack([sinogram, in_scipy(sinogram, 21, 51, spares_humps=False)], axis=1)
+    rows = np.stack([sinogram, in_scipy(sinogram, 21, 51, spares=False)], axis=1)
     truth, theirs = reconstruct(rows, SCAN, **flags).image
     ours = reconstruct(sinogram, SCAN, rings=True, ring_width="21,51", **flags).image
     assert relative(ours.squeeze(), truth) < relative(theirs, truth) / 2
+
+
+def test_an_object_that_nearly_fills_the_detector_keeps_its_rim(reconstruct, device):
+    sinogram, flags = transmission([(2, 0, 168, 0.004)], noise=0.003), FLAGS | {"device": device}
+    after = reconstruct(sinogram, SCAN, rings=True, **flags)
+    assert after.summary["large-stripes"] == 0
+    assert relative(after.image, reconstruct(sinogram, SCAN, **flags).image) < 0.05
+
+
+def test_the_measured_pin_near_the_axis_is_spared(reconstruct, measured, device):
+    """The published method changes these slices by 40 to 90%."""
+    scan = measured("ct/dls-pin-nxtomo") / "pin_nxtomo.nxs"
+    before, after = (
+        reconstruct(scan, center=85.85, device=device, **flags).image
+        for flags in ({}, {"rings": True})
+    )
+    assert max(map(relative, after, before)) < 0.1
 
 
 def test_threads_change_no_bit(reconstruct):

@@ -113,7 +113,8 @@ static void clean(const sinogram *own) {
 
     take_medians(own, problem->width);
     for (int64_t i = 0; i < samples; i++)
-        tl_rings_view(own->task, own->sorted[i].view, own->row)[i / views] = own->medians[i];
+        tl_rings_view(own->task, own->sorted[i].view, own->row)[i / views] =
+            tl_held(&own->columns[i / views], own->sorted[i].value, own->medians[i]);
 }
 
 static tl_status run(const tl_instance *instance, const void *task, tl_stream *stream,

@@ -16,13 +16,15 @@ static inline void tl_find_stripes(const tl_rings_problem *problem, const tl_rin
     for (int column = 0; column < columns; column++) {
         if (kind == TL_DEAD_STRIPES)
             usual = tl_compare_roughness(all, columns, column, problem->large_width, usual);
+        else
+            tl_steady_level(all, columns, column);
         sorted[column] = all[column].ratio;
     }
     qsort(sorted, (size_t)columns, sizeof *sorted, tl_order_floats);
     const tl_stripe_search search = {all, columns, kind, problem->snr,
                                      tl_stripe_limits_of(sorted, columns, problem->snr)};
     for (int column = 0; column < columns; column++)
-        tl_blame_hump(&search, column, problem->width);
+        tl_blame_run(&search, column, problem->width);
     int striped_columns = 0, stripes = 0;
     for (int column = 0; column < columns; column++)
         striped_columns += tl_in_stripe(&search, column);

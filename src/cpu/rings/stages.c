@@ -185,7 +185,7 @@ static void compare_levels(const tl_rings_batch *batch, int row, int block, void
 static void small_medians(const tl_rings_batch *batch, int row, int block, void *scratch) {
     const int64_t at = place(batch, row, 0, block * TL_RANK_BLOCK);
     float *sorted = batch->sorted + at;
-    const float *medians = batch->medians + at;
+    float *medians = batch->medians + at;
     for (int column = 0; column < batch->problem.columns; column++) {
         const tl_stripe_column known = columns_of(batch, row)[column];
 #pragma omp simd
@@ -193,6 +193,12 @@ static void small_medians(const tl_rings_batch *batch, int row, int block, void 
             sorted[i] = tl_leveled(&known, sorted[i], medians[i]);
     }
     take_medians(batch, at, batch->problem.width, scratch);
+    for (int column = 0; column < batch->problem.columns; column++) {
+        const tl_stripe_column known = columns_of(batch, row)[column];
+#pragma omp simd
+        for (int i = column * TL_RANK_BLOCK; i < (column + 1) * TL_RANK_BLOCK; i++)
+            medians[i] = tl_held(&known, sorted[i], medians[i]);
+    }
 }
 
 static void unsort(const tl_rings_batch *batch, int row, int block, void *scratch) {

@@ -1,7 +1,7 @@
 /* Telling from their ratios which columns of a sinogram are stripes. Shared by C and CUDA.
  *
- * The steps are the limits, tl_blame_hump() for every column, and tl_mark_column() for every one.
- */
+ * The steps are the limits; tl_steady_level() for every column, if the stripes are large;
+ * tl_blame_run() for every column; and tl_mark_column() for every one. */
 #ifndef TL_CT_CORRECTION_STRIPE_SEARCH_H
 #define TL_CT_CORRECTION_STRIPE_SEARCH_H
 
@@ -52,51 +52,81 @@ TL_KERNEL_INLINE bool tl_stands_out(const tl_stripe_search *search, float ratio)
     return ratio <= search->limits.low || ratio > search->limits.high;
 }
 
-/* The median of three ratios, which no single column sways. */
-TL_KERNEL_INLINE float tl_steady_ratio(const tl_stripe_search *search, int column) {
-    const float before = search->all[tl_mirrored(column - 1, search->columns)].ratio;
-    const float own = search->all[tl_mirrored(column, search->columns)].ratio;
-    const float after = search->all[tl_mirrored(column + 1, search->columns)].ratio;
-    return fmaxf(fminf(before, after), fminf(fmaxf(before, after), own));
+/* A fault has two sharp edges, at which the roughness doubles. For a narrow one, a step of half its
+ * height will do. What the moving edges of the object make rough fades out to one side at least. */
+TL_KERNEL_INLINE bool tl_roughness_is_object(const tl_stripe_search *search, int first, int end) {
+    float height = 0;
+    for (int i = first; i < end; i++)
+        height = fmaxf(height, fabsf(search->all[i].ratio - 1));
+    bool rises = false, falls = false;
+    for (int i = first; i <= end; i++) {
+        const float before = search->all[tl_mirrored(i - 1, search->columns)].ratio;
+        const float own = search->all[tl_mirrored(i, search->columns)].ratio;
+        const float step = fabsf(own - before);
+        const bool is_sharp =
+            step >= fminf(own, before) || (end - first <= 5 && 2 * step >= height);
+        rises |= is_sharp && i - first <= end - i;
+        falls |= is_sharp && i - first >= end - i;
+    }
+    return !rises || !falls;
+}
+
+/* The mirror at the detector's edge makes a hump of the air beside the object. */
+TL_KERNEL_INLINE bool tl_is_at_edge(const tl_stripe_search *search, int first, int end) {
+    return first == 0 || end == search->columns;
 }
 
 /* The paths of dense parts of the object also raise or lower the level of many columns. Such a hump
- * is smooth, with no step of half its height, and less than half of it is proven. */
+ * is smooth, with no step of half its height. And while a fault shows alike in all bands, less than
+ * half of this is proven, and the bands spread over more than twice its height, or over a third. */
 TL_KERNEL_INLINE bool tl_hump_is_object(const tl_stripe_search *search, int first, int end) {
-    double whole = 0, proven = 0;
+    double whole = 0, capped = 0, proven = 0, spread = 0;
     float height = 0, step = 0;
-    bool stands_out = false;
     for (int i = first; i < end; i++) {
-        stands_out |= tl_stands_out(search, search->all[i].ratio);
-        height = fmaxf(height, fabsf(search->all[i].ratio - 1));
-        whole += fabsf(search->all[i].ratio - 1);
+        const float rise = fabsf(search->all[i].steady - 1);
+        height = fmaxf(height, rise);
+        whole += rise;
+        capped += fminf(rise, 0.15F);
         proven += fabsf(search->all[i].proven - 1);
+        spread += search->all[i].spread;
     }
-    if (!stands_out || 2 * proven >= whole)
-        return false;
-    for (int i = first; i <= end; i++)
-        step = fmaxf(step, fabsf(tl_steady_ratio(search, i) - tl_steady_ratio(search, i - 1)));
-    return 2 * step < height;
+    for (int i = first > 0 ? first : 1; i <= end && i < search->columns; i++)
+        step = fmaxf(step, fabsf(search->all[i].steady - search->all[i - 1].steady));
+    const bool is_uneven = 2 * proven < whole && spread > 2.2 * capped;
+    return 2 * step < height && (is_uneven || tl_is_at_edge(search, first, end));
 }
 
-TL_KERNEL_INLINE bool tl_hump_goes_on(const tl_stripe_search *search, int column) {
-    if (search->kind != TL_LARGE_STRIPES || column == 0 || column == search->columns)
+/* A run is of roughnesses that stand out, or a hump of steady levels on one side of 1. */
+TL_KERNEL_INLINE bool tl_run_goes_on(const tl_stripe_search *search, int column) {
+    if (column == 0 || column == search->columns)
         return false;
-    const float before = search->all[column - 1].ratio, own = search->all[column].ratio;
-    return (before > 1 && own > 1) || (before < 1 && own < 1);
+    const tl_stripe_column *own = &search->all[column], *before = own - 1;
+    if (search->kind == TL_DEAD_STRIPES)
+        return tl_stands_out(search, before->ratio) && tl_stands_out(search, own->ratio);
+    return (before->steady > 1 && own->steady > 1) || (before->steady < 1 && own->steady < 1);
 }
 
-/* Sets `blamed` for the run of ratios on one side of 1 that begins at `first`, if one does. A run
- * that the filter of `width` for small stripes would remove is always the detector's. */
-TL_KERNEL_INLINE void tl_blame_hump(const tl_stripe_search *search, int first, int width) {
-    if (tl_hump_goes_on(search, first))
+/* Sets `is_object` and `blamed` for the run that begins at `first`, if one does. A hump that the
+ * filter of `width` for small stripes would remove is always the detector's. Of the object's, the
+ * detector is blamed for the narrow stripes on it, and for what is proven. */
+TL_KERNEL_INLINE void tl_blame_run(const tl_stripe_search *search, int first, int width) {
+    if (tl_run_goes_on(search, first))
         return;
     int end = first + 1;
-    while (tl_hump_goes_on(search, end))
+    while (tl_run_goes_on(search, end))
         end++;
-    const bool is_object = end - first > width / 2 && tl_hump_is_object(search, first, end);
-    for (int i = first; i < end; i++)
-        search->all[i].blamed = is_object ? search->all[i].proven : search->all[i].ratio;
+    const bool is_hump = search->kind == TL_LARGE_STRIPES;
+    const bool is_object = is_hump
+                               ? end - first > width / 2 && tl_hump_is_object(search, first, end)
+                               : tl_roughness_is_object(search, first, end);
+    for (int i = first; i < end; i++) {
+        tl_stripe_column *own = &search->all[i];
+        own->is_object = is_object;
+        own->blamed = own->ratio;
+        if (is_hump && is_object)
+            own->blamed = tl_positive(own->ratio / own->steady *
+                                      (tl_is_at_edge(search, first, end) ? 1 : own->proven));
+    }
 }
 
 /* A single column whose response is not linear, or changes with time, can be as smooth as any. Its
@@ -111,15 +141,17 @@ TL_KERNEL_INLINE bool tl_is_erratic(const tl_stripe_search *search, int column) 
            own->unrest > times * times * usual;
 }
 
-/* A ratio that stands out takes in a column on each side. Dead stripes keep two columns from the
+/* A fault that stands out takes in a column on each side. Dead stripes keep two columns from the
  * detector's edges. */
 TL_KERNEL_INLINE bool tl_in_stripe(const tl_stripe_search *search, int column) {
     const int edge = search->kind == TL_DEAD_STRIPES ? 2 : 0;
     if (column < edge || column >= search->columns - edge)
         return false;
     bool found = tl_is_erratic(search, column);
-    for (int i = column - 1; i <= column + 1; i++)
-        found |= tl_stands_out(search, search->all[tl_mirrored(i, search->columns)].blamed);
+    for (int i = column - 1; i <= column + 1; i++) {
+        const tl_stripe_column *near = &search->all[tl_mirrored(i, search->columns)];
+        found |= !near->is_object && tl_stands_out(search, near->ratio);
+    }
     return found;
 }
 

@@ -19,8 +19,12 @@ typedef struct tl_stripe_column {
     float roughness;
     float unrest;    /* see tl_unrest(); 0 at the detector's edges */
     float ratio;     /* of its roughness to its neighbors'; later, of its level to theirs */
-    float proven;    /* as much of the level's ratio as all its samples bear out */
+    float mildest;   /* as much of the level's ratio as all its bands show */
+    float spread;    /* between the least and the greatest of the bands' ratios */
+    float steady;    /* `ratio` without narrow stripes */
+    float proven;    /* `mildest` likewise */
     float blamed;    /* the ratio that is put down to the detector */
+    bool is_object;  /* what sets it apart from its neighbors is no fault */
     int left, right; /* the sound columns round a stripe; otherwise both are its own index */
 } tl_stripe_column;
 
@@ -104,11 +108,19 @@ TL_KERNEL_INLINE void tl_add_band(tl_level *level, double own, double usual) {
     level->most = fmaxf(level->most, (float)(own / usual));
 }
 
-/* A fault shows in every band, so no more is proven than twice what the mildest band shows. */
 TL_KERNEL_INLINE void tl_set_level(tl_stripe_column *column, const tl_level *level) {
     column->ratio = tl_positive((float)(level->own / level->usual));
-    column->proven = column->ratio > 1 ? fminf(column->ratio, fmaxf(2 * level->least - 1, 1))
-                                       : fmaxf(column->ratio, fminf(2 * level->most - 1, 1));
+    column->mildest = column->ratio > 1 ? fminf(column->ratio, fmaxf(level->least, 1))
+                                        : fmaxf(column->ratio, fminf(level->most, 1));
+    column->spread = level->most - level->least;
+}
+
+/* Stripes of up to two columns do not sway a median of five. */
+TL_KERNEL_INLINE void tl_steady_level(tl_stripe_column *all, int columns, int column) {
+    const int stride = sizeof *all / sizeof(float);
+    tl_stripe_column *own = &all[column];
+    own->steady = tl_median_near(&all->ratio, stride, columns, column, 5, own->ratio);
+    own->proven = tl_median_near(&all->mildest, stride, columns, column, 5, own->mildest);
 }
 
 /* A sample of one view, interpolated if it lies in a dead stripe. The products are exact. */
@@ -123,6 +135,19 @@ TL_KERNEL_INLINE float tl_mended(const float *view, int column, int left, int ri
  * columns need no second sort. */
 TL_KERNEL_INLINE float tl_leveled(const tl_stripe_column *column, float sample, float median) {
     return column->left == column->right ? tl_positive(sample / column->blamed) : median;
+}
+
+/* A sorted sample without small stripes. Leveling has taken out its column's gain, and what is left
+ * of a fault is a few percent, or an offset of up to a hundredth of the open beam. A narrow median
+ * that lies further off has cut into the object. */
+TL_KERNEL_INLINE float tl_held(const tl_stripe_column *column, float leveled, float median) {
+    const float offset = column->is_object ? 0 : 0.01F;
+    const float lower = leveled * (column->is_object ? 1 / 1.02F : 1 / 1.05F);
+    const float higher = leveled * (column->is_object ? 1.02F : 1.05F);
+    const float least = lower < leveled - offset ? lower : leveled - offset;
+    const float most = higher > leveled + offset ? higher : leveled + offset;
+    const float raised = median > least ? median : least;
+    return raised < most ? raised : most;
 }
 
 #endif

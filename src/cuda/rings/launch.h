@@ -25,7 +25,7 @@ tl_stripes_launcher tl_launch_stripes_measures, tl_launch_stripes_levels;
 tl_stripes_launcher tl_launch_stripes_load, tl_launch_stripes_store;
 /* Takes the large stripes out of `sorted`. */
 tl_stripes_launcher tl_launch_stripes_leveling;
-/* From `medians` to `sorted`. */
+/* From `medians`, held near the sorted samples, to `sorted`. */
 tl_stripes_launcher tl_launch_stripes_unsort;
 
 /* `shared_bytes` is the most that a block may have. */

@@ -82,7 +82,6 @@ cudaError_t tl_launch_stripes_medians(const tl_rings_batch *batch, int width, cu
                     problem.rows);
     const auto kernel = width <= 21    ? slide<21>
                         : width <= 51  ? slide<51>
-                        : width <= 61  ? slide<61>
                         : width <= 101 ? slide<101>
                                        : reread;
     kernel<<<grid, THREADS, 0, stream>>>(*batch, width);

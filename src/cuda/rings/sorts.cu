@@ -48,13 +48,21 @@ __global__ void __launch_bounds__(MAX_THREADS, 1)
         sort(batch.sorted + i * batch.ranks, batch.views + i * batch.ranks, views, keys);
 }
 
-/* A block takes a column. */
+/* A block takes a column, and reads all its sorted samples before it overwrites any. */
 __global__ void unsort(const __grid_constant__ tl_rings_batch batch) {
     const int64_t first = (int64_t)blockIdx.x * batch.ranks;
+    const tl_stripe_column known = batch.columns[blockIdx.x];
+    float *sorted = batch.sorted + first, *medians = batch.medians + first;
+    for (int i = threadIdx.x; 4 * i < batch.problem.views; i += blockDim.x) {
+        const float4 own = ((const float4 *)sorted)[i], usual = ((const float4 *)medians)[i];
+        ((float4 *)medians)[i] =
+            make_float4(tl_held(&known, own.x, usual.x), tl_held(&known, own.y, usual.y),
+                        tl_held(&known, own.z, usual.z), tl_held(&known, own.w, usual.w));
+    }
+    __syncthreads();
 #pragma unroll 4
     for (int rank = threadIdx.x; rank < batch.problem.views; rank += blockDim.x)
-        batch.sorted[first + __ldg(batch.views + first + rank)] =
-            __ldg(batch.medians + first + rank);
+        sorted[__ldg(batch.views + first + rank)] = medians[rank];
 }
 
 __global__ void compare_roughness(const __grid_constant__ tl_rings_batch batch) {
@@ -72,8 +80,11 @@ __global__ void __launch_bounds__(MAX_THREADS, 1)
     const int columns = batch.problem.columns, row = blockIdx.x;
     tl_stripe_column *all = batch.columns + row * columns;
     float *sorted = batch.sorted_ratios + row * columns;
-    for (int column = threadIdx.x; column < columns; column += blockDim.x)
+    for (int column = threadIdx.x; column < columns; column += blockDim.x) {
+        if (kind == TL_LARGE_STRIPES)
+            tl_steady_level(all, columns, column);
         sorted[column] = all[column].ratio;
+    }
     sort(sorted, nullptr, columns, (tl_key *)batch.scratch + row * TL_KEY_SLOT(columns));
     __syncthreads();
     if (threadIdx.x == 0)
@@ -82,7 +93,7 @@ __global__ void __launch_bounds__(MAX_THREADS, 1)
 
     const tl_stripe_search search = {all, columns, kind, batch.problem.snr, limits};
     for (int column = threadIdx.x; column < columns; column += blockDim.x)
-        tl_blame_hump(&search, column, batch.problem.width);
+        tl_blame_run(&search, column, batch.problem.width);
     __syncthreads();
     int striped_columns = 0;
     for (int first = 0; first < columns; first += blockDim.x)
