@@ -106,7 +106,7 @@ def test_same_bits_for_any_threads_and_slabs(reconstruct, kernels, device):
     for it in kernels:
         flags = {"kernel": it["kernel"], "size": 50, "voxel": 0.5, "device": device}
         whole = reconstruct(projections, CURVED, threads=1, **flags)
-        slabs = reconstruct(projections, CURVED, threads=5, memory="12M", **flags)
+        slabs = reconstruct(projections, CURVED, threads=5, memory="12M", slab=11, **flags)
         part = reconstruct(projections, CURVED, threads=2, slices="30:33", **flags)
         assert slabs.summary["batch"] < whole.summary["batch"]
         assert np.array_equal(slabs.image, whole.image), it["kernel"]

@@ -19,6 +19,7 @@ class Job:
         if kind == "ct":
             self.input, self.frames = "scan.h5", 101
             self.flags |= {"memory": "6M", "size": 70, "angles": "0:180", "center": 23.25}
+            self.flags["slab"] = 16 if device == "cuda" else None  # --memory is the host's
             counts = noise.integers(1000, 3000, (60, self.frames, 48), np.uint16)
             counts[5, ::3, 7] = 0
             with h5py.File(self.folder / self.input, "w") as file:

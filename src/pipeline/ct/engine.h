@@ -48,6 +48,7 @@ struct engine {
     tl_fdk *fdk;
     tl_solver *solver;
     tl_solver_settings wanted;
+    io_range solved_rows; /* that the solver of a whole volume takes */
 };
 
 static inline void engine_drop_plan(engine *self) {

@@ -49,8 +49,8 @@ static tl_status pose(const engine *self, const engine_limits *limits, problem *
 static tl_status rows_for(const engine *self, int64_t first, int64_t count, io_range *rows,
                           tl_error *error) {
     problem posed;
-    *rows = (io_range){first, count, 1};
-    if (!self->is_whole)
+    *rows = self->is_whole ? self->solved_rows : (io_range){first, count, 1};
+    if (!self->is_whole || self->solver)
         return TL_OK;
     TL_TRY(pose(self, &(engine_limits){count, TL_TOO_LARGE, TL_TOO_LARGE}, &posed, error));
     *rows = (io_range){posed.needs.first_row, posed.needs.rows, 1};
@@ -72,6 +72,7 @@ static tl_status create(engine *self, const engine_limits *limits, tl_error *err
                        ceil((double)job_memory_for(job_memory(self->work) + lacking) / TL_MIB));
     self->batch = self->is_whole ? limits->slices : needs->batch_rows;
     self->host_bytes = needs->host_bytes;
+    self->solved_rows = (io_range){needs->first_row, needs->rows, 1};
     return tl_solver_create(self->context, &posed.geometry, &posed.grid, &posed.options,
                             &self->solver, error);
 }
