@@ -1,0 +1,122 @@
+/* Targets for files of arrays and of spectra. */
+#include "io/stack.h"
+#include "targets.h"
+#include <tiffio.h>
+
+static const int64_t MOST_BYTES = 4 * TL_MIB;
+
+/* The last row, read alone, must be the end of the whole. */
+static bool read_stack(io_stack *stack) {
+    const int64_t size = io_stack_bytes(stack), row_bytes = io_row_bytes(stack);
+    if (size > MOST_BYTES)
+        return true;
+    char *whole = calloc(size, 1), *row = calloc(row_bytes, 1);
+    REQUIRE(whole && row);
+    const bool is_read = succeeds(io_read(stack, io_span(0, stack->frames), io_span(0, stack->rows),
+                                          whole, &fuzz_error)) &&
+                         succeeds(io_read(stack, io_span(stack->frames - 1, 1),
+                                          io_span(stack->rows - 1, 1), row, &fuzz_error));
+    REQUIRE(!is_read || memcmp(whole + size - row_bytes, row, row_bytes) == 0);
+    free(whole);
+    free(row);
+    return is_read;
+}
+
+bool read_array_file(const char *path, const io_hints *hints) {
+    io_file *file;
+    const bool is_read =
+        succeeds(io_open(path, hints, &file, &fuzz_error)) && read_stack(file->data);
+    io_close(file);
+    return is_read;
+}
+
+bool read_recording(const char *path, const io_spectra_hints *hints) {
+    enum { MOST_BSCANS = 8 };
+    io_spectra *spectra;
+    if (!succeeds(io_spectra_open(path, hints, &spectra, &fuzz_error)))
+        return false;
+    const int64_t size = tl_times(spectra->ascans, spectra->line_bytes);
+    REQUIRE(size > 0 && spectra->bscans > 0);
+    bool is_read = true, is_end = size > MOST_BYTES;
+    for (int bscan = 0; bscan < MOST_BSCANS && is_read && !is_end; bscan++) {
+        char *lines = malloc(size);
+        double *background = malloc(spectra->samples * sizeof *background);
+        REQUIRE(lines && background);
+        is_read = succeeds(io_spectra_next(spectra, lines, background, &is_end, &fuzz_error));
+        free(lines);
+        free(background);
+    }
+    io_spectra_close(spectra);
+    return is_read;
+}
+
+/* An array may also be a recording, or any kind of list. */
+bool fuzz_npy(bytes input) {
+    if (is_foreign(input) || strncmp(input.data, "\x93NUMPY", 6) != 0)
+        return false;
+    fuzz_angles(input);
+    fuzz_curve(input);
+    fuzz_vectors(input);
+    fuzz_indices(input);
+    return read_array_file(saved_as("input.npy", input), &(io_hints){.takes_complex = true});
+}
+
+bool fuzz_matlab(bytes input) {
+    if (input.size < 128 || strncmp(input.data, "MATLAB 5", 8) != 0)
+        return false;
+    const char *path = saved_as("input.mat", input);
+    read_array_file(path, &(io_hints){.dataset = "s.a"});
+    return read_array_file(path, NULL);
+}
+
+/* The first line holds the numbers that flags would give. */
+bool fuzz_raw(bytes input) {
+    enum { TYPE, FLAGS, HEADER, NDIM, SHAPE, FRAME_HEADER = SHAPE + 3, TRAILER, FIRST, END, ALL };
+    int64_t said[ALL];
+    char *line = cut_at(&input, '\n').data;
+    for (int i = 0; i < ALL; i++)
+        said[i] = tl_min(tl_max(strtoll(line, &line, 10), 0), TL_TOO_LARGE);
+    const tl_type type = (tl_type)(said[TYPE] % 16);
+    if (is_foreign(input) || !tl_type_size(type))
+        return false;
+    const io_hints array = {.ndim = (int)(said[NDIM] % 4),
+                            .shape = {said[SHAPE], said[SHAPE + 1], said[SHAPE + 2]},
+                            .type = type,
+                            .big_endian = said[FLAGS] & 1,
+                            .header_bytes = said[HEADER]};
+    const io_spectra_hints lines = {.ascans = said[SHAPE + 1],
+                                    .samples = said[SHAPE + 2],
+                                    .has_type = true,
+                                    .type = type,
+                                    .big_endian = said[FLAGS] & 1,
+                                    .is_packed_12 = said[FLAGS] & 2,
+                                    .header_bytes = said[HEADER],
+                                    .frame_header_bytes = said[FRAME_HEADER],
+                                    .trailer_bytes = said[TRAILER],
+                                    .first_line = said[FIRST],
+                                    .end_line = said[END] ? said[END] : -1};
+    const char *path = saved_as("input.raw", input);
+    const bool is_array = read_array_file(path, &array);
+    return read_recording(path, &lines) || is_array;
+}
+
+/* The description of a sound TIFF, which also carries Tomolith's metadata. */
+bool fuzz_imagej(bytes input) {
+    TIFF *tiff = TIFFOpen("input.tif", "w");
+    REQUIRE(tiff);
+    float row[FUZZ_COLUMNS] = {0};
+    const uint32_t fields[][2] = {
+        {TIFFTAG_IMAGEWIDTH, FUZZ_COLUMNS}, {TIFFTAG_IMAGELENGTH, FUZZ_ROWS},
+        {TIFFTAG_BITSPERSAMPLE, 32},        {TIFFTAG_SAMPLEFORMAT, SAMPLEFORMAT_IEEEFP},
+        {TIFFTAG_ROWSPERSTRIP, FUZZ_ROWS},  {TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK}};
+    for (int i = 0; i < TL_COUNT(fields); i++)
+        TIFFSetField(tiff, fields[i][0], fields[i][1]);
+    TIFFSetField(tiff, TIFFTAG_XRESOLUTION, 2.0);
+    TIFFSetField(tiff, TIFFTAG_YRESOLUTION, 4.0);
+    TIFFSetField(tiff, TIFFTAG_IMAGEDESCRIPTION, input.data);
+    for (uint32_t line = 0; line < FUZZ_ROWS; line++)
+        REQUIRE(TIFFWriteScanline(tiff, row, line, 0) == 1);
+    TIFFClose(tiff);
+    return read_array_file("input.tif", NULL) && !strchr(input.data, '/') &&
+           run_with_flags(&ct_command, set_up_scan, (char *[]){"ct", "input.tif", NULL});
+}

@@ -1,0 +1,122 @@
+/* Targets for the files that Tomolith writes to read them again. */
+#include "core/tuning_cache.h"
+#include "io/calibration_file.h"
+#include "pipeline/delivery/state.h"
+#include "targets.h"
+#include <glob.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+/* What is read can be written, and read again. */
+bool fuzz_calibration(bytes input) {
+    io_calibration first, second;
+    if (!succeeds(io_calibration_read(saved_as("input.json", input), &first, &fuzz_error)))
+        return false;
+    REQUIRE(io_calibration_write("again.json", &first, true, NULL) == TL_OK);
+    REQUIRE(io_calibration_read("again.json", &second, NULL) == TL_OK);
+    REQUIRE(first.samples == second.samples);
+    for (int64_t i = 0; i < first.samples; i++)
+        REQUIRE(first.positions[i] == second.positions[i] &&
+                first.phase_rad[i] == second.phase_rad[i]);
+    io_calibration_free(&first);
+    io_calibration_free(&second);
+    return true;
+}
+
+/* The seeds have this tag in every text. */
+bool fuzz_probe(bytes input) {
+    saved_as("input.json", input);
+    if (!run_with_flags(&probe_command, probe_command.run,
+                        (char *[]){"probe", "--report", "input.json", "--force", "-o", "out.html",
+                                   "-o", "out.csv", "-o", "out.json", NULL}))
+        return false;
+    char *page;
+    REQUIRE(io_read_text("out.html", &page, NULL) == TL_OK && !strstr(page, "<q>"));
+    free(page);
+    return true;
+}
+
+bool fuzz_tuning(bytes input) {
+    char value[TL_CACHE_VALUE];
+    glob_t entry;
+    tl_cache_store("key", "kernel");
+    REQUIRE(glob("../tomolith/*.tuning", 0, NULL, &entry) == 0);
+    saved_as(entry.gl_pathv[0], input);
+    globfree(&entry);
+    const bool is_read = tl_cache_load("key", value);
+    REQUIRE(!is_read || strlen(value) < sizeof value);
+    return is_read;
+}
+
+enum { FRAMES = 6, PIXELS = 4 };
+
+static tl_status fill(delivery *files, bool is_interrupted, tl_error *error) {
+    static const float frames[FRAMES * PIXELS];
+    const io_output_spec spec = {
+        .type = TL_F32, .ndim = 3, .frames = FRAMES, .rows = 1, .columns = PIXELS};
+    const json_t *choices;
+    const frame_run *runs;
+    int64_t count;
+    TL_TRY(delivery_choices(files, &choices, error));
+    TL_TRY(delivery_begin(files, &spec, NULL, error));
+    TL_TRY(delivery_share(files, 1, &runs, &count, error));
+    for (int64_t i = 0; i < count; i++) {
+        const frame_run run = {runs[i].first, is_interrupted ? 1 : runs[i].count};
+        REQUIRE(run.first >= 0 && run.first + run.count <= FRAMES);
+        TL_TRY(delivery_write(files, run.first, frames, run.count, error));
+        TL_TRY(delivery_record(files, run, NULL, error));
+    }
+    json_t *totals = NULL;
+    const tl_status status = is_interrupted ? TL_OK : delivery_commit(files, &totals, error);
+    json_decref(totals);
+    return status;
+}
+
+static tl_status deliver(invocation *call, tl_error *error) {
+    delivery *files;
+    tl_status status = delivery_open(&call->work, "scan.npy", &files, error);
+    if (status == TL_OK)
+        status = fill(files, !call->work.settings.resume, error);
+    delivery_close(files);
+    return status;
+}
+
+/* Its members replace those of the plan. What is no object takes the plan's place as it is. */
+static void change_plan(const char *path, bytes change) {
+    char *text;
+    REQUIRE(io_read_text(path, &text, NULL) == TL_OK);
+    json_t *plan = checked_value(text), *members = json_loads(change.data, JSON_ALLOW_NUL, NULL);
+    char *line = json_object_update_recursive(plan, members) == 0 ? checked_line(plan) : NULL;
+    saved_as(path, line ? (bytes){line, strlen(line)} : change);
+    free(line);
+    free(text);
+    json_decref(members);
+    json_decref(plan);
+}
+
+/* Lines get their checksums, unless they start with a digit. */
+static void extend_journal(const char *path, bytes lines) {
+    FILE *file = fopen(path, "ae");
+    REQUIRE(file);
+    while (lines.size) {
+        const char *line = cut_at(&lines, '\n').data;
+        if (!strspn(line, IO_DIGITS))
+            fprintf(file, "%016" PRIx64 " ", text_hash(line));
+        fprintf(file, "%s\n", line);
+    }
+    fclose(file);
+}
+
+/* A run stops after one frame. The parts then change its plan, extend its journal, and make that
+ * of another rank. */
+bool fuzz_resume(bytes input) {
+    const depot store = depot_of("out.tif");
+    io_remove_tree(store.folder);
+    unlink("out.tif");
+    REQUIRE(run_with_flags(&ct_command, deliver, (char *[]){"ct", "-o", "out.tif", NULL}));
+    change_plan(depot_file(&store, DEPOT_JOB).text, cut_at(&input, '\f'));
+    extend_journal(depot_file(&store, DEPOT_JOURNAL "0-0").text, cut_at(&input, '\f'));
+    extend_journal(depot_file(&store, DEPOT_JOURNAL "1-0").text, input);
+    return run_with_flags(&ct_command, deliver,
+                          (char *[]){"ct", "-o", "out.tif", "--resume", NULL});
+}

@@ -1,0 +1,135 @@
+/* The table of targets, and what they share. */
+#include "targets.h"
+#include "io/writer.h"
+#include <getopt.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+const fuzz_target fuzz_targets[] = {
+    {"npy", fuzz_npy, "io/npy.c"},
+    {"matlab", fuzz_matlab, "io/catalog.c"},
+    {"raw", fuzz_raw, "io/raw.c"},
+    {"imagej", fuzz_imagej, "io/tiff_description.c io/metadata.c cli/options.c"},
+    {"zip", fuzz_zip, "io/thorlabs*.c"},
+    {"oct-header", fuzz_oct_header, "io/thorlabs*.c"},
+    {"angles", fuzz_angles, "io/table.c io/angles.c io/words.h"},
+    {"curve", fuzz_curve, "io/table.c io/curve.c"},
+    {"vectors", fuzz_vectors, "io/table.c"},
+    {"indices", fuzz_indices, "io/table.c io/index_list.c"},
+    {"matrix", fuzz_matrix, "io/matrix_market.c"},
+    {"options", fuzz_options, "cli/option*.c"},
+    {"config", fuzz_config, "io/config.c cli/options.c"},
+    {"octproz", fuzz_octproz, "io/octproz.c"},
+    {"xtekct", fuzz_xtekct, "io/nikon.c io/scanner_names.c"},
+    {"log", fuzz_log, "io/bruker.c io/scanner_names.c"},
+    {"calibration", fuzz_calibration, "io/calibration_file.c"},
+    {"probe", fuzz_probe, "io/probe_file.c pipeline/chart/markup.c"},
+    {"tuning", fuzz_tuning, "core/tuning_cache.c"},
+    {"resume", fuzz_resume, "pipeline/delivery/*.c"},
+    {NULL, NULL, NULL}};
+
+tl_error fuzz_error;
+static char scratch[PATH_MAX];
+
+bool succeeds(tl_status status) {
+    REQUIRE(status == TL_OK || *fuzz_error.message);
+    fuzz_error = (tl_error){0};
+    return status == TL_OK;
+}
+
+static void write_views(const char *name, int64_t views) {
+    uint16_t counts[FUZZ_VIEWS * FUZZ_ROWS * FUZZ_COLUMNS];
+    for (int i = 0; i < TL_COUNT(counts); i++)
+        counts[i] = i % FUZZ_COLUMNS == FUZZ_COLUMNS / 2 ? 20000 : 60000;
+    const io_output_spec spec = {.type = TL_U16,
+                                 .ndim = views > 1 ? 3 : 2,
+                                 .frames = views,
+                                 .rows = FUZZ_ROWS,
+                                 .columns = FUZZ_COLUMNS};
+    io_output *output;
+    REQUIRE(io_create(name, &spec, &output, NULL) == TL_OK &&
+            io_write(output, counts, views, NULL) == TL_OK && io_commit(output, NULL) == TL_OK);
+    io_output_close(output);
+}
+
+static void remove_scratch(void) {
+    io_remove_tree(scratch);
+}
+
+void fuzz_begin(void) {
+    const char *temporary = getenv("TMPDIR");
+    snprintf(scratch, sizeof scratch, "%s/tomolith-fuzz-XXXXXX", temporary ? temporary : "/tmp");
+    /* One level down, as a scanner's projections are also looked for in the folder above. */
+    REQUIRE(mkdtemp(scratch) && atexit(remove_scratch) == 0 && chdir(scratch) == 0 &&
+            mkdir("scan", 0700) == 0 && chdir("scan") == 0);
+    REQUIRE(setenv("XDG_CACHE_HOME", scratch, 1) == 0);
+    write_views("scan.npy", FUZZ_VIEWS);
+    for (int view = 1; view <= FUZZ_VIEWS; view++) {
+        char name[32];
+        snprintf(name, sizeof name, "p_%04d.tif", view);
+        write_views(name, 1);
+    }
+}
+
+bool fuzz_run(const fuzz_target *target, const void *data, size_t size) {
+    const bytes copy = {calloc(size + 1, 1), size};
+    REQUIRE(copy.data);
+    memcpy(copy.data, data, size);
+    const bool is_taken = target->run(copy);
+    free(copy.data);
+    return is_taken;
+}
+
+bytes cut_at(bytes *rest, char mark) {
+    const char *end = memchr(rest->data, mark, rest->size);
+    const bytes part = {rest->data, end ? (size_t)(end - rest->data) : rest->size};
+    const size_t used = part.size + (end != NULL);
+    part.data[part.size] = 0;
+    *rest = (bytes){rest->data + used, rest->size - used};
+    return part;
+}
+
+const char *saved_as(const char *name, bytes content) {
+    FILE *file = fopen(name, "we");
+    REQUIRE(file && fwrite(content.data, 1, content.size, file) == content.size &&
+            fclose(file) == 0);
+    return name;
+}
+
+bool is_foreign(bytes input) {
+    static const char *const starts[] = {"II", "MM", "\x89PNG", "MATLAB"};
+    for (int i = 0; i < TL_COUNT(starts); i++)
+        if (strncmp(input.data, starts[i], strlen(starts[i])) == 0)
+            return true;
+    return memmem(input.data, input.size, "\x89HDF", 4);
+}
+
+bool run_with_flags(const command *which, tl_status (*act)(invocation *call, tl_error *error),
+                    char **arguments) {
+    invocation call = {
+        .work.crew = {.size = 1, .local_size = 1}, .command = which, .given = json_object()};
+    int count = 0;
+    while (arguments[count])
+        count++;
+    record_open(&call);
+    optind = 0;
+    const bool is_taken = succeeds(read_arguments(&call, count, arguments, &fuzz_error)) &&
+                          (!act || succeeds(act(&call, &fuzz_error)));
+    if (is_taken)
+        json_decref(record_summary(&call));
+    record_close(&call);
+    json_decref(call.config);
+    return is_taken;
+}
+
+tl_status set_up_scan(invocation *call, tl_error *error) {
+    tl_status status;
+    scan input = {0};
+    setup made = {0};
+    TL_STEP(open_input(call, &input, error));
+    TL_STEP(prepare_input(call, &input, &made, error));
+done:
+    free(made.angles_rad);
+    scan_close(&input);
+    return status;
+}

@@ -1,0 +1,116 @@
+/* Targets for the text that people and scanners write. */
+#include "io/index_list.h"
+#include "io/matrix_market.h"
+#include "io/stack.h"
+#include "targets.h"
+#include <unistd.h>
+
+typedef tl_status list_reader(const char *path, double **values, int64_t *count, tl_error *error);
+
+static bool read_list(bytes input, list_reader *read_values, int64_t width) {
+    double *values = NULL;
+    int64_t count = 0;
+    const bool is_read = !is_foreign(input) && succeeds(read_values(saved_as("list.txt", input),
+                                                                    &values, &count, &fuzz_error));
+    REQUIRE(!is_read || (count && !io_expect_finite("", "", values, count * width, NULL)));
+    free(values);
+    return is_read;
+}
+
+bool fuzz_angles(bytes input) {
+    return read_list(input, io_read_angles, 1);
+}
+
+bool fuzz_vectors(bytes input) {
+    return read_list(input, io_read_vectors, TL_CT_VECTOR_VALUES);
+}
+
+bool fuzz_curve(bytes input) {
+    const bool is_curve = read_list(input, io_read_curve, 1);
+    return (!is_foreign(input) && read_recording("list.txt", NULL)) || is_curve;
+}
+
+bool fuzz_indices(bytes input) {
+    tl_array indices = {0};
+    json_t *notes = json_array();
+    const bool is_read =
+        !is_foreign(input) &&
+        succeeds(io_read_indices(saved_as("list.txt", input), NULL, &indices, notes, &fuzz_error));
+    if (is_read) {
+        const int64_t rows = indices.shape[0], columns = indices.shape[1];
+        const tl_array copy =
+            tl_array_2d(calloc(rows * columns, sizeof(double)), TL_F64, rows, columns);
+        REQUIRE(tl_array_copy(&copy, &indices, NULL) == TL_OK);
+        free(copy.data);
+    }
+    free(indices.data);
+    json_decref(notes);
+    return is_read;
+}
+
+bool fuzz_matrix(bytes input) {
+    tl_sparse_matrix matrix;
+    const bool is_read =
+        succeeds(io_read_matrix(saved_as("input.mtx", input), TL_MIB, &matrix, &fuzz_error));
+    const int32_t *starts = matrix.row_starts, *columns = matrix.column_indices;
+    REQUIRE(!is_read || (starts[0] == 0 && starts[matrix.rows] == matrix.entries));
+    for (int64_t row = 0; is_read && row < matrix.rows; row++)
+        for (int32_t i = starts[row]; i < starts[row + 1]; i++)
+            REQUIRE(columns[i] >= 0 && columns[i] < matrix.columns);
+    io_matrix_free(&matrix);
+    return is_read;
+}
+
+/* The text as the value of every option. */
+bool fuzz_options(bytes input) {
+    static settings set;
+    int taken = 0;
+    set = (settings){0};
+    for (const cli_option *which = all_options; which->name; which++) {
+        if (which->kind == HEADING)
+            continue;
+        option_clear(which, &set);
+        if (succeeds(option_parse(which, input.data, which->name, &set, &fuzz_error))) {
+            json_decref(option_value(which, &set));
+            taken++;
+        }
+    }
+    return taken;
+}
+
+/* Settings name files, so only those without a slash are acted on. */
+bool fuzz_config(bytes input) {
+    saved_as("input.ini", input);
+    return run_with_flags(&ct_command, strchr(input.data, '/') ? NULL : set_up_scan,
+                          (char *[]){"ct", "scan.npy", "--config", "input.ini", NULL});
+}
+
+bool fuzz_octproz(bytes input) {
+    saved_as("input.ini", input);
+    return run_with_flags(&oct_command, NULL, (char *[]){"oct", "--config", "input.ini", NULL});
+}
+
+static bool read_scanner_file(char *name, bytes input) {
+    if (is_foreign(input))
+        return false;
+    saved_as(name, input);
+    run_with_flags(&info_command, set_up_scan, (char *[]){"info", name, NULL});
+    return read_array_file(name, NULL);
+}
+
+/* The parts after the first are the two kinds of angle list. */
+bool fuzz_xtekct(bytes input) {
+    static const char *const lists[] = {"s.ang", "s_ctdata.txt"};
+    const bytes keys = cut_at(&input, '\f');
+    for (int i = 0; i < TL_COUNT(lists); i++) {
+        const bytes list = cut_at(&input, '\f');
+        unlink(lists[i]);
+        if (list.size && !is_foreign(list))
+            saved_as(lists[i], list);
+    }
+    return read_scanner_file("s.xtekct", keys);
+}
+
+bool fuzz_log(bytes input) {
+    return read_scanner_file("s.log", input);
+}
