@@ -8,7 +8,7 @@ find_library(NIFTI_LIBRARY nifti2 REQUIRED)
 add_library(tomolith_io STATIC
   angles.c array_lines.c binned.c bruker.c bytes.c calibration_file.c catalog.c column_major.c columns.c config.c
   curve.c dxchange.c folder.c folder_listing.c hdf5_file.c hdf5_objects.c hdf5_stack.c
-  hdf5_storage.c index_list.c matlab.c matlab5.c matrix_market.c metadata.c npy.c octproz.c output.c
+  hdf5_storage.c index_list.c matlab.c matlab5.c matlab5_check.c matrix_market.c metadata.c npy.c octproz.c output.c
   nexus.c nexus_layout.c nexus_units.c picked.c staged.c tiff_description.c hdf5_map.c hdf5_map_read.c staged_pass.c
   png_file.c probe_file.c raw.c raw_lines.c reader.c spectra.c stack.c table.c text.c
   thorlabs.c thorlabs_frames.c thorlabs_header.c thorlabs_lines.c tiff_file.c tiff_page.c

@@ -8,6 +8,9 @@
 
 #define IO_HOST_IS_BIG_ENDIAN (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
 
+/* The most by which deflate shrinks anything. */
+enum { IO_DEFLATE_RATIO = 1032 };
+
 /* How messages about damaged files end. */
 #define IO_COPY_AGAIN "; copy or export the file again"
 

@@ -7,6 +7,7 @@
 
 #define FORMAT_NAME "tomolith-oct-calibration"
 enum { VERSION = 1 };
+static const io_text_limit TEXT_LIMIT = {8, "give the file that `tomolith calibrate` saved"};
 
 /* NULL unless every value is finite. */
 static json_t *list_of(const double *values, int64_t count) {
@@ -73,10 +74,11 @@ tl_status io_calibration_read(const char *path, io_calibration *calibration, tl_
     char *text;
     json_t *stored = NULL;
     *calibration = (io_calibration){0};
-    tl_status status = io_read_text(path, &text, error);
+    tl_status status = io_read_text(path, TEXT_LIMIT, &text, error);
+    /* Under another name than *.json, what is no text is likely to be some other kind of file. */
     if (status == TL_OK)
         stored = json_loads(text, JSON_REJECT_DUPLICATES, NULL);
-    else if (status != TL_ERROR_DATA) /* which says that it is no text */
+    else if (status != TL_ERROR_DATA || io_has_extension(path, ".json"))
         goto done;
     TL_STEP(check_kind(path, stored, error));
     const int64_t samples = json_integer_value(json_object_get(stored, "samples"));

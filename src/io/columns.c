@@ -47,7 +47,7 @@ tl_status io_read_table(const char *path, const io_table_words *words, io_table 
     tl_status status;
     char *text;
     *table = (io_table){0};
-    TL_STEP(io_read_text(path, &text, error));
+    TL_STEP(io_read_text(path, IO_TABLE_LIMIT, &text, error));
     TL_STEP(io_parse_table(path, text, false, table, error));
     TL_STEP(resolve_pairs(path, text, words, table, error));
 done:

@@ -5,6 +5,7 @@
 #include <string.h>
 
 enum { MAX_LINE = 16384 };
+static const io_text_limit TEXT_LIMIT = {4, "give an INI file of settings"};
 
 static const char *const commands[] = {"ct",      "center",    "project",  "denoise",
                                        "oct",     "calibrate", "simulate", "info",
@@ -120,7 +121,7 @@ tl_status io_read_config(const char *path, const char *section, json_t **setting
     char *text;
     parser config = {.path = path, .section = section, .settings = json_object(), .error = error};
     *settings = NULL;
-    TL_STEP(io_read_text(path, &text, error));
+    TL_STEP(io_read_text(path, TEXT_LIMIT, &text, error));
     config.rest = text;
     io_allow_long_ini_lines();
     const int bad_line = ini_parse_stream(next_line, &config, on_setting, &config);

@@ -9,6 +9,9 @@
  * narrower than the second and at least as tall as the third. */
 enum { FEWEST_SAMPLES = 8, NARROW = 64, TALL = 256 };
 
+/* pandas adds one each time that a table is read and saved. */
+enum { MOST_INDEX_COLUMNS = 8 };
+
 static const io_table_words curve_words = {
     .headings = "index n nr sample pixel value wavelength counts intensity position phase chirp "
                 "spectrum mirror",
@@ -24,7 +27,9 @@ static tl_status read_values(const char *path, io_table *table, tl_error *error)
         return TL_FAIL(error, TL_ERROR_DATA,
                        "%s, line %d: there is an index but no value beside it; add the values",
                        path, table->first_line);
-    while (table->rows > 1 && table->columns > 1 && io_counts_rows(table, 0, false))
+    for (int i = 0; i < MOST_INDEX_COLUMNS && table->rows > 1 && table->columns > 1 &&
+                    io_counts_rows(table, 0, false);
+         i++)
         io_drop_column(table, 0);
     if (table->rows > 1 && table->columns == 2 && io_counts_rows(table, 1, false))
         io_drop_column(table, 1);

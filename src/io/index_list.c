@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <tomolith/probe.h>
 
-enum { MOST_TEXT_MIB = 32 };
+static const io_text_limit TEXT_LIMIT = {32, "save so many indices as .npy"};
 
 static tl_status read_array(io_stack *stack, tl_array *indices, tl_error *error) {
     const int64_t count = stack->rows * stack->columns;
@@ -62,8 +62,7 @@ static tl_status read_text(const char *path, tl_array *indices, json_t *notes, t
     tl_status status;
     char *text = NULL;
     io_table table = {0};
-    TL_STEP(io_expect_small(path, MOST_TEXT_MIB, "save so many indices as .npy", error));
-    TL_STEP(io_read_text(path, &text, error));
+    TL_STEP(io_read_text(path, TEXT_LIMIT, &text, error));
     TL_STEP(parse_text(path, text, &table, error));
     if (strpbrk(table.header, IO_DIGITS) && !strchr("#%", *table.header))
         io_say(notes, "took '%.40s' in %s as a heading, not as indices", table.header, path);

@@ -33,8 +33,8 @@ void io_append_groupings(char *text, size_t size, int64_t lines, int64_t ascans)
  */
 tl_status io_open_raw_lines(const char *path, int64_t size, const io_spectra_hints *hints,
                             io_spectra *spectra, tl_error *error);
-tl_status io_open_thorlabs(const char *path, const io_spectra_hints *hints, io_spectra *spectra,
-                           tl_error *error);
+tl_status io_open_thorlabs(const char *path, int64_t size, const io_spectra_hints *hints,
+                           io_spectra *spectra, tl_error *error);
 
 /* Takes over `file`, also after a failure. */
 tl_status io_open_array_lines(io_file *file, const io_spectra_hints *hints, io_spectra *spectra,

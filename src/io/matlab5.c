@@ -4,8 +4,6 @@
 #include <matio.h>
 #include <string.h>
 
-enum { HEADER_BYTES = 128, MAX_COMPRESSION = 1032 };
-
 /* A variable's elements in their stored order, for io_column_major_stack(). */
 typedef struct variable_stack {
     io_stack stack;
@@ -62,25 +60,9 @@ static tl_status list_arrays(matvar_t *array, const char *name, io_catalog *cata
     return TL_OK;
 }
 
-/* The file is a chain of variables, each after its type and length. matio takes a cut in the chain
- * for the end of the file. */
-static tl_status check_chain(const io_source *source, tl_error *error) {
-    uint16_t mark; /* "MI" in the writer's byte order */
-    TL_TRY(io_read_at(source->descriptor, source->path, HEADER_BYTES - 2, 2, &mark, error));
-    const bool swapped = mark != ('M' << 8 | 'I');
-    for (int64_t offset = HEADER_BYTES; offset + 8 <= source->size;) {
-        uint32_t tag[2];
-        TL_TRY(io_read_at(source->descriptor, source->path, offset, sizeof tag, tag, error));
-        io_decode((io_encoding){.type = TL_U32, .swapped = swapped}, tag, 2);
-        offset += (int64_t)sizeof tag + tag[1];
-        TL_TRY(io_expect_size(source->path, source->size, offset, error));
-    }
-    return TL_OK;
-}
-
 tl_status matlab5_list(const io_source *source, io_catalog *catalog, tl_error *error) {
     prepare();
-    TL_TRY(check_chain(source, error));
+    TL_TRY(matlab5_check(source, error));
     mat_t *mat = Mat_Open(source->path, MAT_ACC_RDONLY);
     if (!mat)
         return DAMAGED(source->path, error);
@@ -147,9 +129,7 @@ tl_status matlab5_open(const io_source *source, const char *name, io_stack **sta
         return TL_FAIL(error, TL_ERROR_DATA,
                        "%s: %s is too large for this version of the format; save it with -v7.3",
                        source->path, name);
-    /* Whole numbers may be stored in a byte each, and a variable is compressed as one stream. */
+    /* A variable is compressed as one stream. */
     const bool is_stream = stored_array->variable->compression != MAT_COMPRESSION_NONE;
-    TL_TRY(io_expect_size(source->path, source->size, elements / (is_stream ? MAX_COMPRESSION : 1),
-                          error));
     return io_column_major_stack(is_stream, stack, error);
 }

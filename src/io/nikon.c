@@ -62,7 +62,7 @@ static tl_status read_ctdata(const char *path, io_file *file, tl_error *error) {
     tl_status status;
     char *text;
     io_table table = {0};
-    TL_STEP(io_read_text(path, &text, error));
+    TL_STEP(io_read_text(path, IO_TABLE_LIMIT, &text, error));
     char *rest = text;
     for (int line = 0; line < CTDATA_HEADER_LINES; line++)
         io_next_line(&rest);

@@ -4,9 +4,6 @@
 #include <png.h>
 #include <string.h>
 
-/* Deflate cannot shrink data further than this. */
-enum { MAX_COMPRESSION = 1032 };
-
 /* A PNG can only be decoded from its top, so each read starts a decoder of its own. */
 typedef struct decoder {
     const char *path;
@@ -131,7 +128,7 @@ tl_status io_open_png(const io_source *source, io_file *file, tl_error *error) {
     TL_STEP(io_stack_new(sizeof(io_stack), source->path, read_png, close_png, &file->data, error));
     TL_STEP(start_decoder(&reading));
     TL_STEP(
-        io_expect_size(source->path, source->size, reading.stored_bytes / MAX_COMPRESSION, error));
+        io_expect_size(source->path, source->size, reading.stored_bytes / IO_DEFLATE_RATIO, error));
     TL_STEP(describe_frame(&reading, file->data));
     file->data->scratch_bytes = kept_bytes(&reading, file->data) + TL_MIB;
     file->data->decoded = (io_block){1, file->data->rows};

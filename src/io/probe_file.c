@@ -7,7 +7,8 @@
 enum { VERSION = 1 };
 
 /* Several times what a run holds. */
-enum { MOST_MIB = 8, MOST_EXPERIMENTS = 256, MOST_POINTS = 256, MOST_FACTS = 1024 };
+static const io_text_limit TEXT_LIMIT = {8, "give results that `tomolith probe` saved"};
+enum { MOST_EXPERIMENTS = 256, MOST_POINTS = 256, MOST_FACTS = 1024 };
 enum { MOST_NAMES = 64, LONGEST_NAME = 200, LONGEST_TEXT = 4000 };
 static const double LARGEST = 1e30;
 
@@ -187,8 +188,7 @@ tl_status io_read_probe(const char *path, json_t *runs, tl_error *error) {
     char *text = NULL;
     json_t *stored = NULL;
     json_error_t why;
-    TL_STEP(io_expect_small(path, MOST_MIB, "give results that `tomolith probe` saved", error));
-    TL_STEP(io_read_text(path, &text, error));
+    TL_STEP(io_read_text(path, TEXT_LIMIT, &text, error));
     if (!(stored = json_loads(text, JSON_REJECT_DUPLICATES, &why)))
         TL_STEP(TL_FAIL(error, TL_ERROR_DATA,
                         "%.700s is damaged or not JSON (line %d: %s); give the .json that "

@@ -7,7 +7,8 @@
 #include <string.h>
 #include <tomolith/ct.h>
 
-enum { MOST_MIB = 16, KEY_TEXT = 256 };
+static const io_text_limit TEXT_LIMIT = {16, "it is no scanner's parameter file"};
+enum { KEY_TEXT = 256 };
 
 static void spell(const char *section, const char *key, char spelled[KEY_TEXT]) {
     snprintf(spelled, KEY_TEXT, "%s%s%s", section, *section ? "::" : "", key);
@@ -43,8 +44,7 @@ tl_status scanner_open(const io_source *source, io_file *file, const char *secti
     tl_status status;
     scanner_file in = {source, file, json_object(), section, json_object()};
     char *text = NULL;
-    TL_STEP(io_expect_small(source->path, MOST_MIB, "it is no scanner's parameter file", error));
-    TL_STEP(io_read_text(source->path, &text, error));
+    TL_STEP(io_read_text(source->path, TEXT_LIMIT, &text, error));
     char *rest = text;
     io_allow_long_ini_lines();
     ini_parse_stream(next_line, (void *)&rest, on_key, in.keys);

@@ -100,7 +100,7 @@ static tl_status open_lines(const char *path, const io_spectra_hints *hints, io_
     bool is_zip, holds_text;
     TL_TRY(probe_file(path, facts.st_size, hints, &is_zip, &holds_text, error));
     if (is_zip)
-        return io_open_thorlabs(path, hints, spectra, error);
+        return io_open_thorlabs(path, facts.st_size, hints, spectra, error);
     if (io_has_extension(path, ".oct") && !hints->samples)
         return TL_FAIL(error, TL_ERROR_DATA,
                        "%s is not a Thorlabs archive, the only kind of .oct file that Tomolith "

@@ -4,6 +4,9 @@
 #include <math.h>
 #include <string.h>
 
+/* More than the vectors of the longest scan. */
+enum { MOST_LISTED = 1 << 24 };
+
 tl_status io_stack_new(size_t size, const char *path, io_read_function *read_ranges,
                        void (*release)(io_stack *), io_stack **stack, tl_error *error) {
     const size_t path_bytes = strlen(path) + 1;
@@ -101,6 +104,11 @@ done:
 
 tl_status io_load_values(io_stack *stack, double **values, tl_error *error) {
     const int64_t length = tl_times3(stack->frames, stack->rows, stack->columns);
+    if (length > MOST_LISTED)
+        return TL_FAIL(error, TL_ERROR_DATA,
+                       "%.800s has a list of %" PRId64
+                       " values, over the limit of %d; check how the file was saved",
+                       stack->path, length, MOST_LISTED);
     tl_status status;
     char *stored = NULL;
     TL_STEP(TL_NEW(stored, io_stack_bytes(stack), stack->path, error));

@@ -42,7 +42,7 @@ static inline io_range io_span(int64_t first, int64_t count) {
 /* Whether any of the frames holds more than zeros. It stops at the first rows that do. */
 tl_status io_find_nonzero(io_stack *stack, io_range frames, bool *found, tl_error *error);
 
-/* All values of a stack. The caller frees `*values`, also after a failure. */
+/* All values of a list. The caller frees `*values`, also after a failure. */
 tl_status io_load_values(io_stack *stack, double **values, tl_error *error);
 
 /* The values of a stack with one row or column, which should be `what`. The caller frees `*values`,

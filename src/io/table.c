@@ -7,12 +7,15 @@
 #define SEPARATORS " \t;|[]"
 #define DEGREE_SIGN "\xC2\xB0"
 
+enum { MOST_LINES = 1 << 22 };
+
 typedef struct text_line {
     const char *text;       /* with its comment */
     int64_t first, numbers; /* its part of the table's values */
     int64_t cells;
     uint64_t text_cells;
     char first_text[32], doubtful[32]; /* the first cell of text, and the first like 1,500 */
+    bool has_strong_separator;         /* a semicolon or a tab */
     bool has_stray_comma, has_decimal_comma, is_pair, has_missing_value;
 } text_line;
 
@@ -54,7 +57,7 @@ static void cut_suffix(char *cell) {
 static bool has_thousands_point(const text_line *line, const char *cell) {
     int end = 0;
     sscanf(cell, "%*[-0-9].%*1[0-9]%*1[0-9]%*1[0-9],%*[0-9]%n", &end);
-    return end && !cell[end] && strpbrk(line->text, ";\t");
+    return end && !cell[end] && line->has_strong_separator;
 }
 
 static void add_cell(text_line *line, const char *cell, bool quoted, double *values) {
@@ -83,9 +86,13 @@ static void split_line(text_line *line, bool commas_separate, double *values) {
     const char *text = line->text;
     if (*text == '%' || strncmp(text, "//", 2) == 0)
         return;
+    line->has_strong_separator = strpbrk(text, ";\t");
+    const char *quote_and_comma = strstr(text, "\",");
     while (*(text += strspn(text, commas_separate ? SEPARATORS "," : SEPARATORS)) && *text != '#') {
         char cell[256];
-        const bool quoted = *text == '"' && !strstr(text, "\",");
+        if (quote_and_comma && quote_and_comma < text)
+            quote_and_comma = strstr(text, "\",");
+        const bool quoted = *text == '"' && !quote_and_comma;
         text = copy_cell(text, commas_separate, cell, sizeof cell);
         cut_suffix(cell);
         if (*io_trim(cell))
@@ -156,12 +163,16 @@ static const text_line *find_model(const text_line *lines, int count) {
     return NULL;
 }
 
+static tl_status holds_no_numbers(const char *path, tl_error *error) {
+    return TL_FAIL(error, TL_ERROR_DATA,
+                   "%s holds no numbers; write one value a line, and save it as UTF-8", path);
+}
+
 static tl_status gather_rows(const char *path, const text_line *lines, int count, io_table *table,
                              tl_error *error) {
     const text_line *model = find_model(lines, count);
     if (!model)
-        return TL_FAIL(error, TL_ERROR_DATA,
-                       "%s holds no numbers; write one value a line, and save it as UTF-8", path);
+        return holds_no_numbers(path, error);
     bool has_decimal_comma = false;
     for (int i = 0; i < count; i++)
         has_decimal_comma |= lines[i].has_decimal_comma;
@@ -187,7 +198,7 @@ static tl_status gather_rows(const char *path, const text_line *lines, int count
         if (table->rows++ == 0)
             table->first_line = i + 1;
     }
-    return TL_OK;
+    return table->rows ? TL_OK : holds_no_numbers(path, error);
 }
 
 /* Splits every line, and says whether a row has a comma that cannot be a decimal one. */
@@ -216,8 +227,11 @@ tl_status io_parse_table(const char *path, const char *text, bool commas_separat
     *table = (io_table){0};
     const int64_t length = (int64_t)strlen(text);
     int64_t most_lines = 1;
-    for (const char *end = text; (end = strpbrk(end, "\r\n")); end++)
-        most_lines++;
+    for (const char *at = text; *at; at++)
+        most_lines += at[1] && (*at == '\n' || (*at == '\r' && at[1] != '\n'));
+    if (most_lines > MOST_LINES)
+        return TL_FAIL(error, TL_ERROR_DATA, "%.800s is over the limit of %d lines; %s", path,
+                       MOST_LINES, IO_TABLE_LIMIT.remedy);
     TL_STEP(TL_NEW(copy, length + 1, path, error));
     TL_STEP(TL_NEW(lines, most_lines, path, error));
     TL_STEP(TL_NEW(table->values, length / 2 + 2, path, error));

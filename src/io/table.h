@@ -6,6 +6,8 @@
 
 enum { IO_TABLE_TEXT = 1024 };
 
+#define IO_TABLE_LIMIT ((io_text_limit){256, "save so many numbers as .npy"})
+
 typedef struct io_table {
     int64_t rows, columns; /* of numbers; cells of text do not count */
     double *values;        /* [row][column], all finite */

@@ -6,37 +6,46 @@
 #include <string.h>
 #include <sys/stat.h>
 
-tl_status io_read_text(const char *path, char **text, tl_error *error) {
+/* Stops after the block that passes `most` bytes, or holds a zero byte. The text ends with one. */
+static tl_status read_blocks(FILE *stream, const char *path, int64_t most, char **text,
+                             int64_t *length, tl_error *error) {
+    for (int64_t room = 4096;; room = tl_min(2 * room, most + 1)) {
+        char *grown = realloc(*text, room + 1);
+        if (!grown)
+            return TL_FAIL(error, TL_ERROR_MEMORY, "out of memory for %.900s", path);
+        *text = grown;
+        *length += (int64_t)fread(grown + *length, 1, room - *length, stream);
+        grown[*length] = 0;
+        if (*length < room || *length > most || (int64_t)strlen(grown) < *length)
+            return ferror(stream) ? IO_CANNOT_READ(path, error) : TL_OK;
+    }
+}
+
+tl_status io_read_text(const char *path, io_text_limit limit, char **text, tl_error *error) {
     *text = NULL;
     FILE *stream = fopen(path, "re");
     if (!stream)
         return IO_CANNOT_READ(path, error);
     tl_status status = TL_OK;
-    size_t room = 0;
+    struct stat facts;
+    const int64_t most = limit.mib * TL_MIB;
+    int64_t length = 0;
+    if (fstat(fileno(stream), &facts) == 0 && facts.st_size > most)
+        length = facts.st_size;
+    else
+        TL_STEP(read_blocks(stream, path, most, text, &length, error));
+    if (length > most)
+        TL_STEP(TL_FAIL(error, TL_ERROR_DATA, "%.800s is over the limit of %d MiB; %s", path,
+                        limit.mib, limit.remedy));
     /* UTF-8 text has no zero byte, while UTF-16 and binary files soon have one. */
-    const ssize_t length = getdelim(text, &room, 0, stream);
-    if (length < 0 && !feof(stream))
-        TL_STEP(IO_CANNOT_READ(path, error));
-    if (length < 0) {
-        free(*text);
-        TL_STEP(TL_NEW(*text, 1, path, error));
-    } else if ((*text)[length - 1] == 0) {
+    if ((int64_t)strlen(*text) < length)
         TL_STEP(TL_FAIL(error, TL_ERROR_DATA,
                         "%s is UTF-16 or not text at all; save it as plain UTF-8 text", path));
-    } else if (strncmp(*text, "\xEF\xBB\xBF", 3) == 0) {
+    if (strncmp(*text, "\xEF\xBB\xBF", 3) == 0)
         memmove(*text, *text + 3, length - 2);
-    }
 done:
     fclose(stream);
     return status;
-}
-
-tl_status io_expect_small(const char *path, int most_mib, const char *remedy, tl_error *error) {
-    struct stat facts;
-    if (stat(path, &facts) != 0 || facts.st_size <= most_mib * TL_MIB)
-        return TL_OK;
-    return TL_FAIL(error, TL_ERROR_DATA, "%.800s is over the limit of %d MiB; %s", path, most_mib,
-                   remedy);
 }
 
 char *io_next_line(char **rest) {

@@ -149,11 +149,12 @@ static void take_pixels(const thorlabs *archive, io_spectra *spectra) {
         json_object_set_new(spectra->settings, "depth-pixel", json_sprintf("%.9g", depth_mm));
 }
 
-tl_status io_open_thorlabs(const char *path, const io_spectra_hints *hints, io_spectra *spectra,
-                           tl_error *error) {
+tl_status io_open_thorlabs(const char *path, int64_t size, const io_spectra_hints *hints,
+                           io_spectra *spectra, tl_error *error) {
     const io_lines kind = {.read = thorlabs_read_lines, .close = close_archive, .path = path};
     TL_TRY(io_lines_new(sizeof(thorlabs), kind, spectra, error));
     thorlabs *archive = (thorlabs *)spectra->source;
+    archive->size = size;
     archive->keeps_damaged = hints->keeps_damaged;
     spectra->format = "Thorlabs";
     TL_TRY(open_zip(archive, error));

@@ -29,6 +29,7 @@ typedef struct thorlabs_entry {
 typedef struct thorlabs {
     io_lines lines;
     zip_t *zip;
+    int64_t size;   /* of its file */
     json_t *header; /* the text of each element, keyed like "Image/SizeReal/SizeX" */
     thorlabs_entry *entries;
     int64_t entry_count, entry_room;

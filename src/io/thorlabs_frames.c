@@ -58,6 +58,7 @@ tl_status thorlabs_entry_named(thorlabs *archive, const char *name, thorlabs_ent
 }
 
 static tl_status find_entries(thorlabs *archive, tl_error *error) {
+    int64_t total = 0;
     for (int64_t index = 0; index < zip_get_num_entries(archive->zip, 0); index++) {
         zip_stat_t facts;
         thorlabs_entry *entry = NULL;
@@ -71,8 +72,9 @@ static tl_status find_entries(thorlabs *archive, tl_error *error) {
         entry->is_present = true;
         entry->index = index;
         entry->bytes = tl_times((int64_t)facts.size, 1);
+        total = tl_min(total + entry->bytes, TL_TOO_LARGE);
     }
-    return TL_OK;
+    return io_expect_size(archive->lines.path, archive->size, total / IO_DEFLATE_RATIO, error);
 }
 
 /* Entries that the header does not list are laid out like the first with scan lines that it does.

@@ -3,6 +3,7 @@
 #include <expat.h>
 #include <math.h>
 #include <string.h>
+#include <tomolith/oct.h>
 
 /* A frame takes about 300 bytes of the header. */
 enum { MAX_HEADER_MIB = 64, MAX_DEPTH = 32, MAX_ELEMENTS = 1 << 14, MAX_TEXT = 256 };
@@ -74,7 +75,8 @@ static tl_status take_data_file(header_parser *parser, const char *name) {
                                 .lines = lines,
                                 .sample_bytes = size_in(parser, "BytesPerPixel", 0)};
     const char *type = json_string_value(json_object_get(parser->attributes, "Type"));
-    if (layout->samples > 0 && lines > 0 && (!type || strcmp(type, "Real") != 0) &&
+    if (layout->samples > 0 && layout->samples <= TL_OCT_MAX_SAMPLES && lines > 0 &&
+        (!type || strcmp(type, "Real") != 0) &&
         region_in(parser, "ApoRegionStart0", "ApoRegionEnd0", 0, 0, lines, &layout->apodization) &&
         region_in(parser, "ScanRegionStart0", "ScanRegionEnd0",
                   layout->apodization.first + layout->apodization.count, lines, lines,
@@ -103,7 +105,8 @@ static void on_text(void *user, const char *text, int length) {
     header_parser *parser = user;
     while (!*parser->text && length && strchr(" \t\r\n", *text))
         text++, length--;
-    io_append(parser->text, sizeof parser->text, "%.*s", length, text);
+    if (length && strlen(parser->text) < MAX_TEXT - 1)
+        io_append(parser->text, sizeof parser->text, "%.*s", length, text);
 }
 
 static void on_end(void *user, const char *name) {
@@ -129,21 +132,24 @@ static void on_doctype(void *user, const char *name, const char *system, const c
     stop(parser, NOT_THORLABS(parser, "declares a document type"));
 }
 
-static tl_status parse(header_parser *parser, zip_file_t *stream) {
+static tl_status parse(header_parser *parser, zip_file_t *stream, uint64_t stated_size) {
+    if (stated_size > MAX_HEADER_MIB * TL_MIB)
+        return NOT_THORLABS(parser, "is larger than any real one");
+    const int size = (int)stated_size;
     XML_SetUserData(parser->xml, parser);
     XML_SetElementHandler(parser->xml, on_start, on_end);
     XML_SetCharacterDataHandler(parser->xml, on_text);
     XML_SetStartDoctypeDeclHandler(parser->xml, on_doctype);
-    char block[1 << 16];
-    for (int64_t total = 0, got = 1; got; total += got) {
-        got = zip_fread(stream, block, sizeof block);
-        if (got < 0)
-            return NOT_THORLABS(parser, "cannot be unpacked");
-        if (total > MAX_HEADER_MIB * TL_MIB)
-            return NOT_THORLABS(parser, "is larger than any real one");
-        if (XML_Parse(parser->xml, block, (int)got, got == 0) != XML_STATUS_OK)
-            return parser->status ? parser->status : NOT_THORLABS(parser, "is not well-formed XML");
-    }
+    /* In one piece, as expat scans an unfinished tag again for each piece that it is given. */
+    char *text = XML_GetBuffer(parser->xml, size + 1);
+    if (!text)
+        return TL_FAIL(parser->error, TL_ERROR_MEMORY, "out of memory for the header of %.900s",
+                       parser->archive->lines.path);
+    /* Reading past the end tests the checksum. */
+    if (zip_fread(stream, text, size) != size || zip_fread(stream, text + size, 1) != 0)
+        return NOT_THORLABS(parser, "cannot be unpacked");
+    if (XML_ParseBuffer(parser->xml, size, true) != XML_STATUS_OK)
+        return parser->status ? parser->status : NOT_THORLABS(parser, "is not well-formed XML");
     return TL_OK;
 }
 
@@ -160,8 +166,11 @@ tl_status thorlabs_read_header(thorlabs *archive, tl_error *error) {
                             .attributes = json_object(),
                             .error = error};
     zip_file_t *stream = zip_fopen_index(archive->zip, index, 0);
+    zip_stat_t facts;
     const tl_status status =
-        stream && parser.xml ? parse(&parser, stream) : NOT_THORLABS(&parser, "cannot be unpacked");
+        stream && parser.xml && zip_stat_index(archive->zip, index, 0, &facts) == 0
+            ? parse(&parser, stream, facts.size)
+            : NOT_THORLABS(&parser, "cannot be unpacked");
     if (stream)
         zip_fclose(stream);
     XML_ParserFree(parser.xml);

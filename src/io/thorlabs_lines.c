@@ -95,7 +95,8 @@ static tl_status read_run(io_spectra *spectra, io_range *lines, char *out, tl_er
     if (frame < entry->intact_frames &&
         (archive->reference_of == mark || thorlabs_average(spectra, number, frame)) &&
         unpack(spectra, number, frame, io_span(scan.first + line, lines->count), out) &&
-        (!ends_entry || seek_byte(archive, number, entry->bytes + 1))) {
+        (!ends_entry ||
+         (seek_byte(archive, number, entry->bytes + 1) && archive->position == entry->bytes))) {
         archive->reference_of = mark;
         return TL_OK;
     }

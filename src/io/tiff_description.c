@@ -22,9 +22,11 @@ static void read_spacing(TIFF *tiff, const char *description, double spacing_mm[
     float across = 0, down = 0; /* pixels in a unit */
     TIFFGetField(tiff, TIFFTAG_XRESOLUTION, &across);
     TIFFGetField(tiff, TIFFTAG_YRESOLUTION, &down);
-    if (line)
-        spacing_mm[0] = strtod(line + strlen(between_planes), NULL) *
-                        imagej_unit_mm(description, "\nzunit=", unit_mm);
+    char number[64];
+    double between;
+    if (line && sscanf(line + strlen(between_planes), "%63s", number) == 1 &&
+        io_scan_number(number, &between))
+        spacing_mm[0] = between * imagej_unit_mm(description, "\nzunit=", unit_mm);
     spacing_mm[1] = down > 0 ? imagej_unit_mm(description, "\nyunit=", unit_mm) / down : 0;
     spacing_mm[2] = across > 0 ? unit_mm / across : 0;
 }

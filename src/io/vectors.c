@@ -5,7 +5,7 @@
 #include <string.h>
 #include <tomolith/ct.h>
 
-enum { MOST_TEXT_MIB = 64 };
+static const io_text_limit TEXT_LIMIT = {64, "save so many vectors as .npy"};
 
 static tl_status expect_twelve(const char *path, int64_t rows, int64_t columns, tl_error *error) {
     if (columns == TL_CT_VECTOR_VALUES && rows <= TL_CT_MAX_VIEWS)
@@ -30,8 +30,7 @@ static tl_status read_text(const char *path, double **vectors, int64_t *views, t
     tl_status status;
     io_table table = {0};
     char *text = NULL;
-    TL_STEP(io_expect_small(path, MOST_TEXT_MIB, "save so many vectors as .npy", error));
-    TL_STEP(io_read_text(path, &text, error));
+    TL_STEP(io_read_text(path, TEXT_LIMIT, &text, error));
     TL_STEP(io_parse_table(path, text, false, &table, error));
     if (table.columns == TL_CT_VECTOR_VALUES + 1 && io_counts_rows(&table, 0, false))
         io_drop_column(&table, 0);

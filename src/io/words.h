@@ -12,12 +12,14 @@
 #define IO_DEGREE_WORDS "deg degs degree degrees grad"
 #define IO_ANGLE_WORDS "angle angles theta thetas phi omega winkel"
 
+typedef struct io_text_limit {
+    int mib;
+    const char *remedy; /* ends the message that refuses more */
+} io_text_limit;
+
 /* The whole of a text file or pipe, without a byte order mark. The caller frees `*text`, also after
  * a failure. */
-tl_status io_read_text(const char *path, char **text, tl_error *error);
-
-/* Refuses a larger file before it is read. `remedy` ends the message. */
-tl_status io_expect_small(const char *path, int most_mib, const char *remedy, tl_error *error);
+tl_status io_read_text(const char *path, io_text_limit limit, char **text, tl_error *error);
 
 /* Cuts the next line from `*rest`, whichever way it ends; NULL after the last. */
 char *io_next_line(char **rest);

@@ -7,6 +7,8 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+static const io_text_limit ANY_TEXT = {256, ""};
+
 /* What is read can be written, and read again. */
 bool fuzz_calibration(bytes input) {
     io_calibration first, second;
@@ -31,7 +33,7 @@ bool fuzz_probe(bytes input) {
                                    "-o", "out.csv", "-o", "out.json", NULL}))
         return false;
     char *page;
-    REQUIRE(io_read_text("out.html", &page, NULL) == TL_OK && !strstr(page, "<q>"));
+    REQUIRE(io_read_text("out.html", ANY_TEXT, &page, NULL) == TL_OK && !strstr(page, "<q>"));
     free(page);
     return true;
 }
@@ -84,7 +86,7 @@ static tl_status deliver(invocation *call, tl_error *error) {
 /* Its members replace those of the plan. What is no object takes the plan's place as it is. */
 static void change_plan(const char *path, bytes change) {
     char *text;
-    REQUIRE(io_read_text(path, &text, NULL) == TL_OK);
+    REQUIRE(io_read_text(path, ANY_TEXT, &text, NULL) == TL_OK);
     json_t *plan = checked_value(text), *members = json_loads(change.data, JSON_ALLOW_NUL, NULL);
     char *line = json_object_update_recursive(plan, members) == 0 ? checked_line(plan) : NULL;
     saved_as(path, line ? (bytes){line, strlen(line)} : change);

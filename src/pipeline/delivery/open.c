@@ -8,6 +8,9 @@
 /* A run without --resume or --force discards less work than this with only a warning. */
 static const double PRECIOUS_SECONDS = 60;
 
+/* A plan past these is damaged. */
+enum { PLAN_MIB = 8, MOST_FRAMES = 1 << 28 };
+
 static int64_t planned_frames(const json_t *plan) {
     return tl_max(json_integer_value(json_array_get(json_object_get(plan, "shape"), 0)), 0);
 }
@@ -19,12 +22,12 @@ static tl_status read_plan(const delivery *files, json_t **plan, tl_error *error
     if (access(name.text, F_OK) != 0)
         return TL_OK;
     char *text;
-    if (io_read_text(name.text, &text, NULL) == TL_OK)
+    if (io_read_text(name.text, (io_text_limit){PLAN_MIB, ""}, &text, NULL) == TL_OK)
         *plan = checked_value(text);
     free(text);
     const double version = io_number_of(*plan, "version");
     if (strcmp(io_text_of(*plan, "format"), PLAN_FORMAT) == 0 && version == PLAN_VERSION &&
-        json_is_object(json_object_get(*plan, "choices")))
+        json_is_object(json_object_get(*plan, "choices")) && planned_frames(*plan) <= MOST_FRAMES)
         return TL_OK;
     json_decref(*plan);
     *plan = NULL;
