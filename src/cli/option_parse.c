@@ -40,6 +40,7 @@ static bool parse_list(const cli_option *which, const char *text, number_list *l
         is_valid &= which->kind == EXTENTS   ? is_whole(list->values[i], 1, 0x1p53)
                     : which->kind == LENGTHS ? list->values[i] > 0
                                              : !isnan(list->values[i]);
+    list->count = is_valid ? list->count : 0;
     return is_valid;
 }
 
@@ -65,6 +66,7 @@ static bool parse_choice(const char *words, const char *text, int *choice) {
             return true;
         words += length + (words[length] == '|');
     }
+    *choice = UNSET;
     return false;
 }
 
@@ -146,7 +148,7 @@ tl_status option_parse(const cli_option *which, const char *text, const char *wh
     case HEADING: break;
     case SWITCH:
         is_valid = parse_choice("no|yes|false|true|off|on|0|1", text, &choice);
-        *(bool *)field = choice % 2;
+        *(bool *)field = choice % 2 == 1;
         break;
     case TEXT: *(const char **)field = text; break;
     case TEXTS: is_valid &= append_text(field, text); break;

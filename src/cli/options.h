@@ -68,7 +68,8 @@ extern const cli_option all_options[];
 
 void option_clear(const cli_option *which, settings *set);
 
-/* `what` starts the message: the flag, or the file and key. `text` must outlive the settings. */
+/* `what` starts the message: the flag, or the file and key. `text` must outlive the settings.
+ * option_value() works also after a failure, past which `info` goes on. */
 tl_status option_parse(const cli_option *which, const char *text, const char *what, settings *set,
                        tl_error *error);
 

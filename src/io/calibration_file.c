@@ -3,6 +3,7 @@
 #include "io/output.h"
 #include "io/words.h"
 #include <errno.h>
+#include <math.h>
 #include <string.h>
 
 #define FORMAT_NAME "tomolith-oct-calibration"
@@ -56,7 +57,7 @@ static tl_status take_list(const char *path, const json_t *stored, const char *k
 
 static tl_status check_kind(const char *path, const json_t *stored, tl_error *error) {
     const char *name = json_string_value(json_object_get(stored, "format"));
-    const json_int_t version = json_integer_value(json_object_get(stored, "version"));
+    const double version = io_number_of(stored, "version");
     if (!name || strcmp(name, FORMAT_NAME) != 0 || version < 1)
         return TL_FAIL(error, TL_ERROR_DATA,
                        "%s is not a whole Tomolith calibration file; make one with `tomolith "
@@ -64,10 +65,22 @@ static tl_status check_kind(const char *path, const json_t *stored, tl_error *er
                        path);
     if (version > VERSION)
         return TL_FAIL(error, TL_ERROR_DATA,
-                       "%s is a calibration of version %lld, from a later Tomolith; update "
+                       "%s is a calibration of version %g, from a later Tomolith; update "
                        "Tomolith, or run `tomolith calibrate` again",
-                       path, (long long)version);
+                       path, version);
     return TL_OK;
+}
+
+/* Leaves `*stored` NULL for text that was never meant as JSON. */
+static tl_status parse(const char *path, const char *text, json_t **stored, tl_error *error) {
+    json_error_t why;
+    *stored = json_loads(text, JSON_REJECT_DUPLICATES, &why);
+    if (*stored || !strchr(text, '{'))
+        return TL_OK;
+    return TL_FAIL(error, TL_ERROR_DATA,
+                   "%.700s is not a whole Tomolith calibration file (line %d: %s); correct it, or "
+                   "run `tomolith calibrate` again",
+                   path, why.line, why.text);
 }
 
 tl_status io_calibration_read(const char *path, io_calibration *calibration, tl_error *error) {
@@ -77,11 +90,11 @@ tl_status io_calibration_read(const char *path, io_calibration *calibration, tl_
     tl_status status = io_read_text(path, TEXT_LIMIT, &text, error);
     /* Under another name than *.json, what is no text is likely to be some other kind of file. */
     if (status == TL_OK)
-        stored = json_loads(text, JSON_REJECT_DUPLICATES, NULL);
+        TL_STEP(parse(path, text, &stored, error));
     else if (status != TL_ERROR_DATA || io_has_extension(path, ".json"))
         goto done;
     TL_STEP(check_kind(path, stored, error));
-    const int64_t samples = json_integer_value(json_object_get(stored, "samples"));
+    const int64_t samples = (int64_t)fmin(fmax(io_number_of(stored, "samples"), 0), INT32_MAX);
     TL_STEP(take_list(path, stored, "positions", samples, &calibration->positions, error));
     TL_STEP(take_list(path, stored, "phase_rad", samples, &calibration->phase_rad, error));
     calibration->samples = samples;

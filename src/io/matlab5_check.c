@@ -103,6 +103,13 @@ static bool count_fields(walker *file, element *at, int64_t end, int64_t *count)
     return true;
 }
 
+/* Strings, tables and the like start with two names, and matio may take the first for a tag. */
+static bool pass_opaque(walker *file, element *at, int64_t end) {
+    uint32_t letters = 0;
+    return pass_names(file, at, end) && (!at->length || read_word(file, at->start, &letters)) &&
+           letters != MAT_T_INT8 && pass_names(file, at, end);
+}
+
 static bool is_sound(walker *file, element array, int depth) {
     const int64_t end = array.start + array.length;
     element at = {.next = array.start};
@@ -117,8 +124,8 @@ static bool is_sound(walker *file, element array, int depth) {
         !read_word(file, at.start, &flags))
         return false;
     const uint32_t kind = flags & 0xFF;
-    if (kind == MAT_C_OPAQUE) /* strings, tables and the like, which matio passes over */
-        return true;
+    if (kind == MAT_C_OPAQUE)
+        return pass_opaque(file, &at, end);
     if (!kind || kind > MAT_C_OPAQUE || !count_values(file, &at, end, &count) ||
         !pass_names(file, &at, end))
         return false;

@@ -88,6 +88,9 @@ static tl_status read_banner(reader *file, tl_error *error) {
                        "%.800s does not start with %%%%MatrixMarket; give a Matrix Market file as "
                        "plain UTF-8 text, unpacked if it came compressed",
                        file->path);
+    if (strchr(io_trim(line), '\r'))
+        return TL_FAIL(error, TL_ERROR_DATA,
+                       "%.800s ends its lines with CR alone; save it with LF or CRLF", file->path);
     if (io_has_word(line, "complex"))
         return TL_FAIL(error, TL_ERROR_DATA,
                        "%.800s holds complex numbers, but the sparse product is real; save the "

@@ -15,7 +15,7 @@ typedef struct text_line {
     int64_t cells;
     uint64_t text_cells;
     char first_text[32], doubtful[32]; /* the first cell of text, and the first like 1,500 */
-    bool has_strong_separator;         /* a semicolon or a tab */
+    bool has_whole_cells;              /* they are not to be split at commas */
     bool has_stray_comma, has_decimal_comma, is_pair, has_missing_value;
 } text_line;
 
@@ -53,18 +53,19 @@ static void cut_suffix(char *cell) {
         end[-1] = 0;
 }
 
-/* Such as 2.237,62 between semicolons, which must not be split at its comma. */
-static bool has_thousands_point(const text_line *line, const char *cell) {
+/* Such as 2.237,62 or 2,237.62 between semicolons or quotes, which must not pass for a label. */
+static bool has_thousands_mark(const text_line *line, const char *cell) {
     int end = 0;
     sscanf(cell, "%*[-0-9].%*1[0-9]%*1[0-9]%*1[0-9],%*[0-9]%n", &end);
-    return end && !cell[end] && line->has_strong_separator;
+    sscanf(cell, "%*[-0-9],%*1[0-9]%*1[0-9]%*1[0-9].%*[0-9]%n", &end);
+    return end && !cell[end] && line->has_whole_cells;
 }
 
 static void add_cell(text_line *line, const char *cell, bool quoted, double *values) {
     const char *comma = strchr(cell, ',');
     double *value = values + line->first + line->numbers;
     const bool is_blank = !strcasecmp(cell, "n/a") || !strcmp(cell, "NA") || !strcmp(cell, "null");
-    if (io_scan_number(is_blank || has_thousands_point(line, cell) ? "NaN" : cell, value)) {
+    if (io_scan_number(is_blank || has_thousands_mark(line, cell) ? "NaN" : cell, value)) {
         line->numbers++;
         line->has_missing_value |= !isfinite(*value);
         if (comma && !io_comma_is_ambiguous(cell))
@@ -86,7 +87,7 @@ static void split_line(text_line *line, bool commas_separate, double *values) {
     const char *text = line->text;
     if (*text == '%' || strncmp(text, "//", 2) == 0)
         return;
-    line->has_strong_separator = strpbrk(text, ";\t");
+    line->has_whole_cells = commas_separate || strpbrk(text, ";\t");
     const char *quote_and_comma = strstr(text, "\",");
     while (*(text += strspn(text, commas_separate ? SEPARATORS "," : SEPARATORS)) && *text != '#') {
         char cell[256];

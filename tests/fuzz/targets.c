@@ -115,8 +115,7 @@ bool run_with_flags(const command *which, tl_status (*act)(invocation *call, tl_
     optind = 0;
     const bool is_taken = succeeds(read_arguments(&call, count, arguments, &fuzz_error)) &&
                           (!act || succeeds(act(&call, &fuzz_error)));
-    if (is_taken)
-        json_decref(record_summary(&call));
+    json_decref(record_summary(&call));
     record_close(&call);
     json_decref(call.config);
     return is_taken;

@@ -70,10 +70,8 @@ bool fuzz_options(bytes input) {
         if (which->kind == HEADING)
             continue;
         option_clear(which, &set);
-        if (succeeds(option_parse(which, input.data, which->name, &set, &fuzz_error))) {
-            json_decref(option_value(which, &set));
-            taken++;
-        }
+        taken += succeeds(option_parse(which, input.data, which->name, &set, &fuzz_error));
+        json_decref(option_value(which, &set));
     }
     return taken;
 }

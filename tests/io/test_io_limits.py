@@ -61,7 +61,7 @@ def hdf5(path):
 def hdf5_angles(path):
     with h5py.File(path, "w") as file:
         file["exchange/data"] = SPECTRA
-        file.create_dataset("exchange/theta", (2**27,), "u1", chunks=(64,))[0] = 1
+        file.create_dataset("exchange/theta", (2**25,), "u1", chunks=(2**22,), compression=1)[0] = 1
 
 
 def matlab(value, extents=None, *, compressed):
@@ -107,7 +107,7 @@ def scanner(path):
 )
 def test_small_files_with_huge_claims(capped, tmp_path, name, write, phrase):
     write(tmp_path / name)
-    capped.refuses("ct", name, output="out.npy", status=1, saying=[name, phrase])
+    capped.refuses("ct", name, output="out.npy", device="cpu", status=1, saying=[name, phrase])
 
 
 def test_nesting_up_to_the_limit(capped, tmp_path):

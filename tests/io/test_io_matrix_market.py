@@ -29,6 +29,7 @@ BAD_FILES = {
     "no banner": ("2 2 1\n1 1 1\n", "%%MatrixMarket"),
     "complex": (BANNER + "coordinate complex general\n1 1 1\n1 1 1 0\n", "complex numbers"),
     "unknown word": (BANNER + "coordinate real diagonal\n1 1 1\n1 1 1\n", "line 1"),
+    "CR alone": ((GENERAL + "1 1 1\n1 1 1\n").replace("\n", "\r"), "CR alone"),
     "no sizes": (GENERAL + "% nothing\n", "ends before"),
     "two sizes": (GENERAL + "2 2\n1 1 1\n", "line 2"),
     "negative size": (GENERAL + "-2 2 1\n1 1 1\n", "line 2"),

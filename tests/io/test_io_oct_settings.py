@@ -36,6 +36,7 @@ def test_curves(tmp_path, text):
         ("0,5\n1,6\n2,7\n", "ambiguous"),
         ("n;value\n0;\n1;\n", "no value beside it"),
         ("0;1.200,5\n1;1.201,5\n", "thousands"),
+        ('0,"1,200.5",7\n1,"1,201.5",8\n', "thousands"),
         ("1\nnan\n3\n", "line 2"),
     ],
 )
@@ -123,7 +124,7 @@ def test_other_ini_files(tmp_path):
 def test_calibration_files(tmp_path):
     stored = {"format": "tomolith-oct-calibration", "version": 1, "samples": 2}
     stored |= {"positions": [0, 1 / 3], "phase_rad": [np.pi, -1e-300], "details": {"a": [1]}}
-    path, copy = saved(tmp_path, json.dumps(stored)), tmp_path / "copy.cal"
+    path, copy = saved(tmp_path, json.dumps(stored | {"samples": 2.0})), tmp_path / "copy.cal"
     copy_calibration(path, to=str(copy))
     assert json.loads(copy.read_text()) == stored
     assert "--force" in refusal(path, copy_calibration, to=str(path))
@@ -131,6 +132,7 @@ def test_calibration_files(tmp_path):
         (json.dumps(stored | {"version": 2}), "later Tomolith"),
         (json.dumps(stored | {"samples": 3}), "'positions'"),
         (json.dumps(stored)[:-9], "not a whole Tomolith calibration"),
+        (json.dumps(stored, indent=1).replace('"samples": 2', '"samples": 2,'), "line 4"),
         (b"\x93NUMPY\0", "not a whole Tomolith calibration"),
     ]:
         assert words in refusal(saved(tmp_path, content), copy_calibration, to=str(copy))

@@ -9,6 +9,8 @@ static void put_escaped(FILE *out, const char *text) {
     for (; *text; text++)
         if (strchr("<>&'\"", *text))
             fprintf(out, "&#%d;", *text);
+        else if (!strncmp(text, "\xEF\xBF\xBE", 3) || !strncmp(text, "\xEF\xBF\xBF", 3))
+            text += 2; /* XML forbids U+FFFE and U+FFFF */
         else
             fputc((unsigned char)*text < ' ' ? ' ' : *text, out);
 }
