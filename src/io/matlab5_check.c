@@ -7,8 +7,8 @@
 #include <matio.h>
 #include <zlib.h>
 
-enum { HEADER_BYTES = 128, MOST_DEPTH = 32, MOST_AXES = 32, MOST_ARRAYS = 1 << 18 };
-enum { MOST_NAME_BYTES = 1 << 20, BLOCK = 16384 };
+enum { HEADER_BYTES = 128, MOST_DEPTH = 32, MOST_AXES = 32, MOST_ARRAYS = 1 << 20 };
+enum { MOST_NAME_BYTES = 1 << 26, BLOCK = 16384 };
 
 typedef struct walker {
     const io_source *source;
@@ -89,7 +89,7 @@ static bool count_values(walker *file, element *at, int64_t end, int64_t *count)
 
 static bool pass_names(walker *file, element *at, int64_t end) {
     return advance(file, at, end) && at->type == MAT_T_INT8 &&
-           (file->name_bytes += tl_max(at->length - MATLAB_NAME, 0)) <= MOST_NAME_BYTES;
+           (file->name_bytes += at->length) <= MOST_NAME_BYTES;
 }
 
 /* Multiplies `*count` by a struct's fields, whose names all have one stated length. */
@@ -115,7 +115,7 @@ static bool is_sound(walker *file, element array, int depth) {
     element at = {.next = array.start};
     uint32_t flags;
     int64_t count;
-    if (array.type != MAT_T_MATRIX || array.length % 8 || depth > MOST_DEPTH ||
+    if (array.type != MAT_T_MATRIX || (depth && array.length % 8) || depth > MOST_DEPTH ||
         ++file->arrays > MOST_ARRAYS)
         return false;
     if (!array.length)
