@@ -45,7 +45,7 @@ def comma_locale(tomolith, tmp_path):
 def test_decimal_commas(tomolith, python, tmp_path):
     tomolith.run("simulate", "ct", shape="4,2,16", pixel=0.375, output="é scan.tif")
     (tmp_path / "é angles.txt").write_text("0.5\n45.5\n90.5\n135.5\n")
-    header = {"Image/SizeReal/SizeX": 1.25}
+    header = {"Image/SizeReal/SizeX": 2.25}  # a pixel of 1,125 would be ambiguous
     save_archive(
         tmp_path / "é spectra.oct", archive_entries(np.ones((1, 2, 8), "u2"), header=header)
     )
@@ -54,7 +54,7 @@ def test_decimal_commas(tomolith, python, tmp_path):
         tmp_path / "é volume.tif", np.ones((2, 5, 5), "f4"), imagej=True, metadata=spacing
     )
     shown = python("-c", SCRIPT)
-    for number in ("0.375", "7.25", "0.625", "0.875"):
+    for number in ("0.375", "7.25", "1.125", "0.875"):
         assert number in shown
 
     flags = {"angles": "é angles.txt", "center": 7.25}
