@@ -22,3 +22,14 @@ if(TARGET tomolith_cuda)
   tomolith_test(test_large_cones CUDA::cudart_static)
   tomolith_test(test_solver_streams CUDA::cudart_static)
 endif()
+
+tomolith_device_test(test_properties)
+add_library(ledger OBJECT ledger.c)
+target_link_libraries(ledger PRIVATE tomolith_settings PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
+foreach(part ct oct operations)
+  tomolith_device_test(test_refusals_${part} ledger)
+endforeach()
+
+# Where there is a command line, its own tests run `check`.
+tomolith_test(test_check)
+set_tests_properties(test_check PROPERTIES DISABLED ${TOMOLITH_CLI})
