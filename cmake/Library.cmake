@@ -21,11 +21,15 @@ target_compile_definitions(tomolith PRIVATE TL_VERSION="${PROJECT_VERSION}"
 target_link_libraries(tomolith PRIVATE $<BUILD_INTERFACE:tomolith_settings> ${FFTW_THREADS}
                       PkgConfig::FFTW OpenMP::OpenMP_C Threads::Threads ${CMAKE_DL_LIBS} m)
 
+# Clang's "fast" may fuse products in one unrolling of a loop and not in another, and the size of a
+# batch would then change bits. GCC's "on" fuses none.
+set(contraction $<IF:$<C_COMPILER_ID:GNU>,fast,on>)
+
 # The vector kernels are compiled once for each instruction set, and chosen at run time.
 function(tomolith_instruction_set name)
   add_library(tomolith_${name} OBJECT ${vector_sources})
   target_compile_definitions(tomolith_${name} PRIVATE TL_ISA=${name})
-  target_compile_options(tomolith_${name} PRIVATE -ffp-contract=fast -fopenmp-simd -fno-trapping-math ${ARGN})
+  target_compile_options(tomolith_${name} PRIVATE -ffp-contract=${contraction} -fopenmp-simd -fno-trapping-math ${ARGN})
   target_link_libraries(tomolith_${name} PRIVATE tomolith_settings)
   target_sources(tomolith PRIVATE $<TARGET_OBJECTS:tomolith_${name}>)
 endfunction()

@@ -115,7 +115,7 @@ static bool run_slices(const tl_instance *instance, const tl_backproject_task *t
 #pragma omp for
         for (int view = 0; view < tile.views; view++)
             pack_view(kind, &tile, &filtered, view, packed);
-#pragma omp for schedule(dynamic)
+#pragma omp for schedule(monotonic : dynamic) /* so that progress never falls */
         for (int index = 0; index < tiles; index++) {
             if (cancelled)
                 continue;

@@ -60,7 +60,7 @@ static tl_status run(const tl_instance *instance, const void *any_task, tl_strea
     const int64_t total = across * bands * tl_ceil_div(shape[0], TL_CONE_TILE_SLICES);
     bool is_cancelled = false;
     pack(instance, task);
-#pragma omp parallel for schedule(dynamic) num_threads(instance->device->info.threads)
+#pragma omp parallel for schedule(monotonic : dynamic) num_threads(instance->device->info.threads)
     for (int64_t index = 0; index < total; index++) {
         if (__atomic_load_n(&is_cancelled, __ATOMIC_RELAXED))
             continue;
