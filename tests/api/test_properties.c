@@ -128,10 +128,11 @@ static void shift(void **state) {
     holds_for(shifts_with_the_grid, FBP, PROJECTOR_ADJOINT);
 }
 
+/* The planner may take another kernel for smaller batches, so bits may change. */
 static void ignores_batches(scene *it, operation which, const tl_array *input) {
     const tl_array wanted = apply(context, it, which, input);
     it->batch_rows = 1 + it->seed % 2;
-    assert_agree(it, which, apply(context, it, which, input), wanted, 1e-5);
+    assert_agree(it, which, apply(context, it, which, input), wanted, 1e-4);
 }
 
 static void chunking(void **state) {
