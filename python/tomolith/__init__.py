@@ -7,12 +7,14 @@ device. Each function has a plan, a class that sets the work up once for many ca
 from ._axis import Axis, find_axis
 from ._calibration import Calibration, Peak, calibrate
 from ._chain import OCTOptions
-from ._correction import Correction, CorrectionOptions, correct, line_integrals
+from ._contents import Instrument, Scan, Spectra, Volume
+from ._correction import Correction, CorrectionOptions, CorrectionReport, correct, line_integrals
 from ._devices import Device, device_info
-from ._fbp import FBP, fbp
+from ._fbp import FBP, FBPReport, fbp
 from ._geometry import Coverage, Geometry
 from ._images import (
     Denoiser,
+    DenoiserReport,
     Divergence,
     Gather,
     Gradient,
@@ -25,7 +27,7 @@ from ._images import (
 from ._library import lib as _lib
 from ._library import text as _text
 from ._oct import OCT, oct
-from ._oct_stream import Frame, OCTStream
+from ._oct_stream import OCTFrame, OCTStream
 from ._oct_volume import combine_repeats, en_face, straighten
 from ._phantoms import Ellipsoid, draw_phantom, project_phantom
 from ._plans import Kernel, Plan, PlanOptions
@@ -33,7 +35,7 @@ from ._probe import ProbePoint, ProbeResult, probe
 from ._projector import Projector, backproject, project
 from ._solver import Solver, SolverOptions, SolverReport, solve
 from ._sparse import SparseMatrix, sparse_product
-from .files import read
+from .files import File, read
 
 __all__ = [
     "FBP",
@@ -42,16 +44,21 @@ __all__ = [
     "Calibration",
     "Correction",
     "CorrectionOptions",
+    "CorrectionReport",
     "Coverage",
     "Denoiser",
+    "DenoiserReport",
     "Device",
     "Divergence",
     "Ellipsoid",
-    "Frame",
+    "FBPReport",
+    "File",
     "Gather",
     "Geometry",
     "Gradient",
+    "Instrument",
     "Kernel",
+    "OCTFrame",
     "OCTOptions",
     "OCTStream",
     "Peak",
@@ -60,10 +67,13 @@ __all__ = [
     "ProbePoint",
     "ProbeResult",
     "Projector",
+    "Scan",
     "Solver",
     "SolverOptions",
     "SolverReport",
     "SparseMatrix",
+    "Spectra",
+    "Volume",
     "backproject",
     "calibrate",
     "combine_repeats",

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import math
-import warnings
 from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ._contents import Scan
 from ._correction import line_integrals
 from ._geometry import Geometry
-from ._library import invoke, lib, struct
-from ._scans import expect_projections
+from ._library import invoke, lib, struct, warn
+from ._scans import expect_projections, unpacked
 from ._sites import HOST, Array, site_of
 
 #: A column in place of the geometry's center_column, or "auto" for what `find_axis()` gives.
@@ -21,20 +21,26 @@ Center = float | Literal["auto"] | None
 
 # So much of a scan decides the axis.
 _MOST_VIEWS, _MOST_ROWS, _MOST_CONE_ROWS, _VIEWS_AT_ONCE = 720, 8, 48, 16
-_DOUBTFUL_MISMATCH = 0.35
+_DOUBTFUL_MISMATCH = {"parallel": 0.2, "fan": 0.2, "cone": 0.35}
 
 
 @dataclass(frozen=True)
 class Axis:
-    """Where the axis is seen. Errors are standard errors, and 0 if they were not estimated."""
+    """Where the axis is seen. Errors are standard errors, and 0 if they were not estimated.
+
+    mismatch  of opposite rays: 0 if identical, 1 if unrelated
+    reversed  a fan or cone scan whose rays match only with every angle negated
+    lean_rad  None unless a cone beam shows it
+    geometry  the given one, with all this applied
+    """
 
     center_column: float
     column_error: float
-    mismatch: float  #: of opposite rays: 0 if identical, 1 if unrelated
-    reversed: bool  #: a fan or cone scan whose rays match only with every angle negated
-    lean_rad: float | None  #: None unless a cone beam shows it
+    mismatch: float
+    reversed: bool
+    lean_rad: float | None
     lean_error_rad: float
-    geometry: Geometry  #: the given one, with all this applied
+    geometry: Geometry
 
 
 def _sample(
@@ -57,17 +63,18 @@ def _sample(
 
 
 def find_axis(
-    projections: Array,
-    geometry: Geometry,
+    projections: Array | Scan,
+    geometry: Geometry | None = None,
     *,
     flats: Array | None = None,
     darks: Array | None = None,
-    finds_lean: bool = True,
+    keep_lean: bool = False,
 ) -> Axis:
     """Matches opposite rays, on the host. The arrays are those of `fbp()`, and the views must cover
-    about a half turn or more."""
-    projections = site_of(projections).adopt(projections)
-    shape = tuple(projections.shape)
+    about a half turn or more. With `keep_lean`, a cone beam's lean is the geometry's."""
+    given, geometry, flats, darks = unpacked(projections, geometry, flats, darks)
+    given = site_of(given).adopt(given)
+    shape = tuple(given.shape)
     expect_projections(geometry, shape)
     if geometry.angles_rad is None:
         raise ValueError("the axis cannot be found in a geometry of vectors")
@@ -78,10 +85,10 @@ def find_axis(
     else:
         binned, step = 1, -(-rows // _MOST_ROWS)
         picked = slice(step // 2, None, step)
-    integrals = HOST.read(_sample(projections, (views, picked), binned, flats=flats, darks=darks))
+    integrals = HOST.read(_sample(given, (views, picked), binned, flats=flats, darks=darks))
     sparse = geometry.replace(angles_rad=geometry.angles_rad[views])
     scan, _ = sparse._structs(None if geometry.beam == "cone" else integrals.shape[1])
-    options = struct("tl_ct_axis_options", binned_rows=binned, keeps_lean=not finds_lean)
+    options = struct("tl_ct_axis_options", binned_rows=binned, keeps_lean=keep_lean)
     found = struct("tl_ct_center")
     invoke(lib.tl_ct_find_axis, scan, integrals.struct(), options, found)
     lean_rad = found.lean_rad if found.knows_lean else None
@@ -102,10 +109,10 @@ def centered(
     if isinstance(center, str):
         if center != "auto":
             raise ValueError(f'center must be a column or "auto", not {center!r}')
-        axis = find_axis(projections, geometry, flats=flats, darks=darks, finds_lean=False)
+        axis = find_axis(projections, geometry, flats=flats, darks=darks, keep_lean=True)
         if axis.reversed:
-            warnings.warn("opposite rays match only with the angles negated", stacklevel=3)
-        elif axis.mismatch > _DOUBTFUL_MISMATCH:
-            warnings.warn(f"the axis in column {axis.center_column:.2f} is doubtful", stacklevel=3)
+            warn("opposite rays match only with the angles negated")
+        elif axis.mismatch > _DOUBTFUL_MISMATCH[geometry.beam]:
+            warn(f"the axis in column {axis.center_column:.2f} is doubtful")
         center = axis.center_column
     return geometry.replace(center_column=center)

@@ -11,33 +11,40 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._geometry import doubles
-from ._library import ffi, invoke, lib
-from ._sites import HOST, Array
+from ._library import ffi, invoke, lib, record
+from ._sites import HOST, Array, table
 
 _FILE_KIND = {"format": "tomolith-oct-calibration", "version": 1}
 
 
 @dataclass(frozen=True)
 class Peak:
-    """A mirror's peak. Positions and widths are in bins; widths are full, at half magnitude."""
+    """A mirror's peak. Positions and widths are in bins; widths are full, at half magnitude.
+
+    raw_width    without the calibration
+    limit_width  of the same envelope with a flat phase
+    sign         of the phase that sharpens it: mirrors on one side of zero delay share it
+    """
 
     bin: float
     height_db: float
-    raw_width: float  #: without the calibration
+    raw_width: float
     width: float
-    limit_width: float  #: of the same envelope with a flat phase
-    sign: int  #: of the phase that sharpens it: mirrors on one side of zero delay share it
+    limit_width: float
+    sign: int
 
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
+    """For each even sample, the raw position at which it is read and the dispersion's phase."""
+
     positions: NDArray[np.float64]
     phase_rad: NDArray[np.float64]
     peaks: tuple[Peak, ...] = ()
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """For `read()`, and for the command's --calibration."""
-        tables = {"positions": self.positions.tolist(), "phase_rad": self.phase_rad.tolist()}
+        tables = {name: table(getattr(self, name)).tolist() for name in ("positions", "phase_rad")}
         stored = _FILE_KIND | {"samples": len(self.positions)} | tables
         Path(path).write_text(json.dumps(stored, indent=1, allow_nan=False))
 
@@ -53,5 +60,4 @@ def calibrate(mirrors: Array) -> Calibration:
     positions, phase_rad = np.empty(samples), np.empty(samples)
     peaks = ffi.new("tl_oct_peak[]", count)
     invoke(lib.tl_oct_calibrate, fringes.struct(), doubles(positions), doubles(phase_rad), peaks)
-    found = (Peak(**{name: getattr(peak, name) for name in dir(peak)}) for peak in peaks)
-    return Calibration(positions, phase_rad, tuple(found))
+    return Calibration(positions, phase_rad, tuple(record(Peak, peak) for peak in peaks))

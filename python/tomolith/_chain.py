@@ -8,10 +8,9 @@ from typing import Any, Literal
 import numpy as np
 
 from ._calibration import Calibration
-from ._contents import Instrument
 from ._geometry import doubles
-from ._library import ffi, invoke, lib, struct
-from ._plans import PlanOptions
+from ._library import expect_word, ffi, invoke, lib, struct
+from ._plans import PlanOptions, split
 from ._sites import HOST, Array, table
 
 Window = Literal["hann", "none", "hamming", "blackman", "gauss", "sine", "lanczos", "flat-top"]
@@ -19,43 +18,65 @@ Window = Literal["hann", "none", "hamming", "blackman", "gauss", "sine", "lanczo
 
 class OCTOptions(PlanOptions, total=False):
     """The steps, in the order in which they run. Tables have one entry a sample. What is found from
-    the data is found once, from the first B-scan."""
+    the data is found once, from the first B-scan. PlanOptions has the other keywords.
 
-    packed_12: bool  #: two samples in three bytes of uint8, low bits first
+    packed_12         two samples in three bytes of uint8, low bits first
+    bit_shift         shifts samples right
+    background        "mean" (default; the B-scan's mean spectrum), "line" (each spectrum's own
+                      mean), "rolling", "envelope" (of the first spectrum), "none", or spectra
+    background_reach  of the rolling mean, in samples on each side
+    At most one of these four:
+      calibration     from calibrate() or read()
+      wavelengths_nm  of the raw samples
+      positions       the fractional raw sample that each even sample is read at
+      chirp           where each raw sample falls on the even grid
+    interpolation     "cubic" (default), "linear" or "lanczos"
+    dispersion_rad    "auto" or (D2, D3): sample n is multiplied by exp(-i (D2 t^2 + D3 t^3)), with
+                      t = (n - N/2) / (N/2). This and phase_rad replace a calibration's dispersion
+    phase_rad         a table of that phase
+    dispersion_sign   1, -1, or "auto" for the sharper; default "auto" for a calibration's, else 1
+    window            "hann" (default), "none", "hamming", "blackman", "gauss", "sine", "lanczos"
+                      or "flat-top"
+    window_fill       the share of the samples that it spans; default 1
+    window_center     where its middle is; default 0.5
+    pad               the FFT has round(samples * pad) points
+    depths            the bins to keep, as a slice; default: the first half
+    fixed_pattern     removes lines that are the same in all A-scans
+    scale             multiplies the results
+    output_values     "db" (default), which is 20 log10 |X|; "linear"; "complex"; "raw", the spectra
+                      before the window; "gray" or "rgba", which are uint8
+    range_db          black and white, for gray and rgba
+    """
+
+    packed_12: bool
     bit_shift: int
-    #: "mean" (default; the B-scan's mean spectrum), "line" (each spectrum's own mean), "rolling",
-    #: "envelope" (of the first spectrum), "none", or one or more recorded spectra
     background: Literal["mean", "line", "rolling", "envelope", "none"] | Array
-    background_reach: int  #: of the rolling mean, in samples on each side
-    # At most one of these four.
-    calibration: Calibration | Instrument | None  #: from calibrate() or read()
-    wavelengths_nm: Array | None  #: of the raw samples
-    positions: Array | None  #: the fractional raw sample that each even sample is read at
-    chirp: Array | None  #: where each raw sample falls on the even grid
+    background_reach: int
+    calibration: Calibration | None
+    wavelengths_nm: Array | None
+    positions: Array | None
+    chirp: Array | None
     interpolation: Literal["cubic", "linear", "lanczos"]
-    #: (D2, D3): sample n is multiplied by exp(-i (D2 t^2 + D3 t^3)), with t = (n - N/2) / (N/2).
-    #: This and phase_rad replace a calibration's dispersion.
     dispersion_rad: tuple[float, float] | Literal["auto"] | None
     phase_rad: Array | None
-    dispersion_sign: Literal[1, -1, "auto"]  #: by default "auto" for a calibration's, else 1
+    dispersion_sign: Literal[1, -1, "auto"]
     window: Window
     window_fill: float
     window_center: float
-    pad: float  #: the FFT has round(samples * pad) points
-    depths: tuple[int, int] | None  #: the first bin and the one past the last; default: half
-    removes_fixed_pattern: bool
+    pad: float
+    depths: slice | None
+    fixed_pattern: bool
     scale: float
-    #: "db" (default) is 20 log10 |X|; "raw" is the spectra before the window; pictures are uint8
-    values: Literal["db", "linear", "complex", "raw", "gray", "rgba"]
-    range_db: tuple[float, float]  #: black and white, for gray and rgba
+    output_values: Literal["db", "linear", "complex", "raw", "gray", "rgba"]
+    range_db: tuple[float, float]
 
 
 _AS_GIVEN = (
     *("bit_shift", "background_reach", "interpolation", "window", "window_fill", "window_center"),
-    *("pad", "removes_fixed_pattern", "scale"),
+    *("pad", "scale"),
 )
 _BACKGROUNDS = ("mean", "line", "rolling", "envelope", "none")
-_RESAMPLINGS = ("calibration", "wavelengths_nm", "positions", "chirp")
+RESAMPLINGS = ("calibration", "wavelengths_nm", "positions", "chirp")
 
 # For each kind of values: the member of tl_oct_images, its type, and the axis of channels.
 IMAGES: dict[str, tuple[str, str, tuple[int, ...]]] = {
@@ -67,6 +88,24 @@ IMAGES: dict[str, tuple[str, str, tuple[int, ...]]] = {
     "rgba": ("picture", "uint8", (4,)),
 }
 
+_TABLES = ("background", "wavelengths_nm", "positions", "chirp", "phase_rad")
+
+
+def split_steps(options: OCTOptions) -> tuple[dict[str, Any], dict[str, Any]]:
+    """As split(), with the checks that need no spectra, and with copies of the caller's tables."""
+    common, steps = split(options, OCTOptions)
+    struct("tl_oct_chain", **{name: steps.get(name) for name in _AS_GIVEN})
+    expect_word(IMAGES, steps.get("output_values") or "db", "output_values")
+    for name, kind in (("calibration", Calibration), ("depths", slice)):
+        if (given := steps.get(name)) is not None and not isinstance(given, kind):
+            raise TypeError(f"{name} must be a {kind.__name__}, not {type(given).__name__}")
+    for name in _TABLES:
+        if name == "background" and isinstance(steps.get(name), str):
+            expect_word(_BACKGROUNDS, steps[name], "background, unless it is spectra,")
+        elif steps.get(name) is not None:
+            steps[name] = table(steps[name])
+    return common, steps
+
 
 class Chain:
     """A tl_oct_chain with the tables that it points to, for spectra of `width` elements."""
@@ -74,25 +113,22 @@ class Chain:
     def __init__(self, settings: Mapping[str, Any], width: int) -> None:
         self.settings = given = {name: it for name, it in settings.items() if it is not None}
         self.width = width
-        self.values = given.get("values", "db")
-        if self.values not in IMAGES:
-            raise ValueError(f"values must be one of {', '.join(IMAGES)}, not {self.values!r}")
+        self.values = given.get("output_values", "db")
         is_packed = bool(given.get("packed_12"))
         self.struct = chain = struct(
             "tl_oct_chain",
             samples=width * 2 // 3 if is_packed else width,
             is_packed_12=is_packed,
+            removes_fixed_pattern=given.get("fixed_pattern"),
             values=self.values if self.values in ("linear", "raw") else "db",
             **{name: given.get(name) for name in _AS_GIVEN},
         )
         self.tables: dict[str, Any] = {}
         self.bin_mm: float | None = None
-        chain.black, chain.white = given.get("range_db", (chain.black, chain.white))
-        if "depths" in given:
-            first, stop = given["depths"]
-            if stop <= first:
-                raise ValueError(f"depths {first} to {stop} are empty")
-            chain.first_depth, chain.depths = first, stop - first
+        if np.shape(levels := given.get("range_db", (chain.black, chain.white))) != (2,):
+            raise ValueError(f"range_db must be (black, white), not {levels!r}")
+        chain.black, chain.white = levels
+        self._set_depths(given.get("depths", slice(None)))
         self._set_background(given.get("background", "mean"))
         self._set_resampling()
         self._set_dispersion()
@@ -108,21 +144,24 @@ class Chain:
         self.tables[member] = self._table(member, values)
         setattr(self.struct, member, doubles(self.tables[member]))
 
+    def _set_depths(self, depths: slice) -> None:
+        first, stop = depths.start or 0, depths.stop
+        if depths.step not in (None, 1) or (stop is not None and stop <= first):
+            raise ValueError(f"depths must be a rising slice with no step, not {depths}")
+        self.struct.first_depth, self.struct.depths = first, 0 if stop is None else stop - first
+
     def _set_background(self, background: Array) -> None:
         self.finds_envelope = isinstance(background, str) and background == "envelope"
         if not isinstance(background, str):
-            spectra = table(background)
-            self._point("background_spectrum", spectra.mean(0) if spectra.ndim == 2 else spectra)
+            spectra = background.reshape(-1, *background.shape[-1:])
+            self._point("background_spectrum", spectra.mean(0))
             background = "given"
         elif self.finds_envelope:
             background = "line"  # until `adapt`
-        elif background not in _BACKGROUNDS:
-            known = ", ".join(_BACKGROUNDS)
-            raise ValueError(f"background must be spectra or one of {known}, not {background!r}")
         self.struct.background = struct("tl_oct_chain", background=background).background
 
     def _set_resampling(self) -> None:
-        names = [name for name in _RESAMPLINGS if name in self.settings]
+        names = [name for name in RESAMPLINGS if name in self.settings]
         if len(names) > 1:
             raise ValueError(f"give only one of {' and '.join(names)}")
         for name in names:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ._calibration import Calibration
 from ._geometry import Geometry
 
 
@@ -31,7 +32,7 @@ class Volume(Contents):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Scan(Contents):
-    """For `fbp(scan.projections, scan.geometry, flats=scan.flats, darks=scan.darks)`."""
+    """A CT scan, for `fbp(scan)`, `solve(scan)`, `correct(scan)` and `find_axis(scan)`."""
 
     projections: NDArray[Any]  #: [view][row][column], of the file's type
     flats: NDArray[Any] | float | None  #: frames or one level; None for line integrals
@@ -46,7 +47,7 @@ class Scan(Contents):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Spectra(Contents):
-    """An OCT recording. The tables are those that the file has of its own."""
+    """An OCT recording, for `oct(recording)`. The tables are those that the file has of its own."""
 
     spectra: NDArray[Any]  #: [bscan][ascan][sample]; packed or shifted samples become float32
     backgrounds: NDArray[np.float64] | None  #: [bscan][sample]
@@ -55,8 +56,5 @@ class Spectra(Contents):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Instrument(Contents):
-    """The tables of a file from `tomolith calibrate`."""
-
-    positions: NDArray[np.float64]
-    phase_rad: NDArray[np.float64]
+class Instrument(Contents, Calibration):
+    """A Calibration from a file, which has no peaks."""

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from ._calls import Progress
+from ._contents import Scan
 from ._geometry import Geometry, doubles
-from ._library import ffi, invoke, lib, struct
-from ._plans import PlanOptions, split
-from ._scans import CTPlan, Samples, expect_projections
+from ._library import ffi, invoke, lib, record, struct
+from ._plans import PlanOptions, expect_use, split
+from ._scans import CTPlan, Samples, check_repairs, expect_projections, unpacked
 from ._sites import HOST, Array, site_of, table
 from ._views import Shape
 
@@ -18,18 +20,48 @@ if TYPE_CHECKING:
 
 
 class CorrectionOptions(PlanOptions, total=False):
-    #: For flats that change with time: a position a view in the stack of flats, which is then not
-    #: averaged. A view at 1.25 takes three quarters of flat 1 and a quarter of flat 2.
+    """Keywords besides those of PlanOptions.
+
+    flat_positions    for flats that change with time: a position a view in the stack of flats.
+                      A view at 1.25 takes three quarters of flat 1 and a quarter of flat 2
+    zingers           replaces samples that are much brighter than their neighbors
+    zinger_threshold  by how much, as a share of the open beam; default 0.1
+    rings             removes the stripes that become rings
+    ring_width        of the median filter for small stripes, in columns; default 21
+    large_ring_width  likewise for large ones; default 51
+    ring_snr          how far a large or dead stripe stands out; default 3
+    paganin           delta / beta, for phase retrieval; it needs the next two
+    energy_kev        of the beam
+    distance_mm       from the object to the detector
+    """
+
     flat_positions: Array | None
-    zingers: bool  #: replaces samples that are much brighter than their neighbors
-    zinger_threshold: float  #: by how much, as a share of the open beam
-    rings: bool  #: removes the stripes that become rings
-    ring_width: int  #: of the median filter for small stripes, in columns
+    zingers: bool
+    zinger_threshold: float
+    rings: bool
+    ring_width: int
     large_ring_width: int
-    ring_snr: float  #: how far a large or dead stripe stands out
-    delta_beta: float  #: Paganin's phase retrieval, which needs the next two
+    ring_snr: float
+    paganin: float
     energy_kev: float
-    distance_mm: float  #: from the object to the detector
+    distance_mm: float
+
+
+_DETAILS = {
+    "zingers": ("zinger_threshold",),
+    "rings": ("ring_width", "large_ring_width", "ring_snr"),
+    "paganin": ("energy_kev", "distance_mm"),
+}
+
+
+@dataclass(frozen=True)
+class CorrectionReport:
+    """What was found and replaced, since the set-up."""
+
+    repaired_samples: int
+    zingers: int
+    dead_stripes: int
+    large_stripes: int
 
 
 class Correction(CTPlan):
@@ -40,6 +72,9 @@ class Correction(CTPlan):
     def __init__(self, geometry: Geometry, **options: Unpack[CorrectionOptions]) -> None:
         common, self._settings = split(options, CorrectionOptions)
         super().__init__(geometry, **common)
+        for step, details in _DETAILS.items():
+            expect_use(self._settings, self._settings.get(step), f"{step}=", *details)
+        self._settings["delta_beta"] = self._settings.pop("paganin", None)
         positions = self._settings.pop("flat_positions", None)
         self._positions = None if positions is None else table(positions)
         if self._positions is not None and self._positions.shape != (geometry.views,):
@@ -55,14 +90,13 @@ class Correction(CTPlan):
     def _serves(self, planned: Shape, size: Shape) -> bool:
         return planned == size
 
-    def _kernel(self, handle: Any) -> tuple[Any, int]:
+    @property
+    def kernel(self) -> NoReturn:
         raise AttributeError("a correction has no one kernel")
 
     @property
-    def counts(self) -> dict[str, int]:
-        """Repaired samples, zingers, dead stripes and large stripes, in all calls of one size."""
-        report = self._report("tl_correction_report")
-        return {name: getattr(report, name) for name in dir(report) if name != "struct_size"}
+    def report(self) -> CorrectionReport:
+        return record(CorrectionReport, self._report("tl_correction_report"))
 
     def __call__(
         self,
@@ -70,14 +104,14 @@ class Correction(CTPlan):
         *,
         flats: Array | None = None,
         darks: Array | None = None,
-        hardening: Sequence[float] | None = None,
+        beam_hardening: Sequence[float] | None = None,
         out: Array | None = None,
         progress: Progress | None = None,
     ) -> Array:
         site, has_series = site_of(projections), self._positions is not None
         if has_series and flats is None:
             raise ValueError("flat_positions needs a stack of flats")
-        samples = Samples(site, projections, flats, darks, hardening, has_series)
+        samples = Samples(site, projections, flats, darks, beam_hardening, has_series)
         expect_projections(self._geometry, samples.shape)
         integrals, view = site.output(out, samples.shape, *samples.views)
         size = (samples.rows, samples.views[1].shape[0] if has_series else 0)
@@ -87,34 +121,37 @@ class Correction(CTPlan):
 
 
 def correct(
-    projections: Array,
-    geometry: Geometry,
+    projections: Array | Scan,
+    geometry: Geometry | None = None,
     *,
     flats: Array | None = None,
     darks: Array | None = None,
-    hardening: Sequence[float] | None = None,
+    beam_hardening: Sequence[float] | None = None,
     out: Array | None = None,
     progress: Progress | None = None,
     **options: Unpack[CorrectionOptions],
 ) -> Array:
     """Gives float32 line integrals, which any reconstruction takes without flats. The arrays are
     those of `fbp()`. The order is: zingers, flats and darks, repair of bad samples, rings, phase
-    retrieval, the logarithm, beam hardening."""
+    retrieval, the logarithm, beam hardening. `CorrectionOptions` has the keywords."""
+    projections, geometry, flats, darks = unpacked(projections, geometry, flats, darks)
     plan = Correction(geometry, **options)
     arrays = {"flats": flats, "darks": darks, "out": out}
-    return plan(projections, hardening=hardening, progress=progress, **arrays)
+    integrals = plan(projections, beam_hardening=beam_hardening, progress=progress, **arrays)
+    check_repairs(plan, projections)
+    return integrals
 
 
 def line_integrals(
     projections: Array,
+    *,
     flats: Array | None = None,
     darks: Array | None = None,
-    *,
-    hardening: Sequence[float] | None = None,
+    beam_hardening: Sequence[float] | None = None,
 ) -> Array:
     """-ln((projections - darks) / (flats - darks)), with what is not finite interpolated from the
     row. It is computed on the host."""
-    samples = Samples(HOST, projections, flats, darks, hardening)
+    samples = Samples(HOST, projections, flats, darks, beam_hardening)
     integrals, view = HOST.output(None, samples.shape)
     invoke(lib.tl_ct_line_integrals, samples.struct, samples.with_rows(view).struct(), ffi.NULL)
     return site_of(projections).from_host(integrals)

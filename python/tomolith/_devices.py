@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import ctypes
 import functools
 import os
 import re
 from dataclasses import dataclass
 from typing import Any
 
-from ._library import ffi, invoke, lib, struct, text
+from ._library import LIBRARY, ffi, invoke, lib, struct, text
 
 
 @dataclass(frozen=True)
@@ -50,9 +51,10 @@ def context_for(device: str, threads: int | None, gpu: int | None) -> Any:
 def _after_fork() -> None:
     """OpenMP's threads do not survive a fork, and a child that waited for them would hang."""
     global _thread_limit
-    if context_for.cache_info().currsize:
-        _thread_limit = 1
-        context_for.cache_clear()
+    _thread_limit = 1
+    context_for.cache_clear()
+    # For the calls that take no context.
+    ctypes.CDLL(LIBRARY).omp_set_num_threads(1)
 
 
 os.register_at_fork(after_in_child=_after_fork)

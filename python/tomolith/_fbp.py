@@ -3,16 +3,25 @@
 from __future__ import annotations
 
 import math
-import warnings
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
 from ._axis import Center, centered
 from ._calls import Progress
+from ._contents import Scan
 from ._geometry import Geometry
-from ._library import invoke, lib, struct
+from ._library import expect_word, invoke, lib, record, struct, warn
 from ._plans import PlanOptions
-from ._scans import CTPlan, Samples, expect_projections, plan_for, samples_of
+from ._scans import (
+    CTPlan,
+    Samples,
+    check_repairs,
+    expect_projections,
+    plan_for,
+    samples_of,
+    unpacked,
+)
 from ._sites import Array, Site, site_of
 from ._views import Shape, View
 
@@ -20,6 +29,14 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 Filter = Literal["ramp", "shepp-logan", "cosine", "hamming", "hann", "parzen", "none"]
+_METHODS = {"fbp": "direct", "fourier": "fourier"}
+
+
+@dataclass(frozen=True)
+class FBPReport:
+    """The samples that gave no finite line integral and were interpolated, since the set-up."""
+
+    repaired_samples: int
 
 
 class _Transpose(CTPlan):
@@ -39,18 +56,19 @@ class FBP(CTPlan):
         geometry: Geometry,
         *,
         filter: Filter = "ramp",
-        method: Literal["direct", "fourier"] = "direct",
+        method: Literal["fbp", "fourier"] = "fbp",
         object_width: float | None = None,
         **options: Unpack[PlanOptions],
     ) -> None:
         super().__init__(geometry, **options)
         self._stem = "fdk" if self._is_cone else "fbp"
-        self._settings = {"filter": filter, "method": method, "object_width": object_width}
+        self._settings: dict[str, Any] = {"filter": filter, "object_width": object_width}
+        self._settings["method"] = _METHODS[expect_word(_METHODS, method, "method")]
         struct("tl_fbp_options", **self._settings)
         self._transpose = _Transpose(geometry, **options)
         self._transpose._settings = self._settings
         if (missing := math.degrees(geometry.coverage().missing_rad)) > 1:
-            warnings.warn(f"the views lack {missing:.1f} degrees of a complete scan", stacklevel=2)
+            warn(f"the views lack {missing:.1f} degrees of a complete scan")
 
     def _create(self, context: Any, size: Shape, made: Any, **common: Any) -> None:
         options = struct("tl_fbp_options", **self._settings, **common)
@@ -62,9 +80,8 @@ class FBP(CTPlan):
         return report.kernel, report.basis
 
     @property
-    def repaired_samples(self) -> int:
-        """Samples that gave no finite line integral and were interpolated, in all calls."""
-        return int(self._report("tl_fbp_report").repaired_samples)
+    def report(self) -> FBPReport:
+        return record(FBPReport, self._report("tl_fbp_report"))
 
     def _reconstruct(
         self, site: Site, scan: View, volume: View, samples: Any = None, progress: Any = None
@@ -88,12 +105,12 @@ class FBP(CTPlan):
         *,
         flats: Array | None = None,
         darks: Array | None = None,
-        hardening: Sequence[float] | None = None,
+        beam_hardening: Sequence[float] | None = None,
         out: Array | None = None,
         progress: Progress | None = None,
     ) -> Array:
         site = site_of(projections)
-        samples = Samples(site, projections, flats, darks, hardening)
+        samples = Samples(site, projections, flats, darks, beam_hardening)
         expect_projections(self._geometry, samples.shape)
         volume, view = self._volume_for(site, out, samples.shape, *samples.views)
         self._reconstruct(site, samples.views[0], view, samples.struct, progress)
@@ -114,15 +131,15 @@ class FBP(CTPlan):
 
 
 def fbp(
-    projections: Array,
-    geometry: Geometry,
+    projections: Array | Scan,
+    geometry: Geometry | None = None,
     *,
     flats: Array | None = None,
     darks: Array | None = None,
-    hardening: Sequence[float] | None = None,
+    beam_hardening: Sequence[float] | None = None,
     center: Center = None,
     filter: Filter = "ramp",
-    method: Literal["direct", "fourier"] = "direct",
+    method: Literal["fbp", "fourier"] = "fbp",
     object_width: float | None = None,
     out: Array | None = None,
     progress: Progress | None = None,
@@ -132,14 +149,21 @@ def fbp(
     [view][column] into one slice.
 
     Without `flats` the projections are line integrals. With them they are counts, and `flats` and
-    `darks` are each a level, a frame or a stack of frames to average. `hardening` holds the
-    coefficients of a polynomial in the line integral, from the constant up. Rows that end above 0
-    are continued like those of a disc `object_width` detectors wide (default 2; 1 pads with zeros).
-    `center` replaces the geometry's center_column, and may be "auto".
+    `darks` are each a level, a frame or a stack of frames to average. A Scan from `read()` brings
+    its own geometry, flats, darks and object_width, unless they are given.
+
+    With `beam_hardening` (C1, C2, ...), a line integral p becomes C1 p + C2 p^2 + ... Rows that end
+    above 0 are continued like those of a disc `object_width` detectors wide (default 2; 1 pads with
+    zeros). `center` replaces the geometry's center_column, and may be "auto". `PlanOptions` has the
+    other keywords.
     """
+    if isinstance(projections, Scan) and object_width is None:
+        object_width = projections.object_width
+    projections, geometry, flats, darks = unpacked(projections, geometry, flats, darks)
     settings = {"filter": filter, "method": method, "object_width": object_width}
     geometry = centered(geometry, center, projections, flats, darks)
     plan = plan_for(FBP, projections, geometry, **settings, **options)
-    return plan(
-        projections, flats=flats, darks=darks, hardening=hardening, out=out, progress=progress
-    )
+    arrays = {"flats": flats, "darks": darks, "out": out}
+    volume = plan(projections, beam_hardening=beam_hardening, progress=progress, **arrays)
+    check_repairs(plan, projections)
+    return volume

@@ -5,7 +5,6 @@ from __future__ import annotations
 import dataclasses
 import functools
 import math
-import warnings
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal
@@ -14,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._astra import fields_from_astra
-from ._library import ffi, invoke, lib, struct
+from ._library import ffi, invoke, lib, record, struct, warn
 from ._sites import Array, table
 
 _PLAIN_MEMBERS = (
@@ -25,13 +24,16 @@ _PLAIN_MEMBERS = (
 
 @dataclass(frozen=True)
 class Coverage:
-    """How much of the turn the views cover."""
+    """How much of the turn the views cover. A complete scan would take `missing_rad` more. An
+    offset detector sees `field_columns`, the `size` that holds its whole field. For vectors that
+    are not `circular`, which FDK cannot serve, the rest means nothing."""
 
     full_turn: bool
     range_rad: float
-    missing_rad: float  #: what a complete reconstruction would need in addition
+    missing_rad: float
     offset_detector: bool
-    is_circular: bool  #: False for vectors that FDK cannot serve; the rest then means nothing
+    field_columns: int
+    circular: bool
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -40,29 +42,40 @@ class Geometry:
 
     Projections are [view][row][column] and volumes [slice][line][column]. In parallel and fan beam
     each row is a slice of its own, and the arrays say how many there are.
+
+    angles_rad        one a view, in any order; None with `vectors`
+    rows              a cone beam needs it
+    pitch_mm          between columns, along the arc if curved
+    row_pitch_mm      default: pitch_mm
+    center_column     where the axis is seen; default (columns - 1) / 2
+    center_row        where the central ray of a cone lands; default (rows - 1) / 2
+    vectors           [view][12] in mm: source, detector's middle, a column's step, a row's step
+    size              lines and columns of a slice; default: columns
+    slices            of a cone beam's volume; default: rows
+    voxel_mm          default: the pitch divided by the magnification
+    volume_center_mm  x, y, z
     """
 
-    angles_rad: Array | None  #: one a view, in any order; None with `vectors`
+    angles_rad: Array | None
     columns: int
     _: KW_ONLY
     beam: Literal["parallel", "fan", "cone"] = "parallel"
-    rows: int | None = None  #: a cone beam needs it
+    rows: int | None = None
     detector: Literal["flat", "curved"] = "flat"
-    pitch_mm: float = 1.0  #: between columns, along the arc if curved
-    row_pitch_mm: float | None = None  #: default: pitch_mm
-    center_column: float | None = None  #: where the axis is seen; default (columns - 1) / 2
-    center_row: float | None = None  #: where the central ray of a cone lands
+    pitch_mm: float = 1.0
+    row_pitch_mm: float | None = None
+    center_column: float | None = None
+    center_row: float | None = None
     source_axis_mm: float | None = None
     source_detector_mm: float | None = None
     yaw_rad: float = 0.0
     tilt_rad: float = 0.0
     lean_rad: float = 0.0
-    #: [view][12], in mm: the source, the detector's middle, a column's step and a row's step
     vectors: Array | None = None
-    size: int | None = None  #: lines and columns of a slice; default: columns
-    slices: int | None = None  #: cone beam; default: rows
-    voxel_mm: float | None = None  #: default: the pitch divided by the magnification
-    volume_center_mm: tuple[float, float, float] = (0.0, 0.0, 0.0)  #: x, y, z
+    size: int | None = None
+    slices: int | None = None
+    voxel_mm: float | None = None
+    volume_center_mm: tuple[float, float, float] = (0.0, 0.0, 0.0)
 
     def __post_init__(self) -> None:
         if (self.angles_rad is None) == (self.vectors is None):
@@ -72,7 +85,10 @@ class Geometry:
         if values.ndim == 0 or values.shape[1:] != tail:
             layout = "[view][12]" if tail else "[view]"
             raise ValueError(f"{name} must be {layout}, not of shape {values.shape}")
-        object.__setattr__(self, name, values)
+        # Nothing that the caller could change later is kept.
+        own = {key: it.item() for key, it in vars(self).items() if getattr(it, "ndim", 1) == 0}
+        own |= {name: values, "volume_center_mm": point("volume_center_mm", self.volume_center_mm)}
+        vars(self).update(own)
         if self.beam == "cone" and self.rows is None:
             raise ValueError("a cone beam needs rows")
         if self.beam == "parallel" and (self.source_axis_mm or self.source_detector_mm):
@@ -80,9 +96,9 @@ class Geometry:
         if self.beam != "cone" and self.slices is not None:
             raise ValueError("slices is for cone beam; other beams have a slice for each row")
         _, grid = self._resolve()
-        object.__setattr__(self, "_grid_shape", (grid.slices, grid.size, grid.size))
+        vars(self)["_grid_shape"] = grid.slices, grid.size, grid.size
         if not tail and _look_like_degrees(values):
-            warnings.warn("angles_rad looks like degrees; see numpy.deg2rad", stacklevel=3)
+            warn("angles_rad looks like degrees; see numpy.deg2rad")
 
     def __repr__(self) -> str:
         kind = "angles" if self.vectors is None else "vectors"
@@ -90,8 +106,7 @@ class Geometry:
         shown = (
             f"{field.name}={value!r}"
             for field, value in given
-            if field.name not in ("angles_rad", "vectors")
-            and not np.array_equal(value, np.asarray(field.default))
+            if field.name not in ("angles_rad", "vectors") and value != field.default
         )
         return f"Geometry(<{self.views} {kind}>, {', '.join(shown)})"
 
@@ -141,13 +156,7 @@ class Geometry:
     def coverage(self) -> Coverage:
         found = struct("tl_ct_coverage")
         invoke(lib.tl_ct_get_coverage, self._structs()[0], found)
-        return Coverage(
-            bool(found.full_turn),
-            found.range_rad,
-            found.missing_rad,
-            bool(found.offset_detector),
-            bool(found.is_circular),
-        )
+        return record(Coverage, found, circular=bool(found.is_circular))
 
     def to_vectors(self) -> NDArray[np.float64]:
         """The vectors of a cone beam with a flat detector."""
@@ -177,13 +186,27 @@ class Geometry:
         return scan, grid
 
 
+def expect_geometry(geometry: object) -> Geometry:
+    if not isinstance(geometry, Geometry):
+        raise TypeError(f"expected a tomolith.Geometry, not {type(geometry).__name__}")
+    return geometry
+
+
+def point(name: str, given: Array) -> tuple[float, ...]:
+    if (values := table(given)).shape != (3,):
+        raise ValueError(f"{name} needs x, y and z, not {given!r}")
+    return tuple(values.tolist())
+
+
 def doubles(values: NDArray[np.float64] | None) -> Any:
     """A pointer into a contiguous array, or None."""
     return None if values is None else ffi.from_buffer("double[]", values)
 
 
 def _look_like_degrees(angles: NDArray[np.float64]) -> bool:
-    """Whether they span 180 or 360, with or without the last step."""
+    """Whether they span 180 or 360, with or without the last step, or many turns in tenths."""
     span = float(np.ptp(angles))
+    if span > 30 and np.allclose(angles, angles.round(1), rtol=0, atol=1e-4):
+        return True
     spans = (span, span * len(angles) / max(len(angles) - 1, 1))
     return any(math.isclose(it, turn, rel_tol=1e-4) for it in spans for turn in (180, 360))

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import math
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
 from ._calls import Progress
-from ._library import ffi, invoke, lib, struct
+from ._library import ffi, invoke, lib, record, struct
 from ._plans import Plan, PlanOptions
 from ._sites import HOST, Array, site_of
 from ._views import Shape
@@ -67,11 +68,31 @@ def estimate_noise(image: Array) -> float:
     return float(deviation[0])
 
 
+@dataclass(frozen=True)
+class DenoiserReport:
+    """Of the last call."""
+
+    iterations: int
+
+
 class Denoiser(Plan):
     """A plan for `denoise()`."""
 
     _stem = "denoise"
     _always_waits = True
+
+    def __init__(
+        self,
+        tv_weight: float | None = None,
+        *,
+        iterations: int | None = None,
+        tolerance: float | None = None,
+        **options: Unpack[PlanOptions],
+    ) -> None:
+        super().__init__(**options)
+        self._weight = tv_weight
+        self._limits = {"iterations": iterations, "tolerance": tolerance}
+        struct("tl_denoise_settings", weight=tv_weight, **self._limits)
 
     def _create(self, context: Any, size: Shape, made: Any, **common: Any) -> None:
         options = struct("tl_plan_options", **common)
@@ -85,26 +106,17 @@ class Denoiser(Plan):
         return report.kernel, report.basis
 
     @property
-    def iterations(self) -> int:
-        """That the last call took."""
-        return int(self._report("tl_denoise_report").iterations)
+    def report(self) -> DenoiserReport:
+        return record(DenoiserReport, self._report("tl_denoise_report"))
 
     def __call__(
-        self,
-        image: Array,
-        weight: float | None = None,
-        *,
-        iterations: int | None = None,
-        tolerance: float | None = None,
-        out: Array | None = None,
-        progress: Progress | None = None,
+        self, image: Array, *, out: Array | None = None, progress: Progress | None = None
     ) -> Array:
         site = site_of(image)
         source = site.read(image, "float32")
         clean, target = site.output(out, source.shape, *([] if out is image else [source]))
-        weight = estimate_noise(image) if weight is None else weight
-        limits = {"iterations": iterations, "tolerance": tolerance}
-        settings = struct("tl_denoise_settings", weight=weight, **limits)
+        weight = estimate_noise(image) if self._weight is None else self._weight
+        settings = struct("tl_denoise_settings", weight=weight, **self._limits)
         arguments = (source.struct(), target.struct(), settings)
         self._run(site, source.shape, lib.tl_denoise_run, *arguments, progress=progress)
         return clean
@@ -112,7 +124,7 @@ class Denoiser(Plan):
 
 def denoise(
     image: Array,
-    weight: float | None = None,
+    tv_weight: float | None = None,
     *,
     iterations: int | None = None,
     tolerance: float | None = None,
@@ -120,13 +132,11 @@ def denoise(
     progress: Progress | None = None,
     **options: Unpack[PlanOptions],
 ) -> Array:
-    """The u that minimizes sum (u - image)^2 / 2 + weight * sum |gradient of u|. The default weight
-    is `estimate_noise()`. It stops within about `tolerance` (0.003) times the weight of the
+    """The u that minimizes sum (u - image)^2 / 2 + tv_weight * sum |gradient of u|. The default
+    weight is `estimate_noise()`. It stops within about `tolerance` (0.003) times the weight of the
     minimum, or after `iterations` (2,000). `out` may be the image itself."""
-    plan = Denoiser(**options)
-    return plan(
-        image, weight, iterations=iterations, tolerance=tolerance, out=out, progress=progress
-    )
+    plan = Denoiser(tv_weight, iterations=iterations, tolerance=tolerance, **options)
+    return plan(image, out=out, progress=progress)
 
 
 class Gather(Plan):

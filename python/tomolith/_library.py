@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import dataclasses
 import functools
 import importlib
 import os
-from collections.abc import Callable
-from typing import Any
+import sys
+import warnings
+from collections.abc import Callable, Collection
+from typing import Any, TypeVar
 
 ffi: Any = importlib.import_module("._declarations", __package__).ffi
-lib: Any = ffi.dlopen(os.path.join(os.path.dirname(__file__), "libtomolith_python.so"))
+LIBRARY = os.path.join(os.path.dirname(__file__), "libtomolith_python.so")
+lib: Any = ffi.dlopen(LIBRARY)
 
 EXCEPTIONS: dict[int, type[Exception]] = {
     lib.TL_ERROR_ARGUMENT: ValueError,
@@ -20,6 +24,7 @@ EXCEPTIONS: dict[int, type[Exception]] = {
     lib.TL_ERROR_BUSY: BlockingIOError,
 }
 _ERROR = ffi.typeof("tl_error *")
+Record = TypeVar("Record")
 
 
 def text(pointer: Any) -> str:
@@ -34,6 +39,23 @@ def invoke(function: Callable[..., int], *arguments: Any) -> None:
         raise EXCEPTIONS.get(status, RuntimeError)(text(error.message))
 
 
+def warn(message: str) -> None:
+    """The warning points at the caller's line, so that Python shows it once for each of those."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals.get("__package__") == __package__:
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, stacklevel=level)
+
+
+def record(kind: type[Record], found: Any, /, **others: Any) -> Record:
+    """A dataclass from `others`, and from the struct's members of the same names."""
+    for field in dataclasses.fields(kind):  # type: ignore[arg-type]
+        if field.name not in others:
+            value = getattr(found, field.name)
+            others[field.name] = bool(value) if field.type == "bool" else value
+    return kind(**others)
+
+
 @functools.cache
 def words(enumeration: str) -> dict[str, int]:
     """An enumeration as the command line spells it: TL_FILTER_SHEPP_LOGAN is "shepp-logan"."""
@@ -43,11 +65,15 @@ def words(enumeration: str) -> dict[str, int]:
     return {"-".join(name[shared:]): it[1] for name, it in zip(names, members, strict=True)}
 
 
-def number_of(enumeration: str, word: str, argument: str) -> int:
-    known = words(enumeration)
+def expect_word(known: Collection[str], word: str, argument: str) -> str:
     if word not in known:
         raise ValueError(f"{argument} must be one of {', '.join(known)}, not {word!r}")
-    return known[word]
+    return word
+
+
+def number_of(enumeration: str, word: str, argument: str) -> int:
+    known = words(enumeration)
+    return known[expect_word(known, word, argument)]
 
 
 def word_of(enumeration: str, number: int) -> str:

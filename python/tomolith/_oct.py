@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from ._calls import Progress
-from ._chain import IMAGES, Chain, OCTOptions
-from ._library import invoke, lib, struct
-from ._plans import Plan, split
+from ._chain import IMAGES, RESAMPLINGS, Chain, OCTOptions, split_steps
+from ._contents import Spectra
+from ._library import invoke, lib, struct, warn
+from ._plans import Plan
 from ._sites import Array, site_of
 from ._views import Shape, View
 
@@ -28,7 +31,7 @@ def first_bscan(spectra: Array) -> Array:
 
 
 def chain_changes(changes: OCTOptions) -> dict[str, Any]:
-    common, settings = split(changes, OCTOptions)
+    common, settings = split_steps(changes)
     if common:
         raise TypeError(f"{', '.join(common)} cannot be updated")
     return settings
@@ -40,7 +43,7 @@ class OCT(Plan):
     _stem = "oct"
 
     def __init__(self, **options: Unpack[OCTOptions]) -> None:
-        common, self._settings = split(options, OCTOptions)
+        common, self._settings = split_steps(options)
         super().__init__(**common)
         self._chain: Chain | None = None
 
@@ -88,6 +91,12 @@ class OCT(Plan):
             self.close()
         self._chain, self._settings = chain, chain.settings
 
+    def _check_background(self, spectra: Array, ascans: int) -> None:
+        if self._ready().struct.background == lib.TL_BACKGROUND_MEAN:
+            lines = first_bscan(spectra)
+            if ascans == 1 or (isinstance(lines, np.ndarray) and (lines == lines[0]).all()):
+                warn("the A-scans are all alike, so their mean is all there is; see background=")
+
     def __call__(
         self, spectra: Array, *, out: Array | None = None, progress: Progress | None = None
     ) -> Array:
@@ -98,13 +107,14 @@ class OCT(Plan):
         with self._lock:
             if self._chain is None or self._chain.width != width:
                 self._adopt(Chain(self._settings, width))
+                self._check_background(spectra, ascans)
             if self._ready().needs_data:
                 self._adopt(self._ready().adapt(first_bscan(spectra)))
             chain = self._ready()
             member, dtype, channels = IMAGES[chain.values]
             shape = (*spectra.shape[:-2], chain.struct.depths, *spectra.shape[-2:-1])
             is_complex = chain.values == "complex"
-            target = site.as_pairs(out) if is_complex and out is not None else out
+            target = site.as_pairs(out, shape) if is_complex and out is not None else out
             made, view = site.output(target, (*shape, *channels), source, dtype=dtype)
             view = view.with_axis(1) if len(shape) == 1 else view
             view = view.with_axis(0) if len(shape) < 3 else view
@@ -115,16 +125,45 @@ class OCT(Plan):
         return out if out is not None else site.as_complex(made) if is_complex else made
 
 
+def _each_with_its_background(
+    plan: OCT, spectra: Array, backgrounds: Array, out: Array | None, progress: Progress | None
+) -> Array:
+    for index, bscan in enumerate(spectra):
+        plan.update(background=backgrounds[index])
+        image = plan(bscan)
+        if index == 0:
+            shape = (len(spectra), *image.shape)
+            out = np.empty(shape, image.dtype) if out is None else out
+            if not isinstance(out, np.ndarray) or (out.shape, out.dtype) != (shape, image.dtype):
+                raise ValueError(f"out must be NumPy's {image.dtype} of shape {shape}")
+        out[index] = image  # type: ignore[index]
+        if progress is not None:
+            progress((index + 1) / len(spectra))
+    return out
+
+
 def oct(
-    spectra: Array,
+    spectra: Array | Spectra,
     *,
     out: Array | None = None,
     progress: Progress | None = None,
     **options: Unpack[OCTOptions],
 ) -> Array:
     """Turns spectra [bscan][ascan][sample] into images [bscan][depth][ascan]; or one B-scan, or one
-    A-scan, which by default loses its envelope. `OCTOptions` has the steps."""
+    A-scan, which by default loses its envelope. `OCTOptions` has the steps.
+
+    A recording from `read()` brings its own resampling, scale and a background for each B-scan,
+    unless they are given.
+    """
+    if isinstance(recording := spectra, Spectra):
+        spectra = recording.spectra
+        options.setdefault("scale", recording.scale)
+        if all(options.get(name) is None for name in RESAMPLINGS):
+            options["positions"] = recording.positions
+        if options.get("background") is None and recording.backgrounds is not None:
+            plan = OCT(**options)
+            return _each_with_its_background(plan, spectra, recording.backgrounds, out, progress)
     spectra = site_of(spectra).adopt(spectra)
-    if tuple(spectra.shape[-2:-1]) in ((), (1,)):
-        options.setdefault("background", "envelope")
+    if tuple(spectra.shape[-2:-1]) in ((), (1,)) and options.get("background") is None:
+        options["background"] = "envelope"
     return OCT(**options)(spectra, out=out, progress=progress)

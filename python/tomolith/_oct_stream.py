@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from ._chain import IMAGES, Chain, OCTOptions
+from ._chain import IMAGES, Chain, OCTOptions, split_steps
 from ._library import ffi, invoke, lib, struct
 from ._oct import as_bscans, chain_changes, first_bscan
-from ._plans import Plan, split
+from ._plans import Plan
 from ._sites import HOST, Array
 from ._views import Shape
 
@@ -25,10 +25,17 @@ _SIGNAL_CHECK_SECONDS = 0.05
 
 
 @dataclass(frozen=True)
-class Frame:
-    images: NDArray[Any]  #: [bscan][depth][ascan], or [depth][ascan] if the stream's shape is 2D
-    index: int  #: among the buffers that were taken, from 0
-    refused: int  #: submissions that found the stream full since the buffer before
+class OCTFrame:
+    """One buffer's result.
+
+    images   [bscan][depth][ascan], or [depth][ascan] if the stream's shape is 2D
+    index    among the buffers that were taken, from 0
+    refused  submissions that found the stream full since the buffer before
+    """
+
+    images: NDArray[Any]
+    index: int
+    refused: int
 
 
 class OCTStream(Plan):
@@ -46,7 +53,7 @@ class OCTStream(Plan):
         buffers: int = 4,
         **options: Unpack[OCTOptions],
     ) -> None:
-        common, settings = split(options, OCTOptions)
+        common, settings = split_steps(options)
         super().__init__(**common)
         self._example = HOST.read(np.empty(1, dtype))
         self._buffers, self._ndim = buffers, len(shape)
@@ -54,6 +61,9 @@ class OCTStream(Plan):
         self._chain = Chain(settings, size[2])
         self._receiving = threading.Lock()
         self._prepare(None, size)
+
+    def __getstate__(self) -> dict[str, Any]:
+        raise TypeError("a stream cannot be copied or pickled")
 
     def _create(self, context: Any, size: Shape, made: Any, **common: Any) -> None:
         sizes = {"bscans": size[0], "ascans": size[1], "buffers": self._buffers}
@@ -89,7 +99,7 @@ class OCTStream(Plan):
                 self._adopt(self._chain.adapt(first_bscan(spectra)))
             invoke(lib.tl_oct_stream_submit, self._handle(), view.struct())
 
-    def receive(self, timeout_seconds: float = math.inf) -> Frame:
+    def receive(self, timeout_seconds: float = math.inf) -> OCTFrame:
         """Waits for the next buffer's images, or raises TimeoutError."""
         deadline, result = time.monotonic() + timeout_seconds, struct("tl_oct_result")
         while True:
@@ -102,7 +112,7 @@ class OCTStream(Plan):
                     if not time.monotonic() < deadline:
                         raise TimeoutError(str(empty)) from None
                     continue
-                frame = Frame(self._copy(result.images), result.index, result.refused)
+                frame = OCTFrame(self._copy(result.images), result.index, result.refused)
                 lib.tl_oct_stream_release(handle)
                 return frame
 

@@ -20,8 +20,10 @@ def combine_repeats(
     magnitude, its variance, their decorrelation from 0 to 1, or their phase step in radians."""
     field = on_host(repeats)
     if field.ndim != 3 or field.dtype.kind != "c":
-        raise ValueError('repeats must be [repeat][depth][ascan], made with values="complex"')
-    pairs = HOST.read(HOST.as_pairs(np.require(field, np.complex64, "A")))
+        raise ValueError(
+            'repeats must be [repeat][depth][ascan], made with output_values="complex"'
+        )
+    pairs = HOST.read(HOST.as_pairs(np.require(field, np.complex64, "A"), field.shape))
     image, view = HOST.output(None, field.shape[1:])
     kind = number_of("tl_oct_contrast", contrast, "contrast")
     invoke(lib.tl_oct_combine, context_for("cpu", None, None), pairs.struct(), kind, view.struct())

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import os
 import threading
+import weakref
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypedDict
@@ -10,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypedDict
 from . import _calls
 from ._calls import Progress
 from ._devices import context_for, describe_context, parse_device
-from ._library import ffi, invoke, lib, struct, text, word_of
+from ._library import expect_word, ffi, invoke, lib, struct, text, word_of
 from ._sites import Site
 from ._views import Shape
 
@@ -19,22 +21,38 @@ if TYPE_CHECKING:
 
 
 class PlanOptions(TypedDict, total=False):
-    """Keywords that every plan and every one-line function takes."""
+    """Keywords that every plan and its function take, as the flags of the same names.
 
-    device: str  #: "auto" (default), "cpu", "cuda" or "cuda:N"; GPU arrays choose their own GPU
+    device     "auto" (default), "cpu", "cuda" or "cuda:N"; GPU arrays choose their own GPU
+    precision  "fast" (default), which allows half-precision storage, or "exact"
+    path       pins the memory path
+    kernel     pins one kernel; `tomolith check` lists them
+    tune       when to time the kernels: "auto" (default; for long jobs), "always" or "never"
+    threads    on the CPU; by default all
+    """
+
+    device: str
     precision: Literal["fast", "exact"]
     path: Literal["auto", "global", "readonly", "texture", "shared", "constant", "tensor", "mixed"]
     kernel: str | None
-    tuning: Literal["auto", "always", "never"]
+    tune: Literal["auto", "always", "never"]
     threads: int | None
 
 
 def split(options: Mapping[str, Any], known: Any) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The keywords of PlanOptions, and the others of the TypedDict `known`."""
+    """The keywords of PlanOptions that are not None, and the others of the TypedDict `known`."""
     for name in options.keys() - known.__optional_keys__:
         raise TypeError(f"unexpected keyword argument {name!r}")
-    common = {name: options[name] for name in options.keys() & PlanOptions.__optional_keys__}
-    return common, {name: value for name, value in options.items() if name not in common}
+    shared = PlanOptions.__optional_keys__
+    common = {name: it for name, it in options.items() if name in shared and it is not None}
+    return common, {name: it for name, it in options.items() if name not in shared}
+
+
+def expect_use(settings: Mapping[str, Any], is_used: object, needs: str, *names: str) -> None:
+    """Refuses a setting that would be passed over."""
+    for name in names:
+        if settings.get(name) is not None and not is_used:
+            raise ValueError(f"{name} needs {needs}")
 
 
 @dataclass(frozen=True)
@@ -66,7 +84,7 @@ class Plan:
 
     def __init__(self, **options: Unpack[PlanOptions]) -> None:
         self._options, _ = split(options, PlanOptions)
-        self._device = str(options.get("device", "auto"))
+        self._device = str(self._options.get("device", "auto"))
         parse_device(self._device)
         self._planner()
         self.__setstate__({})
@@ -80,6 +98,7 @@ class Plan:
         self._built: dict[int | None, Built] = {}
         self._last: Built | None = None
         self._is_running = False
+        _living.add(self)
 
     def __enter__(self) -> Self:
         return self
@@ -120,8 +139,9 @@ class Plan:
         """The tl_planner_options, and the name that they point to."""
         name = self._options.get("kernel")
         kernel = ffi.new("char[]", name.encode()) if name else None
-        words = {key: self._options.get(key) for key in ("precision", "path", "tuning")}
-        return struct("tl_planner_options", kernel=kernel, **words), kernel
+        words = {key: self._options.get(key) for key in ("precision", "path")}
+        tuning = expect_word(("auto", "always", "never"), self._options.get("tune", "auto"), "tune")
+        return struct("tl_planner_options", kernel=kernel, tuning=tuning, **words), kernel
 
     def _create(self, context: Any, size: Shape, made: Any, **common: Any) -> None:
         """Makes the C plan. `common` has the members planner and device_arrays_only."""
@@ -137,13 +157,9 @@ class Plan:
     def _prepare(self, gpu: int | None, size: Shape) -> Any:
         """The C plan for arrays of this size on that GPU, or the host. The lock must be held."""
         self._expect_idle()
-        context = context_for(self._device, self._options.get("threads"), gpu)
         built = self._built.get(gpu)
-        if (
-            built is None
-            or built.context is not context
-            or (built.size != size and not self._serves(built.size, size))
-        ):
+        if built is None or (built.size != size and not self._serves(built.size, size)):
+            context = context_for(self._device, self._options.get("threads"), gpu)
             built = self._last = None
             self._built.pop(gpu, None)
             made = ffi.new(f"tl_{self._stem} **")
@@ -171,6 +187,21 @@ class Plan:
                 _calls.run(function, (handle, *arguments), site.stream(), progress, waits)
             finally:
                 self._is_running = False
+
+
+_living: weakref.WeakSet[Plan] = weakref.WeakSet()
+
+
+def _after_fork() -> None:
+    """The C plans are the parent's, as are its GPU and any thread that was running one: the child
+    neither uses nor frees them."""
+    for plan in list(_living):
+        for built in plan._built.values():
+            ffi.gc(built.handle, None)
+        plan.__setstate__({})
+
+
+os.register_at_fork(after_in_child=_after_fork)
 
 
 def describe_kernel(info: Any, basis: int, context: Any) -> Kernel:

@@ -7,7 +7,7 @@ from typing import Any
 
 from ._calls import Listener, Progress
 from ._devices import context_for
-from ._library import ffi, lib, struct, text
+from ._library import ffi, lib, record, struct, text
 from ._sites import HOST, Array
 
 
@@ -50,9 +50,9 @@ def _copy(it: Any) -> ProbeResult:
         for fact in (it.facts[i] for i in range(it.fact_count))
     }
     names = ("id", "title", "method", "verdict", "finding", "x_name", "unit")
-    return ProbeResult(
-        question=it.question,
-        higher_is_better=bool(it.higher_is_better),
+    return record(
+        ProbeResult,
+        it,
         ratio=(it.ratio, it.ratio_low, it.ratio_high),
         series=series,
         facts=facts,

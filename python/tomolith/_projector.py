@@ -33,8 +33,8 @@ class Projector(CTPlan):
     def _pick(self, views: slice | None) -> tuple[int, Any]:
         if views is None:
             return self._views, ffi.NULL
-        picked = range(self._views)[views]
-        if not isinstance(picked, range) or not picked or picked.step < 1:
+        picked = range(self._views)[views] if isinstance(views, slice) else range(0)
+        if not picked or picked.step < 1:
             raise ValueError(f"views must be a rising slice that is not empty, not {views}")
         return len(picked), ffi.new("tl_view_range *", (picked.start, len(picked), picked.step))
 

@@ -4,18 +4,48 @@ from __future__ import annotations
 
 import copy
 import functools
+import math
 import weakref
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from ._geometry import Geometry
-from ._library import struct
+from ._contents import Scan
+from ._geometry import Geometry, expect_geometry
+from ._library import struct, warn
 from ._plans import Plan, PlanOptions
-from ._sites import Array, Site, site_of
-from ._views import Shape, View
+from ._sites import HOST, Array, Site, site_of, table
+from ._views import TYPES, Shape, View
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
+
+
+_FLOATS = (TYPES["float32"], TYPES["float64"])
+_TOLERATED_REPAIRS = 0.05
+
+
+def unpacked(
+    projections: Array, geometry: Geometry | None, flats: Array | None, darks: Array | None
+) -> tuple[Array, Geometry, Array | None, Array | None]:
+    """A function's arguments, with what is missing taken from a Scan in place of the first."""
+    if isinstance(scan := projections, Scan):
+        projections, geometry = scan.projections, scan.geometry if geometry is None else geometry
+        if geometry is None:
+            raise ValueError("the file states no geometry; give one, or give read() the flags")
+        flats = scan.flats if flats is None else flats
+        darks = scan.darks if darks is None else darks
+    geometry = expect_geometry(geometry)
+    if site_of(projections) is HOST:  # so that a list or a file's dataset is read only once
+        projections = HOST.adopt(projections)
+    return projections, geometry, flats, darks
+
+
+def check_repairs(plan: Any, projections: Array) -> None:
+    """After a new plan's one call. GPU arrays are left out, as the count would have to wait."""
+    if site_of(projections).gpu is None:
+        share = plan.report.repaired_samples / math.prod(projections.shape)
+        if share > _TOLERATED_REPAIRS:
+            warn(f"{share:.0%} of the samples were not finite or not above the dark")
 
 
 def samples_of(projections: View) -> Any:
@@ -33,7 +63,7 @@ class Samples:
         projections: Array,
         flats: Array | None = None,
         darks: Array | None = None,
-        hardening: Sequence[float] | None = None,
+        beam_hardening: Sequence[float] | None = None,
         keeps_flat_series: bool = False,
     ) -> None:
         view = site.read(projections)
@@ -49,14 +79,17 @@ class Samples:
         self.struct = samples_of(self.views[0])
         if darks is not None and flats is None:
             raise ValueError("darks need flats")
+        if flats is None and view.type not in _FLOATS:
+            warn("whole numbers are taken as line integrals; if they are counts, give flats=")
         if flats is not None:
             self.struct.flat = self._frame("flats", flats, keeps_flat_series)
         if darks is not None:
             self.struct.dark = self._frame("darks", darks, False)
-        if hardening is not None:
-            if len(hardening) > (most := len(self.struct.hardening)):
-                raise ValueError(f"hardening has at most {most} coefficients")
-            self.struct.hardening = [float(coefficient) for coefficient in hardening]
+        if beam_hardening is not None:
+            terms, most = table(beam_hardening), len(self.struct.hardening) - 1
+            if terms.ndim != 1 or len(terms) > most:
+                raise ValueError(f"beam_hardening must be up to {most} numbers: C1, C2, ...")
+            self.struct.hardening = [0, *terms]
 
     def with_rows(self, view: View) -> View:
         return view.with_axis(len(view.shape) - 1) if self.is_sinogram else view
@@ -76,13 +109,7 @@ class Samples:
         return view.members()
 
 
-def expect_geometry(geometry: object) -> None:
-    if not isinstance(geometry, Geometry):
-        raise TypeError(f"expected a tomolith.Geometry, not {type(geometry).__name__}")
-
-
 def expect_projections(geometry: Geometry, shape: Shape, views: int | None = None) -> None:
-    expect_geometry(geometry)
     views, is_cone = views or geometry.views, geometry.beam == "cone"
     rows = (geometry.rows,) if is_cone else shape[1:-1][:1]
     if shape != (views, *rows, geometry.columns) or 0 in shape:
@@ -97,9 +124,8 @@ class CTPlan(Plan):
     """A plan for one geometry. Its size is the number of detector rows."""
 
     def __init__(self, geometry: Geometry, **options: Unpack[PlanOptions]) -> None:
-        expect_geometry(geometry)
+        self._geometry = expect_geometry(geometry)
         super().__init__(**options)
-        self._geometry = geometry
         self._is_cone = geometry.beam == "cone"
         self._volume_shape = geometry.volume_shape
         self._views = geometry.views

@@ -36,7 +36,9 @@ class Site:
 
     def adopt(self, array: Array, dtype: str | None = None) -> Array:
         """The same values at this site, as `dtype` or any type that C reads; a copy if need be."""
-        array = on_host(array)
+        given, array = array, on_host(array)
+        if array.dtype.kind in "OSU" and not array.ndim:
+            raise TypeError(f"expected an array of real numbers, not {type(given).__name__}")
         _expect_real(array.dtype.kind in "biuf", array.dtype)
         native = array.dtype.newbyteorder("=")
         wanted = dtype or (native if native in _NUMPY_TYPES else "float32")
@@ -65,10 +67,13 @@ class Site:
     def as_complex(self, pairs: Array) -> Array:
         return pairs.view("complex64")[..., 0]
 
-    def as_pairs(self, values: Array) -> Array:
+    def as_pairs(self, values: Array, shape: Shape) -> Array:
         """A view of complex64 as float32 [..., 2]."""
-        if site_of(values) is not self or not str(values.dtype).endswith("complex64"):
+        is_complex = str(getattr(values, "dtype", "")).endswith("complex64")
+        if site_of(values) is not self or not is_complex:
             raise TypeError("out must be complex64 of the input's kind, on its device")
+        if tuple(values.shape) != shape:
+            raise ValueError(f"out must be of shape {shape}, not {tuple(values.shape)}")
         return values[..., None].view(self.float32)
 
     def assign(self, target: Array, values: Array) -> Array:

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
 from ._axis import Center, centered
 from ._calls import Progress
+from ._contents import Scan
 from ._fbp import Filter
 from ._geometry import Geometry
-from ._library import invoke, lib, struct
-from ._plans import PlanOptions, split
-from ._scans import CTPlan, Samples, expect_projections
+from ._library import expect_word, invoke, lib, record, struct, warn
+from ._plans import PlanOptions, expect_use, split
+from ._scans import CTPlan, Samples, check_repairs, expect_projections, unpacked
 from ._sites import Array, site_of
 from ._views import Shape
 
@@ -21,21 +21,30 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 Method = Literal["sirt", "sart", "cgls", "mlem", "tv"]
-#: "auto" is zero, but FBP for TV and for cone beam. An array is a volume to go on from.
 Start = Literal["auto", "zero", "fbp"] | Array
 
 
 class SolverOptions(PlanOptions, total=False):
-    """What is left out is chosen to suit the method."""
+    """Keywords besides those of PlanOptions. What is left out is chosen to suit the method.
 
-    iterations: int  #: the most
-    tolerance: float  #: stops once an iteration changes the residual by less than this share
+    iterations    the most
+    tolerance     stops once an iteration changes the residual by less than this share; 0 never
+    nonnegative   keeps voxels at 0 or above; by default, except for CGLS
+    tv_weight     more is smoother; by default from the size and the noise of the integrals
+    subsets       of the views, for SART
+    filter        of start="fbp"
+    object_width  in fields of view, from 1 (default) to 8
+    support       "field" (default); "volume" is faster, if the whole object is in the grid
+    """
+
+    iterations: int
+    tolerance: float
     nonnegative: bool
-    tv_weight: float  #: by default from the size and the noise of the integrals
-    subsets: int  #: for SART
-    filter: Filter  #: of a start from FBP
-    object_width: float  #: in fields of view, from 1 to 8
-    grid_holds_object: bool  #: nothing lies outside the grid, so it is not extended
+    tv_weight: float
+    subsets: int
+    filter: Filter
+    object_width: float
+    support: Literal["field", "volume"]
 
 
 _EACH_RUN = ("iterations", "tolerance", "nonnegative", "tv_weight")
@@ -43,12 +52,20 @@ _EACH_RUN = ("iterations", "tolerance", "nonnegative", "tv_weight")
 
 @dataclass(frozen=True)
 class SolverReport:
-    """In parallel and fan beam each slice is a problem; in cone beam the volume is one."""
+    """In parallel and fan beam each slice is a problem; in cone beam the volume is one.
 
-    iterations: int  #: the most that a problem took
-    residual: float  #: |Ax - b| / |b|
-    converged: int  #: problems that met the tolerance
-    exhausted: int  #: problems that ran out of iterations
+    iterations        the most that a problem took
+    residual          |Ax - b| / |b|
+    converged         problems that met the tolerance
+    exhausted         problems that ran out of iterations
+    repaired_samples  since the set-up
+    """
+
+    iterations: int
+    residual: float
+    converged: int
+    exhausted: int
+    repaired_samples: int
 
 
 class Solver(CTPlan):
@@ -63,8 +80,10 @@ class Solver(CTPlan):
         common, settings = split(options, SolverOptions)
         common.setdefault("precision", "exact" if method == "cgls" else "fast")
         super().__init__(geometry, **common)
+        expect_use(settings, method == "tv", 'method="tv"', "tv_weight")
+        support = expect_word(("field", "volume"), settings.pop("support", 0) or "field", "support")
         self._each_run = {name: settings.pop(name, None) for name in _EACH_RUN}
-        self._settings = settings | {"method": method}
+        self._settings = settings | {"method": method, "grid_holds_object": support == "volume"}
         if self._each_run["iterations"] == 0:
             raise ValueError("iterations must be at least 1")
         struct("tl_solver_options", **self._settings)
@@ -86,10 +105,10 @@ class Solver(CTPlan):
     def report(self) -> SolverReport:
         """Of the last call; from a progress function, of the batch under way."""
         it = self._report("tl_solver_report")
-        counts = (it.converged, it.exhausted)
         if self._is_running:
-            return SolverReport(it.batch_iterations, it.batch_residual, *counts)
-        return SolverReport(it.iterations, it.residual_norm / (it.data_norm or 1), *counts)
+            latest = {"iterations": it.batch_iterations, "residual": it.batch_residual}
+            return record(SolverReport, it, **latest)
+        return record(SolverReport, it, residual=it.residual_norm / (it.data_norm or 1))
 
     def __call__(
         self,
@@ -97,13 +116,13 @@ class Solver(CTPlan):
         *,
         flats: Array | None = None,
         darks: Array | None = None,
-        hardening: Sequence[float] | None = None,
+        beam_hardening: Sequence[float] | None = None,
         start: Start = "auto",
         out: Array | None = None,
         progress: Progress | None = None,
     ) -> Array:
         site = site_of(projections)
-        samples = Samples(site, projections, flats, darks, hardening)
+        samples = Samples(site, projections, flats, darks, beam_hardening)
         expect_projections(self._geometry, samples.shape)
         volume, view = self._volume_for(site, out, samples.shape, *samples.views)
         if not isinstance(start, str):
@@ -112,33 +131,38 @@ class Solver(CTPlan):
                 raise ValueError(f"start has shape {tuple(given.shape)}, and the volume {shape}")
             volume = site.assign(volume, given)
             view, start = site.describe(volume).laid_out(view.shape, view.strides), "volume"
-        elif start == "volume":
-            raise ValueError("start must be auto, zero, fbp or an array")
+        else:
+            expect_word(("auto", "zero", "fbp"), start, "start, unless it is a volume,")
         size = (samples.rows, struct("tl_solver_options", start=start).start)
         settings = struct("tl_solver_settings", **self._each_run)
         with self._lock:
             arguments = (samples.struct, 0, view.struct(), settings)
             self._run(site, size, lib.tl_solver_run, *arguments, progress=progress)
             if lost := self._report("tl_solver_report").overflowed:
-                warnings.warn(f"{lost} problems overflowed float32; scale the data", stacklevel=2)
+                warn(f"{lost} problems overflowed float32; scale the data")
         return volume
 
 
 def solve(
-    projections: Array,
-    geometry: Geometry,
+    projections: Array | Scan,
+    geometry: Geometry | None = None,
     method: Method = "sirt",
     *,
     flats: Array | None = None,
     darks: Array | None = None,
-    hardening: Sequence[float] | None = None,
+    beam_hardening: Sequence[float] | None = None,
     center: Center = None,
     start: Start = "auto",
     out: Array | None = None,
     progress: Progress | None = None,
     **options: Unpack[SolverOptions],
 ) -> Array:
-    """Reconstructs by iteration, for any geometry. The arrays are those of `fbp()`."""
+    """Reconstructs by iteration, for any geometry. The arrays are those of `fbp()`. `start` may be
+    a volume to go on from; "auto" is zero, but FBP for TV and for cone beam. `SolverOptions` has
+    the other keywords."""
+    projections, geometry, flats, darks = unpacked(projections, geometry, flats, darks)
     plan = Solver(centered(geometry, center, projections, flats, darks), method, **options)
     arrays = {"flats": flats, "darks": darks, "start": start, "out": out}
-    return plan(projections, hardening=hardening, progress=progress, **arrays)
+    volume = plan(projections, beam_hardening=beam_hardening, progress=progress, **arrays)
+    check_repairs(plan, projections)
+    return volume

@@ -89,6 +89,9 @@ def _fbp_maps(geometry: Geometry, **options: Any) -> tuple[_Map, _Map]:
     return forth, _Map(geometry, plan._reconstruct, False)
 
 
+_MAKERS = {"project": _projector_maps, "backproject": _projector_maps, "fbp": _fbp_maps}
+
+
 class _Linear(torch.autograd.Function):
     """Applies the first of two maps, of which the second is its transpose."""
 
@@ -112,7 +115,7 @@ def _run(given: torch.Tensor, geometry: Geometry, name: str, options: Any) -> to
     if not isinstance(given, torch.Tensor):
         raise TypeError(f"expected a tensor, not {type(given).__name__}")
     options.setdefault("device", "cuda" if given.is_cuda else "cpu")
-    maps = kept(_fbp_maps if name == "fbp" else _projector_maps, geometry, options)
+    maps = kept(_MAKERS[name], geometry, options)
     return _Linear.apply(given, maps if name == "project" else maps[::-1])
 
 
@@ -145,30 +148,34 @@ def fbp(
 
 
 class _Layer(torch.nn.Module):
-    _function: Callable[..., torch.Tensor]
+    _name: str
 
     def __init__(self, geometry: Geometry, **options: Any) -> None:
         super().__init__()
+        _MAKERS[self._name](geometry, **options)  # so that a mistake shows where it is made
         self.geometry = geometry
         self.options = options
 
+    def extra_repr(self) -> str:
+        return ", ".join([repr(self.geometry), *(f"{k}={v!r}" for k, v in self.options.items())])
+
     def forward(self, given: torch.Tensor) -> torch.Tensor:
-        return type(self)._function(given, self.geometry, **self.options)
+        return _run(given, self.geometry, self._name, dict(self.options))
 
 
 class Projector(_Layer):
     """`project()` as a layer."""
 
-    _function = project
+    _name = "project"
 
 
 class Backprojector(_Layer):
     """`backproject()` as a layer."""
 
-    _function = backproject
+    _name = "backproject"
 
 
 class FBP(_Layer):
     """`fbp()` as a layer."""
 
-    _function = fbp
+    _name = "fbp"

@@ -8,6 +8,7 @@ import tomolith as tl
 from numpy.testing import assert_array_equal
 from python_support import GEOMETRIES, error, noise
 
+pytestmark = pytest.mark.filterwarnings("ignore:whole numbers")
 FLAT = GEOMETRIES["flat"]
 WHOLE = np.random.default_rng(2).integers(0, 100, (96, 3, 48)).astype(np.float32)
 
@@ -55,7 +56,7 @@ def test_host_forms(form, device):
 def test_masked_samples_are_repaired():
     plan = tl.FBP(FLAT)
     plan(np.ma.masked_equal(WHOLE.astype(np.uint16), 7))
-    assert plan.repaired_samples == (WHOLE == 7).sum()
+    assert plan.report.repaired_samples == (WHOLE == 7).sum()
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float16", "int16", "uint8", "bool"])

@@ -30,13 +30,14 @@ def test_threads_share_a_plan(device):
 
 def test_ctrl_c_stops_a_call_and_the_plan_lives_on(device):
     """The timer's thread can only run if the call has released the GIL."""
-    plan, main = tl.Denoiser(device=device), threading.main_thread().ident
+    plan, main = tl.Denoiser(1, device=device, **ENDLESS), threading.main_thread().ident
     if threading.get_ident() != main:
         pytest.skip("only the main thread gets signals")
     threading.Timer(0.1, signal.pthread_kill, (main, signal.SIGINT)).start()
     with pytest.raises(KeyboardInterrupt):
-        plan(noise(200, 200), 1, **ENDLESS)
-    assert plan(noise(200, 200), 1).std() < 0.5
+        plan(noise(200, 200))
+    with pytest.raises(ZeroDivisionError):  # and not that the plan is still running
+        plan(noise(200, 200), progress=lambda _: 1 / 0)
 
 
 def test_an_exception_from_progress_reaches_the_caller(device):
@@ -60,14 +61,24 @@ def test_plans_grow_close_and_pickle(device):
     assert_array_equal(plan.adjoint(scan), volume)
 
 
-def test_a_forked_child_can_work(python):
-    script = """import os, signal, numpy, tomolith
-work = lambda: tomolith.denoise(numpy.eye(300), 0.1, device="cpu", threads=2, iterations=2).sum()
-before = work()
+@pytest.mark.parametrize("work", ["draw()", "plan(draw())"], ids=["no-plan", "busy-plan"])
+def test_a_forked_child_can_work(python, work):
+    """The parent has started OpenMP's threads, and for a plan another thread is inside it."""
+    script = f"""import os, signal, threading, tomolith as tl
+cone = tl.Geometry([0, 1, 2], 40, beam="cone", rows=40, source_axis_mm=90, source_detector_mm=99)
+draw = lambda: tl.project_phantom([tl.Ellipsoid(1, (0, 0, 0), (9, 9, 9))], cone)
+plan = tl.Denoiser(0.1, device="cpu", threads=2, iterations=2)
+before = {work}.sum()
+if "plan" in "{work}":
+    inside = threading.Event()
+    stay = lambda _: inside.set() or threading.Event().wait()
+    threading.Thread(target=plan, args=[draw()], kwargs=dict(progress=stay), daemon=True).start()
+    inside.wait()
 if not os.fork():
     signal.alarm(60)
-    os._exit(int(work() != before))
-print(os.wait()[1])"""
+    os._exit(int({work}.sum() != before))
+print(os.wait()[1], flush=True)
+os._exit(0)"""
     assert python("-c", script) == "0\n"
 
 

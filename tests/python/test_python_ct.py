@@ -12,31 +12,37 @@ FLAT = GEOMETRIES["flat"]
 
 
 @each_geometry
-@pytest.mark.parametrize("method", ["fbp", "sirt", "cgls"])
+@pytest.mark.parametrize("method", ["fbp", "cgls"])
 def test_phantom_is_where_the_conventions_put_it(geometry, method, device):
     scan = tl.project_phantom(PHANTOM, geometry)
     if method == "fbp":
         volume = tl.fbp(scan, geometry, device=device)
     else:
-        iterations = 40 if method == "sirt" else 8
-        volume = tl.solve(scan, geometry, method, iterations=iterations, device=device)
+        volume = tl.solve(scan, geometry, method, iterations=8, device=device)
     assert volume.shape == geometry.volume_shape
     image = volume[len(volume) // 2 - 1]
     assert image[17:20, 30:33].mean() == pytest.approx(0.04, rel=0.08)  # x = 8, y = 5
     assert image[26:32, 16:24].mean() == pytest.approx(0.02, rel=0.03)
 
 
-def test_agrees_with_the_command(tomolith, device):
-    scan = tl.project_phantom(PHANTOM, FLAT)
-    np.save(tomolith.folder / "scan.npy", scan)
+@pytest.mark.parametrize(
+    ("function", "options"),
+    [
+        (tl.fbp, {"filter": "hann", "beam_hardening": (1, 0.2)}),
+        (tl.solve, {"method": "sirt", "iterations": 3, "support": "volume"}),
+    ],
+    ids=["fbp", "solve"],
+)
+def test_a_scan_and_keywords_give_what_the_command_does(tomolith, function, options, device):
+    """The flat is too bright, so the padding that was measured for the scan matters."""
+    np.save(path := tomolith.folder / "scan.npy", 700 * np.exp(-tl.project_phantom(PHANTOM, FLAT)))
     flags = {"geometry": "fan", "pixel": 1.5, "source_axis": 120, "source_detector": 180}
-    flags |= {"angles": "0:360", "center": 24.2, "filter": "hann", "precision": "exact"}
-    tomolith.run("ct", "scan.npy", output="volume.npy", device=device, **flags)
-    volume = tl.fbp(scan, FLAT, filter="hann", precision="exact", device=device)
-    assert (
-        error(volume[:, 10:38, 10:38], np.load(tomolith.folder / "volume.npy")[:, 10:38, 10:38])
-        < 1e-4
-    )
+    flags |= {"angles": "0:360", "center": 24.2, "flats": 1000, "darks": 10}
+    options = options | {"precision": "exact", "tune": "never", "device": device}
+    typed = {name: ",".join(map(str, np.ravel(it))) for name, it in options.items()}
+    tomolith.run("ct", "scan.npy", output="volume.npy", **flags, **typed)
+    volume = function(tl.read(path, **flags), **options)
+    assert error(volume, np.load(tomolith.folder / "volume.npy")) < 1e-4
 
 
 @pytest.mark.parametrize("row", [slice(None), 1], ids=["rows", "sinogram"])
@@ -47,11 +53,11 @@ def test_flats_as_levels_frames_and_stacks(row, device):
     for flats, level in [(900, 900), (frame, frame), (np.stack([frame - 9, frame + 9]), frame)]:
         counts = 40 + (level - 40) * np.exp(-integrals)
         assert error(plan(counts, flats=flats, darks=40), plan(integrals)) < 1e-4
-        assert_allclose(tl.line_integrals(counts, flats, 40), integrals, atol=1e-5)
+        assert_allclose(tl.line_integrals(counts, flats=flats, darks=40), integrals, atol=1e-5)
         found = tl.correct(counts, FLAT, flats=flats, darks=40, device=device)
         assert_allclose(found, integrals, atol=1e-5)
-    assert error(plan(integrals, hardening=[0, 2]), 2 * plan(integrals)) < 1e-5
-    assert plan.repaired_samples == 0
+    assert error(plan(integrals, beam_hardening=[2, 1]), plan(2 * integrals + integrals**2)) < 1e-5
+    assert plan.report.repaired_samples == 0
 
 
 def test_corrections(device):
@@ -63,7 +69,7 @@ def test_corrections(device):
     found = plan(counts, flats=np.full((2, 3, 48), [[[1000]], [[1500]]]))
     assert abs(found[40, 1, 24] - integrals[40, 1, 24]) < 0.05
     assert np.median(abs(found - integrals)) < 1e-5
-    assert plan.counts["zingers"] >= 1
+    assert plan.report.zingers >= 1
     striped = np.exp(-integrals) * np.where(np.arange(48) == 20, 0.8, 1)
     found = tl.correct(
         striped, FLAT, flats=1, rings=True, ring_width=5, large_ring_width=9, device=device
@@ -183,6 +189,12 @@ def test_linear_operator(device):
         (lambda: tl.fbp(noise(96, 48), FLAT, device="gpu"), "cuda:N"),
         (lambda: tl.project(noise(47, 47), FLAT), r"\(47, 47\)"),
         (lambda: tl.solve(noise(96, 48), FLAT, start=noise(4, 4)), "start has shape"),
+        (lambda: tl.Solver(FLAT, "sirt", tv_weight=1), 'needs method="tv"'),
+        (lambda: tl.Solver(FLAT, support="grid"), "field, volume"),
+        (lambda: tl.Correction(FLAT, ring_width=5), "ring_width needs rings"),
+        (lambda: tl.Correction(FLAT, paganin=100)(noise(96, 48)), "energy"),
+        (lambda: tl.FBP(FLAT, tune="often"), "tune must be"),
+        (lambda: tl.Geometry(TURN, 48, volume_center_mm=(1, 2)), "x, y and z"),
     ],
 )
 def test_mistakes_are_named(call, saying):
@@ -195,8 +207,26 @@ def test_geometry_shows_what_is_not_default():
     assert FLAT.replace(pitch_mm=3).resolved().voxel_mm == 2
 
 
-def test_doubtful_geometry_warns():
-    with pytest.warns(match="degrees"):
-        tl.Geometry(np.arange(180), 48)
-    with pytest.warns(match="lack 90.0 degrees"):
-        tl.FBP(tl.Geometry(TURN / 4, 48))
+def test_geometry_keeps_nothing_that_can_change():
+    middle, pitch = [1, 2, 0], np.array(2.0)
+    geometry = tl.Geometry(TURN, 48, volume_center_mm=middle, pitch_mm=pitch)
+    middle[0] = pitch[()] = 9
+    assert (geometry.volume_center_mm, geometry.pitch_mm) == ((1, 2, 0), 2)
+
+
+@pytest.mark.parametrize(
+    ("call", "saying"),
+    [
+        (lambda: tl.Geometry(np.linspace(0, 180, 77), 48), "degrees"),
+        (lambda: tl.Geometry(np.arange(0, 200, 0.5), 48), "degrees"),
+        (lambda: tl.fbp(noise(96, 48), tl.Geometry(TURN / 4, 48)), "lack 90.0 degrees"),
+        (lambda: tl.fbp(np.ones((96, 48), np.uint16), FLAT), "give flats="),
+        (lambda: tl.fbp(noise(96, 48), FLAT, flats=0), "% of the samples"),
+        (lambda: tl.solve(noise(96, 48) * np.nan, FLAT, iterations=1), "100% of the samples"),
+        (lambda: tl.correct(noise(96, 48), FLAT, flats=1, darks=1), "% of the samples"),
+    ],
+)
+def test_what_is_doubtful_warns_at_the_callers_line(call, saying):
+    with pytest.warns(match=saying) as seen:
+        call()
+    assert [it.filename for it in seen] == [__file__]

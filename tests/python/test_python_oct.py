@@ -7,6 +7,7 @@ import pytest
 import tomolith as tl
 from numpy.testing import assert_allclose, assert_array_equal
 from python_support import error, noise
+from thorlabs_archive import archive_entries, save_archive
 
 SPECTRA = (2000 + 300 * noise(2, 10, 256)).astype(np.uint16)
 PLAIN = {"window": "none", "precision": "exact"}
@@ -20,23 +21,23 @@ def field(spectra, d2=0, pad=1):
 
 def test_values(kind, device):
     spectra, wanted = kind.put(SPECTRA.astype(np.int16)), field(SPECTRA, 9, 2)[:, 5:90]
-    options = PLAIN | {"dispersion_rad": (9, 0), "pad": 2, "depths": (5, 90), "device": device}
+    options = PLAIN | {"dispersion_rad": (9, 0), "pad": 2, "depths": slice(5, 90), "device": device}
     for values, expected in [("complex", wanted), ("linear", abs(wanted))]:
-        found = tl.oct(spectra, values=values, **options)
+        found = tl.oct(spectra, output_values=values, **options)
         assert type(found) is type(spectra)
         assert error(kind.get(found), expected) < 1e-4
         if kind.name != "jax":
             out = kind.put(np.zeros_like(kind.get(found)))
-            assert tl.oct(spectra, values=values, out=out, **options) is out
+            assert tl.oct(spectra, output_values=values, out=out, **options) is out
             assert_array_equal(kind.get(out), kind.get(found))
     decibels = 20 * np.log10(abs(wanted[1]))
     assert_allclose(kind.get(tl.oct(spectra[1], **options)), decibels, atol=0.05)
-    picture = kind.get(tl.oct(spectra[1], values="rgba", range_db=(50, 80), **options))
+    picture = kind.get(tl.oct(spectra[1], output_values="rgba", range_db=(50, 80), **options))
     assert_allclose(picture[..., 1], np.clip((decibels - 50) / 30, 0, 1) * 255, atol=1.1)
 
 
 def test_update_and_single_ascans(device):
-    plan = tl.OCT(values="linear", device=device, **PLAIN)
+    plan = tl.OCT(output_values="linear", device=device, **PLAIN)
     plan(SPECTRA)
     for changes, wanted in [({"dispersion_rad": (4, 0)}, (4, 1)), ({"pad": 2}, (4, 2))]:
         plan.update(**changes)
@@ -61,13 +62,37 @@ def test_calibration_agrees_with_the_command(tomolith, device):
     wanted = np.load(tomolith.folder / "image.npy").squeeze()
     turned = tl.Calibration(calibration.positions, -calibration.phase_rad)
     for given in (tl.read(path), turned):
-        found = tl.oct(spectra, calibration=given, values="linear", device=device)
+        found = tl.oct(spectra, calibration=given, output_values="linear", device=device)
         assert error(found.squeeze(), wanted) < 6e-3
+
+
+def test_a_recording_brings_its_own_tables(tomolith, device):
+    header, chirp = {"Instrument/BinaryToElectronCountScaling": 540}, np.linspace(0, 1, 256) ** 1.1
+    parts = {"apodization": SPECTRA[:, :2], "header": header, "Chirp": 255 * chirp}
+    path = save_archive(tomolith.folder / "scan.oct", archive_entries(SPECTRA[:, 2:], **parts))
+    options = {"output_values": "linear", "precision": "exact", "device": device}
+    tomolith.run("oct", path, output="image.npy", **options)
+    assert error(tl.oct(tl.read(path), **options), np.load(tomolith.folder / "image.npy")) < 1e-4
+
+
+def test_a_plan_keeps_its_own_tables_and_names_mistakes():
+    plan = tl.OCT(background=(background := SPECTRA[0].astype(float)), depths=slice(100, None))
+    before = plan(SPECTRA)
+    background[:] = 0
+    plan.update(scale=1)
+    assert before.shape == (2, 28, 10)
+    assert_array_equal(plan(SPECTRA), before)
+    with pytest.raises(ValueError, match="window must be"):
+        tl.OCT(window="kaiser")
+    with pytest.raises(TypeError, match="must be a Calibration"):
+        tl.OCT(calibration="instrument.json")
+    with pytest.warns(match="all alike"):
+        tl.oct(SPECTRA[0, [0, 0, 0]])
 
 
 def test_stream_keeps_order_across_threads(device):
     buffers = [np.roll(SPECTRA[0], shift, axis=1)[: 10 - shift % 3] for shift in range(30)]
-    options = PLAIN | {"values": "complex", "device": device}
+    options = PLAIN | {"output_values": "complex", "device": device}
     with tl.OCTStream((10, 256), buffers=len(buffers), **options) as stream:
         producer = threading.Thread(target=lambda: list(map(stream.submit, buffers)))
         producer.start()
@@ -80,7 +105,7 @@ def test_stream_keeps_order_across_threads(device):
 
 
 def test_stream_says_when_it_is_full_or_empty(device):
-    stream = tl.OCTStream(SPECTRA.shape, buffers=2, values="gray", device=device)
+    stream = tl.OCTStream(SPECTRA.shape, buffers=2, output_values="gray", device=device)
     with pytest.raises(TimeoutError):
         stream.receive(0)
     stream.submit(SPECTRA)
@@ -88,7 +113,9 @@ def test_stream_says_when_it_is_full_or_empty(device):
     stream.submit(SPECTRA)
     with pytest.raises(BlockingIOError):
         stream.submit(SPECTRA)
-    assert_array_equal(stream.receive().images, tl.oct(SPECTRA, values="gray", device=device))
+    assert_array_equal(
+        stream.receive().images, tl.oct(SPECTRA, output_values="gray", device=device)
+    )
     assert not stream.receive().images.any()
     stream.submit(SPECTRA)
     assert stream.receive().refused == 1

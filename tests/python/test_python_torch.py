@@ -53,6 +53,8 @@ def test_a_batch_equals_its_members(torch, layers, geometry, device):
     assert model(volumes[:0]).shape == (0, 3, *member)
     with pytest.raises(ValueError, match="must end in"):
         model(volumes[..., 1:])
+    with pytest.raises(ValueError, match="filter must be"):
+        layers.FBP(geometry, filter="sharp")
 
 
 def test_half_precision_and_a_broadcast_gradient(torch, layers, device):
