@@ -7,7 +7,6 @@ import json
 import math
 import os
 import threading
-import warnings
 import weakref
 from collections.abc import Sequence
 from typing import Any, Literal, overload
@@ -17,7 +16,7 @@ import numpy as np
 from ._calls import Listener, Progress, run
 from ._contents import Instrument, Scan, Spectra, Volume
 from ._geometry import _PLAIN_MEMBERS, Geometry
-from ._library import ffi, invoke, lib, struct, text, word_of
+from ._library import ffi, invoke, lib, struct, text, warn, word_of
 
 Kind = Literal["auto", "array", "scan", "spectra", "calibration"]
 Path = str | os.PathLike[str]
@@ -106,7 +105,7 @@ class File:
                     **self._details(),
                 )
             if info.lacks_flat:
-                warnings.warn("the projections are counts with no flats; give flats=", stacklevel=3)
+                warn("the projections are counts with no flats; give flats=")
             return Scan(
                 projections=values,
                 flats=self._field(lib.TL_STACK_FLATS, info.flat_level, part),
@@ -134,7 +133,7 @@ class File:
         info = self._describe()
         details: dict[str, Any] = json.loads(text(info.details))
         for sentence in details["warnings"][self._warned :]:
-            warnings.warn(sentence, stacklevel=4)
+            warn(sentence)
         self._warned = len(details.pop("warnings"))
         return details | {"format": text(info.format)}
 

@@ -15,8 +15,7 @@ from scanner_support import write_projections
 from test_ct_nexus import COUNTS, SCAN, nxtomo
 from test_ct_scanner_files import BRUKER, NIKON, PART
 from thorlabs_archive import archive_entries, save_archive
-from tomolith import fbp, read
-from tomolith.files import File
+from tomolith import File, fbp, read
 
 VALUES = np.random.default_rng(1).integers(1000, 4000, (6, 5, 16), dtype=np.uint16)
 ORBITS = {
@@ -32,8 +31,7 @@ def _in_folder(tmp_path, monkeypatch):
 
 
 def reconstruct(scan):
-    fields = {"flats": scan.flats, "darks": scan.darks, "object_width": scan.object_width}
-    return fbp(scan.projections, scan.geometry, **fields, device="cpu", precision="exact")
+    return fbp(scan, device="cpu", precision="exact")
 
 
 def assert_like_the_command(tomolith, name, **flags):
