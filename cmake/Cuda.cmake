@@ -26,8 +26,9 @@ if(NOT TOMOLITH_ALLOW_SPILLS)
     -Xptxas=--warn-on-local-memory-usage,--warn-on-spills,--warning-as-error)
 endif()
 
-# Warpgroup products exist on compute capability 9.0 alone.
-set(hopper_sources ${PROJECT_SOURCE_DIR}/src/cuda/backproject_warpgroup.cu)
+# Kernels for compute capability 9.0 alone, which has warpgroup products and 227 KiB of shared memory.
+set(hopper_sources ${PROJECT_SOURCE_DIR}/src/cuda/backproject_warpgroup.cu
+                   ${PROJECT_SOURCE_DIR}/src/cuda/oct_pairs.cu)
 add_library(tomolith_hopper OBJECT ${hopper_sources})
 set_target_properties(tomolith_hopper PROPERTIES CUDA_ARCHITECTURES OFF)
 target_compile_options(tomolith_hopper PRIVATE -gencode=arch=compute_90a,code=sm_90a)

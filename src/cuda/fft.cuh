@@ -10,8 +10,15 @@ template <int SIZE> static __device__ __forceinline__ constexpr int scrambled(in
     return ((n & 1) << 4 | (n & 2) << 2 | (n & 4) | (n & 8) >> 2 | (n & 16) >> 4) / (32 / SIZE);
 }
 
-/* Decimation in time, in place, from scrambled inputs to bins in order. A butterfly is six
- * multiply-adds, as its second output is twice the first input less the first output. */
+/* a + turn b and a - turn b, in six multiply-adds: the second is 2 a less the first. */
+static __device__ __forceinline__ void butterfly(float2 &a, float2 &b, float2 turn) {
+    const float2 sum = make_float2(fmaf(-turn.y, b.y, fmaf(turn.x, b.x, a.x)),
+                                   fmaf(turn.y, b.x, fmaf(turn.x, b.y, a.y)));
+    b = make_float2(fmaf(2, a.x, -sum.x), fmaf(2, a.y, -sum.y));
+    a = sum;
+}
+
+/* Decimation in time, in place, from scrambled inputs to bins in order. */
 template <int SIZE, int HALF = 1> static __device__ __forceinline__ void fft(float2 *values) {
     constexpr float COSINES[9] = {1,           0.98078528F, 0.92387953F,
                                   0.83146961F, 0.70710678F, 0.55557023F,
@@ -28,10 +35,7 @@ template <int SIZE, int HALF = 1> static __device__ __forceinline__ void fft(flo
         } else {
             const float cosine = turn < 8 ? COSINES[turn % 8] : -COSINES[8 - turn % 8];
             const float sine = turn < 8 ? COSINES[8 - turn % 8] : COSINES[turn % 8];
-            const float2 sum = make_float2(fmaf(sine, b.y, fmaf(cosine, b.x, a.x)),
-                                           fmaf(-sine, b.x, fmaf(cosine, b.y, a.y)));
-            values[first] = sum;
-            values[first + HALF] = make_float2(fmaf(2, a.x, -sum.x), fmaf(2, a.y, -sum.y));
+            butterfly(values[first], values[first + HALF], make_float2(cosine, -sine));
         }
     }
     if constexpr (2 * HALF < SIZE)

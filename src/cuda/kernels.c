@@ -21,6 +21,7 @@ const tl_kernel *const tl_cuda_kernels[] = {
     &tl_cuda_rings,
     &tl_cuda_splat,
     &tl_cuda_fold,
+    &tl_cuda_oct_pairs,
     &tl_cuda_oct_fused,
     &tl_cuda_oct_global,
     &tl_cuda_oct_shared,

@@ -21,7 +21,7 @@ extern const tl_kernel tl_cuda_cone_global, tl_cuda_cone_readonly, tl_cuda_cone_
     tl_cuda_cone_half4, tl_cuda_cone_shared;
 extern const tl_kernel tl_cuda_splat, tl_cuda_fold;
 
-extern const tl_kernel tl_cuda_oct_fused, tl_cuda_oct_global, tl_cuda_oct_shared,
+extern const tl_kernel tl_cuda_oct_pairs, tl_cuda_oct_fused, tl_cuda_oct_global, tl_cuda_oct_shared,
     tl_cuda_oct_texture;
 extern const tl_kernel tl_cuda_oct_pattern;
 

@@ -94,8 +94,11 @@ static tl_status fused_run(const tl_instance *instance, const void *task, tl_str
                            tl_error *error) {
     tl_oct_pass pass;
     TL_TRY(begin_pass(instance, task, (cudaStream_t)stream, &pass, error));
+    const tl_device *device = instance->device;
     return tl_cuda_status(
-        tl_launch_oct_fused(&pass, after_means(instance), instance->device, (cudaStream_t)stream),
+        instance->kernel == &tl_cuda_oct_pairs && tl_oct_pairs_serve(&pass)
+            ? tl_launch_oct_pairs(&pass, device, (cudaStream_t)stream)
+            : tl_launch_oct_fused(&pass, after_means(instance), device, (cudaStream_t)stream),
         "transforming", error);
 }
 
@@ -103,6 +106,26 @@ const tl_kernel tl_cuda_oct_fused = {
     .info = {TL_OPERATION_OCT, "cuda-oct-fused", TL_PATH_SHARED, TL_PRECISION_EXACT},
     .detail = &(const double){2.5},
     .declines = fused_declines,
+    .estimate = estimate,
+    .footprint = fused_footprint,
+    .create = fused_create,
+    .run = fused_run,
+};
+
+static const char *pairs_declines(const tl_instance *instance) {
+    if (instance->device->capability != 90)
+        return "needs compute capability 9.0";
+    return ((const tl_oct_problem *)instance->problem)->length != 1024
+               ? "needs a transform of 1,024 points"
+               : fused_declines(instance);
+}
+
+/* A task's samples and images are not known before it runs. Those that the pairs do not take go to
+ * the fused kernel. */
+const tl_kernel tl_cuda_oct_pairs = {
+    .info = {TL_OPERATION_OCT, "cuda-oct-pairs", TL_PATH_SHARED, TL_PRECISION_EXACT},
+    .detail = &(const double){1.8},
+    .declines = pairs_declines,
     .estimate = estimate,
     .footprint = fused_footprint,
     .create = fused_create,

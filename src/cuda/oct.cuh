@@ -44,6 +44,13 @@ static __device__ __forceinline__ float4 four_samples(const tl_oct_pass &pass, i
     return make_float4(one(0), one(1), one(2), one(3));
 }
 
+/* In 65,536ths. */
+static __device__ __forceinline__ float fraction_of(unsigned tap) {
+    float parts;
+    asm("cvt.rn.f32.u16 %0, %1;" : "=f"(parts) : "h"((unsigned short)tap));
+    return parts;
+}
+
 /* Resampled sample first + offset, which are apart so that a constant offset costs no arithmetic.
  * `read(i)` must serve from 3 before the first raw sample to 4 after the last. */
 template <int INTERPOLATION, class Read>
@@ -59,9 +66,7 @@ static __device__ __forceinline__ float resampled(const tl_oct_pass &pass, int f
         return a.x * read(at - 3) + a.y * read(at - 2) + a.z * read(at - 1) + a.w * read(at) +
                b.x * read(at + 1) + b.y * read(at + 2) + b.z * read(at + 3) + b.w * read(at + 4);
     }
-    float fraction;
-    asm("cvt.rn.f32.u16 %0, %1;" : "=f"(fraction) : "h"((unsigned short)tap));
-    fraction *= 1.0F / 65536;
+    const float fraction = fraction_of(tap) * (1.0F / 65536);
     const float b = read(at), c = read(at + 1);
     if (INTERPOLATION == TL_INTERPOLATION_LINEAR)
         return b + fraction * (c - b);
@@ -81,10 +86,13 @@ static __device__ __forceinline__ void with_interpolation(const tl_oct_pass &pas
     }
 }
 
-static __device__ __forceinline__ float decibels(float2 bin) {
-    float power = fmaxf(bin.x * bin.x + bin.y * bin.y, TL_LEAST_POWER);
+static __device__ __forceinline__ float decibels_of(float power) {
     asm("lg2.approx.ftz.f32 %0, %0;" : "+f"(power));
     return 3.01029996F * power;
+}
+
+static __device__ __forceinline__ float decibels(float2 bin) {
+    return decibels_of(fmaxf(bin.x * bin.x + bin.y * bin.y, TL_LEAST_POWER));
 }
 
 static __device__ __forceinline__ float magnitude(float2 bin) {

@@ -46,6 +46,11 @@ cudaError_t tl_launch_oct_twiddles(int length, float2 *twiddles, cudaStream_t st
 cudaError_t tl_launch_oct_fused(const tl_oct_pass *pass, const float2 *twiddles,
                                 const tl_device *device, cudaStream_t stream);
 
+/* The kernel for pairs of A-scans, of 1,024 points, and whether it takes a pass. */
+int tl_oct_pairs_serve(const tl_oct_pass *pass);
+cudaError_t tl_launch_oct_pairs(const tl_oct_pass *pass, const tl_device *device,
+                                cudaStream_t stream);
+
 /* Everything before the FFT, reading the samples by the global, shared or texture path. */
 cudaError_t tl_launch_oct_prepare(const tl_oct_pass *pass, const tl_oct_lines *lines, tl_path path,
                                   cudaStream_t stream);
