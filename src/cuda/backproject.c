@@ -106,7 +106,7 @@ static const char *declines(const tl_instance *instance) {
 }
 
 static int64_t peaks_bytes(const tl_backproject_problem *problem) {
-    return tl_round_up(problem->slices * (int64_t)sizeof(unsigned), 256);
+    return tl_round_up(2 * problem->slices * (int64_t)sizeof(unsigned), 256);
 }
 
 static tl_texture_shape texture_shape(const tl_instance *instance, const tl_packed *packed) {
@@ -121,7 +121,8 @@ static tl_texture_shape texture_shape(const tl_instance *instance, const tl_pack
                               .filters = kind->filters};
 }
 
-/* The workspace holds the peaks, and then the packed samples unless those are a texture. */
+/* The workspace holds the guessed and the true peaks, and then the packed samples unless those are
+ * a texture. */
 static tl_footprint footprint(const tl_instance *instance) {
     const tl_backproject_problem *problem = instance->problem;
     const variant *kind = instance->kernel->detail;

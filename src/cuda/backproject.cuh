@@ -55,11 +55,19 @@ static __device__ __forceinline__ int2 pixel_of_thread() {
                      blockIdx.y * TL_BLOCK_SIDE + (thread >> 2 & 3) + (thread >> 4 & 12));
 }
 
-/* The power of two that takes a slice's peak to between 2^13 and 2^14, or back. */
-template <bool BACK>
+/* A slice's scale in half precision is a power of two. Finding its peak would take a pass over all
+ * samples, so it is guessed from some views, and taken to 2^7. A slice with a sample that then
+ * passes 2^15 has its true peak recorded after the guesses, and is packed again with that at 2^13.
+ */
+enum Scaling { BY_GUESS, BY_PEAK, BACK };
+
+template <Scaling SCALING>
 static __device__ __forceinline__ float half_scale(const tl_pass &pass, int slice) {
-    const int exponent = max((int)(__ldg(pass.packed.peaks + slice) >> 23), 27) - 127 - 13;
-    return __int_as_float((127 + (BACK ? exponent : -exponent)) << 23);
+    const unsigned *guess = pass.packed.peaks + slice;
+    int exponent = max((int)(__ldg(guess) >> 23), 27) - 127 - 7;
+    if (SCALING != BY_GUESS)
+        exponent = max(exponent, (int)(__ldg(guess + pass.slices) >> 23) - 127 - 13);
+    return __int_as_float((127 + (SCALING == BACK ? exponent : -exponent)) << 23);
 }
 
 /* Writes a thread's sums; `voxel_of(i)` gives the column, line and slice of sum i. All reads come
@@ -79,7 +87,7 @@ static __device__ __forceinline__ void store_sums(const tl_pass &pass, float (&s
     };
 #pragma unroll
     for (int i = 0; IS_HALF && i < COUNT; i++)
-        sums[i] = __fmul_rn(sums[i], half_scale<true>(pass, min(voxel_of(i).z, pass.slices - 1)));
+        sums[i] = __fmul_rn(sums[i], half_scale<BACK>(pass, min(voxel_of(i).z, pass.slices - 1)));
     if (pass.adds) {
 #pragma unroll
         for (int i = 0; i < COUNT; i++) /* any readable address spares a branch */
@@ -111,27 +119,43 @@ static __device__ __forceinline__ unsigned weights_at(unsigned weights, int shif
 
 /* A layout says how many slices it keeps together (GROUP), whether they are halves (IS_HALF), and
  * where they go (store). Threads run along the bins, so reads are coalesced. */
-template <class Layout>
+template <class Layout, Scaling SCALING>
 __global__ void __launch_bounds__(256)
-    pack(const __grid_constant__ tl_pass pass, int first_column, int bins, int groups) {
+    pack(const __grid_constant__ tl_pass pass, int first_column, int bins, int groups, int views) {
     const int bin = blockIdx.x * blockDim.x + threadIdx.x, column = first_column + bin;
-    const int group = blockIdx.y * blockDim.y + threadIdx.y, view = blockIdx.z;
-    if (bin >= bins || group >= groups)
-        return;
-    const int64_t *strides = pass.filtered.strides;
-    const float *samples =
-        (const float *)pass.filtered.data + view * strides[0] + column * strides[2];
-    const bool is_inside = column >= 0 && column < pass.columns && view < pass.views;
-    float values[Layout::GROUP];
+    const int group = blockIdx.y * blockDim.y + threadIdx.y, first_slice = group * Layout::GROUP;
+    unsigned *records = pass.packed.peaks + pass.slices + first_slice;
+    bool is_wanted = SCALING == BY_GUESS;
+    float scales[Layout::GROUP];
 #pragma unroll
     for (int i = 0; i < Layout::GROUP; i++) {
-        const int slice = group * Layout::GROUP + i;
-        values[i] = 0;
-        if (is_inside && slice < pass.slices)
-            values[i] = __ldg(samples + slice * strides[1]) *
-                        (Layout::IS_HALF ? half_scale<false>(pass, slice) : 1.0F);
+        const bool is_scaled = Layout::IS_HALF && first_slice + i < pass.slices;
+        scales[i] = is_scaled ? half_scale<SCALING>(pass, first_slice + i) : 1;
+        is_wanted |= SCALING == BY_PEAK && is_scaled && records[i];
     }
-    Layout::store(pass, group, view, bin, values);
+    if (bin >= bins || group >= groups || !is_wanted)
+        return;
+    const int64_t *strides = pass.filtered.strides;
+#pragma unroll 1
+    for (int view = blockIdx.z; view < views; view += gridDim.z) {
+        const float *samples =
+            (const float *)pass.filtered.data + view * strides[0] + column * strides[2];
+        const bool is_inside = column >= 0 && column < pass.columns && view < pass.views;
+        float values[Layout::GROUP];
+#pragma unroll
+        for (int i = 0; i < Layout::GROUP; i++)
+            values[i] = is_inside && first_slice + i < pass.slices
+                            ? __ldg(samples + (first_slice + i) * strides[1])
+                            : 0;
+#pragma unroll
+        for (int i = 0; Layout::IS_HALF && i < Layout::GROUP; i++) {
+            const unsigned size = __float_as_uint(fabsf(values[i]));
+            values[i] *= scales[i];
+            if (SCALING == BY_GUESS && fabsf(values[i]) > 0x1p15F && size > __ldcg(records + i))
+                atomicMax(records + i, size);
+        }
+        Layout::store(pass, group, view, bin, values);
+    }
 }
 
 static inline int ceil_div(int a, int b) {
@@ -143,14 +167,29 @@ static inline int ceil_div(int a, int b) {
 template <class Layout>
 cudaError_t launch_pack(const tl_pass &pass, int first_column, int bins, int views,
                         cudaStream_t stream) {
-    if (Layout::IS_HALF)
-        if (const cudaError_t failure = tl_launch_peaks(&pass, stream))
+    constexpr int GUESSING_STEP = 16, VIEWS_A_THREAD = 2, REPACKERS = 16;
+    tl_pass some = pass;
+    some.views = ceil_div(pass.views, GUESSING_STEP);
+    some.filtered.strides[0] *= GUESSING_STEP;
+    if (Layout::IS_HALF) {
+        if (const cudaError_t failure = cudaMemsetAsync(pass.packed.peaks + pass.slices, 0,
+                                                        pass.slices * sizeof(unsigned), stream))
             return failure;
+        if (const cudaError_t failure = tl_launch_peaks(&some, stream))
+            return failure;
+    }
     const int groups = ceil_div(pass.slices, pass.packed.chunk) * pass.packed.chunk / Layout::GROUP;
     const int high = groups >= 16 ? 16 : groups >= 8 ? 8 : groups >= 2 ? 2 : 1;
     const int wide = high >= 8 ? 16 : 256 / high; /* a warp then writes whole sectors */
-    pack<Layout><<<dim3(ceil_div(bins, wide), ceil_div(groups, high), views), dim3(wide, high), 0,
-                   stream>>>(pass, first_column, bins, groups);
+    dim3 grid(ceil_div(bins, wide), ceil_div(groups, high),
+              ceil_div(views, groups >= 8 ? VIEWS_A_THREAD : 1));
+    pack<Layout, BY_GUESS>
+        <<<grid, dim3(wide, high), 0, stream>>>(pass, first_column, bins, groups, views);
+    if constexpr (Layout::IS_HALF) {
+        grid.z = min(grid.z, REPACKERS);
+        pack<Layout, BY_PEAK>
+            <<<grid, dim3(wide, high), 0, stream>>>(pass, first_column, bins, groups, views);
+    }
     return cudaGetLastError();
 }
 

@@ -142,9 +142,8 @@ __device__ __forceinline__ void reconstruct(const tl_pass &pass, Ring<PARTS> &ri
                 : "+r"(weights[i / 4][i % 4])); /* all are ready before the first product */
         begin_products();
 #pragma unroll
-        for (int i = 0; i < 4 * PARTS; i++)
-            add_product(sums + i % PARTS * ROW_SLICES / 2, weights[i / PARTS],
-                        units[i / PARTS] + i % PARTS * WINDOW_BYTES / 16);
+        for (int view = 0; view < 4; view++)
+            add_product<PARTS, WINDOW_BYTES>(sums, weights[view], units[view]);
         finish_products();
         slot.is_free.arrive();
         if (++index == SLOTS)

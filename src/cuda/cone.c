@@ -29,11 +29,15 @@ static bool fit_windows(const tl_instance *instance, tl_cone_pass *pass) {
                         (diagonal + plane->rays.is_curved * 8) * problem->rows_per_pixel + 3.2;
     if (!(columns < 1000 && rows < TALLEST_WINDOW))
         return false;
-    pass->plane.packed.window_rows = (int)columns;
+    pass->plane.packed.window_rows = (int)tl_round_up((int)columns, TL_CONE_BOX_COLUMNS);
     for (pass->height = (int)rows; pass->height % 16 != 6 && pass->height % 16 != 10;)
         pass->height++;
+    /* With boxes, a block uses all of its third of the multiprocessor, less the system's 1 KiB. */
+    const tl_device *device = instance->device;
+    const int third = device->capability >= 90 ? (device->shared_bytes - 2048) / 3 / 128 * 128 : 0;
     pass->plane.packed.shared_bytes =
-        TL_CONE_VIEWS * TL_CONE_WINDOW_BYTES + TL_CONE_STAGE * 8 * (int)columns * pass->height;
+        (int)tl_max(third, TL_CONE_HEAD_BYTES +
+                               TL_CONE_STAGE * 8 * pass->plane.packed.window_rows * pass->height);
     return pass->plane.packed.shared_bytes <= instance->device->shared_bytes;
 }
 
@@ -158,4 +162,4 @@ KERNEL(global, "global", GLOBAL, EXACT, LINEAR, 1070);
 KERNEL(readonly, "readonly", READONLY, EXACT, LINEAR, 1070);
 KERNEL(texture, "texture", TEXTURE, FAST, TEXTURE, 970);
 KERNEL(half4, "texture-half4", TEXTURE, FAST, QUARTERS, 3540);
-KERNEL(shared, "shared", SHARED, FAST, CELLS, 2620);
+KERNEL(shared, "shared", SHARED, FAST, CELLS, 2830);

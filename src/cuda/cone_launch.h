@@ -9,7 +9,8 @@
 enum { TL_CONE_VIEWS = 192 };
 
 /* The shared kernel's block is TL_BLOCK_SIDE squared by so many slices, and stages four views. */
-enum { TL_CONE_DEPTH = 32, TL_CONE_STAGE = 4, TL_CONE_WINDOW_BYTES = 16 };
+enum { TL_CONE_DEPTH = 32, TL_CONE_STAGE = 4, TL_CONE_BOX_COLUMNS = 8 };
+enum { TL_CONE_HEAD_BYTES = 32 * TL_CONE_VIEWS + 128 }; /* of shared memory, before the windows */
 
 typedef struct tl_cone_pass {
     /* Its views are slots, and `filtered` is the first part's. In `packed`, a peak is a slot's, and

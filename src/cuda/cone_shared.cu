@@ -7,9 +7,10 @@
  * conversion; the steps are stored 2^16 times too large to make up for it.
  *
  * Packed cells are [slot][column][row], from the column and the row before the first. A block
- * stages the window that it sees of four views at a time. Shared memory and instruction issue limit
- * it together. */
+ * stages the window that it sees of four views at a time: as boxes from compute capability 9.0 on,
+ * and before that by its threads. Shared memory and instruction issue limit it together. */
 #include "cuda/cone.cuh"
+#include "cuda/cone_boxes.cuh"
 #include "cuda/staging.cuh"
 
 namespace {
@@ -44,9 +45,20 @@ __global__ void __launch_bounds__(256) pack_cells(const __grid_constant__ tl_con
 struct __align__(16) Patch {
     int column, row;
     short columns, units; /* a unit is two cells of a column */
+    unsigned place;       /* for boxes: their address, plus 1 if they come a stage early */
+};
+
+/* A patch as its readers need it. */
+struct __align__(16) Reading {
+    unsigned address, pitch; /* in bytes: of the center column's first cell, and to the next's */
+    float row;               /* from the center row to a walk's fixed-point number */
     float scale;
 };
-static_assert(sizeof(Patch) == TL_CONE_WINDOW_BYTES);
+static_assert(TL_CONE_VIEWS * (sizeof(Patch) + sizeof(Reading)) + 2 * sizeof(Barrier) <=
+              TL_CONE_HEAD_BYTES);
+
+/* From 128 to 256, a float's lower bytes are the whole part and 16 bits of the fraction. */
+constexpr float FIXED = 128;
 
 __device__ __forceinline__ int packed_row(const tl_cone_pass &pass, int row) {
     return row - pass.top_row + 1;
@@ -79,10 +91,42 @@ __device__ Patch find_patch(const tl_cone_pass &pass, const tl_cone_view &view, 
     const int row = __float2int_rd(fminf(top * near, top * far) + pass.row_fraction - ROUNDING);
     const int last =
         __float2int_rd(fmaxf(bottom * near, bottom * far) + pass.row_fraction + ROUNDING);
+    const int units = min((last - row + (packed_row(pass, row) & 1)) / 2 + 1, pass.height / 2);
     return {
         column, row,
         (short)min(__float2int_rd(right + ROUNDING) - column + 1, pass.plane.packed.window_rows),
-        (short)min((last - row + (packed_row(pass, row) & 1)) / 2 + 1, pass.height / 2), 0};
+        (short)(HAS_BOXES ? box_height(box_for(2 * units)) / 2 : units), 0};
+}
+
+__device__ __forceinline__ int boxes_in(const Patch &patch) {
+    return (patch.columns + BOX_COLUMNS - 1) / BOX_COLUMNS;
+}
+
+/* Most windows are far smaller than the largest. So stages take the two ends of the buffer in turn,
+ * and one that fits beside the one before is copied while that is used. */
+__device__ __forceinline__ unsigned place_boxes(const tl_cone_pass &pass, const Patch *patches,
+                                                int slot, unsigned buffer) {
+    const int first = slot / STAGE * STAGE,
+              room = pass.plane.packed.shared_bytes - TL_CONE_HEAD_BYTES;
+    int earlier = 0, before = 0, own = 0;
+#pragma unroll 1
+    for (int i = max(first - STAGE, 0); i < first + STAGE; i++) {
+        const int bytes = 16 * BOX_COLUMNS * patches[i].units * boxes_in(patches[i]);
+        earlier += i < first ? bytes : 0;
+        own += i < first ? 0 : bytes;
+        before += i >= first && i < slot ? bytes : 0;
+    }
+    return buffer + (slot / STAGE % 2 ? room - own : 0) + before + (first && earlier + own <= room);
+}
+
+__device__ __forceinline__ Reading reading_of(const tl_cone_pass &pass, const Patch &patch,
+                                              int slot, unsigned buffer) {
+    const unsigned pitch = HAS_BOXES ? 16 * patch.units : 8 * pass.height;
+    const unsigned own = HAS_BOXES ? patch.place & ~1U
+                                   : buffer + slot % STAGE * pass.plane.packed.window_rows * pitch;
+    return {own + 8 * (packed_row(pass, patch.row) & 1) - patch.column * pitch, pitch,
+            (FIXED - patch.row) + (pass.row_fraction + 0x1p-9F),
+            group_scale<TOP, true>(pass, slot / 4)};
 }
 
 /* A quarter of the threads for each view: 8 units of 8 columns at a time. */
@@ -109,25 +153,42 @@ __device__ __forceinline__ void copy_stage(const tl_cone_pass &pass, const Patch
     }
 }
 
+/* A thread of each warp takes one view: of this stage unless that came early, or of the next if it
+ * does. */
+__device__ __forceinline__ void copy_boxes(const tl_cone_pass &pass, const Boxes &boxes,
+                                           const Patch *patches, int first_slot,
+                                           Barrier *are_full) {
+    static_assert(THREADS / 32 == 2 * STAGE);
+    const int own = threadIdx.x / 32, slot = first_slot + own;
+    if (threadIdx.x % 32 || slot / STAGE * STAGE >= pass.plane.views)
+        return;
+    const Patch patch = patches[slot];
+    if (patch.place % 2 != own / STAGE)
+        return;
+    const int count = boxes_in(patch), bytes = 16 * BOX_COLUMNS * patch.units;
+    const int left = patch.column + pass.plane.rays.center_column + 1;
+    Barrier &is_full = are_full[slot / STAGE % 2];
+    is_full.arrive_expecting(count * bytes);
+#pragma unroll 1
+    for (int i = 0; i < count; i++)
+        is_full.copy_box_in((patch.place & ~1U) + i * bytes, &boxes.of[box_for(2 * patch.units)],
+                            {packed_row(pass, patch.row) & ~1, left + i * BOX_COLUMNS, slot});
+}
+
 /* What a thread needs for one view. */
 struct Walk {
     __half2 weights;
     unsigned address, row, step;
 };
 
-/* From 128 to 256, a float's lower bytes are the whole part and 16 bits of the fraction. */
 template <tl_ray_model MODEL>
 __device__ __forceinline__ Walk start_walk(const tl_cone_pass &pass, const tl_cone_view &view,
-                                           const Patch &patch, unsigned address, float3 voxel) {
-    constexpr float FIXED = 128;
+                                           const Reading seen, float3 voxel) {
     const tl_hit hit = tl_project(MODEL, &pass.plane.rays, view.direction, voxel.x, voxel.y);
     const Taps taps = taps_of(hit);
-    const float row = fmaf(fmaf(voxel.z, view.drop, view.top), hit.nearness, pass.row_fraction);
-    Walk walk = {
-        __floats2half2_rn(taps.left, taps.right),
-        address + 8 * ((taps.bin - patch.column) * pass.height + (packed_row(pass, patch.row) & 1)),
-        __float_as_uint((row - patch.row) + (FIXED + 0x1p-9F)),
-        __float_as_uint(fmaf(view.drop, hit.nearness, FIXED)) - __float_as_uint(FIXED)};
+    Walk walk = {__floats2half2_rn(taps.left, taps.right), seen.address + taps.bin * seen.pitch,
+                 __float_as_uint(fmaf(fmaf(voxel.z, view.drop, view.top), hit.nearness, seen.row)),
+                 __float_as_uint(fmaf(view.drop, hit.nearness, FIXED)) - __float_as_uint(FIXED)};
     asm("" : "+r"(walk.step)); /* or the constant is subtracted again in every slice */
     return walk;
 }
@@ -167,7 +228,7 @@ __device__ __forceinline__ void add_stage(Walk (&walks)[STAGE], float scale, flo
     }
 }
 
-__device__ __forceinline__ void await_stage() {
+[[maybe_unused]] __device__ __forceinline__ void await_stage() {
 #if __CUDA_ARCH__ >= 800
     asm volatile("cp.async.wait_all;" ::: "memory");
 #endif
@@ -175,35 +236,49 @@ __device__ __forceinline__ void await_stage() {
 }
 
 /* Blocks start at multiples of DEPTH in the whole volume, so a voxel gets the same bits in any
- * slab. The other blocks of the multiprocessor work while this one waits for its stage: three of
- * them do better than two with a second buffer. */
+ * slab. Three blocks on a multiprocessor do better than two with a whole second buffer. */
 template <tl_ray_model MODEL>
 __global__ void __launch_bounds__(THREADS, 3)
     from_shared(const __grid_constant__ tl_cone_pass pass,
-                const __grid_constant__ tl_cone_views views) {
+                const __grid_constant__ tl_cone_views views, const __grid_constant__ Boxes boxes) {
     extern __shared__ __align__(128) uint4 shared[];
     Patch *patches = (Patch *)shared;
-    const int view_units = pass.plane.packed.window_rows * pass.height / 2;
-    uint4 *stage = shared + TL_CONE_VIEWS;
+    Reading *readings = (Reading *)(patches + TL_CONE_VIEWS);
+    [[maybe_unused]] Barrier *are_full = (Barrier *)(readings + TL_CONE_VIEWS);
+    uint4 *stage = shared + TL_CONE_HEAD_BYTES / sizeof(uint4);
     const int2 pixel = pixel_of_thread();
     const int first_slice = (pass.first_slice / DEPTH + blockIdx.z) * DEPTH;
     const float3 voxel = {x_of(pass.plane, pixel.x), y_of(pass.plane, pixel.y), (float)first_slice};
-    if (threadIdx.x < (pass.plane.views + STAGE - 1) / STAGE * STAGE) {
+    const bool has_slot = threadIdx.x < (pass.plane.views + STAGE - 1) / STAGE * STAGE;
+    if (has_slot)
         patches[threadIdx.x] = find_patch<MODEL>(pass, views.of[threadIdx.x], voxel.z);
-        patches[threadIdx.x].scale = group_scale<TOP, true>(pass, threadIdx.x / 4);
+    if constexpr (HAS_BOXES) {
+        if (threadIdx.x < 2)
+            are_full[threadIdx.x].start(STAGE);
+        __syncthreads();
+        if (has_slot)
+            patches[threadIdx.x].place =
+                place_boxes(pass, patches, threadIdx.x, shared_address(stage));
     }
+    if (has_slot)
+        readings[threadIdx.x] =
+            reading_of(pass, patches[threadIdx.x], threadIdx.x, shared_address(stage));
     float sums[DEPTH] = {};
     for (int slot = 0; slot < pass.plane.views; slot += STAGE) {
         __syncthreads();
-        copy_stage(pass, patches, slot, stage);
+        if constexpr (HAS_BOXES)
+            copy_boxes(pass, boxes, patches, slot, are_full);
+        else
+            copy_stage(pass, patches, slot, stage);
         Walk walks[STAGE];
 #pragma unroll
         for (int i = 0; i < STAGE; i++)
-            walks[i] = start_walk<MODEL>(pass, views.of[slot + i], patches[slot + i],
-                                         (unsigned)__cvta_generic_to_shared(stage + i * view_units),
-                                         voxel);
-        await_stage();
-        add_stage(walks, patches[slot].scale, sums);
+            walks[i] = start_walk<MODEL>(pass, views.of[slot + i], readings[slot + i], voxel);
+        if constexpr (HAS_BOXES)
+            are_full[slot / STAGE % 2].await(slot / STAGE / 2);
+        else
+            await_stage();
+        add_stage(walks, readings[slot].scale, sums);
     }
 #pragma unroll
     for (int first = 0; first < DEPTH; first += 16)
@@ -215,8 +290,12 @@ __global__ void __launch_bounds__(THREADS, 3)
 cudaError_t tl_launch_cone_shared(const tl_cone_pass *pass, const tl_cone_views *views,
                                   const tl_device *device, cudaStream_t stream) {
     const tl_pass &plane = pass->plane;
-    const ConeKernel kernel =
-        for_cone<false>(plane.model, [](auto model) -> ConeKernel { return from_shared<model()>; });
+    const auto kernel =
+        plane.model == TL_RAYS_FLAT ? from_shared<TL_RAYS_FLAT> : from_shared<TL_RAYS_CURVED>;
+    Boxes boxes = {};
+    if (const cudaError_t failure =
+            device->capability >= 90 ? describe_boxes(*pass, boxes) : cudaSuccess)
+        return failure;
     if (const cudaError_t failure = launch_view_peaks(*pass, stream))
         return failure;
     if (const cudaError_t failure = cudaFuncSetAttribute(
@@ -227,6 +306,6 @@ cudaError_t tl_launch_cone_shared(const tl_cone_pass *pass, const tl_cone_views 
                  256, 0, stream>>>(*pass);
     const int side = ceil_div(plane.size, TL_BLOCK_SIDE);
     kernel<<<dim3(side, side, ceil_div(pass->first_slice % DEPTH + plane.slices, DEPTH)), THREADS,
-             plane.packed.shared_bytes, stream>>>(*pass, *views);
+             plane.packed.shared_bytes, stream>>>(*pass, *views, boxes);
     return cudaGetLastError();
 }

@@ -1,6 +1,6 @@
-/* The instructions of compute capability 9.0a that kernels use: barriers in shared memory, bulk
- * copies, and matrix products by a warpgroup. Addresses are in shared memory unless they are
- * pointers. */
+/* The instructions of compute capability 9.0 that kernels use: barriers in shared memory, bulk
+ * copies, and on 9.0a alone, matrix products by a warpgroup. Addresses are in shared memory unless
+ * they are pointers. */
 #pragma once
 
 #include <stdint.h>
@@ -41,6 +41,13 @@ struct Barrier {
                      "l"(from), "r"(bytes), "r"(shared_address(this))
                      : "memory");
     }
+    /* The box of a tensor map that starts at these indices, fastest first. Outside it is 0. */
+    __device__ void copy_box_in(unsigned to, const void *map, int3 first) {
+        asm volatile("cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes "
+                     "[%0], [%1, {%2, %3, %4}], [%5];" ::"r"(to),
+                     "l"(map), "r"(first.x), "r"(first.y), "r"(first.z), "r"(shared_address(this))
+                     : "memory");
+    }
 };
 
 /* Products run in the background from begin_products() to finish_products(), and their registers
@@ -56,18 +63,32 @@ static __device__ __forceinline__ void finish_products() {
 }
 
 #define FOUR_SUMS(i) "+f"(sums[i]), "+f"(sums[(i) + 1]), "+f"(sums[(i) + 2]), "+f"(sums[(i) + 3])
+#define SUMS_FROM(i)                                                           \
+    FOUR_SUMS(i), FOUR_SUMS((i) + 4), FOUR_SUMS((i) + 8), FOUR_SUMS((i) + 12), \
+        FOUR_SUMS((i) + 16), FOUR_SUMS((i) + 20), FOUR_SUMS((i) + 24), FOUR_SUMS((i) + 28)
+#define FIRST_SUMS                                           \
+    "%0,%1,%2,%3,%4,%5,%6,%7,%8,%9,%10,%11,%12,%13,%14,%15," \
+    "%16,%17,%18,%19,%20,%21,%22,%23,%24,%25,%26,%27,%28,%29,%30,%31"
 
-/* sums[64][64] += a[64][16] * b[16][64]. `b_units` is b's address over 16. Its rows of 64 halves
- * follow each other, with 16-byte unit u of the row at address r stored at u ^ (r / 128 % 8). */
+/* sums[64][64 PARTS] += a[64][16] * b[16][64 PARTS], for one part or two that lie PART_BYTES apart.
+ * `b_units` is b's address over 16. A part's rows of 64 halves follow each other, with 16-byte unit
+ * u of the row at address r stored at u ^ (r / 128 % 8). */
+template <int PARTS, int PART_BYTES>
 static __device__ __forceinline__ void add_product(float *sums, const unsigned (&a)[4],
                                                    unsigned b_units) {
     constexpr uint64_t EIGHT_ROWS = 1024 / 16, SWIZZLE_128 = 1;
-    const uint64_t descriptor = SWIZZLE_128 << 62 | EIGHT_ROWS << 32 | EIGHT_ROWS << 16 | b_units;
-    asm volatile("wgmma.mma_async.sync.aligned.m64n64k16.f32.f16.f16 "
-                 "{%0,%1,%2,%3,%4,%5,%6,%7,%8,%9,%10,%11,%12,%13,%14,%15,"
-                 "%16,%17,%18,%19,%20,%21,%22,%23,%24,%25,%26,%27,%28,%29,%30,%31}, "
-                 "{%32,%33,%34,%35}, %36, 1, 1, 1, 1;"
-                 : FOUR_SUMS(0), FOUR_SUMS(4), FOUR_SUMS(8), FOUR_SUMS(12), FOUR_SUMS(16),
-                   FOUR_SUMS(20), FOUR_SUMS(24), FOUR_SUMS(28)
-                 : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(descriptor));
+    const uint64_t descriptor =
+        SWIZZLE_128 << 62 | EIGHT_ROWS << 32 | PART_BYTES / 16 << 16 | b_units;
+    if constexpr (PARTS == 1)
+        asm volatile("wgmma.mma_async.sync.aligned.m64n64k16.f32.f16.f16 {" FIRST_SUMS "}, "
+                     "{%32,%33,%34,%35}, %36, 1, 1, 1, 1;"
+                     : SUMS_FROM(0)
+                     : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(descriptor));
+    else
+        asm volatile("wgmma.mma_async.sync.aligned.m64n128k16.f32.f16.f16 {" FIRST_SUMS ","
+                     "%32,%33,%34,%35,%36,%37,%38,%39,%40,%41,%42,%43,%44,%45,%46,%47,"
+                     "%48,%49,%50,%51,%52,%53,%54,%55,%56,%57,%58,%59,%60,%61,%62,%63}, "
+                     "{%64,%65,%66,%67}, %68, 1, 1, 1, 1;"
+                     : SUMS_FROM(0), SUMS_FROM(32)
+                     : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(descriptor));
 }

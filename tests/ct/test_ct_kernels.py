@@ -145,3 +145,15 @@ def test_bench_reports_updates_a_second(tomolith, kernels, device):
     for it in sweeps:
         assert (it["workload"], it["slices"], it["unit"]) == ("fan-slice", 1, "GUPS")
         assert it["rate"] * it["seconds"] == approx(512 * 512 * 1152 / 1e9)
+
+
+def test_half_precision_takes_a_peak_in_any_view(reconstruct, device):
+    """The scale is first guessed from every 16th view."""
+    rows = PARALLEL.rows(70)
+    rows[5, 1::3] *= 1e7
+    rows[::16, 2::3] = 0
+    flags = {"device": device, "object_width": 1}
+    exact = reconstruct(rows, PARALLEL, precision="exact", **flags).image
+    for path in ("tensor", "texture") if device == "cuda" else (None,):
+        fast = reconstruct(rows, PARALLEL, path=path, **flags).image
+        assert max(relative(*pair) for pair in zip(fast, exact, strict=True)) < 3e-3
