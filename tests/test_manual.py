@@ -21,7 +21,9 @@ def test_commands_run(tomolith, page):
     for words in commands_of(page):
         tomolith.run(*words)
         if "-o" in words:
-            assert (tomolith.folder / words[words.index("-o") + 1]).stat().st_size > 0
+            outputs = list(tomolith.folder.glob(words[words.index("-o") + 1].format(name="*")))
+            assert outputs
+            assert all(output.stat().st_size > 0 for output in outputs)
 
 
 def test_links_lead_to_files():
