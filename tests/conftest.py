@@ -19,7 +19,7 @@ PRINT_PEAK_KIB = """import resource, subprocess, sys
 subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
 print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
 
-# A shell starts background jobs with Ctrl-C ignored, and the programs under test would inherit that.
+# A shell starts background jobs with Ctrl-C ignored, which the programs under test would inherit.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
