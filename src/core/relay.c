@@ -31,16 +31,10 @@ void tl_relay_close(tl_relay *relay) {
 }
 
 tl_array tl_relay_mirror(const tl_relay *relay, const tl_array *host, void *buffer, bool narrows) {
-    tl_array mirror = *host;
-    mirror.data = buffer;
+    tl_array mirror = tl_array_dense(buffer, host->ndim, host->shape);
     mirror.type = narrows && tl_type_size(host->type) > sizeof(float) ? TL_F32 : host->type;
     mirror.place = relay->device->info.place;
     mirror.device_index = relay->device->info.device_index;
-    int64_t stride = 1;
-    for (int axis = host->ndim - 1; axis >= 0; axis--) {
-        mirror.strides[axis] = stride;
-        stride *= host->shape[axis];
-    }
     return mirror;
 }
 

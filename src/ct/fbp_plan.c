@@ -13,7 +13,7 @@ enum { GPU_BATCH_ROWS = 128, CPU_BATCH_ROWS = 64, FOURIER_BATCH_ROWS = 16 };
 static const int64_t LARGEST_PIECE = 8 * TL_MIB, SMALLEST_PIECE = 4 * TL_CT_MAX_COLUMNS;
 
 static bool is_on_host(const tl_fbp *plan) {
-    return plan->device->info.place == TL_PLACE_HOST;
+    return plan->runner.device->info.place == TL_PLACE_HOST;
 }
 
 static void *carve(char *memory, int64_t *used, int64_t floats) {
@@ -41,7 +41,8 @@ static int64_t lay_out(tl_fbp *plan) {
 }
 
 static int64_t working_bytes(tl_fbp *plan) {
-    return lay_out(plan) + tl_instance_bytes(&plan->filter) + tl_instance_bytes(&plan->backproject);
+    return lay_out(plan) + tl_instance_bytes(&plan->filter) +
+           tl_instance_bytes(&plan->runner.instance);
 }
 
 static tl_status too_small(const char *kind, int64_t needed, int64_t allowed, tl_error *error) {
@@ -70,7 +71,7 @@ static tl_status make_budget(const tl_fbp *plan, const tl_ct_geometry *geometry,
     const int64_t fixed = made->table_bytes + TL_RELAY_PIECES * made->piece_bytes;
     if (fixed > host && !is_on_host(plan))
         return too_small("host", fixed, host, error);
-    const int64_t available = plan->device->backend->free_bytes() / 10 * 9;
+    const int64_t available = plan->runner.device->backend->free_bytes() / 10 * 9;
     made->working_limit = is_on_host(plan)        ? tl_min(rest, available)
                           : options->device_bytes ? options->device_bytes
                                                   : available;
@@ -99,14 +100,14 @@ static tl_status expect_fourier(const tl_fbp *plan, const tl_planner_options *pl
 static tl_status choose_kernels(tl_fbp *plan, const tl_fbp_options *options, const budget *limits,
                                 tl_error *error) {
     tl_backproject_problem *problem = &plan->backproject_problem;
-    tl_request filter = {plan->device, TL_OPERATION_FILTER, &plan->filter_problem,
+    tl_request filter = {plan->runner.device, TL_OPERATION_FILTER, &plan->filter_problem,
                          tl_planner_options_default()};
     const bool is_fourier = options->method == TL_FBP_FOURIER;
-    tl_request backproject = {.device = plan->device,
+    tl_request backproject = {.device = plan->runner.device,
                               .operation =
                                   is_fourier ? TL_OPERATION_FOURIER : TL_OPERATION_BACKPROJECT,
-                              .problem = problem};
-    TL_TRY(TL_ADOPT(tl_planner_options, &backproject.options, options->planner, error));
+                              .problem = problem,
+                              .options = plan->runner.planner};
     filter.options.precision = backproject.options.precision;
     if (is_fourier)
         TL_TRY(expect_fourier(plan, &backproject.options, error));
@@ -123,7 +124,7 @@ static tl_status choose_kernels(tl_fbp *plan, const tl_fbp_options *options, con
         TL_TRY(tl_planner_estimate(&filter, &decision, error));
         plan->filter.kernel = decision.kernel;
         TL_TRY(tl_planner_estimate(&backproject, &decision, error));
-        plan->backproject.kernel = decision.kernel;
+        plan->runner.instance.kernel = decision.kernel;
         if (working_bytes(plan) <= limits->working_limit)
             break;
         if (rows == 1) {
@@ -134,11 +135,11 @@ static tl_status choose_kernels(tl_fbp *plan, const tl_fbp_options *options, con
         rows = 1 << (31 - __builtin_clz((unsigned)rows - 1)); /* the power of two below */
     }
     const int64_t spare =
-        limits->working_limit - working_bytes(plan) + tl_instance_bytes(&plan->backproject);
+        limits->working_limit - working_bytes(plan) + tl_instance_bytes(&plan->runner.instance);
     if (!is_fourier) /* its kernels differ only in their vectors' width */
-        TL_TRY(tl_backproject_tune(&backproject, problem->geometry.rows, spare, plan->stream,
+        TL_TRY(tl_backproject_tune(&backproject, problem->geometry.rows, spare, plan->runner.stream,
                                    &decision, error));
-    plan->backproject.kernel = decision.kernel;
+    plan->runner.instance.kernel = decision.kernel;
     plan->report.kernel = &decision.kernel->info;
     plan->report.basis = decision.basis;
     plan->report.batch_rows = rows;
@@ -146,38 +147,38 @@ static tl_status choose_kernels(tl_fbp *plan, const tl_fbp_options *options, con
 }
 
 static tl_status allocate(tl_fbp *plan, const budget *limits, tl_error *error) {
-    const tl_backend *backend = plan->device->backend;
+    const tl_backend *backend = plan->runner.device->backend;
     TL_TRY(backend->allocate(TL_MEMORY_DEVICE, lay_out(plan), (void **)&plan->memory, error));
     const int64_t working = working_bytes(plan);
     plan->report.device_bytes = is_on_host(plan) ? 0 : working;
     plan->report.host_bytes = limits->table_bytes + TL_RELAY_PIECES * limits->piece_bytes +
                               (is_on_host(plan) ? working : 0);
-    TL_TRY(backend->fill(plan->repaired, 0, sizeof *plan->repaired, plan->stream, error));
-    TL_TRY(tl_instance_open(&plan->filter, plan->stream, error));
-    TL_TRY(tl_instance_open(&plan->backproject, plan->stream, error));
-    TL_TRY(backend->event_create(&plan->idle, error));
+    TL_TRY(backend->fill(plan->repaired, 0, sizeof *plan->repaired, plan->runner.stream, error));
+    TL_TRY(tl_instance_open(&plan->filter, plan->runner.stream, error));
+    TL_TRY(tl_instance_open(&plan->runner.instance, plan->runner.stream, error));
     for (int i = 0; i < TL_COUNT(plan->slots); i++) {
         TL_TRY(backend->event_create(&plan->slots[i].uploaded, error));
         TL_TRY(backend->event_create(&plan->slots[i].started, error));
         TL_TRY(backend->event_create(&plan->slots[i].filtered, error));
         TL_TRY(backend->event_create(&plan->slots[i].finished, error));
     }
-    if (plan->has_relay)
-        TL_TRY(tl_relay_open(&plan->relay, plan->device, limits->piece_bytes, error));
-    return backend->stream_finish(plan->stream, error);
+    return plan->has_relay
+               ? tl_relay_open(&plan->runner.relay, plan->runner.device, limits->piece_bytes, error)
+               : TL_OK;
 }
 
-static tl_status build(tl_fbp *plan, const tl_ct_geometry *geometry, const tl_ct_grid *grid,
-                       const tl_fbp_options *options, tl_error *error) {
+static tl_status build(void *any_plan, const void *any_request, tl_error *error) {
+    tl_fbp *plan = any_plan;
+    const tl_fbp_request *request = any_request;
+    const tl_fbp_options wanted = request->options;
     tl_ct_geometry scan, wide;
     tl_ct_grid volume;
-    tl_fbp_options wanted;
     budget limits;
-    TL_TRY(tl_geometry_adopt(&scan, geometry, error));
+    plan->report = tl_fbp_report_default();
+    TL_TRY(tl_geometry_adopt(&scan, request->geometry, error));
     if (scan.beam == TL_BEAM_CONE)
         return TL_FAIL(error, TL_ERROR_ARGUMENT, "a cone beam needs tl_fdk_create()");
-    TL_TRY(tl_grid_adopt(&volume, grid, &scan, error));
-    TL_TRY(TL_ADOPT(tl_fbp_options, &wanted, options, error));
+    TL_TRY(tl_grid_adopt(&volume, request->grid, &scan, error));
     if (wanted.method > TL_FBP_FOURIER)
         return TL_FAIL(error, TL_ERROR_ARGUMENT, "the method is out of range");
     plan->has_relay = !is_on_host(plan) && !wanted.device_arrays_only;
@@ -190,50 +191,18 @@ static tl_status build(tl_fbp *plan, const tl_ct_geometry *geometry, const tl_ct
     plan->report.filtered_columns = wide.columns;
     TL_TRY(tl_backproject_problem_make(&plan->backproject_problem, &wide, &volume, 1, error));
     plan->filter_problem = tl_filter_problem_shape(&scan, &wide, 1);
-    plan->filter = (tl_instance){.device = plan->device, .problem = &plan->filter_problem};
-    plan->backproject =
-        (tl_instance){.device = plan->device, .problem = &plan->backproject_problem};
-    TL_TRY(plan->device->backend->stream_create(&plan->stream, error));
+    plan->filter = (tl_instance){.device = plan->runner.device, .problem = &plan->filter_problem};
+    plan->runner.instance =
+        (tl_instance){.device = plan->runner.device, .problem = &plan->backproject_problem};
     TL_TRY(choose_kernels(plan, &wanted, &limits, error));
     TL_TRY(tl_filter_problem_design(&plan->filter_problem, &scan, wanted.filter,
                                     wanted.object_width == 0 ? 2 : wanted.object_width, error));
     return allocate(plan, &limits, error);
 }
 
-tl_status tl_fbp_create(const tl_context *context, const tl_ct_geometry *geometry,
-                        const tl_ct_grid *grid, const tl_fbp_options *options, tl_fbp **plan,
-                        tl_error *error) {
-    if (!context || !plan)
-        return TL_FAIL(error, TL_ERROR_ARGUMENT, "the context or the place for the plan is NULL");
-    const tl_backend *backend = context->device.backend;
-    tl_status status;
-    tl_fbp *made;
-    int previous;
-    *plan = NULL;
-    TL_TRY(backend->enter(&context->device, &previous, error));
-    TL_STEP(TL_NEW(made, 1, "a plan", error));
-    made->device = &context->device;
-    made->report = tl_fbp_report_default();
-    TL_STEP(build(made, geometry, grid, options, error));
-    *plan = made;
-    made = NULL;
-done:
-    tl_fbp_destroy(made);
-    backend->leave(previous);
-    return status;
-}
-
-void tl_fbp_destroy(tl_fbp *plan) {
-    if (!plan)
-        return;
-    const tl_backend *backend = plan->device->backend;
-    int previous;
-    const bool entered = backend->enter(plan->device, &previous, NULL) == TL_OK;
-    if (plan->idle)
-        backend->event_finish(plan->idle, NULL);
-    tl_relay_close(&plan->relay);
-    backend->stream_destroy(plan->stream);
-    backend->event_destroy(plan->idle);
+static void close_plan(void *any_plan) {
+    tl_fbp *plan = any_plan;
+    const tl_backend *backend = plan->runner.device->backend;
     for (int i = 0; i < TL_COUNT(plan->slots); i++) {
         backend->event_destroy(plan->slots[i].uploaded);
         backend->event_destroy(plan->slots[i].started);
@@ -241,12 +210,33 @@ void tl_fbp_destroy(tl_fbp *plan) {
         backend->event_destroy(plan->slots[i].finished);
     }
     tl_instance_close(&plan->filter);
-    tl_instance_close(&plan->backproject);
     backend->release(TL_MEMORY_DEVICE, plan->memory);
-    if (entered)
-        backend->leave(previous);
     tl_filter_problem_free(&plan->filter_problem);
     tl_backproject_problem_free(&plan->backproject_problem);
     free(plan->angles_rad);
-    free(plan);
+}
+
+static const tl_plan_recipe recipe = {sizeof(tl_fbp), build, close_plan};
+
+tl_status tl_filtering_plan_create(const tl_context *context, const tl_ct_geometry *geometry,
+                                   const tl_ct_grid *grid, const tl_fbp_options *options,
+                                   const tl_plan_recipe *kind, void *place_for_plan,
+                                   tl_error *error) {
+    tl_fbp_request wanted = {geometry, .grid = grid};
+    if (place_for_plan)
+        memset(place_for_plan, 0, sizeof(void *));
+    TL_TRY(TL_ADOPT(tl_fbp_options, &wanted.options, options, error));
+    const tl_plan_options common = {sizeof common, wanted.options.planner,
+                                    .device_arrays_only = wanted.options.device_arrays_only};
+    return tl_runner_create(context, &common, kind, &wanted, place_for_plan, error);
+}
+
+tl_status tl_fbp_create(const tl_context *context, const tl_ct_geometry *geometry,
+                        const tl_ct_grid *grid, const tl_fbp_options *options, tl_fbp **plan,
+                        tl_error *error) {
+    return tl_filtering_plan_create(context, geometry, grid, options, &recipe, plan, error);
+}
+
+void tl_fbp_destroy(tl_fbp *plan) {
+    tl_runner_destroy(plan, &recipe);
 }

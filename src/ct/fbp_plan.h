@@ -2,8 +2,7 @@
 #ifndef TL_CT_FBP_PLAN_H
 #define TL_CT_FBP_PLAN_H
 
-#include "core/planner.h"
-#include "core/relay.h"
+#include "core/runner.h"
 #include "ct/operations.h"
 #include <tomolith/fbp.h>
 
@@ -15,22 +14,32 @@ typedef struct tl_fbp_slot {
 } tl_fbp_slot;
 
 struct tl_fbp {
-    const tl_device *device;
+    tl_runner runner; /* its instance back-projects */
     double *angles_rad;
     tl_filter_problem filter_problem;
     tl_backproject_problem backproject_problem;
-    tl_instance filter, backproject;
+    tl_instance filter;
     tl_fbp_report report;
 
-    tl_stream *stream; /* for calls with no device array */
-    tl_event *idle;    /* the last run has let go of the buffers */
-    char *memory;      /* one allocation on the device, which holds the buffers below */
+    char *memory; /* one allocation on the device, which holds the buffers below */
     float *filtered;
     unsigned long long *repaired;
     tl_fbp_slot slots[2];
     bool has_relay;
-    tl_relay relay;
 };
+
+/* What the `build` of an FBP or FDK plan is given. */
+typedef struct tl_fbp_request {
+    const tl_ct_geometry *geometry;
+    const tl_ct_grid *grid;
+    tl_fbp_options options;
+} tl_fbp_request;
+
+/* tl_runner_create() with such a request. */
+tl_status tl_filtering_plan_create(const tl_context *context, const tl_ct_geometry *geometry,
+                                   const tl_ct_grid *grid, const tl_fbp_options *options,
+                                   const tl_plan_recipe *kind, void *place_for_plan,
+                                   tl_error *error);
 
 /* Times the contenders on a piece of the request's problem, if that is worthwhile. */
 tl_status tl_backproject_tune(const tl_request *request, int64_t job_slices, int64_t spare_bytes,

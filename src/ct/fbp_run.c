@@ -26,16 +26,16 @@ static tl_array output_rows(const job *work, int64_t first, int64_t count) {
 
 /* Replaces a host array by its place on the device, and sends it there if it is to be read. */
 static tl_status bring(tl_fbp *plan, tl_array *array, void *buffer, bool is_read, tl_error *error) {
-    if (!tl_device_needs_relay(plan->device, array))
+    if (!tl_device_needs_relay(plan->runner.device, array))
         return TL_OK;
     const tl_array host = *array;
-    *array = tl_relay_mirror(&plan->relay, &host, buffer, true);
-    return is_read ? tl_relay_upload(&plan->relay, &host, array, error) : TL_OK;
+    *array = tl_relay_mirror(&plan->runner.relay, &host, buffer, true);
+    return is_read ? tl_relay_upload(&plan->runner.relay, &host, array, error) : TL_OK;
 }
 
 static tl_status start_batch(tl_fbp *plan, const job *work, const tl_fbp_slot *slot, int64_t first,
                              int64_t count, tl_error *error) {
-    const tl_backend *backend = plan->device->backend;
+    const tl_backend *backend = plan->runner.device->backend;
     tl_ct_samples samples = work->samples;
     tl_array output = output_rows(work, first, count);
     samples.projections = tl_array_range(&samples.projections, 1, first, count);
@@ -48,7 +48,7 @@ static tl_status start_batch(tl_fbp *plan, const job *work, const tl_fbp_slot *s
         TL_TRY(bring(plan, &samples.flat, slot->flat, true, error));
         TL_TRY(bring(plan, &samples.dark, slot->dark, true, error));
         TL_TRY(bring(plan, &output, slot->output, work->adds, error));
-        TL_TRY(backend->event_record(slot->uploaded, plan->relay.stream, error));
+        TL_TRY(backend->event_record(slot->uploaded, plan->runner.relay.stream, error));
         TL_TRY(backend->stream_await(work->place.stream, slot->uploaded, error));
     }
 
@@ -70,7 +70,8 @@ static tl_status start_batch(tl_fbp *plan, const job *work, const tl_fbp_slot *s
                                           .progress = {work->call.progress, work->call.user,
                                                        (double)first / rows,
                                                        (double)(first + count) / rows}};
-        TL_TRY(plan->backproject.kernel->run(&plan->backproject, &task, work->place.stream, error));
+        TL_TRY(plan->runner.instance.kernel->run(&plan->runner.instance, &task, work->place.stream,
+                                                 error));
     }
     return work->place.waits ? backend->event_record(slot->finished, work->place.stream, error)
                              : TL_OK;
@@ -79,16 +80,16 @@ static tl_status start_batch(tl_fbp *plan, const job *work, const tl_fbp_slot *s
 /* Frees the slot for the next batch. */
 static tl_status finish_batch(tl_fbp *plan, const job *work, const tl_fbp_slot *slot, int64_t first,
                               int64_t count, tl_error *error) {
-    const tl_backend *backend = plan->device->backend;
+    const tl_backend *backend = plan->runner.device->backend;
     if (work->place.waits) {
         TL_TRY(backend->event_finish(slot->finished, error));
         plan->report.filter_seconds += backend->event_seconds(slot->started, slot->filtered);
         plan->report.backproject_seconds += backend->event_seconds(slot->filtered, slot->finished);
     }
-    if (tl_device_needs_relay(plan->device, &work->output)) {
+    if (tl_device_needs_relay(plan->runner.device, &work->output)) {
         const tl_array host = output_rows(work, first, count);
-        const tl_array mirror = tl_relay_mirror(&plan->relay, &host, slot->output, false);
-        TL_TRY(tl_relay_download(&plan->relay, &mirror, &host, error));
+        const tl_array mirror = tl_relay_mirror(&plan->runner.relay, &host, slot->output, false);
+        TL_TRY(tl_relay_download(&plan->runner.relay, &mirror, &host, error));
     }
     const double done = (double)(first + count) / (double)work->samples.projections.shape[1];
     if (work->call.progress && work->call.progress(work->call.user, done))
@@ -100,7 +101,8 @@ static tl_status run_batches(tl_fbp *plan, const job *work, tl_error *error) {
     const int64_t rows = work->samples.projections.shape[1], batch = plan->report.batch_rows;
     const int64_t batches = tl_ceil_div(rows, batch);
     const int64_t lag = plan->has_relay && work->place.waits;
-    TL_TRY(plan->device->backend->stream_await(work->place.stream, plan->idle, error));
+    TL_TRY(
+        plan->runner.device->backend->stream_await(work->place.stream, plan->runner.idle, error));
     for (int64_t next = 0; next < batches + lag; next++) {
         const int64_t last = next - lag;
         if (next < batches)
@@ -125,17 +127,17 @@ static tl_status execute(tl_fbp *plan, job *work, const tl_array *output, const 
     TL_TRY(TL_ADOPT(tl_call, &work->call, call, error));
     const tl_array *const arrays[] = {&work->samples.projections, &work->samples.flat,
                                       &work->samples.dark, output};
-    work->place.stream = plan->stream;
-    TL_TRY(tl_device_place(plan->device, plan->has_relay, arrays, TL_COUNT(arrays), &work->call,
-                           &work->place, error));
+    work->place.stream = plan->runner.stream;
+    TL_TRY(tl_device_place(plan->runner.device, plan->has_relay, arrays, TL_COUNT(arrays),
+                           &work->call, &work->place, error));
 
-    const tl_backend *backend = plan->device->backend;
+    const tl_backend *backend = plan->runner.device->backend;
     int previous;
-    TL_TRY(backend->enter(plan->device, &previous, error));
+    TL_TRY(backend->enter(plan->runner.device, &previous, error));
     const tl_status status = run_batches(plan, work, error);
-    backend->event_record(plan->idle, work->place.stream, NULL);
+    backend->event_record(plan->runner.idle, work->place.stream, NULL);
     if (status != TL_OK && work->place.waits)
-        backend->event_finish(plan->idle, NULL); /* a batch may still be using a slot */
+        backend->event_finish(plan->runner.idle, NULL); /* a batch may still be using a slot */
     backend->leave(previous);
     return status;
 }
@@ -197,7 +199,7 @@ done:
 tl_status tl_fbp_get_report(tl_fbp *plan, tl_fbp_report *report, tl_error *error) {
     if (!plan)
         return TL_FAIL(error, TL_ERROR_ARGUMENT, "the plan is NULL");
-    TL_TRY(tl_read_counter(plan->device, plan->idle, plan->stream, plan->repaired,
-                           &plan->report.repaired_samples, error));
+    TL_TRY(tl_read_counter(plan->runner.device, plan->runner.idle, plan->runner.stream,
+                           plan->repaired, &plan->report.repaired_samples, error));
     return TL_HAND_BACK(tl_fbp_report, report, &plan->report, error);
 }

@@ -1,18 +1,12 @@
 /* Making an FDK plan: the batch and the pass that fit, the kernels, and their memory. */
 #include "ct/fdk_plan.h"
-#include "core/options.h"
 #include "core/sizes.h"
+#include "ct/fbp_plan.h"
 #include "ct/filter_design.h"
 
 /* Each pass reads and writes the batch's slices once more, which so many views outweigh. */
 enum { GPU_PASS_VIEWS = 192, CPU_PASS_VIEWS = 64, FEWEST_VIEWS = 4, SLICES_A_TILE = 32 };
 static const int64_t LARGEST_PIECE = 8 * TL_MIB, SMALLEST_PIECE = 65536;
-
-typedef struct request {
-    const tl_ct_geometry *geometry;
-    const tl_ct_grid *grid;
-    tl_fbp_options options;
-} request;
 
 static bool is_on_host(const tl_fdk *plan) {
     return plan->runner.device->info.place == TL_PLACE_HOST;
@@ -122,9 +116,11 @@ static tl_status open_stages(tl_fdk *plan, const tl_fbp_options *options, tl_err
 
 static tl_status build(void *any_plan, const void *any_request, tl_error *error) {
     tl_fdk *plan = any_plan;
-    const request *wanted = any_request;
+    const tl_fbp_request *wanted = any_request;
     const tl_fbp_options *options = &wanted->options;
     const tl_device *device = plan->runner.device;
+    if (options->method != TL_FBP_DIRECT)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT, "the Fourier method needs a parallel beam");
     if (options->host_bytes < 0 || options->device_bytes < 0 || options->max_batch_rows < 0)
         return TL_FAIL(error, TL_ERROR_ARGUMENT, "a limit on memory or slices is negative");
     TL_TRY(tl_cone_scan_make(&plan->scan, wanted->geometry, wanted->grid, error));
@@ -182,15 +178,7 @@ static const tl_plan_recipe recipe = {sizeof(tl_fdk), build, close_plan};
 tl_status tl_fdk_create(const tl_context *context, const tl_ct_geometry *geometry,
                         const tl_ct_grid *grid, const tl_fbp_options *options, tl_fdk **plan,
                         tl_error *error) {
-    request wanted = {geometry, .grid = grid};
-    if (plan)
-        *plan = NULL;
-    TL_TRY(TL_ADOPT(tl_fbp_options, &wanted.options, options, error));
-    if (wanted.options.method != TL_FBP_DIRECT)
-        return TL_FAIL(error, TL_ERROR_ARGUMENT, "a cone beam has only the method TL_FBP_DIRECT");
-    const tl_plan_options common = {sizeof common, wanted.options.planner,
-                                    .device_arrays_only = wanted.options.device_arrays_only};
-    return tl_runner_create(context, &common, &recipe, &wanted, plan, error);
+    return tl_filtering_plan_create(context, geometry, grid, options, &recipe, plan, error);
 }
 
 void tl_fdk_destroy(tl_fdk *plan) {

@@ -176,8 +176,8 @@ static tl_status passes_create(tl_instance *instance, tl_stream *stream, tl_erro
     if (instance->kernel->info.path == TL_PATH_TEXTURE) {
         char *end = (char *)(lines->rings + (int64_t)lines->count * lines->pitch);
         lines->corrected = (float *)(end + -(uintptr_t)end % TL_TEXTURE_ALIGNMENT);
-        TL_TRY(tl_texture_open_linear(&made->texture, lines->corrected,
-                                      lines->count * problem->chain.samples, error));
+        TL_TRY(tl_texture_open_texels(&made->texture, lines->corrected,
+                                      lines->count * problem->chain.samples, 1, error));
         lines->texture = made->texture.texture;
     }
     if (problem->chain.values == TL_VALUES_RAW)

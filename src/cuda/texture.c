@@ -25,11 +25,6 @@ tl_status tl_texture_open(tl_texture *texture, tl_texture_shape shape, tl_error 
                           doing, error);
 }
 
-tl_status tl_texture_open_linear(tl_texture *texture, void *floats, int64_t count,
-                                 tl_error *error) {
-    return tl_texture_open_texels(texture, floats, count, 1, error);
-}
-
 tl_status tl_texture_open_texels(tl_texture *texture, void *floats, int64_t texels, int channels,
                                  tl_error *error) {
     const int others = channels == 4 ? 32 : 0;

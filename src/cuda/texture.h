@@ -22,8 +22,6 @@ tl_status tl_texture_open(tl_texture *texture, tl_texture_shape shape, tl_error 
 
 /* A texture over plain memory with this alignment, for tex1Dfetch(). A texel is 1 or 4 floats. */
 enum { TL_TEXTURE_ALIGNMENT = 512 };
-tl_status tl_texture_open_linear(tl_texture *texture, void *floats, int64_t count, tl_error *error);
-
 tl_status tl_texture_open_texels(tl_texture *texture, void *floats, int64_t texels, int channels,
                                  tl_error *error);
 

@@ -47,4 +47,4 @@ static void leave(int exit_status) {
 }
 
 __attribute__((visibility("default")))
-const team_module tomolith_team_module = {TEAM_MODULE_VERSION, join, broadcast, sum_locally, leave};
+const team_module tl_module_team = {TEAM_MODULE_VERSION, join, broadcast, sum_locally, leave};

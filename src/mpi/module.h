@@ -6,7 +6,7 @@
 #include <stdbool.h>
 
 #define TEAM_MODULE_FILE "tomolith/mpi.so"
-#define TEAM_MODULE_SYMBOL "tomolith_team_module"
+#define TEAM_MODULE_SYMBOL "tl_module_team"
 enum { TEAM_MODULE_VERSION = 1 };
 
 typedef struct team_module {

@@ -69,7 +69,7 @@ def test_libraries_are_versioned_and_export_what_the_headers_declare(prefix, lib
 
 
 def test_modules_export_only_their_entry(library):
-    entries = {"cuda.so": {"tl_module_backend"}, "mpi.so": {"tomolith_team_module"}}
+    entries = {"cuda.so": {"tl_module_backend"}, "mpi.so": {"tl_module_team"}}
     modules = list(library.parent.glob("tomolith/*.so"))
     if not modules:
         pytest.skip("the build has neither CUDA nor MPI")
