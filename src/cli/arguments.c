@@ -139,6 +139,7 @@ tl_status apply_file_settings(invocation *call, const char *path, json_t *stated
     tl_status status = TL_OK;
     const char *key;
     json_t *value, *layer = json_object();
+    json_array_append(call->stated, stated);
     json_object_foreach (stated, key, value) {
         const cli_option *which = find_option(key, call->command->bit);
         char what[800];

@@ -31,6 +31,7 @@ struct invocation {
     int operand_count;
     json_t *given;               /* the options that are set so far, as keys */
     json_t *config;              /* holds the text that settings point to */
+    json_t *stated;              /* likewise, from inputs that may be closed before the summary */
     char derived_path[PATH_MAX]; /* a default that settings point to */
     output_names names;          /* likewise */
     double started;

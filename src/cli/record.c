@@ -18,6 +18,7 @@ void record_open(invocation *call) {
     work->warnings = json_array();
     work->seconds = json_object();
     work->results = json_object();
+    call->stated = json_array();
     work->progress = show_progress;
     work->describe = describe;
     work->owner = call;
@@ -30,6 +31,7 @@ void record_close(const invocation *call) {
     json_decref(call->work.seconds);
     json_decref(call->work.results);
     json_decref(call->given);
+    json_decref(call->stated);
 }
 
 static void say_each(const char *kind, const char *subject, const json_t *sentences) {

@@ -100,7 +100,8 @@ bool fuzz_raw(bytes input) {
     return read_recording(path, &lines) || is_array;
 }
 
-/* The description of a sound TIFF, which also carries Tomolith's metadata. */
+/* The description of a sound TIFF, which also carries Tomolith's metadata. That may name files, so
+ * it is acted on only if it can hold no slash. */
 bool fuzz_imagej(bytes input) {
     TIFF *tiff = TIFFOpen("input.tif", "w");
     REQUIRE(tiff);
@@ -117,6 +118,6 @@ bool fuzz_imagej(bytes input) {
     for (uint32_t line = 0; line < FUZZ_ROWS; line++)
         REQUIRE(TIFFWriteScanline(tiff, row, line, 0) == 1);
     TIFFClose(tiff);
-    return read_array_file("input.tif", NULL) && !strchr(input.data, '/') &&
-           run_with_flags(&ct_command, set_up_scan, (char *[]){"ct", "input.tif", NULL});
+    return read_array_file("input.tif", NULL) && !strpbrk(input.data, "/\\") &&
+           run_with_flags(&info_command, info_command.run, (char *[]){"info", "input.tif", NULL});
 }

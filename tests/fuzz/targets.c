@@ -120,15 +120,3 @@ bool run_with_flags(const command *which, tl_status (*act)(invocation *call, tl_
     json_decref(call.config);
     return is_taken;
 }
-
-tl_status set_up_scan(invocation *call, tl_error *error) {
-    tl_status status;
-    scan input = {0};
-    setup made = {0};
-    TL_STEP(open_input(call, &input, error));
-    TL_STEP(prepare_input(call, &input, &made, error));
-done:
-    free(made.angles_rad);
-    scan_close(&input);
-    return status;
-}

@@ -59,7 +59,4 @@ bool read_recording(const char *path, const io_spectra_hints *hints);
 bool run_with_flags(const command *which, tl_status (*act)(invocation *call, tl_error *error),
                     char **arguments);
 
-/* Opens the operand, and works out its geometry. */
-tl_status set_up_scan(invocation *call, tl_error *error);
-
 #endif

@@ -79,8 +79,8 @@ bool fuzz_options(bytes input) {
 /* Settings name files, so only those without a slash are acted on. */
 bool fuzz_config(bytes input) {
     saved_as("input.ini", input);
-    return run_with_flags(&ct_command, strchr(input.data, '/') ? NULL : set_up_scan,
-                          (char *[]){"ct", "scan.npy", "--config", "input.ini", NULL});
+    return run_with_flags(&info_command, strchr(input.data, '/') ? NULL : info_command.run,
+                          (char *[]){"info", "scan.npy", "--config", "input.ini", NULL});
 }
 
 bool fuzz_octproz(bytes input) {
@@ -92,7 +92,7 @@ static bool read_scanner_file(char *name, bytes input) {
     if (is_foreign(input))
         return false;
     saved_as(name, input);
-    run_with_flags(&info_command, set_up_scan, (char *[]){"info", name, NULL});
+    run_with_flags(&info_command, info_command.run, (char *[]){"info", name, NULL});
     return read_array_file(name, NULL);
 }
 

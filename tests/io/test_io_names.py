@@ -19,6 +19,11 @@ def printed(done):
     return text
 
 
+def save_with_metadata(path, members):
+    description = f"ImageJ=1\ntomolith={json.dumps({'format_version': 1} | members)}\n"
+    tifffile.imwrite(path, VIEWS[0], description=description, metadata=None)
+
+
 def test_names_of_datasets(tomolith, tmp_path):
     with h5py.File(tmp_path / "a.h5", "w") as file:
         file[ODD] = file["other"] = VIEWS
@@ -26,11 +31,16 @@ def test_names_of_datasets(tomolith, tmp_path):
 
 
 def test_metadata(tomolith, tmp_path):
-    stored = {"format_version": 1, "settings": {ODD: ODD}, "scan": {"geometry": ODD}}
-    description = f"ImageJ=1\ntomolith={json.dumps(stored)}\n"
-    tifffile.imwrite(tmp_path / "a.tif", VIEWS[0], description=description, metadata=None)
+    save_with_metadata(tmp_path / "a.tif", {"settings": {ODD: ODD}, "scan": {"geometry": ODD}})
     assert printed(tomolith.run("info", "a.tif")).count(SHOWN) == 2
     assert tomolith.summary("info", "a.tif")["metadata"]["settings"] == {ODD: ODD}
+
+
+def test_a_stated_name_outlasts_its_file(tomolith, tmp_path):
+    (tmp_path / "angles.txt").write_text("0\n90\n")
+    save_with_metadata(tmp_path / "a.tif", {"scan": {"angles": "angles.txt"}})
+    summary = tomolith.summary("ct", "a.tif", output="v.npy", device="cpu")
+    assert summary["angles"] == "angles.txt"
 
 
 def test_drawing(tomolith, tmp_path):
