@@ -25,7 +25,8 @@ double tl_axis_reach(const tl_axis_problem *problem, tl_axis axis) {
     for (int row = 0; row < problem->pairs->rows; row++) {
         const double column =
             axis.column + (problem->top + row * problem->row_step) * tan(axis.lean_rad);
-        reach = fmax(reach, fmin(column, problem->pairs->columns - 1 - column));
+        const double room = fmin(column, problem->pairs->columns - 1 - column);
+        reach = room > reach ? room : reach; /* fmax() here crashes GCC 12 for aarch64 */
     }
     return reach;
 }

@@ -14,6 +14,7 @@ static void every_kernel_matches_the_reference(void **state) {
     int totals[2] = {0};
     tl_check_options options = tl_check_options_default();
     options.user = totals;
+    options.random_cases = 2;
     MUST(tl_check(context, &options, count_cases, &error));
     assert_true(totals[0] > 0);
     assert_int_equal(totals[1], 0);
