@@ -90,7 +90,10 @@ static void append_differences(char *text, size_t size, const json_t *before, co
     json_object_update_missing(both, was);
     const char *flag;
     json_object_foreach (both, flag, value) {
-        if (json_equal(json_object_get(was, flag), json_object_get(is, flag)))
+        /* An earlier release knows nothing of a later flag, which is fine while that is unused. */
+        const bool is_unused = json_is_null(value) || json_is_false(value);
+        if (json_equal(json_object_get(was, flag), json_object_get(is, flag)) ||
+            (is_unused && !json_object_get(was, flag)))
             continue;
         io_append(text, size, "%s", *text ? ", " : "");
         if (strcmp(part, "inputs") == 0) {
