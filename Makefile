@@ -18,7 +18,7 @@ export CCACHE_BASEDIR := $(CURDIR)
 # uv leaves compiling to the first import, which must then keep its work.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: all packages test-packages test-programs test demo lint wheel install clean
+.PHONY: all packages test-packages test-programs test sanitize test-aarch64 surface demo lint wheel install clean
 .NOTPARALLEL:
 MAKEFLAGS += --no-print-directory
 
@@ -60,6 +60,20 @@ test: export OMP_WAIT_POLICY = passive
 test: test-programs $(VENV)/installed
 	ctest --test-dir $(BUILD) --output-on-failure --parallel $(TEST_JOBS)
 	TOMOLITH_BUILD=$(abspath $(BUILD)) $(VENV)/bin/pytest -n $(TEST_JOBS) --dist loadfile
+
+# EXTENT=quick is the part that CI runs.
+EXTENT ?= all
+sanitize: $(VENV)/installed
+	scripts/install-packages build test sanitize
+	scripts/sanitize address $(EXTENT) $(BUILD)
+	scripts/sanitize thread $(EXTENT) $(BUILD)
+
+test-aarch64:
+	scripts/install-packages build cross qemu
+	scripts/test-aarch64 $(BUILD)
+
+surface: test-programs $(VENV)/installed
+	TOMOLITH_BUILD=$(BUILD) $(VENV)/bin/python tests/compatibility/surface.py
 
 lint: $(VENV)/installed
 	scripts/install-packages lint

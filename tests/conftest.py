@@ -79,9 +79,14 @@ class Program:
 
     def peak_bytes(self, *words, **flags):
         """The most resident memory of a run that succeeds."""
+        self.skip_if_sanitized()
         done = self.finish([sys.executable, "-Sc", PRINT_PEAK_KIB, *self.command(*words, **flags)])
         assert done.returncode == 0, done.stderr
         return 1024 * int(done.stdout)
+
+    def skip_if_sanitized(self):
+        if "TOMOLITH_SANITIZED" in os.environ:
+            pytest.skip("a sanitizer's own memory would count")
 
     def files(self):
         facts = {path.name: path.stat() for path in self.folder.iterdir() if path.is_file()}

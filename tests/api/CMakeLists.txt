@@ -24,6 +24,7 @@ if(TARGET tomolith_cuda)
 endif()
 
 tomolith_device_test(test_properties)
+tomolith_device_test(test_threads Threads::Threads)
 add_library(ledger OBJECT ledger.c)
 target_link_libraries(ledger PRIVATE tomolith_settings PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 foreach(part ct oct operations)

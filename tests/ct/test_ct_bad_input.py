@@ -130,6 +130,7 @@ def test_existing_output_needs_force(refuses):
 
 
 def test_no_memory(refuses, tomolith):
+    tomolith.skip_if_sanitized()
     tomolith.before = lambda: resource.setrlimit(resource.RLIMIT_AS, (1 << 29, 1 << 29))
     refuses(FAILED, ["memory"], size=16384, memory="64G", threads=1)
 
