@@ -20,6 +20,17 @@ static const shape awkward[] = {
     {16, 512, 9, 2000, TL_U16},  {32, 1024, 3, 2900, TL_F32},
 };
 
+/* What cameras mostly give, which has a kernel of its own: 16 bits with no shift in aligned lines,
+ * a given or the mean spectrum for a background, and linear or cubic resampling. */
+static const shape usual[] = {
+    {1021, 1024, 2, 3, TL_U16},  {1024, 1024, 2, 9, TL_U16}, {1000, 1024, 2, 5, TL_U16},
+    {16, 1024, 1, 4300, TL_U16}, {256, 1024, 2, 35, TL_U16}, {8, 1024, 140, 3, TL_U16},
+};
+
+static bool is_usual(int index) {
+    return index >= TL_COUNT(awkward) && index < TL_COUNT(awkward) + TL_COUNT(usual);
+}
+
 static shape random_shape(uint64_t *random) {
     static const tl_type types[] = {TL_U16, TL_U16, TL_I16, TL_F32, TL_U8, TL_I8, TL_I32};
     shape made = {.length = tl_uniform(random) < 0.7 ? 256 << tl_check_between(random, 1, 3)
@@ -39,6 +50,7 @@ typedef struct trial {
     tl_exercise exercise;
     tl_oct_problem problem;
     uint64_t random;
+    bool is_usual;
     tl_oct_task task;
     tl_pattern_task pattern;
     tl_array *target; /* the one image in task.sink */
@@ -79,6 +91,11 @@ static tl_status make_chain(trial *made, const shape *form, int index, double *c
     chain.scale = 1.25;
     chain.window = (tl_window)(index % (TL_WINDOW_FLAT_TOP + 1));
     chain.values = index % 9 == 7 ? TL_VALUES_RAW : TL_VALUES_DB;
+    if (is_usual(index)) {
+        chain.bit_shift = 0;
+        chain.background = index % 2 ? TL_BACKGROUND_GIVEN : TL_BACKGROUND_MEAN;
+        chain.interpolation = index % 4 < 2 ? TL_INTERPOLATION_CUBIC : TL_INTERPOLATION_LINEAR;
+    }
     if (index % 4 == 3 || form->length > 5000) {
         chain.first_depth = tl_chain_length(&chain) / 7;
         chain.depths = tl_chain_length(&chain) / (index % 12 == 7 ? 2 : 9) + 1;
@@ -95,8 +112,9 @@ static tl_status make_chain(trial *made, const shape *form, int index, double *c
 static tl_status make_inputs(trial *made, const shape *form, int index, tl_error *error) {
     tl_exercise *exercise = &made->exercise;
     const int64_t width = made->problem.chain.is_packed_12 ? form->samples / 2 * 3 : form->samples;
-    const int64_t size = (int64_t)tl_type_size(form->type),
-                  pitch = width + (index % 6 == 5 ? 1 : 4);
+    const int64_t size = (int64_t)tl_type_size(form->type), pitch = width + (index % 6 == 5    ? 1
+                                                                             : is_usual(index) ? 8
+                                                                                               : 4);
     const int64_t count = pitch * form->ascans * form->bscans,
                   pixels = made->problem.chain.depths * form->ascans * form->bscans;
     exercise->input_bytes[0] = count * size;
@@ -143,14 +161,17 @@ static tl_status make_output(trial *made, image kind, double size_of_signal, tl_
                    : kind == FIELD    ? &made->task.sink.field
                                       : &made->task.sink.picture;
     tl_array *target = made->target;
-    const bool by_depth = by_chance(made, kind < GRAY ? 0.5 : 0.2);
+    const bool by_depth =
+        made->is_usual ? kind == DECIBELS : by_chance(made, kind < GRAY ? 0.5 : 0.2);
     *target = (tl_array){.type = types[kind],
                          .ndim = 3,
                          .shape = {bscans, depths, ascans},
                          .strides = {(depths + 1) * (ascans + 1), by_depth ? 1 : ascans + 1,
                                      by_depth ? depths + 1 : 1}};
     const int64_t size = (int64_t)tl_type_size(target->type);
-    made->origin = by_chance(made, 0.3) ? (depths - 1) * target->strides[1] * size : 0;
+    made->origin = !(made->is_usual && by_depth) && by_chance(made, 0.3)
+                       ? (depths - 1) * target->strides[1] * size
+                       : 0;
     target->strides[1] *= made->origin ? -1 : 1;
     exercise->output_kind = kind >= GRAY                  ? TL_OUTPUT_BYTES
                             : kind == DECIBELS && !is_raw ? TL_OUTPUT_DECIBELS
@@ -209,8 +230,11 @@ static tl_status run_images(tl_checker *checker, trial *made, const shape *form,
 
 static tl_status run_case(tl_checker *checker, int index, uint64_t random, tl_error *error) {
     trial made = {.exercise = {.problem = &made.problem, .exact_limit = 1e-4, .bind = bind},
-                  .random = random};
-    const shape form = index < TL_COUNT(awkward) ? awkward[index] : random_shape(&made.random);
+                  .random = random,
+                  .is_usual = is_usual(index)};
+    const shape form = index < TL_COUNT(awkward) ? awkward[index]
+                       : is_usual(index)         ? usual[index - TL_COUNT(awkward)]
+                                                 : random_shape(&made.random);
     tl_status status;
     double *curves;
     TL_TRY(TL_NEW(curves, 3 * form.samples, "a check", error));
@@ -223,4 +247,4 @@ done:
     return status;
 }
 
-const tl_check_suite tl_oct_suite = {TL_COUNT(awkward), run_case};
+const tl_check_suite tl_oct_suite = {TL_COUNT(awkward) + TL_COUNT(usual), run_case};
