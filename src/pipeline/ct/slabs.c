@@ -4,8 +4,8 @@
 #include "pipeline/ct/volume_files.h"
 #include <inttypes.h>
 
-/* Kernels gain nothing from more slices at once, and lose much with fewer than a vector holds. */
-enum { FULL_HEIGHT = 128, VECTOR_SLICES = 16 };
+/* Kernels gain nothing from more slices at once. */
+enum { FULL_HEIGHT = 128 };
 enum { MOST_READERS = 8, MOST_WRITERS = 16, ALIGNMENT = 256 };
 static const int64_t PIECE_BYTES = 4 * TL_MIB;
 

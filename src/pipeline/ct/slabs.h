@@ -6,6 +6,7 @@
 #include "pipeline/ct/engine.h"
 
 enum { MOST_SLOTS = 2 };
+enum { VECTOR_SLICES = 16 }; /* kernels lose much with fewer slices than a vector holds */
 
 /* Starts as all zero, but for the first members of the engine and for the corrections. */
 typedef struct slabs {

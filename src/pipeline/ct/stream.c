@@ -2,7 +2,8 @@
 #include "pipeline/ct/stream.h"
 #include "core/clock.h"
 #include "core/sizes.h"
-#include "pipeline/ct/volume_files.h"
+#include "pipeline/ct/shipping.h"
+#include "pipeline/ct/volume_values.h"
 
 static tl_status describe_slab(const stream *flow, frame_run slices, slab *made, tl_error *error) {
     const engine *method = &flow->plan->method;
@@ -81,11 +82,6 @@ static int show_computing(void *user, double fraction) {
     return show_standing(state->flow, 0);
 }
 
-static tl_array volume_in(const slabs *plan, int slot, int64_t slices) {
-    const int64_t size = plan->method.made->grid.size;
-    return array_on(plan->gpu, tl_array_2d(plan->volumes[slot], TL_F32, slices, size * size));
-}
-
 static tl_status compute(stream *flow, int slot, const slab *which, tl_error *error) {
     engine *method = &flow->plan->method;
     const int64_t size = method->made->grid.size;
@@ -102,21 +98,6 @@ static tl_status compute(stream *flow, int slot, const slab *which, tl_error *er
                              &flow->found[slot], error));
     flow->computed = state.before + state.slices;
     return TL_OK;
-}
-
-/* Slices of a slot as the porter can work on them, on the host. */
-static float *slices_at(const slabs *plan, int slot, int64_t first, int porter) {
-    const int64_t size = plan->method.made->grid.size;
-    return plan->gpu ? porter_buffer(&plan->writers, porter)
-                     : plan->volumes[slot] + first * size * size;
-}
-
-static tl_status fetch(const slabs *plan, int slot, frame_run slices, int porter, tl_error *error) {
-    const tl_array all = volume_in(plan, slot, plan->height);
-    const tl_array from = tl_array_range(&all, 0, slices.first, slices.count);
-    const tl_array to = tl_array_2d(slices_at(plan, slot, slices.first, porter), TL_F32,
-                                    slices.count, all.shape[1]);
-    return plan->gpu ? tl_device_copy(plan->gpu, &to, &from, error) : TL_OK;
 }
 
 tl_status stream_load_rows(void *user, io_range rows, tl_ct_samples *samples, tl_error *error) {
@@ -142,7 +123,7 @@ static tl_status try_slice(void *user, int64_t index, float **slice, tl_error *e
         flow->computed = (double)flow->slices;
     }
     *slice = slices_at(plan, 0, is_whole ? index : 0, 0);
-    return fetch(plan, 0, (frame_run){is_whole ? index : 0, 1}, 0, error);
+    return fetch_slices(plan, 0, (frame_run){is_whole ? index : 0, 1}, 0, error);
 }
 
 tl_status stream_choose_range(stream *flow, tl_error *error) {
@@ -170,68 +151,20 @@ static tl_status compute_step(void *user, int64_t chunk, tl_error *error) {
                : compute(flow, (int)(chunk % flow->plan->slots), &flow->list[chunk], error);
 }
 
-/* Some slices of a slot on their way out, in pieces. */
-typedef struct shipment {
-    const stream *flow;
-    int slot;
-    int64_t first_in_output, piece_slices;
-    frame_run slices; /* within the slot */
-    _Atomic int64_t clamped;
-} shipment;
-
-static frame_run piece_of(const shipment *load, int64_t piece) {
-    const int64_t skipped = piece * load->piece_slices;
-    return (frame_run){load->slices.first + skipped,
-                       tl_min(load->piece_slices, load->slices.count - skipped)};
-}
-
-static tl_status write_piece(const shipment *load, int64_t piece, int porter, tl_error *error) {
-    const frame_run slices = piece_of(load, piece);
-    return delivery_write(load->flow->files, load->first_in_output + slices.first,
-                          slices_at(load->flow->plan, load->slot, slices.first, porter),
-                          slices.count, error);
-}
-
-/* For an output that takes its frames in order, a piece waits in the buffer of its own number. */
-static tl_status ship_piece(void *user, int64_t piece, int porter, tl_error *error) {
-    shipment *load = user;
-    const slabs *plan = load->flow->plan;
-    const frame_run slices = piece_of(load, piece);
-    const bool writes = delivery_is_concurrent(load->flow->files);
-    porter = writes ? porter : (int)piece;
-    TL_TRY(fetch(plan, load->slot, slices, porter, error));
-    load->clamped += volume_finish(&load->flow->work->settings,
-                                   slices_at(plan, load->slot, slices.first, porter), slices.count,
-                                   plan->method.made->grid.size);
-    return writes ? write_piece(load, piece, porter, error) : TL_OK;
-}
-
 static tl_status write_step(void *user, int64_t chunk, tl_error *error) {
     stream *flow = user;
-    const porters *crew = &flow->plan->writers;
-    const frame_run all = flow->list[chunk].slices;
-    const int64_t size = flow->plan->method.made->grid.size;
-    shipment load = {flow, (int)(chunk % flow->plan->slots), all.first,
-                     .piece_slices = crew->piece_bytes / (4 * size * size)};
-    const bool is_concurrent = delivery_is_concurrent(flow->files);
-    const int64_t round = is_concurrent ? all.count : crew->count * load.piece_slices;
-    for (int64_t first = 0; first < all.count; first += round) {
-        load.slices = (frame_run){first, tl_min(round, all.count - first)};
-        const int64_t pieces = tl_ceil_div(load.slices.count, load.piece_slices);
-        TL_TRY(porters_run(crew, true, pieces, ship_piece, &load, error));
-        for (int piece = 0; !is_concurrent && piece < pieces; piece++)
-            TL_TRY(write_piece(&load, piece, piece, error));
-    }
-    tally *found = &flow->found[load.slot];
-    found->counts[COUNT_CLAMPED] = load.clamped;
+    const int slot = (int)(chunk % flow->plan->slots);
+    const frame_run slices = flow->list[chunk].slices;
+    tally *found = &flow->found[slot];
+    TL_TRY(ship_slab(flow->plan, slot, slices, flow->files, &found->counts[COUNT_CLAMPED], error));
     tally_add(&flow->total, found);
     json_t *counts = tally_counts(found);
-    const tl_status status = delivery_record(flow->files, all, counts, error);
+    const tl_status status = delivery_record(flow->files, slices, counts, error);
     json_decref(counts);
     return status;
 }
 
-/* Ranks get whole slabs if there are many, and else equal shares. */
+/* Ranks get equal shares: in whole vectors of slices, if there are many. */
 static tl_status list_slabs(stream *flow, tl_error *error) {
     const index_range *wanted = &flow->work->settings.slices;
     const int64_t height = flow->plan->height, slices = wanted->end - wanted->first;
@@ -240,7 +173,7 @@ static tl_status list_slabs(stream *flow, tl_error *error) {
     int64_t count;
     TL_TRY(delivery_share(flow->files,
                           flow->plan->method.is_whole ? slices
-                          : are_many                  ? 16
+                          : are_many                  ? VECTOR_SLICES
                                                       : 1,
                           &runs, &count, error));
     TL_TRY(TL_NEW(flow->list, tl_ceil_div(slices, height) + count, "a list of slabs", error));
