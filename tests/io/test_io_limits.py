@@ -22,6 +22,8 @@ FRAME = "data/Spectral0.data"
 
 @pytest.fixture
 def capped(tomolith, tmp_path):
+    tomolith.skip_if_sanitized()
+
     def cap():
         resource.setrlimit(resource.RLIMIT_DATA, (400 * MIB, 400 * MIB))
         resource.setrlimit(resource.RLIMIT_CPU, (2, 2))

@@ -14,13 +14,16 @@
 
 static const double SYNC_SECONDS = 30;
 
+static int64_t bounded(const json_t *count) {
+    return tl_min(tl_max(json_integer_value(count), 0), TL_TOO_LARGE);
+}
+
 void add_counts(json_t *totals, const json_t *more) {
     const char *name;
     const json_t *count;
     json_object_foreach ((json_t *)more, name, count)
         json_object_set_new(totals, name,
-                            json_integer(json_integer_value(json_object_get(totals, name)) +
-                                         json_integer_value(count)));
+                            json_integer(bounded(json_object_get(totals, name)) + bounded(count)));
 }
 
 /* A new string; null, which equals no string, if the system does not say. */

@@ -25,9 +25,10 @@ static tl_status read_plan(const delivery *files, json_t **plan, tl_error *error
     if (io_read_text(name.text, (io_text_limit){PLAN_MIB, ""}, &text, NULL) == TL_OK)
         *plan = checked_value(text);
     free(text);
-    const double version = io_number_of(*plan, "version");
+    const double version = io_number_of(*plan, "version"), offset = io_number_of(*plan, "offset");
     if (strcmp(io_text_of(*plan, "format"), PLAN_FORMAT) == 0 && version == PLAN_VERSION &&
-        json_is_object(json_object_get(*plan, "choices")) && planned_frames(*plan) <= MOST_FRAMES)
+        json_is_object(json_object_get(*plan, "choices")) && planned_frames(*plan) <= MOST_FRAMES &&
+        offset >= 0 && offset <= INT32_MAX)
         return TL_OK;
     json_decref(*plan);
     *plan = NULL;
