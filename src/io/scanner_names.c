@@ -2,7 +2,6 @@
 #include "io/scanner.h"
 #include <dirent.h>
 #include <string.h>
-#include <sys/stat.h>
 
 enum { MOST_DIGITS = 15 };
 
@@ -37,12 +36,11 @@ bool scanner_locate(const scanner_file *in, const char *name, char path[PATH_MAX
 
 /* A path from the scanner's own disk counts by as much of its end as is found here. */
 static bool locate_folder(const scanner_file *in, const char *name, char path[PATH_MAX]) {
-    struct stat facts;
     while (!scanner_locate(in, name, path)) {
         name += strcspn(name, "\\/");
         name += strspn(name, "\\/");
     }
-    return stat(path, &facts) == 0 && S_ISDIR(facts.st_mode);
+    return io_is_folder(path);
 }
 
 /* The number in the name of a TIFF, or -1. With `digits` 0 it may have any length. */

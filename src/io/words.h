@@ -53,6 +53,8 @@ __attribute__((format(printf, 2, 3))) void io_say(json_t *sentences, const char 
 /* In any letter case. `extension` starts with its dot. */
 bool io_has_extension(const char *path, const char *extension);
 
+bool io_is_folder(const char *path);
+
 /* The length of a path up to and including its last slash. */
 int io_folder_length(const char *path);
 

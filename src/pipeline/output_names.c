@@ -13,18 +13,13 @@ static bool is_pattern(const char *path) {
     return strstr(path, NAME) || strstr(path, FOLDER);
 }
 
-static bool is_folder(const char *path) {
-    struct stat facts;
-    return stat(path, &facts) == 0 && S_ISDIR(facts.st_mode);
-}
-
 static tl_status fill_in(const char *pattern, const char *input, char filled[PATH_MAX],
                          tl_error *error) {
     char own[PATH_MAX], above[PATH_MAX], resolved[PATH_MAX] = "";
     snprintf(own, sizeof own, "%s", input);
     snprintf(above, sizeof above, "%s", input);
     char *name = basename(own), *dot = strrchr(name, '.');
-    if (dot && dot > name && !is_folder(input))
+    if (dot && dot > name && !io_is_folder(input))
         *dot = 0;
     const char *parent = dirname(above);
     const char *folder = basename(realpath(parent, resolved) ? resolved : above);
@@ -49,7 +44,7 @@ tl_status name_outputs(settings *set, const char *input, bool is_one_of_several,
     char pattern[PATH_MAX + 16];
     const int length = io_name_length(set->output);
     const bool takes_folder = is_one_of_several && !is_pattern(set->output) &&
-                              (set->output[length] || is_folder(set->output));
+                              (set->output[length] || io_is_folder(set->output));
     snprintf(pattern, sizeof pattern, "%.*s/%s.tif", length, set->output, NAME);
     set->output = takes_folder ? pattern : set->output;
     *names = (output_names){.is_derived = is_pattern(set->output)};

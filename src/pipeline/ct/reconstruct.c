@@ -133,7 +133,7 @@ static tl_status conclude(run *state, tl_error *error) {
     json_decref(totals);
     if (state->input->staged)
         json_object_set_new(work->results, "decoded-to",
-                            json_string(state->input->uses_scratch ? "scratch" : "memory"));
+                            json_string(state->input->staged_bytes ? "memory" : "scratch"));
     return TL_OK;
 }
 

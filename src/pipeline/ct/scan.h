@@ -45,9 +45,8 @@ typedef struct scan {
 
     row_band window;       /* the rows at hand */
     int readers, decoders; /* threads */
-    bool uses_scratch;
-    int64_t staged_bytes; /* the most that decoded frames take of the memory */
-    int64_t others_bytes; /* what earlier scans have left there */
+    int64_t staged_bytes;  /* the most that decoded frames take of memory; 0 if in a file */
+    int64_t others_bytes;  /* what earlier scans have left there */
 } scan;
 
 /* The hints for reading `path` that the settings give. */

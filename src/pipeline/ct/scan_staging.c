@@ -56,7 +56,6 @@ tl_status scan_start_reading(scan *input, int64_t most_rows, job *work, tl_error
     snprintf(folder, sizeof folder, "%.*s.", io_folder_length(name), name);
     const bool fits = bytes <= usable / 2;
     input->staged_bytes = fits ? bytes : 0;
-    input->uses_scratch = !fits;
     input->decoders = threads_within(usable / 8, band_reading_bytes(input) + frame_bytes, work);
     for (int i = 0; i < TL_COUNT(parts); i++) {
         if (!parts[i].bytes)

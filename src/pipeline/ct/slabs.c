@@ -26,8 +26,8 @@ static void *carve(const slabs *plan, int64_t *used, int64_t bytes) {
     return plan->memory ? plan->memory + offset : NULL;
 }
 
-/* Sizes the buffers for the plan's height, and points them into its memory if that is allocated. */
-static tl_status lay_out(slabs *plan, const scan *input, int64_t *bytes, tl_error *error) {
+/* Sets the corrections' max_rows: the most rows that a slab of the plan's height is made from. */
+static tl_status count_rows(slabs *plan, tl_error *error) {
     const engine *method = &plan->method;
     const index_range *slices = &method->work->settings.slices;
     int64_t *corrected = &plan->corrections.max_rows;
@@ -38,18 +38,25 @@ static tl_status lay_out(slabs *plan, const scan *input, int64_t *bytes, tl_erro
                                       &rows, error));
         *corrected = tl_max(*corrected, rows.count);
     }
-    const int64_t read = tl_min(*corrected + 2 * plan->margin_rows, input->rows);
-    *bytes = 0;
+    return TL_OK;
+}
+
+/* Points the buffers for those rows into the plan's memory, if that is allocated. Gives their size.
+ */
+static int64_t lay_out(slabs *plan, const scan *input) {
+    const int64_t corrected = plan->corrections.max_rows;
+    const int64_t read = tl_min(corrected + 2 * plan->margin_rows, input->rows);
+    int64_t bytes = 0;
     plan->integrals =
-        carve(plan, bytes,
-              plan->corrects * tl_times3(4 * *corrected, input->views.count, input->columns));
+        carve(plan, &bytes,
+              plan->corrects * tl_times3(4 * corrected, input->views.count, input->columns));
     for (int slot = 0; slot < plan->slots; slot++) {
         row_band *rows = &plan->bands[slot];
         *rows = (row_band){plan->gpu, .capacity = read, .keeps_series = input->series.count > 1};
-        rows->memory = carve(plan, bytes, band_bytes(input, rows));
-        plan->volumes[slot] = carve(plan, bytes, plan->height * slice_bytes(plan));
+        rows->memory = carve(plan, &bytes, band_bytes(input, rows));
+        plan->volumes[slot] = carve(plan, &bytes, plan->height * slice_bytes(plan));
     }
-    return TL_OK;
+    return bytes;
 }
 
 tl_status slabs_replan(slabs *plan, tl_error *error) {
@@ -69,8 +76,9 @@ static tl_status find_limits(slabs *plan, const scan *input, int64_t host_bytes,
                              tl_error *error) {
     const engine *method = &plan->method;
     tl_correction_needs needs = tl_correction_needs_default();
-    int64_t buffers, room = host_bytes;
-    TL_TRY(lay_out(plan, input, &buffers, error));
+    int64_t room = host_bytes;
+    TL_TRY(count_rows(plan, error));
+    const int64_t buffers = lay_out(plan, input);
     if (plan->corrects)
         TL_TRY(tl_correction_get_needs(method->context, &method->made->geometry, &plan->corrections,
                                        &needs, error));
@@ -94,16 +102,17 @@ static tl_status find_limits(slabs *plan, const scan *input, int64_t host_bytes,
 
 static tl_status try_height(slabs *plan, const scan *input, int64_t host_bytes, bool is_smallest,
                             tl_error *error) {
-    int64_t buffers;
     TL_TRY(find_limits(plan, input, host_bytes, is_smallest, error));
     TL_TRY(slabs_replan(plan, error));
     /* Margins are read and corrected for every slab, so they ask for tall ones. */
     const int64_t batch = plan->method.batch;
     plan->height = plan->margin_rows > 1 ? plan->height / batch * batch : batch;
-    TL_TRY(lay_out(plan, input, &buffers, error));
+    TL_TRY(count_rows(plan, error));
+    const int64_t buffers = lay_out(plan, input);
     TL_TRY(tl_device_allocate(plan->method.context, buffers, (void **)&plan->memory, error));
     plan->host_bytes += plan->method.host_bytes + (plan->gpu ? 0 : buffers);
-    return lay_out(plan, input, &buffers, error);
+    lay_out(plan, input);
+    return TL_OK;
 }
 
 static int64_t lower(int64_t height) {

@@ -57,7 +57,7 @@ static tl_status correct(const stream *flow, int slot, io_range rows, const tl_c
     return TL_OK;
 }
 
-/* Half for computing and half for writing, of which either may be the slower. */
+/* The last tenth is for writing, and the end for the commit. */
 static int show_standing(void *user, double unused) {
     const stream *flow = user;
     const int64_t slabs_written = flow->belt.done[STAGE_WRITE];
