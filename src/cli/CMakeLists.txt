@@ -1,13 +1,8 @@
-# All but main() is an archive, from which libtomolith-io takes what opens an input.
-file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS *.c ../pipeline/*.c)
+# All but main() is an archive, which the fuzz targets link too.
+file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS *.c)
 list(REMOVE_ITEM command_sources ${CMAKE_CURRENT_SOURCE_DIR}/main.c)
 add_library(tomolith_commands STATIC ${command_sources})
-target_link_libraries(tomolith_commands PUBLIC tomolith_io tomolith_settings OpenMP::OpenMP_C
-                      Threads::Threads m)
-# Lets the loops that round and clamp be vectorized.
-set_source_files_properties(../pipeline/ct/volume_values.c PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
-# The table of options leaves out the fields that an option does not need.
-set_source_files_properties(options.c PROPERTIES COMPILE_OPTIONS -Wno-missing-field-initializers)
+target_link_libraries(tomolith_commands PUBLIC tomolith_pipeline)
 
 add_executable(tomolith_cli main.c)
 file(RELATIVE_PATH lib_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})

@@ -41,7 +41,7 @@ static void report(invocation *call) {
 static tl_status join_team(invocation *call, tl_error *error) {
     job *work = &call->work;
     TL_TRY(team_join(&work->crew, error));
-    if (work->crew.size > 1 && !(call->command->bit & (CT | OCT)))
+    if (work->crew.size > 1 && !(call->bit & (CT | OCT)))
         return TL_FAIL(error, TL_ERROR_ARGUMENT,
                        "only ct and oct share their work among ranks; start %s as one process",
                        call->command->name);
@@ -89,8 +89,10 @@ static tl_status run(invocation *call, int count, char **arguments, tl_error *er
 }
 
 static int run_command(const command *which, int count, char **arguments) {
-    invocation call = {
-        .work.crew = {.size = 1, .local_size = 1}, .command = which, .given = json_object()};
+    invocation call = {.work = {.crew = {.size = 1, .local_size = 1}, .progress = show_progress},
+                       .bit = which->bit,
+                       .command = which,
+                       .given = json_object()};
     record_open(&call);
     tl_error error;
     catch_interruptions();

@@ -3,7 +3,7 @@ set_target_properties(tomolith_files PROPERTIES OUTPUT_NAME tomolith-io EXPORT_N
                       INSTALL_RPATH $ORIGIN)
 add_library(Tomolith::io ALIAS tomolith_files)
 target_link_libraries(tomolith_files PUBLIC tomolith
-                      PRIVATE $<BUILD_INTERFACE:tomolith_commands> OpenMP::OpenMP_C)
+                      PRIVATE $<BUILD_INTERFACE:tomolith_pipeline> OpenMP::OpenMP_C)
 target_link_options(tomolith_files PRIVATE LINKER:--as-needed LINKER:--exclude-libs,ALL)
 tomolith_install_library(tomolith_files tomolith-io)
 

@@ -2,8 +2,8 @@
 #ifndef TL_FILES_FILE_H
 #define TL_FILES_FILE_H
 
-#include "cli/command.h"
 #include "io/calibration_file.h"
+#include "pipeline/invocation/invocation.h"
 #include "pipeline/oct/recording.h"
 #include <tomolith/file.h>
 
@@ -18,7 +18,6 @@ typedef struct file_view {
 struct tl_file {
     tl_file_info info;
     invocation call;
-    command like;  /* whose flags apply */
     char **texts;  /* the path and the flags, which the settings point to */
     tl_call asked; /* of the call under way */
     char *details;

@@ -29,7 +29,7 @@ tl_status file_take_flags(tl_file *file, unsigned bit, tl_error *error) {
                        : bit == INFO ? "a scan"
                                      : "an array");
     invocation *call = &file->call;
-    file->like.bit = bit;
+    call->bit = bit;
     call->work.settings = (settings){0};
     json_object_clear(call->given);
     for (const cli_option *which = all_options; which->name; which++)
@@ -51,8 +51,8 @@ tl_status file_take_flags(tl_file *file, unsigned bit, tl_error *error) {
 json_t *file_settings(const tl_file *file, json_t *stated) {
     json_t *all = stated ? json_copy(stated) : json_object();
     for (const cli_option *which = all_options; which->name; which++) {
-        if (!(which->commands & file->like.bit) ||
-            !(which->from_scan || find_reading_option(which->name, file->like.bit)))
+        if (!(which->commands & file->call.bit) ||
+            !(which->from_scan || find_reading_option(which->name, file->call.bit)))
             continue;
         json_t *value = option_value(which, &file->call.work.settings);
         if (!json_is_null(value))

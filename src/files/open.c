@@ -76,7 +76,7 @@ static tl_status open_any(tl_file *file, const tl_file_options *options, tl_erro
     if (kind == TL_FILE_SPECTRA)
         return open_spectra(file, error);
     TL_TRY(file_take_flags(file, kind == TL_FILE_ARRAY ? COMPARE : INFO, error));
-    file->like.bit = INFO; /* which takes complex numbers, and scans without their projections */
+    file->call.bit = INFO; /* which takes complex numbers, and scans without their projections */
     const tl_status status = open_input(&file->call, &file->input, error);
     if (status != TL_OK) /* an archive or text, which only the reader of spectra knows */
         return kind == TL_FILE_AUTO && status == TL_ERROR_DATA &&
@@ -95,11 +95,8 @@ static tl_status open_any(tl_file *file, const tl_file_options *options, tl_erro
 static tl_status start(tl_file *file, const char *path, const tl_file_options *options,
                        const tl_call *call, tl_error *error) {
     tl_file_options wanted;
-    file->like.name = "info";
-    file->call = (invocation){.work.crew = {.size = 1, .local_size = 1},
-                              .command = &file->like,
-                              .operand_count = 1,
-                              .given = json_object()};
+    file->call = (invocation){
+        .work.crew = {.size = 1, .local_size = 1}, .operand_count = 1, .given = json_object()};
     record_open(&file->call);
     file->call.work.progress = pass_progress;
     file->info = (tl_file_info){.flat_level = NAN, .dark_level = NAN, .scale = 1};

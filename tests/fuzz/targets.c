@@ -1,5 +1,6 @@
 /* The table of targets, and what they share. */
 #include "targets.h"
+#include "cli/terminal.h"
 #include "io/writer.h"
 #include <getopt.h>
 #include <sys/stat.h>
@@ -9,7 +10,7 @@ const fuzz_target fuzz_targets[] = {
     {"npy", fuzz_npy, "io/npy.c"},
     {"matlab", fuzz_matlab, "io/catalog.c"},
     {"raw", fuzz_raw, "io/raw.c"},
-    {"imagej", fuzz_imagej, "io/tiff_description.c io/metadata.c cli/options.c"},
+    {"imagej", fuzz_imagej, "io/tiff_description.c io/metadata.c pipeline/invocation/options.c"},
     {"zip", fuzz_zip, "io/thorlabs*.c"},
     {"oct-header", fuzz_oct_header, "io/thorlabs*.c"},
     {"angles", fuzz_angles, "io/table.c io/angles.c io/words.h"},
@@ -17,8 +18,8 @@ const fuzz_target fuzz_targets[] = {
     {"vectors", fuzz_vectors, "io/table.c"},
     {"indices", fuzz_indices, "io/table.c io/index_list.c"},
     {"matrix", fuzz_matrix, "io/matrix_market.c"},
-    {"options", fuzz_options, "cli/option*.c"},
-    {"config", fuzz_config, "io/config.c cli/options.c"},
+    {"options", fuzz_options, "pipeline/invocation/option*.c"},
+    {"config", fuzz_config, "io/config.c pipeline/invocation/options.c"},
     {"octproz", fuzz_octproz, "io/octproz.c"},
     {"xtekct", fuzz_xtekct, "io/nikon.c io/scanner_names.c"},
     {"log", fuzz_log, "io/bruker.c io/scanner_names.c"},
@@ -106,8 +107,10 @@ bool is_foreign(bytes input) {
 
 bool run_with_flags(const command *which, tl_status (*act)(invocation *call, tl_error *error),
                     char **arguments) {
-    invocation call = {
-        .work.crew = {.size = 1, .local_size = 1}, .command = which, .given = json_object()};
+    invocation call = {.work = {.crew = {.size = 1, .local_size = 1}, .progress = show_progress},
+                       .bit = which->bit,
+                       .command = which,
+                       .given = json_object()};
     int count = 0;
     while (arguments[count])
         count++;

@@ -1,5 +1,5 @@
 /* Every option of every command. */
-#include "cli/options.h"
+#include "pipeline/invocation/options.h"
 #include <tomolith/context.h>
 #include <tomolith/ct.h>
 #include <tomolith/oct.h>

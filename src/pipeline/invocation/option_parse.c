@@ -1,7 +1,7 @@
 /* From the text of an option to its field. */
-#include "cli/options.h"
 #include "core/sizes.h"
 #include "io/text.h"
+#include "pipeline/invocation/options.h"
 #include <inttypes.h>
 #include <math.h>
 #include <strings.h>

@@ -1,7 +1,7 @@
 /* Options. Each is declared once, and that gives its flag, its INI key, its help and its place in
  * the JSON summary. */
-#ifndef TL_CLI_OPTIONS_H
-#define TL_CLI_OPTIONS_H
+#ifndef TL_PIPELINE_OPTIONS_H
+#define TL_PIPELINE_OPTIONS_H
 
 #include "pipeline/settings.h"
 #include <jansson.h>
@@ -65,6 +65,9 @@ typedef struct cli_option {
 
 /* Ends with an entry whose name is NULL. */
 extern const cli_option all_options[];
+
+/* That of one of these `commands`, or NULL. */
+const cli_option *option_named(const char *name, unsigned commands);
 
 void option_clear(const cli_option *which, settings *set);
 

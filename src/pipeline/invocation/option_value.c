@@ -1,6 +1,6 @@
 /* The unset value of each kind of option, and its value in JSON. */
-#include "cli/options.h"
 #include "io/text.h"
+#include "pipeline/invocation/options.h"
 #include <inttypes.h>
 #include <math.h>
 #include <tomolith/context.h>

@@ -1,8 +1,8 @@
 /* Opening the file that `ct`, `center`, `info`, `project` and `denoise` are given. */
-#include "cli/command.h"
 #include "core/clock.h"
 #include "core/error.h"
 #include "io/text.h"
+#include "pipeline/invocation/invocation.h"
 
 static bool gives_angles(const settings *set) {
     return set->angles.text || set->angles.numbers.count || !isnan(set->angle_step) || set->vectors;
@@ -14,8 +14,8 @@ tl_status open_input(invocation *call, scan *input, tl_error *error) {
     io_hints hints;
     *input = (scan){.path = call->operands[0]};
     TL_TRY(scan_hints(&work->settings, &hints, error));
-    hints.takes_complex = hints.takes_no_data = call->command->bit == INFO;
-    hints.is_scan = (call->command->bit & (CT | CENTER | INFO)) != 0;
+    hints.takes_complex = hints.takes_no_data = call->bit == INFO;
+    hints.is_scan = (call->bit & (CT | CENTER | INFO)) != 0;
     hints.has_angles = gives_angles(&work->settings);
     TL_TRY(io_open(input->path, &hints, &input->file, error));
     json_array_extend(work->notes, input->file->notes);
