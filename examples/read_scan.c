@@ -11,7 +11,7 @@ static tl_status reconstruct_middle(tl_file *file, tl_error *error) {
     part.rows = 1;
     tl_ct_geometry geometry = tl_ct_geometry_default();
     tl_ct_grid grid = tl_ct_grid_default();
-    if (tl_file_geometry(file, &part, &geometry, &grid, error))
+    if (tl_file_get_geometry(file, &part, &geometry, &grid, error))
         return error->status;
 
     float *sinogram = (float *)calloc(shape[0] * shape[2], sizeof *sinogram);
@@ -43,7 +43,7 @@ int main(int count, char **arguments) {
     options.flags = flags;
     tl_file *file = NULL;
     tl_error error;
-    const int failed = tl_file_open(arguments[count - 1], &options, NULL, &file, &error) ||
+    const int failed = tl_file_open(arguments[count - 1], &options, &file, NULL, &error) ||
                        reconstruct_middle(file, &error);
     if (failed)
         fprintf(stderr, "%s\n", error.message);

@@ -35,8 +35,8 @@ typedef struct tl_correction_options {
     /* Removes the stripes of a sinogram that become rings: dead, large and small ones, after Vo,
      * Atwood and Drakopoulos, Optics Express 26, 28396 (2018). */
     int rings;
-    int ring_width,
-        large_ring_width; /* of the median filters, in columns, odd; 0 means 21 and 51 */
+    int ring_width;       /* of the median filter for small stripes, in columns, odd; 0 means 21 */
+    int large_ring_width; /* likewise for large ones; 0 means 51 */
     double ring_snr;      /* how far a large or dead stripe stands out; 0 means 3 */
 
     /* Paganin's phase retrieval, unless `delta_beta` is 0. In fan and cone beam, the geometry's

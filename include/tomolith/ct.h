@@ -97,7 +97,7 @@ typedef struct tl_ct_coverage {
     int64_t field_columns;
     /* 0 for vectors whose source does not circle the z axis at one height, facing it: FDK cannot
      * serve those, and the members above mean nothing. */
-    int is_circular;
+    int circular;
 } tl_ct_coverage;
 
 static inline tl_ct_coverage tl_ct_coverage_default(void) {

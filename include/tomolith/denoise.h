@@ -1,8 +1,8 @@
 /* Total-variation denoising in one to three dimensions. plan.h has the rules for arrays.
  *
- * The result u minimizes  sum (u - noisy)^2 / 2 + weight * sum |gradient of u|,  with the forward
- * differences of differences.h. The weight is in the units of the values, and means the same as in
- * scikit-image's denoise_tv_chambolle(). */
+ * The result u minimizes  sum (u - noisy)^2 / 2 + tv_weight * sum |gradient of u|,  with the
+ * forward differences of differences.h. The weight is in the units of the values, and means the
+ * same as in scikit-image's denoise_tv_chambolle(). */
 #ifndef TOMOLITH_DENOISE_H
 #define TOMOLITH_DENOISE_H
 
@@ -15,18 +15,29 @@ typedef struct tl_denoise tl_denoise;
  * array with nothing else gives 0. */
 TL_API tl_status tl_estimate_noise(const tl_array *image, double *deviation, tl_error *error);
 
-/* The most that a plan for this shape takes, in bytes, on the context's device. */
-TL_API int64_t tl_denoise_bytes(const tl_context *context, int ndim, const int64_t *shape);
+typedef struct tl_denoise_needs {
+    size_t struct_size;
+    int64_t host_bytes, device_bytes;
+} tl_denoise_needs;
 
-/* `options` may be NULL. */
+static inline tl_denoise_needs tl_denoise_needs_default(void) {
+    TL_ZEROED(tl_denoise_needs, needs);
+    return needs;
+}
+
+/* The most that a plan would take. `options` may be NULL, here and below. */
+TL_API tl_status tl_denoise_get_needs(const tl_context *context, int ndim, const int64_t *shape,
+                                      const tl_plan_options *options, tl_denoise_needs *needs,
+                                      tl_error *error);
+
 TL_API tl_status tl_denoise_create(const tl_context *context, int ndim, const int64_t *shape,
                                    const tl_plan_options *options, tl_denoise **plan,
                                    tl_error *error);
 
 typedef struct tl_denoise_settings {
     size_t struct_size;
-    double weight;  /* 0 leaves the values as they are; tl_estimate_noise() gives a good one */
-    int iterations; /* the most; default 2,000 */
+    double tv_weight; /* 0 leaves the values as they are; tl_estimate_noise() gives a good one */
+    int iterations;   /* the most; default 2,000 */
     /* Stops once the RMS distance to the minimum is estimated at this share of the weight, or of
      * the values' deviation if that is less; default 0.003. The call then waits for the GPU. With
      * 0, all the iterations run. */
@@ -46,10 +57,11 @@ TL_API tl_status tl_denoise_run(tl_denoise *plan, const tl_array *noisy, const t
                                 const tl_denoise_settings *wanted, const tl_call *call,
                                 tl_error *error);
 
+/* `basis` may be NULL. */
+TL_API const tl_kernel_info *tl_denoise_kernel(const tl_denoise *plan, tl_basis *basis);
+
 typedef struct tl_denoise_report {
     size_t struct_size;
-    const tl_kernel_info *kernel;
-    tl_basis basis;
     /* Of the last run. */
     int iterations;
     double residual; /* what is held against the tolerance; NaN if that was 0 */

@@ -77,11 +77,12 @@ TL_API tl_status tl_fbp_backproject(tl_fbp *plan, const tl_array *filtered, int6
                                     const tl_array *volume, tl_write_mode mode, const tl_call *call,
                                     tl_error *error);
 
+/* The back-projection kernel. `basis`, how it was chosen, may be NULL. */
+TL_API const tl_kernel_info *tl_fbp_kernel(const tl_fbp *plan, tl_basis *basis);
+
 typedef struct tl_fbp_report {
     size_t struct_size;
-    const tl_kernel_info *kernel; /* the back-projection kernel */
-    tl_basis basis;               /* how it was chosen */
-    int64_t batch_rows;           /* slabs run best in multiples of this */
+    int64_t batch_rows; /* slabs run best in multiples of this */
     int64_t host_bytes, device_bytes;
     /* Totals over all runs. Times leave out calls that returned before their work was done. */
     int64_t repaired_samples;

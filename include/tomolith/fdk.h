@@ -14,9 +14,9 @@ typedef struct tl_fdk tl_fdk;
 
 /* The detector rows that the slices from `first_slice` are made from: at least one. This needs no
  * plan, so that a caller can size its slabs first. `grid` may be NULL. */
-TL_API tl_status tl_fdk_rows(const tl_ct_geometry *geometry, const tl_ct_grid *grid,
-                             int64_t first_slice, int64_t slices, int64_t *first_row, int64_t *rows,
-                             tl_error *error);
+TL_API tl_status tl_fdk_get_rows(const tl_ct_geometry *geometry, const tl_ct_grid *grid,
+                                 int64_t first_slice, int64_t slices, int64_t *first_row,
+                                 int64_t *rows, tl_error *error);
 
 /* In `options`, max_batch_rows counts slices: set it to the most that a run will ask for. A volume
  * that the device cannot hold is done in several batches. `grid` and `options` may be NULL. Fails
@@ -26,7 +26,8 @@ TL_API tl_status tl_fdk_create(const tl_context *context, const tl_ct_geometry *
                                tl_error *error);
 
 /* Reconstructs the slices from `first_slice` into `volume`: float32, [slice][size][size], in 1/mm.
- * `samples` has all views of the rows from `first_row`, which include those of tl_fdk_rows(). */
+ * `samples` has all views of the rows from `first_row`, which include those of tl_fdk_get_rows().
+ */
 TL_API tl_status tl_fdk_run(tl_fdk *plan, const tl_ct_samples *samples, int64_t first_row,
                             const tl_array *volume, int64_t first_slice, const tl_call *call,
                             tl_error *error);
@@ -37,6 +38,9 @@ TL_API tl_status tl_fdk_run(tl_fdk *plan, const tl_ct_samples *samples, int64_t 
 TL_API tl_status tl_fdk_backproject(tl_fdk *plan, const tl_array *filtered, int64_t first_row,
                                     const tl_array *volume, int64_t first_slice,
                                     const tl_call *call, tl_error *error);
+
+/* The back-projection kernel. `basis`, how it was chosen, may be NULL. */
+TL_API const tl_kernel_info *tl_fdk_kernel(const tl_fdk *plan, tl_basis *basis);
 
 /* Waits for the plan's queued work. `batch_rows` counts slices, and a sample that several batches
  * use counts as repaired in each. */

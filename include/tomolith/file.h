@@ -38,8 +38,8 @@ static inline tl_file_options tl_file_options_default(void) {
 }
 
 /* `options` and `call` may be NULL. */
-TL_API tl_status tl_file_open(const char *path, const tl_file_options *options, const tl_call *call,
-                              tl_file **file, tl_error *error);
+TL_API tl_status tl_file_open(const char *path, const tl_file_options *options, tl_file **file,
+                              const tl_call *call, tl_error *error);
 
 /* The arrays that a file may hold, each [frame][row][column]. */
 typedef enum tl_file_stack {
@@ -49,7 +49,7 @@ typedef enum tl_file_stack {
     TL_STACK_BACKGROUNDS = 3 /* those that a recording has of its own: [bscan][1][sample] */
 } tl_file_stack;
 
-enum { TL_FILE_STACKS = 4 };
+enum { TL_FILE_STACKS = 8 }; /* with room for later kinds */
 
 /* It belongs to the file, as does all that it points to. */
 typedef struct tl_file_info {
@@ -103,8 +103,8 @@ TL_API tl_status tl_file_read(tl_file *file, tl_file_stack stack, const tl_file_
 /* The geometry of a part of a scan, and the grid that `tomolith ct` would choose: for a circular
  * cone beam, those of its slices that the part's rows see at the axis. Angles and vectors last
  * until the next such call. `asked` and `grid` may be NULL. */
-TL_API tl_status tl_file_geometry(tl_file *file, const tl_file_part *asked,
-                                  tl_ct_geometry *geometry, tl_ct_grid *grid, tl_error *error);
+TL_API tl_status tl_file_get_geometry(tl_file *file, const tl_file_part *asked,
+                                      tl_ct_geometry *geometry, tl_ct_grid *grid, tl_error *error);
 
 /* Accepts NULL. */
 TL_API void tl_file_close(tl_file *file);

@@ -14,8 +14,8 @@ typedef enum tl_oct_background {
     TL_BACKGROUND_LINE = 1, /* each spectrum's own mean */
     TL_BACKGROUND_NONE = 2,
     TL_BACKGROUND_GIVEN = 3, /* background_spectrum */
-    TL_BACKGROUND_ROLLING =
-        4 /* at sample n, the mean of n - reach + 1 to n + reach, where they exist */
+    /* At sample n, the mean of n - reach + 1 to n + reach, where they exist. */
+    TL_BACKGROUND_ROLLING = 4
 } tl_oct_background;
 
 typedef enum tl_interpolation {
@@ -97,8 +97,8 @@ typedef struct tl_oct_images {
     size_t struct_size;
     tl_array values; /* f32 [bscan][depth][ascan] */
     tl_array field;  /* f32 [bscan][depth][ascan][2]: complex, each pair adjacent and aligned */
-    tl_array
-        picture; /* u8 [bscan][depth][ascan] gray; or [bscan][depth][ascan][4] RGBA, likewise */
+    /* u8 [bscan][depth][ascan] gray; or [bscan][depth][ascan][4] RGBA, likewise. */
+    tl_array picture;
 } tl_oct_images;
 
 static inline tl_oct_images tl_oct_images_default(void) {
@@ -118,7 +118,7 @@ typedef struct tl_oct_options {
     int64_t bscans;         /* in a usual call, though a call may have any number; 0 means 1 */
     int device_arrays_only; /* a GPU plan then sets nothing aside for host arrays */
     const tl_planner_options *planner; /* may be NULL */
-    int64_t calls; /* in the whole job, which decides whether timing kernels pays; 0 means 1 */
+    int64_t expected_runs;             /* decides whether timing the kernels pays; 0 means 1 */
 } tl_oct_options;
 
 static inline tl_oct_options tl_oct_options_default(void) {

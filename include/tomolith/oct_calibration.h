@@ -1,5 +1,5 @@
 /* Making the tables of an OCT chain: from what a maker supplies, from mirrors, or from a B-scan.
- * All arrays are on the host, and tables have one entry a sample. */
+ * All arrays are on the host, and tables have one entry a sample. A `call` may be NULL. */
 #ifndef TOMOLITH_OCT_CALIBRATION_H
 #define TOMOLITH_OCT_CALIBRATION_H
 
@@ -45,7 +45,7 @@ typedef struct tl_oct_peak {
  * choice whose resampling is more like an instrument's is taken. It can be wrong, and other depths
  * are then blurred: check the signs, and add a third depth if they are not as recorded. */
 TL_API tl_status tl_oct_calibrate(const tl_array *fringes, double *positions, double *phase_rad,
-                                  tl_oct_peak *peaks, tl_error *error);
+                                  tl_oct_peak *peaks, const tl_call *call, tl_error *error);
 
 /* These two take one B-scan, [ascan][sample] as tl_oct_run() would, and apply the chain's
  * unpacking, background, resampling and window to up to 64 of its A-scans. They ignore the first
@@ -60,6 +60,7 @@ TL_API tl_status tl_oct_sharpness(const tl_oct_chain *chain, const tl_array *bsc
  * 400 and 200 radians either way, and more in proportion past 2,048 samples. TL_ERROR_DATA means
  * that the B-scan has nothing to focus on. */
 TL_API tl_status tl_oct_find_dispersion(const tl_oct_chain *chain, const tl_array *bscan,
-                                        double *d2_rad, double *d3_rad, tl_error *error);
+                                        double *d2_rad, double *d3_rad, const tl_call *call,
+                                        tl_error *error);
 
 #endif

@@ -59,8 +59,8 @@ static inline tl_oct_result tl_oct_result_default(void) {
 }
 
 /* Releases the last result and waits for the next. Fails with TL_ERROR_BUSY if nothing is submitted
- * within `patience_seconds`. */
-TL_API tl_status tl_oct_stream_receive(tl_oct_stream *stream, double patience_seconds,
+ * within `timeout_seconds`. */
+TL_API tl_status tl_oct_stream_receive(tl_oct_stream *stream, double timeout_seconds,
                                        tl_oct_result *result, tl_error *error);
 
 /* Hands the last result's buffer back early. */

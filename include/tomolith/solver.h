@@ -18,15 +18,15 @@
 typedef struct tl_solver tl_solver;
 
 /* x is the volume and b the line integrals. */
-typedef enum tl_method {
-    TL_METHOD_SIRT = 0, /* x += A'((b - Ax) / A1) / A'1 */
-    TL_METHOD_SART = 1, /* the same, for one subset of the views after another */
-    TL_METHOD_CGLS = 2, /* conjugate gradients on |Ax - b|^2 */
-    TL_METHOD_MLEM = 3, /* x *= A'(b / Ax) / A'1, with b cut off at 0 */
+typedef enum tl_solver_method {
+    TL_SOLVER_SIRT = 0, /* x += A'((b - Ax) / A1) / A'1 */
+    TL_SOLVER_SART = 1, /* the same, for one subset of the views after another */
+    TL_SOLVER_CGLS = 2, /* conjugate gradients on |Ax - b|^2 */
+    TL_SOLVER_MLEM = 3, /* x *= A'(b / Ax) / A'1, with b cut off at 0 */
     /* Minimizes |Ax - b|^2 / 2 + tv_weight * sum |gradient of x|, with the differences of
      * differences.h: within a slice, and in cone beam between slices too. */
-    TL_METHOD_TV = 4
-} tl_method;
+    TL_SOLVER_TV = 4
+} tl_solver_method;
 
 /* MLEM cannot leave 0, so it lifts the low values of any start a little. */
 typedef enum tl_start {
@@ -39,7 +39,7 @@ typedef enum tl_start {
 
 typedef struct tl_solver_options {
     size_t struct_size;
-    tl_method method;
+    tl_solver_method method;
     tl_start start;
     tl_filter filter; /* of TL_START_FBP */
     int64_t subsets;  /* for SART; 0 means one for every 8 views, up to 32 */
@@ -115,10 +115,11 @@ TL_API tl_status tl_solver_run(tl_solver *plan, const tl_ct_samples *samples, in
                                const tl_array *volume, const tl_solver_settings *wanted,
                                const tl_call *call, tl_error *error);
 
+/* The kernel of the projector pair. `basis`, how it was chosen, may be NULL. */
+TL_API const tl_kernel_info *tl_solver_kernel(const tl_solver *plan, tl_basis *basis);
+
 typedef struct tl_solver_report {
     size_t struct_size;
-    const tl_kernel_info *kernel; /* of the projector pair */
-    tl_basis basis;
     tl_start start;
     int64_t subsets;
     int64_t repaired_samples; /* in all runs */

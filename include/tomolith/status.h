@@ -10,7 +10,8 @@
 #define TL_API __attribute__((visibility("default")))
 #endif
 
-/* The body of an initializer: a struct that is all zero apart from its size. */
+/* For these headers alone, as the body of an initializer: a struct that is all zero apart from its
+ * size. */
 #define TL_ZEROED(type, name)         \
     type name;                        \
     memset(&(name), 0, sizeof(name)); \

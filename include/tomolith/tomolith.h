@@ -6,7 +6,7 @@
 #define TOMOLITH_H
 
 #include <tomolith/array.h>
-#include <tomolith/center.h>
+#include <tomolith/axis.h>
 #include <tomolith/context.h>
 #include <tomolith/correction.h>
 #include <tomolith/ct.h>

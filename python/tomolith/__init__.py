@@ -11,6 +11,7 @@ from ._contents import Instrument, Scan, Spectra, Volume
 from ._correction import Correction, CorrectionOptions, CorrectionReport, correct, line_integrals
 from ._devices import Device, device_info
 from ._fbp import FBP, FBPReport, fbp
+from ._files import File, read
 from ._geometry import Coverage, Geometry
 from ._images import (
     Denoiser,
@@ -35,7 +36,6 @@ from ._probe import ProbePoint, ProbeResult, probe
 from ._projector import Projector, backproject, project
 from ._solver import Solver, SolverOptions, SolverReport, solve
 from ._sparse import SparseMatrix, sparse_product
-from .files import File, read
 
 __all__ = [
     "FBP",

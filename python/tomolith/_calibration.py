@@ -10,8 +10,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from ._calls import Progress, run_on_host
 from ._geometry import doubles
-from ._library import ffi, invoke, lib, record
+from ._library import ffi, lib, record
 from ._sites import HOST, Array, table
 
 _FILE_KIND = {"format": "tomolith-oct-calibration", "version": 1}
@@ -49,7 +50,7 @@ class Calibration:
         Path(path).write_text(json.dumps(stored, indent=1, allow_nan=False))
 
 
-def calibrate(mirrors: Array) -> Calibration:
+def calibrate(mirrors: Array, *, progress: Progress | None = None) -> Calibration:
     """Fits to fringes [mirror][sample] from two or more depths; a smooth background may be left in.
     Three depths prove which mirrors share a side of zero delay; with two, check the peaks' signs.
     """
@@ -59,5 +60,6 @@ def calibrate(mirrors: Array) -> Calibration:
     count, samples = fringes.shape
     positions, phase_rad = np.empty(samples), np.empty(samples)
     peaks = ffi.new("tl_oct_peak[]", count)
-    invoke(lib.tl_oct_calibrate, fringes.struct(), doubles(positions), doubles(phase_rad), peaks)
+    results = (doubles(positions), doubles(phase_rad), peaks)
+    run_on_host(lib.tl_oct_calibrate, fringes.struct(), *results, progress=progress)
     return Calibration(positions, phase_rad, tuple(record(Peak, peak) for peak in peaks))

@@ -70,3 +70,9 @@ def run(
         Listener(progress).invoke(call, function, *arguments, call)
     else:
         invoke(function, *arguments, call)
+
+
+def run_on_host(
+    function: Callable[..., int], *arguments: Any, progress: Progress | None = None
+) -> None:
+    run(function, arguments, 0, progress, True)

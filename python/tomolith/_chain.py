@@ -8,6 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from ._calibration import Calibration
+from ._calls import run_on_host
 from ._geometry import doubles
 from ._library import expect_word, ffi, invoke, lib, struct
 from ._plans import PlanOptions, split
@@ -205,7 +206,7 @@ class Chain:
         if self.finds_envelope:
             found["background"] = self._envelope(view.owner[0])
         elif self.finds_dispersion:
-            invoke(lib.tl_oct_find_dispersion, self.struct, view.struct(), first, second)
+            run_on_host(lib.tl_oct_find_dispersion, self.struct, view.struct(), first, second)
             found |= {"dispersion_rad": (first[0], second[0]), "dispersion_sign": 1}
         elif self.sign == "auto":
             for sign, sharpness in ((1, first), (-1, second)):

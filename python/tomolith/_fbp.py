@@ -75,10 +75,6 @@ class FBP(CTPlan):
         create = lib.tl_fdk_create if self._is_cone else lib.tl_fbp_create
         invoke(create, context, *self._geometry._structs(*size), options, made)
 
-    def _kernel(self, handle: Any) -> tuple[Any, int]:
-        report = self._report("tl_fbp_report")
-        return report.kernel, report.basis
-
     @property
     def report(self) -> FBPReport:
         return record(FBPReport, self._report("tl_fbp_report"))
@@ -154,16 +150,16 @@ def fbp(
 
     With `beam_hardening` (C1, C2, ...), a line integral p becomes C1 p + C2 p^2 + ... Rows that end
     above 0 are continued like those of a disc `object_width` detectors wide (default 2; 1 pads with
-    zeros). `center` replaces the geometry's center_column, and may be "auto". `PlanOptions` has the
-    other keywords.
+    zeros). `center` replaces the geometry's center_column; "auto" finds it, and a cone beam's lean
+    unless the geometry has one. `PlanOptions` has the other keywords.
     """
     if isinstance(projections, Scan) and object_width is None:
         object_width = projections.object_width
     projections, geometry, flats, darks = unpacked(projections, geometry, flats, darks)
     settings = {"filter": filter, "method": method, "object_width": object_width}
-    geometry = centered(geometry, center, projections, flats, darks)
+    levels = {"flats": flats, "darks": darks, "beam_hardening": beam_hardening}
+    geometry = centered(geometry, center, projections, **levels)
     plan = plan_for(FBP, projections, geometry, **settings, **options)
-    arrays = {"flats": flats, "darks": darks, "out": out}
-    volume = plan(projections, beam_hardening=beam_hardening, progress=progress, **arrays)
+    volume = plan(projections, out=out, progress=progress, **levels)
     check_repairs(plan, projections)
     return volume

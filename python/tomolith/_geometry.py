@@ -156,7 +156,7 @@ class Geometry:
     def coverage(self) -> Coverage:
         found = struct("tl_ct_coverage")
         invoke(lib.tl_ct_get_coverage, self._structs()[0], found)
-        return record(Coverage, found, circular=bool(found.is_circular))
+        return record(Coverage, found)
 
     def to_vectors(self) -> NDArray[np.float64]:
         """The vectors of a cone beam with a flat detector."""

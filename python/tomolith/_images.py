@@ -92,7 +92,7 @@ class Denoiser(Plan):
         super().__init__(**options)
         self._weight = tv_weight
         self._limits = {"iterations": iterations, "tolerance": tolerance}
-        struct("tl_denoise_settings", weight=tv_weight, **self._limits)
+        struct("tl_denoise_settings", tv_weight=tv_weight, **self._limits)
 
     def _create(self, context: Any, size: Shape, made: Any, **common: Any) -> None:
         options = struct("tl_plan_options", **common)
@@ -100,10 +100,6 @@ class Denoiser(Plan):
 
     def _serves(self, planned: Shape, size: Shape) -> bool:
         return planned == size
-
-    def _kernel(self, handle: Any) -> tuple[Any, int]:
-        report = self._report("tl_denoise_report")
-        return report.kernel, report.basis
 
     @property
     def report(self) -> DenoiserReport:
@@ -116,7 +112,7 @@ class Denoiser(Plan):
         source = site.read(image, "float32")
         clean, target = site.output(out, source.shape, *([] if out is image else [source]))
         weight = estimate_noise(image) if self._weight is None else self._weight
-        settings = struct("tl_denoise_settings", weight=weight, **self._limits)
+        settings = struct("tl_denoise_settings", tv_weight=weight, **self._limits)
         arguments = (source.struct(), target.struct(), settings)
         self._run(site, source.shape, lib.tl_denoise_run, *arguments, progress=progress)
         return clean

@@ -117,12 +117,15 @@ class Plan:
     def kernel(self) -> Kernel:
         """The kernel of the last call."""
         with self._lock:
-            built = self._latest()
-            return describe_kernel(*self._kernel(built.handle), built.context)
-
-    def _kernel(self, handle: Any) -> tuple[Any, int]:
-        basis = ffi.new("tl_basis *")
-        return getattr(lib, f"tl_{self._stem}_kernel")(handle, basis), basis[0]
+            built, basis = self._latest(), ffi.new("tl_basis *")
+            info = getattr(lib, f"tl_{self._stem}_kernel")(built.handle, basis)
+            return Kernel(
+                text(info.name),
+                word_of("tl_path", info.path),
+                word_of("tl_precision", info.precision),
+                word_of("tl_basis", basis[0]),
+                describe_context(built.context).device,
+            )
 
     def _latest(self) -> Built:
         if self._last is None:
@@ -202,13 +205,3 @@ def _after_fork() -> None:
 
 
 os.register_at_fork(after_in_child=_after_fork)
-
-
-def describe_kernel(info: Any, basis: int, context: Any) -> Kernel:
-    return Kernel(
-        text(info.name),
-        word_of("tl_path", info.path),
-        word_of("tl_precision", info.precision),
-        word_of("tl_basis", basis),
-        describe_context(context).device,
-    )

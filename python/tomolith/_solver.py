@@ -97,10 +97,6 @@ class Solver(CTPlan):
     def _serves(self, planned: Shape, size: Shape) -> bool:
         return size[0] <= planned[0] and size[1] == planned[1]
 
-    def _kernel(self, handle: Any) -> tuple[Any, int]:
-        report = self._report("tl_solver_report")
-        return report.kernel, report.basis
-
     @property
     def report(self) -> SolverReport:
         """Of the last call; from a progress function, of the batch under way."""
@@ -161,8 +157,8 @@ def solve(
     a volume to go on from; "auto" is zero, but FBP for TV and for cone beam. `SolverOptions` has
     the other keywords."""
     projections, geometry, flats, darks = unpacked(projections, geometry, flats, darks)
-    plan = Solver(centered(geometry, center, projections, flats, darks), method, **options)
-    arrays = {"flats": flats, "darks": darks, "start": start, "out": out}
-    volume = plan(projections, beam_hardening=beam_hardening, progress=progress, **arrays)
+    levels = {"flats": flats, "darks": darks, "beam_hardening": beam_hardening}
+    plan = Solver(centered(geometry, center, projections, **levels), method, **options)
+    volume = plan(projections, start=start, out=out, progress=progress, **levels)
     check_repairs(plan, projections)
     return volume

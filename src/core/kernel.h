@@ -3,20 +3,8 @@
 #define TL_CORE_KERNEL_H
 
 #include "core/backend.h"
+#include "core/progress.h"
 #include <tomolith/planner.h>
-
-/* A stretch of a call's progress. */
-typedef struct tl_progress {
-    tl_progress_fn report; /* may be NULL */
-    void *user;
-    double from, to;
-} tl_progress;
-
-static inline bool tl_progress_cancels(const tl_progress *progress, double fraction) {
-    return progress->report &&
-           progress->report(progress->user,
-                            progress->from + fraction * (progress->to - progress->from));
-}
 
 /* The memory that a kernel needs on its device. */
 typedef struct tl_footprint {

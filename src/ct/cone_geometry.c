@@ -208,8 +208,9 @@ tl_slab_rows tl_most_rows(const tl_cone_scan *scan, int64_t slices) {
     return most;
 }
 
-tl_status tl_fdk_rows(const tl_ct_geometry *geometry, const tl_ct_grid *grid, int64_t first_slice,
-                      int64_t slices, int64_t *first_row, int64_t *rows, tl_error *error) {
+tl_status tl_fdk_get_rows(const tl_ct_geometry *geometry, const tl_ct_grid *grid,
+                          int64_t first_slice, int64_t slices, int64_t *first_row, int64_t *rows,
+                          tl_error *error) {
     tl_cone_scan scan;
     tl_status status;
     TL_STEP(tl_cone_scan_make(&scan, geometry, grid, error));

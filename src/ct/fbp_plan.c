@@ -140,8 +140,7 @@ static tl_status choose_kernels(tl_fbp *plan, const tl_fbp_options *options, con
         TL_TRY(tl_backproject_tune(&backproject, problem->geometry.rows, spare, plan->runner.stream,
                                    &decision, error));
     plan->runner.instance.kernel = decision.kernel;
-    plan->report.kernel = &decision.kernel->info;
-    plan->report.basis = decision.basis;
+    plan->runner.basis = decision.basis;
     plan->report.batch_rows = rows;
     return TL_OK;
 }

@@ -196,6 +196,10 @@ done:
     return status;
 }
 
+const tl_kernel_info *tl_fbp_kernel(const tl_fbp *plan, tl_basis *basis) {
+    return tl_runner_kernel(plan ? &plan->runner : NULL, basis);
+}
+
 tl_status tl_fbp_get_report(tl_fbp *plan, tl_fbp_report *report, tl_error *error) {
     if (!plan)
         return TL_FAIL(error, TL_ERROR_ARGUMENT, "the plan is NULL");

@@ -152,7 +152,6 @@ static tl_status build(void *any_plan, const void *any_request, tl_error *error)
 
     const int64_t working = bytes[0] + tl_instance_bytes(&plan->runner.instance);
     plan->report = tl_fbp_report_default();
-    plan->report.kernel = tl_runner_kernel(&plan->runner, &plan->report.basis);
     plan->report.batch_rows = plan->scan.cone.plane.slices;
     plan->report.filtered_columns = wide->columns;
     plan->report.device_bytes = is_on_host(plan) ? 0 : working;

@@ -242,6 +242,10 @@ tl_status tl_fdk_backproject(tl_fdk *plan, const tl_array *filtered, int64_t fir
     return execute(plan, &work, first_row, volume, first_slice, call, error);
 }
 
+const tl_kernel_info *tl_fdk_kernel(const tl_fdk *plan, tl_basis *basis) {
+    return tl_runner_kernel(plan ? &plan->runner : NULL, basis);
+}
+
 tl_status tl_fdk_get_report(tl_fdk *plan, tl_fbp_report *report, tl_error *error) {
     if (!plan)
         return TL_FAIL(error, TL_ERROR_ARGUMENT, "the plan is NULL");

@@ -143,14 +143,18 @@ tl_status tl_samples_adopt(tl_ct_samples *mine, const tl_ct_samples *callers, in
     return expect_field(&mine->dark, "dark", &mine->projections, error);
 }
 
+bool tl_samples_are_on_host(const tl_ct_samples *samples) {
+    return samples->projections.place == TL_PLACE_HOST && samples->flat.place == TL_PLACE_HOST &&
+           samples->dark.place == TL_PLACE_HOST;
+}
+
 tl_status tl_ct_line_integrals(const tl_ct_samples *samples, const tl_array *integrals,
                                int64_t *repaired, tl_error *error) {
     tl_ct_samples given;
     TL_TRY(tl_samples_adopt(&given, samples, -1, -1, error));
     TL_TRY(tl_array_expect(integrals, "output", 3, given.projections.shape, error));
     TL_TRY(tl_array_expect_output(integrals, "output", error));
-    if (given.projections.place != TL_PLACE_HOST || given.flat.place != TL_PLACE_HOST ||
-        given.dark.place != TL_PLACE_HOST || integrals->place != TL_PLACE_HOST)
+    if (!tl_samples_are_on_host(&given) || integrals->place != TL_PLACE_HOST)
         return TL_FAIL(error, TL_ERROR_ARGUMENT, "tl_ct_line_integrals takes host arrays only");
     int64_t count = 0;
     const int64_t *strides = integrals->strides;

@@ -103,6 +103,8 @@ int tl_row_of_integrals(const tl_ct_samples *samples, int64_t view, int64_t row,
  * extent accepts any. */
 tl_status tl_samples_adopt(tl_ct_samples *mine, const tl_ct_samples *callers, int64_t views,
                            int64_t columns, tl_error *error);
+
+bool tl_samples_are_on_host(const tl_ct_samples *samples);
 #endif
 
 #endif

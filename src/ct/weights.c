@@ -176,8 +176,8 @@ tl_status tl_ct_get_coverage(const tl_ct_geometry *geometry, tl_ct_coverage *cov
     TL_TRY(tl_geometry_adopt(&scan, geometry, error));
     TL_STEP(tl_upright_make(&upright, &scan, error));
     found.field_columns = scan.columns;
-    found.is_circular = upright.is_circular;
-    if (found.is_circular) {
+    found.circular = upright.is_circular;
+    if (found.circular) {
         TL_STEP(make_orbit(&orbit, &upright.geometry, &found, error));
         found.missing_rad = found.offset_detector && !found.full_turn
                                 ? 2 * M_PI - found.range_rad

@@ -111,8 +111,8 @@ static tl_status start(tl_file *file, const char *path, const tl_file_options *o
     return TL_OK;
 }
 
-tl_status tl_file_open(const char *path, const tl_file_options *options, const tl_call *call,
-                       tl_file **file, tl_error *error) {
+tl_status tl_file_open(const char *path, const tl_file_options *options, tl_file **file,
+                       const tl_call *call, tl_error *error) {
     if (!path || !file)
         return TL_FAIL(error, TL_ERROR_ARGUMENT, "the path or the place for the file is NULL");
     TL_TRY(TL_NEW(*file, 1, "a file", error));

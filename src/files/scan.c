@@ -152,8 +152,8 @@ static tl_ct_grid grid_for(const setup *made, const tl_file_part *part) {
     return grid;
 }
 
-tl_status tl_file_geometry(tl_file *file, const tl_file_part *asked, tl_ct_geometry *geometry,
-                           tl_ct_grid *grid, tl_error *error) {
+tl_status tl_file_get_geometry(tl_file *file, const tl_file_part *asked, tl_ct_geometry *geometry,
+                               tl_ct_grid *grid, tl_error *error) {
     tl_file_part part;
     TL_TRY(file_resolve_part(file, TL_STACK_DATA, asked, &part, error));
     if (!file->info.has_geometry)

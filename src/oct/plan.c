@@ -59,7 +59,7 @@ static tl_status choose_kernels(tl_oct *plan, const tl_oct_options *options, tl_
     TL_TRY(tl_planner_estimate(&request, &decision, error));
     TL_TRY(tl_oct_tune(
         &request, plan->tables,
-        tl_times3(options->ascans, tl_max(options->bscans, 1), tl_max(options->calls, 1)),
+        tl_times3(options->ascans, tl_max(options->bscans, 1), tl_max(options->expected_runs, 1)),
         plan->stream, &decision, error));
     plan->basis = decision.basis;
     plan->transform = (tl_instance){decision.kernel, plan->device, .problem = &plan->problem};

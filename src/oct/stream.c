@@ -238,14 +238,14 @@ static bool await_submission(tl_oct_stream *stream, double seconds) {
     return has_one;
 }
 
-tl_status tl_oct_stream_receive(tl_oct_stream *stream, double patience_seconds,
+tl_status tl_oct_stream_receive(tl_oct_stream *stream, double timeout_seconds,
                                 tl_oct_result *result, tl_error *error) {
     if (!stream)
         return TL_FAIL(error, TL_ERROR_ARGUMENT, "the stream is NULL");
     tl_oct_stream_release(stream);
-    if (!await_submission(stream, patience_seconds))
+    if (!await_submission(stream, timeout_seconds))
         return TL_FAIL(error, TL_ERROR_BUSY, "nothing was submitted within %g seconds",
-                       patience_seconds);
+                       timeout_seconds);
     const slot *oldest = &stream->slots[stream->received % stream->options.buffers];
     const tl_oct_result made = {sizeof made, stream->received, oldest->refused, &oldest->images};
     TL_TRY(stream->plan->device->backend->event_finish(oldest->done, error));

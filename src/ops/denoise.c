@@ -21,12 +21,24 @@ struct tl_denoise {
     tl_denoise_report report;
 };
 
-int64_t tl_denoise_bytes(const tl_context *context, int ndim, const int64_t *shape) {
-    if (!context || tl_expect_shape(ndim, shape, NULL) != TL_OK)
-        return TL_TOO_LARGE;
+tl_status tl_denoise_get_needs(const tl_context *context, int ndim, const int64_t *shape,
+                               const tl_plan_options *options, tl_denoise_needs *needs,
+                               tl_error *error) {
+    if (!context)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT, "the context is NULL");
+    tl_plan_options wanted;
+    TL_TRY(TL_ADOPT(tl_plan_options, &wanted, options, error));
+    TL_TRY(tl_expect_shape(ndim, shape, error));
     const tl_tv_problem problem = tl_tv_problem_for(tl_extents_of(ndim, shape));
-    const int mirrors = context->device.info.place == TL_PLACE_HOST ? 0 : 2;
-    return 4 * tl_tv_volume(&problem) * (1 + 2 * (1 + ndim) + mirrors) + TL_MIB / 2;
+    const bool is_on_host = context->device.info.place == TL_PLACE_HOST;
+    const int mirrors = is_on_host || wanted.device_arrays_only ? 0 : 2;
+    const int64_t count = tl_extents_count(&problem.image);
+    tl_denoise_needs found = tl_denoise_needs_default();
+    *(is_on_host ? &found.host_bytes : &found.device_bytes) =
+        tl_times(4 * tl_tv_volume(&problem), 1 + 2 * (1 + ndim) + mirrors) + TL_MIB / 2;
+    if (mirrors)
+        found.host_bytes = TL_RELAY_PIECES * tl_runner_piece_bytes(&count, 1);
+    return TL_HAND_BACK(tl_denoise_needs, needs, &found, error);
 }
 
 typedef struct trial {
@@ -66,7 +78,6 @@ static tl_status build(void *any_plan, const void *wanted, tl_error *error) {
     TL_TRY(tl_runner_array(runner, 1, &volume, false, &plan->noisy, error));
     TL_TRY(tl_vectors_open(&plan->vectors, runner, error));
     plan->report = tl_denoise_report_default();
-    plan->report.kernel = tl_runner_kernel(runner, &plan->report.basis);
     const int64_t count = tl_extents_count(image);
     return tl_runner_reserve(runner, (int64_t[]){count, count}, 2, error);
 }
@@ -131,10 +142,10 @@ static double fraction_done(const tl_denoise *plan, const tl_denoise_settings *w
 static tl_status iterate(tl_denoise *plan, const tl_errand *errand, tl_error *error) {
     const tl_denoise_settings *wanted = errand->detail;
     const tl_instance *instance = &plan->runner.instance;
-    tl_tv_task task = {plan->noisy.data, .inverse_weight = (float)(1 / wanted->weight)};
+    tl_tv_task task = {plan->noisy.data, .inverse_weight = (float)(1 / wanted->tv_weight)};
     double step = FIRST_STEP, shown = 0;
     if (wanted->tolerance > 0)
-        TL_TRY(choose_unit(plan, wanted->weight, errand->stream, error));
+        TL_TRY(choose_unit(plan, wanted->tv_weight, errand->stream, error));
     for (int done = 1; done <= wanted->iterations; done++) {
         task.from = plan->states[(done + 1) % 2].data;
         task.to = plan->states[done % 2].data;
@@ -163,17 +174,17 @@ static tl_status work(void *any_plan, const tl_errand *errand, tl_error *error) 
     const tl_denoise_settings *wanted = errand->detail;
     const tl_array noisy = image_in(plan, &plan->noisy);
     plan->report.iterations = 0;
-    plan->report.residual = wanted->weight == 0 && wanted->tolerance > 0 ? 0 : NAN;
+    plan->report.residual = wanted->tv_weight == 0 && wanted->tolerance > 0 ? 0 : NAN;
     TL_TRY(tl_combine(&plan->vectors,
                       (tl_vector_task){.alpha = 1, .a = errand->arrays[0], .result = noisy},
                       errand->stream, error));
     TL_TRY(plan->runner.device->backend->fill(plan->states[0].data, 0, 4 * plan->states[0].shape[0],
                                               errand->stream, error));
-    if (wanted->weight > 0)
+    if (wanted->tv_weight > 0)
         TL_TRY(iterate(plan, errand, error));
     const tl_array change = image_in(plan, &plan->states[plan->report.iterations % 2]);
     return tl_combine(&plan->vectors,
-                      (tl_vector_task){TL_FORMULA_BLEND, 1, (float)wanted->weight, noisy, change,
+                      (tl_vector_task){TL_FORMULA_BLEND, 1, (float)wanted->tv_weight, noisy, change,
                                        .result = errand->arrays[1]},
                       errand->stream, error);
 }
@@ -184,7 +195,7 @@ tl_status tl_denoise_run(tl_denoise *plan, const tl_array *noisy, const tl_array
         return TL_FAIL(error, TL_ERROR_ARGUMENT, "the plan is NULL");
     tl_denoise_settings used;
     TL_TRY(TL_ADOPT(tl_denoise_settings, &used, wanted, error));
-    if (!(used.weight == 0 || (used.weight >= FLT_MIN && used.weight <= FLT_MAX)) ||
+    if (!(used.tv_weight == 0 || (used.tv_weight >= FLT_MIN && used.tv_weight <= FLT_MAX)) ||
         used.iterations < 1 || used.iterations == INT32_MAX || !(used.tolerance >= 0))
         return TL_FAIL(error, TL_ERROR_ARGUMENT,
                        "denoising needs a weight of 0 or more that float32 holds, at least one "
@@ -195,6 +206,10 @@ tl_status tl_denoise_run(tl_denoise *plan, const tl_array *noisy, const tl_array
     TL_TRY(tl_errand_add(&errand, noisy, "noisy", image->ndim, shape, false, error));
     TL_TRY(tl_errand_add(&errand, clean, "clean", image->ndim, shape, true, error));
     return tl_runner_call(&plan->runner, &errand, call, error);
+}
+
+const tl_kernel_info *tl_denoise_kernel(const tl_denoise *plan, tl_basis *basis) {
+    return tl_runner_kernel(plan ? &plan->runner : NULL, basis);
 }
 
 tl_status tl_denoise_get_report(const tl_denoise *plan, tl_denoise_report *report,

@@ -135,11 +135,9 @@ static tl_status inspect(const tl_lab *lab, const way *how, outcome *result) {
 static tl_status time_library(tl_lab *lab, const way *how, outcome *result) {
     const library_run unmade = {lab, lab->context, how->slices, NULL};
     library_run jobs[] = {[TL_WHOLE] = unmade, [TL_MEMORY_ONLY] = unmade};
-    tl_fbp_report report = tl_fbp_report_default();
     tl_status status;
     TL_STEP(make_plan(&jobs[TL_WHOLE], how->kernel, TL_WHOLE));
-    TL_STEP(tl_fbp_get_report(jobs[TL_WHOLE].plan, &report, lab->error));
-    result->kernel = report.kernel;
+    result->kernel = tl_fbp_kernel(jobs[TL_WHOLE].plan, NULL);
     TL_STEP(make_plan(&jobs[TL_MEMORY_ONLY], result->kernel->name, TL_MEMORY_ONLY));
     TL_STEP(time_way(lab, how, jobs, result));
     status = inspect(lab, how, result);

@@ -67,7 +67,6 @@ static tl_status time_stage(const void *user, tl_planner_options planner, tl_err
     static const char *const names[] = {"backproject", "fbp", "fbp-host"};
     bench job = *(const bench *)user;
     tl_status status;
-    tl_fbp_report report = tl_fbp_report_default();
     tl_fbp_options options = tl_fbp_options_default();
     tl_bench_result result = {job.work->name, names[job.part], job.geometry.rows, .unit = "GUPS"};
     options.method = is_fourier(job.work) ? TL_FBP_FOURIER : TL_FBP_DIRECT;
@@ -78,10 +77,8 @@ static tl_status time_stage(const void *user, tl_planner_options planner, tl_err
                ? tl_fdk_create(context, &job.geometry, &job.grid, &options, &job.cone, error)
                : tl_fbp_create(context, &job.geometry, &job.grid, &options, &job.plan, error));
     TL_STEP(tl_bench_time(job.common, run_once, &job, &result.seconds, error));
-    TL_STEP(job.cone ? tl_fdk_get_report(job.cone, &report, error)
-                     : tl_fbp_get_report(job.plan, &report, error));
-    result.kernel = report.kernel;
-    result.basis = report.basis;
+    result.kernel =
+        job.cone ? tl_fdk_kernel(job.cone, &result.basis) : tl_fbp_kernel(job.plan, &result.basis);
     result.rate = 1e-9 *
                   (double)(result.slices * job.grid.size * job.grid.size * job.geometry.views) /
                   result.seconds;

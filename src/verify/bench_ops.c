@@ -56,13 +56,14 @@ static tl_status run_once(const void *user, tl_error *error) {
     return tl_differences_run(job->differences, &arrays[input], &arrays[!input], call, error);
 }
 
-static tl_status make_plan(bench *job, const tl_plan_options *options, tl_denoise_report *report,
-                           tl_error *error) {
+static tl_status make_plan(bench *job, const tl_plan_options *options,
+                           const tl_kernel_info **kernel, tl_basis *basis, tl_error *error) {
     const tl_context *context = job->memory.job->context;
     const workload *work = &job->work;
     if (work->kind == TV) {
         TL_TRY(tl_denoise_create(context, work->ndim, work->shape, options, &job->denoise, error));
-        return tl_denoise_get_report(job->denoise, report, error);
+        *kernel = tl_denoise_kernel(job->denoise, basis);
+        return TL_OK;
     }
     if (work->points) {
         const tl_array *positions = &job->memory.arrays[1];
@@ -74,25 +75,25 @@ static tl_status make_plan(bench *job, const tl_plan_options *options, tl_denois
                                          .source_is_constant = 1,
                                          positions};
         TL_TRY(tl_gather_create(context, &layout, options, &job->gather, error));
-        report->kernel = tl_gather_kernel(job->gather, &report->basis);
+        *kernel = tl_gather_kernel(job->gather, basis);
         return TL_OK;
     }
     TL_TRY(tl_differences_create(
         context, work->kind == GRADIENT ? TL_STENCIL_GRADIENT : TL_STENCIL_DIVERGENCE, work->ndim,
         work->shape, options, &job->differences, error));
-    report->kernel = tl_differences_kernel(job->differences, &report->basis);
+    *kernel = tl_differences_kernel(job->differences, basis);
     return TL_OK;
 }
 
 static tl_status time_plan(const void *user, tl_planner_options planner, tl_error *error) {
     bench job = *(const bench *)user;
     const tl_plan_options options = {sizeof options, &planner, .device_arrays_only = 1};
-    tl_denoise_report report = tl_denoise_report_default();
+    const tl_kernel_info *kernel;
+    tl_basis basis;
     tl_status status;
-    TL_STEP(make_plan(&job, &options, &report, error));
-    status =
-        tl_memory_bench_time(&job.memory, report.kernel->operation, report.kernel, report.basis,
-                             job.denoise ? TV_ITERATIONS : 1, run_once, &job, error);
+    TL_STEP(make_plan(&job, &options, &kernel, &basis, error));
+    status = tl_memory_bench_time(&job.memory, kernel->operation, kernel, basis,
+                                  job.denoise ? TV_ITERATIONS : 1, run_once, &job, error);
 done:
     tl_gather_destroy(job.gather);
     tl_differences_destroy(job.differences);

@@ -36,16 +36,13 @@ static tl_status run_once(const void *user, tl_error *error) {
 /* The difference between a short run and a longer one leaves out what a run does only once. */
 static tl_status time_iteration(bench *job, const tl_ct_geometry *scan, tl_error *error) {
     const int more = job->volume.place == TL_PLACE_HOST ? 2 : 4;
-    tl_solver_report report = tl_solver_report_default();
     double seconds[2];
     for (int i = 0; i < 2; i++) {
         job->settings.iterations = 1 + i * more;
         TL_TRY(tl_bench_time(job->common, run_once, job, &seconds[i], error));
     }
-    TL_TRY(tl_solver_get_report(job->plan, &report, error));
     tl_bench_result result = {job->common->workload, "sirt", scan->rows, .unit = "GUPS"};
-    result.kernel = report.kernel;
-    result.basis = report.basis;
+    result.kernel = tl_solver_kernel(job->plan, &result.basis);
     result.seconds = (seconds[1] - seconds[0]) / more;
     result.rate =
         1e-9 * (double)(scan->rows * scan->columns * scan->columns * scan->views) / result.seconds;

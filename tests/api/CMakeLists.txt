@@ -7,7 +7,7 @@ function(tomolith_device_test name)
 endfunction()
 
 tomolith_test(test_arguments)
-tomolith_test(test_center)
+tomolith_test(test_axis)
 tomolith_device_test(test_correction)
 tomolith_device_test(test_fbp Threads::Threads)
 tomolith_device_test(test_fdk)

@@ -116,7 +116,7 @@ static inline void run_solver(const tl_context *on, const scene *it,
                               const tl_array *output) {
     tl_solver_options options = tl_solver_options_default();
     options.planner = planner;
-    options.method = (tl_method)(it->seed % (TL_METHOD_TV + 1));
+    options.method = (tl_solver_method)(it->seed % (TL_SOLVER_TV + 1));
     options.max_batch_rows = it->batch_rows;
     tl_solver_settings settings = tl_solver_settings_default();
     settings.iterations = 2;

@@ -44,6 +44,8 @@ static tl_fbp_report reconstruct(cone_scan *scan, const tl_fbp_options *options)
     MUST(tl_fdk_create(context, &scan->geometry, &scan->grid, options, &plan, &error));
     MUST(tl_fdk_run(plan, &scan->samples, 0, &scan->volume, 0, NULL, &error));
     MUST(tl_fdk_get_report(plan, &report, &error));
+    if (options && options->planner && options->planner->kernel)
+        assert_string_equal(tl_fdk_kernel(plan, NULL)->name, options->planner->kernel);
     tl_fdk_destroy(plan);
     return report;
 }
@@ -88,7 +90,7 @@ static void every_kernel_finds_the_balls(void **state) {
             TL_ERROR_UNSUPPORTED)
             continue;
         tl_fdk_destroy(plan);
-        assert_string_equal(reconstruct(&scan, &options).kernel->name, planner.kernel);
+        reconstruct(&scan, &options);
         expect_balls(&scan);
         served++;
     }
@@ -164,8 +166,8 @@ static void slabs_give_the_whole(void **state) {
             const tl_array slab =
                 tl_array_range(&slabs, 0, first, first + 11 < SLICES ? 11 : SLICES - first);
             tl_ct_samples some = scan.samples;
-            MUST(
-                tl_fdk_rows(&scan.geometry, &scan.grid, first, slab.shape[0], &row, &rows, &error));
+            MUST(tl_fdk_get_rows(&scan.geometry, &scan.grid, first, slab.shape[0], &row, &rows,
+                                 &error));
             assert_true(rows <= 24);
             some.projections = tl_array_range(&some.projections, 1, row, rows);
             MUST(tl_fdk_run(plan, &some, row, &slab, first, NULL, &error));

@@ -121,7 +121,7 @@ static tl_denoise_report denoise(const tl_array *image, double weight) {
     tl_denoise_settings wanted = tl_denoise_settings_default();
     tl_denoise_report report = tl_denoise_report_default();
     tl_denoise *plan;
-    wanted.weight = weight;
+    wanted.tv_weight = weight;
     MUST(tl_denoise_create(context, 3, image->shape, NULL, &plan, &error));
     MUST(tl_denoise_run(plan, image, image, &wanted, NULL, &error));
     MUST(tl_denoise_get_report(plan, &report, &error));
@@ -160,17 +160,17 @@ static void denoising_refuses_and_recovers(void **state) {
     REFUSED(tl_denoise_create(context, 2, (int64_t[]){5, 0}, NULL, &plan, &error),
             TL_ERROR_ARGUMENT, "empty");
     MUST(tl_denoise_create(context, 3, noisy.shape, NULL, &plan, &error));
-    wanted.weight = -1;
+    wanted.tv_weight = -1;
     REFUSED(tl_denoise_run(plan, &noisy, &clean, &wanted, NULL, &error), TL_ERROR_ARGUMENT,
             "weight");
-    wanted.weight = 1;
+    wanted.tv_weight = 1;
     REFUSED(tl_denoise_run(plan, &noisy, &clean, &wanted,
                            &(tl_call){sizeof(tl_call), .progress = cancel}, &error),
             TL_ERROR_CANCELLED, "cancelled");
     ((float *)noisy.data)[99] = NAN;
     REFUSED(tl_denoise_run(plan, &noisy, &clean, &wanted, NULL, &error), TL_ERROR_DATA, "finite");
     ((float *)noisy.data)[99] = 7;
-    wanted.weight = 0;
+    wanted.tv_weight = 0;
     MUST(tl_denoise_run(plan, &noisy, &clean, &wanted, NULL, &error));
     assert_same_bits(&clean, &noisy);
     tl_denoise_destroy(plan);

@@ -59,7 +59,7 @@ static tl_status fdk_life(const tl_context *watched, const choice *kernel) {
     tl_fdk *plan;
     int64_t first_row, rows;
     analytic.planner = &kernel->planner;
-    TL_TRY(tl_fdk_rows(&scan.geometry, NULL, 0, 1, &first_row, &rows, &error));
+    TL_TRY(tl_fdk_get_rows(&scan.geometry, NULL, 0, 1, &first_row, &rows, &error));
     TL_TRY(tl_fdk_create(watched, &scan.geometry, NULL, &analytic, &plan, &error));
     plan_is_made();
     const tl_status status = tl_fdk_run(plan, &scan.samples, 0, &volume, 0, NULL, &error);
@@ -129,7 +129,7 @@ static void solvers(void **state) {
     for (tl_beam beam = TL_BEAM_FAN; beam <= TL_BEAM_CONE; beam++)
         for (int method = 0; method < METHODS; method++) {
             set_scan(beam, 2);
-            scan.options.method = (tl_method)method;
+            scan.options.method = (tl_solver_method)method;
             refuse_on_each_side(solver_life);
         }
 }
@@ -163,13 +163,13 @@ static void corrections(void **state) {
 
 static tl_status axis_life(const tl_context *watched, const choice *kernel) {
     (void)watched, (void)kernel;
-    tl_ct_center center = tl_ct_center_default();
+    tl_ct_axis center = tl_ct_axis_default();
     tl_ct_coverage coverage = tl_ct_coverage_default();
     TL_TRY(tl_phantom_draw(parts, 2, &scan.geometry, NULL, 0, &volume, &error));
     TL_TRY(tl_phantom_project(parts, 2, &scan.geometry, 0, &integrals, &error));
     TL_TRY(tl_ct_line_integrals(&scan.samples, &integrals, NULL, &error));
     TL_TRY(tl_ct_get_coverage(&scan.geometry, &coverage, &error));
-    return tl_ct_find_center(&scan.geometry, &integrals, &center, &error);
+    return tl_ct_find_axis(&scan.geometry, &scan.samples, NULL, &center, NULL, &error);
 }
 
 static void axis_finding(void **state) {

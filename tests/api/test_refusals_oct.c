@@ -94,7 +94,7 @@ static tl_status mirrors_life(const tl_context *watched, const choice *kernel) {
     tl_oct_peak peaks[2];
     tl_array mirrors = tl_array_2d(fringes, TL_F32, 2, SAMPLES);
     mirrors.strides[0] *= 5;
-    return tl_oct_calibrate(&mirrors, positions, phase_rad, peaks, &error);
+    return tl_oct_calibrate(&mirrors, positions, phase_rad, peaks, NULL, &error);
 }
 
 static tl_status focus_life(const tl_context *watched, const choice *kernel) {
@@ -102,7 +102,7 @@ static tl_status focus_life(const tl_context *watched, const choice *kernel) {
     const tl_array bscan = tl_array_2d(fringes, TL_F32, 2, SAMPLES);
     double sharpness, d2_rad, d3_rad;
     TL_TRY(tl_oct_sharpness(&chain, &bscan, 1, &sharpness, &error));
-    return tl_oct_find_dispersion(&chain, &bscan, &d2_rad, &d3_rad, &error);
+    return tl_oct_find_dispersion(&chain, &bscan, &d2_rad, &d3_rad, NULL, &error);
 }
 
 static void calibration(void **state) {

@@ -48,7 +48,7 @@ static tl_status denoise_life(const tl_context *watched, const choice *kernel) {
     tl_denoise_settings settings = tl_denoise_settings_default();
     settings.iterations = 20;
     tl_denoise *plan;
-    TL_TRY(tl_estimate_noise(&source, &settings.weight, &error));
+    TL_TRY(tl_estimate_noise(&source, &settings.tv_weight, &error));
     TL_TRY(tl_denoise_create(watched, 3, shape, &kernel->options, &plan, &error));
     plan_is_made();
     const tl_status status = tl_denoise_run(plan, &source, &result, &settings, NULL, &error);

@@ -66,7 +66,7 @@ static void a_region_is_part_of_the_whole(void **state) {
         problem made;
         describe(&made, beam, 6, 1);
         expose(&made, lumps, 2);
-        made.options.method = TL_METHOD_SART;
+        made.options.method = TL_SOLVER_SART;
         const tl_array whole = solve(&made);
         made.grid = (tl_ct_grid){sizeof made.grid, 8, 0, 5, .center_y_mm = -3};
         const tl_array region = solve(&made), cut = noise_array(6, 8, 8);

@@ -12,7 +12,7 @@ static void device_arrays_give_the_same_bits(void **state) {
         problem made;
         describe(&made, i < METHODS ? TL_BEAM_FAN : TL_BEAM_CONE, 12, 1);
         expose(&made, &(tl_ellipsoid){MU, {2, 1, 0}, {9, 8, 5}, 0}, 1);
-        made.options.method = (tl_method)(i % METHODS);
+        made.options.method = (tl_solver_method)(i % METHODS);
         made.options.max_batch_rows = 5;
         made.settings.iterations = 6;
         const tl_array wanted = new_volume(&made), got = new_volume(&made);

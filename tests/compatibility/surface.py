@@ -16,6 +16,8 @@ from typing import Any
 LIST = Path(__file__).with_name("surface.txt")
 BUILD = Path(os.environ.get("TOMOLITH_BUILD", LIST.parents[2] / "build")).resolve()
 GROWING = "least size"
+# The library makes these and lends them one at a time, so they may grow with no size of their own.
+LENT = re.compile(r"tl_(device|kernel|file)_info|tl_(probe|check|bench)_result")
 
 Entries = Iterator[tuple[str, str]]
 
@@ -43,7 +45,7 @@ def types(ffi: Any) -> Entries:
         except ffi.error:  # opaque
             continue
         if kind.kind == "struct":
-            grows = kind.fields[0][0] == "struct_size"
+            grows = kind.fields[0][0] == "struct_size" or LENT.fullmatch(name)
             yield f"struct {name} {GROWING if grows else 'size'}", str(size)
             for member, field in kind.fields:
                 yield f"struct {name}.{member}", f"{field.type.cname} at {field.offset}"
@@ -105,13 +107,19 @@ def recorded() -> dict[str, str]:
 
 
 def breaches(before: dict[str, str], now: dict[str, str]) -> list[str]:
-    """Entries that are gone or have changed. Structs that begin with their size may grow."""
-    return [
+    """Entries that are gone or have changed. Some structs may grow, but not into their old padding,
+    where a built program may have left anything."""
+    found = [
         f"{name} was {value} and is {now.get(name, 'gone')}"
         for name, value in before.items()
         if now.get(name) != value
         and not (name.endswith(GROWING) and int(now.get(name, 0)) > int(value))
     ]
+    for name in now.keys() - before.keys():
+        size = before.get(f"{name.partition('.')[0]} {GROWING}")
+        if size and int(now[name].split()[-1]) < int(size):
+            found.append(f"{name} lies within the {size} bytes that its struct had")
+    return found
 
 
 if __name__ == "__main__":

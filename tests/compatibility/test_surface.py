@@ -16,3 +16,5 @@ def test_only_additions_are_allowed():
     for change in ({"constant A": "2"}, {"struct b least size": "8"}, {"struct c size": "16"}):
         assert len(surface.breaches(before, before | change)) == 1
     assert len(surface.breaches(before, {})) == 3
+    assert not surface.breaches(before, before | {"struct b.new": "int at 16"})
+    assert len(surface.breaches(before, before | {"struct b.new": "int at 12"})) == 1

@@ -30,7 +30,7 @@ static tl_array record(const trial *test) {
 
 static tl_status calibrate(const trial *test) {
     const tl_array fringes = record(test);
-    return tl_oct_calibrate(&fringes, positions, phase, peaks, &error);
+    return tl_oct_calibrate(&fringes, positions, phase, peaks, NULL, &error);
 }
 
 /* The share of its height that a mirror at `bin` keeps with the tables: 1 if its phase is flat. */
@@ -94,7 +94,7 @@ static void measures_peaks(void **state) {
         for (int n = 0; n < 1024; n++)
             counts[i][n] = (int16_t)lround(1000 * cos(fringe_phase(&device, n, bins[i])));
     const tl_array fringes = tl_array_2d(counts, TL_I16, 3, 1024);
-    MUST(tl_oct_calibrate(&fringes, positions, phase, peaks, &error));
+    MUST(tl_oct_calibrate(&fringes, positions, phase, peaks, NULL, &error));
     for (int i = 0; i < 3; i++) {
         NEAR(peaks[i].bin, bins[i], 0.07);
         NEAR(peaks[i].width, 2, 0.01);
@@ -116,15 +116,17 @@ static void refuses_what_holds_no_answer(void **state) {
     REFUSED(calibrate(&(trial){device, {100}}), TL_ERROR_ARGUMENT, "two or more depths");
     REFUSED(calibrate(&(trial){device, {100, 100.3, 100}}), TL_ERROR_DATA, "one depth");
     const tl_array fringes = record(&(trial){device, {100, 200}});
-    REFUSED(tl_oct_calibrate(&fringes, positions, NULL, peaks, &error), TL_ERROR_ARGUMENT, "NULL");
+    REFUSED(tl_oct_calibrate(&fringes, positions, NULL, peaks, NULL, &error), TL_ERROR_ARGUMENT,
+            "NULL");
     for (int kind = 0; kind < 3; kind++) {
         for (int n = 0; n < 1024; n++)
             spectra[1024 + n] = kind ? light_at(&device, n) + (kind - 1) * tl_normal(&seed) : 7;
-        REFUSED(tl_oct_calibrate(&fringes, positions, phase, peaks, &error), TL_ERROR_DATA,
+        REFUSED(tl_oct_calibrate(&fringes, positions, phase, peaks, NULL, &error), TL_ERROR_DATA,
                 "mirror 1 (counting from 0) has no clear fringe");
     }
     spectra[9] = NAN;
-    REFUSED(tl_oct_calibrate(&fringes, positions, phase, peaks, &error), TL_ERROR_DATA, "entry 9");
+    REFUSED(tl_oct_calibrate(&fringes, positions, phase, peaks, NULL, &error), TL_ERROR_DATA,
+            "entry 9");
 }
 
 int main(void) {

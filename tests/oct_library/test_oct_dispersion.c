@@ -51,7 +51,7 @@ static void finds_it_in_a_bscan(void **state) {
         tl_oct_chain chain = chain_for(device, trials[i].background);
         double right, wrong;
         chain.d2_rad = 50; /* must not matter */
-        MUST(tl_oct_find_dispersion(&chain, &bscan, &chain.d2_rad, &chain.d3_rad, &error));
+        MUST(tl_oct_find_dispersion(&chain, &bscan, &chain.d2_rad, &chain.d3_rad, NULL, &error));
         NEAR(chain.d2_rad, device->d2_rad, 1.5);
         NEAR(chain.d3_rad, device->d3_rad, 3);
         chain.background = TL_BACKGROUND_MEAN;
@@ -69,7 +69,7 @@ static void focuses_a_still_mirror(void **state) {
     (void)state;
     for (int i = 0; i < ASCANS * 1024; i++)
         spectra[i] = (float)(3 + cos(fringe_phase(&device, i % 1024, 200.3)));
-    MUST(tl_oct_find_dispersion(&chain, &bscan, &chain.d2_rad, &chain.d3_rad, &error));
+    MUST(tl_oct_find_dispersion(&chain, &bscan, &chain.d2_rad, &chain.d3_rad, NULL, &error));
     NEAR(chain.d2_rad, -45, 0.1);
     NEAR(chain.d3_rad, 12, 0.3);
     MUST(tl_oct_sharpness(&chain, &bscan, 1, &sharpness, &error));
@@ -86,8 +86,10 @@ static void refuses_noise_and_bad_arguments(void **state) {
     tl_oct_chain chain = chain_for(&device, TL_BACKGROUND_MEAN);
     double d2, d3;
     (void)state;
-    REFUSED(tl_oct_find_dispersion(&chain, &bscan, &d2, &d3, &error), TL_ERROR_DATA, "no surface");
-    REFUSED(tl_oct_find_dispersion(&chain, &bscan, &d2, NULL, &error), TL_ERROR_ARGUMENT, "NULL");
+    REFUSED(tl_oct_find_dispersion(&chain, &bscan, &d2, &d3, NULL, &error), TL_ERROR_DATA,
+            "no surface");
+    REFUSED(tl_oct_find_dispersion(&chain, &bscan, &d2, NULL, NULL, &error), TL_ERROR_ARGUMENT,
+            "NULL");
     REFUSED(tl_oct_sharpness(&chain, &bscan, 0, &d2, &error), TL_ERROR_ARGUMENT, "1 or -1");
     chain.samples = 500;
     REFUSED(tl_oct_sharpness(&chain, &bscan, 1, &d2, &error), TL_ERROR_ARGUMENT, "500");

@@ -89,6 +89,25 @@ def test_axis(geometry, device):
     assert error(found, tl.fbp(counts, true, flats=500, device=device)) < 0.03
 
 
+@pytest.mark.parametrize("beam", ["fan", "cone"])
+def test_axis_is_that_of_the_command(beam, tomolith, tmp_path):
+    geometry = tl.Geometry(TURN, 48, rows=70, **FAN | {"beam": beam})
+    true = geometry.replace(center_column=25.3, lean_rad=0.02 * (beam == "cone"))
+    rod = tl.Ellipsoid(0.03, (-6, 7, 0), (4, 3, 28))
+    scan = tl.project_phantom([*PHANTOM, rod], true)
+    scan += 0.01 * noise(*scan.shape)
+    np.save(tmp_path / "scan.npy", scan)
+    flags = {"geometry": beam, "angles": "0:360", "pixel": 1.5, "device": "cpu"}
+    flags |= {"source_axis": 120, "source_detector": 180, "object_width": 2}
+    summary = tomolith.summary("ct", "scan.npy", "-o", "volume.npy", **flags)
+    axis = tl.find_axis(scan, geometry)
+    assert axis.center_column == summary["center"] == pytest.approx(25.3, abs=0.25)
+    assert axis.mismatch == pytest.approx(summary["mismatch"], rel=1e-4)
+    assert axis.geometry.lean_rad == pytest.approx(true.lean_rad, abs=0.005)
+    volume = tl.fbp(scan, geometry, center="auto", device="cpu")
+    assert error(volume, np.load(tmp_path / "volume.npy")) < 1e-5
+
+
 def test_axis_of_a_scan_that_turns_the_other_way():
     scan = tl.project_phantom(PHANTOM, FLAT.replace(angles_rad=-TURN))[:, 1]
     assert_array_equal(tl.find_axis(scan, FLAT).geometry.angles_rad, -TURN)

@@ -12,7 +12,7 @@ static const float LARGEST_RATIO = 1024;
 static const double LEAST_START = 0.01;
 
 static bool multiplies(const tl_solve *run) {
-    return run->plan->options.method == TL_METHOD_MLEM;
+    return run->plan->options.method == TL_SOLVER_MLEM;
 }
 
 /* Subset s has every subsets-th view from s. They come in the order of their reversed bits, so that

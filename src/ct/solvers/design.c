@@ -16,7 +16,7 @@ static const tl_scheme *const schemes[] = {&tl_sirt_scheme, &tl_sart_scheme, &tl
 static tl_status adopt_options(tl_solver_options *mine, const tl_solver_options *callers,
                                tl_error *error) {
     TL_TRY(TL_ADOPT(tl_solver_options, mine, callers, error));
-    if (mine->method > TL_METHOD_TV || mine->start > TL_START_VOLUME)
+    if (mine->method > TL_SOLVER_TV || mine->start > TL_START_VOLUME)
         return TL_FAIL(error, TL_ERROR_ARGUMENT, "the method or the start is out of range");
     if (mine->host_bytes < 0 || mine->device_bytes < 0 || mine->max_batch_rows < 0)
         return TL_FAIL(error, TL_ERROR_ARGUMENT, "a limit on memory or rows is negative");
@@ -24,7 +24,7 @@ static tl_status adopt_options(tl_solver_options *mine, const tl_solver_options 
         return TL_FAIL(error, TL_ERROR_ARGUMENT,
                        "the object's width is %g detectors, but an iterative method takes 1 to 8",
                        mine->object_width);
-    if (mine->subsets > 1 && mine->method != TL_METHOD_SART)
+    if (mine->subsets > 1 && mine->method != TL_SOLVER_SART)
         return TL_FAIL(error, TL_ERROR_ARGUMENT, "only SART takes subsets");
     return TL_OK;
 }
@@ -38,17 +38,17 @@ static tl_status settle_options(tl_solver *plan, tl_error *error) {
         return TL_FAIL(error, TL_ERROR_ARGUMENT,
                        "%" PRId64 " views cannot make %" PRId64 " subsets", plan->region.all_views,
                        options->subsets);
-    if (options->subsets == 0 && options->method == TL_METHOD_SART)
+    if (options->subsets == 0 && options->method == TL_SOLVER_SART)
         options->subsets = tl_min(views / VIEWS_A_SUBSET, MOST_SUBSETS);
     options->subsets = tl_max(1, tl_min(options->subsets, views));
     TL_TRY(tl_ct_get_coverage(&plan->region.scan, &coverage, error));
     if (options->start == TL_START_AUTO) {
         const bool gains =
-            options->method == TL_METHOD_TV || plan->region.scan.beam == TL_BEAM_CONE;
-        options->start = gains && coverage.is_circular ? TL_START_FBP : TL_START_ZERO;
+            options->method == TL_SOLVER_TV || plan->region.scan.beam == TL_BEAM_CONE;
+        options->start = gains && coverage.circular ? TL_START_FBP : TL_START_ZERO;
         options->filter = TL_FILTER_HANN;
     }
-    if (options->start == TL_START_FBP && !coverage.is_circular)
+    if (options->start == TL_START_FBP && !coverage.circular)
         return TL_FAIL(error, TL_ERROR_UNSUPPORTED,
                        "a start from FBP needs a source that circles the z axis; start from zero");
     return TL_OK;
@@ -148,7 +148,7 @@ tl_status tl_solver_design(tl_solver *plan, const tl_solver_request *wanted, tl_
     TL_TRY(tl_region_make(&plan->region, wanted->geometry, wanted->grid, &plan->options, error));
     TL_TRY(settle_options(plan, error));
     TL_TRY(TL_ADOPT(tl_planner_options, &plan->runner.planner, plan->options.planner, error));
-    if (!plan->options.planner && plan->options.method == TL_METHOD_CGLS)
+    if (!plan->options.planner && plan->options.method == TL_SOLVER_CGLS)
         plan->runner.planner.precision = TL_PRECISION_EXACT;
     plan->scheme = schemes[plan->options.method];
     plan->is_cone = plan->region.scan.beam == TL_BEAM_CONE;
@@ -157,7 +157,7 @@ tl_status tl_solver_design(tl_solver *plan, const tl_solver_request *wanted, tl_
     if (!plan->is_cone) {
         rows = tl_min(rows, device->info.place == TL_PLACE_HOST ? CPU_BATCH : TL_SOLVER_BATCH);
         /* CGLS magnifies rounding, so no limit may change its kernel. */
-        if (plan->options.method == TL_METHOD_CGLS)
+        if (plan->options.method == TL_SOLVER_CGLS)
             TL_TRY(
                 estimate_pair(plan, device, rows, &plan->runner.planner.kernel, &for_pair, error));
         rows = plan->options.max_batch_rows ? tl_min(rows, plan->options.max_batch_rows) : rows;

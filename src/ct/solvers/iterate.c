@@ -11,7 +11,7 @@ static bool has_converged(const tl_solve *run, int problem, double before, doubl
     const double tolerance = run->settings.tolerance;
     if (tolerance == 0)
         return false;
-    if (run->plan->options.method == TL_METHOD_TV)
+    if (run->plan->options.method == TL_SOLVER_TV)
         return run->changes[problem] < tolerance;
     return now == 0 || fabs(sqrt(now / before) - 1) < tolerance;
 }

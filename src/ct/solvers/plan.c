@@ -37,13 +37,13 @@ static tl_status build(void *any_plan, const void *any_request, tl_error *error)
         TL_TRY(tl_start_plan(plan, wanted->context, &batch, error));
     TL_TRY(tl_vectors_open(&plan->vectors, runner, error));
     TL_TRY(tl_runner_open(runner, TL_OPERATION_INTEGRALS, NULL, &plan->integrals, error));
-    if (plan->options.method == TL_METHOD_TV)
+    if (plan->options.method == TL_SOLVER_TV)
         TL_TRY(tl_runner_open(runner, TL_OPERATION_TV, &plan->tv_problem, &plan->tv, error));
     plan->report = tl_solver_report_default();
-    plan->report.kernel = tl_projector_kernel(plan->projector, &plan->report.basis);
-    if (plan->report.basis == TL_BASIS_PINNED &&
+    tl_projector_kernel(plan->projector, &runner->basis);
+    if (runner->basis == TL_BASIS_PINNED &&
         !(plan->options.planner && plan->options.planner->kernel))
-        plan->report.basis = TL_BASIS_ESTIMATED;
+        runner->basis = TL_BASIS_ESTIMATED;
     plan->report.start = plan->options.start;
     plan->report.subsets = plan->options.subsets;
     return TL_OK;
@@ -67,6 +67,12 @@ tl_status tl_solver_create(const tl_context *context, const tl_ct_geometry *geom
                            tl_solver **plan, tl_error *error) {
     return tl_runner_create(context, NULL, &recipe,
                             &(tl_solver_request){context, geometry, grid, options}, plan, error);
+}
+
+const tl_kernel_info *tl_solver_kernel(const tl_solver *plan, tl_basis *basis) {
+    if (plan && basis)
+        *basis = plan->runner.basis;
+    return plan ? tl_projector_kernel(plan->projector, NULL) : NULL;
 }
 
 tl_status tl_solver_get_report(const tl_solver *plan, tl_solver_report *report, tl_error *error) {

@@ -24,14 +24,14 @@ static tl_status adopt_settings(const tl_solver *plan, tl_solver_settings *mine,
         return TL_FAIL(error, TL_ERROR_ARGUMENT,
                        "the iterations, the tolerance and the TV weight cannot be negative, and "
                        "float32 must hold the weight");
-    if (mine->nonnegative == 0 && plan->options.method == TL_METHOD_MLEM)
+    if (mine->nonnegative == 0 && plan->options.method == TL_SOLVER_MLEM)
         return TL_FAIL(error, TL_ERROR_ARGUMENT, "MLEM cannot make negative values");
     if (mine->iterations == 0)
         mine->iterations = plan->scheme->iterations;
     if (isnan(mine->tolerance))
         mine->tolerance = plan->scheme->tolerance;
     if (mine->nonnegative < 0)
-        mine->nonnegative = plan->options.method != TL_METHOD_CGLS;
+        mine->nonnegative = plan->options.method != TL_SOLVER_CGLS;
     return TL_OK;
 }
 
@@ -175,7 +175,7 @@ tl_status tl_solver_resolve(tl_solver *plan, const tl_ct_samples *samples, int64
                             tl_solver_settings *wanted, const tl_call *call, tl_error *error) {
     job work = {.run.plan = plan};
     TL_TRY(adopt_settings(plan, &work.run.settings, wanted, error));
-    if (samples && plan->options.method == TL_METHOD_TV && isnan(work.run.settings.tv_weight)) {
+    if (samples && plan->options.method == TL_SOLVER_TV && isnan(work.run.settings.tv_weight)) {
         TL_TRY(adopt_samples(&work, samples, first_row, error));
         TL_TRY(execute(&work, call, error));
     }
@@ -195,8 +195,7 @@ tl_status tl_solver_run(tl_solver *plan, const tl_ct_samples *samples, int64_t f
     TL_TRY(tl_array_expect_output(volume, "volume", error));
     work.volume = *volume;
     const tl_solver_report last = plan->report;
-    plan->report = (tl_solver_report){last.struct_size, last.kernel,
-                                      last.basis,       last.start,
-                                      last.subsets,     .repaired_samples = last.repaired_samples};
+    plan->report = (tl_solver_report){last.struct_size, last.start, last.subsets,
+                                      .repaired_samples = last.repaired_samples};
     return execute(&work, call, error);
 }

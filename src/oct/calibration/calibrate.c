@@ -1,5 +1,6 @@
 /* From recordings of a mirror to the tables of a chain. */
 #include "core/array.h"
+#include "core/progress.h"
 #include "core/sizes.h"
 #include "oct/calibration/peak.h"
 #include "oct/calibration/sides.h"
@@ -18,6 +19,7 @@ typedef struct calibrator {
     double *scales;
     double *scratch; /* one spectrum */
     tl_oct_mirror *mirrors;
+    tl_progress progress;
 } calibrator;
 
 /* Whatever background was subtracted, the light of the sample arm may still be there. */
@@ -81,10 +83,13 @@ static void make_phase(tl_point knots[TL_KNOTS], const double *chirp, int64_t sa
 
 static tl_status calibrate(calibrator *work, double *positions, double *phase_rad,
                            tl_oct_peak *peaks, tl_error *error) {
+    const double steps = 2 * (double)work->count;
     tl_polynomial wavenumber;
     tl_point dispersion[TL_KNOTS];
-    for (int64_t mirror = 0; mirror < work->count; mirror++)
+    for (int64_t mirror = 0; mirror < work->count; mirror++) {
         TL_TRY(follow(work, mirror, error));
+        TL_TRY(tl_progress_tell(&work->progress, (double)(mirror + 1) / steps, error));
+    }
     TL_TRY(tl_split_phases(work->mirrors, work->count, &wavenumber, error));
     make_chirp(&wavenumber, work->samples, work->scratch);
     tl_table_invert(work->scratch, work->samples, 0, (double)(work->samples - 1), positions);
@@ -99,15 +104,17 @@ static tl_status calibrate(calibrator *work, double *positions, double *phase_ra
         peaks[mirror].sign = work->mirrors[mirror].sign;
         TL_TRY(tl_peak_measure(&chain, work->fringes + mirror * work->samples, work->scales[mirror],
                                &peaks[mirror], error));
+        TL_TRY(tl_progress_tell(&work->progress, 0.5 + (double)(mirror + 1) / steps, error));
     }
     return TL_OK;
 }
 
 tl_status tl_oct_calibrate(const tl_array *fringes, double *positions, double *phase_rad,
-                           tl_oct_peak *peaks, tl_error *error) {
+                           tl_oct_peak *peaks, const tl_call *call, tl_error *error) {
     TL_TRY(tl_array_expect(fringes, "fringe", 2, (int64_t[]){-1, -1}, error));
     calibrator work = {.count = fringes->shape[0], .samples = fringes->shape[1]};
     tl_status status;
+    TL_TRY(tl_progress_adopt(&work.progress, call, error));
     if (!positions || !phase_rad || !peaks)
         return TL_FAIL(error, TL_ERROR_ARGUMENT,
                        "the positions, phase or peaks to fill in are NULL");

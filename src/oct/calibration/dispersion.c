@@ -2,6 +2,7 @@
  *
  * The search expands the phase about the middle of the light, where its two terms are nearly
  * independent, and takes steps that suit the light's width. */
+#include "core/progress.h"
 #include "core/sizes.h"
 #include "oct/calibration/focus.h"
 #include <math.h>
@@ -99,15 +100,19 @@ static trial take_top(searcher *work) {
     return (trial){top.square - work->square_steps, top.cube - work->cube_steps, top.score};
 }
 
-/* Returns whether the best dispersion does more than it would for noise. */
-static bool search(searcher *work, tl_oct_chain *found) {
+/* `is_found` says whether the best dispersion does more than it would for noise. */
+static tl_status search(searcher *work, const tl_progress *progress, tl_oct_chain *found,
+                        bool *is_found, tl_error *error) {
     const int lines = work->focus.count, line_step = (int)tl_ceil_div(lines, GRID_LINES);
     trial best = {.score = -INFINITY};
     lay_out_grid(work);
-    for (int row = 0; row <= 2 * work->cube_steps; row++)
+    const int rows = 2 * work->cube_steps + 1;
+    for (int row = 0; row < rows; row++) {
         for (int column = 0; column <= 2 * work->square_steps; column++)
             work->grid[row][column] =
                 judge(work, column - work->square_steps, row - work->cube_steps, line_step).score;
+        TL_TRY(tl_progress_tell(progress, (row + 1.0) / (rows + TOPS), error));
+    }
     for (int top = 0; top < TOPS; top++) {
         const trial near = climb(work, take_top(work), 0.5, 0.1, line_step);
         const trial scored = judge(work, near.square, near.cube, 1);
@@ -119,25 +124,29 @@ static bool search(searcher *work, tl_oct_chain *found) {
     const double blurred = fmin(judge(work, -work->square_steps, 0, 1).score,
                                 judge(work, work->square_steps, 0, 1).score);
     const double speckles = lines * (double)work->focus.samples * work->width;
-    return best.score - blurred > 6 / sqrt(speckles);
+    *is_found = best.score - blurred > 6 / sqrt(speckles);
+    return TL_OK;
 }
 
 static tl_status try_background(const tl_oct_chain *chain, tl_oct_background background,
-                                const tl_array *bscan, tl_oct_chain *found, bool *is_found,
-                                tl_error *error) {
+                                const tl_array *bscan, tl_progress progress, tl_oct_chain *found,
+                                bool *is_found, tl_error *error) {
     searcher work = {0};
     tl_oct_chain changed = *chain;
     changed.background = background;
-    const tl_status status = tl_focus_open(&work.focus, &changed, bscan, error);
-    *is_found = status == TL_OK && work.focus.count && search(&work, found);
+    tl_status status = tl_focus_open(&work.focus, &changed, bscan, error);
+    if (status == TL_OK && work.focus.count)
+        status = search(&work, &progress, found, is_found, error);
     tl_focus_close(&work.focus);
     return status;
 }
 
 tl_status tl_oct_find_dispersion(const tl_oct_chain *chain, const tl_array *bscan, double *d2_rad,
-                                 double *d3_rad, tl_error *error) {
+                                 double *d3_rad, const tl_call *call, tl_error *error) {
     tl_oct_chain mine, found;
+    tl_progress progress;
     bool is_found = false;
+    TL_TRY(tl_progress_adopt(&progress, call, error));
     TL_TRY(tl_focus_adopt(&mine, chain, bscan, error));
     if (!d2_rad || !d3_rad)
         return TL_FAIL(error, TL_ERROR_ARGUMENT, "the D2 or D3 to fill in is NULL");
@@ -145,15 +154,16 @@ tl_status tl_oct_find_dispersion(const tl_oct_chain *chain, const tl_array *bsca
      * can be. That also erases a still mirror, which gets a second try. */
     const bool is_mean = mine.background == TL_BACKGROUND_MEAN;
     if (is_mean || bscan->shape[0] >= FEWEST_LINES_FOR_MEAN)
-        TL_TRY(try_background(&mine, TL_BACKGROUND_MEAN, bscan, &found, &is_found, error));
+        TL_TRY(try_background(&mine, TL_BACKGROUND_MEAN, bscan, tl_progress_part(&progress, 0, 0.5),
+                              &found, &is_found, error));
     if (!is_found)
-        TL_TRY(try_background(&mine, is_mean ? TL_BACKGROUND_LINE : mine.background, bscan, &found,
-                              &is_found, error));
+        TL_TRY(try_background(&mine, is_mean ? TL_BACKGROUND_LINE : mine.background, bscan,
+                              tl_progress_part(&progress, 0.5, 1), &found, &is_found, error));
     if (!is_found)
         return TL_FAIL(error, TL_ERROR_DATA,
                        "no dispersion makes the B-scan sharper than another: it shows no surface "
                        "or reflector; use one that does, or state the dispersion");
     *d2_rad = found.d2_rad;
     *d3_rad = found.d3_rad;
-    return TL_OK;
+    return tl_progress_tell(&progress, 1, error);
 }

@@ -7,8 +7,8 @@ static tl_status rows_for(const engine *self, int64_t first, int64_t count, io_r
     const setup *made = self->made;
     *rows = (io_range){first, count, 1};
     return made->geometry.beam == TL_BEAM_CONE
-               ? tl_fdk_rows(&made->geometry, &made->grid, first, count, &rows->first, &rows->count,
-                             error)
+               ? tl_fdk_get_rows(&made->geometry, &made->grid, first, count, &rows->first,
+                                 &rows->count, error)
                : TL_OK;
 }
 
@@ -47,10 +47,8 @@ static tl_status create(engine *self, const engine_limits *limits, tl_error *err
 }
 
 static tl_status settle(engine *self, const row_source *source, tl_error *error) {
-    (void)source;
-    tl_fbp_report report;
-    TL_TRY(get_report(self, &report, error));
-    engine_record_kernel(self, report.kernel, report.basis);
+    (void)source, (void)error;
+    engine_record_kernel(self);
     return TL_OK;
 }
 

@@ -21,7 +21,7 @@ static tl_status pose(const engine *self, const engine_limits *limits, problem *
     *posed = (problem){self->made->geometry, self->made->grid, job_planner_options(self->work),
                        .needs = tl_solver_needs_default()};
     posed->options = (tl_solver_options){sizeof posed->options,
-                                         .method = (tl_method)(set->method - METHOD_SIRT),
+                                         .method = (tl_solver_method)(set->method - METHOD_SIRT),
                                          .start = set->start == UNSET       ? TL_START_AUTO
                                                   : set->start == START_FBP ? TL_START_FBP
                                                                             : TL_START_ZERO,
@@ -121,7 +121,7 @@ static tl_status settle(engine *self, const row_source *source, tl_error *error)
     set->start = report.start == TL_START_FBP ? START_FBP : START_ZERO;
     if (set->support == SUPPORT_VOLUME)
         set->object_width = NAN;
-    engine_record_kernel(self, report.kernel, report.basis);
+    engine_record_kernel(self);
     return TL_OK;
 }
 

@@ -34,7 +34,7 @@ static tl_status expect_used_flags(const settings *asked, int method, tl_error *
 }
 
 static tl_status prepare_fourier(const setup *made, job *work, tl_error *error) {
-    if (made->geometry.beam != TL_BEAM_PARALLEL || !made->coverage.is_circular)
+    if (made->geometry.beam != TL_BEAM_PARALLEL || !made->coverage.circular)
         return TL_FAIL(error, TL_ERROR_ARGUMENT,
                        "--method fourier needs a parallel beam that circles the axis, and this "
                        "scan has none; leave the flag out");
@@ -46,7 +46,7 @@ static tl_status prepare_fourier(const setup *made, job *work, tl_error *error) 
 
 tl_status choose_method(const settings *asked, const setup *made, job *work, tl_error *error) {
     settings *set = &work->settings;
-    const bool is_circular = made->coverage.is_circular;
+    const bool is_circular = made->coverage.circular;
     if (!is_circular && (asked->method == METHOD_FBP || asked->start == START_FBP))
         return TL_FAIL(error, TL_ERROR_ARGUMENT,
                        "%s fbp needs a source that circles the axis in one plane, and this one "

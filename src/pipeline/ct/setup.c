@@ -177,13 +177,13 @@ tl_status setup_make(setup *made, const scan *input, job *work, tl_error *error)
 
 const char *setup_kind(const setup *made) {
     const tl_ct_coverage *coverage = &made->coverage;
-    return made->geometry.vectors && !coverage->is_circular ? "free orbit"
-           : setup_is_slanted(made)                         ? "laminography"
-           : coverage->missing_rad * DEGREES >= 0.05        ? "limited angle"
-           : coverage->offset_detector                      ? "offset detector"
-           : coverage->full_turn                            ? "full turn"
-           : made->geometry.beam == TL_BEAM_PARALLEL        ? "half turn"
-                                                            : "short scan";
+    return made->geometry.vectors && !coverage->circular ? "free orbit"
+           : setup_is_slanted(made)                      ? "laminography"
+           : coverage->missing_rad * DEGREES >= 0.05     ? "limited angle"
+           : coverage->offset_detector                   ? "offset detector"
+           : coverage->full_turn                         ? "full turn"
+           : made->geometry.beam == TL_BEAM_PARALLEL     ? "half turn"
+                                                         : "short scan";
 }
 
 bool setup_is_slanted(const setup *made) {

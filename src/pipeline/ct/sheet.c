@@ -97,7 +97,7 @@ static tl_status reconstruct_level(recipe *how, scan *input, const tl_array *sli
     how->grid.slices = 1;
     how->grid.center_z_mm = (geometry->center_row - (double)how->row) * geometry->row_pitch_mm /
                             tl_ct_magnification(geometry);
-    TL_TRY(tl_fdk_rows(geometry, &how->grid, 0, 1, &first, &rows, error));
+    TL_TRY(tl_fdk_get_rows(geometry, &how->grid, 0, 1, &first, &rows, error));
     if (rows > input->window.capacity) {
         how->spare_bytes -= (rows - input->window.capacity) * scan_row_bytes(input);
         if (how->spare_bytes <= 0)

@@ -4,49 +4,18 @@
 #include "core/sizes.h"
 #include "pipeline/ct/survey_axis.h"
 
-enum { SAMPLE_ROWS = SURVEYED_ROWS / 2 };
-
-static const double SHOWING_SHARE = 0.4, FAINTLY_SHOWING_SHARE = 0.15;
-
-/* How much a row of one view rises and falls, in runs of columns so
- * that noise counts little. */
 static void note_contrast(void *contrasts, int64_t row, const float *line, int64_t columns) {
-    const int64_t run = tl_max(1, columns / 32);
-    double total = 0, before = 0;
-    for (int64_t first = 0; first + run <= columns; first += run) {
-        double sum = 0;
-        for (int64_t i = first; i < first + run; i++)
-            sum += line[i];
-        total += first ? fabs(sum - before) : 0;
-        before = sum;
-    }
-    ((double *)contrasts)[row] = isfinite(total) ? total : 0;
+    ((double *)contrasts)[row] = tl_axis_row_contrast(line, columns);
 }
 
-/* The rows are spread over those in which the middle view shows an object, whichever slices and
- * memory are asked for. `extent` gets all from the first to the last that shows anything. */
-static tl_status choose_rows(scan *input, int64_t count, int64_t *chosen, io_range *extent,
-                             tl_error *error) {
+/* The choice is the same whichever slices and memory are asked for. */
+static tl_status choose_rows(scan *input, tl_axis_rows *rows, tl_error *error) {
     tl_status status = TL_OK;
-    double *contrasts, most = 0;
-    int64_t showing = 0;
+    double *contrasts;
     TL_TRY(TL_NEW(contrasts, input->rows, "a first look", error));
-    if (input->rows > count)
+    if (input->rows > TL_AXIS_ROWS)
         TL_STEP(scan_visit_view(input, input->views.count / 2, note_contrast, contrasts, error));
-    for (int64_t row = 0; row < input->rows; row++)
-        most = fmax(most, contrasts[row]);
-    for (int64_t row = 0; row < input->rows; row++)
-        showing += contrasts[row] >= SHOWING_SHARE * most;
-    for (int64_t row = 0, rank = 0, i = 0; row < input->rows; row++)
-        if (contrasts[row] >= SHOWING_SHARE * most)
-            for (rank++; i < count && (2 * i + 1) * showing / (2 * count) < rank; i++)
-                chosen[i] = row;
-    *extent = (io_range){0, 0, 1};
-    for (int64_t row = 0; row < input->rows; row++)
-        if (contrasts[row] >= FAINTLY_SHOWING_SHARE * most) {
-            extent->first = extent->count ? extent->first : row;
-            extent->count = row + 1 - extent->first;
-        }
+    *rows = tl_axis_choose_rows(contrasts, input->rows);
 done:
     free(contrasts);
     return status;
@@ -56,7 +25,7 @@ done:
 static tl_status read_rows(scan *input, const tl_array *sample, const int64_t *chosen, job *work,
                            tl_error *error) {
     const int64_t count = sample->shape[1];
-    io_range rows[SAMPLE_ROWS] = {0};
+    io_range rows[TL_AXIS_ROWS] = {0};
     for (int64_t i = 0; i < count; i++)
         rows[i] = (io_range){chosen ? chosen[i] : (2 * i + 1) * input->rows / (2 * count), 1, 1};
     TL_TRY(scan_stage_rows(input, rows, count, work, error));
@@ -148,7 +117,7 @@ static tl_status open_window(scan *input, job *work, int64_t rows, tl_error *err
 tl_status survey_scan(scan *input, setup *made, job *work, bool needs_axis, tl_error *error) {
     tl_status status;
     double since = tl_seconds();
-    const int64_t rows = tl_min(SAMPLE_ROWS, input->rows);
+    const int64_t rows = tl_min(TL_AXIS_ROWS, input->rows);
     float *values;
     TL_TRY(open_window(input, work, rows, error));
     TL_TRY(TL_NEW(values, input->views.count * rows * input->columns, "the sample rows", error));
@@ -159,16 +128,15 @@ tl_status survey_scan(scan *input, setup *made, job *work, bool needs_axis, tl_e
         find_open_beam(&sample, levels);
         TL_STEP(take_level(input, levels[BOTH_EDGES], BOTH_EDGES, error));
     }
-    int64_t chosen[SAMPLE_ROWS] = {0};
-    io_range showing;
-    TL_STEP(choose_rows(input, rows, chosen, &showing, error));
-    TL_STEP(read_rows(input, &sample, chosen, work, error));
+    tl_axis_rows showing;
+    TL_STEP(choose_rows(input, &showing, error));
+    TL_STEP(read_rows(input, &sample, showing.chosen, work, error));
     job_lap(work, "read", &since);
     if (made->geometry.vectors) {
         json_object_set_new(work->results, "center-origin", json_string("vectors"));
     } else {
         warn_of_repeated_view(&sample, made, work);
-        TL_STEP(survey_axis(input, &sample, showing, made, work, needs_axis, error));
+        TL_STEP(survey_axis(input, &sample, &showing, made, work, needs_axis, error));
     }
     TL_STEP(take_coverage(made, work, error));
     warn_of_coverage(made, work);

@@ -3,9 +3,10 @@
 #ifndef TL_PIPELINE_SURVEY_H
 #define TL_PIPELINE_SURVEY_H
 
+#include "ct/axis/rules.h"
 #include "pipeline/ct/setup.h"
 
-enum { SURVEYED_ROWS = 10 }; /* the most of which it reads all views */
+enum { SURVEYED_ROWS = 2 * TL_AXIS_ROWS }; /* the most of which it reads all views */
 
 /* Sets the axis, its lean and the coverage in `made`, and the flat's level in `input` if that needs
  * one. It may negate the angles, and widen the grid for an offset detector. Where the axis cannot

@@ -1,10 +1,7 @@
 /* Weighing the axis that the data shows against the flags, and against what a vendor's file says
  * without a sign. */
 #include "pipeline/ct/survey_axis.h"
-#include "core/sizes.h"
 
-static const double DOUBTFUL_MISMATCH = 0.2, DOUBTFUL_CONE_MISMATCH = 0.35;
-static const double DOUBTFUL_COLUMNS = 0.5; /* of standard error */
 static const double AGREEING_COLUMNS = 2, LOOSE_ERRORS = 4;
 static const double BETTER = 0.9, FAR_BETTER = 0.7; /* ratios of mismatches */
 
@@ -13,30 +10,25 @@ typedef struct inquiry {
     job *work;
     axis_sample sample;
     bool seeks_column, seeks_lean;
-    tl_ct_center center;
+    tl_ct_axis center;
     bool is_matched; /* otherwise `why` says why not */
     tl_error why;
     const char *column_origin, *lean_origin;
 } inquiry;
 
 /* Fails only for want of memory. */
-static tl_status match(const axis_sample *sample, tl_ct_center *center, bool *is_matched,
+static tl_status match(const axis_sample *sample, tl_ct_axis *center, bool *is_matched,
                        tl_error *error) {
-    *center = tl_ct_center_default();
+    *center = tl_ct_axis_default();
     const tl_status status =
-        tl_ct_find_axis(&sample->geometry, &sample->integrals, &sample->options, center, error);
+        tl_ct_match_axis(&sample->geometry, &sample->integrals, sample->bins.first_row,
+                         sample->bins.height, &sample->options, center, NULL, error);
     *is_matched = status == TL_OK;
     return status == TL_ERROR_MEMORY ? status : TL_OK;
 }
 
-static bool matches_poorly(const inquiry *state) {
-    const bool is_cone = state->sample.geometry.beam == TL_BEAM_CONE;
-    return state->center.mismatch > (is_cone ? DOUBTFUL_CONE_MISMATCH : DOUBTFUL_MISMATCH);
-}
-
 static bool is_weak(const inquiry *state) {
-    return !state->is_matched || matches_poorly(state) ||
-           state->center.column_error > DOUBTFUL_COLUMNS;
+    return !state->is_matched || state->center.doubtful;
 }
 
 /* Tries `*value`, a member of the trial's geometry, with `size` added and taken away. It adopts the
@@ -44,7 +36,7 @@ static bool is_weak(const inquiry *state) {
 static tl_status try_signs(inquiry *state, axis_sample *trial, double *value, double size,
                            const char **origin) {
     const double middle = *value;
-    tl_ct_center both[2];
+    tl_ct_axis both[2];
     for (int i = 0; i < 2; i++) {
         bool is_matched;
         tl_error why;
@@ -70,11 +62,12 @@ static tl_status heed_stated_offset(inquiry *state) {
     const double stated = fabs(state->input->stated_offset);
     axis_sample trial = state->sample;
     trial.options.keeps_column = true;
-    const double offset = state->center.column - trial.geometry.center_column, found = fabs(offset);
+    const double offset = state->center.center_column - trial.geometry.center_column,
+                 found = fabs(offset);
     const double reach = fmax(LOOSE_ERRORS * state->center.column_error, stated / 2);
     /* A loose match that is in reach of just one sign may fit better only through an uneven beam.
      */
-    if (state->is_matched && state->center.column_error > DOUBTFUL_COLUMNS &&
+    if (state->is_matched && state->center.column_error > TL_AXIS_DOUBTFUL_COLUMNS &&
         fabs(found - stated) < reach && found + stated > reach) {
         trial.geometry.center_column += copysign(stated, offset);
         state->column_origin = "stated";
@@ -99,7 +92,7 @@ static tl_status heed_stated_lean(inquiry *state) {
     if (state->column_origin) {
         trial.options.keeps_column = true;
         trial.geometry.center_column =
-            state->seeks_column ? state->center.column : trial.geometry.center_column;
+            state->seeks_column ? state->center.center_column : trial.geometry.center_column;
     }
     if (!state->center.knows_lean)
         return try_signs(state, &trial, &trial.geometry.lean_rad, stated, &state->lean_origin);
@@ -130,13 +123,13 @@ static void record_origin(job *work, const char *key, const char *origin) {
 
 static void take_column(const inquiry *state, setup *made) {
     job *work = state->work;
-    const tl_ct_center *center = &state->center;
+    const tl_ct_axis *center = &state->center;
     const double bin = (double)made->bin_columns;
     const char *origin = state->column_origin ? state->column_origin
                          : state->is_matched  ? "found"
                                               : "assumed";
     if (state->seeks_column && state->is_matched) {
-        made->geometry.center_column = round(100 * bin * center->column) / (100 * bin);
+        made->geometry.center_column = tl_axis_rounded_column(center, bin);
         json_object_set_new(work->results, "mismatch", json_real(center->mismatch));
         if (center->column_error > 0)
             json_object_set_new(work->results, "center-error",
@@ -149,8 +142,9 @@ static void take_column(const inquiry *state, setup *made) {
                      "opposite rays match %s about the axis that was found (mismatch %.2f, give or "
                      "take %.1f columns); check the geometry and the angles, and look at `tomolith "
                      "center -o trials.png`",
-                     matches_poorly(state) ? "poorly" : "only loosely", center->mismatch,
-                     bin * fmax(center->column_error, DOUBTFUL_COLUMNS));
+                     tl_axis_matches_poorly(made->geometry.beam, center->mismatch) ? "poorly"
+                                                                                   : "only loosely",
+                     center->mismatch, bin * fmax(center->column_error, TL_AXIS_DOUBTFUL_COLUMNS));
     } else if (state->seeks_column) {
         job_warn(work,
                  "the axis is taken to be the detector's middle, as %s; give it with --center",
@@ -161,15 +155,12 @@ static void take_column(const inquiry *state, setup *made) {
     record_origin(work, "center-origin", origin);
 }
 
-/* A lean has every view resampled, so one that is within its error, or too small to see, is 0. */
 static void take_lean(const inquiry *state, setup *made) {
-    const tl_ct_center *center = &state->center;
+    const tl_ct_axis *center = &state->center;
     settings *set = &state->work->settings;
     const char *origin = set->lean.numbers.count ? "given" : "assumed";
     if (state->lean_origin || (state->is_matched && center->knows_lean)) {
-        const double reach = (double)tl_max(made->geometry.rows, made->geometry.columns) / 2;
-        const bool is_upright = fabs(center->lean_rad) < fmax(center->lean_error_rad, 0.1 / reach);
-        set->lean = one_number(is_upright ? 0 : round(1e4 * center->lean_rad * DEGREES) / 1e4);
+        set->lean = one_number(tl_axis_rounded_lean_deg(center, &made->geometry));
         made->geometry.lean_rad = set->lean.numbers.values[0] / DEGREES;
         origin = state->lean_origin ? state->lean_origin : "found";
     } else if (!set->lean.numbers.count) {
@@ -219,8 +210,8 @@ static void take_sense(const inquiry *state, setup *made) {
     json_object_set_new(work->results, "angles-negated", json_boolean(is_open && is_reversed));
 }
 
-tl_status survey_axis(const scan *input, const tl_array *integrals, io_range showing, setup *made,
-                      job *work, bool needs_axis, tl_error *error) {
+tl_status survey_axis(const scan *input, const tl_array *integrals, const tl_axis_rows *showing,
+                      setup *made, job *work, bool needs_axis, tl_error *error) {
     const settings *set = &work->settings;
     const tl_beam beam = made->geometry.beam;
     inquiry state = {input,

@@ -17,6 +17,7 @@ typedef struct run {
     slab part;
     tl_denoise_settings wanted;
     tl_denoise_report report;
+    tl_basis basis;
     image_files files;
     int64_t next, end; /* the slices that the slab under way will write */
     int slabs, iterations;
@@ -40,8 +41,8 @@ static tl_status choose_weight(run *state, tl_error *error) {
     const bool is_given = !isnan(work->settings.tv_weight);
     if (!is_given)
         TL_TRY(slab_estimate_noise(&state->part, &work->settings.tv_weight, error));
-    state->wanted.weight = work->settings.tv_weight;
-    if (!is_given && state->wanted.weight == 0)
+    state->wanted.tv_weight = work->settings.tv_weight;
+    if (!is_given && state->wanted.tv_weight == 0)
         job_warn(work, "no noise was found, so the values are unchanged; give --tv-weight");
     json_object_set_new(work->results, "tv-weight-origin",
                         json_string(is_given ? "given" : "estimated noise"));
@@ -98,9 +99,9 @@ static double rms_difference(const float *one, const float *other, int64_t count
 static void compare_seam(run *state, const float *written) {
     const slab *part = &state->part;
     const int64_t pixels = part->volume->rows * part->volume->columns;
-    if (state->next > 0 && state->wanted.weight > 0)
-        state->seam =
-            fmax(state->seam, rms_difference(written, part->seam, pixels) / state->wanted.weight);
+    if (state->next > 0 && state->wanted.tv_weight > 0)
+        state->seam = fmax(state->seam,
+                           rms_difference(written, part->seam, pixels) / state->wanted.tv_weight);
     if (state->end < part->volume->frames)
         memcpy(part->seam, written + (state->end - state->next) * pixels, pixels * sizeof(float));
 }
@@ -135,7 +136,7 @@ static void record(run *state) {
     const double tolerance = state->wanted.tolerance;
     json_object_update_new(
         work->results,
-        json_pack("{ss si so? si sI sI sf}", "kernel-origin", tl_basis_name(state->report.basis),
+        json_pack("{ss si so? si sI sI sf}", "kernel-origin", tl_basis_name(state->basis),
                   "iterations-run", state->iterations, "residual", json_real(state->residual),
                   "slabs", state->slabs, "slab-slices", (json_int_t)state->part.depth, "overlap",
                   (json_int_t)state->part.overlap, "seam", state->seam));
@@ -164,9 +165,9 @@ static tl_status run_stages(run *state, tl_error *error) {
     TL_TRY(job_open_device(work, &state->context, error));
     job_lap(work, "start", &since);
     TL_TRY(slab_open(&state->part, state->context, is_picture + !!set->preview, work, error));
-    TL_TRY(tl_denoise_get_report(state->part.plan, &state->report, error));
-    set->kernel = state->report.kernel->name;
-    set->path = (int)state->report.kernel->path;
+    const tl_kernel_info *kernel = tl_denoise_kernel(state->part.plan, &state->basis);
+    set->kernel = kernel->name;
+    set->path = (int)kernel->path;
     job_lap(work, "plan", &since);
     TL_TRY(choose_weight(state, error));
     job_lap(work, "estimate", &since);

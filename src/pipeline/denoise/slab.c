@@ -23,10 +23,12 @@ static int64_t host_bytes(const io_stack *volume, const tl_context *context, int
     const tl_array shaped = slices_at(volume, NULL, TL_F32, depth);
     const int64_t pixels = volume->rows * volume->columns,
                   stored = volume->type == TL_F32 ? 0 : (int64_t)tl_type_size(volume->type);
-    const bool holds_plan = tl_context_device(context)->place == TL_PLACE_HOST;
+    tl_denoise_needs needs = tl_denoise_needs_default();
+    if (tl_context_device(context)->place == TL_PLACE_HOST &&
+        tl_denoise_get_needs(context, shaped.ndim, shaped.shape, NULL, &needs, NULL) != TL_OK)
+        return TL_TOO_LARGE;
     return volume->scratch_bytes + tl_times3(depth, pixels, 4 + stored) +
-           tl_times3(picture_count + (depth < volume->frames), pixels, 4) +
-           (holds_plan ? tl_denoise_bytes(context, shaped.ndim, shaped.shape) : 0);
+           tl_times3(picture_count + (depth < volume->frames), pixels, 4) + needs.host_bytes;
 }
 
 /* A GPU says how much it has free only by refusing a plan. */

@@ -151,7 +151,7 @@ tl_status choose_dispersion(recipe *made, const recording *input, job *work, tl_
         return TL_OK;
     if (given->text && strcasecmp(given->text, "auto") == 0) {
         chain->phase_rad = NULL;
-        TL_TRY(tl_oct_find_dispersion(chain, &lines, &chain->d2_rad, &chain->d3_rad, error));
+        TL_TRY(tl_oct_find_dispersion(chain, &lines, &chain->d2_rad, &chain->d3_rad, NULL, error));
         *given = (numbers_or_text){
             .numbers = {2, {round(100 * chain->d2_rad) / 100, round(100 * chain->d3_rad) / 100}}};
         job_note(work, "the image is sharpest with --dispersion %g,%g", given->numbers.values[0],

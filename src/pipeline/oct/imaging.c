@@ -60,7 +60,7 @@ tl_status imager_open(imager *made, const recipe *steps, const recording *input,
     made->fields = made->image + 2 * pixels;
     const tl_planner_options planner = job_planner_options(work);
     const tl_oct_options options = {sizeof options, file->ascans, 1, .planner = &planner,
-                                    .calls = file->bscans};
+                                    .expected_runs = file->bscans};
     tl_basis basis;
     TL_TRY(job_open_device(work, &made->context, error));
     TL_TRY(tl_oct_create(made->context, &steps->chain, &options, &made->plan, error));

@@ -107,7 +107,7 @@ static tl_status run(fit *state, char **paths, int count, tl_error *error) {
     const tl_array fringes = tl_array_2d(state->fringes, TL_F64, state->count, state->samples);
     io_calibration made = {state->samples, spare + state->samples,
                            .phase_rad = spare + 2 * state->samples};
-    TL_TRY(tl_oct_calibrate(&fringes, made.positions, made.phase_rad, state->peaks, error));
+    TL_TRY(tl_oct_calibrate(&fringes, made.positions, made.phase_rad, state->peaks, NULL, error));
     state->work->settings.samples = state->samples;
     json_object_set_new(state->work->results, "mirrors", describe_peaks(state));
     made.details = state->work->results;

@@ -13,7 +13,7 @@ from typing import Any, Literal, overload
 
 import numpy as np
 
-from ._calls import Listener, Progress, run
+from ._calls import Listener, Progress, run_on_host
 from ._contents import Instrument, Scan, Spectra, Volume
 from ._geometry import _PLAIN_MEMBERS, Geometry
 from ._library import ffi, invoke, lib, struct, text, warn, word_of
@@ -48,7 +48,7 @@ class File:
         call, made = struct("tl_call"), ffi.new("tl_file **")
         with _one_at_a_time:
             try:
-                arguments = (_c_text(self.path), options, call, made)
+                arguments = (_c_text(self.path), options, made, call)
                 Listener(progress).invoke(call, _io().tl_file_open, *arguments)
             finally:
                 self._finalize = weakref.finalize(self, _close, made[0])
@@ -73,7 +73,7 @@ class File:
         scan, grid = struct("tl_ct_geometry"), struct("tl_ct_grid")
         with _one_at_a_time:
             self._describe()
-            invoke(_io().tl_file_geometry, self._handle, self._part(frames, rows), scan, grid)
+            invoke(_io().tl_file_get_geometry, self._handle, self._part(frames, rows), scan, grid)
             self._details()
             return _geometry_of(scan, grid)
 
@@ -156,7 +156,7 @@ class File:
         values = np.empty(shape, f"{name[0]}{int(name[1:]) // 8}")
         array = lib.tl_array_3d(ffi.from_buffer(values), info.types[stack], *shape)
         arguments = (self._handle, stack, part, ffi.addressof(array))
-        run(_io().tl_file_read, arguments, 0, progress, True)
+        run_on_host(_io().tl_file_read, *arguments, progress=progress)
         return values
 
     def _field(self, stack: int, level: float, part: Any) -> Any:

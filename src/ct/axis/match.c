@@ -4,7 +4,7 @@
  * would miss that, and find no lean in anything round. But in a cone, matter that is nearer to the
  * source in one view is farther in the opposite one, and so moves up or down too. Only a full turn
  * averages that out, so in a short scan only what moves sideways is asked which way to go. */
-#include "ct/axis_match.h"
+#include "ct/axis/match.h"
 #include "core/sizes.h"
 
 enum { REACH_SAMPLES = 3 };

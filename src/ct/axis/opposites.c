@@ -1,5 +1,5 @@
 /* Pairing each ray with the opposite one, without the stripes and zingers that would mislead. */
-#include "ct/opposites.h"
+#include "ct/axis/opposites.h"
 #include "core/sizes.h"
 #include "ct/geometry.h"
 

@@ -2,7 +2,7 @@
 #ifndef TL_CT_AXIS_MATCH_H
 #define TL_CT_AXIS_MATCH_H
 
-#include "ct/mirror.h"
+#include "ct/axis/mirror.h"
 
 /* Lengths are in columns, and heights count down from the central row. */
 typedef struct tl_axis_problem {

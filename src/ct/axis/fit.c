@@ -3,7 +3,7 @@
  * A row counts by how little it misses, so those of a cone that are far from the mid-plane, where
  * opposite rays pass through different matter, count only as far as they deserve. Scales count by
  * their errors too. */
-#include "ct/axis_fit.h"
+#include "ct/axis/fit.h"
 #include "core/sizes.h"
 
 enum { COARSEST_SAMPLES = 48, FEWEST_SAMPLES = 6, MOST_STEPS = 10, SECTORS = 8 };

@@ -1,12 +1,8 @@
 /* Finding the axis: a search over the whole width and a fit, in each sense of rotation. */
-#include "core/array.h"
-#include "core/options.h"
-#include "core/sizes.h"
-#include "ct/axis_fit.h"
-#include "ct/geometry.h"
-#include "ct/opposites.h"
+#include "ct/axis/search.h"
+#include "ct/axis/fit.h"
+#include "ct/axis/opposites.h"
 #include <inttypes.h>
-#include <tomolith/center.h>
 
 enum { FEWEST_COLUMNS = 8, FEWEST_LEAN_ROWS = 5, SEARCHED_ROWS = 5, FAN_ROUNDS = 3 };
 static const double WORST_MISMATCH = 0.75, SHOWING_SHARE = 0.2, WIDE_OVERLAP_SHARE = 0.2;
@@ -21,15 +17,22 @@ static const double PLAINLY_BETTER = 0.4; /* so that the other sense needs no fi
 
 typedef struct finder {
     tl_ct_geometry geometry;
-    tl_ct_axis_options options;
     tl_opposites opposites;
     tl_axis_problem problem;
+    tl_progress progress; /* what is left of it */
 } finder;
 
 typedef struct outcome {
     tl_axis_fit fit;
     bool knows_lean;
 } outcome;
+
+/* The number of searches and fits is not known beforehand, so each takes a share of the rest. */
+static tl_status begin_step(finder *work, tl_error *error) {
+    const tl_progress before = work->progress;
+    work->progress = tl_progress_part(&before, 0.25, 1);
+    return tl_progress_tell(&before, 0, error);
+}
 
 /* How much a row rises and falls, in steps long enough that noise counts little. */
 static double contrast_of(const tl_line_pairs *pairs, int row) {
@@ -66,6 +69,7 @@ static tl_status search(finder *work, double sense, tl_axis *axis, double *misma
     const int rows = is_cone ? (int)tl_min(SEARCHED_ROWS, pairs->rows) : pairs->rows;
     tl_mirror found = {.column = 0.5 * (pairs->columns - 1)};
     int first = 0;
+    TL_TRY(begin_step(work, error));
     for (int round = 0; round < FAN_ROUNDS; round++) {
         const double assumed = found.column;
         tl_opposites_pair(&work->opposites, assumed, sense);
@@ -96,10 +100,11 @@ static bool knows_lean(const finder *work, const tl_axis_fit *fit) {
 }
 
 /* A lean that the data cannot tell stays as it was given. */
-static tl_status fit_axis(const finder *work, const tl_line_pairs *pairs, tl_axis guess,
-                          outcome *found, tl_error *error) {
+static tl_status fit_axis(finder *work, const tl_line_pairs *pairs, tl_axis guess, outcome *found,
+                          tl_error *error) {
     tl_axis_problem problem = work->problem;
     problem.pairs = pairs;
+    TL_TRY(begin_step(work, error));
     TL_TRY(tl_axis_refine(&problem, guess, &found->fit, error));
     found->knows_lean = problem.frees_lean && knows_lean(work, &found->fit);
     if (!problem.frees_lean || found->knows_lean)
@@ -118,7 +123,7 @@ static tl_status fit_in_sense(finder *work, double sense, tl_axis guess, outcome
 /* The mean view of a full turn is its own mirror image even far from the mid-plane, where opposite
  * rays are not. It also holds every fault of the detector, so it needs a wide overlap, and must do
  * clearly better. */
-static tl_status try_mean_view(const finder *work, outcome *found, tl_error *error) {
+static tl_status try_mean_view(finder *work, outcome *found, tl_error *error) {
     tl_line_pairs mean;
     outcome other;
     if (!work->opposites.orbit.is_closed || !(found->fit.least_mismatch < WORST_MISMATCH) ||
@@ -154,8 +159,7 @@ static double advantage(const tl_axis_fit *one, const tl_axis_fit *other) {
 
 /* Starts from the searches in the given sense and the other. That which matches worse gets a try at
  * the other's axis, so that a search that went astray decides nothing. */
-static tl_status choose_sense(finder *work, outcome both[2], tl_ct_center *center,
-                              tl_error *error) {
+static tl_status choose_sense(finder *work, outcome both[2], tl_ct_axis *center, tl_error *error) {
     const bool is_full_turn = work->opposites.pairs.is_full_turn;
     const int best = both[1].fit.least_mismatch < both[0].fit.least_mismatch;
     outcome *better = &both[best], *worse = &both[!best], again;
@@ -178,7 +182,7 @@ static tl_status choose_sense(finder *work, outcome both[2], tl_ct_center *cente
     return TL_OK;
 }
 
-static tl_status find(finder *work, tl_ct_center *center, tl_error *error) {
+static tl_status find(finder *work, tl_ct_axis *center, tl_error *error) {
     const bool is_seam = work->opposites.is_seam, searches = work->problem.frees_column;
     const int senses = work->geometry.beam == TL_BEAM_PARALLEL || is_seam ? 1 : 2;
     outcome both[2] = {{.fit.axis = {work->geometry.center_column, work->geometry.lean_rad}}};
@@ -200,33 +204,35 @@ static tl_status find(finder *work, tl_ct_center *center, tl_error *error) {
         return TL_FAIL(error, TL_ERROR_DATA,
                        "opposite rays match about no column: the rows are empty or all noise, or "
                        "the angles are wrong");
-    center->column = fit->axis.column;
+    center->center_column = fit->axis.column;
     center->column_error = fit->error.column;
     center->mismatch = fit->least_mismatch;
+    center->doubtful = tl_axis_matches_poorly(work->geometry.beam, center->mismatch) ||
+                       center->column_error > TL_AXIS_DOUBTFUL_COLUMNS;
     center->knows_lean = found.knows_lean;
     center->lean_rad = fit->axis.lean_rad;
     center->lean_error_rad = fit->error.lean_rad;
     return TL_OK;
 }
 
-static tl_status pose_problem(finder *work, int64_t rows, tl_error *error) {
+static tl_status pose_problem(finder *work, const tl_axis_bins *bins,
+                              const tl_ct_axis_options *options, tl_error *error) {
     const tl_ct_geometry *geometry = &work->geometry;
-    const tl_ct_axis_options *options = &work->options;
+    const int64_t rows = bins->count;
     work->problem = (tl_axis_problem){&work->opposites.pairs, .row_step = 1, .distance = 1,
                                       .frees_column = !options->keeps_column};
     if (geometry->beam != TL_BEAM_CONE)
         return TL_OK;
-    const int64_t left = options->first_row < 0 ? 0 : geometry->rows - options->first_row;
-    if (rows > left || tl_times(rows, options->binned_rows) > left)
+    const int64_t left = bins->first_row < 0 ? 0 : geometry->rows - bins->first_row;
+    if (rows > left || tl_times(rows, bins->height) > left)
         return TL_FAIL(error, TL_ERROR_ARGUMENT,
                        "%" PRId64 " bins of %" PRId64 " rows from row %" PRId64
                        " do not lie within the detector's %" PRId64,
-                       rows, options->binned_rows, options->first_row, geometry->rows);
+                       rows, bins->height, bins->first_row, geometry->rows);
     const double aspect = geometry->row_pitch_mm / geometry->pitch_mm;
-    const double binned =
-        options->binned_rows ? (double)options->binned_rows : (double)left / (double)rows;
+    const double binned = bins->height ? (double)bins->height : (double)left / (double)rows;
     work->problem.top =
-        aspect * ((double)options->first_row + (binned - 1) / 2 - geometry->center_row);
+        aspect * ((double)bins->first_row + (binned - 1) / 2 - geometry->center_row);
     work->problem.row_step = aspect * binned;
     work->problem.is_cone = true;
     work->problem.yaw_rad = geometry->yaw_rad;
@@ -235,36 +241,27 @@ static tl_status pose_problem(finder *work, int64_t rows, tl_error *error) {
     return TL_OK;
 }
 
-tl_status tl_ct_find_axis(const tl_ct_geometry *geometry, const tl_array *integrals,
-                          const tl_ct_axis_options *options, tl_ct_center *center,
-                          tl_error *error) {
-    finder work;
-    tl_ct_center found = tl_ct_center_default();
-    tl_status status;
-    TL_TRY(tl_geometry_adopt(&work.geometry, geometry, error));
-    TL_TRY(TL_ADOPT(tl_ct_axis_options, &work.options, options, error));
-    const int64_t views = work.geometry.views, columns = work.geometry.columns;
-    TL_TRY(tl_array_expect(integrals, "line integral", 3, (int64_t[]){views, -1, columns}, error));
-    const int64_t rows = integrals->shape[1];
-    if (integrals->type != TL_F32 || integrals->place != TL_PLACE_HOST || rows > TL_CT_MAX_SIZE)
-        return TL_FAIL(error, TL_ERROR_ARGUMENT,
-                       "the axis is found from up to %d f32 rows on the host", TL_CT_MAX_SIZE);
-    if (work.geometry.vectors)
+tl_status tl_axis_expect_geometry(const tl_ct_geometry *geometry, tl_error *error) {
+    if (geometry->vectors)
         return TL_FAIL(error, TL_ERROR_UNSUPPORTED, "vectors place the axis themselves");
-    if (columns < FEWEST_COLUMNS)
+    if (geometry->columns < FEWEST_COLUMNS)
         return TL_FAIL(error, TL_ERROR_UNSUPPORTED,
-                       "%" PRId64 " columns are too few to find the axis", columns);
-    TL_TRY(pose_problem(&work, rows, error));
+                       "%" PRId64 " columns are too few to find the axis", geometry->columns);
+    return TL_OK;
+}
+
+tl_status tl_axis_search(const tl_ct_geometry *geometry, const tl_array *integrals,
+                         const tl_axis_bins *bins, const tl_ct_axis_options *options,
+                         const tl_progress *progress, tl_ct_axis *axis, tl_error *error) {
+    finder work = {*geometry, .progress = *progress};
+    tl_status status;
+    *axis = tl_ct_axis_default();
+    TL_TRY(pose_problem(&work, bins, options, error));
     TL_STEP(tl_opposites_make(&work.opposites, &work.geometry, integrals, error));
     work.problem.contrast = tl_opposites_contrast(&work.opposites);
-    TL_STEP(find(&work, &found, error));
-    status = TL_HAND_BACK(tl_ct_center, center, &found, error);
+    TL_STEP(find(&work, axis, error));
+    status = tl_progress_tell(progress, 1, error);
 done:
     tl_opposites_free(&work.opposites);
     return status;
-}
-
-tl_status tl_ct_find_center(const tl_ct_geometry *geometry, const tl_array *integrals,
-                            tl_ct_center *center, tl_error *error) {
-    return tl_ct_find_axis(geometry, integrals, NULL, center, error);
 }

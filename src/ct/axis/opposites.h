@@ -1,8 +1,8 @@
 /* Pairs of parallel projections half a turn apart, which mirror each other about the axis. */
-#ifndef TL_CT_OPPOSITES_H
-#define TL_CT_OPPOSITES_H
+#ifndef TL_CT_AXIS_OPPOSITES_H
+#define TL_CT_AXIS_OPPOSITES_H
 
-#include "ct/mirror.h"
+#include "ct/axis/mirror.h"
 #include "ct/orbit.h"
 
 typedef struct tl_opposites {

@@ -2,7 +2,7 @@
 #ifndef TL_CT_AXIS_FIT_H
 #define TL_CT_AXIS_FIT_H
 
-#include "ct/axis_match.h"
+#include "ct/axis/match.h"
 
 enum { TL_AXIS_SCALES = 12 };
 

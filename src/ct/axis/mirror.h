@@ -1,6 +1,6 @@
 /* Finding the column about which pairs of lines are mirror images of each other. */
-#ifndef TL_CT_MIRROR_H
-#define TL_CT_MIRROR_H
+#ifndef TL_CT_AXIS_MIRROR_H
+#define TL_CT_AXIS_MIRROR_H
 
 #include <stdbool.h>
 #include <tomolith/ct.h>

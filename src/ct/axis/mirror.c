@@ -4,7 +4,7 @@
  * effect and an uneven beam little. Only mirrorings that take samples onto samples are tried, with
  * a parabola through the best three: interpolating would average the noise, and favor some
  * fractions over others. Each scale counts by its fineness and its ratio of signal to noise. */
-#include "ct/mirror.h"
+#include "ct/axis/mirror.h"
 #include "core/sizes.h"
 
 enum { COARSEST_SAMPLES = 160, LOCAL_REACH = 6 };
