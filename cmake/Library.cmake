@@ -1,5 +1,5 @@
 # The compute library. It links no file-format library.
-pkg_check_modules(FFTW REQUIRED IMPORTED_TARGET fftw3f)
+pkg_check_modules(FFTW REQUIRED IMPORTED_TARGET fftw3f>=3.3.9)
 find_library(FFTW_THREADS fftw3f_threads HINTS ${FFTW_LIBRARY_DIRS} REQUIRED)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS

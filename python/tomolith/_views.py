@@ -46,13 +46,12 @@ class View:
     def laid_out(self, shape: Shape, strides: Shape) -> View:
         return View(self.owner, self.address, self.type, self.gpu, shape, strides)
 
-    def with_axis(self, axis: int, extent: int = 1) -> View:
-        """With one more axis, along which the elements repeat."""
+    def with_axis(self, axis: int) -> View:
+        """With one more axis of one element, whose stride keeps a contiguous array so."""
         shape, strides = self.shape, self.strides
-        # An axis of one element gets the stride that leaves a contiguous array contiguous.
-        stride = 0 if extent > 1 else math.prod(shape[axis:])
+        stride = math.prod(shape[axis:])
         return self.laid_out(
-            (*shape[:axis], extent, *shape[axis:]), (*strides[:axis], stride, *strides[axis:])
+            (*shape[:axis], 1, *shape[axis:]), (*strides[:axis], stride, *strides[axis:])
         )
 
     def flattened(self) -> View:

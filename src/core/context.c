@@ -52,7 +52,8 @@ static tl_status open_device(const tl_backend *backend, const tl_context_options
                              tl_device *device, tl_error *error) {
     *device = (tl_device){.backend = backend};
     device->info.device_index = options->device_index;
-    device->info.threads = options->threads ? options->threads : omp_get_max_threads();
+    device->info.threads =
+        options->threads ? options->threads : (int)tl_min(omp_get_max_threads(), TL_MAX_THREADS);
     device->info.name = device->name;
     TL_TRY(backend->open_device(device, error));
 
@@ -121,27 +122,12 @@ void tl_context_destroy(tl_context *context) {
     free(context);
 }
 
-tl_status tl_device_place(const tl_device *device, bool has_relay, const tl_array *const *arrays,
-                          int count, const tl_call *call, tl_placement *place, tl_error *error) {
-    place->waits = call->waits;
-    for (int i = 0; i < count; i++) {
-        const tl_array *array = arrays[i];
-        if (!array->data)
-            continue;
-        if (array->place == TL_PLACE_HOST && tl_device_needs_relay(device, array) && !has_relay)
-            return TL_FAIL(error, TL_ERROR_ARGUMENT,
-                           "an array is on the host, but the plan has device_arrays_only set");
-        if (array->place == TL_PLACE_HOST)
-            place->waits = true;
-        else if (array->place == device->info.place &&
-                 array->device_index == device->info.device_index)
-            place->stream = call->stream;
-        else
-            return TL_FAIL(
-                error, TL_ERROR_ARGUMENT,
-                "an array is on cuda:%d, but the plan is for %s; make the context for that GPU",
-                array->device_index,
-                device->info.place == TL_PLACE_HOST ? "the CPU" : "another GPU");
-    }
-    return TL_OK;
+tl_status tl_device_expect_reach(const tl_device *device, const tl_array *array, tl_error *error) {
+    if (array->place == TL_PLACE_HOST ||
+        (array->place == device->info.place && array->device_index == device->info.device_index))
+        return TL_OK;
+    return TL_FAIL(error, TL_ERROR_ARGUMENT,
+                   "an array is on cuda:%d, but the plan is for %s; make the context for that GPU",
+                   array->device_index,
+                   device->info.place == TL_PLACE_HOST ? "the CPU" : "another GPU");
 }

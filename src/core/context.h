@@ -13,14 +13,12 @@ static inline bool tl_device_needs_relay(const tl_device *device, const tl_array
     return array->data && array->place != device->info.place;
 }
 
-typedef struct tl_placement {
-    tl_stream
-        *stream; /* starts as the plan's own, and becomes the caller's if any array is on a GPU */
-    bool waits;  /* the call returns only when it is done, as when some array is on the host */
-} tl_placement;
+/* Fails for an array on a GPU that is not the device. */
+tl_status tl_device_expect_reach(const tl_device *device, const tl_array *array, tl_error *error);
 
-/* Checks that a plan can reach a call's arrays; those with no data are passed over. */
-tl_status tl_device_place(const tl_device *device, bool has_relay, const tl_array *const *arrays,
-                          int count, const tl_call *call, tl_placement *place, tl_error *error);
+/* What a plan may take unless it is told. The device must be entered. */
+static inline int64_t tl_device_usable_bytes(const tl_device *device) {
+    return device->backend->free_bytes() / 10 * 9;
+}
 
 #endif

@@ -78,9 +78,8 @@ tl_status tl_device_copy(const tl_context *context, const tl_array *to, const tl
     if (last > 1 || to->strides[last] != 1 || from->strides[last] != 1)
         return TL_FAIL(error, TL_ERROR_ARGUMENT,
                        "tl_device_copy takes one axis or two, of which the last is contiguous");
-    const tl_array *const arrays[] = {to, from};
-    TL_TRY(tl_device_place(&context->device, true, arrays, TL_COUNT(arrays),
-                           (tl_call[]){tl_call_default()}, &(tl_placement){0}, error));
+    TL_TRY(tl_device_expect_reach(&context->device, to, error));
+    TL_TRY(tl_device_expect_reach(&context->device, from, error));
     const tl_backend *backend = context->device.backend;
     tl_stream *stream = NULL;
     tl_status status;

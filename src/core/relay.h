@@ -18,8 +18,7 @@ typedef struct tl_relay {
     int next;
 } tl_relay;
 
-/* `piece_bytes` is a multiple of 256. Close the relay whether or not
- * this succeeds. */
+/* `piece_bytes` is a multiple of 256. Close the relay whether or not this succeeds. */
 tl_status tl_relay_open(tl_relay *relay, const tl_device *device, int64_t piece_bytes,
                         tl_error *error);
 

@@ -1,7 +1,6 @@
-/* The life of a plan on whole arrays, and its calls. */
+/* The life of a plan. */
 #include "core/runner.h"
 #include "core/array.h"
-#include "core/context.h"
 #include "core/options.h"
 #include "core/sizes.h"
 
@@ -81,7 +80,7 @@ int64_t tl_runner_piece_bytes(const int64_t *elements, int count) {
 
 tl_status tl_runner_reserve(tl_runner *runner, const int64_t *elements, int count,
                             tl_error *error) {
-    if (runner->device->info.place == TL_PLACE_HOST || runner->options.device_arrays_only)
+    if (!tl_runner_relays(runner))
         return TL_OK;
     for (int i = 0; i < count; i++)
         TL_TRY(runner->device->backend->allocate(TL_MEMORY_DEVICE, tl_times(elements[i], 4),
@@ -136,64 +135,4 @@ tl_status tl_runner_open(tl_runner *runner, const char *operation, const void *p
     TL_TRY(tl_planner_estimate(&request, &decision, error));
     *instance = (tl_instance){decision.kernel, runner->device, .problem = problem};
     return tl_instance_open(instance, runner->stream, error);
-}
-
-tl_status tl_errand_add(tl_errand *errand, const tl_array *array, const char *name, int ndim,
-                        const int64_t *shape, bool is_output, tl_error *error) {
-    TL_TRY(tl_array_expect(array, name, ndim, shape, error));
-    TL_TRY(is_output ? tl_array_expect_output(array, name, error)
-                     : tl_array_expect_type(array, name, TL_F32, error));
-    for (int i = 0; i < errand->count && !errand->may_alias; i++)
-        if (array->data == errand->arrays[i].data && (is_output || errand->writes >> i & 1))
-            return TL_FAIL(
-                error, TL_ERROR_ARGUMENT,
-                "the %s array is also another of the call's, and this cannot work in place", name);
-    *(is_output ? &errand->writes : &errand->reads) |= 1U << errand->count;
-    errand->arrays[errand->count++] = *array;
-    return TL_OK;
-}
-
-static tl_status run_errand(tl_runner *runner, tl_errand *errand, bool waits, tl_error *error) {
-    const tl_backend *backend = runner->device->backend;
-    const tl_errand callers = *errand;
-    TL_TRY(backend->stream_await(errand->stream, runner->idle, error));
-    for (int i = 0; i < errand->count; i++) {
-        if (!tl_device_needs_relay(runner->device, &callers.arrays[i]))
-            continue;
-        errand->arrays[i] =
-            tl_relay_mirror(&runner->relay, &callers.arrays[i], runner->mirrors[i], true);
-        if (!(errand->reads >> i & 1))
-            continue;
-        TL_TRY(tl_relay_upload(&runner->relay, &callers.arrays[i], &errand->arrays[i], error));
-        TL_TRY(backend->event_record(runner->uploaded, runner->relay.stream, error));
-        TL_TRY(backend->stream_await(errand->stream, runner->uploaded, error));
-    }
-    TL_TRY(errand->work(runner, errand, error));
-    if (waits)
-        TL_TRY(backend->stream_finish(errand->stream, error));
-    for (int i = 0; i < errand->count; i++)
-        if (errand->writes >> i & 1 && tl_device_needs_relay(runner->device, &callers.arrays[i]))
-            TL_TRY(
-                tl_relay_download(&runner->relay, &errand->arrays[i], &callers.arrays[i], error));
-    return TL_OK;
-}
-
-tl_status tl_runner_call(tl_runner *runner, tl_errand *errand, const tl_call *call,
-                         tl_error *error) {
-    const tl_backend *backend = runner->device->backend;
-    const tl_array *const arrays[] = {&errand->arrays[0], &errand->arrays[1], &errand->arrays[2],
-                                      &errand->arrays[3]};
-    tl_placement place = {.stream = runner->stream};
-    int previous;
-    TL_TRY(TL_ADOPT(tl_call, &errand->call, call, error));
-    TL_TRY(tl_device_place(runner->device, runner->relay.device != NULL, arrays, errand->count,
-                           &errand->call, &place, error));
-    errand->stream = place.stream;
-    TL_TRY(backend->enter(runner->device, &previous, error));
-    const tl_status status = run_errand(runner, errand, place.waits, error);
-    backend->event_record(runner->idle, place.stream, NULL);
-    if (status != TL_OK && place.waits)
-        backend->event_finish(runner->idle, NULL); /* queued work may still be using a mirror */
-    backend->leave(previous);
-    return status;
 }

@@ -1,8 +1,9 @@
-/* What a plan needs whose calls work on whole float32 arrays: its kernel, its stream, and on a GPU
- * the mirrors through which host arrays go. */
+/* What every plan begins with: its kernel, its stream, and on a GPU the relay through which host
+ * arrays go. */
 #ifndef TL_CORE_RUNNER_H
 #define TL_CORE_RUNNER_H
 
+#include "core/context.h"
 #include "core/planner.h"
 #include "core/relay.h"
 #include <tomolith/plan.h>
@@ -23,6 +24,14 @@ typedef struct tl_runner {
     tl_instance instance;
     tl_basis basis;
 } tl_runner;
+
+static inline bool tl_runner_is_on_host(const tl_runner *runner) {
+    return runner->device->info.place == TL_PLACE_HOST;
+}
+
+static inline bool tl_runner_relays(const tl_runner *runner) {
+    return !tl_runner_is_on_host(runner) && !runner->options.device_arrays_only;
+}
 
 /* Makes a zeroed plan of `size` bytes whose first member is a runner, and has `build` fill it in
  * with the device entered. `place_for_plan` points to a pointer, which a failure leaves NULL. */
@@ -58,7 +67,37 @@ tl_status tl_runner_plan(tl_runner *runner, const char *operation, const void *p
 tl_status tl_runner_open(tl_runner *runner, const char *operation, const void *problem,
                          tl_instance *instance, tl_error *error);
 
-/* One call. `work` gets the arrays as the device sees them. */
+/* A call under way. */
+typedef struct tl_visit {
+    tl_stream *stream; /* the caller's if any array is on the GPU, else the plan's own */
+    bool waits;        /* the call returns only when it is done, as when an array is on the host */
+    tl_progress progress;
+    int previous_device;
+} tl_visit;
+
+static inline bool tl_visit_may_relay(const tl_runner *runner, const tl_visit *visit) {
+    return runner->relay.device && visit->waits;
+}
+
+/* Checks that the plan can reach the arrays that have data, enters the device, and queues the call
+ * behind the last. After a success, tl_runner_leave() must follow; it passes `status` on. */
+tl_status tl_runner_enter(tl_runner *runner, const tl_array *const *arrays, int count,
+                          const tl_call *call, tl_visit *visit, tl_error *error);
+tl_status tl_runner_leave(tl_runner *runner, const tl_visit *visit, tl_status status,
+                          tl_error *error);
+
+/* On a GPU, replaces a host array by its place in `buffer`, and sends it there if it `is_read`. */
+tl_status tl_runner_bring(tl_runner *runner, tl_array *array, void *buffer, bool is_read,
+                          tl_error *error);
+
+/* Later work of the call waits for all that was sent. */
+tl_status tl_runner_await_uploads(tl_runner *runner, const tl_visit *visit, tl_error *error);
+
+/* A 64-bit counter on the device, once the plan is idle. */
+tl_status tl_runner_read_counter(const tl_runner *runner, const void *counter, int64_t *count,
+                                 tl_error *error);
+
+/* A whole call on whole arrays. `work` gets them as the device sees them. */
 typedef struct tl_errand {
     tl_array arrays[TL_RUNNER_ARRAYS];
     int count;
@@ -66,9 +105,7 @@ typedef struct tl_errand {
     tl_status (*work)(void *plan, const struct tl_errand *errand, tl_error *error);
     const void *detail;
     bool may_alias; /* an output may be an input */
-    /* Filled in for `work`. */
-    tl_call call;
-    tl_stream *stream;
+    tl_visit visit; /* filled in for `work` */
 } tl_errand;
 
 /* Validates a float32 array and adds it to the errand. */

@@ -138,7 +138,7 @@ static tl_status run(const tl_instance *instance, const void *any_task, tl_strea
     for (int first = 0, width; first < task->volume.shape[0]; first += width) {
         width = width_for(instance->kernel->detail, task->volume.shape[0] - first);
         if (run_slices(instance, task, first, width))
-            return TL_FAIL(error, TL_ERROR_CANCELLED, "cancelled");
+            return tl_cancelled(error);
     }
     return TL_OK;
 }

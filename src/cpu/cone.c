@@ -76,7 +76,7 @@ static tl_status run(const tl_instance *instance, const void *any_task, tl_strea
             tl_progress_cancels(&task->progress, (double)index / (double)total))
             __atomic_store_n(&is_cancelled, true, __ATOMIC_RELAXED);
     }
-    return is_cancelled ? TL_FAIL(error, TL_ERROR_CANCELLED, "cancelled") : TL_OK;
+    return is_cancelled ? tl_cancelled(error) : TL_OK;
 }
 
 #define KERNEL(isa, ...)                                                                   \

@@ -2,8 +2,8 @@
  *
  * The response is real, so two views go through one complex transform, as its real and imaginary
  * parts. Both are of the same row: rounding then never leaks from one slice into another. */
+#include "core/fft.h"
 #include "core/sizes.h"
-#include "cpu/fft.h"
 #include "cpu/kernels.h"
 #include "ct/line_integral.h"
 #include "ct/operations.h"
@@ -33,10 +33,10 @@ static tl_status create(tl_instance *instance, tl_stream *stream, tl_error *erro
 
 static void destroy(tl_instance *instance) {
     transforms *plans = instance->state;
-    if (plans && plans->forward)
-        fftwf_destroy_plan(plans->forward);
-    if (plans && plans->inverse)
-        fftwf_destroy_plan(plans->inverse);
+    if (!plans)
+        return;
+    tl_fft_destroy(plans->forward);
+    tl_fft_destroy(plans->inverse);
     free(plans);
 }
 

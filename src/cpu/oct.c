@@ -1,7 +1,7 @@
 /* OCT on FFTW. A thread takes a few neighboring A-scans through the whole chain in its caches, and
  * writes their images together, so that either order of depth and A-scan gets whole cache lines. */
+#include "core/fft.h"
 #include "core/sizes.h"
-#include "cpu/fft.h"
 #include "cpu/kernels.h"
 #include "cpu/oct_line.h"
 #include <omp.h>
@@ -60,8 +60,7 @@ static tl_status create(tl_instance *instance, tl_stream *stream, tl_error *erro
 }
 
 static void destroy(tl_instance *instance) {
-    if (instance->state)
-        fftwf_destroy_plan(instance->state);
+    tl_fft_destroy(instance->state);
 }
 
 /* Threads share a B-scan by its samples, so that each sum has one order whatever their number. */

@@ -106,11 +106,8 @@ tl_status tl_cone_scan_make(tl_cone_scan *scan, const tl_ct_geometry *geometry,
                        "that faces it; use an iterative method");
     scan->resample.upright = scan->upright.geometry;
     real->angles_rad = scan->upright.angles_rad;
-    if (real->vectors) {
-        const int64_t count = real->views * TL_CT_VECTOR_VALUES;
-        TL_TRY(TL_NEW(scan->vectors, count, "the vectors", error));
-        real->vectors = memcpy(scan->vectors, real->vectors, sizeof(double) * (size_t)count);
-    }
+    if (real->vectors)
+        TL_TRY(tl_geometry_keep(real, &scan->vectors, error));
     if (scan->upright.resamples)
         TL_TRY(make_warps(scan, error));
     return make_cone(scan, &volume, error);
@@ -149,9 +146,8 @@ static tl_bounds seen_rows(const tl_cone_problem *cone, int64_t first_slice, int
 
 /* Where rows of the upright detector are on an endless real one. */
 static tl_bounds real_rows(const tl_cone_scan *scan, tl_rows rows) {
-    enum {
-        STEPS = 16
-    }; /* the extremes of a flat detector are at its ends; a curved one has more */
+    /* The extremes of a flat detector are at its ends; a curved one has more. */
+    enum { STEPS = 16 };
     const tl_ct_geometry *real = &scan->resample.real, *upright = &scan->upright.geometry;
     const bool is_curved = real->detector == TL_DETECTOR_CURVED;
     tl_bounds found = TL_NO_BOUNDS;

@@ -16,64 +16,46 @@ typedef struct job {
     tl_ct_samples samples; /* `projections` are filtered already unless `filters` */
     int first_view;
     tl_array output;
-    tl_call call;
-    tl_placement place;
+    tl_visit visit;
 } job;
 
 static tl_array output_rows(const job *work, int64_t first, int64_t count) {
     return tl_array_range(&work->output, work->backprojects ? 0 : 1, first, count);
 }
 
-/* Replaces a host array by its place on the device, and sends it there if it is to be read. */
-static tl_status bring(tl_fbp *plan, tl_array *array, void *buffer, bool is_read, tl_error *error) {
-    if (!tl_device_needs_relay(plan->runner.device, array))
-        return TL_OK;
-    const tl_array host = *array;
-    *array = tl_relay_mirror(&plan->runner.relay, &host, buffer, true);
-    return is_read ? tl_relay_upload(&plan->runner.relay, &host, array, error) : TL_OK;
-}
-
 static tl_status start_batch(tl_fbp *plan, const job *work, const tl_fbp_slot *slot, int64_t first,
                              int64_t count, tl_error *error) {
     const tl_backend *backend = plan->runner.device->backend;
-    tl_ct_samples samples = work->samples;
+    tl_ct_samples samples = tl_samples_rows(&work->samples, first, count);
     tl_array output = output_rows(work, first, count);
-    samples.projections = tl_array_range(&samples.projections, 1, first, count);
-    if (samples.flat.data)
-        samples.flat = tl_array_range(&samples.flat, 0, first, count);
-    if (samples.dark.data)
-        samples.dark = tl_array_range(&samples.dark, 0, first, count);
-    if (plan->has_relay && work->place.waits) {
-        TL_TRY(bring(plan, &samples.projections, slot->input, true, error));
-        TL_TRY(bring(plan, &samples.flat, slot->flat, true, error));
-        TL_TRY(bring(plan, &samples.dark, slot->dark, true, error));
-        TL_TRY(bring(plan, &output, slot->output, work->adds, error));
-        TL_TRY(backend->event_record(slot->uploaded, plan->runner.relay.stream, error));
-        TL_TRY(backend->stream_await(work->place.stream, slot->uploaded, error));
-    }
+    TL_TRY(tl_runner_bring(&plan->runner, &samples.projections, slot->input, true, error));
+    TL_TRY(tl_runner_bring(&plan->runner, &samples.flat, slot->flat, true, error));
+    TL_TRY(tl_runner_bring(&plan->runner, &samples.dark, slot->dark, true, error));
+    TL_TRY(tl_runner_bring(&plan->runner, &output, slot->output, work->adds, error));
+    TL_TRY(tl_runner_await_uploads(&plan->runner, &work->visit, error));
 
     tl_array filtered = samples.projections;
-    if (work->place.waits)
-        TL_TRY(backend->event_record(slot->started, work->place.stream, error));
+    if (work->visit.waits)
+        TL_TRY(backend->event_record(slot->started, work->visit.stream, error));
     if (work->filters) {
         filtered = work->backprojects ? tl_array_3d(plan->filtered, TL_F32, filtered.shape[0],
                                                     count, plan->filter_problem.width)
                                       : output;
         const tl_filter_task task = {samples, filtered, .repaired = plan->repaired};
-        TL_TRY(plan->filter.kernel->run(&plan->filter, &task, work->place.stream, error));
+        TL_TRY(plan->filter.kernel->run(&plan->filter, &task, work->visit.stream, error));
     }
-    if (work->place.waits)
-        TL_TRY(backend->event_record(slot->filtered, work->place.stream, error));
+    if (work->visit.waits)
+        TL_TRY(backend->event_record(slot->filtered, work->visit.stream, error));
     if (work->backprojects) {
         const double rows = (double)work->samples.projections.shape[1];
-        const tl_backproject_task task = {filtered, work->first_view, output, work->adds,
-                                          .progress = {work->call.progress, work->call.user,
-                                                       (double)first / rows,
-                                                       (double)(first + count) / rows}};
-        TL_TRY(plan->runner.instance.kernel->run(&plan->runner.instance, &task, work->place.stream,
+        const tl_backproject_task task = {
+            filtered, work->first_view, output, work->adds,
+            .progress = tl_progress_part(&work->visit.progress, (double)first / rows,
+                                         (double)(first + count) / rows)};
+        TL_TRY(plan->runner.instance.kernel->run(&plan->runner.instance, &task, work->visit.stream,
                                                  error));
     }
-    return work->place.waits ? backend->event_record(slot->finished, work->place.stream, error)
+    return work->visit.waits ? backend->event_record(slot->finished, work->visit.stream, error)
                              : TL_OK;
 }
 
@@ -81,7 +63,7 @@ static tl_status start_batch(tl_fbp *plan, const job *work, const tl_fbp_slot *s
 static tl_status finish_batch(tl_fbp *plan, const job *work, const tl_fbp_slot *slot, int64_t first,
                               int64_t count, tl_error *error) {
     const tl_backend *backend = plan->runner.device->backend;
-    if (work->place.waits) {
+    if (work->visit.waits) {
         TL_TRY(backend->event_finish(slot->finished, error));
         plan->report.filter_seconds += backend->event_seconds(slot->started, slot->filtered);
         plan->report.backproject_seconds += backend->event_seconds(slot->filtered, slot->finished);
@@ -92,17 +74,13 @@ static tl_status finish_batch(tl_fbp *plan, const job *work, const tl_fbp_slot *
         TL_TRY(tl_relay_download(&plan->runner.relay, &mirror, &host, error));
     }
     const double done = (double)(first + count) / (double)work->samples.projections.shape[1];
-    if (work->call.progress && work->call.progress(work->call.user, done))
-        return TL_FAIL(error, TL_ERROR_CANCELLED, "cancelled");
-    return TL_OK;
+    return tl_progress_tell(&work->visit.progress, done, error);
 }
 
 static tl_status run_batches(tl_fbp *plan, const job *work, tl_error *error) {
     const int64_t rows = work->samples.projections.shape[1], batch = plan->report.batch_rows;
     const int64_t batches = tl_ceil_div(rows, batch);
-    const int64_t lag = plan->has_relay && work->place.waits;
-    TL_TRY(
-        plan->runner.device->backend->stream_await(work->place.stream, plan->runner.idle, error));
+    const int64_t lag = tl_visit_may_relay(&plan->runner, &work->visit);
     for (int64_t next = 0; next < batches + lag; next++) {
         const int64_t last = next - lag;
         if (next < batches)
@@ -124,22 +102,10 @@ static tl_status execute(tl_fbp *plan, job *work, const tl_array *output, const 
     TL_TRY(tl_array_expect(output, name, 3, work->backprojects ? volume : filtered, error));
     TL_TRY(tl_array_expect_output(output, name, error));
     work->output = *output;
-    TL_TRY(TL_ADOPT(tl_call, &work->call, call, error));
     const tl_array *const arrays[] = {&work->samples.projections, &work->samples.flat,
                                       &work->samples.dark, output};
-    work->place.stream = plan->runner.stream;
-    TL_TRY(tl_device_place(plan->runner.device, plan->has_relay, arrays, TL_COUNT(arrays),
-                           &work->call, &work->place, error));
-
-    const tl_backend *backend = plan->runner.device->backend;
-    int previous;
-    TL_TRY(backend->enter(plan->runner.device, &previous, error));
-    const tl_status status = run_batches(plan, work, error);
-    backend->event_record(plan->runner.idle, work->place.stream, NULL);
-    if (status != TL_OK && work->place.waits)
-        backend->event_finish(plan->runner.idle, NULL); /* a batch may still be using a slot */
-    backend->leave(previous);
-    return status;
+    TL_TRY(tl_runner_enter(&plan->runner, arrays, TL_COUNT(arrays), call, &work->visit, error));
+    return tl_runner_leave(&plan->runner, &work->visit, run_batches(plan, work, error), error);
 }
 
 static tl_status run_from_samples(tl_fbp *plan, const tl_ct_samples *samples, bool backprojects,
@@ -169,8 +135,7 @@ tl_status tl_fbp_backproject(tl_fbp *plan, const tl_array *filtered, int64_t fir
         return TL_FAIL(error, TL_ERROR_ARGUMENT, "the plan is NULL or the write mode is invalid");
     const tl_backproject_problem *problem = &plan->backproject_problem;
     TL_TRY(tl_array_expect(filtered, "filtered", 3, (int64_t[]){-1, -1, problem->columns}, error));
-    if (filtered->type != TL_F32)
-        return TL_FAIL(error, TL_ERROR_ARGUMENT, "the filtered array must be f32");
+    TL_TRY(tl_array_expect_type(filtered, "filtered", TL_F32, error));
     if (first_view < 0 || first_view > problem->views - filtered->shape[0])
         return TL_FAIL(error, TL_ERROR_ARGUMENT,
                        "%" PRId64 " views from view %" PRId64 " do not lie within the plan's %d",
@@ -182,28 +147,14 @@ tl_status tl_fbp_backproject(tl_fbp *plan, const tl_array *filtered, int64_t fir
     return execute(plan, &work, volume, call, error);
 }
 
-tl_status tl_read_counter(const tl_device *device, tl_event *idle, tl_stream *stream,
-                          const void *counter, int64_t *count, tl_error *error) {
-    const tl_backend *backend = device->backend;
-    tl_status status;
-    int previous;
-    TL_TRY(backend->enter(device, &previous, error));
-    TL_STEP(backend->event_finish(idle, error));
-    TL_STEP(backend->copy(count, counter, sizeof *count, stream, error));
-    status = backend->stream_finish(stream, error);
-done:
-    backend->leave(previous);
-    return status;
-}
-
 const tl_kernel_info *tl_fbp_kernel(const tl_fbp *plan, tl_basis *basis) {
-    return tl_runner_kernel(plan ? &plan->runner : NULL, basis);
+    return tl_runner_kernel((const tl_runner *)plan, basis);
 }
 
 tl_status tl_fbp_get_report(tl_fbp *plan, tl_fbp_report *report, tl_error *error) {
     if (!plan)
         return TL_FAIL(error, TL_ERROR_ARGUMENT, "the plan is NULL");
-    TL_TRY(tl_read_counter(plan->runner.device, plan->runner.idle, plan->runner.stream,
-                           plan->repaired, &plan->report.repaired_samples, error));
+    TL_TRY(tl_runner_read_counter(&plan->runner, plan->repaired, &plan->report.repaired_samples,
+                                  error));
     return TL_HAND_BACK(tl_fbp_report, report, &plan->report, error);
 }

@@ -1,35 +1,27 @@
 /* Making an FDK plan: the batch and the pass that fit, the kernels, and their memory. */
 #include "ct/fdk_plan.h"
 #include "core/sizes.h"
-#include "ct/fbp_plan.h"
 #include "ct/filter_design.h"
+#include "ct/filtering.h"
 
 /* Each pass reads and writes the batch's slices once more, which so many views outweigh. */
 enum { GPU_PASS_VIEWS = 192, CPU_PASS_VIEWS = 64, FEWEST_VIEWS = 4, SLICES_A_TILE = 32 };
-static const int64_t LARGEST_PIECE = 8 * TL_MIB, SMALLEST_PIECE = 65536;
-
-static bool is_on_host(const tl_fdk *plan) {
-    return plan->runner.device->info.place == TL_PLACE_HOST;
-}
-
-static bool has_relay(const tl_fdk *plan) {
-    return !is_on_host(plan) && !plan->runner.options.device_arrays_only;
-}
 
 static int64_t floats_in(const tl_fdk *plan, int buffer) {
     const tl_cone_problem *cone = &plan->scan.cone;
     const int64_t frame = plan->real_rows * plan->scan.resample.real.columns;
     const int64_t lines = (int64_t)cone->task_views * cone->rows;
+    const bool relays = tl_runner_relays(&plan->runner);
     const int resampled_parts = plan->scan.upright.resamples ? tl_cone_parts(cone) : INT32_MAX;
     switch (buffer) {
     case TL_FDK_FLAT:
-    case TL_FDK_DARK: return has_relay(plan) * frame;
-    case TL_FDK_INPUT: return has_relay(plan) * frame * cone->task_views;
+    case TL_FDK_DARK: return relays * frame;
+    case TL_FDK_INPUT: return relays * frame * cone->task_views;
     case TL_FDK_INTEGRALS: return frame * (cone->task_views / resampled_parts);
     case TL_FDK_UPRIGHT: return lines / resampled_parts * plan->scan.upright.geometry.columns;
     case TL_FDK_FILTERED: return lines * cone->plane.columns;
     case TL_FDK_VOLUME:
-        return has_relay(plan) * tl_times3(cone->plane.slices, cone->plane.size, cone->plane.size);
+        return relays * tl_times3(cone->plane.slices, cone->plane.size, cone->plane.size);
     default: return 2;
     }
 }
@@ -57,27 +49,24 @@ static tl_status size_tasks(tl_fdk *plan, int slices, int views, int64_t bytes[2
     for (int buffer = 0; buffer < TL_FDK_BUFFERS; buffer++)
         bytes[0] += 4 * floats_in(plan, buffer);
     TL_TRY(add_kernel_bytes(plan, TL_OPERATION_FILTER, &plan->filter_problem,
-                            tl_planner_options_default(), &bytes[0], error));
+                            (tl_planner_options){.precision = plan->runner.planner.precision},
+                            &bytes[0], error));
     return add_kernel_bytes(plan, TL_OPERATION_CONE, cone, plan->runner.planner, &bytes[1], error);
 }
 
 /* Shortens the passes while they are long, then the batch, and then the passes again. */
-static tl_status fit_tasks(tl_fdk *plan, int64_t most_slices, int64_t limit, int64_t bytes[2],
-                           tl_error *error) {
+static tl_status fit_tasks(tl_fdk *plan, int64_t most_slices, const tl_budget *limits,
+                           int64_t bytes[2], tl_error *error) {
     const tl_backproject_problem *plane = &plan->scan.cone.plane;
-    const int longest = is_on_host(plan) ? CPU_PASS_VIEWS : GPU_PASS_VIEWS;
+    const int longest = tl_runner_is_on_host(&plan->runner) ? CPU_PASS_VIEWS : GPU_PASS_VIEWS;
     int slices = (int)tl_min(plane->grid.slices, most_slices ? most_slices : TL_CT_MAX_SIZE);
     int views = (int)tl_round_up(tl_ceil_div(plane->views, tl_ceil_div(plane->views, longest)), 4);
     for (;;) {
         TL_TRY(size_tasks(plan, slices, views, bytes, error));
-        if (bytes[0] + bytes[1] <= limit)
+        if (bytes[0] + bytes[1] <= limits->working_limit)
             return TL_OK;
         if (slices == 1 && views == FEWEST_VIEWS)
-            return TL_FAIL(
-                error, TL_ERROR_MEMORY,
-                "working on one slice takes %.1f MiB of %s memory, and %.1f MiB are available",
-                (double)(bytes[0] + bytes[1]) / TL_MIB, is_on_host(plan) ? "host" : "GPU",
-                (double)tl_max(limit, 0) / TL_MIB);
+            return tl_budget_refuse(limits, &plan->runner, bytes[0] + bytes[1], error);
         if (slices == 1 || views > longest / 3)
             views = (int)tl_max(views / 8 * 4, FEWEST_VIEWS);
         else
@@ -90,7 +79,7 @@ static tl_status open_stages(tl_fdk *plan, const tl_fbp_options *options, tl_err
     const tl_cone_scan *scan = &plan->scan;
     tl_filter_problem *filter = &plan->filter_problem;
     TL_TRY(tl_filter_problem_design(filter, &scan->upright.geometry, options->filter,
-                                    options->object_width == 0 ? 2 : options->object_width, error));
+                                    options->object_width, error));
     /* The filter is made for the mean distance of the source. */
     for (int view = 0; scan->vectors && view < filter->views; view++)
         for (int column = 0; column < filter->columns; column++)
@@ -118,45 +107,24 @@ static tl_status build(void *any_plan, const void *any_request, tl_error *error)
     tl_fdk *plan = any_plan;
     const tl_fbp_request *wanted = any_request;
     const tl_fbp_options *options = &wanted->options;
-    const tl_device *device = plan->runner.device;
     if (options->method != TL_FBP_DIRECT)
         return TL_FAIL(error, TL_ERROR_ARGUMENT, "the Fourier method needs a parallel beam");
-    if (options->host_bytes < 0 || options->device_bytes < 0 || options->max_batch_rows < 0)
-        return TL_FAIL(error, TL_ERROR_ARGUMENT, "a limit on memory or slices is negative");
     TL_TRY(tl_cone_scan_make(&plan->scan, wanted->geometry, wanted->grid, error));
     const tl_ct_geometry *wide = &plan->scan.cone.plane.geometry;
     plan->filter_problem = tl_filter_problem_shape(&plan->scan.upright.geometry, wide, 1);
 
-    const int64_t tables = tl_filter_problem_bytes(wide) + 192 * wide->views;
-    const int64_t host = (options->host_bytes ? options->host_bytes : TL_TOO_LARGE) - tables;
-    const int64_t piece =
-        !has_relay(plan)
-            ? 0
-            : tl_max(tl_min(tl_min(LARGEST_PIECE, 4 * wide->views * wide->rows * wide->columns),
-                            host / TL_RELAY_PIECES) /
-                         256 * 256,
-                     SMALLEST_PIECE);
-    if (host < TL_RELAY_PIECES * piece)
-        return TL_FAIL(error, TL_ERROR_MEMORY,
-                       "the plan's tables take %.1f MiB of host memory, and %.1f MiB are available",
-                       (double)(tables + TL_RELAY_PIECES * piece) / TL_MIB,
-                       (double)options->host_bytes / TL_MIB);
-    const int64_t available = device->backend->free_bytes() / 10 * 9;
-    const int64_t limit = is_on_host(plan)        ? tl_min(host, available)
-                          : options->device_bytes ? options->device_bytes
-                                                  : available;
+    tl_budget limits;
     int64_t bytes[2];
-    TL_TRY(fit_tasks(plan, options->max_batch_rows, limit, bytes, error));
-    TL_TRY(tl_fdk_tune(plan, limit - bytes[0], error));
+    TL_TRY(tl_budget_make(&limits, &plan->runner, options, wide, 192, error));
+    TL_TRY(fit_tasks(plan, options->max_batch_rows, &limits, bytes, error));
+    TL_TRY(tl_fdk_tune(plan, limits.working_limit - bytes[0], error));
     TL_TRY(open_stages(plan, options, error));
 
     const int64_t working = bytes[0] + tl_instance_bytes(&plan->runner.instance);
     plan->report = tl_fbp_report_default();
     plan->report.batch_rows = plan->scan.cone.plane.slices;
     plan->report.filtered_columns = wide->columns;
-    plan->report.device_bytes = is_on_host(plan) ? 0 : working;
-    plan->report.host_bytes = tables + TL_RELAY_PIECES * piece + (is_on_host(plan) ? working : 0);
-    return piece ? tl_relay_open(&plan->runner.relay, device, piece, error) : TL_OK;
+    return tl_budget_settle(&limits, &plan->runner, working, &plan->report, error);
 }
 
 static void close_plan(void *any_plan) {

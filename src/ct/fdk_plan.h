@@ -1,6 +1,5 @@
 /* The inside of an FDK plan. It takes a batch of slices at a time, and for each the views in
- * passes.
- */
+ * passes. */
 #ifndef TL_CT_FDK_PLAN_H
 #define TL_CT_FDK_PLAN_H
 

@@ -4,7 +4,6 @@
 #include "core/context.h"
 #include "core/options.h"
 #include "core/sizes.h"
-#include "ct/fbp_plan.h"
 #include "ct/fdk_plan.h"
 #include "ct/line_integral.h"
 #include <inttypes.h>
@@ -14,8 +13,7 @@ typedef struct job {
     tl_ct_samples samples;
     int first_row, first_slice;
     tl_array volume;
-    tl_call call;
-    tl_placement place;
+    tl_visit visit;
 } job;
 
 /* The samples have the batch's rows, and with `volume` are where the device can reach them, except
@@ -24,17 +22,8 @@ typedef struct batch {
     tl_ct_samples samples;
     tl_slab_rows rows;
     tl_cone_task task;
-    double from, to; /* its share of the progress */
+    tl_progress progress;
 } batch;
-
-/* Replaces a host array by its copy on the device. */
-static tl_status bring(tl_fdk *plan, tl_array *array, void *buffer, tl_error *error) {
-    if (!tl_device_needs_relay(plan->runner.device, array))
-        return TL_OK;
-    const tl_array host = *array;
-    *array = tl_relay_mirror(&plan->runner.relay, &host, buffer, true);
-    return tl_relay_upload(&plan->runner.relay, &host, array, error);
-}
 
 /* Takes one part's views from samples to filtered rows. */
 static tl_status filter_part(tl_fdk *plan, const batch *slab, tl_filter_task task,
@@ -69,33 +58,30 @@ static tl_status bring_pass(tl_fdk *plan, const job *work, const batch *slab, in
     const tl_backend *backend = plan->runner.device->backend;
     const tl_cone_problem *cone = &plan->scan.cone;
     tl_stream *bus = plan->runner.relay.stream;
-    const bool uploads = plan->runner.relay.device && work->place.waits;
+    const bool uploads = tl_visit_may_relay(&plan->runner, &work->visit);
     if (uploads) /* until the pass before has read its own */
         TL_TRY(backend->stream_await(bus, work->filters ? plan->filtered : plan->finished, error));
     for (int part = 0; part < tl_cone_parts(cone); part++) {
         parts[part] = tl_array_range(&slab->samples.projections, 0,
                                      tl_view_in_slot(cone, &slab->task, part), count);
-        TL_TRY(bring(plan, &parts[part],
-                     (float *)plan->buffers[TL_FDK_INPUT] +
-                         uploads * part * tl_array_count(&parts[part]),
-                     error));
+        TL_TRY(tl_runner_bring(&plan->runner, &parts[part],
+                               (float *)plan->buffers[TL_FDK_INPUT] +
+                                   uploads * part * tl_array_count(&parts[part]),
+                               true, error));
     }
-    if (!uploads)
-        return TL_OK;
-    TL_TRY(backend->event_record(plan->runner.uploaded, bus, error));
-    return backend->stream_await(work->place.stream, plan->runner.uploaded, error);
+    return tl_runner_await_uploads(&plan->runner, &work->visit, error);
 }
 
 static tl_status run_pass(tl_fdk *plan, const job *work, batch *slab, int count, tl_error *error) {
     const tl_backend *backend = plan->runner.device->backend;
     const tl_cone_problem *cone = &plan->scan.cone;
     tl_cone_task *task = &slab->task;
-    tl_stream *stream = work->place.stream;
+    tl_stream *stream = work->visit.stream;
     tl_array parts[4];
     TL_TRY(bring_pass(plan, work, slab, count, parts, error));
-    if (work->place.waits && task->adds)
+    if (work->visit.waits && task->adds)
         TL_TRY(await_pass(plan, error));
-    if (work->place.waits)
+    if (work->visit.waits)
         TL_TRY(backend->event_record(plan->started, stream, error));
     task->filtered = parts[0];
     task->part_stride = cone->quarter_turn ? (float *)parts[1].data - (float *)parts[0].data : 0;
@@ -111,51 +97,45 @@ static tl_status run_pass(tl_fdk *plan, const job *work, batch *slab, int count,
         filter.filtered.data = (float *)tl_samples_in_slot(cone, task, part);
         TL_TRY(filter_part(plan, slab, filter, stream, error));
     }
-    if (work->place.waits)
+    if (work->visit.waits)
         TL_TRY(backend->event_record(plan->filtered, stream, error));
     TL_TRY(plan->runner.instance.kernel->run(&plan->runner.instance, task, stream, error));
-    return work->place.waits ? backend->event_record(plan->finished, stream, error) : TL_OK;
+    return work->visit.waits ? backend->event_record(plan->finished, stream, error) : TL_OK;
 }
 
 static tl_status run_passes(tl_fdk *plan, const job *work, batch *slab, tl_error *error) {
     const tl_cone_problem *cone = &plan->scan.cone;
     const int views = cone->plane.views / tl_cone_parts(cone),
               most = cone->task_views / tl_cone_parts(cone);
-    const double each = (slab->to - slab->from) / views;
     for (int first = 0; first < views; first += most) {
         const int count = (int)tl_min(most, views - first);
         slab->task.first_view = first;
         slab->task.adds = first > 0;
-        slab->task.progress =
-            (tl_progress){work->call.progress, work->call.user, slab->from + each * first,
-                          slab->from + each * (first + count)};
+        slab->task.progress = tl_progress_part(&slab->progress, (double)first / views,
+                                               (double)(first + count) / views);
         TL_TRY(run_pass(plan, work, slab, count, error));
-        if (tl_progress_cancels(&slab->task.progress, 1))
-            return TL_FAIL(error, TL_ERROR_CANCELLED, "cancelled");
+        TL_TRY(tl_progress_tell(&slab->task.progress, 1, error));
     }
-    return work->place.waits ? await_pass(plan, error) : TL_OK;
+    return work->visit.waits ? await_pass(plan, error) : TL_OK;
 }
 
 static tl_status run_batch(tl_fdk *plan, const job *work, int first, int count, tl_error *error) {
     const double slices = (double)work->volume.shape[0];
     const tl_array volume = tl_array_range(&work->volume, 0, first, count);
     const bool downloads = tl_device_needs_relay(plan->runner.device, &volume);
-    batch slab = {work->samples, tl_rows_of_slab(&plan->scan, work->first_slice + first, count),
-                  .from = first / slices, (first + count) / slices};
+    batch slab = {.rows = tl_rows_of_slab(&plan->scan, work->first_slice + first, count),
+                  .progress = tl_progress_part(&work->visit.progress, first / slices,
+                                               (first + count) / slices)};
     const tl_rows rows = slab.rows.real;
     if (rows.count > plan->real_rows)
         return TL_FAIL(
             error, TL_ERROR_UNSUPPORTED,
             "the detector is too oblique to be done in slabs; allow the plan more memory");
-    tl_array *const fields[] = {
-        [TL_FDK_FLAT] = &slab.samples.flat, [TL_FDK_DARK] = &slab.samples.dark};
-    for (int i = 0; i < TL_COUNT(fields); i++)
-        if (fields[i]->data) {
-            *fields[i] = tl_array_range(fields[i], 0, rows.first - work->first_row, rows.count);
-            TL_TRY(bring(plan, fields[i], plan->buffers[i], error));
-        }
-    slab.samples.projections =
-        tl_array_range(&work->samples.projections, 1, rows.first - work->first_row, rows.count);
+    slab.samples = tl_samples_rows(&work->samples, rows.first - work->first_row, rows.count);
+    TL_TRY(tl_runner_bring(&plan->runner, &slab.samples.flat, plan->buffers[TL_FDK_FLAT], true,
+                           error));
+    TL_TRY(tl_runner_bring(&plan->runner, &slab.samples.dark, plan->buffers[TL_FDK_DARK], true,
+                           error));
     slab.task.first_row = slab.rows.upright.first;
     slab.task.first_slice = work->first_slice + first;
     slab.task.volume = downloads ? tl_relay_mirror(&plan->runner.relay, &volume,
@@ -188,31 +168,18 @@ static tl_status expect_slab(const tl_fdk *plan, const job *work, int64_t first_
 
 static tl_status execute(tl_fdk *plan, job *work, int64_t first_row, const tl_array *volume,
                          int64_t first_slice, const tl_call *call, tl_error *error) {
-    tl_runner *runner = &plan->runner;
-    const tl_backend *backend = runner->device->backend;
     const tl_array *const arrays[] = {&work->samples.projections, &work->samples.flat,
                                       &work->samples.dark, volume};
     TL_TRY(expect_slab(plan, work, first_row, volume, first_slice, error));
-    TL_TRY(TL_ADOPT(tl_call, &work->call, call, error));
     work->first_row = (int)first_row;
     work->first_slice = (int)first_slice;
     work->volume = *volume;
-    work->place.stream = runner->stream;
-    TL_TRY(tl_device_place(runner->device, runner->relay.device != NULL, arrays, TL_COUNT(arrays),
-                           &work->call, &work->place, error));
-    tl_status status;
-    int previous;
     const int slices = (int)volume->shape[0], most = plan->scan.cone.plane.slices;
-    TL_TRY(backend->enter(runner->device, &previous, error));
-    TL_STEP(backend->stream_await(work->place.stream, runner->idle, error));
-    for (int first = 0; first < slices; first += most)
-        TL_STEP(run_batch(plan, work, first, (int)tl_min(most, slices - first), error));
-done:
-    backend->event_record(runner->idle, work->place.stream, NULL);
-    if (status != TL_OK && work->place.waits)
-        backend->event_finish(runner->idle, NULL); /* a pass may still be using the buffers */
-    backend->leave(previous);
-    return status;
+    tl_status status = TL_OK;
+    TL_TRY(tl_runner_enter(&plan->runner, arrays, TL_COUNT(arrays), call, &work->visit, error));
+    for (int first = 0; first < slices && status == TL_OK; first += most)
+        status = run_batch(plan, work, first, (int)tl_min(most, slices - first), error);
+    return tl_runner_leave(&plan->runner, &work->visit, status, error);
 }
 
 tl_status tl_fdk_run(tl_fdk *plan, const tl_ct_samples *samples, int64_t first_row,
@@ -243,13 +210,13 @@ tl_status tl_fdk_backproject(tl_fdk *plan, const tl_array *filtered, int64_t fir
 }
 
 const tl_kernel_info *tl_fdk_kernel(const tl_fdk *plan, tl_basis *basis) {
-    return tl_runner_kernel(plan ? &plan->runner : NULL, basis);
+    return tl_runner_kernel((const tl_runner *)plan, basis);
 }
 
 tl_status tl_fdk_get_report(tl_fdk *plan, tl_fbp_report *report, tl_error *error) {
     if (!plan)
         return TL_FAIL(error, TL_ERROR_ARGUMENT, "the plan is NULL");
-    TL_TRY(tl_read_counter(plan->runner.device, plan->runner.idle, plan->runner.stream,
-                           plan->buffers[TL_FDK_REPAIRED], &plan->report.repaired_samples, error));
+    TL_TRY(tl_runner_read_counter(&plan->runner, plan->buffers[TL_FDK_REPAIRED],
+                                  &plan->report.repaired_samples, error));
     return TL_HAND_BACK(tl_fbp_report, report, &plan->report, error);
 }

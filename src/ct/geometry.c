@@ -116,6 +116,14 @@ tl_status tl_geometry_adopt(tl_ct_geometry *mine, const tl_ct_geometry *callers,
     return expect_cone(mine, error);
 }
 
+tl_status tl_geometry_keep(tl_ct_geometry *geometry, double **copy, tl_error *error) {
+    const double **given = geometry->vectors ? &geometry->vectors : &geometry->angles_rad;
+    const int64_t count = geometry->views * (geometry->vectors ? TL_CT_VECTOR_VALUES : 1);
+    TL_TRY(TL_NEW(*copy, count, "the geometry", error));
+    *given = memcpy(*copy, *given, sizeof(double) * (size_t)count);
+    return TL_OK;
+}
+
 double tl_grid_reach_mm(const tl_ct_grid *grid) {
     const double half = 0.5 * (double)(grid->size - 1) * grid->voxel_mm;
     return hypot(fabs(grid->center_x_mm) + half, fabs(grid->center_y_mm) + half);

@@ -117,9 +117,7 @@ static tl_status expect_field(const tl_array *field, const char *name, const tl_
     if (!field->data)
         return TL_OK;
     TL_TRY(tl_array_expect(field, name, 2, projections->shape + 1, error));
-    if (field->type != TL_F32)
-        return TL_FAIL(error, TL_ERROR_ARGUMENT, "the %s array must be f32", name);
-    return TL_OK;
+    return tl_array_expect_type(field, name, TL_F32, error);
 }
 
 tl_status tl_samples_adopt(tl_ct_samples *mine, const tl_ct_samples *callers, int64_t views,
@@ -146,6 +144,15 @@ tl_status tl_samples_adopt(tl_ct_samples *mine, const tl_ct_samples *callers, in
 bool tl_samples_are_on_host(const tl_ct_samples *samples) {
     return samples->projections.place == TL_PLACE_HOST && samples->flat.place == TL_PLACE_HOST &&
            samples->dark.place == TL_PLACE_HOST;
+}
+
+tl_ct_samples tl_samples_rows(const tl_ct_samples *samples, int64_t first, int64_t count) {
+    tl_ct_samples band = *samples;
+    tl_array *const arrays[] = {&band.projections, &band.flat, &band.dark};
+    for (int i = 0; i < TL_COUNT(arrays); i++)
+        if (arrays[i]->data)
+            *arrays[i] = tl_array_range(arrays[i], arrays[i]->ndim - 2, first, count);
+    return band;
 }
 
 tl_status tl_ct_line_integrals(const tl_ct_samples *samples, const tl_array *integrals,

@@ -105,6 +105,9 @@ tl_status tl_samples_adopt(tl_ct_samples *mine, const tl_ct_samples *callers, in
                            int64_t columns, tl_error *error);
 
 bool tl_samples_are_on_host(const tl_ct_samples *samples);
+
+/* A band of rows, with no copy. The flat may be a series. */
+tl_ct_samples tl_samples_rows(const tl_ct_samples *samples, int64_t first, int64_t count);
 #endif
 
 #endif

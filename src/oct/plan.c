@@ -1,6 +1,5 @@
 /* Making an OCT plan, and changing its chain. */
 #include "oct/plan.h"
-#include "core/context.h"
 #include "core/options.h"
 #include "core/sizes.h"
 #include "oct/chain.h"
@@ -16,17 +15,17 @@ static const double *keep_curve(const double *curve, int64_t samples, double *ro
 }
 
 static tl_status load_chain(tl_oct *plan, tl_oct_chain chain, tl_error *error) {
-    const tl_backend *backend = plan->device->backend;
+    const tl_backend *backend = plan->runner.device->backend;
     chain.background_spectrum = keep_curve(chain.background_spectrum, chain.samples, plan->curves);
     chain.positions = keep_curve(chain.positions, chain.samples, plan->curves + chain.samples);
     chain.phase_rad = keep_curve(chain.phase_rad, chain.samples, plan->curves + 2 * chain.samples);
     plan->problem.chain = chain;
     tl_tables_fill(&plan->problem, plan->host_tables);
     /* A copy from ordinary memory has read it by the time it returns. */
-    TL_TRY(backend->stream_await(plan->stream, plan->idle, error));
+    TL_TRY(backend->stream_await(plan->runner.stream, plan->runner.idle, error));
     TL_TRY(backend->copy(plan->tables, plan->host_tables, tl_tables_bytes(&plan->problem),
-                         plan->stream, error));
-    return backend->event_record(plan->idle, plan->stream, error);
+                         plan->runner.stream, error));
+    return backend->event_record(plan->runner.idle, plan->runner.stream, error);
 }
 
 static tl_status size_problem(tl_oct *plan, const tl_oct_chain *chain,
@@ -37,7 +36,7 @@ static tl_status size_problem(tl_oct *plan, const tl_oct_chain *chain,
                        options->ascans, MOST_ASCANS);
     const int64_t length = tl_chain_length(chain), points = options->ascans * length,
                   job = tl_max(options->bscans, 1);
-    const int64_t task = plan->device->info.place == TL_PLACE_HOST ? CPU_TASK : GPU_TASK;
+    const int64_t task = plan->runner.device->info.place == TL_PLACE_HOST ? CPU_TASK : GPU_TASK;
     const int64_t bscans = tl_max(1, tl_min(task / points, MOST_MEANS / length));
     plan->small_batch = tl_max(1, tl_min(tl_min(BUFFERED_TASK / points, bscans), job));
     plan->problem = (tl_oct_problem){*chain, (int)length, options->ascans, bscans,
@@ -45,86 +44,72 @@ static tl_status size_problem(tl_oct *plan, const tl_oct_chain *chain,
     return TL_OK;
 }
 
-static tl_status choose_kernels(tl_oct *plan, const tl_oct_options *options, tl_error *error) {
-    tl_request request = {plan->device, TL_OPERATION_PATTERN, &plan->problem,
-                          tl_planner_options_default()};
-    tl_decision decision;
-    if (plan->problem.chain.removes_fixed_pattern) {
-        TL_TRY(tl_planner_estimate(&request, &decision, error));
-        plan->pattern = (tl_instance){decision.kernel, plan->device, .problem = &plan->problem};
-        TL_TRY(tl_instance_open(&plan->pattern, plan->stream, error));
-    }
-    request.operation = TL_OPERATION_OCT;
-    TL_TRY(TL_ADOPT(tl_planner_options, &request.options, options->planner, error));
-    TL_TRY(tl_planner_estimate(&request, &decision, error));
-    TL_TRY(tl_oct_tune(
-        &request, plan->tables,
-        tl_times3(options->ascans, tl_max(options->bscans, 1), tl_max(options->expected_runs, 1)),
-        plan->stream, &decision, error));
-    plan->basis = decision.basis;
-    plan->transform = (tl_instance){decision.kernel, plan->device, .problem = &plan->problem};
-    return tl_instance_open(&plan->transform, plan->stream, error);
-}
-
 static tl_status allocate_buffers(tl_oct *plan, tl_error *error) {
-    const tl_backend *backend = plan->device->backend;
+    const tl_backend *backend = plan->runner.device->backend;
     const tl_oct_chain *chain = &plan->problem.chain;
     const int64_t lines = plan->small_batch * plan->problem.ascans, pixels = lines * chain->depths;
     if (chain->removes_fixed_pattern)
         TL_TRY(backend->allocate(TL_MEMORY_DEVICE, 8 * pixels, (void **)&plan->field, error));
-    if (!plan->has_relay)
+    if (!tl_runner_relays(&plan->runner))
         return TL_OK;
-    TL_TRY(backend->allocate(TL_MEMORY_DEVICE, 4 * lines * chain->samples, &plan->input, error));
+    TL_TRY(backend->allocate(TL_MEMORY_DEVICE, 4 * lines * chain->samples,
+                             &plan->runner.mirrors[TL_OCT_INPUT], error));
     for (int i = 0; i < TL_OCT_SINKS; i++)
-        TL_TRY(backend->allocate(TL_MEMORY_DEVICE, (i == 1 ? 8 : 4) * pixels, &plan->outputs[i],
-                                 error));
+        TL_TRY(backend->allocate(TL_MEMORY_DEVICE, (i == 1 ? 8 : 4) * pixels,
+                                 &plan->runner.mirrors[i], error));
     const int64_t longest_line = 8 * tl_max(plan->problem.length, plan->problem.ascans);
     return tl_relay_open(
-        &plan->relay, plan->device,
+        &plan->runner.relay, plan->runner.device,
         tl_round_up(tl_max(longest_line, tl_min(LARGEST_PIECE, lines * chain->samples)), 256),
         error);
 }
 
-static tl_status build(tl_oct *plan, const tl_oct_chain *callers, const tl_oct_options *options,
-                       tl_error *error) {
-    const tl_backend *backend = plan->device->backend;
+typedef struct request {
     tl_oct_chain chain;
-    tl_oct_options wanted;
-    TL_TRY(tl_chain_adopt(&chain, callers, error));
-    TL_TRY(TL_ADOPT(tl_oct_options, &wanted, options, error));
-    TL_TRY(size_problem(plan, &chain, &wanted, error));
-    plan->has_relay = plan->device->info.place != TL_PLACE_HOST && !wanted.device_arrays_only;
-    TL_TRY(TL_NEW(plan->curves, 3 * chain.samples, "the chain", error));
-    if (!(plan->host_tables = tl_calloc(tl_tables_bytes(&plan->problem), 1, "the chain", error)))
+    tl_oct_options options;
+} request;
+
+static tl_status build(void *any_plan, const void *any_request, tl_error *error) {
+    tl_oct *plan = any_plan;
+    const request *wanted = any_request;
+    const tl_oct_options *options = &wanted->options;
+    TL_TRY(size_problem(plan, &wanted->chain, options, error));
+    const int64_t table_bytes = tl_tables_bytes(&plan->problem);
+    TL_TRY(TL_NEW(plan->curves, 3 * wanted->chain.samples, "the chain", error));
+    if (!(plan->host_tables = tl_calloc(table_bytes, 1, "the chain", error)))
         return TL_ERROR_MEMORY;
-    TL_TRY(
-        backend->allocate(TL_MEMORY_DEVICE, tl_tables_bytes(&plan->problem), &plan->tables, error));
-    TL_TRY(backend->stream_create(&plan->stream, error));
-    TL_TRY(backend->event_create(&plan->idle, error));
-    TL_TRY(load_chain(plan, chain, error));
-    TL_TRY(choose_kernels(plan, &wanted, error));
-    TL_TRY(allocate_buffers(plan, error));
-    return backend->stream_finish(plan->stream, error);
+    TL_TRY(plan->runner.device->backend->allocate(TL_MEMORY_DEVICE, table_bytes, &plan->tables,
+                                                  error));
+    TL_TRY(load_chain(plan, wanted->chain, error));
+    if (wanted->chain.removes_fixed_pattern)
+        TL_TRY(tl_runner_open(&plan->runner, TL_OPERATION_PATTERN, &plan->problem, &plan->pattern,
+                              error));
+    TL_TRY(tl_oct_tune(plan, tl_times(options->ascans, tl_max(options->bscans, 1)), error));
+    return allocate_buffers(plan, error);
 }
+
+static void close_plan(void *any_plan) {
+    tl_oct *plan = any_plan;
+    tl_instance_close(&plan->pattern);
+    plan->runner.device->backend->release(TL_MEMORY_DEVICE, plan->tables);
+    plan->runner.device->backend->release(TL_MEMORY_DEVICE, plan->field);
+    free(plan->host_tables);
+    free(plan->curves);
+}
+
+static const tl_plan_recipe recipe = {sizeof(tl_oct), build, close_plan};
 
 tl_status tl_oct_create(const tl_context *context, const tl_oct_chain *chain,
                         const tl_oct_options *options, tl_oct **plan, tl_error *error) {
-    if (!context || !plan)
-        return TL_FAIL(error, TL_ERROR_ARGUMENT, "the context or the place for the plan is NULL");
-    int previous;
-    *plan = NULL;
-    TL_TRY(context->device.backend->enter(&context->device, &previous, error));
-    tl_status status = TL_NEW(*plan, 1, "a plan", error);
-    if (status == TL_OK) {
-        (*plan)->device = &context->device;
-        status = build(*plan, chain, options, error);
-    }
-    context->device.backend->leave(previous);
-    if (status != TL_OK) {
-        tl_oct_destroy(*plan);
+    request wanted;
+    if (plan)
         *plan = NULL;
-    }
-    return status;
+    TL_TRY(tl_chain_adopt(&wanted.chain, chain, error));
+    TL_TRY(TL_ADOPT(tl_oct_options, &wanted.options, options, error));
+    const tl_plan_options common = {sizeof common, wanted.options.planner,
+                                    wanted.options.device_arrays_only,
+                                    wanted.options.expected_runs};
+    return tl_runner_create(context, &common, &recipe, &wanted, plan, error);
 }
 
 tl_status tl_oct_update(tl_oct *plan, const tl_oct_chain *chain, tl_error *error) {
@@ -144,37 +129,16 @@ tl_status tl_oct_update(tl_oct *plan, const tl_oct_chain *chain, tl_error *error
             "the samples, packing, pad, depths, fixed-pattern removal, raw values and a rolling "
             "background are fixed when a plan is made; make a new one");
     int previous;
-    TL_TRY(plan->device->backend->enter(plan->device, &previous, error));
+    TL_TRY(plan->runner.device->backend->enter(plan->runner.device, &previous, error));
     const tl_status status = load_chain(plan, next, error);
-    plan->device->backend->leave(previous);
+    plan->runner.device->backend->leave(previous);
     return status;
 }
 
 const tl_kernel_info *tl_oct_kernel(const tl_oct *plan, tl_basis *basis) {
-    if (basis)
-        *basis = plan->basis;
-    return &plan->transform.kernel->info;
+    return tl_runner_kernel((const tl_runner *)plan, basis);
 }
 
 void tl_oct_destroy(tl_oct *plan) {
-    if (!plan)
-        return;
-    const tl_backend *backend = plan->device->backend;
-    int previous = -1;
-    backend->enter(plan->device, &previous, NULL);
-    if (plan->idle)
-        backend->event_finish(plan->idle, NULL);
-    tl_relay_close(&plan->relay);
-    backend->stream_destroy(plan->stream);
-    backend->event_destroy(plan->idle);
-    tl_instance_close(&plan->transform);
-    tl_instance_close(&plan->pattern);
-    void *const owned[] = {plan->tables,     plan->field,      plan->input,
-                           plan->outputs[0], plan->outputs[1], plan->outputs[2]};
-    for (int i = 0; i < TL_COUNT(owned); i++)
-        backend->release(TL_MEMORY_DEVICE, owned[i]);
-    backend->leave(previous);
-    free(plan->host_tables);
-    free(plan->curves);
-    free(plan);
+    tl_runner_destroy(plan, &recipe);
 }

@@ -2,31 +2,24 @@
 #ifndef TL_OCT_PLAN_H
 #define TL_OCT_PLAN_H
 
-#include "core/planner.h"
-#include "core/relay.h"
+#include "core/runner.h"
 #include "oct/operations.h"
 
-enum { TL_OCT_SINKS = 3 };
+enum { TL_OCT_SINKS = 3, TL_OCT_INPUT = TL_OCT_SINKS };
 
 struct tl_oct {
-    const tl_device *device;
+    tl_runner runner; /* its instance transforms; its mirrors are for the sinks and the spectra */
     tl_oct_problem problem;
     double *curves; /* the chain's three tables, which problem.chain points into */
     void *host_tables, *tables;
-    tl_instance transform, pattern;
-    tl_basis basis;
+    tl_instance pattern;
 
-    tl_stream *stream;   /* for calls with no device array */
-    tl_event *idle;      /* the last run or update has let go of the plan's memory */
-    int64_t small_batch; /* B-scans that the buffers below hold */
+    int64_t small_batch; /* B-scans that the mirrors and the field hold */
     float *field;        /* before the fixed pattern is removed */
-    bool has_relay;
-    tl_relay relay;
-    void *input, *outputs[TL_OCT_SINKS]; /* device copies of host arrays */
 };
 
-/* Times the contenders on a piece of the request's problem, if that is worthwhile. */
-tl_status tl_oct_tune(const tl_request *request, const void *tables, int64_t job_lines,
-                      tl_stream *stream, tl_decision *decision, tl_error *error);
+/* Chooses and opens the transform's kernel, for a plan that has its tables. A usual call has
+ * `lines` A-scans in all. */
+tl_status tl_oct_tune(tl_oct *plan, int64_t lines, tl_error *error);
 
 #endif

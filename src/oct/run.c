@@ -67,14 +67,14 @@ static tl_status make_task(const tl_oct *plan, const tl_array *spectra,
 static tl_status compute(tl_oct *plan, const tl_oct_task *task, tl_stream *stream,
                          tl_error *error) {
     if (!plan->field)
-        return plan->transform.kernel->run(&plan->transform, task, stream, error);
+        return plan->runner.instance.kernel->run(&plan->runner.instance, task, stream, error);
     const int64_t *shape = task->spectra.shape, depths = plan->problem.chain.depths;
     const tl_pattern_task second = {plan->field, shape[0], shape[1], task->sink};
     tl_oct_task first = {task->spectra, task->tables,
                          .sink.field = {plan->field, TL_F64, .ndim = 3,
                                         .shape = {shape[0], depths, shape[1]},
                                         .strides = {shape[1] * depths, 1, depths}}};
-    TL_TRY(plan->transform.kernel->run(&plan->transform, &first, stream, error));
+    TL_TRY(plan->runner.instance.kernel->run(&plan->runner.instance, &first, stream, error));
     return plan->pattern.kernel->run(&plan->pattern, &second, stream, error);
 }
 
@@ -93,47 +93,45 @@ static bool is_depth_first(const tl_array *image) {
 }
 
 static tl_status run_batch(tl_oct *plan, tl_oct_task task, int64_t first, int64_t count,
-                           tl_stream *stream, tl_error *error) {
-    const tl_backend *backend = plan->device->backend;
+                           const tl_visit *visit, tl_error *error) {
+    const tl_backend *backend = plan->runner.device->backend;
     tl_array *const sinks[] = {&task.sink.values, &task.sink.field, &task.sink.picture};
     tl_array hosts[TL_OCT_SINKS] = {0}, mirrors[TL_OCT_SINKS];
     task.spectra = tl_array_range(&task.spectra, 0, first, count);
-    if (tl_device_needs_relay(plan->device, &task.spectra)) {
-        const tl_array host = task.spectra;
-        task.spectra = tl_relay_mirror(&plan->relay, &host, plan->input, true);
-        TL_TRY(tl_relay_upload(&plan->relay, &host, &task.spectra, error));
-        TL_TRY(backend->stream_finish(plan->relay.stream, error));
-    }
+    const bool uploads = tl_device_needs_relay(plan->runner.device, &task.spectra);
+    TL_TRY(tl_runner_bring(&plan->runner, &task.spectra, plan->runner.mirrors[TL_OCT_INPUT], true,
+                           error));
+    TL_TRY(tl_runner_await_uploads(&plan->runner, visit, error));
     for (int i = 0; i < TL_OCT_SINKS; i++) {
         if (sinks[i]->data)
             *sinks[i] = tl_array_range(sinks[i], 0, first, count);
-        if (!tl_device_needs_relay(plan->device, sinks[i]))
+        if (!tl_device_needs_relay(plan->runner.device, sinks[i]))
             continue;
         const bool turns = is_depth_first(sinks[i]);
         hosts[i] = turned(*sinks[i], turns);
-        mirrors[i] = tl_relay_mirror(&plan->relay, &hosts[i], plan->outputs[i], false);
+        mirrors[i] =
+            tl_relay_mirror(&plan->runner.relay, &hosts[i], plan->runner.mirrors[i], false);
         *sinks[i] = turned(mirrors[i], turns);
     }
-    TL_TRY(compute(plan, &task, stream, error));
-    if (task.spectra.data == plan->input || hosts[0].data || hosts[1].data || hosts[2].data)
-        TL_TRY(backend->stream_finish(stream, error));
+    TL_TRY(compute(plan, &task, visit->stream, error));
+    if (uploads || hosts[0].data || hosts[1].data || hosts[2].data)
+        TL_TRY(backend->stream_finish(visit->stream, error));
     for (int i = 0; i < TL_OCT_SINKS; i++)
         if (hosts[i].data)
-            TL_TRY(tl_relay_download(&plan->relay, &mirrors[i], &hosts[i], error));
+            TL_TRY(tl_relay_download(&plan->runner.relay, &mirrors[i], &hosts[i], error));
     return TL_OK;
 }
 
-static tl_status run_batches(tl_oct *plan, const tl_oct_task *task, const tl_placement *place,
-                             const tl_call *call, tl_error *error) {
+static tl_status run_batches(tl_oct *plan, const tl_oct_task *task, const tl_visit *visit,
+                             tl_error *error) {
     const int64_t bscans = task->spectra.shape[0];
-    const int64_t batch =
-        plan->field || (plan->has_relay && place->waits) ? plan->small_batch : plan->problem.bscans;
-    TL_TRY(plan->device->backend->stream_await(place->stream, plan->idle, error));
+    const int64_t batch = plan->field || tl_visit_may_relay(&plan->runner, visit)
+                              ? plan->small_batch
+                              : plan->problem.bscans;
     for (int64_t first = 0; first < bscans; first += batch) {
         const int64_t count = tl_min(batch, bscans - first);
-        TL_TRY(run_batch(plan, *task, first, count, place->stream, error));
-        if (call->progress && call->progress(call->user, (double)(first + count) / (double)bscans))
-            return TL_FAIL(error, TL_ERROR_CANCELLED, "cancelled");
+        TL_TRY(run_batch(plan, *task, first, count, visit, error));
+        TL_TRY(tl_progress_tell(&visit->progress, (double)(first + count) / (double)bscans, error));
     }
     return TL_OK;
 }
@@ -143,20 +141,10 @@ tl_status tl_oct_run(tl_oct *plan, const tl_array *spectra, const tl_oct_images 
     if (!plan)
         return TL_FAIL(error, TL_ERROR_ARGUMENT, "the plan is NULL");
     tl_oct_task task;
-    tl_call how;
+    tl_visit visit;
     TL_TRY(make_task(plan, spectra, images, &task, error));
-    TL_TRY(TL_ADOPT(tl_call, &how, call, error));
-    tl_placement place = {.stream = plan->stream};
     const tl_array *const arrays[] = {spectra, &task.sink.values, &task.sink.field,
                                       &task.sink.picture};
-    TL_TRY(tl_device_place(plan->device, plan->has_relay, arrays, TL_COUNT(arrays), &how, &place,
-                           error));
-
-    const tl_backend *backend = plan->device->backend;
-    int previous;
-    TL_TRY(backend->enter(plan->device, &previous, error));
-    const tl_status status = run_batches(plan, &task, &place, &how, error);
-    backend->event_record(plan->idle, place.stream, NULL);
-    backend->leave(previous);
-    return status;
+    TL_TRY(tl_runner_enter(&plan->runner, arrays, TL_COUNT(arrays), call, &visit, error));
+    return tl_runner_leave(&plan->runner, &visit, run_batches(plan, &task, &visit, error), error);
 }

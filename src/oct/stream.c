@@ -53,14 +53,14 @@ static int64_t lay_out(const tl_oct_stream *stream, char *memory, tl_place place
                                       stream->depths, ascans, parts[i].channels);
         array->ndim -= parts[i].channels == 1;
         array->place = place;
-        array->device_index = stream->plan->device->info.device_index;
+        array->device_index = stream->plan->runner.device->info.device_index;
         used += tl_times3(bscans, array->strides[0], (int64_t)tl_type_size(array->type));
     }
     return used;
 }
 
 static tl_status open_slot(const tl_oct_stream *stream, slot *made, tl_error *error) {
-    const tl_device *device = stream->plan->device;
+    const tl_device *device = stream->plan->runner.device;
     const tl_backend *backend = device->backend;
     const tl_oct_stream_options *options = &stream->options;
     const tl_oct_chain *chain = &stream->plan->problem.chain;
@@ -136,7 +136,7 @@ done:
 
 static tl_status send(const tl_oct_stream *stream, const slot *next, tl_array *spectra,
                       tl_error *error) {
-    const tl_device *device = stream->plan->device;
+    const tl_device *device = stream->plan->runner.device;
     const int64_t *shape = spectra->shape;
     tl_array dense = tl_array_3d(next->pinned_input ? next->pinned_input : spectra->data,
                                  spectra->type, shape[0], shape[1], shape[2]);
@@ -158,7 +158,7 @@ static tl_status send(const tl_oct_stream *stream, const slot *next, tl_array *s
 }
 
 static tl_status start(tl_oct_stream *stream, slot *next, tl_array spectra, tl_error *error) {
-    const tl_device *device = stream->plan->device;
+    const tl_device *device = stream->plan->runner.device;
     const tl_call call = {sizeof call, .stream = next->stream};
     const int64_t bytes = lay_out(stream, next->output, device->info.place, spectra.shape[0],
                                   spectra.shape[1], &next->images);
@@ -175,7 +175,7 @@ static tl_status start(tl_oct_stream *stream, slot *next, tl_array spectra, tl_e
 
 static tl_status submit_locked(tl_oct_stream *stream, const tl_array *spectra, tl_error *error) {
     const tl_oct_stream_options *options = &stream->options;
-    const tl_device *device = stream->plan->device;
+    const tl_device *device = stream->plan->runner.device;
     TL_TRY(tl_chain_expect_spectra(&stream->plan->problem.chain, spectra, 3, error));
     if (spectra->place != TL_PLACE_HOST || spectra->shape[0] > options->bscans ||
         spectra->shape[1] > options->ascans ||
@@ -248,7 +248,7 @@ tl_status tl_oct_stream_receive(tl_oct_stream *stream, double timeout_seconds,
                        timeout_seconds);
     const slot *oldest = &stream->slots[stream->received % stream->options.buffers];
     const tl_oct_result made = {sizeof made, stream->received, oldest->refused, &oldest->images};
-    TL_TRY(stream->plan->device->backend->event_finish(oldest->done, error));
+    TL_TRY(stream->plan->runner.device->backend->event_finish(oldest->done, error));
     TL_TRY(TL_HAND_BACK(tl_oct_result, result, &made, error));
     stream->received++;
     return TL_OK;
@@ -264,14 +264,14 @@ tl_status tl_oct_stream_update(tl_oct_stream *stream, const tl_oct_chain *chain,
 }
 
 const tl_kernel_info *tl_oct_stream_kernel(const tl_oct_stream *stream, tl_basis *basis) {
-    return tl_oct_kernel(stream->plan, basis);
+    return tl_oct_kernel(stream ? stream->plan : NULL, basis);
 }
 
 void tl_oct_stream_destroy(tl_oct_stream *stream) {
     if (!stream)
         return;
     for (int i = 0; stream->slots && i < stream->options.buffers; i++) {
-        const tl_backend *backend = stream->plan->device->backend;
+        const tl_backend *backend = stream->plan->runner.device->backend;
         const slot *old = &stream->slots[i];
         backend->stream_destroy(old->stream);
         backend->event_destroy(old->done);

@@ -145,7 +145,7 @@ static tl_status iterate(tl_denoise *plan, const tl_errand *errand, tl_error *er
     tl_tv_task task = {plan->noisy.data, .inverse_weight = (float)(1 / wanted->tv_weight)};
     double step = FIRST_STEP, shown = 0;
     if (wanted->tolerance > 0)
-        TL_TRY(choose_unit(plan, wanted->tv_weight, errand->stream, error));
+        TL_TRY(choose_unit(plan, wanted->tv_weight, errand->visit.stream, error));
     for (int done = 1; done <= wanted->iterations; done++) {
         task.from = plan->states[(done + 1) % 2].data;
         task.to = plan->states[done % 2].data;
@@ -153,16 +153,15 @@ static tl_status iterate(tl_denoise *plan, const tl_errand *errand, tl_error *er
         task.momentum = (float)(1 / sqrt(1 + 2 * ACCELERATION * step));
         step *= task.momentum;
         task.dual_step = (float)(1 / (4 * plan->problem.image.ndim * step));
-        TL_TRY(instance->kernel->run(instance, &task, errand->stream, error));
+        TL_TRY(instance->kernel->run(instance, &task, errand->visit.stream, error));
         plan->report.iterations = done;
         /* The first step leaves d at 0. */
         if (done == 1 || (done % CHECK_EVERY && done < wanted->iterations))
             continue;
         if (wanted->tolerance > 0)
-            TL_TRY(measure(plan, task.relaxation, errand->stream, error));
+            TL_TRY(measure(plan, task.relaxation, errand->visit.stream, error));
         shown = fmax(shown, fraction_done(plan, wanted));
-        if (errand->call.progress && errand->call.progress(errand->call.user, shown))
-            return TL_FAIL(error, TL_ERROR_CANCELLED, "cancelled");
+        TL_TRY(tl_progress_tell(&errand->visit.progress, shown, error));
         if (plan->report.residual <= wanted->tolerance)
             break;
     }
@@ -177,16 +176,16 @@ static tl_status work(void *any_plan, const tl_errand *errand, tl_error *error) 
     plan->report.residual = wanted->tv_weight == 0 && wanted->tolerance > 0 ? 0 : NAN;
     TL_TRY(tl_combine(&plan->vectors,
                       (tl_vector_task){.alpha = 1, .a = errand->arrays[0], .result = noisy},
-                      errand->stream, error));
+                      errand->visit.stream, error));
     TL_TRY(plan->runner.device->backend->fill(plan->states[0].data, 0, 4 * plan->states[0].shape[0],
-                                              errand->stream, error));
+                                              errand->visit.stream, error));
     if (wanted->tv_weight > 0)
         TL_TRY(iterate(plan, errand, error));
     const tl_array change = image_in(plan, &plan->states[plan->report.iterations % 2]);
     return tl_combine(&plan->vectors,
                       (tl_vector_task){TL_FORMULA_BLEND, 1, (float)wanted->tv_weight, noisy, change,
                                        .result = errand->arrays[1]},
-                      errand->stream, error);
+                      errand->visit.stream, error);
 }
 
 tl_status tl_denoise_run(tl_denoise *plan, const tl_array *noisy, const tl_array *clean,
@@ -209,7 +208,7 @@ tl_status tl_denoise_run(tl_denoise *plan, const tl_array *noisy, const tl_array
 }
 
 const tl_kernel_info *tl_denoise_kernel(const tl_denoise *plan, tl_basis *basis) {
-    return tl_runner_kernel(plan ? &plan->runner : NULL, basis);
+    return tl_runner_kernel((const tl_runner *)plan, basis);
 }
 
 tl_status tl_denoise_get_report(const tl_denoise *plan, tl_denoise_report *report,

@@ -76,7 +76,7 @@ tl_status tl_differences_create(const tl_context *context, tl_stencil stencil, i
 static tl_status work(void *plan, const tl_errand *errand, tl_error *error) {
     const tl_instance *instance = &((tl_differences *)plan)->runner.instance;
     const tl_stencil_task task = task_for(&errand->arrays[0], &errand->arrays[1]);
-    return instance->kernel->run(instance, &task, errand->stream, error);
+    return instance->kernel->run(instance, &task, errand->visit.stream, error);
 }
 
 tl_status tl_differences_run(tl_differences *plan, const tl_array *input, const tl_array *output,

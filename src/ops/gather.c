@@ -88,8 +88,7 @@ static tl_status expect_layout(const tl_gather_layout *layout, const tl_device *
     const char *name = "typical positions";
     TL_TRY(tl_array_expect(typical, name, 2, (int64_t[]){-1, layout->ndim}, error));
     TL_TRY(tl_array_expect_type(typical, name, TL_F32, error));
-    return tl_device_place(device, true, &typical, 1, (tl_call[]){tl_call_default()},
-                           &(tl_placement){0}, error);
+    return tl_device_expect_reach(device, typical, error);
 }
 
 static tl_status build(void *any_plan, const void *wanted, tl_error *error) {
@@ -130,7 +129,7 @@ static tl_status work(void *plan, const tl_errand *errand, tl_error *error) {
     const tl_instance *instance = &((tl_gather *)plan)->runner.instance;
     const tl_gather_task task = {tl_array_as_3d(&errand->arrays[0]), errand->arrays[1],
                                  errand->arrays[2], !(errand->reads & 1)};
-    return instance->kernel->run(instance, &task, errand->stream, error);
+    return instance->kernel->run(instance, &task, errand->visit.stream, error);
 }
 
 tl_status tl_gather_run(tl_gather *plan, const tl_array *source, const tl_array *positions,

@@ -109,7 +109,7 @@ tl_status tl_sparse_create(const tl_context *context, const tl_sparse_matrix *ma
 static tl_status work(void *plan, const tl_errand *errand, tl_error *error) {
     const tl_instance *instance = &((tl_sparse *)plan)->runner.instance;
     const tl_sparse_task task = {errand->arrays[0], errand->arrays[1]};
-    return instance->kernel->run(instance, &task, errand->stream, error);
+    return instance->kernel->run(instance, &task, errand->visit.stream, error);
 }
 
 tl_status tl_sparse_run(tl_sparse *plan, const tl_array *vector, const tl_array *product,

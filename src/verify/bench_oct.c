@@ -1,7 +1,7 @@
 /* The OCT workloads, timed through the public API. */
 #include "core/clock.h"
+#include "core/fft.h"
 #include "core/sizes.h"
-#include "cpu/fft.h"
 #include "oct/operations.h"
 #include "verify/bench.h"
 #include <tomolith/oct_stream.h>
@@ -91,7 +91,7 @@ static tl_status time_fftw(bench *job, tl_error *error) {
     TL_TRY(tl_fft_plan((int)job->chain.samples, FFTW_FORWARD, job->noise, job->output,
                        &job->transform, error));
     const tl_status status = tl_bench_time(job->common, run_fftw, job, &seconds, error);
-    fftwf_destroy_plan(job->transform);
+    tl_fft_destroy(job->transform);
     if (status == TL_OK)
         report(job, "fftw", &bare, TL_BASIS_PINNED, 1, seconds);
     return status;

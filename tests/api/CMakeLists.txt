@@ -31,6 +31,7 @@ target_link_libraries(ledger PRIVATE tomolith_settings PUBLIC Threads::Threads $
 foreach(part ct oct operations)
   tomolith_device_test(test_refusals_${part} ledger)
 endforeach()
+tomolith_test(test_manners ledger ${FFTW_THREADS} PkgConfig::FFTW OpenMP::OpenMP_C)
 
 # Where there is a command line, its own tests run `check`.
 tomolith_test(test_check)

@@ -168,6 +168,16 @@ static void event_destroy(tl_event *event) {
     real->event_destroy(event);
 }
 
+static tl_status stream_finish(tl_stream *stream, tl_error *error) {
+    __atomic_fetch_add(&totals.waits, 1, __ATOMIC_RELAXED);
+    return real->stream_finish(stream, error);
+}
+
+static tl_status event_finish(tl_event *event, tl_error *error) {
+    __atomic_fetch_add(&totals.waits, 1, __ATOMIC_RELAXED);
+    return real->event_finish(event, error);
+}
+
 const tl_context *ledger_watch_device(const tl_context *context, int poses_as_gpu) {
     static tl_context watched;
     static tl_backend backend;
@@ -179,6 +189,8 @@ const tl_context *ledger_watch_device(const tl_context *context, int poses_as_gp
     backend.stream_destroy = stream_destroy;
     backend.event_create = event_create;
     backend.event_destroy = event_destroy;
+    backend.stream_finish = stream_finish;
+    backend.event_finish = event_finish;
     watched = *context;
     watched.device.backend = &backend;
     if (poses_as_gpu)

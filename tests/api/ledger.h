@@ -8,6 +8,7 @@ typedef struct ledger_totals {
     int requests; /* granted or not */
     int held;     /* granted and not yet released */
     int strays;   /* releases by the back end of what it did not hold */
+    int waits;    /* for a stream or an event */
 } ledger_totals;
 
 /* From now on libtomolith's own calls of the C allocator are entered. Those of FFTW, OpenMP and

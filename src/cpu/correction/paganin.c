@@ -4,7 +4,7 @@
  * share a pair, so memory does not grow with their number. Only the rows that exist are transformed
  * across, and only those of the output back. */
 #include "ct/correction/paganin.h"
-#include "cpu/fft.h"
+#include "core/fft.h"
 #include "cpu/kernels.h"
 #include "cpu/ops/stretch.h"
 #include <omp.h>
@@ -48,8 +48,8 @@ static tl_status create(tl_instance *instance, tl_stream *stream, tl_error *erro
 
 static void destroy(tl_instance *instance) {
     fftwf_plan *plans = (fftwf_plan *)instance->state;
-    for (int i = 0; plans && i < PLANS && plans[i]; i++)
-        fftwf_destroy_plan(plans[i]);
+    for (int i = 0; plans && i < PLANS; i++)
+        tl_fft_destroy(plans[i]);
     free(instance->state);
 }
 

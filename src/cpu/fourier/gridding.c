@@ -21,12 +21,6 @@ typedef struct layout {
     int64_t scratch_bytes, bytes; /* of a thread, and of everything */
 } layout;
 
-static void *take(layout *made, char *memory, int64_t count, int64_t size) {
-    const int64_t offset = made->bytes;
-    made->bytes += tl_round_up(tl_times(count, size), 256);
-    return memory ? memory + offset : NULL;
-}
-
 /* The workspace starts with its own layout. `memory` may be NULL. */
 static layout lay_out(const tl_instance *instance, char *memory) {
     const tl_backproject_problem *problem = instance->problem;
@@ -38,20 +32,23 @@ static layout lay_out(const tl_instance *instance, char *memory) {
     /* The voxel's width does not matter to a slice of one, and nothing else bounds it there. */
     plan->strips =
         TL_WINDOW + (problem->size > 1 ? (int)(problem->columns_per_voxel * grid / 2) : 0);
-    take(&made, memory, 1, sizeof made);
+    tl_carve(memory, &made.bytes, sizeof made);
     for (int i = 0; i < 2; i++) {
         tl_lane_fft *fft = i ? &plan->grid : &plan->row;
-        fft->roots = take(&made, memory, fft->length, sizeof *fft->roots);
-        fft->places = take(&made, memory, fft->length, sizeof *fft->places);
+        fft->roots = tl_carve(memory, &made.bytes, tl_times(fft->length, sizeof *fft->roots));
+        fft->places = tl_carve(memory, &made.bytes, tl_times(fft->length, sizeof *fft->places));
     }
-    plan->spokes = take(&made, memory, problem->views, sizeof *plan->spokes);
-    plan->gains = take(&made, memory, plan->harmonics, sizeof *plan->gains);
-    plan->boosts = take(&made, memory, plan->size, sizeof *plan->boosts);
+    plan->spokes = tl_carve(memory, &made.bytes, tl_times(problem->views, sizeof *plan->spokes));
+    plan->gains = tl_carve(memory, &made.bytes, tl_times(plan->harmonics, sizeof *plan->gains));
+    plan->boosts = tl_carve(memory, &made.bytes, tl_times(plan->size, sizeof *plan->boosts));
     /* A spare view keeps prefetches within the workspace. */
-    plan->spectra = take(&made, memory, (problem->views + 1LL) * plan->harmonics, cell);
-    plan->halfway = take(&made, memory, tl_round_up(plan->size, 2) * plan->strips, cell);
+    plan->spectra =
+        tl_carve(memory, &made.bytes, tl_times((problem->views + 1LL) * plan->harmonics, cell));
+    plan->halfway =
+        tl_carve(memory, &made.bytes, tl_times(tl_round_up(plan->size, 2) * plan->strips, cell));
     made.scratch_bytes = cell * tl_max(period, (int64_t)TL_BAND_STRIPS * (grid + TL_WINDOW));
-    made.scratch = take(&made, memory, instance->device->info.threads, made.scratch_bytes);
+    made.scratch =
+        tl_carve(memory, &made.bytes, tl_times(instance->device->info.threads, made.scratch_bytes));
     return made;
 }
 
@@ -175,8 +172,7 @@ static tl_status run(const tl_instance *instance, const void *any_task, tl_strea
                 kind->stages[stage](&made->plan, &part, piece,
                                     made->scratch + omp_get_thread_num() * made->scratch_bytes);
         }
-        if (tl_progress_cancels(&task->progress, (double)(first + count) / (double)slices))
-            return TL_FAIL(error, TL_ERROR_CANCELLED, "cancelled");
+        TL_TRY(tl_progress_tell(&task->progress, (double)(first + count) / (double)slices, error));
     }
     return TL_OK;
 }

@@ -173,8 +173,7 @@ static tl_status run(const tl_instance *instance, const void *any_task, tl_strea
             is_cone ? task->projections : tl_array_range(&task->projections, 1, slice, count);
         for (int64_t view = 0; view < views; view += space.views) {
             const double done = (double)slice + (double)(count * view) / (double)views;
-            if (tl_progress_cancels(&task->progress, done / (double)slices))
-                return TL_FAIL(error, TL_ERROR_CANCELLED, "cancelled");
+            TL_TRY(tl_progress_tell(&task->progress, done / (double)slices, error));
             sweep.task.views.first = task->views.first + view * task->views.step;
             sweep.task.views.count = tl_min(space.views, views - view);
             sweep.task.projections = tl_array_range(&rows, 0, view, sweep.task.views.count);

@@ -1,11 +1,10 @@
 /* Plans for the transpose of filtered back-projection: splat, convolve and fold, in passes over the
  * views. */
 #include "core/array.h"
-#include "core/options.h"
-#include "core/runner.h"
 #include "core/sizes.h"
 #include "ct/adjoint/operations.h"
 #include "ct/filter_design.h"
+#include "ct/filtering.h"
 #include "ct/geometry.h"
 #include "ct/weights.h"
 #include <inttypes.h>
@@ -23,17 +22,11 @@ struct tl_fbp_adjoint {
     tl_array splatted, padded, repaired;
 };
 
-typedef struct request {
-    const tl_ct_geometry *geometry;
-    const tl_ct_grid *grid;
-    tl_fbp_options options;
-} request;
-
 /* A filter that only convolves, from a filtered row to a stretch that ends with the row and its
  * padding. */
 static tl_status design_convolution(tl_fbp_adjoint *plan, tl_error *error) {
     const tl_filter_problem *forward = &plan->forward;
-    const bool is_on_host = plan->runner.device->info.place == TL_PLACE_HOST;
+    const bool is_on_host = tl_runner_is_on_host(&plan->runner);
     const int before = (int)tl_max(forward->pad - forward->before, 0);
     const int padded = before + forward->before + forward->columns + forward->pad;
     const int64_t fitting = is_on_host
@@ -71,24 +64,24 @@ static tl_status open_stages(tl_fbp_adjoint *plan, tl_error *error) {
 
 static tl_status build(void *any_plan, const void *any_request, tl_error *error) {
     tl_fbp_adjoint *plan = any_plan;
-    const request *wanted = any_request;
-    const double object_width = wanted->options.object_width;
+    const tl_fbp_request *wanted = any_request;
     tl_ct_geometry scan, wide;
     tl_ct_grid grid;
+    if (wanted->options.method != TL_FBP_DIRECT)
+        return TL_FAIL(error, TL_ERROR_UNSUPPORTED, "only the direct method has a transpose");
+    plan->runner.planner.precision = TL_PRECISION_EXACT;
     TL_TRY(tl_geometry_adopt(&scan, wanted->geometry, error));
     TL_TRY(tl_grid_adopt(&grid, wanted->grid, &scan, error));
     if (scan.vectors || scan.yaw_rad != 0 || scan.tilt_rad != 0 || scan.lean_rad != 0)
         return TL_FAIL(error, TL_ERROR_UNSUPPORTED,
                        "FDK has a transpose only for an upright detector: no yaw, tilt, lean or "
                        "vectors");
-    TL_TRY(TL_NEW(plan->angles_rad, scan.views, "the angles", error));
-    scan.angles_rad =
-        memcpy(plan->angles_rad, scan.angles_rad, (size_t)scan.views * sizeof(double));
+    TL_TRY(tl_geometry_keep(&scan, &plan->angles_rad, error));
     TL_TRY(tl_widen(&scan, &wide, error));
     TL_TRY(tl_splat_problem_make(&plan->splat_problem, &wide, &grid, error));
     plan->forward = tl_filter_problem_shape(&scan, &wide, (int)scan.rows);
     TL_TRY(tl_filter_problem_design(&plan->forward, &scan, wanted->options.filter,
-                                    object_width == 0 ? 2 : object_width, error));
+                                    wanted->options.object_width, error));
     TL_TRY(design_convolution(plan, error));
     TL_TRY(open_stages(plan, error));
     return tl_runner_reserve(&plan->runner,
@@ -112,15 +105,7 @@ static const tl_plan_recipe recipe = {sizeof(tl_fbp_adjoint), build, close_plan}
 tl_status tl_fbp_adjoint_create(const tl_context *context, const tl_ct_geometry *geometry,
                                 const tl_ct_grid *grid, const tl_fbp_options *options,
                                 tl_fbp_adjoint **plan, tl_error *error) {
-    request wanted = {geometry, .grid = grid};
-    tl_plan_options common = tl_plan_options_default();
-    if (plan)
-        *plan = NULL;
-    TL_TRY(TL_ADOPT(tl_fbp_options, &wanted.options, options, error));
-    if (wanted.options.method != TL_FBP_DIRECT)
-        return TL_FAIL(error, TL_ERROR_UNSUPPORTED, "only the direct method has a transpose");
-    common.device_arrays_only = wanted.options.device_arrays_only;
-    return tl_runner_create(context, &common, &recipe, &wanted, plan, error);
+    return tl_filtering_plan_create(context, geometry, grid, options, &recipe, plan, error);
 }
 
 static tl_status run_pass(tl_fbp_adjoint *plan, const tl_errand *errand, int first, int count,
@@ -138,20 +123,18 @@ static tl_status run_pass(tl_fbp_adjoint *plan, const tl_errand *errand, int fir
     const tl_filter_task convolve = {{.projections = fold.unfiltered, .hardening = {0, 1}},
                                      convolved,
                                      .repaired = plan->repaired.data};
-    TL_TRY(splat->kernel->run(splat, &scatter, errand->stream, error));
-    TL_TRY(plan->convolve.kernel->run(&plan->convolve, &convolve, errand->stream, error));
-    return plan->fold.kernel->run(&plan->fold, &fold, errand->stream, error);
+    TL_TRY(splat->kernel->run(splat, &scatter, errand->visit.stream, error));
+    TL_TRY(plan->convolve.kernel->run(&plan->convolve, &convolve, errand->visit.stream, error));
+    return plan->fold.kernel->run(&plan->fold, &fold, errand->visit.stream, error);
 }
 
 static tl_status work(void *any_plan, const tl_errand *errand, tl_error *error) {
     tl_fbp_adjoint *plan = any_plan;
-    const tl_progress progress = {errand->call.progress, errand->call.user, 0, 1};
     const int views = plan->forward.views;
     for (int first = 0, count; first < views; first += count) {
         count = (int)tl_min(plan->convolution.views, views - first);
         TL_TRY(run_pass(plan, errand, first, count, error));
-        if (tl_progress_cancels(&progress, (double)(first + count) / views))
-            return TL_FAIL(error, TL_ERROR_CANCELLED, "cancelled");
+        TL_TRY(tl_progress_tell(&errand->visit.progress, (double)(first + count) / views, error));
     }
     return TL_OK;
 }

@@ -5,7 +5,7 @@
  * go back to a response of the slab's height. */
 #include "ct/correction/paganin.h"
 #include "core/sizes.h"
-#include "cpu/fft.h"
+#include "core/transform.h"
 #include "ct/fourier.h"
 
 /* The kernel falls as exp(-distance / blur), so 6e-5 of it lies beyond this on either side. The
@@ -22,63 +22,47 @@ void tl_paganin_lay_out(tl_paganin_problem *problem, int64_t detector_rows) {
     problem->width = tl_fourier_length(problem->columns + 2.0 * reach(problem->column_blur));
 }
 
-typedef struct transform {
-    int length;
-    fftwf_complex *in, *out;
-    fftwf_plan plan;
-} transform;
-
-static tl_status open_transform(transform *made, int length, tl_error *error) {
-    made->length = length;
-    TL_TRY(TL_NEW(made->in, 2 * (int64_t)length, "the phase filter", error));
-    made->out = made->in + length;
-    return tl_fft_plan(length, FFTW_FORWARD, made->in, made->out, &made->plan, error);
-}
-
-static void close_transform(transform *made) {
-    if (made->plan)
-        fftwf_destroy_plan(made->plan);
-    free(made->in);
-}
-
 static double radians_of(int bin, int length) {
     return 2 * M_PI * (double)tl_min(bin, length - bin) / length;
 }
 
 /* All is real and even, so a forward transform serves both ways. */
-static void tabulate_column(tl_paganin_problem *problem, int column, const transform *exact,
-                            const transform *cut) {
+static void tabulate_column(tl_paganin_problem *problem, int column, const tl_transform *exact,
+                            const tl_transform *cut) {
     const double across = problem->column_blur * radians_of(column, problem->width);
     const double level = 1 + across * across;
     for (int bin = 0; bin < exact->length; bin++) {
         const double down = problem->row_blur * radians_of(bin, exact->length);
-        exact->in[bin][0] = (float)(1 / (level + down * down) / exact->length);
-        exact->in[bin][1] = 0;
+        exact->in[bin] = (float)(1 / (level + down * down) / exact->length);
     }
-    fftwf_execute(exact->plan);
+    tl_transform_run(exact, exact->length);
     memset(cut->in, 0, sizeof *cut->in * (size_t)cut->length);
     double rest = 1 / level;
-    for (int tap = 1 - problem->margin; tap < problem->margin; tap++)
-        rest -= cut->in[(tap + cut->length) % cut->length][0] = exact->out[abs(tap)][0];
-    cut->in[problem->margin][0] += (float)(rest / 2);
-    cut->in[(cut->length - problem->margin) % cut->length][0] += (float)(rest / 2);
-    fftwf_execute(cut->plan);
+    for (int tap = 1 - problem->margin; tap < problem->margin; tap++) {
+        const float weight = crealf(exact->out[abs(tap)]);
+        cut->in[(tap + cut->length) % cut->length] = weight;
+        rest -= weight;
+    }
+    cut->in[problem->margin] += (float)(rest / 2);
+    cut->in[(cut->length - problem->margin) % cut->length] += (float)(rest / 2);
+    tl_transform_run(cut, cut->length);
     for (int64_t bin = 0; bin <= cut->length / 2; bin++)
         problem->response[bin * (problem->width / 2 + 1) + column] =
-            (float)((double)cut->out[bin][0] / problem->width / problem->height);
+            (float)((double)crealf(cut->out[bin]) / problem->width / problem->height);
 }
 
 tl_status tl_paganin_tabulate(tl_paganin_problem *problem, tl_error *error) {
-    transform exact = {0}, cut = {0};
+    tl_transform exact = {0}, cut = {0};
     tl_status status;
     TL_STEP(TL_NEW(problem->response, tl_paganin_response_bytes(problem) / 4, "the phase filter",
                    error));
-    TL_STEP(open_transform(&exact, tl_fourier_length(512 + 3 * reach(problem->row_blur)), error));
-    TL_STEP(open_transform(&cut, problem->height, error));
+    TL_STEP(
+        tl_transform_open(&exact, tl_fourier_length(512 + 3 * reach(problem->row_blur)), error));
+    TL_STEP(tl_transform_open(&cut, problem->height, error));
     for (int column = 0; column <= problem->width / 2; column++)
         tabulate_column(problem, column, &exact, &cut);
 done:
-    close_transform(&exact);
-    close_transform(&cut);
+    tl_transform_close(&exact);
+    tl_transform_close(&cut);
     return status;
 }

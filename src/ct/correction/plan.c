@@ -4,7 +4,6 @@
 #include "core/options.h"
 #include "core/sizes.h"
 #include "ct/correction/paganin.h"
-#include "ct/fbp_plan.h"
 
 static tl_status upload_blends(tl_correction *plan, tl_error *error) {
     const tl_backend *backend = plan->runner.device->backend;
@@ -91,8 +90,7 @@ tl_status tl_correction_get_report(tl_correction *plan, tl_correction_report *re
     int64_t *const totals[] = {&own.repaired_samples, &own.zingers, &own.dead_stripes,
                                &own.large_stripes};
     for (int i = 0; i < TL_COUNT(totals); i++)
-        TL_TRY(tl_read_counter(plan->runner.device, plan->runner.idle, plan->runner.stream,
-                               plan->counters + i, totals[i], error));
+        TL_TRY(tl_runner_read_counter(&plan->runner, plan->counters + i, totals[i], error));
     return TL_HAND_BACK(tl_correction_report, report, &own, error);
 }
 

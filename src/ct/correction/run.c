@@ -26,12 +26,6 @@ static tl_status launch(const tl_instance *step, const void *task, const slab *w
     return step->kernel->run(step, task, work->stream, error);
 }
 
-static tl_status advance(const slab *work, double fraction, tl_error *error) {
-    return tl_progress_cancels(&work->progress, fraction)
-               ? TL_FAIL(error, TL_ERROR_CANCELLED, "cancelled")
-               : TL_OK;
-}
-
 /* Fills `to` with a part's samples from a view and a row on. */
 static tl_status normalize(tl_correction *plan, const slab *work, int part, const tl_array *to,
                            int64_t view, int64_t row, tl_error *error) {
@@ -71,7 +65,7 @@ static tl_status remove_rings(tl_correction *plan, const slab *work, tl_error *e
             if (!is_direct)
                 TL_TRY(launch(&plan->logarithm, &copy, work, error));
             done += to.shape[1];
-            TL_TRY(advance(work, (double)done / (double)total, error));
+            TL_TRY(tl_progress_tell(&work->progress, (double)done / (double)total, error));
         }
     }
     return TL_OK;
@@ -108,7 +102,7 @@ static tl_status correct(void *any_plan, const tl_errand *errand, tl_error *erro
     work.samples.flat = errand->arrays[TL_CORRECTION_FLAT];
     work.samples.dark = errand->arrays[TL_CORRECTION_DARK];
     work.parts[OUTPUT] = errand->arrays[TL_CORRECTION_OUTPUT];
-    work.stream = errand->stream;
+    work.stream = errand->visit.stream;
     const int64_t margin = design->paganin.margin, above = tl_min(margin, work.output_row);
     const int64_t below = tl_min(margin, work.samples.projections.shape[1] - work.output_row -
                                              work.parts[OUTPUT].shape[1]);
@@ -120,15 +114,15 @@ static tl_status correct(void *any_plan, const tl_errand *errand, tl_error *erro
         work.parts[BELOW] = tl_array_range(&both, 1, above, below);
     }
     const double rings_share = design->rings.views ? 0.9 : 0;
-    work.progress = (tl_progress){errand->call.progress, errand->call.user, 0, rings_share};
+    work.progress = tl_progress_part(&errand->visit.progress, 0, rings_share);
     if (design->rings.views)
         TL_TRY(remove_rings(plan, &work, error));
-    work.progress.from = rings_share;
-    work.progress.to = 1;
+    work.progress = tl_progress_part(&errand->visit.progress, rings_share, 1);
     for (int64_t view = 0; view < design->views; view += design->batch_views) {
         const int64_t count = tl_min(design->batch_views, design->views - view);
         TL_TRY(finish_views(plan, &work, view, count, error));
-        TL_TRY(advance(&work, (double)(view + count) / (double)design->views, error));
+        TL_TRY(tl_progress_tell(&work.progress, (double)(view + count) / (double)design->views,
+                                error));
     }
     return TL_OK;
 }
@@ -172,11 +166,7 @@ static tl_status crop(const tl_correction_design *design, slab *work, int64_t fi
                        "with its margin of %" PRId64 ", the output needs rows %" PRId64 ":%" PRId64
                        ", but the samples are rows %" PRId64 ":%" PRId64,
                        design->margin_rows, first, end, first_row, first_row + given);
-    samples->projections = tl_array_range(&samples->projections, 1, first - first_row, end - first);
-    if (samples->flat.data)
-        samples->flat = tl_array_range(&samples->flat, 1, first - first_row, end - first);
-    if (samples->dark.data)
-        samples->dark = tl_array_range(&samples->dark, 0, first - first_row, end - first);
+    *samples = tl_samples_rows(samples, first - first_row, end - first);
     work->output_row = output_row - first;
     return TL_OK;
 }

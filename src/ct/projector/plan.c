@@ -31,7 +31,7 @@ static tl_status prepare(void *user, const tl_kernel *favorite, const void **pro
     tl_runner *runner = &made->plan->runner;
     tl_project_problem *piece = &made->piece;
     tl_scene *scene = &piece->scene;
-    const bool is_cpu = runner->device->info.place == TL_PLACE_HOST;
+    const bool is_cpu = tl_runner_is_on_host(runner);
     const int most[] = {is_cpu ? 256 : 512, is_cpu ? 256 : 512, is_cpu ? 32 : 128};
     for (int axis = 0; axis < 3; axis++)
         scene->extents[axis] = (int)tl_min(scene->extents[axis], most[axis]);
@@ -48,14 +48,6 @@ static tl_status prepare(void *user, const tl_kernel *favorite, const void **pro
     return tl_runner_array(runner, 3, scan, false, &made->task.projections, error);
 }
 
-static tl_status keep_placement(tl_projector *plan, tl_ct_geometry *scan, tl_error *error) {
-    const double **given = scan->vectors ? &scan->vectors : &scan->angles_rad;
-    const int64_t count = scan->views * (scan->vectors ? TL_CT_VECTOR_VALUES : 1);
-    TL_TRY(TL_NEW(plan->placement, count, "the geometry", error));
-    *given = memcpy(plan->placement, *given, sizeof(double) * (size_t)count);
-    return TL_OK;
-}
-
 static tl_status build(void *any_plan, const void *any_request, tl_error *error) {
     tl_projector *plan = any_plan;
     const request *wanted = any_request;
@@ -66,7 +58,7 @@ static tl_status build(void *any_plan, const void *any_request, tl_error *error)
         return TL_FAIL(error, TL_ERROR_ARGUMENT, "the geometry is NULL");
     TL_TRY(tl_geometry_adopt(&scan, wanted->geometry, error));
     TL_TRY(tl_grid_adopt(&grid, wanted->grid, &scan, error));
-    TL_TRY(keep_placement(plan, &scan, error));
+    TL_TRY(tl_geometry_keep(&scan, &plan->placement, error));
     TL_TRY(tl_project_problem_make(&plan->problem, &scan, &grid, error));
 
     char class[128];
@@ -100,10 +92,9 @@ static tl_status work(void *plan, const tl_errand *errand, tl_error *error) {
     tl_project_task task = *(const tl_project_task *)errand->detail;
     task.volume = errand->arrays[0];
     task.projections = errand->arrays[1];
-    task.progress = (tl_progress){errand->call.progress, errand->call.user, 0, 1};
-    TL_TRY(instance->kernel->run(instance, &task, errand->stream, error));
-    return tl_progress_cancels(&task.progress, 1) ? TL_FAIL(error, TL_ERROR_CANCELLED, "cancelled")
-                                                  : TL_OK;
+    task.progress = errand->visit.progress;
+    TL_TRY(instance->kernel->run(instance, &task, errand->visit.stream, error));
+    return tl_progress_tell(&task.progress, 1, error);
 }
 
 static tl_status adopt_views(tl_view_range *mine, const tl_view_range *given, int64_t all,

@@ -9,8 +9,7 @@
 struct tl_solve {
     tl_solver *plan;
     tl_solver_settings settings;
-    tl_call call;
-    tl_stream *stream;
+    tl_visit visit;
     double fraction; /* of the call, as last reported */
     int problems, iteration;
     bool is_zero; /* x is, at the start */
@@ -37,9 +36,6 @@ static inline float tl_solve_floor(const tl_solve *run) {
     return run->settings.nonnegative ? 0 : -INFINITY;
 }
 
-/* Reports progress, and fails if that cancels. */
-tl_status tl_solve_advance(const tl_solve *run, tl_error *error);
-
 /* How to call another plan within this run. */
 tl_call tl_solve_call(tl_solve *run);
 
@@ -50,7 +46,7 @@ tl_status tl_solve_adjoint(tl_solve *run, const tl_array *rays, const tl_view_ra
 
 /* Applies a formula to the members of a tl_vector_task that follow `run` and `error`. */
 #define TL_APPLY(run, error, ...) \
-    tl_combine(&(run)->plan->vectors, (tl_vector_task){__VA_ARGS__}, (run)->stream, error)
+    tl_combine(&(run)->plan->vectors, (tl_vector_task){__VA_ARGS__}, (run)->visit.stream, error)
 
 /* The same with each problem's sum, over volumes or over projections. The sums stay on the device,
  * and also come to `totals` unless that is NULL. */

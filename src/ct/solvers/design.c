@@ -125,7 +125,7 @@ static void lay_out(tl_solver *plan, const tl_device *device, int64_t rows, int6
 tl_status tl_solver_expect_room(const tl_solver *plan, const tl_device *device, tl_error *error) {
     const tl_solver_options *options = &plan->options;
     const tl_solver_needs *needs = &plan->needs;
-    const int64_t available = device->backend->free_bytes() / 10 * 9;
+    const int64_t available = tl_device_usable_bytes(device);
     const int64_t on_device = options->device_bytes ? options->device_bytes : available;
     const int64_t on_host = tl_min(options->host_bytes ? options->host_bytes : TL_TOO_LARGE,
                                    device->info.place == TL_PLACE_HOST ? available : TL_TOO_LARGE);
@@ -162,7 +162,7 @@ tl_status tl_solver_design(tl_solver *plan, const tl_solver_request *wanted, tl_
                 estimate_pair(plan, device, rows, &plan->runner.planner.kernel, &for_pair, error));
         rows = plan->options.max_batch_rows ? tl_min(rows, plan->options.max_batch_rows) : rows;
     }
-    for (;; rows = 1 << (31 - __builtin_clz((unsigned)rows - 1))) { /* the power of two below */
+    for (;; rows = tl_power_below(rows)) {
         TL_TRY(estimate_pair(plan, device, rows, &name, &for_pair, error));
         lay_out(plan, device, rows, for_pair);
         if (plan->is_cone || rows == 1 || tl_solver_expect_room(plan, device, NULL) == TL_OK)

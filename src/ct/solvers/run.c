@@ -35,15 +35,6 @@ static tl_status adopt_settings(const tl_solver *plan, tl_solver_settings *mine,
     return TL_OK;
 }
 
-static tl_ct_samples rows_of(tl_ct_samples samples, int64_t first, int64_t count) {
-    samples.projections = tl_array_range(&samples.projections, 1, first, count);
-    tl_array *const fields[] = {&samples.flat, &samples.dark};
-    for (int i = 0; i < TL_COUNT(fields); i++)
-        if (fields[i]->data)
-            *fields[i] = tl_array_range(fields[i], 0, first, count);
-    return samples;
-}
-
 static tl_status adopt_samples(job *work, const tl_ct_samples *samples, int64_t first_row,
                                tl_error *error) {
     const tl_region *region = &work->run.plan->region;
@@ -59,25 +50,20 @@ static tl_status adopt_samples(job *work, const tl_ct_samples *samples, int64_t 
                        " to %" PRId64 " are needed",
                        projections->shape[1], first_row, region->first_row, end - 1);
     *projections = tl_array_range(projections, 0, region->first_view, region->scan.views);
-    work->samples = rows_of(work->samples, region->first_row - first_row, region->scan.rows);
+    work->samples =
+        tl_samples_rows(&work->samples, region->first_row - first_row, region->scan.rows);
     return TL_OK;
 }
 
-/* Replaces a host array by its place in `buffer`, which is filled if it `is_read`. */
+/* tl_runner_bring(), for a buffer that queued work may still be using. */
 static tl_status bring(tl_solve *run, tl_array *array, void *buffer, bool is_read,
                        tl_error *error) {
     tl_runner *runner = &run->plan->runner;
-    const tl_backend *backend = runner->device->backend;
-    const tl_array host = *array;
-    if (!tl_device_needs_relay(runner->device, &host))
-        return TL_OK;
-    *array = tl_relay_mirror(&runner->relay, &host, buffer, true);
-    if (!is_read)
-        return TL_OK;
-    TL_TRY(backend->stream_finish(run->stream, error)); /* which may be using the buffer */
-    TL_TRY(tl_relay_upload(&runner->relay, &host, array, error));
-    TL_TRY(backend->event_record(runner->uploaded, runner->relay.stream, error));
-    return backend->stream_await(run->stream, runner->uploaded, error);
+    const bool uploads = is_read && tl_device_needs_relay(runner->device, array);
+    if (uploads)
+        TL_TRY(runner->device->backend->stream_finish(run->visit.stream, error));
+    TL_TRY(tl_runner_bring(runner, array, buffer, is_read, error));
+    return uploads ? tl_runner_await_uploads(runner, &run->visit, error) : TL_OK;
 }
 
 static tl_status weigh(tl_solve *run, tl_error *error) {
@@ -96,17 +82,18 @@ static tl_status load(job *work, int64_t first, int64_t rows, tl_error *error) {
     const tl_backend *backend = plan->runner.device->backend;
     unsigned long long repaired = 0;
     tl_solve_cut(run, plan->is_cone ? 1 : (int)rows);
-    tl_filter_task task = {rows_of(work->samples, first, rows), run->data,
+    tl_filter_task task = {tl_samples_rows(&work->samples, first, rows), run->data,
                            .repaired = &plan->numbers->repaired};
     TL_TRY(bring(run, &task.samples.projections, run->misfit.data, true, error));
     TL_TRY(bring(run, &task.samples.flat, plan->runner.mirrors[0], true, error));
     TL_TRY(bring(run, &task.samples.dark, plan->runner.mirrors[1], true, error));
-    TL_TRY(backend->fill(&plan->numbers->repaired, 0, sizeof repaired, run->stream, error));
-    TL_TRY(plan->integrals.kernel->run(&plan->integrals, &task, run->stream, error));
+    TL_TRY(backend->fill(&plan->numbers->repaired, 0, sizeof repaired, run->visit.stream, error));
+    TL_TRY(plan->integrals.kernel->run(&plan->integrals, &task, run->visit.stream, error));
     TL_TRY(tl_sum_rays(run, (tl_vector_task){TL_FORMULA_SQUARED_BLEND, 1, .a = run->data},
                        run->data_squares, error));
-    TL_TRY(backend->copy(&repaired, &plan->numbers->repaired, sizeof repaired, run->stream, error));
-    TL_TRY(backend->stream_finish(run->stream, error));
+    TL_TRY(backend->copy(&repaired, &plan->numbers->repaired, sizeof repaired, run->visit.stream,
+                         error));
+    TL_TRY(backend->stream_finish(run->visit.stream, error));
     if (work->volume.data)
         plan->report.repaired_samples += (int64_t)repaired;
     return TL_OK;
@@ -127,7 +114,7 @@ static tl_status solve_batches(job *work, tl_error *error) {
             bring(run, &output, runner->mirrors[2], plan->options.start == TL_START_VOLUME, error));
         TL_TRY(tl_solve_start(run, &output, error));
         TL_TRY(tl_solve_iterate(run, &output, (double)count / (double)rows, error));
-        TL_TRY(runner->device->backend->stream_finish(run->stream, error));
+        TL_TRY(runner->device->backend->stream_finish(run->visit.stream, error));
         if (tl_device_needs_relay(runner->device, &callers))
             TL_TRY(tl_relay_download(&runner->relay, &output, &callers, error));
     }
@@ -151,24 +138,16 @@ static tl_status choose_weight(job *work, tl_error *error) {
 
 static tl_status execute(job *work, const tl_call *call, tl_error *error) {
     tl_solve *run = &work->run;
-    const tl_runner *runner = &run->plan->runner;
-    const tl_backend *backend = runner->device->backend;
+    tl_runner *runner = &run->plan->runner;
     const tl_array *const arrays[] = {&work->volume, &work->samples.projections,
                                       &work->samples.flat, &work->samples.dark};
-    tl_placement place = {.stream = runner->stream};
     tl_status status;
-    int previous;
-    TL_TRY(TL_ADOPT(tl_call, &run->call, call, error));
-    TL_TRY(tl_device_place(runner->device, runner->relay.device != NULL, arrays, TL_COUNT(arrays),
-                           &run->call, &place, error));
-    run->stream = place.stream;
-    TL_TRY(backend->enter(runner->device, &previous, error));
+    TL_TRY(tl_runner_enter(runner, arrays, TL_COUNT(arrays), call, &run->visit, error));
+    run->visit.waits = true;
     TL_STEP(weigh(run, error));
     status = work->volume.data ? solve_batches(work, error) : choose_weight(work, error);
 done:
-    backend->stream_finish(run->stream, NULL); /* a failure, too, leaves nothing queued */
-    backend->leave(previous);
-    return status;
+    return tl_runner_leave(runner, &run->visit, status, error);
 }
 
 tl_status tl_solver_resolve(tl_solver *plan, const tl_ct_samples *samples, int64_t first_row,

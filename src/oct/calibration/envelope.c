@@ -1,7 +1,7 @@
 /* The envelope of one spectrum: a low-pass filter that stops in the valley before the fringes. */
 #include "core/sizes.h"
+#include "core/transform.h"
 #include "oct/calibration/tables.h"
-#include "oct/calibration/transform.h"
 #include "oct/chain.h"
 #include <math.h>
 

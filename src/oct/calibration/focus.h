@@ -2,7 +2,7 @@
 #ifndef TL_OCT_FOCUS_H
 #define TL_OCT_FOCUS_H
 
-#include "oct/calibration/transform.h"
+#include "core/transform.h"
 #include <tomolith/oct_calibration.h>
 
 enum { TL_FOCUS_LINES = 64 };

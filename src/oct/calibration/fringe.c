@@ -5,7 +5,7 @@
  * and is grown outward: the spectrum is demodulated with it, and what is left corrects it. */
 #include "oct/calibration/fringe.h"
 #include "core/sizes.h"
-#include "oct/calibration/transform.h"
+#include "core/transform.h"
 #include <math.h>
 
 /* Half widths of Hann windows, in units of half the spectrum. */

@@ -1,7 +1,7 @@
 /* Measuring a mirror's peak, on a finely padded transform. */
 #include "oct/calibration/peak.h"
 #include "core/sizes.h"
-#include "oct/calibration/transform.h"
+#include "core/transform.h"
 #include "oct/chain.h"
 #include <math.h>
 

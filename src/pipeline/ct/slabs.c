@@ -20,12 +20,6 @@ static int64_t slice_bytes(const slabs *plan) {
     return 4 * plan->method.made->grid.size * plan->method.made->grid.size;
 }
 
-static void *carve(const slabs *plan, int64_t *used, int64_t bytes) {
-    const int64_t offset = *used;
-    *used += tl_round_up(bytes, ALIGNMENT);
-    return plan->memory ? plan->memory + offset : NULL;
-}
-
 /* Sets the corrections' max_rows: the most rows that a slab of the plan's height is made from. */
 static tl_status count_rows(slabs *plan, tl_error *error) {
     const engine *method = &plan->method;
@@ -48,13 +42,13 @@ static int64_t lay_out(slabs *plan, const scan *input) {
     const int64_t read = tl_min(corrected + 2 * plan->margin_rows, input->rows);
     int64_t bytes = 0;
     plan->integrals =
-        carve(plan, &bytes,
-              plan->corrects * tl_times3(4 * corrected, input->views.count, input->columns));
+        tl_carve(plan->memory, &bytes,
+                 plan->corrects * tl_times3(4 * corrected, input->views.count, input->columns));
     for (int slot = 0; slot < plan->slots; slot++) {
         row_band *rows = &plan->bands[slot];
         *rows = (row_band){plan->gpu, .capacity = read, .keeps_series = input->series.count > 1};
-        rows->memory = carve(plan, &bytes, band_bytes(input, rows));
-        plan->volumes[slot] = carve(plan, &bytes, plan->height * slice_bytes(plan));
+        rows->memory = tl_carve(plan->memory, &bytes, band_bytes(input, rows));
+        plan->volumes[slot] = tl_carve(plan->memory, &bytes, plan->height * slice_bytes(plan));
     }
     return bytes;
 }

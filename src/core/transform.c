@@ -1,5 +1,5 @@
 /* A forward FFT that owns its arrays. */
-#include "oct/calibration/transform.h"
+#include "core/transform.h"
 #include "core/sizes.h"
 
 tl_status tl_transform_open(tl_transform *transform, int64_t length, tl_error *error) {
@@ -16,8 +16,7 @@ void tl_transform_run(const tl_transform *transform, int64_t count) {
 }
 
 void tl_transform_close(tl_transform *transform) {
-    if (transform->plan)
-        fftwf_destroy_plan(transform->plan);
+    tl_fft_destroy(transform->plan);
     free(transform->in);
     free(transform->out);
 }

@@ -1,8 +1,8 @@
-/* A forward FFT that owns its arrays. */
-#ifndef TL_OCT_TRANSFORM_H
-#define TL_OCT_TRANSFORM_H
+/* A forward FFT on the host that owns its arrays, for making tables. */
+#ifndef TL_CORE_TRANSFORM_H
+#define TL_CORE_TRANSFORM_H
 
-#include "cpu/fft.h"
+#include "core/fft.h"
 #include <complex.h>
 #include <stdint.h>
 

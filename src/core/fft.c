@@ -1,0 +1,32 @@
+/* FFTW's planner, made safe for threads and repeatable. The whole process shares it. */
+#include "core/fft.h"
+#include "core/error.h"
+#include <pthread.h>
+
+/* FFTW's own lock keeps the program's planning apart from ours. It is not enough: where the program
+ * links libfftw3f_omp, asking for it does nothing. */
+static pthread_mutex_t planner_lock = PTHREAD_MUTEX_INITIALIZER;
+
+tl_status tl_fft_plan(int length, int sign, fftwf_complex *in, fftwf_complex *out, fftwf_plan *plan,
+                      tl_error *error) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, fftwf_make_planner_thread_safe);
+    pthread_mutex_lock(&planner_lock);
+    /* The program's choice would have each of our threads start more, for every row. */
+    const int callers_threads = fftwf_planner_nthreads();
+    if (callers_threads > 1)
+        fftwf_plan_with_nthreads(1);
+    /* FFTW_MEASURE would choose other steps, and so give other bits, from run to run. */
+    *plan = fftwf_plan_dft_1d(length, in, out, sign, FFTW_ESTIMATE | FFTW_DESTROY_INPUT);
+    if (callers_threads > 1)
+        fftwf_plan_with_nthreads(callers_threads);
+    pthread_mutex_unlock(&planner_lock);
+    return *plan ? TL_OK : TL_FAIL(error, TL_ERROR_MEMORY, "FFTW could not plan %d points", length);
+}
+
+void tl_fft_destroy(fftwf_plan plan) {
+    pthread_mutex_lock(&planner_lock);
+    if (plan)
+        fftwf_destroy_plan(plan);
+    pthread_mutex_unlock(&planner_lock);
+}
