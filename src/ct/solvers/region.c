@@ -9,9 +9,7 @@
 /* The rays of a row are stood for by so many, from edge to edge. */
 enum { RAYS = 9 };
 
-typedef tl_span span;
-
-static const span NOTHING = {INFINITY, -INFINITY};
+typedef tl_bounds span;
 
 static span joined(span a, span b) {
     return (span){fmin(a.low, b.low), fmax(a.high, b.high)};
@@ -56,7 +54,7 @@ static double field_mm(const tl_ct_geometry *scan) {
 static span heights_of(const tl_ct_geometry *scan, const tl_frame *frame, int64_t row,
                        double field) {
     const tl_vector source = frame->source;
-    span heights = NOTHING;
+    span heights = TL_NO_BOUNDS;
     for (int index = 0; index < RAYS; index++) {
         const tl_vector ray = ray_of(scan, frame, (double)row, index);
         const double level = ray.x * ray.x + ray.y * ray.y, miss = miss_mm(source, ray);
@@ -116,7 +114,7 @@ static double margin_mm(const tl_region *region) {
 static bool find_rays(const tl_region *region, span sought, span *views, span *rows) {
     const tl_ct_geometry *scan = &region->scan;
     const double margin = margin_mm(region);
-    *views = *rows = NOTHING;
+    *views = *rows = TL_NO_BOUNDS;
     for (int64_t view = 0; view < distinct_views(scan); view++) {
         const tl_frame frame = tl_frame_of(scan, view);
         for (int64_t row = 0; row < scan->rows; row++) {
@@ -140,7 +138,7 @@ static tl_status heighten(tl_region *region, span *views, span *rows, tl_error *
     const double radius_mm = region->field_mm;
     const span wanted = {grid->center_z_mm - half, grid->center_z_mm + half};
     const span sure = always_seen(scan, radius_mm);
-    span seen, crossed = NOTHING;
+    span seen, crossed = TL_NO_BOUNDS;
     if (!find_rays(region, wanted, &seen, rows))
         return TL_FAIL(error, TL_ERROR_ARGUMENT,
                        "no ray crosses the slices, which lie from z = %g to %g mm; check the "
@@ -176,10 +174,8 @@ static tl_status cut_down(tl_region *region, span views, span rows, tl_error *er
     scan->views = (int64_t)(views.high - views.low) + 1;
     scan->rows = (int64_t)(rows.high - rows.low) + 1;
     scan->center_row -= rows.low;
-    TL_TRY(TL_NEW(region->placements, scan->views * each, "the views", error));
-    const double **given = scan->vectors ? &scan->vectors : &scan->angles_rad;
-    *given = memcpy(region->placements, *given + region->first_view * each,
-                    (size_t)(scan->views * each) * sizeof(double));
+    *(scan->vectors ? &scan->vectors : &scan->angles_rad) += region->first_view * each;
+    TL_TRY(tl_geometry_keep(scan, &region->placements, error));
     for (int64_t at = 0; scan->vectors && at < scan->views * each; at += each)
         for (int axis = 0; axis < 3; axis++)
             region->placements[at + 3 + axis] += shift * region->placements[at + 9 + axis];

@@ -3,11 +3,8 @@
 #ifndef TL_CT_SOLVERS_REGION_H
 #define TL_CT_SOLVERS_REGION_H
 
+#include "ct/upright.h"
 #include <tomolith/solver.h>
-
-typedef struct tl_span {
-    double low, high;
-} tl_span;
 
 typedef struct tl_region {
     tl_ct_geometry scan; /* cut down to the views and rows that matter */
@@ -16,7 +13,7 @@ typedef struct tl_region {
     int64_t corner[3], shape[3]; /* of the wanted voxels in the grid */
     double field_mm;             /* the radius of the field of view */
     /* Cone beam: the heights that every view sees, on the axis and at the field's rim. */
-    tl_span seen_on_axis, seen_at_rim;
+    tl_bounds seen_on_axis, seen_at_rim;
     double *placements; /* the scan's angles or vectors */
 } tl_region;
 

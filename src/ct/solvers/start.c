@@ -54,7 +54,7 @@ tl_array tl_solve_wanted(const tl_solve *run) {
 static tl_status continue_ends(tl_solve *run, tl_error *error) {
     const tl_region *region = &run->plan->region;
     const tl_ct_grid *grid = &region->grid;
-    const tl_span axis = region->seen_on_axis, rim = region->seen_at_rim;
+    const tl_bounds axis = region->seen_on_axis, rim = region->seen_at_rim;
     const double top_mm = grid->center_z_mm + (double)(grid->slices - 1) / 2 * grid->voxel_mm;
     const double middle = round((top_mm - (rim.low + rim.high) / 2) / grid->voxel_mm);
     if (!(rim.low <= rim.high && middle >= 0 && middle < (double)grid->slices))
