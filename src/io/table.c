@@ -1,108 +1,9 @@
 /* The numbers in a text file as people and spreadsheets save it, as rows and columns. */
-#include "io/table.h"
+#include "io/table_line.h"
 #include <ctype.h>
-#include <math.h>
 #include <string.h>
 
-#define SEPARATORS " \t;|[]"
-#define DEGREE_SIGN "\xC2\xB0"
-
 enum { MOST_LINES = 1 << 22 };
-
-typedef struct text_line {
-    const char *text;       /* with its comment */
-    int64_t first, numbers; /* its part of the table's values */
-    int64_t cells;
-    uint64_t text_cells;
-    char first_text[32], doubtful[32]; /* the first cell of text, and the first like 1,500 */
-    bool has_whole_cells;              /* they are not to be split at commas */
-    bool has_stray_comma, has_decimal_comma, is_pair, has_missing_value;
-} text_line;
-
-/* Copies the cell at `text` without quotes and typography, and returns what follows it. */
-static const char *copy_cell(const char *text, bool commas_separate, char *cell, size_t size) {
-    static const char *const plain[][2] = {{DEGREE_SIGN, ""},     {"\xC2\xBA", ""},
-                                           {"\xC2\xA0", ""},      {"\xE2\x80\xAF", ""},
-                                           {"\xE2\x88\x92", "-"}, {"\xE2\x80\x93", "-"}};
-    const char *ends = commas_separate ? SEPARATORS "#," : SEPARATORS "#";
-    *cell = 0;
-    for (bool quoted = false; *text && (quoted || !strchr(ends, *text));) {
-        int i = 0;
-        while (i < TL_COUNT(plain) && strncmp(text, plain[i][0], strlen(plain[i][0])) != 0)
-            i++;
-        if (i < TL_COUNT(plain)) {
-            io_append(cell, size, "%s", plain[i][1]);
-            text += strlen(plain[i][0]);
-        } else if (*text++ == '"') {
-            quoted = !quoted;
-        } else {
-            io_append(cell, size, "%c", text[-1]);
-        }
-    }
-    return text;
-}
-
-/* Cuts a unit, or the colon after an index, from the end of a cell. */
-static void cut_suffix(char *cell) {
-    char *end = cell + strlen(cell), *unit = end;
-    while (unit > cell && isalpha((unsigned char)unit[-1]))
-        unit--;
-    if (io_has_word(unit, IO_DEGREE_WORDS " " IO_RADIAN_WORDS))
-        *unit = 0;
-    else if (end > cell && end[-1] == ':')
-        end[-1] = 0;
-}
-
-/* Such as 2.237,62 or 2,237.62 between semicolons or quotes, which must not pass for a label. */
-static bool has_thousands_mark(const text_line *line, const char *cell) {
-    int end = 0;
-    sscanf(cell, "%*[-0-9].%*1[0-9]%*1[0-9]%*1[0-9],%*[0-9]%n", &end);
-    sscanf(cell, "%*[-0-9],%*1[0-9]%*1[0-9]%*1[0-9].%*[0-9]%n", &end);
-    return end && !cell[end] && line->has_whole_cells;
-}
-
-static void add_cell(text_line *line, const char *cell, bool quoted, double *values) {
-    const char *comma = strchr(cell, ',');
-    double *value = values + line->first + line->numbers;
-    const bool is_blank = !strcasecmp(cell, "n/a") || !strcmp(cell, "NA") || !strcmp(cell, "null");
-    if (io_scan_number(is_blank || has_thousands_mark(line, cell) ? "NaN" : cell, value)) {
-        line->numbers++;
-        line->has_missing_value |= !isfinite(*value);
-        if (comma && !io_comma_is_ambiguous(cell))
-            line->has_decimal_comma = true;
-        else if (comma && !*line->doubtful)
-            io_append(line->doubtful, sizeof line->doubtful, "%s", cell);
-        /* A whole number would not be written with a leading zero. */
-        line->is_pair = comma && !quoted && !(comma[1] == '0' && comma[2]);
-    } else {
-        line->has_stray_comma |= comma && !quoted;
-        if (!line->text_cells)
-            io_append(line->first_text, sizeof line->first_text, "%s", cell);
-        line->text_cells |= io_cell_bit(line->cells);
-    }
-    line->cells++;
-}
-
-static void split_line(text_line *line, bool commas_separate, double *values) {
-    const char *text = line->text;
-    if (*text == '%' || strncmp(text, "//", 2) == 0)
-        return;
-    line->has_whole_cells = commas_separate || strpbrk(text, ";\t");
-    const char *quote_and_comma = strstr(text, "\",");
-    while (*(text += strspn(text, commas_separate ? SEPARATORS "," : SEPARATORS)) && *text != '#') {
-        char cell[256];
-        if (quote_and_comma && quote_and_comma < text)
-            quote_and_comma = strstr(text, "\",");
-        const bool quoted = *text == '"' && !quote_and_comma;
-        text = copy_cell(text, commas_separate, cell, sizeof cell);
-        cut_suffix(cell);
-        if (*io_trim(cell))
-            add_cell(line, cell, quoted, values);
-    }
-    /* Spreadsheets write #N/A and the like where a formula failed. */
-    line->has_missing_value |= strncmp(text, "#N/A", 4) == 0 || strncmp(text, "#VALUE!", 7) == 0 ||
-                               strncmp(text, "#DIV/0!", 7) == 0 || strncmp(text, "#REF!", 5) == 0;
-}
 
 /* A remark may follow the numbers of a row, but "180 views" is no row of one number. */
 static bool has_layout_of(const text_line *line, const text_line *model) {
@@ -169,6 +70,20 @@ static tl_status holds_no_numbers(const char *path, tl_error *error) {
                    "%s holds no numbers; write one value a line, and save it as UTF-8", path);
 }
 
+/* A column of labels is passed over, but not one that may hold the values. */
+static tl_status check_labels(const char *path, int number, const text_line *model,
+                              const io_table *table, tl_error *error) {
+    const bool leaves_only_index =
+        table->columns == 1 && table->rows > 1 && io_counts_rows(table, 0, false);
+    if (!model->has_bracketed && !(model->has_measure && leaves_only_index))
+        return TL_OK;
+    return TL_FAIL(error, TL_ERROR_DATA,
+                   "%s, line %d: '%.40s' has a number %s, which may be a value or a label; write "
+                   "plain numbers, or remove that column",
+                   path, number, model->text,
+                   model->has_bracketed ? "in brackets or apostrophes" : "with a unit");
+}
+
 static tl_status gather_rows(const char *path, const text_line *lines, int count, io_table *table,
                              tl_error *error) {
     const text_line *model = find_model(lines, count);
@@ -199,7 +114,8 @@ static tl_status gather_rows(const char *path, const text_line *lines, int count
         if (table->rows++ == 0)
             table->first_line = i + 1;
     }
-    return table->rows ? TL_OK : holds_no_numbers(path, error);
+    return table->rows ? check_labels(path, (int)(model - lines) + 1, model, table, error)
+                       : holds_no_numbers(path, error);
 }
 
 /* Splits every line, and says whether a row has a comma that cannot be a decimal one. */
@@ -208,7 +124,7 @@ static bool split_lines(text_line *lines, int count, bool commas_separate, doubl
     int64_t first = 0;
     for (text_line *line = lines; line < lines + count; line++) {
         *line = (text_line){.text = line->text, .first = first};
-        split_line(line, commas_separate, values);
+        io_split_line(line, commas_separate, values);
         first += line->numbers;
         if (!line->cells)
             continue;
