@@ -22,6 +22,7 @@ struct job {
     team crew;
     tl_progress_fn progress;              /* its `user` is the job */
     json_t *(*describe)(const job *work); /* the settings as a new object keyed by flag */
+    const json_t *given; /* its values name the flags that the user set, also by --config */
     void *owner;
 
     char kept[128]; /* after delivery_close(): the end of a failure's message, on --resume */

@@ -53,8 +53,7 @@ def assert_holds(new, old):
 
 
 @pytest.mark.parametrize(
-    "name",
-    ["scan.tif", "scan.h5", "volume.tif", "volume.h5", "volume.png", "volume/slice_00002.tif"],
+    "name", ["scan.tif", "scan.h5", "volume.tif", "volume.h5", "volume.png", "volume"]
 )
 def test_metadata_is_read(tomolith, tmp_path, name):
     stored = metadata_of(tmp_path / name)
@@ -123,11 +122,32 @@ def test_an_interrupted_run_is_completed(tomolith, tmp_path):
     np.testing.assert_allclose(resumed, whole, atol=3e-3 * whole.max())
 
 
-@pytest.mark.parametrize("rings", [None, True])
-def test_a_flag_that_the_interrupted_run_did_not_know(tomolith, tmp_path, rings):
+def without_later_flags(line):
+    """A record as if --rings and --filter, whose default is not null, had come later."""
+    record = json.loads(line[17:])
+    for flag in ("rings", "filter"):
+        del record["identity"]["settings"][flag]
+    return checked_line(record)
+
+
+def test_flags_that_the_interrupted_run_did_not_know(tomolith, tmp_path):
     job = tmp_path / ".out.npy.part/job"
-    plan = json.loads(job.read_text()[17:])
-    del plan["identity"]["settings"]["rings"]
-    job.write_text(checked_line(plan))
-    done = tomolith.run("ct", "scan.tif", rings=rings, status=1 if rings else 0, **RESUMING)
-    assert ("--rings differs" in done.stderr) == bool(rings)
+    job.write_text(without_later_flags(job.read_text()))
+    flags = RESUMING | {"rings": True, "filter": "hann"}
+    saying = ["--rings differs", "--filter differs"]
+    tomolith.refuses("ct", "scan.tif", status=1, saying=saying, **flags)
+    assert tomolith.summary("ct", "scan.tif", **RESUMING)["resumed"] == 2
+
+
+def test_flags_that_the_finished_run_did_not_know(tomolith, tmp_path):
+    output, depot = tmp_path / "out.npy", tmp_path / ".out.npy.part"
+    shutil.copy(depot / "frames", output)
+    os.utime(output, (10**9, 10**9))
+    shutil.rmtree(depot)
+    stamp = without_later_flags((tmp_path / "finished.stamp").read_text())
+    try:
+        os.setxattr(output, "user.tomolith.job", stamp.encode())
+    except OSError:
+        pytest.skip("this file system has no extended attributes")
+    tomolith.refuses("ct", "scan.tif", filter="hann", status=1, saying=["exists"], **RESUMING)
+    assert tomolith.summary("ct", "scan.tif", **RESUMING)["already-complete"]

@@ -13,6 +13,7 @@
 
 /* The ranks of a job that was killed a moment ago take a second or two to notice. */
 enum { LOCK_TRIES = 150, PAUSE_MICROSECONDS = 20000, LONGEST_NAME = 200, HASH_DIGITS = 16 };
+enum { FILE_MIB = 8 }; /* a record past this is damaged */
 
 /* FNV-1a. */
 uint64_t text_hash(const char *text) {
@@ -36,6 +37,14 @@ json_t *checked_value(const char *line) {
     char *text =
         end == line + HASH_DIGITS && *end ? strndup(end + 1, strcspn(end + 1, "\n")) : NULL;
     json_t *value = text && text_hash(text) == hash ? json_loads(text, JSON_ALLOW_NUL, NULL) : NULL;
+    free(text);
+    return value;
+}
+
+json_t *checked_file(const char *path) {
+    char *text;
+    const tl_status status = io_read_text(path, (io_text_limit){FILE_MIB, ""}, &text, NULL);
+    json_t *value = status == TL_OK ? checked_value(text) : NULL;
     free(text);
     return value;
 }

@@ -44,6 +44,7 @@ void depot_leave(depot *store, bool removes);
 /* Each line of its text files is a checksum and a JSON value, so that a torn one is known. */
 char *checked_line(const json_t *value); /* for free(), or NULL */
 json_t *checked_value(const char *line); /* a new value, or NULL */
+json_t *checked_file(const char *path);  /* likewise, of a file of one line */
 uint64_t text_hash(const char *text);
 
 #endif

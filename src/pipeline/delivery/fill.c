@@ -72,7 +72,7 @@ static tl_status commit_files(delivery *files, tl_error *error) {
     if (files->preview)
         TL_TRY(commit_preview(files, error));
     if (files->can_resume)
-        identity_stamp(files->identity, &files->store);
+        stamp_put(files);
     return io_take_name(files->output, error);
 }
 

@@ -5,13 +5,11 @@
 #include "io/words.h"
 #include <inttypes.h>
 #include <sys/stat.h>
-#include <sys/xattr.h>
 #include <unistd.h>
 
-#define ATTRIBUTE "user.tomolith.job"
-enum { STAMP_BYTES = 64, FACTS_BYTES = NAME_MAX + 64 };
+enum { FACTS_BYTES = NAME_MAX + 64 };
 
-static uint64_t hash_facts(const char *name, const struct stat *facts) {
+uint64_t identity_of_file(const char *name, const struct stat *facts) {
     char text[FACTS_BYTES];
     snprintf(text, sizeof text, "%s %lld %lld.%09ld", name, (long long)facts->st_size,
              (long long)facts->st_mtim.tv_sec, facts->st_mtim.tv_nsec);
@@ -29,7 +27,7 @@ static uint64_t hash_files(const char *input, const settings *set) {
         if (stat(path, &facts) != 0 || is_same_file(set->output, path) ||
             is_same_file(set->preview, path))
             continue;
-        const uint64_t hash = hash_facts(basename(path), &facts);
+        const uint64_t hash = identity_of_file(basename(path), &facts);
         snprintf(key, sizeof key, "%" PRIx64, hash);
         sum += json_object_get(seen, key) ? 0 : hash;
         json_object_set_new(seen, key, json_true());
@@ -83,20 +81,30 @@ static void append_value(char *text, size_t size, const json_t *value) {
     free(shown);
 }
 
-static void append_differences(char *text, size_t size, const json_t *before, const json_t *now,
-                               const char *part) {
+static bool is_given(const job *work, const char *flag) {
+    const char *topic;
+    const json_t *name;
+    json_object_foreach ((json_t *)work->given, topic, name)
+        if (strcmp(json_string_value(name), flag) == 0)
+            return true;
+    return false;
+}
+
+static void append_differences(char *text, size_t size, const job *work, const json_t *before,
+                               const json_t *now, const char *part) {
     json_t *was = json_object_get(before, part), *is = json_object_get(now, part), *value;
     json_t *both = json_copy(is);
     json_object_update_missing(both, was);
+    const bool is_of_files = strcmp(part, "inputs") == 0;
     const char *flag;
     json_object_foreach (both, flag, value) {
-        /* An earlier release knows nothing of a later flag, which is fine while that is unused. */
-        const bool is_unused = json_is_null(value) || json_is_false(value);
-        if (json_equal(json_object_get(was, flag), json_object_get(is, flag)) ||
-            (is_unused && !json_object_get(was, flag)))
+        /* An earlier release knows nothing of a later flag, whose default is what it did. */
+        const bool is_later_default =
+            !is_of_files && !json_object_get(was, flag) && !is_given(work, flag);
+        if (is_later_default || json_equal(json_object_get(was, flag), json_object_get(is, flag)))
             continue;
         io_append(text, size, "%s", *text ? ", " : "");
-        if (strcmp(part, "inputs") == 0) {
+        if (is_of_files) {
             io_append(text, size, "the %s%s is another or has changed",
                       *flag ? "file of --" : "input", flag);
         } else if (json_object_get(was, flag) && json_object_get(is, flag)) {
@@ -111,53 +119,15 @@ static void append_differences(char *text, size_t size, const json_t *before, co
     json_decref(both);
 }
 
-tl_status identity_expect(const json_t *before, const json_t *now, const char *output,
-                          tl_error *error) {
+tl_status identity_expect(const job *work, const json_t *before, const json_t *now,
+                          const char *output, tl_error *error) {
     char text[500] = "";
-    append_differences(text, sizeof text, before, now, "inputs");
-    append_differences(text, sizeof text, before, now, "settings");
+    append_differences(text, sizeof text, work, before, now, "inputs");
+    append_differences(text, sizeof text, work, before, now, "settings");
     if (!*text)
         return TL_OK;
     return TL_FAIL(error, TL_ERROR_DATA,
                    "cannot resume %.350s with other input or settings: %s; repeat the interrupted "
                    "command, or start afresh with --force and without --resume",
                    output, text);
-}
-
-/* The format's version, the job, and the state of its output. Empty if that is missing. */
-static void make_stamp(const json_t *identity, const char *path, char stamp[STAMP_BYTES]) {
-    struct stat facts;
-    char *text = json_dumps(identity, JSON_COMPACT | JSON_SORT_KEYS);
-    *stamp = '\0';
-    if (text && stat(path, &facts) == 0)
-        snprintf(stamp, STAMP_BYTES, "1 %016" PRIx64 " %016" PRIx64, text_hash(text),
-                 hash_facts("", &facts));
-    free(text);
-}
-
-/* Without a mark, the worst that follows is that --resume asks for --force. */
-void identity_stamp(const json_t *identity, const depot *store) {
-    char stamp[STAMP_BYTES];
-    const file_name frames = depot_file(store, DEPOT_FRAMES);
-    make_stamp(identity, frames.text, stamp);
-    setxattr(frames.text, ATTRIBUTE, stamp, strlen(stamp), 0);
-    FILE *file = fopen(depot_file(store, DEPOT_STAMP).text, "we");
-    if (file) {
-        fputs(stamp, file);
-        fclose(file);
-    }
-}
-
-bool identity_made(const json_t *identity, const depot *store, const char *output) {
-    char expected[STAMP_BYTES], stamp[STAMP_BYTES] = "";
-    make_stamp(identity, output, expected);
-    if (!*expected)
-        return false;
-    if (getxattr(output, ATTRIBUTE, stamp, sizeof stamp - 1) > 0)
-        return strcmp(stamp, expected) == 0;
-    FILE *file = fopen(depot_file(store, DEPOT_STAMP).text, "re");
-    const bool is_made = file && fgets(stamp, sizeof stamp, file) && strcmp(stamp, expected) == 0;
-    if (file)
-        fclose(file);
-    return is_made;
 }

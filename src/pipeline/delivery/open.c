@@ -8,8 +8,8 @@
 /* A run without --resume or --force discards less work than this with only a warning. */
 static const double PRECIOUS_SECONDS = 60;
 
-/* A plan past these is damaged. */
-enum { PLAN_MIB = 8, MOST_FRAMES = 1 << 28 };
+/* A plan past this is damaged. */
+enum { MOST_FRAMES = 1 << 28 };
 
 static int64_t planned_frames(const json_t *plan) {
     return tl_max(json_integer_value(json_array_get(json_object_get(plan, "shape"), 0)), 0);
@@ -21,10 +21,7 @@ static tl_status read_plan(const delivery *files, json_t **plan, tl_error *error
     *plan = NULL;
     if (access(name.text, F_OK) != 0)
         return TL_OK;
-    char *text;
-    if (io_read_text(name.text, (io_text_limit){PLAN_MIB, ""}, &text, NULL) == TL_OK)
-        *plan = checked_value(text);
-    free(text);
+    *plan = checked_file(name.text);
     const double version = io_number_of(*plan, "version"), offset = io_number_of(*plan, "offset");
     if (strcmp(io_text_of(*plan, "format"), PLAN_FORMAT) == 0 && version == PLAN_VERSION &&
         json_is_object(json_object_get(*plan, "choices")) && planned_frames(*plan) <= MOST_FRAMES &&
@@ -71,9 +68,11 @@ static tl_status look_at_earlier(delivery *files, tl_error *error) {
     const tl_status status = read_plan(files, &files->plan, error);
     if (status != TL_OK)
         return set->force && !set->resume ? TL_OK : status;
+    const json_t *before = json_object_get(files->plan, "identity");
     /* A run that was killed in its commit may have left the preview. */
     files->replaces_preview =
-        set->resume && json_equal(json_object_get(files->plan, "identity"), files->identity);
+        set->resume && before &&
+        identity_expect(files->work, before, files->identity, files->path, NULL) == TL_OK;
     TL_TRY(journal_read(&files->store, planned_frames(files->plan), &files->earlier, error));
     files->spares_depot = files->earlier.frames > 0;
     if (!files->spares_depot)
@@ -81,8 +80,7 @@ static tl_status look_at_earlier(delivery *files, tl_error *error) {
     else if (!set->resume)
         return pass_over_earlier(files, error);
     else
-        return identity_expect(json_object_get(files->plan, "identity"), files->identity,
-                               files->path, error);
+        return identity_expect(files->work, before, files->identity, files->path, error);
     return TL_OK;
 }
 
@@ -91,7 +89,7 @@ static tl_status lead(delivery *files, const char *input, tl_error *error) {
     files->identity = identity_of(files->work, input);
     TL_TRY(depot_claim(&files->store, files->path, error));
     TL_TRY(look_at_earlier(files, error));
-    const bool is_made = set->resume && identity_made(files->identity, &files->store, files->path);
+    const bool is_made = set->resume && stamp_holds(files);
     files->is_complete = is_made && (!files->preview || access(files->preview, F_OK) == 0);
     if (files->is_complete)
         return TL_OK;

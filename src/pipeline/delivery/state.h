@@ -35,6 +35,12 @@ struct delivery {
     journal log;
 };
 
+/* Marks the sealed output, about to get its name, as this job's. */
+void stamp_put(const delivery *files);
+
+/* Whether the output has that mark, and has not changed since. */
+bool stamp_holds(const delivery *files);
+
 /* The frame that pictures show waits in the depot, where any rank and run finds it. */
 tl_status middle_keep(const delivery *files, int64_t first, const void *frames, int64_t count,
                       tl_error *error);

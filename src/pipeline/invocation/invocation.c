@@ -22,6 +22,7 @@ void record_open(invocation *call) {
     work->results = json_object();
     call->stated = json_array();
     work->describe = describe;
+    work->given = call->given;
     work->owner = call;
     call->started = tl_seconds();
 }
