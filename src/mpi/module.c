@@ -17,7 +17,7 @@ static void wait_for(MPI_Request *request) {
     }
 }
 
-static void join(int all[2], int local[2]) {
+static bool join(int all[2], int local[2]) {
     int provided;
     MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
     MPI_Comm_rank(MPI_COMM_WORLD, &all[0]);
@@ -25,6 +25,7 @@ static void join(int all[2], int local[2]) {
     MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine);
     MPI_Comm_rank(machine, &local[0]);
     MPI_Comm_size(machine, &local[1]);
+    return provided >= MPI_THREAD_FUNNELED;
 }
 
 /* NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): it knows MPI_Wait, but not MPI_Test */

@@ -11,8 +11,9 @@ enum { TEAM_MODULE_VERSION = 1 };
 
 typedef struct team_module {
     int version;
-    /* Each pair is a rank and a size: among all, and among those on this machine. */
-    void (*join)(int all[2], int local[2]);
+    /* Each pair is a rank and a size: among all, and among those on this machine. False
+     * where this MPI allows no threads beside the one that calls it. */
+    bool (*join)(int all[2], int local[2]);
     void (*broadcast)(int from_rank, void *data, int bytes);
     /* Each value becomes its sum over the ranks on this machine. */
     void (*sum_locally)(int *values, int count);

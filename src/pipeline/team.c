@@ -70,13 +70,16 @@ tl_status team_join(team *crew, tl_error *error) {
     if (ranks == 1)
         return TL_OK;
     TL_TRY(load_module(ranks, &module, error));
-    module->join(all, local);
+    const bool allows_threads = module->join(all, local);
     *crew = (team){all[0], all[1], local[0], local[1], .module = module};
     if (crew->size != ranks)
         return TL_FAIL(error, TL_ERROR_DEVICE,
                        "this is a launch with %d ranks, but MPI sees %d; use the mpirun of the MPI "
                        "that Tomolith was built with, or srun --mpi=pmix",
                        ranks, crew->size);
+    if (!allows_threads)
+        return TL_FAIL(error, TL_ERROR_DEVICE,
+                       "this MPI allows no threads; build with one that has MPI_THREAD_FUNNELED");
     crew->cores = share_of_cores(crew);
     return TL_OK;
 }
@@ -124,6 +127,7 @@ tl_status team_gather(const team *crew, const json_t *value, json_t **all, tl_er
 }
 
 void team_leave(team *crew, int exit_status) {
+    fflush(stdout); /* MPI_Abort() does not, and a batch that fails has a summary */
     if (crew->module)
         crew->module->leave(exit_status);
     crew->module = NULL;

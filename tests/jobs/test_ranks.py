@@ -61,6 +61,14 @@ def test_a_failed_rank_ends_the_job_and_others_resume_it(job, mpirun, tmp_path):
     assert leftovers(tmp_path) == []
 
 
+def test_a_batch_with_a_failure_still_shows_its_summary(ct, mpirun, tmp_path):
+    (tmp_path / "empty.h5").touch()
+    line = [*ct.line("{name}.npy", json=True, slices="0:1"), "empty.h5"]
+    # Its summary goes to a file, as under srun, and so is buffered.
+    mpirun(["sh", "-c", 'exec "$@" > summary.json', "sh", *line], line, succeeds=False)
+    assert json.loads((tmp_path / "summary.json").read_text())["failed"] == 1
+
+
 def test_ranks_share_the_machine(oct, mpirun):
     oct.program.environment.pop("OMP_NUM_THREADS", None)
     alone = oct.summary("alone.npy", threads=None)
