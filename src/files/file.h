@@ -5,6 +5,7 @@
 #include "io/calibration_file.h"
 #include "pipeline/invocation/invocation.h"
 #include "pipeline/oct/recording.h"
+#include <locale.h>
 #include <tomolith/file.h>
 
 /* A stack as the caller sees it. */
@@ -33,6 +34,16 @@ struct tl_file {
     int64_t backgrounds_held;
     io_calibration tables;
 };
+
+/* Numbers pass through text, and the calling program may write them with commas. Gives its locale.
+ * The C library takes no memory for this one, so that cannot fail. */
+static inline locale_t file_enter_plain_locale(void) {
+    return uselocale(newlocale(LC_ALL_MASK, "C", NULL));
+}
+
+static inline void file_leave_plain_locale(locale_t callers) {
+    freelocale(uselocale(callers));
+}
 
 /* The first of the flags by which the command of `bit` reads no input, or NULL. */
 const char *file_foreign_flag(const tl_file *file, unsigned bit);

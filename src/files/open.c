@@ -3,7 +3,6 @@
 #include "core/sizes.h"
 #include "files/file.h"
 #include "io/words.h"
-#include <locale.h>
 
 static int pass_progress(void *work, double fraction) {
     const tl_file *file = (tl_file *)((char *)work - offsetof(tl_file, call.work));
@@ -116,12 +115,10 @@ tl_status tl_file_open(const char *path, const tl_file_options *options, tl_file
     if (!path || !file)
         return TL_FAIL(error, TL_ERROR_ARGUMENT, "the path or the place for the file is NULL");
     TL_TRY(TL_NEW(*file, 1, "a file", error));
-    /* Numbers pass through text, and the calling program may write them with commas. */
-    const locale_t plain = newlocale(LC_ALL_MASK, "C", NULL), callers = uselocale(plain);
+    const locale_t callers = file_enter_plain_locale();
     tl_error why;
     const tl_status status = start(*file, path, options, call, &why);
-    uselocale(callers);
-    freelocale(plain);
+    file_leave_plain_locale(callers);
     if (status == TL_OK)
         return TL_OK;
     tl_file_close(*file);
@@ -134,6 +131,7 @@ const tl_file_info *tl_file_describe(tl_file *file) {
     const io_spectra *spectra = file->spectra.file;
     const job *work = &file->call.work;
     json_t *stated = arrays ? arrays->settings : spectra ? spectra->settings : NULL;
+    const locale_t callers = file_enter_plain_locale();
     json_t *details = json_pack("{sO sO so sO?}", "notes", spectra ? spectra->notes : work->notes,
                                 "warnings", spectra ? spectra->warnings : work->warnings,
                                 "settings", file_settings(file, stated), "metadata",
@@ -143,6 +141,7 @@ const tl_file_info *tl_file_describe(tl_file *file) {
     free(file->details);
     file->details = json_dumps(details, JSON_ENSURE_ASCII);
     json_decref(details);
+    file_leave_plain_locale(callers);
     file->info.details = file->details ? file->details : "{}";
     return &file->info;
 }

@@ -47,7 +47,9 @@ tl_status file_open_spectra(tl_file *file, tl_error *error) {
 static tl_status reopen(tl_file *file, tl_error *error) {
     recording again;
     const io_spectra *before = file->spectra.file;
+    const locale_t callers = file_enter_plain_locale();
     tl_status status = recording_open(&again, &file->call.work, file->texts[0], false, error);
+    file_leave_plain_locale(callers);
     if (status == TL_OK &&
         (again.file->bscans != before->bscans || again.file->ascans != before->ascans ||
          again.file->samples != before->samples || !again.background != !before->background))

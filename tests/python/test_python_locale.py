@@ -17,6 +17,7 @@ numpy.set_printoptions(precision=17, threshold=sys.maxsize)
 def results():
     scan = tomolith.read("é scan.tif", angles="é angles.txt", center=7.25, survey=False)
     yield scan, tomolith.fbp(scan.projections, scan.geometry, device="cpu")
+    yield tomolith.read("é scan.tif", angles="0.5:180.5", survey=False).settings
     yield tomolith.read("é spectra.oct")
     yield tomolith.read("é volume.tif")
 
