@@ -2,8 +2,9 @@
  *
  * These calls are in a library of their own, libtomolith-io, so that libtomolith links no
  * file-format library; tomolith.h leaves this header out. A file serves one thread at a time, and
- * different files need a thread-safe HDF5 to be used at once. Opening an HDF5 file turns off that
- * library's printing of errors. */
+ * different files may be used at once. A program that calls HDF5 itself meanwhile needs a
+ * thread-safe build of it. Opening a MATLAB file before version 7.3 replaces matio's log function.
+ */
 #ifndef TOMOLITH_FILE_H
 #define TOMOLITH_FILE_H
 

@@ -3,6 +3,7 @@
 #include "cli/share/share.h"
 #include "cli/terminal.h"
 #include "core/sizes.h"
+#include "io/writer.h"
 #include <signal.h>
 
 enum { EXIT_USAGE = 2 };
@@ -96,6 +97,7 @@ static int run_command(const command *which, int count, char **arguments) {
     record_open(&call);
     tl_error error;
     catch_interruptions();
+    io_prepare_process();
     tl_status status = run(&call, count, arguments, &error);
     if (status == TL_OK && (fflush(stdout) != 0 || ferror(stdout)))
         status = TL_FAIL(&error, TL_ERROR_FILE, "standard output could not be written");

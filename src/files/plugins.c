@@ -13,7 +13,7 @@ __attribute__((constructor)) static void use_own_plugins(void) {
     if (!dladdr(tl_version(), &library) || !realpath(library.dli_fname, folder))
         return;
     memcpy(strrchr(folder, '/') + 1, TL_HDF5_PLUGINS, sizeof TL_HDF5_PLUGINS);
-    H5dont_atexit(); /* as in hdf5_prepare(); it must be the first call */
+    H5dont_atexit(); /* as in io_prepare_process(); it must be the first call */
     if (!getenv("HDF5_PLUGIN_PATH"))
         H5PLremove(0);
     H5PLprepend(folder);

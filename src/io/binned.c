@@ -92,12 +92,8 @@ done:
     return status;
 }
 
-static void release(io_stack *stack) {
-    free(stack);
-}
-
 tl_status io_binned_stack(io_stack *source, io_bins bins, io_stack **stack, tl_error *error) {
-    TL_TRY(io_stack_new(sizeof(binned_stack), source->path, read_means, release, stack, error));
+    TL_TRY(io_stack_new(sizeof(binned_stack), source->path, read_means, NULL, stack, error));
     binned_stack *binned = (binned_stack *)*stack;
     const int64_t shape[] = {source->frames / bins.frames, source->rows / bins.rows,
                              source->columns / bins.columns};

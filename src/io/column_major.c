@@ -90,7 +90,6 @@ static void close_column_major(io_stack *stack) {
     column_major *array = (column_major *)stack;
     io_stack_close(&array->stored);
     free(array->block);
-    free(array);
 }
 
 tl_status io_column_major_stack(bool whole, io_stack **stack, tl_error *error) {

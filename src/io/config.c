@@ -1,7 +1,8 @@
 /* Reading settings from an INI file. */
+#include "io/config.h"
 #include "io/words.h"
 #include <ctype.h>
-#include <ini.h>
+#include <pthread.h>
 #include <string.h>
 
 enum { MAX_LINE = 16384 };
@@ -109,9 +110,20 @@ static int on_setting(void *user, const char *section, const char *key, const ch
     return 1;
 }
 
-void io_allow_long_ini_lines(void) {
+/* Where its build allows, inih's limit of 200 characters a line is raised for the while. It is one
+ * for the whole process. */
+int io_parse_ini(ini_reader next, void *source, ini_handler take, void *user) {
 #ifdef TOMOLITH_INI_MAX_LINE
+    static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&turn);
+    const int usual = ini_max_line;
     ini_max_line = MAX_LINE;
+    const int bad_line = ini_parse_stream(next, source, take, user);
+    ini_max_line = usual;
+    pthread_mutex_unlock(&turn);
+    return bad_line;
+#else
+    return ini_parse_stream(next, source, take, user);
 #endif
 }
 
@@ -123,8 +135,7 @@ tl_status io_read_config(const char *path, const char *section, json_t **setting
     *settings = NULL;
     TL_STEP(io_read_text(path, TEXT_LIMIT, &text, error));
     config.rest = text;
-    io_allow_long_ini_lines();
-    const int bad_line = ini_parse_stream(next_line, &config, on_setting, &config);
+    const int bad_line = io_parse_ini(next_line, &config, on_setting, &config);
     if (bad_line)
         TL_STEP(
             TL_FAIL(error, TL_ERROR_ARGUMENT,
@@ -137,8 +148,4 @@ done:
     json_decref(config.settings);
     free(text);
     return status;
-}
-
-tl_status io_read_sections(const char *path, json_t **sections, tl_error *error) {
-    return io_read_config(path, NULL, sections, error);
 }

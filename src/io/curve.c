@@ -111,7 +111,6 @@ static tl_status read_table_rows(io_stack *stack, io_range frames, io_range rows
 
 static void close_table(io_stack *stack) {
     free(((table_stack *)stack)->table.values);
-    free(stack);
 }
 
 static bool lies_by_columns(const io_table *table, int64_t samples) {

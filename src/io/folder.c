@@ -11,7 +11,6 @@ typedef struct folder_member {
 
 typedef struct folder_stack {
     io_stack stack;
-    double spacing_mm[3];
     size_t count;
     folder_member members[];
 } folder_stack;
@@ -39,17 +38,33 @@ static void close_members(io_stack *stack) {
     folder_stack *folder = (folder_stack *)stack;
     for (size_t index = 0; index < folder->count; index++)
         io_stack_close(&folder->members[index].stack);
-    free(folder);
 }
 
-static tl_status add_member(folder_stack *folder, const char *name, tl_error *error) {
+/* A folder says of itself what its first file does. Tomolith's metadata must be that of all. */
+static void take_description(io_file *whole, const io_file *member, bool is_first) {
+    if (is_first) {
+        memcpy(whole->spacing_mm, member->spacing_mm, sizeof whole->spacing_mm);
+        whole->metadata = json_incref(member->metadata);
+        json_object_update(whole->settings, member->settings);
+        json_array_extend(whole->notes, member->notes);
+    } else if (whole->metadata && !json_equal(whole->metadata, member->metadata)) {
+        io_note(whole, "the files in %s come from several runs, so their metadata is not used",
+                whole->data->path);
+        json_decref(whole->metadata);
+        whole->metadata = NULL;
+        json_object_clear(whole->settings);
+    }
+}
+
+static tl_status add_member(folder_stack *folder, const char *name, const io_hints *hints,
+                            io_file *whole, tl_error *error) {
     io_stack *stack = &folder->stack;
     char path[PATH_MAX + NAME_MAX + 2];
     snprintf(path, sizeof path, "%s%s%s", stack->path,
              stack->path[strlen(stack->path) - 1] == '/' ? "" : "/", name);
     tl_status status;
     io_file *file;
-    TL_TRY(io_open(path, NULL, &file, error));
+    TL_TRY(io_open(path, hints, &file, error));
     io_stack *member = file->data;
     if (file->recorded)
         TL_STEP(TL_FAIL(error, TL_ERROR_DATA, "%s is a whole scan; name it alone", path));
@@ -57,7 +72,8 @@ static tl_status add_member(folder_stack *folder, const char *name, tl_error *er
                             (int64_t[]){member->frames, member->rows, member->columns}, error));
     file->data = NULL;
     folder->members[folder->count++] = (folder_member){member, stack->frames};
-    memcpy(folder->spacing_mm, file->spacing_mm, sizeof folder->spacing_mm);
+    if (whole)
+        take_description(whole, file, folder->count == 1);
     stack->scratch_bytes = tl_max(stack->scratch_bytes, member->scratch_bytes);
     stack->is_concurrent &= member->is_concurrent;
     if (member->decoded.rows > stack->decoded.rows)
@@ -68,14 +84,19 @@ done:
 }
 
 /* Every file's header is read now, so that a stray one stops the job before it starts. */
-tl_status io_open_series(const char *path, json_t *names, io_stack **stack, tl_error *error) {
+static tl_status open_members(const char *path, json_t *names, const io_hints *hints,
+                              io_file *whole, io_stack **stack, tl_error *error) {
     const size_t count = json_array_size(names);
     TL_TRY(io_stack_new(sizeof(folder_stack) + count * sizeof(folder_member), path, read_members,
                         close_members, stack, error));
     (*stack)->is_concurrent = true;
     for (size_t index = 0; index < count; index++)
-        TL_TRY(add_member((folder_stack *)*stack, name_at(names, index), error));
+        TL_TRY(add_member((folder_stack *)*stack, name_at(names, index), hints, whole, error));
     return TL_OK;
+}
+
+tl_status io_open_series(const char *path, json_t *names, io_stack **stack, tl_error *error) {
+    return open_members(path, names, NULL, NULL, stack, error);
 }
 
 static tl_status open_references(const char *path, json_t *names, const char *role, io_file *file,
@@ -100,10 +121,11 @@ tl_status io_open_folder(const io_source *source, io_file *file, tl_error *error
                         "the files into one",
                         path));
     TL_STEP(io_list_folder(source, names, file, error));
-    TL_STEP(io_open_series(path, names[ROLE_DATA], &file->data, error));
+    TL_STEP(open_members(path, names[ROLE_DATA],
+                         &(io_hints){.takes_complex = source->hints.takes_complex}, file,
+                         &file->data, error));
     TL_STEP(open_references(path, names[ROLE_FLATS], "flats", file, &file->flats, error));
     TL_STEP(open_references(path, names[ROLE_DARKS], "darks", file, &file->darks, error));
-    memcpy(file->spacing_mm, ((folder_stack *)file->data)->spacing_mm, sizeof file->spacing_mm);
     const bool is_png = io_has_extension(name_at(names[ROLE_DATA], 0), ".png");
     file->format = is_png ? "PNG folder" : "TIFF folder";
 done:

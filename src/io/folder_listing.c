@@ -37,10 +37,9 @@ typedef struct listing {
     const char *scanner_file; /* one that would give the geometry */
 } listing;
 
-static bool has_image_extension(const char *name) {
-    const char *dot = strrchr(name, '.');
-    return dot &&
-           (!strcasecmp(dot, ".tif") || !strcasecmp(dot, ".tiff") || !strcasecmp(dot, ".png"));
+bool io_is_image_name(const char *name) {
+    return io_has_extension(name, ".tif") || io_has_extension(name, ".tiff") ||
+           io_has_extension(name, ".png");
 }
 
 /* The first `literal` characters hold no numbers. Numbers may have decimals, as files are sometimes
@@ -87,7 +86,7 @@ static void add_entry(const io_source *source, const char *name, listing *found)
         io_append(found->folders, LIST_TEXT, "%s%s", *found->folders ? ", " : "", name);
     } else if (io_has_extension(name, ".xtekct")) {
         found->scanner_file = name;
-    } else if (has_image_extension(name)) {
+    } else if (io_is_image_name(name)) {
         image *entry = &found->images[found->image_count++];
         entry->name = name;
         entry->bytes = facts.st_size;

@@ -7,19 +7,18 @@
 
 typedef struct survey {
     hdf5_contents *contents;
-    json_t *seen; /* keyed by file and address, as several links may lead to one dataset */
+    json_t *seen;
     tl_status status;
     tl_error *error;
 } survey;
 
-static bool is_new(survey *found, hid_t object) {
+bool hdf5_is_new(json_t *seen, hid_t object) {
     char file[PATH_MAX] = "", key[PATH_MAX + 32];
     H5O_info_t facts = {0};
     H5Fget_name(object, file, sizeof file);
     H5Oget_info2(object, &facts, H5O_INFO_BASIC);
     snprintf(key, sizeof key, "%s %llu", file, (unsigned long long)facts.addr);
-    return !json_object_get(found->seen, key) &&
-           json_object_set_new_nocheck(found->seen, key, json_true()) == 0;
+    return !json_object_get(seen, key) && json_object_set_new_nocheck(seen, key, json_true()) == 0;
 }
 
 static herr_t visit_link(hid_t root, const char *relative, const H5L_info_t *link, void *user) {
@@ -40,9 +39,9 @@ static herr_t visit_link(hid_t root, const char *relative, const H5L_info_t *lin
         memcpy(found->contents->broken_link, name, sizeof name);
     /* An entry whose file is missing still counts, or another would be read in its place. */
     if ((object < 0 && may_be_entry) ||
-        (is_group && hdf5_is_nxtomo(root, name) && is_new(found, object)))
+        (is_group && hdf5_is_nxtomo(root, name) && hdf5_is_new(found->seen, object)))
         json_array_append_new(found->contents->nxtomo_entries, json_string_nocheck(name));
-    else if (hdf5_describe(object, &type, &ndim, shape) && is_new(found, object))
+    else if (hdf5_describe(object, &type, &ndim, shape) && hdf5_is_new(found->seen, object))
         found->status = io_catalog_add(&found->contents->catalog, name, ndim, shape, found->error);
     hdf5_release(object);
     return found->status == TL_OK ? 0 : -1;
@@ -132,7 +131,6 @@ static bool is_dxchange(hid_t root, const io_source *source) {
 }
 
 tl_status hdf5_open_file(const char *path, hid_t *root, tl_error *error) {
-    hdf5_prepare();
     char cause[HDF5_TEXT];
     *root = H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT);
     if (*root >= 0)
@@ -154,7 +152,7 @@ tl_status hdf5_check_linked_file(const char *path, const char *linked, tl_error 
     return TL_OK;
 }
 
-tl_status io_open_hdf5(const io_source *source, io_file *file, tl_error *error) {
+static tl_status open_in_turn(const io_source *source, io_file *file, tl_error *error) {
     hid_t root;
     TL_TRY(hdf5_open_file(source->path, &root, error));
     tl_status status;
@@ -169,5 +167,11 @@ tl_status io_open_hdf5(const io_source *source, io_file *file, tl_error *error) 
     free(metadata);
 done:
     hdf5_release(root);
+    return status;
+}
+
+tl_status io_open_hdf5(const io_source *source, io_file *file, tl_error *error) {
+    tl_status status;
+    HDF5_TURN(status = open_in_turn(source, file, error));
     return status;
 }

@@ -1,10 +1,11 @@
 /* Asking HDF5 where the frames of a dataset lie, through virtual datasets too. */
 #include "io/hdf5_map.h"
+#include "io/hdf5_virtual.h"
 #include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
-enum { BLOSC = 32001, MAX_OPEN = 128, MAX_FRAMES = 1 << 20 };
+enum { BLOSC = 32001, MAX_OPEN = 128, MAX_LISTED_FRAMES = 1 << 22 };
 
 /* HDF5 walks its whole index for each address, so the time grows as the square of the count. That
  * is repaid only by large chunks. */
@@ -126,13 +127,19 @@ static selection take_selection(const io_stack *stack, hid_t space, const hdf5_s
     return frames;
 }
 
-static const hdf5_store *find_store(hdf5_map *map, hid_t dataset, const char *name);
+static const hdf5_store *find_store(hdf5_map *map, hid_t dataset, const char *name,
+                                    hdf5_descent descent);
 
-static bool list_sources(hdf5_map *map, hid_t dataset, hid_t properties, hdf5_store *store) {
+static bool may_list(hdf5_map *map, int64_t frames) {
+    return (map->listed_frames += tl_times(frames, 1)) <= MAX_LISTED_FRAMES;
+}
+
+static bool list_sources(hdf5_map *map, hid_t dataset, hid_t properties, hdf5_descent descent,
+                         hdf5_store *store) {
     size_t count = 0;
     hdf5_frame *sources;
-    if (H5Pget_virtual_count(properties, &count) < 0 || store->frames > MAX_FRAMES ||
-        TL_NEW(sources, store->frames, "frames", NULL) != TL_OK)
+    if (H5Pget_virtual_count(properties, &count) < 0 || !hdf5_descend(&descent, count) ||
+        !may_list(map, store->frames) || TL_NEW(sources, store->frames, "frames", NULL) != TL_OK)
         return false;
     for (int64_t frame = 0; frame < store->frames; frame++)
         sources[frame] = (hdf5_frame){store, -1};
@@ -140,14 +147,14 @@ static bool list_sources(hdf5_map *map, hid_t dataset, hid_t properties, hdf5_st
     for (size_t i = 0; i < count && is_plain; i++) {
         char file[PATH_MAX], name[PATH_MAX];
         const hid_t part = hdf5_open_source(dataset, properties, i, file, name);
-        const hdf5_store *source = find_store(map, part, name);
+        const hdf5_store *source = find_store(map, part, name, descent);
         hdf5_release(part);
         const selection to =
             take_selection(map->stack, H5Pget_virtual_vspace(properties, i), store);
         const selection from =
             source ? take_selection(map->stack, H5Pget_virtual_srcspace(properties, i), source)
                    : (selection){0};
-        is_plain = from.count > 0 && from.count == to.count;
+        is_plain = from.count > 0 && from.count == to.count && may_list(map, to.count);
         for (int64_t frame = 0; is_plain && frame < to.count; frame++)
             sources[selected(to, frame)] = (hdf5_frame){source, selected(from, frame)};
     }
@@ -171,7 +178,7 @@ static bool has_sure_addresses(hid_t dataset) {
                       (limits[1] != H5S_UNLIMITED && limits[2] != H5S_UNLIMITED));
 }
 
-static bool describe_store(hdf5_map *map, hid_t dataset, hdf5_store *store) {
+static bool describe_store(hdf5_map *map, hid_t dataset, hdf5_descent descent, hdf5_store *store) {
     tl_type type;
     int64_t shape[H5S_MAX_RANK];
     if (!hdf5_describe(dataset, &type, &store->ndim, shape) || store->ndim < 2 || store->ndim > 3 ||
@@ -182,7 +189,7 @@ static bool describe_store(hdf5_map *map, hid_t dataset, hdf5_store *store) {
     const H5D_layout_t layout = H5Pget_layout(properties);
     const bool is_mapped =
         take_type(dataset, properties, map->stack->type, store) &&
-        (layout == H5D_VIRTUAL ? list_sources(map, dataset, properties, store)
+        (layout == H5D_VIRTUAL ? list_sources(map, dataset, properties, descent, store)
          : layout == H5D_CHUNKED
              ? has_sure_addresses(dataset) && list_chunks(map, dataset, properties, store)
              : list_as_one_chunk(map, dataset, store));
@@ -191,7 +198,8 @@ static bool describe_store(hdf5_map *map, hid_t dataset, hdf5_store *store) {
 }
 
 /* NULL where the dataset cannot be mapped, as when it is its own source. */
-static const hdf5_store *find_store(hdf5_map *map, hid_t dataset, const char *name) {
+static const hdf5_store *find_store(hdf5_map *map, hid_t dataset, const char *name,
+                                    hdf5_descent descent) {
     char opened[PATH_MAX] = "", path[PATH_MAX];
     if (H5Fget_name(dataset, opened, sizeof opened) < 0 || !realpath(opened, path))
         return NULL;
@@ -206,12 +214,13 @@ static const hdf5_store *find_store(hdf5_map *map, hid_t dataset, const char *na
     store->path = strdup(path);
     store->name = strdup(name);
     store->descriptor = count < MAX_OPEN ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-    return store->path && store->name && describe_store(map, dataset, store) ? store : NULL;
+    return store->path && store->name && describe_store(map, dataset, descent, store) ? store
+                                                                                      : NULL;
 }
 
 bool hdf5_map_new(hid_t dataset, const io_stack *stack, hdf5_map *map) {
     *map = (hdf5_map){.stack = stack};
-    if (!find_store(map, dataset, ""))
+    if (!find_store(map, dataset, "", (hdf5_descent){0}))
         hdf5_map_release(map);
     return map->stores;
 }

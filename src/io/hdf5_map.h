@@ -36,6 +36,7 @@ typedef struct hdf5_map {
     hdf5_store *stores;    /* a list that the dataset itself heads */
     io_block decoded;
     int64_t scratch_bytes;
+    int64_t listed_frames; /* of all virtual stores and their mappings */
 } hdf5_map;
 
 /* False, with nothing held, where only HDF5 can read the dataset. */

@@ -3,13 +3,20 @@
 #include "io/words.h"
 #include <limits.h>
 #include <math.h>
+#include <pthread.h>
 #include <string.h>
 #include <strings.h>
 
-void hdf5_prepare(void) {
-    /* HDF5's handler for the end of the process crashes on a file that failed to close. */
-    H5dont_atexit();
-    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+static pthread_mutex_t turn = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+
+void hdf5_begin_turn(void) {
+    pthread_mutex_lock(&turn);
+}
+
+/* Errors left on another thread's stack keep HDF5 from closing at the end of the process. */
+void hdf5_end_turn(void) {
+    H5Eclear2(H5E_DEFAULT);
+    pthread_mutex_unlock(&turn);
 }
 
 static herr_t keep_innermost(unsigned depth, const H5E_error2_t *entry, void *text) {
@@ -142,6 +149,12 @@ static char *join_strings(const char *stored, int64_t count, int64_t size, bool 
     return text;
 }
 
+/* HDF5 would follow a virtual dataset that is its own source until the stack overflows. */
+static bool read_whole(hid_t dataset, hid_t type, void *values) {
+    return hdf5_check_storage(dataset, "", "", &(hdf5_storage){0}, NULL) == TL_OK &&
+           H5Dread(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values) >= 0;
+}
+
 /* The strings of an attribute or a dataset, which it releases. */
 static char *take_text(hid_t id) {
     const bool is_attribute = H5Iget_type(id) == H5I_ATTR;
@@ -151,10 +164,10 @@ static char *take_text(hid_t id) {
     if (H5Tget_class(type) == H5T_STRING) {
         const int64_t count = H5Sget_simple_extent_npoints(space),
                       size = (int64_t)H5Tget_size(type);
-        stored = is_attribute || count == 1 ? tl_calloc(count, size, "text", NULL) : NULL;
+        if (is_attribute || (count == 1 && size <= TL_MIB))
+            stored = tl_calloc(count, size, "text", NULL);
         if (stored &&
-            (is_attribute ? H5Aread(id, type, stored)
-                          : H5Dread(id, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, stored)) >= 0)
+            (is_attribute ? H5Aread(id, type, stored) >= 0 : read_whole(id, type, stored)))
             text = join_strings(stored, count, size, H5Tis_variable_str(type) > 0);
     }
     free(stored);
@@ -185,8 +198,7 @@ bool hdf5_scalar(hid_t root, const char *name, double *value) {
     const hid_t dataset = H5Dopen2(root, name, H5P_DEFAULT), space = H5Dget_space(dataset);
     const hssize_t count = H5Sget_simple_extent_npoints(space);
     double *all = count >= 1 && count <= MOST_REPEATS ? calloc(count, sizeof *all) : NULL;
-    bool found =
-        all && H5Dread(dataset, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, all) >= 0;
+    bool found = all && read_whole(dataset, H5T_NATIVE_DOUBLE, all);
     for (hssize_t i = 0; found && i < count; i++)
         found = (*value = all[i]) == all[0];
     free(all);

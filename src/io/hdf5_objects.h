@@ -8,8 +8,19 @@
 
 enum { HDF5_TEXT = 256 };
 
-/* Comes before any use of HDF5 on a thread: each thread would print its own error stack. */
-void hdf5_prepare(void);
+/* Every use of HDF5 lies within this. Threads take turns, as not every build of HDF5 is
+ * thread-safe; nothing is printed; and the program's own handler of errors is back afterwards. */
+#define HDF5_TURN(statement) \
+    do {                     \
+        hdf5_begin_turn();   \
+        H5E_BEGIN_TRY {      \
+            statement;       \
+        }                    \
+        H5E_END_TRY          \
+        hdf5_end_turn();     \
+    } while (0)
+void hdf5_begin_turn(void);
+void hdf5_end_turn(void);
 
 /* The innermost cause of the last failure. Any other call to HDF5 forgets it. */
 const char *hdf5_cause(char text[HDF5_TEXT]);
@@ -57,6 +68,9 @@ tl_status hdf5_open_file(const char *path, hid_t *root, tl_error *error);
 /* Says why a file that `path` links to does not open, if it is there. */
 tl_status hdf5_check_linked_file(const char *path, const char *linked, tl_error *error);
 
+/* Whether the object is not yet among those `seen`, which it joins. Many links may lead to one. */
+bool hdf5_is_new(json_t *seen, hid_t object);
+
 typedef struct hdf5_contents {
     io_catalog catalog;
     json_t *nxtomo_entries, *image_keys; /* the caller's arrays for such names, or NULL */
@@ -74,12 +88,8 @@ typedef struct hdf5_storage {
     io_block decoded; /* a chunk, if HDF5 takes it whole */
 } hdf5_storage;
 
-/* The dataset behind one of a virtual dataset's mappings, to be released, and its names. */
-hid_t hdf5_open_source(hid_t dataset, hid_t properties, size_t index, char file[PATH_MAX],
-                       char name[PATH_MAX]);
-
 /* Fills in `storage`, which starts as zeros. Fails where a filter plug-in or a source of a virtual
- * dataset is missing. */
+ * dataset is missing, or the sources are past the limits. */
 tl_status hdf5_check_storage(hid_t dataset, const char *path, const char *name,
                              hdf5_storage *storage, tl_error *error);
 

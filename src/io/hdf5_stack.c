@@ -45,16 +45,16 @@ static tl_status read_dataset(io_stack *stack, io_range frames, io_range rows, v
     const int64_t layer = source->rows_first ? 1 : source->chunk_frames;
     if (source->map.stores)
         return hdf5_map_read(&source->map, frames, rows, out, error);
-    hdf5_prepare();
-    for (int64_t done = 0; done < frames.count;) {
+    tl_status status = TL_OK;
+    for (int64_t done = 0; done < frames.count && status == TL_OK;) {
         io_range part = {frames.first + done * frames.step, frames.count - done, frames.step};
+        char *to = (char *)out + done * rows.count * io_row_bytes(stack);
         if (layer)
             part.count = tl_min(part.count, tl_ceil_div(layer - part.first % layer, part.step));
-        TL_TRY(read_block(source, part, rows, (char *)out + done * rows.count * io_row_bytes(stack),
-                          error));
+        HDF5_TURN(status = read_block(source, part, rows, to, error));
         done += part.count;
     }
-    return TL_OK;
+    return status;
 }
 
 bool hdf5_is_unwritten(const io_stack *stack, int64_t frame) {
@@ -63,11 +63,9 @@ bool hdf5_is_unwritten(const io_stack *stack, int64_t frame) {
 }
 
 static void close_dataset(io_stack *stack) {
-    hdf5_prepare();
-    hdf5_release(((dataset_stack *)stack)->dataset);
-    hdf5_release(((dataset_stack *)stack)->complex_type);
-    hdf5_map_release(&((dataset_stack *)stack)->map);
-    free(stack);
+    dataset_stack *source = (dataset_stack *)stack;
+    HDF5_TURN(hdf5_release(source->dataset); hdf5_release(source->complex_type));
+    hdf5_map_release(&source->map);
 }
 
 static bool holds_complex(dataset_stack *source) {

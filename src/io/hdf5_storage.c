@@ -1,19 +1,18 @@
 /* Checking that an HDF5 dataset can really be read: HDF5 fills in for what is missing, silently. */
-#include "io/hdf5_objects.h"
+#include "io/hdf5_virtual.h"
 #include <limits.h>
 #include <math.h>
 #include <string.h>
 #include <unistd.h>
 
 enum {
-    MAX_NESTING = 8,
     OTHER_FILES = 128,      /* that a job may hold open: drivers, MPI, outputs */
     CACHE_BYTES = 4 << 20,  /* HDF5's caches of chunks and metadata, and its conversion buffer */
     SELECTION_BYTES = 4096, /* its record of each chunk that one read touches */
 };
 
-static tl_status check_nested(hid_t dataset, const char *path, const char *name, int depth,
-                              hdf5_storage *storage, tl_error *error);
+static tl_status check_nested(hid_t dataset, const char *path, const char *name,
+                              hdf5_descent descent, hdf5_storage *storage, tl_error *error);
 
 static const char *filter_name(H5Z_filter_t filter, const char *stored_name) {
     static const struct {
@@ -70,77 +69,55 @@ static void measure_chunks(hid_t dataset, hid_t properties, hdf5_storage *storag
     hdf5_release(space);
 }
 
-static hid_t open_beside(const char *path, const char *source) {
-    char beside[2 * PATH_MAX] = "";
-    io_append(beside, sizeof beside, "%.*s%s", io_folder_length(path), path, source);
-    return H5Fopen(beside, H5F_ACC_RDONLY, H5P_DEFAULT);
+/* The values that a virtual dataset takes from its sources, and how many of those were written. */
+typedef struct coverage {
+    double all, taken, written;
+} coverage;
+
+static double count_values(hid_t dataset) {
+    const hid_t space = H5Dget_space(dataset);
+    const double count = (double)H5Sget_simple_extent_npoints(space);
+    hdf5_release(space);
+    return count;
 }
 
-/* Looks where HDF5 does: at an absolute path, beside the virtual dataset's file, in the working
- * folder, and beside what that file is a symbolic link to. An absolute path that fails is cut to
- * its last part. */
-static hid_t open_source_file(hid_t dataset, const char *source) {
-    if (strcmp(source, ".") == 0)
-        return H5Iget_file_id(dataset);
-    hid_t file = source[0] == '/' ? H5Fopen(source, H5F_ACC_RDONLY, H5P_DEFAULT) : H5I_INVALID_HID;
-    if (source[0] == '/')
-        source = strrchr(source, '/') + 1;
-    char own[PATH_MAX] = "", resolved[PATH_MAX];
-    H5Fget_name(dataset, own, sizeof own);
-    if (file < 0)
-        file = open_beside(own, source);
-    if (file < 0)
-        file = H5Fopen(source, H5F_ACC_RDONLY, H5P_DEFAULT);
-    return file < 0 && realpath(own, resolved) ? open_beside(resolved, source) : file;
-}
-
-hid_t hdf5_open_source(hid_t dataset, hid_t properties, size_t index, char file[PATH_MAX],
-                       char name[PATH_MAX]) {
-    *file = *name = 0;
-    H5Pget_virtual_filename(properties, index, file, PATH_MAX);
-    H5Pget_virtual_dsetname(properties, index, name, PATH_MAX);
-    const hid_t root = open_source_file(dataset, file), part = H5Dopen2(root, name, H5P_DEFAULT);
-    hdf5_release(root);
-    return part;
-}
-
-/* Whether a source holds as many values as are taken from it. An unlimited mapping has no count. */
-static bool is_long_enough(hid_t part, hid_t properties, size_t index) {
-    const hid_t taken = H5Pget_virtual_vspace(properties, index), held = H5Dget_space(part);
-    const bool is_enough = H5Sget_select_npoints(taken) <= H5Sget_simple_extent_npoints(held);
-    hdf5_release(held);
-    hdf5_release(taken);
-    return is_enough;
+/* Negative for an unlimited mapping, which has no count. */
+static double count_taken(hid_t properties, size_t index) {
+    const hid_t space = H5Pget_virtual_vspace(properties, index);
+    const double count = (double)H5Sget_select_npoints(space);
+    hdf5_release(space);
+    return count;
 }
 
 static tl_status check_source(hid_t dataset, hid_t properties, size_t index, const char *path,
-                              int depth, hdf5_storage *storage, tl_error *error) {
+                              hdf5_descent descent, coverage *values, hdf5_storage *storage,
+                              tl_error *error) {
     char source[PATH_MAX], name[PATH_MAX];
     const hid_t part = hdf5_open_source(dataset, properties, index, source, name);
+    const double taken = count_taken(properties, index), share = taken < 0 ? values->all : taken;
+    tl_status status = TL_OK;
+    hdf5_storage stored = {.is_mapped = storage->is_mapped, .written = 1};
     /* With a numbered pattern, the dataset extends only as far as its sources exist. */
-    if (part < 0 && (strstr(source, "%b") || strstr(name, "%b")))
-        return TL_OK;
-    tl_status status;
-    hdf5_storage stored = {.is_mapped = storage->is_mapped};
-    if (part < 0)
-        TL_STEP(hdf5_check_linked_file(path, source, error));
-    if (part < 0 || depth == MAX_NESTING)
-        TL_STEP(TL_FAIL(error, TL_ERROR_FILE,
-                        "%s takes its data from %s in %s, which is missing or unreadable; put that "
-                        "file beside this one",
-                        path, name, source));
-    if (!is_long_enough(part, properties, index))
-        TL_STEP(TL_FAIL(error, TL_ERROR_DATA,
-                        "%s takes more from %s in %s than that holds" IO_COPY_AGAIN, path, name,
-                        source));
-    TL_STEP(check_nested(part, path, name, depth + 1, &stored, error));
-    storage->written -= 1 - stored.written;
+    if (part < 0 && !strstr(source, "%b") && !strstr(name, "%b")) {
+        TL_TRY(hdf5_check_linked_file(path, source, error));
+        return TL_FAIL(error, TL_ERROR_FILE,
+                       "%s takes its data from %s in %s, which is missing or unreadable; put that "
+                       "file beside this one",
+                       path, name, source);
+    }
+    if (part >= 0 && taken > count_values(part))
+        status = TL_FAIL(error, TL_ERROR_DATA,
+                         "%s takes more from %s in %s than that holds" IO_COPY_AGAIN, path, name,
+                         source);
+    else if (part >= 0)
+        status = check_nested(part, path, name, descent, &stored, error);
+    hdf5_release(part);
+    values->taken += share;
+    values->written += share * stored.written;
     storage->scratch_bytes = tl_max(storage->scratch_bytes, stored.scratch_bytes);
     storage->chunk_frames = tl_max(storage->chunk_frames, stored.chunk_frames);
     storage->decoded.frames = tl_max(storage->decoded.frames, stored.decoded.frames);
     storage->decoded.rows = tl_max(storage->decoded.rows, stored.decoded.rows);
-done:
-    hdf5_release(part);
     return status;
 }
 
@@ -162,8 +139,29 @@ static tl_status check_file_count(hid_t properties, size_t sources, const char *
                    path, count, needed);
 }
 
-static tl_status check_nested(hid_t dataset, const char *path, const char *name, int depth,
-                              hdf5_storage *storage, tl_error *error) {
+static tl_status check_virtual(hid_t dataset, hid_t properties, const char *path,
+                               hdf5_descent descent, hdf5_storage *storage, tl_error *error) {
+    size_t sources = 0;
+    H5Pget_virtual_count(properties, &sources);
+    if (!hdf5_descend(&descent, sources))
+        return TL_FAIL(error, TL_ERROR_DATA,
+                       "%.800s has virtual datasets in over %d levels, or with over %d sources "
+                       "once the levels are multiplied; make them refer to the frames directly",
+                       path, HDF5_MOST_LEVELS, HDF5_MOST_SOURCES);
+    if (!storage->is_mapped)
+        TL_TRY(check_file_count(properties, sources, path, error));
+    coverage values = {.all = count_values(dataset)};
+    for (size_t i = 0; i < sources; i++)
+        TL_TRY(check_source(dataset, properties, i, path, descent, &values, storage, error));
+    /* Mappings may overlap. */
+    storage->written = values.written / fmax(fmax(values.all, values.taken), 1);
+    /* Each source stays open, with a chunk cache of its own. */
+    storage->scratch_bytes += storage->chunk_frames ? tl_times((int64_t)sources, TL_MIB) : 0;
+    return TL_OK;
+}
+
+static tl_status check_nested(hid_t dataset, const char *path, const char *name,
+                              hdf5_descent descent, hdf5_storage *storage, tl_error *error) {
     tl_status status = TL_OK;
     const hid_t properties = H5Dget_create_plist(dataset);
     const H5D_layout_t layout = H5Pget_layout(properties);
@@ -174,16 +172,7 @@ static tl_status check_nested(hid_t dataset, const char *path, const char *name,
     if (layout == H5D_CHUNKED) {
         measure_chunks(dataset, properties, storage);
     } else if (layout == H5D_VIRTUAL) {
-        size_t sources = 0;
-        H5Pget_virtual_count(properties, &sources);
-        if (!storage->is_mapped)
-            TL_STEP(check_file_count(properties, sources, path, error));
-        storage->written = (double)sources; /* less what each source lacks */
-        for (size_t i = 0; i < sources; i++)
-            TL_STEP(check_source(dataset, properties, i, path, depth, storage, error));
-        storage->written /= fmax((double)sources, 1);
-        /* Each source stays open, with a chunk cache of its own. */
-        storage->scratch_bytes += storage->chunk_frames ? tl_times((int64_t)sources, TL_MIB) : 0;
+        TL_STEP(check_virtual(dataset, properties, path, descent, storage, error));
     } else {
         storage->written =
             H5Dget_storage_size(dataset) > 0 || H5Pget_external_count(properties) > 0;
@@ -195,5 +184,5 @@ done:
 
 tl_status hdf5_check_storage(hid_t dataset, const char *path, const char *name,
                              hdf5_storage *storage, tl_error *error) {
-    return check_nested(dataset, path, name, 0, storage, error);
+    return check_nested(dataset, path, name, (hdf5_descent){0}, storage, error);
 }

@@ -1,16 +1,17 @@
 /* Finding the files of an input without reading its data. */
 #include "io/input_files.h"
-#include "io/hdf5_objects.h"
+#include "io/folder_listing.h"
+#include "io/hdf5_virtual.h"
 #include "io/words.h"
 #include <ctype.h>
 #include <fts.h>
 #include <string.h>
 #include <sys/stat.h>
 
-enum { MOST_HOPS = 3 }; /* from one HDF5 file to another */
+enum { MOST_HOPS = 2 * HDF5_MOST_LEVELS }; /* along external links and to virtual sources */
 
 typedef struct search {
-    json_t *paths;
+    json_t *paths, *seen;
     int hops;
 } search;
 
@@ -23,7 +24,8 @@ static herr_t visit_link(hid_t group, const char *name, const H5L_info_t *link, 
 /* NOLINTNEXTLINE(misc-no-recursion): the hops are counted */
 static void add_object(hid_t object, bool is_entered, search state) {
     char file[PATH_MAX], name[PATH_MAX];
-    if (state.hops > MOST_HOPS || H5Fget_name(object, file, sizeof file) <= 0)
+    if (state.hops > MOST_HOPS || H5Fget_name(object, file, sizeof file) <= 0 ||
+        !hdf5_is_new(state.seen, object))
         return;
     add_path(state.paths, file);
     if (is_entered && H5Iget_type(object) == H5I_GROUP)
@@ -34,7 +36,7 @@ static void add_object(hid_t object, bool is_entered, search state) {
         H5Pget_virtual_count(properties, &sources);
     for (size_t i = 0; i < sources; i++) {
         const hid_t source = hdf5_open_source(object, properties, i, file, name);
-        add_object(source, false, (search){state.paths, state.hops + 1});
+        add_object(source, false, (search){state.paths, state.seen, state.hops + 1});
         hdf5_release(source);
     }
     hdf5_release(properties);
@@ -46,24 +48,23 @@ static herr_t visit_link(hid_t group, const char *name, const H5L_info_t *link, 
     const bool leaves = link->type == H5L_TYPE_EXTERNAL;
     const hid_t object =
         link->type == H5L_TYPE_SOFT ? H5I_INVALID_HID : H5Oopen(group, name, H5P_DEFAULT);
-    add_object(object, leaves, (search){state->paths, state->hops + leaves});
+    add_object(object, leaves, (search){state->paths, state->seen, state->hops + leaves});
     hdf5_release(object);
     return 0;
 }
 
 static void add_linked(const char *path, json_t *paths) {
-    hdf5_prepare();
-    const hid_t file =
-        H5Fis_hdf5(path) > 0 ? H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT) : H5I_INVALID_HID;
+    search state = {paths, json_object(), 0};
+    const hid_t file = H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT);
     if (file >= 0)
-        H5Lvisit(file, H5_INDEX_NAME, H5_ITER_NATIVE, visit_link, &(search){paths, 0});
+        H5Lvisit(file, H5_INDEX_NAME, H5_ITER_NATIVE, visit_link, &state);
     hdf5_release(file);
+    json_decref(state.seen);
 }
 
 /* Logs and notes often lie among the data and change, so only some names count. */
 static bool is_part(const char *name, bool must_be_numbered) {
-    if (io_has_extension(name, ".tif") || io_has_extension(name, ".tiff") ||
-        io_has_extension(name, ".png"))
+    if (io_is_image_name(name))
         return !must_be_numbered || isdigit((unsigned char)strrchr(name, '.')[-1]);
     return io_has_extension(name, ".ang") || io_has_word(name, IO_ANGLE_WORDS " ctdata xtekct");
 }
@@ -101,7 +102,7 @@ json_t *io_input_files(const char *path) {
         snprintf(folder, sizeof folder, "%.*s.", io_folder_length(path), path);
         add_listed(folder, name, (size_t)(strrchr(name, '.') - name), paths);
     } else if (S_ISREG(facts.st_mode)) {
-        add_linked(path, paths);
+        HDF5_TURN(add_linked(path, paths));
     }
     return paths;
 }

@@ -56,15 +56,12 @@ static tl_status open_array(char version, const io_source *source, const char *n
                           : matlab7_open(source, name, file, stack, error);
 }
 
-tl_status io_open_matlab(const io_source *source, io_file *file, tl_error *error) {
+static tl_status open_version(char version, const io_source *source, io_file *file,
+                              tl_error *error) {
     tl_status status;
     io_catalog catalog = {0};
     io_stack *vector = NULL;
     const char *name;
-    char version; /* from the header's text, "MATLAB 5.0" or "MATLAB 7.3" */
-    file->format = "MATLAB";
-    TL_TRY(io_read_at(source->descriptor, source->path, 7, 1, &version, error));
-
     TL_STEP((version == '5' ? matlab5_list : matlab7_list)(source, &catalog, error));
     TL_STEP(io_catalog_choose(&catalog, source, file, &name, error));
     if (!source->wants_angles) {
@@ -78,5 +75,16 @@ tl_status io_open_matlab(const io_source *source, io_file *file, tl_error *error
 done:
     io_stack_close(&vector);
     io_catalog_free(&catalog);
+    return status;
+}
+
+tl_status io_open_matlab(const io_source *source, io_file *file, tl_error *error) {
+    tl_status status;
+    char version; /* from the header's text, "MATLAB 5.0" or "MATLAB 7.3" */
+    file->format = "MATLAB";
+    TL_TRY(io_read_at(source->descriptor, source->path, 7, 1, &version, error));
+    if (version == '5')
+        return open_version(version, source, file, error);
+    HDF5_TURN(status = open_version(version, source, file, error));
     return status;
 }

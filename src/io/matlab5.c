@@ -99,7 +99,6 @@ static void close_variable(io_stack *stack) {
     Mat_VarFree(source->variable);
     if (source->mat)
         Mat_Close(source->mat);
-    free(source);
 }
 
 static void find_array(variable_stack *source, const char *name) {

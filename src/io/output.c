@@ -2,11 +2,19 @@
 #include "io/output.h"
 #include <errno.h>
 #include <fcntl.h>
+#include <hdf5.h>
 #include <limits.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+void io_prepare_process(void) {
+    /* Passing the file size limit must be an error, not the end of the process. */
+    signal(SIGXFSZ, SIG_IGN);
+    /* HDF5's handler for the end of the process crashes on a file that failed to close. */
+    H5dont_atexit();
+}
 
 void io_describe_write_failure(const char *path, int cause, tl_error *error) {
     const char *remedy = "check the folder and its permissions";
@@ -87,8 +95,6 @@ static tl_status open_named(io_output *output, bool joins, tl_error *error) {
 
 tl_status io_output_begin(const char *path, const io_output_spec *spec, io_member_test *is_member,
                           bool joins, io_output **output, tl_error *error) {
-    /* Passing the file size limit must be an error, not the end of the process. */
-    signal(SIGXFSZ, SIG_IGN);
     TL_TRY(TL_NEW(*output, 1, path, error));
     **output = (io_output){.spec = *spec,
                            .descriptor = -1,

@@ -30,15 +30,11 @@ static tl_status read_picked(io_stack *stack, io_range frames, io_range rows, vo
     return TL_OK;
 }
 
-static void close_picked(io_stack *stack) {
-    free(stack);
-}
-
 tl_status io_picked_stack(io_stack *source, const int64_t *places, int64_t count, io_stack **stack,
                           tl_error *error) {
     const size_t list_bytes = (size_t)count * sizeof *places;
-    TL_TRY(io_stack_new(sizeof(picked_stack) + list_bytes, source->path, read_picked, close_picked,
-                        stack, error));
+    TL_TRY(io_stack_new(sizeof(picked_stack) + list_bytes, source->path, read_picked, NULL, stack,
+                        error));
     picked_stack *picked = (picked_stack *)*stack;
     picked->source = source;
     picked->stack.places = memcpy(picked->places, places, list_bytes);

@@ -117,15 +117,11 @@ done:
     return status;
 }
 
-static void close_png(io_stack *stack) {
-    free(stack);
-}
-
 tl_status io_open_png(const io_source *source, io_file *file, tl_error *error) {
     tl_status status;
     decoder reading = {.path = source->path, .error = error};
     file->format = "PNG";
-    TL_STEP(io_stack_new(sizeof(io_stack), source->path, read_png, close_png, &file->data, error));
+    TL_STEP(io_stack_new(sizeof(io_stack), source->path, read_png, NULL, &file->data, error));
     TL_STEP(start_decoder(&reading));
     TL_STEP(
         io_expect_size(source->path, source->size, reading.stored_bytes / IO_DEFLATE_RATIO, error));

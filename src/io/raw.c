@@ -31,7 +31,6 @@ static void close_raw(io_stack *stack) {
     const raw_stack *raw = (raw_stack *)stack;
     if (raw->descriptor >= 0)
         close(raw->descriptor);
-    free(stack);
 }
 
 tl_status io_raw_stack(const char *path, int64_t offset, io_encoding encoding, int ndim,

@@ -1,8 +1,8 @@
 /* The keys of a scanner's parameter file. Its other lines, and text in any code page, do no harm.
  */
+#include "io/config.h"
 #include "io/scanner.h"
 #include <ctype.h>
-#include <ini.h>
 #include <math.h>
 #include <string.h>
 #include <tomolith/ct.h>
@@ -46,8 +46,7 @@ tl_status scanner_open(const io_source *source, io_file *file, const char *secti
     char *text = NULL;
     TL_STEP(io_read_text(source->path, TEXT_LIMIT, &text, error));
     char *rest = text;
-    io_allow_long_ini_lines();
-    ini_parse_stream(next_line, (void *)&rest, on_key, in.keys);
+    io_parse_ini(next_line, (void *)&rest, on_key, in.keys);
     TL_STEP(interpret(&in, error));
     const char *remedy;
     json_t *keys;

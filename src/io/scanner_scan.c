@@ -9,10 +9,6 @@ static tl_status read_nothing(io_stack *stack, io_range frames, io_range rows, v
     return TL_FAIL(error, TL_ERROR_DATA, "%.900s has no projections beside it", stack->path);
 }
 
-static void close_nothing(io_stack *stack) {
-    free(stack);
-}
-
 /* A stack that has only the stated shape. */
 static tl_status stand_in(const scanner_file *in, const scanner_scan *stated, tl_error *error) {
     char missing[900];
@@ -24,8 +20,8 @@ static tl_status stand_in(const scanner_file *in, const scanner_scan *stated, tl
         return TL_FAIL(error, TL_ERROR_DATA, "%.900s; put them there", missing);
     io_note(in->file, "%s", missing);
     in->file->scanner.lacks_data = true;
-    TL_TRY(io_stack_new(sizeof(io_stack), in->source->path, read_nothing, close_nothing,
-                        &in->file->data, error));
+    TL_TRY(io_stack_new(sizeof(io_stack), in->source->path, read_nothing, NULL, &in->file->data,
+                        error));
     const int64_t shape[] = {(int64_t)stated->views, (int64_t)stated->rows,
                              (int64_t)stated->columns};
     return io_stack_shape(in->file->data, TL_U16, 3, shape, error);

@@ -20,8 +20,9 @@ tl_status io_stack_new(size_t size, const char *path, io_read_function *read_ran
 }
 
 void io_stack_close(io_stack **stack) {
-    if (*stack)
+    if (*stack && (*stack)->close)
         (*stack)->close(*stack);
+    free(*stack);
     *stack = NULL;
 }
 

@@ -8,8 +8,8 @@
 typedef tl_status io_read_function(io_stack *stack, io_range frames, io_range rows, void *out,
                                    tl_error *error);
 
-/* A zeroed format state of `size` bytes, which `release` ends by freeing. As with every function
- * that yields a stack, the caller closes `*stack` also after a failure. */
+/* A zeroed format state of `size` bytes. `release`, unless NULL, frees what it holds. As with every
+ * function that yields a stack, the caller closes `*stack` also after a failure. */
 tl_status io_stack_new(size_t size, const char *path, io_read_function *read_ranges,
                        void (*release)(io_stack *), io_stack **stack, tl_error *error);
 

@@ -64,7 +64,6 @@ static void close_staged(io_stack *stack) {
     if (staged->descriptor >= 0)
         close(staged->descriptor);
     pthread_mutex_destroy(&staged->turn);
-    free(staged);
 }
 
 tl_status staged_cannot_keep(const staged_stack *staged, int64_t bytes, int cause,

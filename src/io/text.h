@@ -23,7 +23,8 @@ tl_status io_read_vectors(const char *path, double **vectors, int64_t *views, tl
 tl_status io_read_curve(const char *path, double **values, int64_t *count, tl_error *error);
 
 /* The keys of an INI file, in lower case and with '-' for '_' and ' ', as an object of strings. It
- * takes the keys outside any section and those in the sections [tomolith] and [`section`]. */
+ * takes the keys outside any section and those in the sections [tomolith] and [`section`]. With
+ * a NULL `section`, it gives every section as such an object. */
 tl_status io_read_config(const char *path, const char *section, json_t **settings, tl_error *error);
 
 /* A JSON string of any bytes, such as a path. Where they are not UTF-8, which JSON cannot hold,

@@ -5,18 +5,26 @@
 #include <string.h>
 #include <tomolith/oct.h>
 
-/* A frame takes about 300 bytes of the header. */
-enum { MAX_HEADER_MIB = 64, MAX_DEPTH = 32, MAX_ELEMENTS = 1 << 14, MAX_TEXT = 256 };
+/* An entry takes one element, and about 300 bytes. expat needs 20 ns a byte at worst. */
+enum {
+    MAX_HEADER_MIB = 16,
+    MAX_DEPTH = 32,
+    MAX_ELEMENTS = 1 << 18,
+    MAX_KINDS = 1 << 14,
+    MAX_TEXT = 256
+};
 
 #define ROOT "/Ocity"
+#define DATA_FILE ROOT "/DataFiles/DataFile"
 
 typedef struct header_parser {
     thorlabs *archive;
     XML_Parser xml;
     char place[MAX_DEPTH * MAX_TEXT]; /* the open elements, each after a slash */
-    int depth;
+    int depth, elements;
     char text[MAX_TEXT];
-    json_t *attributes; /* of the last element to open */
+    thorlabs_layout layout; /* of the last DATA_FILE to open */
+    bool is_raw;            /* that layout is possible */
     tl_status status;
     tl_error *error;
 } header_parser;
@@ -33,14 +41,13 @@ static void stop(header_parser *parser, tl_status status) {
             "%s is not a Thorlabs archive, or is damaged: its Header.xml %s" IO_COPY_AGAIN, \
             (parser)->archive->lines.path, cause)
 
-static double number_in(const json_t *object, const char *key, double absent) {
-    const char *text = json_string_value(json_object_get(object, key));
+static double number_in(const char *text, double absent) {
     double value;
-    return text && io_scan_number(text, &value) && isfinite(value) ? value : absent;
+    return io_scan_number(text, &value) && isfinite(value) ? value : absent;
 }
 
 double thorlabs_number(const thorlabs *archive, const char *key, double absent) {
-    const double value = number_in(archive->header, key, absent);
+    const double value = number_in(io_text_of(archive->header, key), absent);
     return value > 0 ? value : absent;
 }
 
@@ -48,39 +55,51 @@ int64_t thorlabs_count(const thorlabs *archive, const char *key) {
     return (int64_t)fmin(ceil(thorlabs_number(archive, key, 1)), INT32_MAX);
 }
 
+static const char *attribute(const char **attributes, const char *key) {
+    while (*attributes && strcmp(*attributes, key) != 0)
+        attributes += 2;
+    return *attributes ? attributes[1] : NULL;
+}
+
 /* -1 for a number that is no size. */
-static int64_t size_in(const header_parser *parser, const char *key, int64_t absent) {
-    if (!json_object_get(parser->attributes, key))
+static int64_t size_in(const char **attributes, const char *key, int64_t absent) {
+    const char *text = attribute(attributes, key);
+    if (!text)
         return absent;
-    const double value = number_in(parser->attributes, key, -1);
+    const double value = number_in(text, -1);
     return value >= 0 && value <= INT32_MAX ? (int64_t)value : -1;
 }
 
-static bool region_in(const header_parser *parser, const char *start_key, const char *end_key,
+static bool region_in(const char **attributes, const char *start_key, const char *end_key,
                       int64_t start, int64_t end, int64_t lines, io_range *region) {
-    start = size_in(parser, start_key, start);
-    end = size_in(parser, end_key, end);
+    start = size_in(attributes, start_key, start);
+    end = size_in(attributes, end_key, end);
     *region = io_span(start, end - start);
     return start >= 0 && start <= end && end <= lines;
+}
+
+/* False for one that raw spectra cannot have. */
+static bool take_layout(const char **attributes, thorlabs_layout *layout) {
+    const int64_t lines = size_in(attributes, "SizeX", 0);
+    *layout = (thorlabs_layout){.samples = size_in(attributes, "SizeZ", 0),
+                                .lines = lines,
+                                .sample_bytes = size_in(attributes, "BytesPerPixel", 0)};
+    const char *type = attribute(attributes, "Type");
+    return layout->samples > 0 && layout->samples <= TL_OCT_MAX_SAMPLES && lines > 0 &&
+           (!type || strcmp(type, "Real") != 0) &&
+           region_in(attributes, "ApoRegionStart0", "ApoRegionEnd0", 0, 0, lines,
+                     &layout->apodization) &&
+           region_in(attributes, "ScanRegionStart0", "ScanRegionEnd0",
+                     layout->apodization.first + layout->apodization.count, lines, lines,
+                     &layout->scan);
 }
 
 static tl_status take_data_file(header_parser *parser, const char *name) {
     thorlabs_entry *entry;
     TL_TRY(thorlabs_entry_named(parser->archive, name, &entry, parser->error));
-    if (!entry)
-        return TL_OK;
-    thorlabs_layout *layout = &entry->layout;
-    const int64_t lines = size_in(parser, "SizeX", 0);
-    *layout = (thorlabs_layout){.samples = size_in(parser, "SizeZ", 0),
-                                .lines = lines,
-                                .sample_bytes = size_in(parser, "BytesPerPixel", 0)};
-    const char *type = json_string_value(json_object_get(parser->attributes, "Type"));
-    if (layout->samples > 0 && layout->samples <= TL_OCT_MAX_SAMPLES && lines > 0 &&
-        (!type || strcmp(type, "Real") != 0) &&
-        region_in(parser, "ApoRegionStart0", "ApoRegionEnd0", 0, 0, lines, &layout->apodization) &&
-        region_in(parser, "ScanRegionStart0", "ScanRegionEnd0",
-                  layout->apodization.first + layout->apodization.count, lines, lines,
-                  &layout->scan))
+    if (entry)
+        entry->layout = parser->layout;
+    if (!entry || parser->is_raw)
         return TL_OK;
     return TL_FAIL(parser->error, TL_ERROR_DATA,
                    "%s: its Header.xml gives %s sizes, regions or a type that raw spectra cannot "
@@ -90,15 +109,15 @@ static tl_status take_data_file(header_parser *parser, const char *name) {
 
 static void on_start(void *user, const char *name, const char **attributes) {
     header_parser *parser = user;
-    if (parser->depth++ == MAX_DEPTH || json_object_size(parser->archive->header) > MAX_ELEMENTS)
+    if (parser->depth++ == MAX_DEPTH || parser->elements++ == MAX_ELEMENTS ||
+        json_object_size(parser->archive->header) > MAX_KINDS)
         stop(parser, NOT_THORLABS(parser, "has too many elements, or nests them too deeply"));
     io_append(parser->place, sizeof parser->place, "/%.*s", MAX_TEXT - 2, name);
     if (parser->depth == 1 && strcmp(parser->place, ROOT) != 0)
         stop(parser, NOT_THORLABS(parser, "does not start with <Ocity>"));
     *parser->text = 0;
-    json_object_clear(parser->attributes);
-    for (; *attributes; attributes += 2)
-        json_object_set_new(parser->attributes, attributes[0], json_string(attributes[1]));
+    if (strcmp(parser->place, DATA_FILE) == 0)
+        parser->is_raw = take_layout(attributes, &parser->layout);
 }
 
 static void on_text(void *user, const char *text, int length) {
@@ -115,7 +134,7 @@ static void on_end(void *user, const char *name) {
     if (parser->status != TL_OK)
         return;
     const char *text = io_trim(parser->text);
-    if (strcmp(parser->place, ROOT "/DataFiles/DataFile") == 0)
+    if (strcmp(parser->place, DATA_FILE) == 0)
         stop(parser, take_data_file(parser, text));
     else if (parser->depth > 1 && *text)
         json_object_set_new(parser->archive->header, parser->place + sizeof ROOT,
@@ -161,10 +180,7 @@ tl_status thorlabs_read_header(thorlabs *archive, tl_error *error) {
                        "it, or export raw spectra with its maker's program",
                        archive->lines.path);
     archive->header = json_object();
-    header_parser parser = {.archive = archive,
-                            .xml = XML_ParserCreate(NULL),
-                            .attributes = json_object(),
-                            .error = error};
+    header_parser parser = {.archive = archive, .xml = XML_ParserCreate(NULL), .error = error};
     zip_file_t *stream = zip_fopen_index(archive->zip, index, 0);
     zip_stat_t facts;
     const tl_status status =
@@ -174,6 +190,5 @@ tl_status thorlabs_read_header(thorlabs *archive, tl_error *error) {
     if (stream)
         zip_fclose(stream);
     XML_ParserFree(parser.xml);
-    json_decref(parser.attributes);
     return status;
 }

@@ -98,7 +98,6 @@ done:
 
 static void close_pages(io_stack *stack) {
     free(((tiff_stack *)stack)->places);
-    free(stack);
 }
 
 static tl_status add_page(tiff_stack *pages, const tiff_handle *handle, io_file *file,

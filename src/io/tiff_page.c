@@ -74,6 +74,10 @@ tl_status tiff_describe_page(const tiff_handle *handle, tiff_page *page, tl_erro
                        "%s uses TIFF compression %d, which this libtiff lacks; save it "
                        "uncompressed, or with LZW or Deflate",
                        handle->path, compression);
+    if (long_tag(tiff, TIFFTAG_IMAGEDEPTH, 1) > 1 || long_tag(tiff, TIFFTAG_TILEDEPTH, 1) > 1)
+        return TL_FAIL(error, TL_ERROR_DATA,
+                       "%s has pages or tiles that are volumes; save it with a page a frame",
+                       handle->path);
     page->rows = long_tag(tiff, TIFFTAG_IMAGELENGTH, 0);
     page->columns = long_tag(tiff, TIFFTAG_IMAGEWIDTH, 0) * (page->is_complex ? 2 : 1);
     const int64_t strip_rows = tl_min(page->rows, long_tag(tiff, TIFFTAG_ROWSPERSTRIP, UINT32_MAX));
@@ -153,9 +157,11 @@ static tl_status read_block(const tiff_handle *handle, const tiff_page *page, in
     for (int channel = 0; channel < page->channels; channel++) {
         const int sample = channel % page->samples;
         if (sample == 0 &&
-            (TIFFIsTiled(tiff) ? TIFFReadTile(tiff, block, left, top, 0, channel)
-                               : TIFFReadEncodedStrip(tiff, TIFFComputeStrip(tiff, top, channel),
-                                                      block, page->block_bytes)) < 0)
+            (TIFFIsTiled(tiff)
+                 ? TIFFReadEncodedTile(tiff, TIFFComputeTile(tiff, left, top, 0, channel), block,
+                                       page->block_bytes)
+                 : TIFFReadEncodedStrip(tiff, TIFFComputeStrip(tiff, top, channel), block,
+                                        page->block_bytes)) < 0)
             return TIFF_DAMAGED(handle, error);
         for (int64_t row = tl_max(top, rows.first); row < end; row++) {
             const char *from =

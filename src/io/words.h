@@ -58,11 +58,4 @@ bool io_is_folder(const char *path);
 /* The length of a path up to and including its last slash. */
 int io_folder_length(const char *path);
 
-/* Raises inih's limit of 200 characters a line, where its build allows that. */
-void io_allow_long_ini_lines(void);
-
-/* Every section of an INI file as an object of strings, with names as io_read_config() spells them.
- */
-tl_status io_read_sections(const char *path, json_t **sections, tl_error *error);
-
 #endif

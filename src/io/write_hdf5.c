@@ -101,51 +101,65 @@ static bool put_data(hid_t file, io_output *output) {
     return output->dataset > 0 && offset != HADDR_UNDEF && put_spacing(output->dataset, spec);
 }
 
+static bool put_file(io_output *output) {
+    const io_output_spec *spec = &output->spec;
+    const hid_t file = H5Fcreate(output->temporary_path, H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT);
+    if (file < 0)
+        return false;
+    output->file = file;
+    const tl_array vectors =
+        tl_array_2d((double *)spec->vectors, TL_F64, spec->angle_count, TL_CT_VECTOR_VALUES);
+    errno = 0;
+    return put_text(file, IO_METADATA_KEY, output->metadata) &&
+           put_text(file, "implements", "exchange") && put_angles(file, spec) &&
+           put_array(file, DXCHANGE_VECTORS, spec->vectors ? &vectors : NULL, "mm") &&
+           put_array(file, DXCHANGE_FLATS, spec->flats, "counts") &&
+           put_array(file, DXCHANGE_DARKS, spec->darks, "counts") && put_data(file, output);
+}
+
+static bool put_frames(const io_output *output, const char *frames, int64_t count) {
+    const io_output_spec *spec = &output->spec;
+    const hsize_t extents[] = {output->frames_written + count, spec->rows, spec->columns, 4};
+    bool written = H5Dset_extent(output->dataset, extents) >= 0;
+    for (int64_t i = 0; written && i < count; i++) {
+        const hsize_t start[TL_MAX_DIMS] = {output->frames_written + i};
+        written = H5Dwrite_chunk(output->dataset, H5P_DEFAULT, 0, start, output->frame_bytes,
+                                 frames + i * output->frame_bytes) >= 0;
+    }
+    return written;
+}
+
+static bool close_file(io_output *output) {
+    bool written = H5Dclose(output->dataset) >= 0;
+    written &= H5Fclose(output->file) >= 0;
+    output->file = output->dataset = 0;
+    return written;
+}
+
 static tl_status outcome(const io_output *output, bool written, tl_error *error) {
     return written ? TL_OK : IO_CANNOT_WRITE(output->path, errno ? errno : EIO, error);
 }
 
 tl_status io_start_hdf5(io_output *output, tl_error *error) {
-    const io_output_spec *spec = &output->spec;
-    hdf5_prepare();
-    const hid_t file = H5Fcreate(output->temporary_path, H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT);
-    if (file < 0)
-        return IO_CANNOT_WRITE(output->path, errno, error);
-    output->file = file;
-    const tl_array vectors =
-        tl_array_2d((double *)spec->vectors, TL_F64, spec->angle_count, TL_CT_VECTOR_VALUES);
-    errno = 0;
-    const bool written = put_text(file, IO_METADATA_KEY, output->metadata) &&
-                         put_text(file, "implements", "exchange") && put_angles(file, spec) &&
-                         put_array(file, DXCHANGE_VECTORS, spec->vectors ? &vectors : NULL, "mm") &&
-                         put_array(file, DXCHANGE_FLATS, spec->flats, "counts") &&
-                         put_array(file, DXCHANGE_DARKS, spec->darks, "counts") &&
-                         put_data(file, output);
-    TL_TRY(outcome(output, written, error));
-    return output->is_open_ended ? TL_OK : io_end_hdf5(output, error);
+    if (output->is_open_ended && output->frame_bytes > UINT32_MAX)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT,
+                       "%s: one frame is over 4 GB, too large for a chunk of HDF5; write .npy, or "
+                       "read from a file",
+                       output->path);
+    tl_status status;
+    HDF5_TURN(errno = 0; status = outcome(output, put_file(output), error));
+    return status != TL_OK || output->is_open_ended ? status : io_end_hdf5(output, error);
 }
 
 tl_status io_append_hdf5(io_output *output, const void *frames, int64_t count, tl_error *error) {
-    const io_output_spec *spec = &output->spec;
-    const hsize_t extents[] = {output->frames_written + count, spec->rows, spec->columns, 4};
-    hdf5_prepare();
-    errno = 0;
-    bool written = H5Dset_extent(output->dataset, extents) >= 0;
-    for (int64_t i = 0; written && i < count; i++) {
-        const hsize_t start[TL_MAX_DIMS] = {output->frames_written + i};
-        written = H5Dwrite_chunk(output->dataset, H5P_DEFAULT, 0, start, output->frame_bytes,
-                                 (const char *)frames + i * output->frame_bytes) >= 0;
-    }
-    return outcome(output, written, error);
+    tl_status status;
+    HDF5_TURN(errno = 0; status = outcome(output, put_frames(output, frames, count), error));
+    return status;
 }
 
 tl_status io_end_hdf5(io_output *output, tl_error *error) {
-    if (!output->file)
-        return TL_OK;
-    hdf5_prepare();
-    errno = 0;
-    bool written = H5Dclose(output->dataset) >= 0;
-    written &= H5Fclose(output->file) >= 0;
-    output->file = output->dataset = 0;
-    return outcome(output, written, error);
+    tl_status status = TL_OK;
+    if (output->file)
+        HDF5_TURN(errno = 0; status = outcome(output, close_file(output), error));
+    return status;
 }

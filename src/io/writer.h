@@ -52,6 +52,9 @@ typedef struct io_output_traits {
 
 typedef struct io_output io_output;
 
+/* A program that writes calls this first. It changes the whole process, so a library must not. */
+void io_prepare_process(void);
+
 /* Checks, before any work is done, that the extension (or a last slash, for a folder of TIFFs)
  * names a format, that the folder can be written and that nothing would be replaced unasked. */
 tl_status io_output_check(const char *path, bool replace, io_output_traits *traits,

@@ -196,6 +196,7 @@ int main(int argc, char **argv) {
     }
     json_t *request = json_loads(argc > 3 ? argv[3] : "{}", 0, NULL), *reply = json_object();
     tl_error error;
+    io_prepare_process();
     const tl_status status = serve(argv[1], argv[2], request, reply, &error);
     if (status != TL_OK)
         json_object_set_new(reply, "error", io_json_text(error.message));

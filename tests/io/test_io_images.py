@@ -45,6 +45,12 @@ def test_tiff_from_pillow(tmp_path, compression):
     check_reads(tmp_path / "a.tif", STACK[0])
 
 
+@pytest.mark.parametrize("tile", [None, (4, 16, 16)])
+def test_pages_that_are_volumes(tmp_path, tile):
+    tifffile.imwrite(tmp_path / "a.tif", STACK, volumetric=True, tile=tile)
+    assert "a page a frame" in refusal(tmp_path / "a.tif")
+
+
 def test_only_the_strips_asked_for_are_decoded(tmp_path):
     path = tmp_path / "a.tif"
     tifffile.imwrite(path, STACK[0], rowsperstrip=8, compression="zlib")

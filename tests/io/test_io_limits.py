@@ -26,7 +26,7 @@ def capped(tomolith, tmp_path):
 
     def cap():
         resource.setrlimit(resource.RLIMIT_DATA, (400 * MIB, 400 * MIB))
-        resource.setrlimit(resource.RLIMIT_CPU, (2, 2))
+        resource.setrlimit(resource.RLIMIT_CPU, (1, 1))
 
     np.save(tmp_path / "scan.npy", np.ones((4, 16), "f4"))
     tomolith.environment |= {"OMP_NUM_THREADS": "1"}
@@ -66,6 +66,33 @@ def hdf5_angles(path):
         file.create_dataset("exchange/theta", (2**25,), "u1", chunks=(2**22,), compression=1)[0] = 1
 
 
+def join_all(file, name, sources, shape=SPECTRA.shape):
+    layout = h5py.VirtualLayout(shape, "u2")
+    for source in sources:
+        layout[...] = h5py.VirtualSource(".", source, shape)
+    file.create_virtual_dataset(name, layout)
+
+
+def virtual_tree(levels, sources, top="exchange/data"):
+    """Each level takes the whole of the next from each of its sources."""
+
+    def write(path):
+        with h5py.File(path, "w") as file:
+            file["0"] = SPECTRA
+            for level in range(1, levels + 1):
+                join_all(file, top if level == levels else str(level), [str(level - 1)] * sources)
+
+    return write
+
+
+def virtual_without_sources(path):
+    with h5py.File(path, "w") as file:
+        file["frames"] = SPECTRA
+        layout = h5py.VirtualLayout((10**5,) * 3, "u2")
+        layout[:1, :2, :16] = h5py.VirtualSource(file["frames"])
+        file.create_virtual_dataset("exchange/data", layout)
+
+
 def matlab(value, extents=None, *, compressed):
     """Saves `value`, and changes the extents that it claims."""
 
@@ -98,6 +125,9 @@ def scanner(path):
         ("a.tif", tiff, "header calls for"),
         ("a.png", png, "header calls for"),
         ("a.h5", hdf5, "never written"),
+        ("sparse.h5", virtual_without_sources, "never written"),
+        ("wide.h5", virtual_tree(8, 30), "262144 sources"),
+        ("deep.h5", virtual_tree(600, 1), "8 levels"),
         ("angles.h5", hdf5_angles, "limit of 16777216"),
         ("array.mat", matlab(SPECTRA[0], (30000, 30000), compressed=True), "damaged"),
         ("struct.mat", matlab(nested(1), (9000, 9000), compressed=False), "damaged"),
@@ -115,6 +145,22 @@ def test_small_files_with_huge_claims(capped, tmp_path, name, write, phrase):
 def test_nesting_up_to_the_limit(capped, tmp_path):
     matlab(nested(32), compressed=True)(tmp_path / "a.mat")
     assert capped.summary("info", "a.mat")["file-shape"] == [1, 2, 16]
+
+
+def test_virtual_levels_up_to_the_limit(capped, tmp_path):
+    virtual_tree(8, 2)(tmp_path / "a.h5")
+    assert capped.summary("info", "a.h5")["mean"] == 1
+
+
+def test_what_lies_beside_the_data_is_not_followed_without_end(capped, tmp_path):
+    virtual_tree(4, 100, "unused")(tmp_path / "a.h5")
+    with h5py.File(tmp_path / "a.h5", "a") as file:
+        file["exchange/data"] = np.ones((4, 1, 16), "f4")
+        start = "process/acquisition/rotation/rotation_start"
+        join_all(file, start, [start], (1,))
+        for link in range(100):
+            file[f"links/{link}"] = h5py.ExternalLink("a.h5", "links")
+    assert capped.summary("ct", "a.h5", output="out.npy", device="cpu")["shape"] == [4, 1, 16]
 
 
 def test_shapes_claimed_in_text(capped, tmp_path):
@@ -158,10 +204,12 @@ def test_archives_that_inflate_without_end(capped, tmp_path, name, stated_size, 
     ("old", "new", "phrase"),
     [
         (b"<Image>", b"<a>" * MIB, "too deeply"),
-        (b"<Image>", b"<!--" + b" " * 16 * MIB, "well-formed"),
+        (b"<Image>", b"<a/>" * 3 * MIB, "too many elements"),
+        (b"<Image>", b"<!--" + b" " * 15 * MIB, "well-formed"),
+        (b"<Image>", b"\n" * 16 * MIB, "larger than any real one"),
         (b'SizeZ="16"', b'SizeZ="2000000000"', "sizes"),
     ],
-    ids=["nested", "endless comment", "long lines"],
+    ids=["nested", "endless elements", "endless comment", "endless lines", "long lines"],
 )
 def test_archive_headers(capped, tmp_path, old, new, phrase):
     entries = archive_entries(SPECTRA)

@@ -194,7 +194,7 @@ def test_virtual_source_cut_short(tmp_path):
     assert "raw/b.h5 than that holds" in refusal(path)
     with h5py.File(tmp_path / "raw/b.h5", "w") as file:
         file.create_dataset("frames", FRAMES[:5].shape, "u2")
-    assert "only 50%" in read(path)["notes"]
+    assert f"only {100 * (len(FRAMES) - 5) // len(FRAMES)}%" in read(path)["notes"]
 
 
 def test_frames_that_were_never_written(tmp_path):

@@ -1,7 +1,6 @@
 """Decoding a stack once into a scratch file or memory."""
 
 import resource
-import signal
 
 import h5py
 import numpy as np
@@ -20,7 +19,6 @@ def compressed(folder, chunks):
 
 def limit_files_to(size):
     def limit():
-        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
         resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
 
     return limit

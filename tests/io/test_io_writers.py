@@ -166,6 +166,17 @@ def test_metadata_comes_back(tmp_path, name):
     assert (reply["metadata"], reply["settings"]) == (METADATA, METADATA["scan"])
 
 
+def test_a_folder_has_the_metadata_that_all_its_files_share(tmp_path):
+    frames, metadata = noise((3, 4, 5)), {"scan": {"pixel": "0.5"}}
+    write(f"{tmp_path}/a/", frames, metadata=metadata)
+    reply = read(tmp_path / "a")
+    assert (reply["metadata"], reply["settings"]) == (metadata, metadata["scan"])
+    write(tmp_path / "a/slice_00003.tif", frames[:1], metadata={"scan": {"pixel": "2"}})
+    reply = read(tmp_path / "a")
+    assert not reply.get("metadata") and not reply["settings"]
+    assert "several runs" in reply["notes"]
+
+
 def test_later_metadata_is_noted(tmp_path):
     path = tmp_path / "a.tif"
     write(path, VOLUME, metadata=METADATA)
