@@ -5,16 +5,9 @@
 #include "io/text.h"
 #include "pipeline/oct/mirrors.h"
 
-static double number(const json_t *mirror, const char *key) {
-    return json_number_value(json_object_get(mirror, key));
-}
-
 static tl_status run(invocation *call, tl_error *error) {
     job *work = &call->work;
     settings *set = &work->settings;
-    if (!set->output)
-        return TL_FAIL(error, TL_ERROR_ARGUMENT,
-                       "name the calibration file with -o, as in -o instrument.json");
     if (!set->plot) {
         const char *dot = strrchr(set->output, '.');
         const int stem =
@@ -30,8 +23,9 @@ static tl_status run(invocation *call, tl_error *error) {
     say(stderr, "mirror  side     bin      dB   width as recorded   calibrated   limit");
     json_array_foreach (json_object_get(work->results, "mirrors"), index, mirror)
         say(stderr, "%6zu  %4s %7.2f %7.1f %19.2f %12.2f %7.2f", index,
-            number(mirror, "sign") > 0 ? "+" : "-", number(mirror, "bin"), number(mirror, "height"),
-            number(mirror, "raw-width"), number(mirror, "width"), number(mirror, "limit"));
+            io_number_of(mirror, "sign") > 0 ? "+" : "-", io_number_of(mirror, "bin"),
+            io_number_of(mirror, "height"), io_number_of(mirror, "raw-width"),
+            io_number_of(mirror, "width"), io_number_of(mirror, "limit"));
     say(stderr, "wrote     %s and %s", set->output, set->plot);
     return TL_OK;
 }
@@ -51,4 +45,5 @@ const command calibrate_command = {
                 "  tomolith calibrate m1.txt m2.txt --background reference.txt -o instrument.json "
                 "--plot widths.svg\n",
     .run = run,
+    .sample_output = "instrument.json",
 };

@@ -2,7 +2,7 @@
 #include "cli/command.h"
 #include "cli/terminal.h"
 #include "core/sizes.h"
-#include "pipeline/ct/reconstruct.h"
+#include "pipeline/ct/sheet.h"
 #include "pipeline/ct/survey.h"
 
 static tl_status run(invocation *call, tl_error *error) {

@@ -11,7 +11,8 @@ typedef struct command {
     int fewest_operands, most_operands;
     const char *purpose, *about, *examples;
     tl_status (*run)(invocation *call, tl_error *error);
-    void (*print_more)(void); /* help that follows `about`; may be NULL */
+    void (*print_more)(void);  /* help that follows `about`; may be NULL */
+    const char *sample_output; /* a name to suggest, if the command needs -o; else NULL */
 } command;
 
 extern const command ct_command, center_command, project_command, oct_command, calibrate_command,

@@ -93,8 +93,6 @@ done:
 }
 
 static tl_status run(invocation *call, tl_error *error) {
-    if (!call->work.settings.output)
-        return TL_FAIL(error, TL_ERROR_ARGUMENT, "name the output with -o, as in -o volume.tif");
     kept_plan kept = {0};
     const tl_status status = run_batch(call, run_scan, &kept, error);
     kept_plan_close(&kept);
@@ -124,4 +122,5 @@ const command ct_command = {
         "  tomolith ct sinogram.tif --geometry fan --source-axis 410 --source-detector 554 \\\n"
         "      --pixel 0.2 --angles 0:360 -o slice.png\n",
     .run = run,
+    .sample_output = "volume.tif",
 };

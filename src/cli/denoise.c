@@ -27,8 +27,6 @@ static void summarize(const job *work, const io_file *input) {
 
 static tl_status run(invocation *call, tl_error *error) {
     job *work = &call->work;
-    if (!work->settings.output)
-        return TL_FAIL(error, TL_ERROR_ARGUMENT, "name the output with -o, as in -o clean.tif");
     tl_status status;
     scan input;
     TL_STEP(open_input(call, &input, error));
@@ -56,4 +54,5 @@ const command denoise_command = {
     .examples = "  tomolith denoise volume.tif -o clean.tif --preview clean.png\n"
                 "  tomolith denoise bscans.h5 --tv-weight 4 -o smooth.h5\n",
     .run = run,
+    .sample_output = "clean.tif",
 };

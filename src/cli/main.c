@@ -80,6 +80,9 @@ static tl_status run(invocation *call, int count, char **arguments, tl_error *er
     if (call->operand_count < which->fewest_operands)
         return TL_FAIL(error, TL_ERROR_ARGUMENT, "usage: tomolith %s %s; see `tomolith %s --help`",
                        which->name, which->operands, which->name);
+    if (which->sample_output && !call->work.settings.output)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT, "name the output with -o, as in -o %s",
+                       which->sample_output);
     TL_TRY(join_team(call, error));
     tl_status status = which->run(call, error);
     if (status == TL_OK)

@@ -3,7 +3,7 @@
 #include "cli/terminal.h"
 #include "core/error.h"
 #include "io/text.h"
-#include "pipeline/oct/imaging.h"
+#include "pipeline/oct/process.h"
 #include <inttypes.h>
 
 static void summarize(const job *work, const recording *input) {
@@ -33,8 +33,6 @@ static void summarize(const job *work, const recording *input) {
 static tl_status run(invocation *call, tl_error *error) {
     job *work = &call->work;
     settings *set = &work->settings;
-    if (!set->output)
-        return TL_FAIL(error, TL_ERROR_ARGUMENT, "name the output with -o, as in -o bscan.png");
     tl_status status;
     recording input;
     TL_STEP(recording_open(&input, work, call->operands[0], false, error));
@@ -74,4 +72,5 @@ const command oct_command = {
                 "  tomolith oct scan.oct --repeats 4 --contrast decorrelation --en-face max -o "
                 "vessels.png\n",
     .run = run,
+    .sample_output = "bscan.png",
 };

@@ -21,8 +21,6 @@ static void summarize(const job *work, const io_file *volume, const setup *made)
 static tl_status run(invocation *call, tl_error *error) {
     job *work = &call->work;
     settings *set = &work->settings;
-    if (!set->output)
-        return TL_FAIL(error, TL_ERROR_ARGUMENT, "name the output with -o, as in -o scan.h5");
     tl_status status;
     scan input;
     setup made = {0};
@@ -62,4 +60,5 @@ const command project_command = {
                 "      --source-detector 500 --shape 720,256,384\n"
                 "  tomolith project volume.npy -o scan.h5 --voxel 0.1 --vectors orbit.txt\n",
     .run = run,
+    .sample_output = "scan.h5",
 };

@@ -1,11 +1,8 @@
 /* The lines that say what was read, assumed and done. */
 #include "cli/terminal.h"
+#include "io/text.h"
 #include "io/words.h"
 #include <inttypes.h>
-
-static const char *result(const job *work, const char *key) {
-    return json_string_value(json_object_get(work->results, key));
-}
 
 static void describe_field(char *text, size_t size, const char *name, const scan_field *field) {
     if (field->stack)
@@ -56,7 +53,8 @@ static void say_geometry(FILE *stream, const job *work, const setup *made) {
                   geometry->lean_rad * DEGREES);
     if (!geometry->vectors)
         say(stream, "axis      column %.2f (%s)%s",
-            setup_file_column(made, geometry->center_column), result(work, "center-origin"), text);
+            setup_file_column(made, geometry->center_column),
+            io_text_of(work->results, "center-origin"), text);
 }
 
 void say_setup(FILE *stream, const job *work, const setup *made) {
@@ -77,10 +75,11 @@ void say_setup(FILE *stream, const job *work, const setup *made) {
 void say_device(FILE *stream, const job *work) {
     const settings *set = &work->settings;
     if (set->device.choice == TL_DEVICE_CUDA)
-        say(stream, "device    cuda:%d, %s", set->device.index, result(work, "device-name"));
+        say(stream, "device    cuda:%d, %s", set->device.index,
+            io_text_of(work->results, "device-name"));
     else
-        say(stream, "device    cpu, %s, %" PRId64 " thread%s", result(work, "device-name"),
-            set->threads, set->threads > 1 ? "s" : "");
+        say(stream, "device    cpu, %s, %" PRId64 " thread%s",
+            io_text_of(work->results, "device-name"), set->threads, set->threads > 1 ? "s" : "");
 }
 
 void say_recording(FILE *stream, const io_spectra *file, int64_t bscans) {
@@ -100,7 +99,8 @@ void say_outcome(FILE *stream, const job *work) {
                   json_number_value(seconds));
     say_device(stream, work);
     say(stream, "kernel    %s (%s path, %s; %s)", set->kernel, tl_path_name((tl_path)set->path),
-        tl_precision_name((tl_precision)set->precision), result(work, "kernel-origin"));
+        tl_precision_name((tl_precision)set->precision),
+        io_text_of(work->results, "kernel-origin"));
     say(stream, "seconds   %s", times);
     say(stream, "wrote     %s%s%s", set->output, set->preview ? " and " : "",
         set->preview ? set->preview : "");

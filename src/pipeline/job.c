@@ -53,7 +53,7 @@ static int count_gpus(void) {
 }
 
 tl_status job_open_device(job *work, tl_context **context, tl_error *error) {
-    settings *set = &work->settings;
+    const settings *set = &work->settings;
     *context = NULL;
     tl_context_options options = tl_context_options_default();
     if (set->device.choice != UNSET) {
@@ -66,7 +66,13 @@ tl_status job_open_device(job *work, tl_context **context, tl_error *error) {
                       : getenv("OMP_NUM_THREADS") ? 0
                                                   : work->crew.cores;
     TL_TRY(tl_context_create(&options, context, error));
-    const tl_device_info *device = tl_context_device(*context);
+    job_record_device(work, *context);
+    return TL_OK;
+}
+
+void job_record_device(job *work, const tl_context *context) {
+    settings *set = &work->settings;
+    const tl_device_info *device = tl_context_device(context);
     set->device = (device_setting){device->place == TL_PLACE_HOST ? TL_DEVICE_CPU : TL_DEVICE_CUDA,
                                    device->device_index, true};
     set->threads = device->threads;
@@ -77,21 +83,32 @@ tl_status job_open_device(job *work, tl_context **context, tl_error *error) {
                        "srun --cpus-per-task");
     if (device->fallback_reason)
         job_note(work, "running on the CPU: %s", device->fallback_reason);
-    return TL_OK;
 }
 
-tl_planner_options job_planner_options(job *work) {
+void job_settle_planner(job *work) {
     settings *set = &work->settings;
     if (set->precision == UNSET)
         set->precision = TL_PRECISION_FAST;
     if (set->tune == UNSET)
         set->tune = TL_TUNING_AUTO;
+}
+
+tl_planner_options job_planner_options(job *work) {
+    const settings *set = &work->settings;
+    job_settle_planner(work);
     tl_planner_options options = tl_planner_options_default();
     options.precision = (tl_precision)set->precision;
     options.path = set->path == UNSET ? TL_PATH_AUTO : (tl_path)set->path;
     options.kernel = set->kernel;
     options.tuning = (tl_tuning)set->tune;
     return options;
+}
+
+void job_record_kernel(job *work, const tl_kernel_info *kernel, tl_basis basis) {
+    work->settings.kernel = kernel->name;
+    work->settings.path = (int)kernel->path;
+    json_object_update_missing_new(work->results,
+                                   json_pack("{ss}", "kernel-origin", tl_basis_name(basis)));
 }
 
 /* Half of the machine's memory, or of a container's share of it. */

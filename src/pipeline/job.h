@@ -47,7 +47,15 @@ static inline int job_keep_waiting(void *work, double fraction) {
 /* Opens the device that the settings ask for, and records which one it is. */
 tl_status job_open_device(job *work, tl_context **context, tl_error *error);
 
+/* The record alone, for a device that an earlier job with the same settings opened. */
+void job_record_device(job *work, const tl_context *context);
+
+/* Fills in the defaults of --precision and --tune. job_planner_options() does so too. */
+void job_settle_planner(job *work);
 tl_planner_options job_planner_options(job *work);
+
+/* Pins the kernel for the job's later plans. The summary keeps the basis of the first. */
+void job_record_kernel(job *work, const tl_kernel_info *kernel, tl_basis basis);
 
 /* The part of --memory that is left for data, once the program itself has its share. */
 int64_t job_memory(job *work);

@@ -65,10 +65,7 @@ static inline void engine_record_kernel(const engine *self) {
     const tl_kernel_info *kernel = self->solver ? tl_solver_kernel(self->solver, &basis)
                                    : self->fdk  ? tl_fdk_kernel(self->fdk, &basis)
                                                 : tl_fbp_kernel(self->fbp, &basis);
-    self->work->settings.kernel = kernel->name;
-    self->work->settings.path = (int)kernel->path;
-    json_object_update_missing_new(self->work->results,
-                                   json_pack("{ss}", "kernel-origin", tl_basis_name(basis)));
+    job_record_kernel(self->work, kernel, basis);
 }
 
 #endif

@@ -10,8 +10,10 @@ static void clear(kept_plan *kept) {
 }
 
 tl_status kept_plan_open(kept_plan *kept, scan *input, job *work, tl_error *error) {
-    tl_context_destroy(kept->next);
-    TL_TRY(job_open_device(work, &kept->next, error));
+    if (kept->context)
+        job_record_device(work, kept->context);
+    else
+        TL_TRY(job_open_device(work, &kept->context, error));
     if (kept->plan.host_bytes > job_memory(work) / 2)
         clear(kept);
     input->others_bytes = kept->plan.host_bytes;
@@ -71,10 +73,8 @@ tl_status kept_plan_make(kept_plan *kept, const slabs *wanted, const scan *input
     tl_status status = TL_OK;
     if (!origin) {
         clear(kept);
-        tl_context_destroy(kept->context);
         *plan = *wanted;
-        plan->method.context = kept->context = kept->next;
-        kept->next = NULL;
+        plan->method.context = kept->context;
         status = slabs_plan(plan, input, error);
     }
     json_decref(kept->shape);
@@ -90,5 +90,4 @@ tl_status kept_plan_make(kept_plan *kept, const slabs *wanted, const scan *input
 void kept_plan_close(kept_plan *kept) {
     clear(kept);
     tl_context_destroy(kept->context);
-    tl_context_destroy(kept->next);
 }

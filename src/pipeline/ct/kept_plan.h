@@ -9,10 +9,10 @@ typedef struct kept_plan {
     tl_context *context;
     slabs plan;
     json_t *shape, *rays; /* what the memory, and what the library's plans, were made for */
-    tl_context *next;     /* opened for the scan at hand, until it is known which one serves */
 } kept_plan;
 
-/* Opens the device. Plans that would crowd the first look at the scan are given up. */
+/* Opens the device, for the first scan. Plans that would crowd the first look at a later one are
+ * given up. */
 tl_status kept_plan_open(kept_plan *kept, scan *input, job *work, tl_error *error);
 
 /* Leaves `plan` ready for the scan, having made again only what differs from the scan before.

@@ -61,7 +61,7 @@ tl_status choose_method(const settings *asked, const setup *made, job *work, tl_
                  is_circular ? "the rays are steeply slanted" : "the orbit is not circular");
     if (set->method == METHOD_CGLS && set->precision == UNSET)
         set->precision = TL_PRECISION_EXACT;
-    job_planner_options(work); /* for their defaults, which a plan that is reused would not set */
+    job_settle_planner(work);
     return expect_used_flags(asked, set->method, error);
 }
 

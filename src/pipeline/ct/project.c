@@ -83,7 +83,6 @@ static int report_progress(void *user, double fraction) {
 /* The slab's slices and the views, as a scan of their own. */
 static tl_status project_piece(run *state, io_range slices, io_range views, const tl_array *out,
                                tl_error *error) {
-    settings *set = &state->work->settings;
     tl_ct_geometry geometry = state->made->geometry;
     tl_ct_grid grid = state->made->grid;
     geometry.views = views.count;
@@ -106,10 +105,7 @@ static tl_status project_piece(run *state, io_range slices, io_range views, cons
     tl_basis basis;
     TL_TRY(tl_projector_create(state->context, &geometry, &grid, &options, &plan, error));
     const tl_kernel_info *kernel = tl_projector_kernel(plan, &basis);
-    set->kernel = kernel->name; /* and so for every later piece */
-    set->path = (int)kernel->path;
-    json_object_update_missing_new(state->work->results,
-                                   json_pack("{ss}", "kernel-origin", tl_basis_name(basis)));
+    job_record_kernel(state->work, kernel, basis);
     const tl_status status = tl_projector_forward(plan, &slab, NULL, out, &call, error);
     tl_projector_destroy(plan);
     return status;

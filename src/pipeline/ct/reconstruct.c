@@ -62,7 +62,7 @@ static tl_status start_reading(run *state, bool chooses, tl_error *error) {
     tl_correction_needs needs = tl_correction_needs_default();
     wanted->corrections.max_rows = 1;
     if (wanted->corrects)
-        TL_TRY(tl_correction_get_needs(state->kept->next, &state->made->geometry,
+        TL_TRY(tl_correction_get_needs(state->kept->context, &state->made->geometry,
                                        &wanted->corrections, &needs, error));
     wanted->margin_rows = needs.margin_rows;
     const bool needs_most =

@@ -9,7 +9,4 @@
 tl_status reconstruct_scan(kept_plan *kept, scan *input, setup *made, job *work, bool *was_complete,
                            tl_error *error);
 
-/* A picture of one row, reconstructed with the axis at trial columns round the one in `made`. */
-tl_status draw_trial_sheet(scan *input, const setup *made, job *work, tl_error *error);
-
 #endif

@@ -1,8 +1,8 @@
 /* The sheet of trial slices: one row reconstructed about several axes, each labeled with its
  * column. */
+#include "pipeline/ct/sheet.h"
 #include "core/sizes.h"
 #include "io/writer.h"
-#include "pipeline/ct/reconstruct.h"
 #include <inttypes.h>
 
 enum { GLYPH_WIDTH = 3, GLYPH_HEIGHT = 5, GAP = 4, DEFAULT_TRIALS = 9, LARGEST_PANEL = 1024 };

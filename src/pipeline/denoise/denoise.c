@@ -17,7 +17,6 @@ typedef struct run {
     slab part;
     tl_denoise_settings wanted;
     tl_denoise_report report;
-    tl_basis basis;
     image_files files;
     int64_t next, end; /* the slices that the slab under way will write */
     int slabs, iterations;
@@ -134,12 +133,11 @@ static tl_status do_slab(run *state, double *since, tl_error *error) {
 static void record(run *state) {
     job *work = state->work;
     const double tolerance = state->wanted.tolerance;
-    json_object_update_new(
-        work->results,
-        json_pack("{ss si so? si sI sI sf}", "kernel-origin", tl_basis_name(state->basis),
-                  "iterations-run", state->iterations, "residual", json_real(state->residual),
-                  "slabs", state->slabs, "slab-slices", (json_int_t)state->part.depth, "overlap",
-                  (json_int_t)state->part.overlap, "seam", state->seam));
+    json_object_update_new(work->results,
+                           json_pack("{si so? si sI sI sf}", "iterations-run", state->iterations,
+                                     "residual", json_real(state->residual), "slabs", state->slabs,
+                                     "slab-slices", (json_int_t)state->part.depth, "overlap",
+                                     (json_int_t)state->part.overlap, "seam", state->seam));
     if (tolerance > 0 && !(state->residual <= tolerance))
         job_warn(work,
                  "stopped before converging: after %d iterations the residual is %.2g, and the "
@@ -157,7 +155,7 @@ static void record(run *state) {
 
 static tl_status run_stages(run *state, tl_error *error) {
     job *work = state->work;
-    settings *set = &work->settings;
+    const settings *set = &work->settings;
     double since = tl_seconds();
     bool is_picture;
     TL_TRY(read_settings(state, error));
@@ -165,9 +163,9 @@ static tl_status run_stages(run *state, tl_error *error) {
     TL_TRY(job_open_device(work, &state->context, error));
     job_lap(work, "start", &since);
     TL_TRY(slab_open(&state->part, state->context, is_picture + !!set->preview, work, error));
-    const tl_kernel_info *kernel = tl_denoise_kernel(state->part.plan, &state->basis);
-    set->kernel = kernel->name;
-    set->path = (int)kernel->path;
+    tl_basis basis;
+    const tl_kernel_info *kernel = tl_denoise_kernel(state->part.plan, &basis);
+    job_record_kernel(work, kernel, basis);
     job_lap(work, "plan", &since);
     TL_TRY(choose_weight(state, error));
     job_lap(work, "estimate", &since);

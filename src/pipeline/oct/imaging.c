@@ -37,7 +37,7 @@ bool shows_decibels(const settings *set) {
 
 tl_status imager_open(imager *made, const recipe *steps, const recording *input, job *work,
                       tl_error *error) {
-    settings *set = &work->settings;
+    const settings *set = &work->settings;
     const io_spectra *file = input->file;
     *made = (imager){set, .depths = steps->chain.depths, .ascans = file->ascans,
                      .width = file->ascans / set->ascan_repeats, .combines = combines(set)};
@@ -47,7 +47,7 @@ tl_status imager_open(imager *made, const recipe *steps, const recording *input,
                        " --repeats and %" PRId64 " --ascan-repeats",
                        file->bscans, file->ascans, set->repeats, set->ascan_repeats);
     const int64_t pixels = made->depths * made->ascans,
-                  floats = tl_times(pixels, made->combines ? 3 + 2 * set->repeats : 2);
+                  floats = tl_times(pixels, made->combines ? 2 + 2 * set->repeats : 2);
     const int64_t bytes =
         4 * floats + io_output_bytes(set->output, file->bscans, made->depths, made->width);
     if (bytes > job_memory(work))
@@ -65,9 +65,7 @@ tl_status imager_open(imager *made, const recipe *steps, const recording *input,
     TL_TRY(job_open_device(work, &made->context, error));
     TL_TRY(tl_oct_create(made->context, &steps->chain, &options, &made->plan, error));
     const tl_kernel_info *kernel = tl_oct_kernel(made->plan, &basis);
-    set->kernel = kernel->name;
-    set->path = (int)kernel->path;
-    json_object_set_new(work->results, "kernel-origin", json_string(tl_basis_name(basis)));
+    job_record_kernel(work, kernel, basis);
     return TL_OK;
 }
 

@@ -41,7 +41,4 @@ tl_status choose_range(const float *values, int64_t count, settings *set, tl_err
 /* That, and turns the values into gray or RGBA bytes in place. */
 tl_status make_gray(float *values, int64_t count, settings *set, tl_error *error);
 
-/* The whole of `oct`, for a recording that is open. */
-tl_status process_recording(recording *input, job *work, tl_error *error);
-
 #endif

@@ -2,6 +2,7 @@
 #include "pipeline/oct/mirrors.h"
 #include "core/sizes.h"
 #include "io/calibration_file.h"
+#include "io/words.h"
 #include "io/writer.h"
 #include "pipeline/oct/recording.h"
 #include <inttypes.h>
@@ -92,9 +93,8 @@ static json_t *describe_peaks(const fit *state) {
 
 static tl_status run(fit *state, char **paths, int count, tl_error *error) {
     const settings *set = &state->work->settings;
-    const char *extension = strrchr(set->plot, '.');
     TL_TRY(expect_distinct(set->output, set->plot, error));
-    if (!extension || strcasecmp(extension, ".svg") != 0)
+    if (!io_has_extension(set->plot, ".svg"))
         return TL_FAIL(error, TL_ERROR_ARGUMENT, "the plot is SVG; end its name in .svg");
     for (int i = 0; i < 2 * count; i++)
         TL_TRY(job_spare_inputs(state->work, paths[i / 2], i % 2 ? set->plot : set->output, error));

@@ -1,4 +1,5 @@
 /* The loop of `oct`: read a B-scan, transform it, and write each position's image. */
+#include "pipeline/oct/process.h"
 #include "core/clock.h"
 #include "core/sizes.h"
 #include "pipeline/oct/run.h"

@@ -26,8 +26,7 @@ static tl_status look_at_lines(recipe *made, const recording *input, bool is_def
         job_note(work, "a single A-scan has no mean spectrum, so its smooth envelope was removed");
     } else if (spread <= fringes / 8) {
         job_warn(work, "the A-scans are nearly identical, so the mean spectrum removed the signal; "
-                       "for a still "
-                       "mirror use --background line, none or a recording");
+                       "for a still mirror use --background line, none or a recording");
     } else if (is_default && work->settings.contrast != TL_CONTRAST_MAGNITUDE) {
         /* A mean holds a trace of the sample that does not follow its bulk motion, and looks like
          * flow. */
@@ -41,7 +40,8 @@ done:
     return status;
 }
 
-tl_status choose_background(recipe *made, const recording *input, job *work, tl_error *error) {
+static tl_status choose_background(recipe *made, const recording *input, job *work,
+                                   tl_error *error) {
     text_list *given = &work->settings.background;
     tl_oct_chain *chain = &made->chain;
     if (given->count > 1)

@@ -16,8 +16,7 @@ typedef struct recipe {
  * a failure. */
 tl_status recipe_make(recipe *made, const recording *input, job *work, tl_error *error);
 
-/* Parts of that. */
-tl_status choose_background(recipe *made, const recording *input, job *work, tl_error *error);
+/* Its last two steps. */
 tl_status choose_resampling(recipe *made, const recording *input, job *work, tl_error *error);
 tl_status choose_dispersion(recipe *made, const recording *input, job *work, tl_error *error);
 
