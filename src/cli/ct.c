@@ -58,7 +58,7 @@ static void say_slabs(const job *work) {
     say(stderr,
         "slabs     %" JSON_INTEGER_FORMAT " of up to %" JSON_INTEGER_FORMAT
         " slices%s; bottleneck: %s",
-        counted(work, "slabs"), counted(work, "batch"), text,
+        counted(work, "slabs"), counted(work, "slab"), text,
         json_string_value(json_object_get(work->results, "bottleneck")));
 }
 

@@ -17,10 +17,10 @@ static void summarize(const job *work, const io_file *input) {
     if (json_is_number(residual))
         say(stderr, "%s   after %.0f iterations, with a residual of %.2g",
             json_number_value(residual) <= set->tolerance ? "solved " : "stopped",
-            io_number_of(work->results, "iterations-run"), json_number_value(residual));
+            io_number_of(work->results, "iterations-done"), json_number_value(residual));
     if (io_number_of(work->results, "slabs") > 1)
         say(stderr, "slabs     %.0f of %.0f slices, which meet within %.2g of the weight",
-            io_number_of(work->results, "slabs"), io_number_of(work->results, "slab-slices"),
+            io_number_of(work->results, "slabs"), io_number_of(work->results, "slab"),
             io_number_of(work->results, "seam"));
     say_outcome(stderr, work);
 }

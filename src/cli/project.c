@@ -31,7 +31,7 @@ static tl_status run(invocation *call, tl_error *error) {
     set->shape = shape;
     TL_STEP(expect_content(input.path, input.file->metadata, "volume", error));
     json_object_set_new(work->results, "center-origin",
-                        json_string(set->center.numbers.count ? "given" : "the middle"));
+                        json_string(set->center.numbers.count ? "given" : "assumed"));
     TL_STEP(project_volume(input.file, &made, work, error));
     if (!set->quiet)
         summarize(work, input.file, &made);

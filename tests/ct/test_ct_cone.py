@@ -105,7 +105,7 @@ def test_slabs_change_only_rounding(reconstruct, tmp_path, device, layout):
     flags["kernel"] = roomy.summary["kernel"]
     slab = 13 if device == "cuda" else None  # --memory is the host's
     tight = reconstruct("scan.npy", **flags, device=device, memory="3M", slab=slab)
-    assert tight.summary["batch"] < 24
+    assert tight.summary["slab"] < 24
     assert np.allclose(tight.image, roomy.image, rtol=0, atol=1e-6)
     assert_balls(tight, BALLS)
 

@@ -108,7 +108,7 @@ def test_same_bits_for_any_threads_and_slabs(reconstruct, kernels, device):
         whole = reconstruct(projections, CURVED, threads=1, **flags)
         slabs = reconstruct(projections, CURVED, threads=5, memory="12M", slab=11, **flags)
         part = reconstruct(projections, CURVED, threads=2, slices="30:33", **flags)
-        assert slabs.summary["batch"] < whole.summary["batch"]
+        assert slabs.summary["slab"] < whole.summary["slab"]
         assert np.array_equal(slabs.image, whole.image), it["kernel"]
         assert np.array_equal(part.image, whole.image[30:33]), it["kernel"]
 

@@ -200,7 +200,7 @@ def test_the_default_range_holds_the_volume(ct, tmp_path, balls, flags):
 def test_the_default_range_ignores_slabs_and_outliers(ct, tmp_path, balls):
     flags = {"output_type": "u16", "size": 160, "voxel": 0.4, "slice_count": 41}
     whole, parts = ct("whole.npy", **flags), ct("parts.zarr", memory="16M", slab=9, **flags)
-    assert parts["batch"] < whole["batch"]
+    assert parts["slab"] < whole["slab"]
     assert parts["range"] == whole["range"]
     levels, _ = open_zarr(tmp_path / "parts.zarr")
     np.testing.assert_array_equal(levels[0], np.load(tmp_path / "whole.npy"))

@@ -47,10 +47,10 @@ def test_slabs_change_only_the_rounding(reconstruct, tmp_path, counts, device, f
     name = write_dxchange(tmp_path / "a.h5", counts)
     flags = {"device": device, "precision": "exact"} | flags
     whole = reconstruct(name, SMALL, **flags)
-    assert whole.summary["batch"] > 7
+    assert whole.summary["slab"] > 7
     for height in (1, 7):
         parts = reconstruct(name, SMALL, slab=height, threads=8, **flags)
-        assert parts.summary["batch"] == height
+        assert parts.summary["slab"] == height
         assert parts.summary["slabs"] == -(-len(whole.image) // height)
         assert relative(parts.image, whole.image) < 2e-5
 

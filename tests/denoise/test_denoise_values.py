@@ -51,10 +51,10 @@ def test_nothing_to_do(denoise):
 
 def test_stopping_early_is_a_warning_unless_it_was_asked_for(denoise):
     early = denoise(noisy((40, 40)), iterations=3).summary
-    assert early["iterations-run"] == 3
+    assert early["iterations-done"] == 3
     assert "before converging" in early["warnings"][0]
     fixed = denoise(noisy((40, 40)), iterations=3, tolerance=0).summary
-    assert (fixed["iterations-run"], fixed["residual"], fixed["warnings"]) == (3, None, [])
+    assert (fixed["iterations-done"], fixed["residual"], fixed["warnings"]) == (3, None, [])
 
 
 def least_memory(tomolith, device):

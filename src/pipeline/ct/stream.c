@@ -200,7 +200,7 @@ static void record_stages(const stream *flow) {
             slowest = stage;
     }
     json_object_update_new(flow->work->results,
-                           json_pack("{ss sI sI}", "bottleneck", names[slowest], "batch",
+                           json_pack("{ss sI sI}", "bottleneck", names[slowest], "slab",
                                      (json_int_t)flow->plan->height, "slabs",
                                      (json_int_t)flow->belt.chunks));
 }

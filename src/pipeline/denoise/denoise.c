@@ -134,9 +134,9 @@ static void record(run *state) {
     job *work = state->work;
     const double tolerance = state->wanted.tolerance;
     json_object_update_new(work->results,
-                           json_pack("{si so? si sI sI sf}", "iterations-run", state->iterations,
+                           json_pack("{si so? si sI sI sf}", "iterations-done", state->iterations,
                                      "residual", json_real(state->residual), "slabs", state->slabs,
-                                     "slab-slices", (json_int_t)state->part.depth, "overlap",
+                                     "slab", (json_int_t)state->part.depth, "overlap",
                                      (json_int_t)state->part.overlap, "seam", state->seam));
     if (tolerance > 0 && !(state->residual <= tolerance))
         job_warn(work,
