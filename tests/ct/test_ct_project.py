@@ -68,9 +68,13 @@ def test_ct_needs_no_flags(tomolith, reconstruct, tmp_path, device, flags):
     assert_balls(result, BALLS, voxels=0.15)
 
 
-def test_hounsfield_units_are_undone(tomolith, reconstruct, save):
+@pytest.mark.parametrize(
+    "units",
+    [{"hounsfield": 0.019}, {"output_type": "u16"}, {"hounsfield": 0.019, "output_type": "u16"}],
+)
+def test_hounsfield_units_and_integers_are_undone(tomolith, reconstruct, save, units):
     scan = CONE.but(rows=1)
-    flags = scan.flags() | {"hounsfield": 0.019, "output": "slice.h5"}
+    flags = scan.flags() | units | {"output": "slice.h5"}
     tomolith.run("ct", save(scan.project([(x, y, 0, *rest) for x, y, *rest in THREE])), **flags)
     tomolith.run("project", "slice.h5", output="again.h5")
     assert_discs(reconstruct("again.h5").image[0], 1, THREE[:1], tolerance=0.02)

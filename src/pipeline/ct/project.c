@@ -12,6 +12,7 @@ static const int64_t LARGEST_RUN = 1024 * TL_MIB;
 
 typedef struct run {
     io_stack *data;
+    double slope, intercept; /* from its stored values to 1/mm */
     const setup *made;
     job *work;
     tl_context *context;
@@ -55,7 +56,6 @@ static tl_status reserve(run *state, tl_error *error) {
 static tl_status read_slice(const run *state, int64_t index, float *square, tl_error *error) {
     io_stack *data = state->data;
     const int64_t size = state->made->grid.size;
-    const double water = state->work->settings.hounsfield;
     float *corner = square + (size - data->rows) / 2 * size + (size - data->columns) / 2;
     const tl_array stored = tl_array_2d(state->stored, data->type, data->rows, data->columns);
     tl_array middle = tl_array_2d(corner, TL_F32, data->rows, data->columns);
@@ -70,7 +70,7 @@ static tl_status read_slice(const run *state, int64_t index, float *square, tl_e
                                "%.800s has NaN or infinity in slice %" PRId64 ", line %" PRId64
                                "; replace it, as it would spoil every view",
                                data->path, index, line);
-            *voxel = isnan(water) ? *voxel : (float)(water * (1 + *voxel / 1000.0));
+            *voxel = (float)(state->slope * *voxel + state->intercept);
         }
     return TL_OK;
 }
@@ -172,20 +172,36 @@ static tl_status run_stages(run *state, bool holds_scan, tl_error *error) {
     return image_files_commit(&state->files, error);
 }
 
+/* Undoes what `ct` did to the values. `denoise` keeps the record of the volume that it was given.
+ */
+static void find_units(run *state, const json_t *metadata) {
+    double *water = &state->work->settings.hounsfield;
+    for (const json_t *record = metadata; record && isnan(*water);
+         record = json_object_get(record, "source"))
+        if (io_number_of(json_object_get(record, "settings"), "hounsfield") > 0)
+            *water = io_number_of(json_object_get(record, "settings"), "hounsfield");
+    const bool is_scaled = io_number_of(metadata, IO_SLOPE_KEY) > 0;
+    state->slope = is_scaled ? io_number_of(metadata, IO_SLOPE_KEY) : 1;
+    state->intercept = is_scaled ? io_number_of(metadata, IO_INTERCEPT_KEY) : 0;
+    if (is_scaled)
+        job_note(state->work, "the stored values were scaled back by the file's %s and %s",
+                 IO_SLOPE_KEY, IO_INTERCEPT_KEY);
+    if (!isnan(*water)) {
+        state->slope *= *water / 1000;
+        state->intercept = *water * (1 + state->intercept / 1000);
+    }
+}
+
 tl_status project_volume(const io_file *volume, setup *made, job *work, tl_error *error) {
-    settings *set = &work->settings;
+    const settings *set = &work->settings;
     io_output_traits traits;
     TL_TRY(job_check_outputs(work, volume->data->path, NULL, error));
     TL_TRY(io_output_check(set->output, set->force, &traits, error));
-    /* `denoise` keeps the record of the volume that it was given. */
-    for (const json_t *record = volume->metadata; record && isnan(set->hounsfield);
-         record = json_object_get(record, "source"))
-        if (io_number_of(json_object_get(record, "settings"), "hounsfield") > 0)
-            set->hounsfield = io_number_of(json_object_get(record, "settings"), "hounsfield");
     TL_TRY(project_setup(volume, made, work, error));
-    run state = {volume->data, made, work, .since = tl_seconds(),
+    run state = {volume->data, .made = made, work, .since = tl_seconds(),
                  .is_sinogram =
                      volume->data->ndim == 2 && made->geometry.rows == 1 && !traits.holds_scan};
+    find_units(&state, volume->metadata);
     const tl_status status = run_stages(&state, traits.holds_scan, error);
     image_files_close(&state.files);
     free(state.stored);
