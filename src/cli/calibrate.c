@@ -39,8 +39,9 @@ const command calibrate_command = {
     .purpose = "fit OCT resampling and dispersion to mirror recordings",
     .about = "Fits resampling and dispersion to a mirror at two or more depths, on either side of "
              "zero delay, and\n"
-             "writes them for `tomolith oct --calibration`. Give a file a depth, or one "
-             "with a depth a line.",
+             "writes them for `tomolith oct --calibration`. Give one file for each depth, or a "
+             "single file\n"
+             "in which each line is another depth.",
     .examples = "  tomolith calibrate near.npy middle.npy far.npy -o instrument.json\n"
                 "  tomolith calibrate m1.txt m2.txt --background reference.txt -o instrument.json "
                 "--plot widths.svg\n",

@@ -29,7 +29,8 @@ static void say_method(const job *work) {
 static void say_corrections(const job *work, const scan *input) {
     const settings *set = &work->settings;
     char text[256] = "";
-    say(stderr, "repaired  %" JSON_INTEGER_FORMAT " bad samples", counted(work, "repaired"));
+    say(stderr, "repaired  %" JSON_INTEGER_FORMAT " bad sample%s", counted(work, "repaired"),
+        plural(counted(work, "repaired")));
     if (input->series.count > 1)
         io_append(text, sizeof text, ", flats from %" PRId64 " times", input->series.count);
     if (set->zingers)
@@ -57,8 +58,8 @@ static void say_slabs(const job *work) {
         io_append(text, sizeof text, ", plan %s", plan);
     say(stderr,
         "slabs     %" JSON_INTEGER_FORMAT " of up to %" JSON_INTEGER_FORMAT
-        " slices%s; bottleneck: %s",
-        counted(work, "slabs"), counted(work, "slab"), text,
+        " slice%s%s; bottleneck: %s",
+        counted(work, "slabs"), counted(work, "slab"), plural(counted(work, "slab")), text,
         json_string_value(json_object_get(work->results, "bottleneck")));
 }
 

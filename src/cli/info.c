@@ -2,7 +2,9 @@
 #include "cli/command.h"
 #include "cli/terminal.h"
 #include "core/sizes.h"
+#include "io/calibration_file.h"
 #include "io/words.h"
+#include "pipeline/ct/method.h"
 #include "pipeline/ct/sketch.h"
 #include "pipeline/ct/survey.h"
 #include "pipeline/ct/volume_files.h"
@@ -68,6 +70,8 @@ static tl_status write_sketch(const sketch *drawing, const scan *input, const ch
     char *svg = sketch_svg(drawing, json_string_value(title), summary);
     const tl_status status = svg ? io_write_text(set->output, svg, set->force, error)
                                  : TL_FAIL(error, TL_ERROR_MEMORY, "out of memory for the sketch");
+    if (status == TL_OK && !set->quiet)
+        say(stderr, "wrote     %s", set->output);
     free(svg);
     json_decref(title);
     return status;
@@ -99,7 +103,9 @@ done:
 
 static tl_status rehearse(invocation *call, scan *input, setup *made, tl_error *error) {
     job *work = &call->work;
+    const settings asked = work->settings;
     TL_TRY(prepare_input(call, input, made, error));
+    TL_TRY(choose_method(&asked, made, work, error));
     TL_TRY(volume_resolve_slices(made, work, error));
     if (input->file->scanner.lacks_data)
         json_object_set_new(work->results, "center-origin",
@@ -130,6 +136,19 @@ static bool describe_recording(job *work, const char *path) {
     return true;
 }
 
+static bool describe_calibration(job *work, const char *path) {
+    io_calibration stored;
+    if (io_calibration_read(path, &stored, NULL) != TL_OK)
+        return false;
+    json_object_update_new(work->results,
+                           json_pack("{so ss s[I]}", "input", io_json_text(path), "format",
+                                     "OCT calibration", "file-shape", (json_int_t)stored.samples));
+    if (!work->settings.json)
+        say(stdout, "file      %s: OCT calibration for %" PRId64 " samples", path, stored.samples);
+    io_calibration_free(&stored);
+    return true;
+}
+
 static tl_status check_sketch(const invocation *call, tl_error *error) {
     const settings *set = &call->work.settings;
     if (!io_has_extension(set->output, ".svg"))
@@ -148,7 +167,9 @@ static tl_status run(invocation *call, tl_error *error) {
         TL_TRY(check_sketch(call, error));
     status = open_input(call, &input, error);
     if (status != TL_OK) {
-        status = !must_draw && describe_recording(&call->work, input.path) ? TL_OK : status;
+        if (!must_draw && (describe_calibration(&call->work, input.path) ||
+                           describe_recording(&call->work, input.path)))
+            status = TL_OK;
         goto done;
     }
     TL_STEP(describe_file(&call->work, &input, error));
@@ -159,6 +180,9 @@ static tl_status run(invocation *call, tl_error *error) {
         status = rehearse(call, &input, &made, error);
     /* The file is sound; it only cannot be reconstructed with these flags. */
     if (!must_draw && (status == TL_ERROR_ARGUMENT || status == TL_ERROR_DATA)) {
+        if (status == TL_ERROR_DATA && !content && !input.file->angles_rad)
+            job_note(&call->work,
+                     "the file is taken as a CT scan; OCT spectra go to `tomolith oct`");
         job_warn(&call->work, "`tomolith ct` would stop: %s", error->message);
         status = TL_OK;
     }

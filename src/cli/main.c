@@ -118,6 +118,10 @@ static int run_command(const command *which, int count, char **arguments) {
 }
 
 int main(int count, char **arguments) {
+    if (count > 2 && strcmp(arguments[1], "help") == 0) { /* the same as COMMAND --help */
+        memmove(arguments + 1, arguments + 2, sizeof *arguments * (size_t)(count - 2));
+        arguments[count - 1] = "--help";
+    }
     const char *name = count > 1 ? arguments[1] : "";
     if (strcmp(name, "simulate") == 0 && count > 2 && strcmp(arguments[2], "oct") == 0)
         return run_command(&simulate_oct_command, count - 1, arguments + 1);

@@ -1,26 +1,40 @@
 /* tomolith oct */
 #include "cli/command.h"
 #include "cli/terminal.h"
-#include "core/error.h"
+#include "core/sizes.h"
 #include "io/text.h"
 #include "pipeline/oct/process.h"
 #include <inttypes.h>
 
+static void say_chain(const settings *set) {
+    const char *const tables[] = {set->wavelengths, set->resample, set->chirp, set->calibration};
+    const char *table = set->resample_polynomial.count ? "a polynomial" : NULL;
+    for (int i = 0; i < TL_COUNT(tables); i++)
+        table = tables[i] ? tables[i] : table;
+    char terms[64];
+    snprintf(terms, sizeof terms, "%g,%g", set->dispersion.numbers.values[0],
+             set->dispersion.numbers.values[1]);
+    const char *dispersion = set->output_values == OUTPUT_RAW   ? NULL
+                             : set->dispersion.numbers.count    ? terms
+                             : set->dispersion.text             ? set->dispersion.text
+                             : set->dispersion_polynomial.count ? "by a polynomial"
+                                                                : set->calibration;
+    say(stderr, "chain     background %s; %s%s; dispersion %s%s", set->background.texts[0],
+        !table           ? "not resampled"
+        : set->uniform_k ? "only that resampled by "
+                         : "resampled by ",
+        table ? table : "", dispersion ? dispersion : "none",
+        dispersion && set->dispersion_sign == SIGN_MINUS ? ", negated" : "");
+}
+
 static void summarize(const job *work, const recording *input) {
     const settings *set = &work->settings;
-    const char *const tables[] = {set->wavelengths, set->resample, set->chirp, set->calibration};
-    const char *resampling = set->resample_polynomial.count ? "a polynomial" : "nothing";
-    for (size_t i = 0; i < sizeof tables / sizeof *tables; i++)
-        resampling = tables[i] ? tables[i] : resampling;
-    say_recording(stderr, input->file,
-                  json_integer_value(json_object_get(work->results, "bscans")));
-    say(stderr, "chain     background %s; %s by %s", set->background.texts[0],
-        set->uniform_k && strcmp(resampling, "nothing") != 0 ? "only that resampled" : "resampled",
-        resampling);
+    say_recording(stderr, input->file, (int64_t)io_number_of(work->results, "bscans"));
+    say_chain(set);
     if (set->repeats * set->ascan_repeats > 1)
         say(stderr, "repeats   %" PRId64 " of each B-scan, %" PRId64 " of each A-scan",
             set->repeats, set->ascan_repeats);
-    const double step_mm = json_number_value(json_object_get(work->results, "depth-step"));
+    const double step_mm = io_number_of(work->results, "depth-step");
     if (step_mm > 0)
         say(stderr, "depths    bins %" PRId64 ":%" PRId64 ", %.4g um each", set->depths.first,
             set->depths.end, 1e3 * step_mm);

@@ -120,7 +120,7 @@ const command probe_command = {
     0,
     INT_MAX,
     .purpose = "measure the memory paths: texture or global?",
-    .about = "Answers these questions for the GPU in this machine, by experiment, in about a "
+    .about = "Answers these questions for the GPU in this machine, by experiment, within a "
              "minute. With no GPU,\n"
              "the experiments on patterns and working sets run on the CPU's caches.",
     .examples = "  tomolith probe -o report.html -o results.json\n"

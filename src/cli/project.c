@@ -12,8 +12,8 @@ static void summarize(const job *work, const io_file *volume, const setup *made)
         data->frames, data->rows, data->columns, tl_type_name(data->type), made->grid.voxel_mm,
         made->has_pitch ? " mm" : "",
         isnan(work->settings.hounsfield) ? "" : ", in Hounsfield units", volume->format);
-    say(stderr, "scan      %" PRId64 " views x %" PRId64 " rows x %" PRId64 " columns",
-        geometry->views, geometry->rows, geometry->columns);
+    say(stderr, "scan      %" PRId64 " views x %" PRId64 " row%s x %" PRId64 " columns",
+        geometry->views, geometry->rows, plural(geometry->rows), geometry->columns);
     say_setup(stderr, work, made);
     say_outcome(stderr, work);
 }

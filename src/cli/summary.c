@@ -7,7 +7,7 @@
 static void describe_field(char *text, size_t size, const char *name, const scan_field *field) {
     if (field->stack)
         io_append(text, size, ", %" PRId64 " %s%s", field->stack->frames, name,
-                  field->stack->frames > 1 ? "s" : "");
+                  plural(field->stack->frames));
     else if (field->has_level)
         io_append(text, size, ", %s level %g", name, field->level);
 }
@@ -20,14 +20,14 @@ void say_scan(FILE *stream, const job *work, const scan *input) {
         describe_field(fields, sizeof fields, "dark", &input->dark);
     }
     say(stream,
-        "scan      %" PRId64 " views x %" PRId64 " rows x %" PRId64 " columns of %s %s%s (%s)",
-        input->views.count, input->file_rows, input->file_columns,
+        "scan      %" PRId64 " views x %" PRId64 " row%s x %" PRId64 " columns of %s %s%s (%s)",
+        input->views.count, input->file_rows, plural(input->file_rows), input->file_columns,
         tl_type_name(input->file->data->type), values[work->settings.values], fields,
         input->file->format);
     if (input->binned)
         say(stream,
-            "binned    %" PRId64 " x %" PRId64 ", to %" PRId64 " rows x %" PRId64 " columns",
-            input->bin_rows, input->bin_columns, input->rows, input->columns);
+            "binned    %" PRId64 " x %" PRId64 ", to %" PRId64 " row%s x %" PRId64 " columns",
+            input->bin_rows, input->bin_columns, input->rows, plural(input->rows), input->columns);
 }
 
 static void say_geometry(FILE *stream, const job *work, const setup *made) {
@@ -79,14 +79,14 @@ void say_device(FILE *stream, const job *work) {
             io_text_of(work->results, "device-name"));
     else
         say(stream, "device    cpu, %s, %" PRId64 " thread%s",
-            io_text_of(work->results, "device-name"), set->threads, set->threads > 1 ? "s" : "");
+            io_text_of(work->results, "device-name"), set->threads, plural(set->threads));
 }
 
 void say_recording(FILE *stream, const io_spectra *file, int64_t bscans) {
     say(stream,
-        "spectra   %" PRId64 " B-scans x %" PRId64 " A-scans x %" PRId64 " samples of %s (%s)",
-        bscans, file->ascans, file->samples, file->is_packed_12 ? "u12p" : tl_type_name(file->type),
-        file->format);
+        "spectra   %" PRId64 " B-scan%s x %" PRId64 " A-scan%s x %" PRId64 " samples of %s (%s)",
+        bscans, plural(bscans), file->ascans, plural(file->ascans), file->samples,
+        file->is_packed_12 ? "u12p" : tl_type_name(file->type), file->format);
 }
 
 void say_outcome(FILE *stream, const job *work) {

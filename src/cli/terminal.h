@@ -27,6 +27,9 @@ int interruption(void);
 int show_progress(void *work, double fraction);
 
 /* Parts of a summary. */
+static inline const char *plural(int64_t count) {
+    return count == 1 ? "" : "s";
+}
 void say_scan(FILE *stream, const job *work, const scan *input);
 void say_setup(FILE *stream, const job *work, const setup *made);
 void say_device(FILE *stream, const job *work);

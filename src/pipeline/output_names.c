@@ -47,7 +47,8 @@ tl_status name_outputs(settings *set, const char *input, bool is_one_of_several,
                               (set->output[length] || io_is_folder(set->output));
     snprintf(pattern, sizeof pattern, "%.*s/%s.tif", length, set->output, NAME);
     set->output = takes_folder ? pattern : set->output;
-    *names = (output_names){.is_derived = is_pattern(set->output)};
+    *names = (output_names){.is_derived = is_pattern(set->output) ||
+                                          (set->preview && is_pattern(set->preview))};
     const char **paths[] = {&set->output, &set->preview};
     char *const filled[] = {names->output, names->preview};
     for (int i = 0; i < TL_COUNT(paths); i++) {
@@ -56,7 +57,8 @@ tl_status name_outputs(settings *set, const char *input, bool is_one_of_several,
         if (given && is_one_of_several && !is_pattern(given))
             return TL_FAIL(
                 error, TL_ERROR_ARGUMENT,
-                "several inputs need an output each; put {name} in %s, as in 'out/{name}.%s'",
+                "several inputs need an output each; put {name} in %s, as in 'out/{name}.%s', or "
+                "if they are the views of one scan, name their folder",
                 i ? "--preview" : "-o", i ? "png" : "tif");
         if (given)
             TL_TRY(fill_in(given, input, filled[i], error));

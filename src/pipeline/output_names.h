@@ -7,7 +7,7 @@
 
 typedef struct output_names {
     char output[PATH_MAX], preview[PATH_MAX]; /* the second is empty if there is none */
-    bool is_derived;                          /* from the input */
+    bool is_derived;                          /* either is, from the input */
 } output_names;
 
 /* Points --output and --preview at `names`, with {name} and {folder} replaced by the name of

@@ -92,3 +92,5 @@ def test_folders_are_made_for_one_input_too(tomolith, tmp_path, scans):
     assert (tmp_path / "deep/s0/v.h5").is_file()
     (tmp_path / "s0.png").unlink()
     tomolith.refuses("ct", scans[0], **flags, resume=True, status=1, saying=["s0.png is gone"])
+    tomolith.run("ct", scans[0], output="v.h5", preview="pictures/{name}.png")
+    assert (tmp_path / "pictures/s0.png").is_file()

@@ -29,6 +29,7 @@ def test_overview(tomolith):
 def test_help_has_examples_whose_flags_parse(tomolith, command):
     text = tomolith.run(command, "--help").stdout
     assert text.startswith(f"Usage: tomolith {command}")
+    assert tomolith.run("help", command).stdout == text
     assert max(len(line) for line in text.splitlines()) <= 100
     examples = re.findall(r"^  tomolith (.*)", text.replace("\\\n", ""), re.M)
     assert examples
@@ -120,6 +121,19 @@ def test_info_on_a_volume_and_on_a_scan_that_lacks_flags(tomolith, save):
     assert "3 x 128 x 128 of f32" in text
     assert 'filter = "hann"' in text
     assert "--source-axis" in tomolith.summary("info", name, geometry="fan")["warnings"][0]
+
+
+def test_info_knows_the_method_for_a_helix(tomolith):
+    flags = {"geometry": "cone", "helix": 40, "angles": "0:720", "shape": "20,8,16"}
+    tomolith.run("simulate", "ct", output="helix.h5", **flags)
+    assert tomolith.summary("info", "helix.h5")["method"] == "sart"
+    assert "would stop" in tomolith.summary("info", "helix.h5", method="fbp")["warnings"][0]
+
+
+def test_info_on_the_files_of_oct(tomolith):
+    tomolith.run("simulate", "oct", output="s.npy", truth="true.json", samples=64, ascans=4)
+    assert "calibration for 64 samples" in tomolith.run("info", "true.json").stdout
+    assert "`tomolith oct`" in tomolith.run("info", "s.npy").stderr
 
 
 def test_compare(tomolith, save):

@@ -154,6 +154,8 @@ def test_mask(reconstruct, counts, device, size, share):
 def test_mask_radius_needs_the_mask(tomolith, save, counts):
     flags = {"output": "v.npy", "mask_radius": 0.5}
     tomolith.refuses("ct", save(counts), **flags, status=2, saying=["--mask"])
+    flags |= {"mask": True, "mask_radius": 40}
+    tomolith.refuses("ct", "scan.npy", **flags, status=2, saying=["--mask-radius 40", "share"])
 
 
 def test_flats_follow_a_beam_that_rises_and_falls(reconstruct, tmp_path, device):

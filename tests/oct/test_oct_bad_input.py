@@ -77,6 +77,8 @@ def test_samples_that_are_not_finite(refuses, save, bscan):
     spectra = SPECTRA.astype(np.float32)
     spectra[bscan, 4, 9] = np.nan
     refuses("oct", save(spectra), device="cpu", status=1, saying=["not finite"])
+    flags = {"background": save(spectra, "dark.npy"), "device": "cpu"}
+    refuses("oct", save(SPECTRA), **flags, status=1, saying=["dark.npy", "not finite"])
 
 
 @pytest.mark.parametrize("flag", ["background", "input"])

@@ -109,7 +109,7 @@ static tl_status open_window(scan *input, job *work, int64_t rows, tl_error *err
     if (needed > set->memory)
         return TL_FAIL(
             error, TL_ERROR_MEMORY,
-            "a first look at the scan takes %.1f MiB, and --memory allows %.3g; raise it",
+            "a first look at the scan takes %.1f MiB, and --memory allows %.1f; raise it, as in 8G",
             (double)needed / TL_MIB, (double)set->memory / TL_MIB);
     return scan_reserve(input, 1, error);
 }

@@ -14,7 +14,7 @@ tl_status volume_resolve_slices(const setup *made, job *work, tl_error *error) {
 tl_status volume_choose_slices(const setup *made, job *work, tl_error *error) {
     index_range *slices = &work->settings.slices;
     const bool is_picture = io_has_extension(work->settings.output, ".png");
-    TL_TRY(volume_check_range(&work->settings, is_picture, error));
+    TL_TRY(volume_check_values(&work->settings, is_picture, error));
     TL_TRY(volume_resolve_slices(made, work, error));
     if (is_picture) {
         slices->first += (slices->end - slices->first) / 2;

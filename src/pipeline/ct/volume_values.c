@@ -20,12 +20,17 @@ static double largest_integer(const settings *set) {
     return volume_type(set) == TL_U16 ? UINT16_MAX : UINT8_MAX;
 }
 
-tl_status volume_check_range(settings *set, bool is_picture, tl_error *error) {
+tl_status volume_check_values(settings *set, bool is_picture, tl_error *error) {
     const double *ends = set->range.numbers.values;
     if (!set->mask && !isnan(set->mask_radius))
         return TL_FAIL(error, TL_ERROR_ARGUMENT, "--mask-radius is for --mask; give that as well");
     if (set->mask && isnan(set->mask_radius))
         set->mask_radius = 1;
+    if (set->mask_radius > 2)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT,
+                       "--mask-radius %g would blank nothing; it is a share of half the slice's "
+                       "width, as in 0.9",
+                       set->mask_radius);
     if (is_picture && volume_type(set) == TL_U16)
         return TL_FAIL(error, TL_ERROR_ARGUMENT,
                        "a picture has 8 bits; give --output-type u8, or write another format");

@@ -8,7 +8,8 @@
 /* What --output-type asks for. */
 tl_type volume_type(const settings *set);
 
-tl_status volume_check_range(settings *set, bool is_picture, tl_error *error);
+/* Checks --mask, --output-type and --range against each other. */
+tl_status volume_check_values(settings *set, bool is_picture, tl_error *error);
 
 enum { MOST_TRIALS = 7 };
 

@@ -41,11 +41,15 @@ tl_status imager_open(imager *made, const recipe *steps, const recording *input,
     const io_spectra *file = input->file;
     *made = (imager){set, .depths = steps->chain.depths, .ascans = file->ascans,
                      .width = file->ascans / set->ascan_repeats, .combines = combines(set)};
-    if (file->ascans % set->ascan_repeats || (file->bscans > 0 && file->bscans % set->repeats))
+    if (file->ascans % set->ascan_repeats)
         return TL_FAIL(error, TL_ERROR_DATA,
-                       "%" PRId64 " B-scans of %" PRId64 " A-scans do not divide into %" PRId64
-                       " --repeats and %" PRId64 " --ascan-repeats",
-                       file->bscans, file->ascans, set->repeats, set->ascan_repeats);
+                       "%" PRId64 " A-scans do not divide into %" PRId64 " --ascan-repeats",
+                       file->ascans, set->ascan_repeats);
+    if (file->bscans > 0 && file->bscans % set->repeats)
+        return TL_FAIL(error, TL_ERROR_DATA,
+                       "%" PRId64 " B-scans do not divide into %" PRId64
+                       " --repeats; see also --ascans",
+                       file->bscans, set->repeats);
     const int64_t pixels = made->depths * made->ascans,
                   floats = tl_times(pixels, made->combines ? 2 + 2 * set->repeats : 2);
     const int64_t bytes =

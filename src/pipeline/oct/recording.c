@@ -137,6 +137,9 @@ tl_status read_mean_spectrum(job *work, const char *path, int64_t samples, doubl
                         path, from.file->samples, samples));
     for (; (status = recording_next(&from, error)) == TL_OK && !from.is_at_end;
          lines += from.file->ascans) {
+        if (!recording_is_finite(&from))
+            TL_STEP(TL_FAIL(error, TL_ERROR_DATA,
+                            "the background %.900s holds samples that are not finite", path));
         free(values);
         TL_STEP(recording_unpack(&from, &work->settings, &values, error));
         for (int64_t i = 0; i < from.file->ascans * samples; i++)
