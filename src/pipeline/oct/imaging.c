@@ -64,7 +64,7 @@ tl_status imager_open(imager *made, const recipe *steps, const recording *input,
     made->fields = made->image + 2 * pixels;
     const tl_planner_options planner = job_planner_options(work);
     const tl_oct_options options = {sizeof options, file->ascans, 1, .planner = &planner,
-                                    .expected_runs = file->bscans};
+                                    .expected_runs = tl_max(file->bscans, 1)};
     tl_basis basis;
     TL_TRY(job_open_device(work, &made->context, error));
     TL_TRY(tl_oct_create(made->context, &steps->chain, &options, &made->plan, error));
