@@ -138,7 +138,7 @@ static bool describe_recording(job *work, const char *path) {
 
 static bool describe_calibration(job *work, const char *path) {
     io_calibration stored;
-    if (io_calibration_read(path, &stored, NULL) != TL_OK)
+    if (!io_has_extension(path, ".json") || io_calibration_read(path, &stored, NULL) != TL_OK)
         return false;
     json_object_update_new(work->results,
                            json_pack("{so ss s[I]}", "input", io_json_text(path), "format",

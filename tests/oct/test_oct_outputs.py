@@ -108,3 +108,12 @@ def test_mirror_lies_at_its_depth_in_millimeters(process, save):
     mirror = np.cos(4 * np.pi * 0.3e6 / NM)
     image = process(mirror, wavelengths=save(NM, "nm.txt"), background="none", pad=16)
     assert image.argmax() * process.summary["depth-step"] == pytest.approx(0.3, abs=2e-4)
+
+
+def test_summary_shows_the_chain(tomolith, save):
+    flags = {"output": "b.npy", "force": True, "device": "cpu"}
+    said = tomolith.run("oct", save(SPECTRA), **flags).stderr
+    assert "background mean; not resampled; dispersion none\n" in said
+    flags |= {"dispersion": "12,-3", "dispersion_sign": "-", "background": "line"}
+    said = tomolith.run("oct", save(SPECTRA), **flags, resample_polynomial="0,500").stderr
+    assert "background line; resampled by a polynomial; dispersion 12,-3, negated\n" in said

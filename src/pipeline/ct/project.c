@@ -172,8 +172,7 @@ static tl_status run_stages(run *state, bool holds_scan, tl_error *error) {
     return image_files_commit(&state->files, error);
 }
 
-/* Undoes what `ct` did to the values. `denoise` keeps the record of the volume that it was given.
- */
+/* Undoes what `ct` did to the values. `denoise` keeps that record as its "source". */
 static void find_units(run *state, const json_t *metadata) {
     double *water = &state->work->settings.hounsfield;
     for (const json_t *record = metadata; record && isnan(*water);
