@@ -45,6 +45,7 @@ demo: packages all
 
 # Enough to build the Python package, and to install the rest.
 $(VENV)/bin/uv:
+	scripts/install-packages build
 	python3 -m venv $(VENV)
 	$(VENV)/bin/pip install --quiet --no-compile cffi uv
 
