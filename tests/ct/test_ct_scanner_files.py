@@ -6,45 +6,7 @@ import numpy as np
 import pytest
 import tifffile
 from cone_beam_support import CONE, assert_balls
-from scanner_support import balls_for, with_keys, write_projections
-
-NIKON = (
-    """[XTekCT]
-Name=Part #3
-InputSeparator=_
-InputFolderName=
-SrcToObject=200
-SrcToDetector=400
-DetectorPixelsX=64
-DetectorPixelsY=40
-DetectorPixelSizeX=2
-DetectorPixelSizeY=2
-DetectorOffsetY=0
-ObjectTilt=0
-WhiteLevel=60000
-Projections=90
-InitialAngle=0
-AngularStep=4
-[DICOM]
-DICOMTags=<a b="c">"""
-    + 20000 * "x"
-)
-BRUKER = """[System]
-Camera Pixel Size (um)=  1000
-[Acquisition]
-Filename Prefix=part1
-Filename Index Length=4
-Number Of Files=   90
-Number Of Rows=  40
-Number Of Columns=  64
-Camera binning=2x2
-Optical Axis (line)=  23
-Object to Source (mm)=200
-Camera to Source (mm)=400
-Reference Intensity=60000
-Rotation Step (deg)=4.000
-"""
-PART = "Part #3_%04d.tif"
+from scanner_support import BRUKER, NIKON, PART, balls_for, with_keys, write_projections
 
 
 @pytest.fixture
