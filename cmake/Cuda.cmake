@@ -28,6 +28,7 @@ endif()
 
 # Kernels for compute capability 9.0 alone, which has warpgroup products and 227 KiB of shared memory.
 set(hopper_sources ${PROJECT_SOURCE_DIR}/src/cuda/backproject_warpgroup.cu
+                   ${PROJECT_SOURCE_DIR}/src/cuda/cone_bulk.cu
                    ${PROJECT_SOURCE_DIR}/src/cuda/oct_pairs.cu)
 add_library(tomolith_hopper OBJECT ${hopper_sources})
 set_target_properties(tomolith_hopper PROPERTIES CUDA_ARCHITECTURES OFF)

@@ -4,7 +4,7 @@
 #include "cuda/backproject_launch.h"
 #include "cuda/texture.h"
 
-typedef enum storage { LINEAR, TEXTURE, SWIZZLED, STAGED_BINS, STAGED_PAIRS } storage;
+typedef enum storage { LINEAR, TEXTURE, STAGED_BINS, STAGED_PAIRS, BOXES } storage;
 
 /* A chunk size that a kernel is compiled for, and the picoseconds that a pixel, view and chunk took
  * on the 132 multiprocessors of an H100, with voxels the size of a column. */
@@ -29,17 +29,30 @@ static bool is_staged(const variant *kind) {
     return kind->storage >= STAGED_BINS;
 }
 
+/* The warpgroup kernel's ring has as many slots of four views as fit. Its bins have 7 bits. */
+static bool fit_ring(double bins, int limit, tl_packed *packed) {
+    packed->window_rows = (int)tl_round_up(tl_max((int)bins, 16), 8);
+    const int slot_bytes = 4 * packed->window_rows * 2 * packed->chunk + TL_WARPGROUP_SLOT_BYTES;
+    const int slots = (int)tl_min(limit / slot_bytes, 8);
+    packed->stage_views = 4 * slots;
+    packed->shared_bytes = slots * slot_bytes;
+    return slots >= 2 && packed->window_rows < 128;
+}
+
 /* Chooses the stage, and says whether the windows fit in shared memory. Longer stages mean fewer
  * barriers, but the shared kernel does better with several blocks on a multiprocessor. */
 static bool fit_stages(const tl_instance *instance, tl_packed *packed) {
     const tl_backproject_problem *problem = instance->problem;
-    const bool pairs = ((const variant *)instance->kernel->detail)->storage == STAGED_PAIRS;
+    const storage kind = ((const variant *)instance->kernel->detail)->storage;
+    const bool pairs = kind == STAGED_PAIRS;
     const int limit = instance->device->shared_bytes,
               wanted = pairs && packed->chunk > 32 ? limit : limit / 3;
     const double bins =
         (tl_min(problem->size, TL_BLOCK_SIDE) - 1) * M_SQRT2 * problem->columns_per_voxel + 3.2;
     if (bins > limit / 16.0)
         return false;
+    if (kind == BOXES)
+        return fit_ring(bins, limit, packed);
     packed->window_rows = pairs ? (int)bins / 2 + 1 : (int)bins;
     const int view_units =
         TL_VIEW_UNITS(packed->window_rows, pairs ? TL_TENSOR_ROW_UNITS(packed->chunk)
@@ -61,7 +74,7 @@ static double seconds_with(const tl_instance *instance, const form *shape) {
     const double slowdown =
         !is_staged(kind)
             ? 1
-            : fmax(1, problem->columns_per_voxel / (kind->storage == STAGED_PAIRS ? 2 : 4));
+            : fmax(1, problem->columns_per_voxel / (kind->storage == STAGED_BINS ? 4 : 2));
     return 1e-12 * shape->picoseconds * 132 * rounds * TL_BLOCK_SIDE * TL_BLOCK_SIDE *
            problem->views * slowdown;
 }
@@ -92,13 +105,11 @@ static const char *declines(const tl_instance *instance) {
     const variant *kind = instance->kernel->detail;
     if (kind->storage == STAGED_PAIRS && instance->device->capability < 80)
         return "needs compute capability 8.0";
-    if (kind->storage == SWIZZLED && instance->device->capability != 90)
+    if (kind->storage == BOXES && instance->device->capability != 90)
         return "needs compute capability 9.0";
-    if (kind->storage == SWIZZLED && problem->columns_per_voxel > TL_WARPGROUP_COLUMNS_PER_VOXEL)
-        return "needs voxels that are nowhere more than 1.4 columns wide";
     if (kind->storage == TEXTURE && problem->columns > instance->device->texture_width)
         return "takes no more columns than a texture is wide";
-    if (kind->storage >= SWIZZLED && problem->model == TL_RAYS_GENERAL)
+    if (is_staged(kind) && problem->model == TL_RAYS_GENERAL)
         return "takes no volume that reaches the source, and no curved fan of over 66 degrees";
     if (isinf(estimate(instance)))
         return "needs finer voxels: the columns that 16 x 16 of these see overflow shared memory";
@@ -128,9 +139,9 @@ static tl_footprint footprint(const tl_instance *instance) {
     const variant *kind = instance->kernel->detail;
     tl_packed packed;
     choose_form(instance, &packed);
-    const int64_t bins = kind->storage == LINEAR ? problem->columns + 3
-                         : kind->storage == SWIZZLED
-                             ? TL_WARPGROUP_BINS(problem->columns)
+    const int64_t bins = kind->storage == LINEAR
+                             ? problem->columns + 3
+
                              : tl_round_up(problem->columns, kind->storage == STAGED_PAIRS ? 2 : 1);
     const int64_t bytes = (kind->is_half ? 2 : 4) * bins * tl_min(problem->views, TL_PASS_VIEWS) *
                           tl_round_up(problem->slices, packed.chunk);
@@ -207,5 +218,5 @@ KERNEL(shared, "cuda-shared", SHARED, EXACT, STAGED_BINS,
        .forms = {{8, 2.9}, {16, 5.1}, {32, 9.4}});
 KERNEL(tensor, "cuda-tensor", TENSOR, FAST, STAGED_PAIRS, .is_half = true,
        .forms = {{16, 4.3}, {32, 4.9}, {64, 6.8}, {128, 10.4}});
-KERNEL(warpgroup, "cuda-tensor-warpgroup", TENSOR, FAST, SWIZZLED, .is_half = true,
-       .forms = {{64, 5.0}, {128, 7.2}});
+KERNEL(warpgroup, "cuda-tensor-warpgroup", TENSOR, FAST, BOXES, .is_half = true,
+       .forms = {{64, 4.2}, {128, 5.5}});

@@ -48,11 +48,20 @@ static __device__ __forceinline__ float y_of(const tl_pass &pass, int line) {
     return pass.rays.top - (float)min(line, pass.size - 1);
 }
 
+/* The first column and line of a block's square. Blocks start in bands of 16 squares' height, so
+ * those that run together lie together, and find more of their samples in L2. */
+static __device__ __forceinline__ int2 corner_of_block() {
+    const unsigned band = blockIdx.y / 16 * 16, high = min(16U, gridDim.y - band),
+                   at = (blockIdx.y - band) * gridDim.x + blockIdx.x;
+    return make_int2(at / high * TL_BLOCK_SIDE, (band + at % high) * TL_BLOCK_SIDE);
+}
+
 /* For kernels with a thread a pixel: a warp covers 8 x 4, and a quarter of it 4 x 2. */
 static __device__ __forceinline__ int2 pixel_of_thread() {
     const int thread = threadIdx.x;
-    return make_int2(blockIdx.x * TL_BLOCK_SIDE + (thread & 3) + (thread >> 2 & 12),
-                     blockIdx.y * TL_BLOCK_SIDE + (thread >> 2 & 3) + (thread >> 4 & 12));
+    const int2 corner = corner_of_block();
+    return make_int2(corner.x + (thread & 3) + (thread >> 2 & 12),
+                     corner.y + (thread >> 2 & 3) + (thread >> 4 & 12));
 }
 
 /* A slice's scale in half precision is a power of two. Finding its peak would take a pass over all
@@ -75,28 +84,31 @@ static __device__ __forceinline__ float half_scale(const tl_pass &pass, int slic
 template <bool IS_HALF, int COUNT, class VoxelOf>
 static __device__ __forceinline__ void store_sums(const tl_pass &pass, float (&sums)[COUNT],
                                                   VoxelOf voxel_of) {
-    const auto place = [&](int i) {
-        const int3 at = voxel_of(i);
+    /* From one voxel to the next is a constant number of strides, of which there are few. */
+    const auto for_each_voxel = [&](auto visit) {
         const int64_t *strides = pass.volume.strides;
-        return (float *)pass.volume.data + at.y * strides[1] + at.x * strides[2] +
-               at.z * strides[0];
-    };
-    const auto is_inside = [&](int i) {
-        const int3 at = voxel_of(i);
-        return (at.x < pass.size) & (at.y < pass.size) & (at.z < pass.slices);
+        float *voxel = (float *)pass.volume.data;
+        int3 before = {};
+#pragma unroll
+        for (int i = 0; i < COUNT; i++) {
+            const int3 at = voxel_of(i);
+            voxel += (at.z - before.z) * strides[0] + (at.y - before.y) * strides[1] +
+                     (at.x - before.x) * strides[2];
+            asm volatile("" : "+l"(voxel)); /* or all the addresses are kept in registers */
+            visit(voxel, sums[i], (at.x < pass.size) & (at.y < pass.size) & (at.z < pass.slices));
+            before = at;
+        }
     };
 #pragma unroll
     for (int i = 0; IS_HALF && i < COUNT; i++)
         sums[i] = __fmul_rn(sums[i], half_scale<BACK>(pass, min(voxel_of(i).z, pass.slices - 1)));
-    if (pass.adds) {
-#pragma unroll
-        for (int i = 0; i < COUNT; i++) /* any readable address spares a branch */
-            sums[i] += *(is_inside(i) ? place(i) : (float *)pass.filtered.data);
-    }
-#pragma unroll
-    for (int i = 0; i < COUNT; i++)
-        if (is_inside(i))
-            *place(i) = sums[i];
+    if (pass.adds)
+        for_each_voxel(
+            [](float *voxel, float &sum, bool is_inside) { sum += is_inside ? __ldcs(voxel) : 0; });
+    for_each_voxel([](float *voxel, float sum, bool is_inside) {
+        if (is_inside)
+            __stwb(voxel, sum);
+    });
 }
 
 static __device__ __forceinline__ unsigned as_halves(float low, float high) {
@@ -196,7 +208,7 @@ cudaError_t launch_pack(const tl_pass &pass, int first_column, int bins, int vie
 using SweepKernel = void (*)(tl_pass, Directions);
 
 /* Calls `pick` with the ray model as a compile-time constant. */
-template <bool HAS_GENERAL, class Pick> SweepKernel for_model(tl_ray_model model, Pick pick) {
+template <bool HAS_GENERAL, class Pick> auto for_model(tl_ray_model model, Pick pick) {
     if constexpr (HAS_GENERAL)
         if (model == TL_RAYS_GENERAL)
             return pick(std::integral_constant<tl_ray_model, TL_RAYS_GENERAL>());
@@ -207,9 +219,10 @@ template <bool HAS_GENERAL, class Pick> SweepKernel for_model(tl_ray_model model
 }
 
 /* A block for each square of pixels and chunk of slices. */
-static inline cudaError_t launch_sweep(SweepKernel kernel, int threads, const tl_pass &pass,
-                                       const tl_direction *directions, const tl_device *device,
-                                       cudaStream_t stream) {
+template <class... More>
+cudaError_t launch_sweep(void (*kernel)(tl_pass, Directions, More...), int threads,
+                         const tl_pass &pass, const tl_direction *directions,
+                         const tl_device *device, cudaStream_t stream, const More &...more) {
     /* Always the device's limit, so that plans on other threads cannot lower it under this one. */
     if (pass.packed.shared_bytes)
         if (const cudaError_t failure = cudaFuncSetAttribute(
@@ -219,6 +232,6 @@ static inline cudaError_t launch_sweep(SweepKernel kernel, int threads, const tl
     memcpy(table.of, directions, pass.views * sizeof *directions);
     const int side = ceil_div(pass.size, TL_BLOCK_SIDE);
     kernel<<<dim3(side, side, ceil_div(pass.slices, pass.packed.chunk)), threads,
-             pass.packed.shared_bytes, stream>>>(pass, table);
+             pass.packed.shared_bytes, stream>>>(pass, table, more...);
     return cudaGetLastError();
 }

@@ -10,7 +10,7 @@
 #include "cuda/kernels.h"
 
 /* Arguments may take 32 KiB from CUDA 12.1 on, and 4 KiB before. */
-enum { TL_PASS_VIEWS = CUDART_VERSION >= 12010 ? 2048 : 448 };
+enum { TL_PASS_VIEWS = CUDART_VERSION >= 12010 ? 2048 : 416 };
 
 /* A block reconstructs a square of this many pixels a side. */
 enum { TL_BLOCK_SIDE = 16 };
@@ -45,11 +45,8 @@ typedef struct tl_pass {
 /* Staged views lie this far beyond a multiple of 128 bytes apart, which spreads them over banks. */
 #define TL_VIEW_UNITS(rows, row_units) (((rows) * (row_units) + 7) / 8 * 8 + 2)
 
-/* The warpgroup kernel serves voxels up to this many columns wide, at which 8 x 8 pixels see 16
- * bins. Its views have a margin of zeros at each end that holds a whole window. */
-#define TL_WARPGROUP_COLUMNS_PER_VOXEL 1.4
-enum { TL_WARPGROUP_MARGIN = 40 };
-#define TL_WARPGROUP_BINS(columns) (((columns) + 2 * TL_WARPGROUP_MARGIN + 7) / 8 * 8)
+/* What the warpgroup kernel keeps of four views, besides their windows. */
+enum { TL_WARPGROUP_SLOT_BYTES = 272 };
 
 /* Packs the pass's samples and back-projects them. `directions` is on the host. */
 typedef cudaError_t tl_pass_launcher(const tl_pass *pass, const tl_direction *directions,

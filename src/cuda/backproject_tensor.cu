@@ -108,8 +108,8 @@ __global__ void __launch_bounds__(THREADS, CHUNK > 32 ? 1 : 2)
     constexpr int UNITS = TL_TENSOR_ROW_UNITS(CHUNK);
     Staging<MODEL, THREADS, 2, UNITS, UNITS> staging(pass, directions);
     const int lane = threadIdx.x % 32, warp = threadIdx.x / 32;
-    const int column = blockIdx.x * TL_BLOCK_SIDE + warp % 4 * 4 + lane / 4 % 4;
-    const int top = blockIdx.y * TL_BLOCK_SIDE + warp / 4 * 4;
+    const int column = corner_of_block().x + warp % 4 * 4 + lane / 4 % 4;
+    const int top = corner_of_block().y + warp / 4 * 4;
     const int lines[2] = {top + lane / 16, top + 3 - lane / 16};
     const float x = x_of(pass, column), y[2] = {y_of(pass, lines[0]), y_of(pass, lines[1])};
     const int lane_units = lane % 8 / 2 * staging.view_units + lane / 16 * 2;

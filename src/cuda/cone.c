@@ -3,7 +3,7 @@
 #include "cuda/cone_launch.h"
 #include "cuda/texture.h"
 
-typedef enum storage { LINEAR, TEXTURE, QUARTERS, CELLS } storage;
+typedef enum storage { LINEAR, TEXTURE, QUARTERS, CELLS, BULK } storage;
 
 typedef struct variant {
     tl_cone_launcher *launch;
@@ -11,34 +11,38 @@ typedef struct variant {
     double gups; /* on the 132 multiprocessors of an H100 */
 } variant;
 
-/* The shared kernel's rows have 7 bits, and the texture kernels round theirs among 14. */
+/* Rows of cells have 7 bits, and the texture kernels round theirs among 14. */
 enum { TALLEST_WINDOW = 120, FURTHEST_TEXTURE_ROW = 16000, PEAKS_BYTES = 4 * TL_CONE_VIEWS };
 
 static storage storage_of(const tl_instance *instance) {
     return ((const variant *)instance->kernel->detail)->storage;
 }
 
-/* Sizes the shared kernel's windows, and says whether they fit. A height of 6 or 10 modulo 16 puts
+static int depth_of(storage kind) {
+    return kind == BULK ? TL_BULK_DEPTH : kind == CELLS ? TL_CONE_DEPTH : 8;
+}
+
+/* Sizes the windows of cells, and says whether they fit. A height of 6 or 10 modulo 16 puts
  * the cells that 4 x 4 pixels see in different banks. */
 static bool fit_windows(const tl_instance *instance, tl_cone_pass *pass) {
     const tl_cone_problem *problem = instance->problem;
     const tl_backproject_problem *plane = &problem->plane;
     const double diagonal = (double)(tl_min(plane->size, TL_BLOCK_SIDE) - 1) * M_SQRT2;
     const double columns = diagonal * plane->columns_per_voxel + 2.2;
-    const double rows = (TL_CONE_DEPTH - 1) * problem->rows_per_slice +
+    const double rows = (depth_of(storage_of(instance)) - 1) * problem->rows_per_slice +
                         (diagonal + plane->rays.is_curved * 8) * problem->rows_per_pixel + 3.2;
     if (!(columns < 1000 && rows < TALLEST_WINDOW))
         return false;
-    pass->plane.packed.window_rows = (int)tl_round_up((int)columns, TL_CONE_BOX_COLUMNS);
     for (pass->height = (int)rows; pass->height % 16 != 6 && pass->height % 16 != 10;)
         pass->height++;
-    /* With boxes, a block uses all of its third of the multiprocessor, less the system's 1 KiB. */
-    const tl_device *device = instance->device;
-    const int third = device->capability >= 90 ? (device->shared_bytes - 2048) / 3 / 128 * 128 : 0;
-    pass->plane.packed.shared_bytes =
-        (int)tl_max(third, TL_CONE_HEAD_BYTES +
-                               TL_CONE_STAGE * 8 * pass->plane.packed.window_rows * pass->height);
-    return pass->plane.packed.shared_bytes <= instance->device->shared_bytes;
+    const bool is_bulk = storage_of(instance) == BULK;
+    tl_packed *packed = &pass->plane.packed;
+    packed->window_rows = (int)tl_round_up((int)columns, is_bulk ? TL_BULK_COLUMNS : 1);
+    packed->shared_bytes =
+        TL_CONE_HEAD_BYTES + TL_CONE_WINDOWS * 8 * packed->window_rows * pass->height;
+    /* Two bulk blocks share a multiprocessor, and the system takes 1 KiB for the second. */
+    return (is_bulk ? 2 * packed->shared_bytes + 1024 : packed->shared_bytes) <=
+           instance->device->shared_bytes;
 }
 
 static const char *declines(const tl_instance *instance) {
@@ -47,6 +51,8 @@ static const char *declines(const tl_instance *instance) {
     const storage kind = storage_of(instance);
     if (problem->task_views > TL_CONE_VIEWS)
         return "takes no more than 192 views at a time";
+    if (kind == BULK && instance->device->capability != 90)
+        return "needs compute capability 9.0";
     if (kind >= QUARTERS && plane->model == TL_RAYS_GENERAL)
         return "takes no volume that reaches the source, and no curved fan of over 66 degrees";
     if (kind == QUARTERS && !problem->quarter_turn)
@@ -56,22 +62,22 @@ static const char *declines(const tl_instance *instance) {
          tl_max(problem->center_row, plane->geometry.rows - problem->center_row) >
              FURTHEST_TEXTURE_ROW))
         return "takes no detector larger than a texture";
-    if (kind == CELLS && !fit_windows(instance, &(tl_cone_pass){0}))
-        return "needs finer voxels: what 16 x 16 x 32 of these see overflows shared memory";
+    if (kind >= CELLS && !fit_windows(instance, &(tl_cone_pass){0}))
+        return "needs finer voxels: what a block of these sees overflows shared memory";
     return NULL;
 }
 
 static double estimate(const tl_instance *instance) {
     const tl_cone_problem *problem = instance->problem;
     const storage kind = storage_of(instance);
-    const int depth = kind == CELLS ? TL_CONE_DEPTH : 8, turns = kind == QUARTERS ? 2 : 1;
+    const int depth = depth_of(kind), turns = kind == QUARTERS ? 2 : 1;
     const int64_t side = tl_ceil_div(problem->plane.size, turns * TL_BLOCK_SIDE);
     const int64_t rounds = tl_ceil_div(side * side * tl_ceil_div(problem->plane.slices, depth),
                                        instance->device->processors);
     const double voxels = (double)rounds * 132 * depth * pow(turns * TL_BLOCK_SIDE, 2);
     /* Coarse voxels spread a block over more samples. */
     const double slowdown = fmax(1, problem->plane.columns_per_voxel * problem->rows_per_slice / 4);
-    return 1e-9 * voxels * problem->task_views * (kind == CELLS ? slowdown : sqrt(slowdown)) /
+    return 1e-9 * voxels * problem->task_views * (kind >= CELLS ? slowdown : sqrt(slowdown)) /
            ((const variant *)instance->kernel->detail)->gups;
 }
 
@@ -135,7 +141,7 @@ static tl_status run(const tl_instance *instance, const void *any_task, tl_strea
                          task->first_row - problem->center_row,
                          problem->row_fraction,
                          .height = problem->rows};
-    if (storage_of(instance) == CELLS)
+    if (storage_of(instance) >= CELLS)
         fit_windows(instance, &pass);
     /* Slots past the last have samples of 0, but need sound rays. */
     tl_cone_views views;
@@ -162,4 +168,5 @@ KERNEL(global, "global", GLOBAL, EXACT, LINEAR, 1070);
 KERNEL(readonly, "readonly", READONLY, EXACT, LINEAR, 1070);
 KERNEL(texture, "texture", TEXTURE, FAST, TEXTURE, 970);
 KERNEL(half4, "texture-half4", TEXTURE, FAST, QUARTERS, 3540);
-KERNEL(shared, "shared", SHARED, FAST, CELLS, 2830);
+KERNEL(shared, "shared", SHARED, FAST, CELLS, 2620);
+KERNEL(bulk, "bulk", SHARED, FAST, BULK, 3100);

@@ -8,9 +8,11 @@
 
 enum { TL_CONE_VIEWS = 192 };
 
-/* The shared kernel's block is TL_BLOCK_SIDE squared by so many slices, and stages four views. */
-enum { TL_CONE_DEPTH = 32, TL_CONE_STAGE = 4, TL_CONE_BOX_COLUMNS = 8 };
-enum { TL_CONE_HEAD_BYTES = 32 * TL_CONE_VIEWS + 128 }; /* of shared memory, before the windows */
+/* A block of the shared kernel, or of the bulk kernel, is TL_BLOCK_SIDE squared by so many slices.
+ */
+enum { TL_CONE_DEPTH = 32, TL_BULK_DEPTH = 64 };
+/* Its shared memory holds a head, and four views' windows. Bulk copies bring 8 columns of one. */
+enum { TL_CONE_HEAD_BYTES = 28 * TL_CONE_VIEWS + 128, TL_CONE_WINDOWS = 4, TL_BULK_COLUMNS = 8 };
 
 typedef struct tl_cone_pass {
     /* Its views are slots, and `filtered` is the first part's. In `packed`, a peak is a slot's, and
@@ -28,7 +30,7 @@ typedef struct tl_cone_views {
     tl_cone_view of[TL_CONE_VIEWS];
 } tl_cone_views;
 
-/* Rows of the shared kernel's packed cells: one before the first, and an even number. */
+/* Rows of packed cells: one before the first, and an even number. */
 #define TL_CONE_CELL_ROWS(rows) (((rows) + 2) / 2 * 2)
 
 typedef cudaError_t tl_cone_launcher(const tl_cone_pass *pass, const tl_cone_views *views,
@@ -39,7 +41,7 @@ extern "C" {
 #endif
 
 tl_cone_launcher tl_launch_cone_global, tl_launch_cone_readonly, tl_launch_cone_texture,
-    tl_launch_cone_half4, tl_launch_cone_shared;
+    tl_launch_cone_half4, tl_launch_cone_shared, tl_launch_cone_bulk;
 
 cudaError_t tl_launch_integrals(const tl_filter_task *task, cudaStream_t stream);
 /* `warps` is on the device, from the task's first view. */

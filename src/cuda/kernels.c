@@ -18,6 +18,7 @@ const tl_kernel *const tl_cuda_kernels[] = {
     &tl_cuda_cone_texture,
     &tl_cuda_cone_half4,
     &tl_cuda_cone_shared,
+    &tl_cuda_cone_bulk,
     &tl_cuda_rings,
     &tl_cuda_splat,
     &tl_cuda_fold,

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "cuda/backproject.cuh"
+#include "cuda/hopper.cuh"
 
 struct __align__(16) Window {
     tl_direction direction;
@@ -17,13 +18,20 @@ struct __align__(16) Window {
 /* Copies 16 bytes, or writes zeros; from sm_80 on, without waiting for them. */
 static __device__ __forceinline__ void copy_unit(uint4 *to, const uint4 *from, bool is_there) {
 #if __CUDA_ARCH__ >= 800
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(
-                     (unsigned)__cvta_generic_to_shared(to)),
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(shared_address(to)),
                  "l"(from), "r"(is_there ? 16 : 0)
                  : "memory");
 #else
     *to = is_there ? *from : make_uint4(0, 0, 0, 0);
 #endif
+}
+
+/* Those of the whole block. */
+static __device__ __forceinline__ void await_copies() {
+#if __CUDA_ARCH__ >= 800
+    asm volatile("cp.async.wait_all;" ::: "memory");
+#endif
+    __syncthreads();
 }
 
 /* Rows lie PITCH units apart in shared memory. */
@@ -55,10 +63,7 @@ template <tl_ray_model MODEL, int THREADS, int ROW_BINS, int UNITS, int PITCH> s
 
     /* Makes the stage that starts at `view` current: its views lie `view_units` apart there. */
     __device__ void advance(int view) {
-#if __CUDA_ARCH__ >= 800
-        asm volatile("cp.async.wait_all;" ::: "memory");
-#endif
-        __syncthreads();
+        await_copies();
         uint4 *const used = current;
         current = next, next = used;
         if (view + pass.packed.stage_views < pass.views)
@@ -78,10 +83,8 @@ template <tl_ray_model MODEL, int THREADS, int ROW_BINS, int UNITS, int PITCH> s
         float low = INFINITY, high = -INFINITY;
 #pragma unroll 1
         for (int corner = 0; corner < 4; corner++) {
-            const float x =
-                x_of(pass, blockIdx.x * TL_BLOCK_SIDE + corner % 2 * (TL_BLOCK_SIDE - 1));
-            const float y =
-                y_of(pass, blockIdx.y * TL_BLOCK_SIDE + corner / 2 * (TL_BLOCK_SIDE - 1));
+            const float x = x_of(pass, corner_of_block().x + corner % 2 * (TL_BLOCK_SIDE - 1));
+            const float y = y_of(pass, corner_of_block().y + corner / 2 * (TL_BLOCK_SIDE - 1));
             const float column = tl_project(MODEL, &pass.rays, direction, x, y).column;
             low = fminf(low, column), high = fmaxf(high, column);
         }
