@@ -2,6 +2,7 @@
 #include "cuda/kernels.h"
 
 const tl_kernel *const tl_cuda_kernels[] = {
+    &tl_cuda_filter_fused,
     &tl_cuda_filter_cufft,
     &tl_cuda_global,
     &tl_cuda_readonly,
