@@ -10,9 +10,7 @@
 namespace {
 
 constexpr int DEPTH = TL_BULK_DEPTH, STAGE = TL_CONE_WINDOWS / 2, WARPS = THREADS / 32;
-#ifndef EARLY
-#define EARLY 16
-#endif
+constexpr int EARLY = 16; /* slices before the next stage is asked for */
 
 struct BulkHead : Head {
     Barrier are_full[2], are_free[2];
