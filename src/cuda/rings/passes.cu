@@ -123,14 +123,17 @@ __global__ void level(const __grid_constant__ tl_rings_batch batch) {
     if (index >= batch.problem.rows * batch.problem.columns)
         return;
     const tl_stripe_column known = batch.columns[index];
-    float4 *to = (float4 *)(batch.sorted + index * batch.ranks);
-    const float4 *from =
-        known.left == known.right ? to : (const float4 *)(batch.medians + index * batch.ranks);
+    const int views = batch.problem.views;
+    float *to = batch.sorted + index * batch.ranks;
+    const float *from = known.left == known.right ? to : batch.medians + index * batch.ranks;
     const auto leveled = [&](float value) { return tl_leveled(&known, value, value); };
-    for (int i = threadIdx.x; 4 * i < batch.problem.views; i += WARP) {
-        const float4 four = from[i];
-        to[i] = make_float4(leveled(four.x), leveled(four.y), leveled(four.z), leveled(four.w));
+    for (int i = threadIdx.x; i < views / 4; i += WARP) {
+        const float4 four = ((const float4 *)from)[i];
+        ((float4 *)to)[i] =
+            make_float4(leveled(four.x), leveled(four.y), leveled(four.z), leveled(four.w));
     }
+    if (const int rank = views / 4 * 4 + threadIdx.x; rank < views)
+        to[rank] = leveled(from[rank]);
 }
 
 typedef void stage(const tl_rings_batch);
