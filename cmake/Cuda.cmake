@@ -44,7 +44,8 @@ if(SKBUILD) # cuFFT is in NVIDIA's wheel, whose layout changed with CUDA 13, or 
   set_property(TARGET tomolith_cuda PROPERTY INSTALL_RPATH
     ${nvidia}/cu${CUDAToolkit_VERSION_MAJOR}/lib ${nvidia}/cufft/lib /usr/local/cuda/lib64)
 endif()
-target_link_libraries(tomolith_cuda PRIVATE tomolith_hopper tomolith_settings CUDA::cufft m)
+target_link_libraries(tomolith_cuda PRIVATE tomolith_hopper tomolith_settings CUDA::cufft
+                      ${CMAKE_DL_LIBS} m)
 target_link_options(tomolith_cuda PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-undefined)
 add_dependencies(tomolith tomolith_cuda)
 install(TARGETS tomolith_cuda LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/tomolith)

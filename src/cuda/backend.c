@@ -2,8 +2,10 @@
 #include "core/sizes.h"
 #include "cuda/kernels.h"
 #include "cuda/probe/launch.h"
+#include <cuda.h>
+#include <dlfcn.h>
 
-enum { OLDEST_CAPABILITY = 75 };
+enum { OLDEST_CAPABILITY = 75, SAME_GPU = -1, NO_GPU = -2 };
 
 tl_status tl_cuda_status(cudaError_t result, const char *doing, tl_error *error) {
     if (result == cudaSuccess)
@@ -13,15 +15,33 @@ tl_status tl_cuda_status(cudaError_t result, const char *doing, tl_error *error)
                    "CUDA failed while %s: %s", doing, cudaGetErrorString(result));
 }
 
+/* From the driver. The runtime cannot tell a thread that has no GPU from one that is on GPU 0, and
+ * going "back" to that would open it, at a cost of hundreds of megabytes there. */
+static CUresult (*get_context)(CUcontext *), (*set_context)(CUcontext);
+
+__attribute__((constructor)) static void find_driver(void) {
+    void *driver = dlopen("libcuda.so.1", RTLD_NOW);
+    if (driver) {
+        *(void **)&get_context = dlsym(driver, "cuCtxGetCurrent");
+        *(void **)&set_context = dlsym(driver, "cuCtxSetCurrent");
+    }
+}
+
 static tl_status enter(const tl_device *device, int *previous, tl_error *error) {
-    TL_TRY(tl_cuda_status(cudaGetDevice(previous), "selecting the GPU", error));
+    CUcontext current = NULL;
+    get_context(&current);
+    *previous = NO_GPU;
+    if (current)
+        TL_TRY(tl_cuda_status(cudaGetDevice(previous), "selecting the GPU", error));
     if (*previous == device->info.device_index)
-        *previous = -1;
+        *previous = SAME_GPU;
     return tl_cuda_status(cudaSetDevice(device->info.device_index), "selecting the GPU", error);
 }
 
 static void leave(int previous) {
-    if (previous >= 0)
+    if (previous == NO_GPU)
+        set_context(NULL);
+    else if (previous != SAME_GPU)
         cudaSetDevice(previous);
 }
 
@@ -47,8 +67,13 @@ static tl_status open_device(tl_device *device, tl_error *error) {
         return TL_FAIL(error, TL_ERROR_DEVICE, "%s has compute capability %d.%d, and 7.5 is needed",
                        properties.name, properties.major, properties.minor);
     TL_TRY(enter(device, &previous, error)); /* fails if the GPU is taken or full */
+    int level;
+    const cudaError_t result = tl_cuda_code_level(&level);
     leave(previous);
-    return TL_OK;
+    /* A build for 7.5 alone also runs on later GPUs, but its tensor kernels are empty. */
+    if (level < 80)
+        device->capability = level;
+    return tl_cuda_status(result, "looking for code for this GPU", error);
 }
 
 static int64_t free_bytes(void) {

@@ -7,7 +7,7 @@ static tl_status status_of(cufftResult result, tl_error *error) {
     if (result == CUFFT_SUCCESS)
         return TL_OK;
     if (result == CUFFT_ALLOC_FAILED)
-        return TL_FAIL(error, TL_ERROR_MEMORY, "cuFFT ran out of GPU memory");
+        return TL_FAIL(error, TL_ERROR_MEMORY, "cuFFT is out of memory on the GPU");
     return TL_FAIL(error, TL_ERROR_DEVICE, "cuFFT failed with code %d", (int)result);
 }
 

@@ -12,7 +12,7 @@ extern "C" {
 
 extern const tl_kernel *const tl_cuda_kernels[];
 
-extern const tl_kernel tl_cuda_filter_cufft;
+extern const tl_kernel tl_cuda_filter_fused, tl_cuda_filter_cufft;
 extern const tl_kernel tl_cuda_global, tl_cuda_readonly, tl_cuda_shared, tl_cuda_tensor,
     tl_cuda_warpgroup;
 extern const tl_kernel tl_cuda_texture_point, tl_cuda_texture_linear, tl_cuda_texture_half4;
@@ -46,6 +46,9 @@ extern const tl_kernel tl_cuda_combine, tl_cuda_sum;
 
 /* The status for a CUDA result. `doing` completes "while ...". */
 tl_status tl_cuda_status(cudaError_t result, const char *doing, tl_error *error);
+
+/* The compute capability that the kernels on the current GPU were compiled for. */
+cudaError_t tl_cuda_code_level(int *capability);
 
 #ifdef __cplusplus
 }

@@ -1,6 +1,9 @@
 /* Arrays that the caller keeps on the GPU, and the caller's stream. */
 #include "support.h"
+#include <cuda.h>
 #include <cuda_runtime_api.h>
+#include <dlfcn.h>
+#include <pthread.h>
 
 #define CUDA(call) assert_int_equal(call, cudaSuccess)
 
@@ -146,10 +149,37 @@ static void oct_writes_into_the_callers_buffers(void **state) {
     free(copied.data);
 }
 
+/* Leaves in `found` the thread's context after a plan's life, if that went well. */
+static void *reconstruct_on_a_new_thread(void *found) {
+    CUresult (*get_context)(CUcontext *);
+    *(void **)&get_context = dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuCtxGetCurrent");
+    fan_scan scan;
+    make_scan(&scan, 20, 2, 30);
+    tl_fbp *plan = NULL;
+    tl_status status = tl_fbp_create(context, &scan.geometry, NULL, NULL, &plan, &error);
+    if (status == TL_OK)
+        status = tl_fbp_run(plan, &scan.samples, &scan.volume, NULL, &error);
+    tl_fbp_destroy(plan);
+    free_scan(&scan);
+    if (status == TL_OK)
+        get_context(found);
+    return NULL;
+}
+
+static void a_thread_with_no_gpu_is_left_with_none(void **state) {
+    pthread_t thread;
+    void *found = (void *)state;
+    assert_non_null(found);
+    assert_int_equal(pthread_create(&thread, NULL, reconstruct_on_a_new_thread, (void *)&found), 0);
+    assert_int_equal(pthread_join(thread, NULL), 0);
+    assert_null(found);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(work_follows_the_callers_stream),
         cmocka_unit_test(volumes_pass_32_bits),
+        cmocka_unit_test(a_thread_with_no_gpu_is_left_with_none),
         cmocka_unit_test(oct_writes_into_the_callers_buffers),
     };
     use_device(1);
