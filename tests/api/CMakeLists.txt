@@ -19,8 +19,9 @@ tomolith_device_test(test_rings)
 tomolith_device_test(test_solver)
 tomolith_device_test(test_sparse)
 if(TARGET tomolith_cuda)
-  tomolith_test(test_device_arrays CUDA::cudart_static)
+  tomolith_test(test_device_arrays CUDA::cudart_static Threads::Threads ${CMAKE_DL_LIBS})
   tomolith_test(test_large_cones CUDA::cudart_static)
+  tomolith_test(test_older_gpus)
   tomolith_test(test_solver_streams CUDA::cudart_static)
 endif()
 
@@ -30,7 +31,20 @@ add_library(ledger OBJECT ledger.c)
 target_link_libraries(ledger PRIVATE tomolith_settings PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 foreach(part ct oct operations)
   tomolith_device_test(test_refusals_${part} ledger)
+  set_target_properties(test_refusals_${part} PROPERTIES ENABLE_EXPORTS ON)
 endforeach()
+if(TARGET tomolith_cuda) # the module's kernels as they are, and its C with these calls renamed
+  file(GLOB_RECURSE module_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/cuda/*.c)
+  set(watched calloc free cudaMalloc3DArray cudaFreeArray cufftPlanMany cufftDestroy
+      cudaCreateSurfaceObject cudaDestroySurfaceObject cudaCreateTextureObject cudaDestroyTextureObject)
+  list(TRANSFORM watched REPLACE "^.+$" "\\0=ledger_\\0")
+  set_source_files_properties(${module_sources} PROPERTIES COMPILE_DEFINITIONS "${watched}")
+  add_library(watched_cuda MODULE ledger_cuda.c ${module_sources}
+              $<FILTER:$<TARGET_OBJECTS:tomolith_cuda>,INCLUDE,[.]cu[.]o>)
+  set_target_properties(watched_cuda PROPERTIES PREFIX "" LINKER_LANGUAGE CUDA)
+  target_link_libraries(watched_cuda PRIVATE tomolith_hopper tomolith_settings CUDA::cufft
+                        CUDA::cudart_static m)
+endif()
 tomolith_test(test_manners ledger ${FFTW_THREADS} PkgConfig::FFTW OpenMP::OpenMP_C)
 
 # Where there is a command line, its own tests run `check`.

@@ -1,4 +1,5 @@
-/* The library is watched from outside: through its table of imports, and a copy of its back end. */
+/* The library is watched from outside: through its table of imports, and a copy of its back end.
+ * On a GPU that is of the CUDA module compiled again, to call ledger_cuda.c. */
 #include "ledger.h"
 #include "core/context.h"
 #include "core/sizes.h"
@@ -9,12 +10,11 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-typedef enum resource { HEAP, DEVICE_BUFFER, PINNED_BUFFER, STREAM, EVENT } resource;
 enum { MOST_HELD = 4096 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct entry {
-    resource kind;
+    ledger_resource kind;
     const void *handle;
 } entries[MOST_HELD];
 static ledger_totals totals;
@@ -29,14 +29,14 @@ ledger_totals ledger_read(void) {
     return totals;
 }
 
-static bool is_granted(void) {
+bool ledger_grants(void) {
     pthread_mutex_lock(&lock);
     const bool answer = ++totals.requests != refused;
     pthread_mutex_unlock(&lock);
     return answer;
 }
 
-static void *enter(resource kind, void *handle) {
+void *ledger_enter(ledger_resource kind, void *handle) {
     pthread_mutex_lock(&lock);
     if (totals.held == MOST_HELD)
         abort();
@@ -46,7 +46,7 @@ static void *enter(resource kind, void *handle) {
     return handle;
 }
 
-static void strike(resource kind, const void *handle) {
+void ledger_strike(ledger_resource kind, const void *handle) {
     pthread_mutex_lock(&lock);
     int i = 0;
     while (i < totals.held && (entries[i].kind != kind || entries[i].handle != handle))
@@ -58,23 +58,23 @@ static void strike(resource kind, const void *handle) {
     pthread_mutex_unlock(&lock);
 }
 
-static void *watched_calloc(size_t count, size_t size) {
-    return is_granted() ? enter(HEAP, calloc(count, size)) : NULL;
+void *ledger_calloc(size_t count, size_t size) {
+    return ledger_grants() ? ledger_enter(HEAP, calloc(count, size)) : NULL;
 }
 
 static void *watched_malloc(size_t size) {
-    return is_granted() ? enter(HEAP, malloc(size)) : NULL;
+    return ledger_grants() ? ledger_enter(HEAP, malloc(size)) : NULL;
 }
 
 static int watched_posix_memalign(void **memory, size_t alignment, size_t size) {
-    if (!is_granted() || posix_memalign(memory, alignment, size) != 0)
+    if (!ledger_grants() || posix_memalign(memory, alignment, size) != 0)
         return ENOMEM;
-    enter(HEAP, *memory);
+    ledger_enter(HEAP, *memory);
     return 0;
 }
 
-static void watched_free(void *memory) {
-    strike(HEAP, memory);
+void ledger_free(void *memory) {
+    ledger_strike(HEAP, memory);
     free(memory);
 }
 
@@ -90,10 +90,10 @@ static void redirect(const struct link_map *library, int table_tag, int size_tag
     const struct {
         const char *name;
         uintptr_t function;
-    } watched[] = {{"calloc", (uintptr_t)watched_calloc},
+    } watched[] = {{"calloc", (uintptr_t)ledger_calloc},
                    {"malloc", (uintptr_t)watched_malloc},
                    {"posix_memalign", (uintptr_t)watched_posix_memalign},
-                   {"free", (uintptr_t)watched_free}};
+                   {"free", (uintptr_t)ledger_free}};
     const Elf64_Rela *imports = (const Elf64_Rela *)dynamic_entry(library, table_tag);
     const Elf64_Sym *symbols = (const Elf64_Sym *)dynamic_entry(library, DT_SYMTAB);
     const char *names = (const char *)dynamic_entry(library, DT_STRTAB);
@@ -122,10 +122,10 @@ void ledger_watch_heap(void) {
 static const tl_backend *real;
 
 static tl_status ask(tl_error *error) {
-    return is_granted() ? TL_OK : TL_FAIL(error, TL_ERROR_MEMORY, "out of memory on the device");
+    return ledger_grants() ? TL_OK : TL_FAIL(error, TL_ERROR_MEMORY, "out of memory on the device");
 }
 
-static resource buffer_of(tl_memory kind) {
+static ledger_resource buffer_of(tl_memory kind) {
     return kind == TL_MEMORY_PINNED ? PINNED_BUFFER : DEVICE_BUFFER;
 }
 
@@ -133,12 +133,12 @@ static tl_status allocate(tl_memory kind, int64_t bytes, void **memory, tl_error
     *memory = NULL;
     TL_TRY(ask(error));
     TL_TRY(real->allocate(kind, bytes, memory, error));
-    enter(buffer_of(kind), *memory);
+    ledger_enter(buffer_of(kind), *memory);
     return TL_OK;
 }
 
 static void release(tl_memory kind, void *memory) {
-    strike(buffer_of(kind), memory);
+    ledger_strike(buffer_of(kind), memory);
     real->release(kind, memory);
 }
 
@@ -147,24 +147,24 @@ static tl_status stream_create(tl_stream **stream, tl_error *error) {
     TL_TRY(ask(error));
     TL_TRY(real->stream_create(stream, error));
     /* The CPU's streams are NULL, which would go uncounted. */
-    *stream = enter(STREAM, *stream ? (void *)*stream : &token);
+    *stream = ledger_enter(STREAM, *stream ? (void *)*stream : &token);
     return TL_OK;
 }
 
 static void stream_destroy(tl_stream *stream) {
-    strike(STREAM, stream);
+    ledger_strike(STREAM, stream);
     real->stream_destroy(stream);
 }
 
 static tl_status event_create(tl_event **event, tl_error *error) {
     TL_TRY(ask(error));
     TL_TRY(real->event_create(event, error));
-    enter(EVENT, *event);
+    ledger_enter(EVENT, *event);
     return TL_OK;
 }
 
 static void event_destroy(tl_event *event) {
-    strike(EVENT, event);
+    ledger_strike(EVENT, event);
     real->event_destroy(event);
 }
 
@@ -182,6 +182,12 @@ const tl_context *ledger_watch_device(const tl_context *context, int poses_as_gp
     static tl_context watched;
     static tl_backend backend;
     real = context->device.backend;
+    if (context->device.info.place == TL_PLACE_CUDA) {
+        void *module = dlopen("watched_cuda.so", RTLD_NOW);
+        if (!module)
+            abort();
+        real = ((const tl_backend *(*)(void))dlsym(module, "tl_module_backend"))();
+    }
     backend = *real;
     backend.allocate = allocate;
     backend.release = release;
