@@ -53,12 +53,14 @@ __global__ void unsort(const __grid_constant__ tl_rings_batch batch) {
     const int64_t first = (int64_t)blockIdx.x * batch.ranks;
     const tl_stripe_column known = batch.columns[blockIdx.x];
     float *sorted = batch.sorted + first, *medians = batch.medians + first;
-    for (int i = threadIdx.x; 4 * i < batch.problem.views; i += blockDim.x) {
+    for (int i = threadIdx.x; i < batch.problem.views / 4; i += blockDim.x) {
         const float4 own = ((const float4 *)sorted)[i], usual = ((const float4 *)medians)[i];
         ((float4 *)medians)[i] =
             make_float4(tl_held(&known, own.x, usual.x), tl_held(&known, own.y, usual.y),
                         tl_held(&known, own.z, usual.z), tl_held(&known, own.w, usual.w));
     }
+    if (const int rank = batch.problem.views / 4 * 4 + threadIdx.x; rank < batch.problem.views)
+        medians[rank] = tl_held(&known, sorted[rank], medians[rank]);
     __syncthreads();
 #pragma unroll 4
     for (int rank = threadIdx.x; rank < batch.problem.views; rank += blockDim.x)
