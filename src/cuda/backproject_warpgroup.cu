@@ -86,7 +86,7 @@ __device__ __forceinline__ void reconstruct(const tl_pass &pass, const Ring<PART
             commit_products();
             finish_products();
         }
-        is_free.arrive_as_warp();
+        is_free.arrive();
         if (left && ring.count <= 2)
             reader.advance();
     }
@@ -109,8 +109,8 @@ __global__ void __launch_bounds__(THREADS, 1)
                               pass.packed.window_rows * ROW_BYTES};
     const int warp = __shfl_sync(~0U, threadIdx.x / 32, 0), quartets = (pass.views + 3) / 4;
     if (threadIdx.x < ring.count) {
-        ring.slot(threadIdx.x).is_full.start(1);
-        ring.slot(threadIdx.x).is_free.start(WARPS);
+        ring.slot(threadIdx.x).is_full.start(32);
+        ring.slot(threadIdx.x).is_free.start(32 * WARPS);
     }
     __syncthreads();
     if (warp >= WARPS) {

@@ -75,7 +75,7 @@ __device__ __forceinline__ float prepare(const tl_cone_pass &pass, const tl_cone
                              8 * box_height(pass, box_for(pass, patch)));
     }
     if (slot < 2)
-        head.are_full[slot].start(STAGE), head.are_free[slot].start(WARPS);
+        head.are_full[slot].start(STAGE), head.are_free[slot].start(THREADS);
     const unsigned largest = __reduce_max_sync(~0U, __float_as_uint(reading.scale));
     if (slot % 32 == 0)
         head.largest_scales[slot / 32] = __uint_as_float(largest);
@@ -142,7 +142,7 @@ __global__ void __launch_bounds__(THREADS, 2)
         if ((stage + 1) % WARPS == warp && stage + 1 < stages)
             refill(pass, boxes, head, stage + 1);
         add_stage<DEPTH - EARLY>(walks, scale, sums + EARLY);
-        head.are_free[stage % 2].arrive_as_warp();
+        head.are_free[stage % 2].arrive();
     }
 #pragma unroll
     for (float &sum : sums)

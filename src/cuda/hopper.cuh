@@ -18,12 +18,8 @@ struct Barrier {
                      "r"(arrivals)
                      : "memory");
     }
-    /* Counts once, when all its lanes have come. */
-    __device__ void arrive_as_warp() {
-        __syncwarp();
-        if (threadIdx.x % 32 == 0)
-            asm volatile("mbarrier.arrive.shared.b64 _, [%0];" ::"r"(shared_address(this))
-                         : "memory");
+    __device__ void arrive() {
+        asm volatile("mbarrier.arrive.shared.b64 _, [%0];" ::"r"(shared_address(this)) : "memory");
     }
     /* The phase then also waits for so many bytes of bulk copies. */
     __device__ void arrive_expecting(int bytes) {

@@ -91,10 +91,7 @@ __device__ __forceinline__ void refill(const tl_pass &pass, const Directions &di
         slot.sights[quadrant][in_quartet] = {
             direction, (first + offset & 0xffffff) | steps << 24,
             place_of(ring.window(index, 0) + offset * ROW_BYTES, ring.part_bytes)};
-    __syncwarp();
-    if (lane == 0)
-        slot.is_full.arrive_expecting(4 * PARTS * rows * ROW_BYTES);
-    __syncwarp();
+    slot.is_full.arrive_expecting(lane % 8 < PARTS ? rows * ROW_BYTES : 0);
     if (lane % 8 < PARTS)
         slot.is_full.copy_box_in(
             ring.window(index, in_quartet) + lane % 8 * ring.part_bytes, &boxes.of[box],

@@ -56,8 +56,6 @@ def test_every_kernel_against_float64(reconstruct, kernels, device, scan, rows):
     projections = scan.rows(rows)
     expected = plain_fbp(projections[:, -1], scan)
     for it in kernels:
-        if it["kernel"].endswith("warpgroup") and scan.beam != "parallel":
-            continue  # near the source these voxels are over 1.4 columns wide; `check` has its fans
         result = reconstruct(projections, scan, kernel=it["kernel"], device=device)
         assert (result.summary["kernel"], result.summary["path"]) == (it["kernel"], it["path"])
         assert relative(result.image[-1], expected) < (1e-4 if it["precision"] == "exact" else 3e-3)
