@@ -8,7 +8,7 @@ import numpy as np
 
 from ._calls import Progress
 from ._chain import IMAGES, RESAMPLINGS, Chain, OCTOptions, split_steps
-from ._contents import Spectra
+from ._contents import Spectra, Volume
 from ._library import invoke, lib, struct, warn
 from ._plans import Plan
 from ._sites import Array, site_of
@@ -155,6 +155,8 @@ def oct(
     A recording from `read()` brings its own resampling, scale and a background for each B-scan,
     unless they are given.
     """
+    if isinstance(spectra, Volume):
+        raise TypeError('the file was read as a plain array; use read(path, "spectra")')
     if isinstance(recording := spectra, Spectra):
         spectra = recording.spectra
         options.setdefault("scale", recording.scale)

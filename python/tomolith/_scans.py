@@ -34,6 +34,11 @@ def unpacked(
             raise ValueError("the file states no geometry; give one, or give read() the flags")
         flats = scan.flats if flats is None else flats
         darks = scan.darks if darks is None else darks
+    if geometry is None:
+        raise TypeError(
+            f"expected a tomolith.Geometry beside the {type(projections).__name__}, or a scan"
+            ' in its place, as read(path, "scan") gives'
+        )
     geometry = expect_geometry(geometry)
     if site_of(projections) is HOST:  # so that a list or a file's dataset is read only once
         projections = HOST.adopt(projections)

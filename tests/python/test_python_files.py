@@ -15,7 +15,7 @@ from scanner_support import write_projections
 from test_ct_nexus import COUNTS, SCAN, nxtomo
 from test_ct_scanner_files import BRUKER, NIKON, PART
 from thorlabs_archive import archive_entries, save_archive
-from tomolith import File, fbp, read
+from tomolith import File, fbp, oct, read
 
 VALUES = np.random.default_rng(1).integers(1000, 4000, (6, 5, 16), dtype=np.uint16)
 ORBITS = {
@@ -232,3 +232,10 @@ def test_refusals(arguments, raised, saying):
     VALUES.tofile("a.raw")
     with pytest.raises(raised, match=saying):
         read(**{"path": "a.npy"} | arguments)
+
+
+@pytest.mark.parametrize(("function", "kind"), [(fbp, "scan"), (oct, "spectra")])
+def test_a_plain_array_file_says_how_to_read_it(function, kind):
+    np.save("values.npy", VALUES)
+    with pytest.raises(TypeError, match=re.escape(f'read(path, "{kind}")')):
+        function(read("values.npy"))
