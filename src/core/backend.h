@@ -40,9 +40,9 @@ struct tl_backend {
     /* Fills in `device`, whose index and thread count are set. */
     tl_status (*open_device)(tl_device *device, tl_error *error);
 
-    /* All that follows runs between these two. They leave the caller's current GPU as it was. */
-    tl_status (*enter)(const tl_device *device, int *previous, tl_error *error);
-    void (*leave)(int previous);
+    /* All that follows runs between these two. They leave the thread's CUDA context as it was. */
+    tl_status (*enter)(const tl_device *device, void **previous, tl_error *error);
+    void (*leave)(void *previous);
 
     int64_t (*free_bytes)(void);
     /* Aligned to 256 bytes. `release` and the two `destroy` functions accept NULL. */

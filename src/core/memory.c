@@ -10,7 +10,7 @@ static tl_status allocate(const tl_context *context, tl_memory kind, int64_t byt
         return TL_FAIL(error, TL_ERROR_ARGUMENT,
                        "an allocation needs a context, a size and a place for its address");
     const tl_backend *backend = context->device.backend;
-    int previous;
+    void *previous;
     *memory = NULL;
     TL_TRY(backend->enter(&context->device, &previous, error));
     const tl_status status = backend->allocate(kind, bytes, memory, error);
@@ -19,7 +19,7 @@ static tl_status allocate(const tl_context *context, tl_memory kind, int64_t byt
 }
 
 static void release(const tl_context *context, tl_memory kind, void *memory) {
-    int previous;
+    void *previous;
     if (!memory || context->device.backend->enter(&context->device, &previous, NULL) != TL_OK)
         return;
     context->device.backend->release(kind, memory);
@@ -48,7 +48,7 @@ tl_status tl_device_available(const tl_context *context, int64_t *bytes, tl_erro
     if (!context || !bytes)
         return TL_FAIL(error, TL_ERROR_ARGUMENT, "the context or the place for the size is NULL");
     const tl_backend *backend = context->device.backend;
-    int previous;
+    void *previous;
     TL_TRY(backend->enter(&context->device, &previous, error));
     *bytes = backend->free_bytes();
     backend->leave(previous);
@@ -83,7 +83,7 @@ tl_status tl_device_copy(const tl_context *context, const tl_array *to, const tl
     const tl_backend *backend = context->device.backend;
     tl_stream *stream = NULL;
     tl_status status;
-    int previous;
+    void *previous;
     TL_TRY(backend->enter(&context->device, &previous, error));
     TL_STEP(backend->stream_create(&stream, error));
     status = copy_lines(backend, to, from, stream, error);

@@ -24,7 +24,7 @@ tl_status tl_runner_create(const tl_context *context, const tl_plan_options *opt
         return TL_FAIL(error, TL_ERROR_ARGUMENT, "the context or the place for the plan is NULL");
     const tl_backend *backend = context->device.backend;
     tl_status status = TL_ERROR_MEMORY;
-    int previous;
+    void *previous;
     memset(place_for_plan, 0, sizeof(void *));
     TL_TRY(backend->enter(&context->device, &previous, error));
     tl_runner *runner = tl_calloc(1, (int64_t)recipe->size, "a plan", error);
@@ -52,7 +52,7 @@ void tl_runner_destroy(void *plan, const tl_plan_recipe *recipe) {
     if (!runner)
         return;
     const tl_backend *backend = runner->device->backend;
-    int previous;
+    void *previous;
     const bool entered = backend->enter(runner->device, &previous, NULL) == TL_OK;
     if (runner->idle)
         backend->event_finish(runner->idle, NULL);

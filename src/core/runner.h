@@ -72,7 +72,7 @@ typedef struct tl_visit {
     tl_stream *stream; /* the caller's if any array is on the GPU, else the plan's own */
     bool waits;        /* the call returns only when it is done, as when an array is on the host */
     tl_progress progress;
-    int previous_device;
+    void *previous_device;
 } tl_visit;
 
 static inline bool tl_visit_may_relay(const tl_runner *runner, const tl_visit *visit) {

@@ -61,7 +61,7 @@ tl_status tl_runner_read_counter(const tl_runner *runner, const void *counter, i
                                  tl_error *error) {
     const tl_backend *backend = runner->device->backend;
     tl_status status;
-    int previous;
+    void *previous;
     TL_TRY(backend->enter(runner->device, &previous, error));
     TL_STEP(backend->event_finish(runner->idle, error));
     TL_STEP(backend->copy(count, counter, sizeof *count, runner->stream, error));

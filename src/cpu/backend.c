@@ -54,13 +54,13 @@ static tl_status open_device(tl_device *device, tl_error *error) {
     return TL_OK;
 }
 
-static tl_status enter(const tl_device *device, int *previous, tl_error *error) {
+static tl_status enter(const tl_device *device, void **previous, tl_error *error) {
     (void)device, (void)error;
-    *previous = 0;
+    *previous = NULL;
     return TL_OK;
 }
 
-static void leave(int previous) {
+static void leave(void *previous) {
     (void)previous;
 }
 

@@ -5,7 +5,7 @@
 #include <cuda.h>
 #include <dlfcn.h>
 
-enum { OLDEST_CAPABILITY = 75, SAME_GPU = -1, NO_GPU = -2 };
+enum { OLDEST_CAPABILITY = 75 };
 
 tl_status tl_cuda_status(cudaError_t result, const char *doing, tl_error *error) {
     if (result == cudaSuccess)
@@ -15,8 +15,8 @@ tl_status tl_cuda_status(cudaError_t result, const char *doing, tl_error *error)
                    "CUDA failed while %s: %s", doing, cudaGetErrorString(result));
 }
 
-/* From the driver. The runtime cannot tell a thread that has no GPU from one that is on GPU 0, and
- * going "back" to that would open it, at a cost of hundreds of megabytes there. */
+/* From the driver. The runtime can only go back to a GPU's primary context: that would replace a
+ * context of the caller's own, and on a thread that had none it would open GPU 0. */
 static CUresult (*get_context)(CUcontext *), (*set_context)(CUcontext);
 
 __attribute__((constructor)) static void find_driver(void) {
@@ -27,27 +27,21 @@ __attribute__((constructor)) static void find_driver(void) {
     }
 }
 
-static tl_status enter(const tl_device *device, int *previous, tl_error *error) {
+static tl_status enter(const tl_device *device, void **previous, tl_error *error) {
     CUcontext current = NULL;
     get_context(&current);
-    *previous = NO_GPU;
-    if (current)
-        TL_TRY(tl_cuda_status(cudaGetDevice(previous), "selecting the GPU", error));
-    if (*previous == device->info.device_index)
-        *previous = SAME_GPU;
+    *previous = current;
     return tl_cuda_status(cudaSetDevice(device->info.device_index), "selecting the GPU", error);
 }
 
-static void leave(int previous) {
-    if (previous == NO_GPU)
-        set_context(NULL);
-    else if (previous != SAME_GPU)
-        cudaSetDevice(previous);
+static void leave(void *previous) {
+    set_context(previous);
 }
 
 static tl_status open_device(tl_device *device, tl_error *error) {
     const int index = device->info.device_index;
-    int count, driver = 0, previous;
+    int count, driver = 0;
+    void *previous;
     struct cudaDeviceProp properties;
     TL_TRY(tl_cuda_status(cudaGetDeviceCount(&count), "looking for a GPU", error));
     if (index >= count)
@@ -77,9 +71,8 @@ static tl_status open_device(tl_device *device, tl_error *error) {
 }
 
 static int64_t free_bytes(void) {
-    size_t available = 0, total;
-    cudaMemGetInfo(&available, &total);
-    return (int64_t)available;
+    size_t available, total;
+    return tl_cuda_status(cudaMemGetInfo(&available, &total), "", NULL) ? 0 : (int64_t)available;
 }
 
 static tl_status allocate(tl_memory kind, int64_t bytes, void **memory, tl_error *error) {

@@ -128,7 +128,7 @@ tl_status tl_oct_update(tl_oct *plan, const tl_oct_chain *chain, tl_error *error
             error, TL_ERROR_ARGUMENT,
             "the samples, packing, pad, depths, fixed-pattern removal, raw values and a rolling "
             "background are fixed when a plan is made; make a new one");
-    int previous;
+    void *previous;
     TL_TRY(plan->runner.device->backend->enter(plan->runner.device, &previous, error));
     const tl_status status = load_chain(plan, next, error);
     plan->runner.device->backend->leave(previous);

@@ -101,7 +101,7 @@ static tl_status build(tl_oct_stream *stream, const tl_context *context, const t
     stream->depths = stream->plan->problem.chain.depths;
     TL_TRY(TL_NEW(stream->slots, options->buffers, "a stream", error));
     tl_status status = TL_OK;
-    int previous;
+    void *previous;
     TL_TRY(context->device.backend->enter(&context->device, &previous, error));
     for (int i = 0; status == TL_OK && i < options->buffers; i++)
         status = open_slot(stream, &stream->slots[i], error);
@@ -194,7 +194,7 @@ static tl_status submit_locked(tl_oct_stream *stream, const tl_array *spectra, t
                        options->buffers);
 
     slot *next = &stream->slots[stream->submitted % options->buffers];
-    int previous;
+    void *previous;
     TL_TRY(device->backend->enter(device, &previous, error));
     const tl_status status = start(stream, next, *spectra, error);
     device->backend->leave(previous);

@@ -79,7 +79,7 @@ tl_status tl_probe(const tl_context *context, const tl_probe_options *options,
         return TL_FAIL(error, TL_ERROR_ARGUMENT, "ask for a question or give indices, not both");
     tl_lab *lab;
     tl_status status;
-    int previous;
+    void *previous;
     TL_TRY(TL_NEW(lab, 1, "the probe", error));
     lab->context = context;
     lab->backend = context->device.backend;

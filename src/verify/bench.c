@@ -91,7 +91,8 @@ tl_status tl_bench(const tl_context *context, const tl_bench_options *options,
     TL_TRY(TL_ADOPT(tl_bench_options, &wanted, options, error));
     tl_bench_job job = {context, .slices = wanted.slices, .report = report, .user = wanted.user};
     TL_TRY(TL_ADOPT(tl_planner_options, &job.planner, wanted.planner, error));
-    int index = 0, previous;
+    int index = 0;
+    void *previous;
     while (wanted.workload && (job.workload = tl_bench_workload(index)) &&
            strcasecmp(job.workload, wanted.workload) != 0)
         index++;

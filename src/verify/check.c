@@ -34,7 +34,8 @@ tl_status tl_check(const tl_context *context, const tl_check_options *options,
                        MAX_RANDOM_CASES);
     const tl_backend *backend = context->device.backend;
     tl_checker checker = {.device = &context->device, .only = wanted.kernel};
-    int kernels = 0, chosen = 0, previous;
+    int kernels = 0, chosen = 0;
+    void *previous;
     for (; backend->kernels[kernels]; kernels++)
         chosen += tl_checker_wants(&checker, backend->kernels[kernels]);
     if (!chosen)

@@ -149,10 +149,16 @@ static void oct_writes_into_the_callers_buffers(void **state) {
     free(copied.data);
 }
 
-/* Leaves in `found` the thread's context after a plan's life, if that went well. */
-static void *reconstruct_on_a_new_thread(void *found) {
-    CUresult (*get_context)(CUcontext *);
-    *(void **)&get_context = dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuCtxGetCurrent");
+/* Says whether a plan's life leaves a new thread its context: one of its own, or none. */
+static void *keeps_its_context(void *makes_one) {
+    void *driver = dlopen("libcuda.so.1", RTLD_NOW);
+    CUresult (*get)(CUcontext *), (*create)(CUcontext *, unsigned, CUdevice), (*destroy)(CUcontext);
+    *(void **)&get = dlsym(driver, "cuCtxGetCurrent");
+    *(void **)&create = dlsym(driver, "cuCtxCreate_v2");
+    *(void **)&destroy = dlsym(driver, "cuCtxDestroy_v2");
+    CUcontext before = NULL, after = NULL;
+    if (makes_one && create(&before, 0, 0) != CUDA_SUCCESS)
+        return NULL;
     fan_scan scan;
     make_scan(&scan, 20, 2, 30);
     tl_fbp *plan = NULL;
@@ -161,25 +167,27 @@ static void *reconstruct_on_a_new_thread(void *found) {
         status = tl_fbp_run(plan, &scan.samples, &scan.volume, NULL, &error);
     tl_fbp_destroy(plan);
     free_scan(&scan);
-    if (status == TL_OK)
-        get_context(found);
-    return NULL;
+    get(&after);
+    if (before)
+        destroy(before);
+    return status == TL_OK && after == before ? driver : NULL;
 }
 
-static void a_thread_with_no_gpu_is_left_with_none(void **state) {
-    pthread_t thread;
-    void *found = (void *)state;
-    assert_non_null(found);
-    assert_int_equal(pthread_create(&thread, NULL, reconstruct_on_a_new_thread, (void *)&found), 0);
-    assert_int_equal(pthread_join(thread, NULL), 0);
-    assert_null(found);
+static void a_thread_keeps_its_context(void **state) {
+    for (int has_one = 0; has_one < 2; has_one++) {
+        pthread_t thread;
+        void *is_kept = NULL, *makes_one = has_one ? (void *)state : NULL;
+        assert_int_equal(pthread_create(&thread, NULL, keeps_its_context, makes_one), 0);
+        assert_int_equal(pthread_join(thread, &is_kept), 0);
+        assert_non_null(is_kept);
+    }
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(work_follows_the_callers_stream),
         cmocka_unit_test(volumes_pass_32_bits),
-        cmocka_unit_test(a_thread_with_no_gpu_is_left_with_none),
+        cmocka_unit_test(a_thread_keeps_its_context),
         cmocka_unit_test(oct_writes_into_the_callers_buffers),
     };
     use_device(1);

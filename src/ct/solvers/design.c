@@ -176,7 +176,7 @@ tl_status tl_solver_get_needs(const tl_context *context, const tl_ct_geometry *g
     if (!context)
         return TL_FAIL(error, TL_ERROR_ARGUMENT, "the context is NULL");
     tl_solver sketch = {0};
-    int previous;
+    void *previous;
     TL_TRY(context->device.backend->enter(&context->device, &previous, error));
     const tl_status status =
         tl_solver_design(&sketch, &(tl_solver_request){context, geometry, grid, options}, error);
