@@ -29,7 +29,8 @@ find_package(Threads REQUIRED)
 # What every part of the project is compiled with.
 add_library(tomolith_settings INTERFACE)
 target_include_directories(tomolith_settings INTERFACE include src)
-target_compile_definitions(tomolith_settings INTERFACE _GNU_SOURCE _FILE_OFFSET_BITS=64)
+target_compile_definitions(tomolith_settings INTERFACE _GNU_SOURCE _FILE_OFFSET_BITS=64
+                           TL_VERSION="${PROJECT_VERSION}")
 target_compile_options(tomolith_settings INTERFACE
   "$<$<COMPILE_LANGUAGE:C>:-Wall;-Wextra;-Wshadow;-Wvla;-Wstrict-prototypes;-fno-math-errno>"
   "$<$<AND:$<COMPILE_LANGUAGE:C>,$<BOOL:${TOMOLITH_WERROR}>>:-Werror>")

@@ -16,8 +16,7 @@ add_library(tomolith SHARED ${library_sources})
 add_library(Tomolith::tomolith ALIAS tomolith)
 target_include_directories(tomolith PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-target_compile_definitions(tomolith PRIVATE TL_VERSION="${PROJECT_VERSION}"
-                                            TL_CUDA_MODULE="tomolith/cuda.so")
+target_compile_definitions(tomolith PRIVATE TL_CUDA_MODULE="tomolith/cuda.so")
 target_link_libraries(tomolith PRIVATE $<BUILD_INTERFACE:tomolith_settings> ${FFTW_THREADS}
                       PkgConfig::FFTW OpenMP::OpenMP_C Threads::Threads ${CMAKE_DL_LIBS} m)
 

@@ -5,10 +5,6 @@
 #include <stdbool.h>
 #include <tomolith/context.h>
 
-/* Raised whenever this table, tl_kernel or an operation's structs change: the CUDA module is a
- * separate file, and one from another build must be refused. */
-enum { TL_BACKEND_VERSION = 3 };
-
 typedef struct tl_backend tl_backend;
 typedef struct tl_kernel tl_kernel;
 typedef struct tl_probe_backend tl_probe_backend;
@@ -33,7 +29,7 @@ typedef enum tl_memory {
 } tl_memory;
 
 struct tl_backend {
-    int version;
+    const char *version; /* first in every release: a CUDA module from another is refused */
     const tl_kernel *const *kernels; /* ends with NULL */
     const tl_probe_backend *probe;
 
@@ -68,11 +64,11 @@ struct tl_backend {
 };
 
 /* The table of a back end whose static functions have the members' names. */
-#define TL_BACKEND_TABLE(kernels, probe)                                                     \
-    {                                                                                        \
-        TL_BACKEND_VERSION, kernels, probe, open_device, enter, leave, free_bytes, allocate, \
-            release, copy, fill, stream_create, stream_finish, stream_await, stream_destroy, \
-            event_create, event_record, event_finish, event_seconds, event_destroy           \
+#define TL_BACKEND_TABLE(kernels, probe)                                                          \
+    {                                                                                             \
+        TL_VERSION, kernels, probe, open_device, enter, leave, free_bytes, allocate, release,     \
+            copy, fill, stream_create, stream_finish, stream_await, stream_destroy, event_create, \
+            event_record, event_finish, event_seconds, event_destroy                              \
     }
 
 /* The back end that is linked into the library. */

@@ -43,7 +43,7 @@ static tl_status load_cuda(const tl_backend **backend, tl_error *error) {
                        "or NVIDIA's wheel",
                        dlerror());
     *backend = entry();
-    if ((*backend)->version != TL_BACKEND_VERSION)
+    if (strcmp((*backend)->version, TL_VERSION) != 0)
         return TL_FAIL(error, TL_ERROR_DEVICE, "%.800s is from another release; reinstall", path);
     return TL_OK;
 }
