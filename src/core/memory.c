@@ -6,12 +6,13 @@
 
 static tl_status allocate(const tl_context *context, tl_memory kind, int64_t bytes, void **memory,
                           tl_error *error) {
+    if (memory)
+        *memory = NULL;
     if (!context || !memory || bytes < 0)
         return TL_FAIL(error, TL_ERROR_ARGUMENT,
                        "an allocation needs a context, a size and a place for its address");
     const tl_backend *backend = context->device.backend;
     void *previous;
-    *memory = NULL;
     TL_TRY(backend->enter(&context->device, &previous, error));
     const tl_status status = backend->allocate(kind, bytes, memory, error);
     backend->leave(previous);

@@ -20,12 +20,13 @@ static tl_status start(tl_runner *runner, const tl_plan_options *options, tl_err
 tl_status tl_runner_create(const tl_context *context, const tl_plan_options *options,
                            const tl_plan_recipe *recipe, const void *wanted, void *place_for_plan,
                            tl_error *error) {
+    if (place_for_plan)
+        memset(place_for_plan, 0, sizeof(void *));
     if (!context || !place_for_plan)
         return TL_FAIL(error, TL_ERROR_ARGUMENT, "the context or the place for the plan is NULL");
     const tl_backend *backend = context->device.backend;
     tl_status status = TL_ERROR_MEMORY;
     void *previous;
-    memset(place_for_plan, 0, sizeof(void *));
     TL_TRY(backend->enter(&context->device, &previous, error));
     tl_runner *runner = tl_calloc(1, (int64_t)recipe->size, "a plan", error);
     if (!runner)
