@@ -1,7 +1,7 @@
 /* The CPU back end. Work is done by the time a call returns, so streams and events hold nothing up.
  */
 #include "core/clock.h"
-#include "core/sizes.h"
+#include "core/host_memory.h"
 #include "cpu/kernels.h"
 #include "cpu/probe.h"
 #include <sys/mman.h>
@@ -65,7 +65,7 @@ static void leave(void *previous) {
 }
 
 static int64_t free_bytes(void) {
-    return tl_times(sysconf(_SC_PHYS_PAGES), sysconf(_SC_PAGESIZE));
+    return tl_host_bytes();
 }
 
 /* Kernels stride through large buffers, which small pages would make a walk through the TLB. */

@@ -1,7 +1,7 @@
 /* The record of a job, and the settings that every command shares. */
 #include "pipeline/job.h"
 #include "core/clock.h"
-#include "core/sizes.h"
+#include "core/host_memory.h"
 #include "io/text.h"
 #include <dlfcn.h>
 #include <unistd.h>
@@ -111,22 +111,10 @@ void job_record_kernel(job *work, const tl_kernel_info *kernel, tl_basis basis) 
                                    json_pack("{ss}", "kernel-origin", tl_basis_name(basis)));
 }
 
-/* Half of the machine's memory, or of a container's share of it. */
-static int64_t default_memory(void) {
-    int64_t bytes = tl_times(sysconf(_SC_PHYS_PAGES), sysconf(_SC_PAGESIZE));
-    char text[32];
-    FILE *limit = fopen("/sys/fs/cgroup/memory.max", "re");
-    if (limit && fgets(text, sizeof text, limit) && strtoll(text, NULL, 10) > 0)
-        bytes = tl_min(bytes, strtoll(text, NULL, 10));
-    if (limit)
-        fclose(limit);
-    return bytes / 2;
-}
-
 int64_t job_memory(job *work) {
     settings *set = &work->settings;
     if (set->memory == UNSET)
-        set->memory = default_memory() / tl_max(work->crew.local_size, 1);
+        set->memory = tl_host_bytes() / 2 / tl_max(work->crew.local_size, 1);
     return set->memory - tl_min(set->memory / 3, PROGRAM_BYTES);
 }
 
