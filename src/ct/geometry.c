@@ -6,8 +6,9 @@
 #include <inttypes.h>
 
 static const double MAX_HALF_FAN_RAD = 85 * M_PI / 180;
-/* Positions are float32 in the kernels: this far out, they no longer resolve a column. */
-static const double MAX_REACH_COLUMNS = 1 << 21;
+/* Positions are float32 in the kernels: further out, their rounding would pass the margin of the
+ * windows that GPU kernels stage. */
+static const double MAX_REACH_COLUMNS = 1 << 17;
 
 static tl_status expect_count(int64_t count, int64_t limit, const char *what, tl_error *error) {
     if (count >= 1 && count <= limit)
