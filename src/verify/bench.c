@@ -6,6 +6,8 @@
 #include <math.h>
 #include <strings.h>
 
+enum { MOST_SLICES = 1 << 20 };
+
 /* Turns an index among all workloads into one within the suite that it returns. */
 static const tl_bench_suite *suite_of(int *index) {
     static const tl_bench_suite *const suites[] = {
@@ -103,12 +105,17 @@ tl_status tl_bench(const tl_context *context, const tl_bench_options *options,
         return TL_FAIL(error, TL_ERROR_ARGUMENT,
                        "a benchmark needs a context, a report function and a workload that "
                        "tl_bench_workload() names");
+    if (job.slices > MOST_SLICES)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT, "a benchmark takes up to %d slices", MOST_SLICES);
     const tl_backend *backend = context->device.backend;
     tl_status status;
+    tl_error last; /* kernels that decline write one too */
     TL_TRY(backend->enter(&context->device, &previous, error));
     TL_STEP(backend->stream_create(&job.stream, error));
-    status = wanted.matrix ? tl_bench_matrix(&job, wanted.matrix, error)
-                           : suite->run(&job, index, error);
+    status = wanted.matrix ? tl_bench_matrix(&job, wanted.matrix, &last)
+                           : suite->run(&job, index, &last);
+    if (status != TL_OK && error)
+        *error = last;
 done:
     backend->stream_destroy(job.stream);
     backend->leave(previous);

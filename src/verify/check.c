@@ -19,7 +19,7 @@ static tl_status run_cases(tl_checker *checker, const tl_check_options *options,
                                   error));
             if (options->progress &&
                 options->progress(options->user, (i + (index + 1.0) / cases) / TL_COUNT(suites)))
-                return TL_FAIL(error, TL_ERROR_CANCELLED, "cancelled");
+                return tl_cancelled(error);
         }
     return TL_OK;
 }
