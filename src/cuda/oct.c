@@ -1,4 +1,4 @@
-/* The GPU's OCT kernels as registry entries: the fused one, three round cuFFT, and the fixed
+/* The GPU's OCT kernels as registry entries: two fused ones, three round cuFFT, and the fixed
  * pattern. */
 #include "core/sizes.h"
 #include "cuda/fft.h"
@@ -115,13 +115,18 @@ const tl_kernel tl_cuda_oct_fused = {
 static const char *pairs_declines(const tl_instance *instance) {
     if (instance->device->capability != 90)
         return "needs compute capability 9.0";
-    return ((const tl_oct_problem *)instance->problem)->length != 1024
-               ? "needs a transform of 1,024 points"
-               : fused_declines(instance);
+    const tl_oct_problem *problem = instance->problem;
+    const tl_oct_chain *chain = &problem->chain;
+    if (problem->length != 1024)
+        return "needs a transform of 1,024 points";
+    if ((chain->positions && chain->interpolation == TL_INTERPOLATION_LANCZOS) ||
+        chain->background == TL_BACKGROUND_LINE)
+        return "takes no Lanczos resampling, and no line's own mean as its background";
+    return fused_declines(instance);
 }
 
-/* A task's samples and images are not known before it runs. Those that the pairs do not take go to
- * the fused kernel. */
+/* A task's samples and images are not known before it runs, and its chain may have been updated.
+ * What the pairs then do not take goes to the fused kernel. */
 const tl_kernel tl_cuda_oct_pairs = {
     .info = {TL_OPERATION_OCT, "cuda-oct-pairs", TL_PATH_SHARED, TL_PRECISION_EXACT},
     .detail = &(const double){1.8},
