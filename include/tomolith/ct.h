@@ -47,7 +47,7 @@ typedef struct tl_ct_geometry {
     double yaw_rad, tilt_rad, lean_rad;
     /* Unless NULL, [view][12] for a flat detector on any orbit, in mm: x, y and z of the source, of
      * the detector's middle, of the step to the next column and of that to the next row. Plans keep
-     * a copy. All but the beam and the counts is then ignored, and tl_ct_resolve() fills in mean
+     * a copy. The other angles and lengths are then ignored, and tl_ct_resolve() fills in mean
      * pitches and distances, taking the origin for the axis. */
     const double *vectors;
 } tl_ct_geometry;

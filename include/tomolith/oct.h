@@ -129,7 +129,8 @@ static inline tl_oct_options tl_oct_options_default(void) {
 TL_API tl_status tl_oct_create(const tl_context *context, const tl_oct_chain *chain,
                                const tl_oct_options *options, tl_oct **plan, tl_error *error);
 
-/* Takes any number of B-scans, of any element type. */
+/* Takes any number of B-scans, of any element type. Samples must be finite: one that is not spoils
+ * its A-scan, or through a mean spectrum its B-scan, and decibels may then show -300, not NaN. */
 TL_API tl_status tl_oct_run(tl_oct *plan, const tl_array *spectra, const tl_oct_images *images,
                             const tl_call *call, tl_error *error);
 

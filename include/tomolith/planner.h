@@ -17,7 +17,7 @@ typedef enum tl_path {
     TL_PATH_READONLY = 2,
     TL_PATH_TEXTURE = 3,
     TL_PATH_SHARED = 4,
-    TL_PATH_CONSTANT = 5,
+    TL_PATH_CONSTANT = 5, /* measured by the probe; no kernel fetches its samples so */
     TL_PATH_TENSOR = 6,
     TL_PATH_MIXED = 7
 } tl_path;

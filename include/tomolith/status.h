@@ -23,7 +23,7 @@ typedef enum tl_status {
     TL_ERROR_ARGUMENT = 1,    /* a value, a shape or a combination that cannot be right */
     TL_ERROR_MEMORY = 2,      /* an allocation failed, or the budget is too small */
     TL_ERROR_DEVICE = 3,      /* the GPU is missing or reported a fault */
-    TL_ERROR_UNSUPPORTED = 4, /* valid, but the pinned path or kernel cannot serve it */
+    TL_ERROR_UNSUPPORTED = 4, /* valid, but the method, path or kernel cannot serve it */
     TL_ERROR_DATA = 5,        /* the measurements are damaged or do not hold the answer */
     TL_ERROR_FILE = 6,        /* a file could not be read or written */
     TL_ERROR_CANCELLED = 7,   /* the progress callback asked to stop */

@@ -52,6 +52,7 @@ typedef struct tl_bench_result {
     const char *workload;
     /* CT: "backproject", "fbp", and on a GPU "fbp-host" for ordinary host arrays. OCT: "oct";
      * "stream", "latency" and "latency-99"; and to compare with, "fftw" or "copy" on their own.
+     * Projectors: "forward" and "adjoint", with "/20" for every twentieth view, and "sirt".
      * Corrections: "flat", "flat-series", "zingers" and "paganin".
      * Otherwise the kernel's operation, and to compare with, "copy" or "cusparse". */
     const char *stage;
@@ -60,7 +61,8 @@ typedef struct tl_bench_result {
     tl_basis basis;
     double seconds; /* the median of several runs */
     double rate;
-    const char *unit; /* "GUPS", voxels x views / seconds / 1e9; "M A-scans/s"; or "GB/s" */
+    /* "GUPS", which is voxels x views / seconds / 1e9; "M A-scans/s", "Msamples/s" or "GB/s" */
+    const char *unit;
 } tl_bench_result;
 
 /* The names of the workloads, from index 0; NULL past the last. */

@@ -1,7 +1,7 @@
 /* Moving ordinary host arrays to and from a GPU at the speed of the bus.
  *
  * The bus reaches only pinned memory at full speed, so arrays pass through a ring of pinned
- * buffers: all threads copy one piece while the pieces before it travel. */
+ * buffers: several threads copy one piece while the pieces before it travel. */
 #ifndef TL_CORE_RELAY_H
 #define TL_CORE_RELAY_H
 
