@@ -1,9 +1,10 @@
 """Streams OCT for minutes, changing settings as it goes, and shows whether memory stays flat.
 
-Needs `tomolith` on PYTHONPATH. The GPU's memory is the whole card's, so nothing else may use it.
+Needs `tomolith` on PYTHONPATH.
 """
 
 import argparse
+import os
 import resource
 import subprocess
 import sys
@@ -18,12 +19,13 @@ REPORTS = 6
 
 
 def memory_mib(device: str) -> tuple[float, float]:
-    """The process's peak, and what is in use on the GPU."""
+    """The process's peak on the host, and what it holds on the GPU: NaN if that is not listed."""
     host = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     if device == "cpu":
         return host, 0
-    query = ["nvidia-smi", "--query-gpu=memory.used", "--format=csv,noheader,nounits", "--id=0"]
-    return host, float(subprocess.check_output(query))
+    query = ["nvidia-smi", "--query-compute-apps=pid,used_memory", "--format=csv,noheader,nounits"]
+    held = dict(line.split(", ") for line in subprocess.check_output(query, text=True).splitlines())
+    return host, float(held.get(str(os.getpid()), "nan"))
 
 
 def main() -> int:
@@ -54,7 +56,7 @@ def main() -> int:
                 f"{time.monotonic() - start:5.0f} s {frame.index * SHAPE[0] * SHAPE[1] / 1e6:8.1f}"
                 f" M A-scans  host {readings[-1][0]:6.1f} MiB  GPU {readings[-1][1]:6.0f} MiB"
             )
-    return int(max(np.subtract(readings[-1], readings[0])) > 1)
+    return int(not all(np.subtract(readings[-1], readings[0]) <= 1))
 
 
 if __name__ == "__main__":
