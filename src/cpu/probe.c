@@ -15,11 +15,11 @@ static tl_status get_limits(const tl_device *device, tl_probe_limits *limits, tl
 }
 
 static void walk(const tl_probe_task *task) {
-    const uint32_t *words = task->source, mask = tl_walk_of(task, 0).mask;
+    const uint32_t *words = task->source, mask = tl_probe_walk_of(task, 0).mask;
     uint32_t cursors[TL_WALK_THREADS], steps[TL_WALK_THREADS], offsets[TL_WALK_THREADS];
     uint32_t sums[TL_WALK_THREADS] = {0};
     for (uint32_t thread = 0; thread < TL_WALK_THREADS; thread++) {
-        const tl_walk own = tl_walk_of(task, thread);
+        const tl_probe_walk own = tl_probe_walk_of(task, thread);
         cursors[thread] = own.cursor, steps[thread] = own.step, offsets[thread] = own.offset;
     }
     for (uint32_t read = 0; read < task->reads; read++)

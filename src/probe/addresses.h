@@ -27,11 +27,11 @@ TL_KERNEL_INLINE int tl_height_bits(int bits, int ndim) {
 
 /* A thread reads element `cursor + offset`, and then moves on. Every pattern costs the same two
  * instructions a read, which leaves the memory path as the only difference. */
-typedef struct tl_walk {
+typedef struct tl_probe_walk {
     uint32_t cursor, step, mask, offset;
-} tl_walk;
+} tl_probe_walk;
 
-TL_KERNEL_INLINE uint32_t tl_walk_next(tl_walk *walk) {
+TL_KERNEL_INLINE uint32_t tl_walk_next(tl_probe_walk *walk) {
     const uint32_t cursor = walk->cursor;
     walk->cursor = (cursor + walk->step) & walk->mask;
     return cursor;
@@ -47,12 +47,12 @@ TL_KERNEL_INLINE uint32_t tl_deal(uint32_t number, int x_bits, int y_bits, int x
 
 /* A warp reads 8 x 4 elements of a block's 32 x 32, or 4 x 4 x 2 of 16 x 8 x 8. The cursor counts
  * tiles in the bits that a tile leaves free; ones in the step carry across the gaps. */
-TL_KERNEL_INLINE tl_walk tl_tiled_walk(const tl_probe_task *task, uint32_t thread, int ndim) {
+TL_KERNEL_INLINE tl_probe_walk tl_tiled_walk(const tl_probe_task *task, uint32_t thread, int ndim) {
     const int y = tl_width_bits(task->bits, ndim), z = y + tl_height_bits(task->bits, ndim);
     const int warp_x = ndim == 2 ? 3 : 2, warp_z = ndim - 2;
     const int tile_x = ndim == 2 ? 5 : 4, tile_y = ndim == 2 ? 5 : 3, tile_z = ndim == 2 ? 0 : 3;
 #define TL_TILE(number) tl_deal(number, y - tile_x, z - y - tile_y, tile_x, y + tile_y, z + tile_z)
-    tl_walk walk;
+    tl_probe_walk walk;
     walk.mask = TL_TILE(~0U) & ((1U << task->bits) - 1);
     walk.cursor = TL_TILE(thread / TL_WALK_THREADS + task->first * task->blocks[0]) & walk.mask;
     walk.step = TL_TILE(task->blocks[0]) | ~walk.mask;
@@ -63,8 +63,8 @@ TL_KERNEL_INLINE tl_walk tl_tiled_walk(const tl_probe_task *task, uint32_t threa
 }
 
 /* The number of blocks is odd, so each of them comes to every part of the working set. */
-TL_KERNEL_INLINE tl_walk tl_walk_of(const tl_probe_task *task, uint32_t thread) {
-    tl_walk walk = {thread, task->blocks[0] * TL_WALK_THREADS, (1U << task->bits) - 1, 0};
+TL_KERNEL_INLINE tl_probe_walk tl_probe_walk_of(const tl_probe_task *task, uint32_t thread) {
+    tl_probe_walk walk = {thread, task->blocks[0] * TL_WALK_THREADS, (1U << task->bits) - 1, 0};
     switch (task->pattern) {
     case TL_READ_LOCAL_2D: return tl_tiled_walk(task, thread, 2);
     case TL_READ_LOCAL_3D: return tl_tiled_walk(task, thread, 3);

@@ -42,11 +42,11 @@ static int view_count(const tl_lab *lab) {
     return (int)tl_min(MOST_VIEWS, lab->far_bytes / (4 * PIXELS) - 1);
 }
 
-static tl_trial trial_of(const tl_lab *lab, const way *how, tl_probe_twin twin) {
+static tl_probe_trial trial_of(const tl_lab *lab, const way *how, tl_probe_twin twin) {
     const uint32_t views = (uint32_t)view_count(lab);
-    tl_trial trial = {.task = tl_task(lab, TL_PROBE_VIEW_IMAGES, how->path, TL_NAIVE_SIZE),
-                      .outputs = (int64_t)how->slices * PIXELS,
-                      .work = 1e3 / how->slices};
+    tl_probe_trial trial = {.task = tl_task(lab, TL_PROBE_VIEW_IMAGES, how->path, TL_NAIVE_SIZE),
+                            .outputs = (int64_t)how->slices * PIXELS,
+                            .work = 1e3 / how->slices};
     trial.task.variant = twin;
     trial.task.blocks[1] = TL_NAIVE_SIZE / TL_NAIVE_LINES;
     trial.task.blocks[2] = views;
@@ -101,7 +101,7 @@ static tl_status make_plan(library_run *job, const char *kernel, tl_probe_twin t
 static tl_status time_way(tl_lab *lab, const way *how, library_run *jobs, outcome *result) {
     const int count = jobs ? 2 : 3;
     for (int twin = 0; twin < count; twin++) {
-        tl_trial trial = trial_of(lab, how, (tl_probe_twin)twin);
+        tl_probe_trial trial = trial_of(lab, how, (tl_probe_twin)twin);
         trial.call = jobs ? run_plan : NULL;
         trial.user = jobs ? &jobs[twin] : NULL;
         tl_queue(lab, twins[twin], how->name, trial);

@@ -15,7 +15,7 @@ static tl_status one_store(tl_lab *lab) {
                  .unit = "cycles a read"});
     for (int i = -1; i < TL_COUNT(rivals); i++) {
         chain.rival_words = i < 0 ? 0 : (uint32_t)lab->first_cache_bytes;
-        tl_trial trial = tl_chase_trial(lab, TL_VIA_GLOBAL, chain);
+        tl_probe_trial trial = tl_chase_trial(lab, TL_VIA_GLOBAL, chain);
         trial.task.reads = chain.links;
         trial.task.variant = i < 0 ? TL_VIA_GLOBAL : (int)rivals[i];
         tl_queue(lab, NULL, i < 0 ? alone : tl_via_name(lab, rivals[i]), trial);
@@ -40,8 +40,8 @@ static tl_status two_paths(tl_lab *lab) {
                    "size of the arrays", "Random reads, from two arrays in turn.");
     for (int set = 0; set < TL_COUNT(sets); set++)
         for (int way = 0; way < TL_COUNT(ways); way++) {
-            tl_trial trial = tl_walk_trial(lab, way ? TL_VIA_TEXTURE : TL_VIA_GLOBAL,
-                                           TL_READ_RANDOM, sets[set], 4);
+            tl_probe_trial trial = tl_walk_trial(lab, way ? TL_VIA_TEXTURE : TL_VIA_GLOBAL,
+                                                 TL_READ_RANDOM, sets[set], 4);
             trial.task.variant = way == 2 ? TL_ODD_READS_GLOBAL : TL_ONE_PATH;
             trial.task.odd_offset = trial.task.elements;
             trial.task.elements *= 2;

@@ -29,7 +29,7 @@ static void begin(tl_lab *lab, const char *id, const char *title, const char *x_
                                     .unit = lab->is_gpu ? "cycles a read" : "ns a read"});
 }
 
-static tl_trial chase_over(const tl_lab *lab, tl_probe_path path, double bytes) {
+static tl_probe_trial chase_over(const tl_lab *lab, tl_probe_path path, double bytes) {
     const tl_probe_chain chain = {(uint32_t)(bytes / SLOT_BYTES), .slot_words = SLOT_BYTES / 4};
     return tl_chase_trial(lab, path, chain);
 }
@@ -52,7 +52,7 @@ static tl_status find_edge(tl_lab *lab, tl_probe_path path, double from, double 
     edge->high = curve->points[last].x * 1024;
     for (int i = 0; i < BISECTIONS; i++) {
         const double middle = (edge->low + edge->high) / 2;
-        tl_trial trial = chase_over(lab, path, middle);
+        tl_probe_trial trial = chase_over(lab, path, middle);
         trial.series = NULL;
         tl_queue_at(lab, 0, trial);
         TL_TRY(tl_measure(lab));

@@ -25,7 +25,7 @@ static uint32_t element_at(int64_t index, int bytes) {
 }
 
 static uint32_t walked(const tl_probe_task *task, uint32_t thread) {
-    tl_walk walk = tl_walk_of(task, thread);
+    tl_probe_walk walk = tl_probe_walk_of(task, thread);
     uint32_t sum = 0;
     for (uint32_t read = 0; read < task->reads; read++)
         sum += element_at(tl_walk_next(&walk) + walk.offset + read % 2 * task->odd_offset,
@@ -51,7 +51,7 @@ static uint32_t chased(const tl_probe_task *task) {
 
 static double interpolated(const tl_probe_task *task, uint32_t thread) {
     const double weight = tl_weight_of(thread);
-    tl_walk walk = tl_walk_of(task, thread);
+    tl_probe_walk walk = tl_probe_walk_of(task, thread);
     double sum = 0;
     for (uint32_t read = 0; read < task->reads; read++) {
         const uint32_t left = tl_walk_next(&walk) * (task->variant == TL_BLEND_FLOAT2 ? 2 : 1);
@@ -134,7 +134,7 @@ typedef struct expectation {
     double value, tolerance;
 } expectation;
 
-static expectation expect(const tl_trial *trial, uint32_t output) {
+static expectation expect(const tl_probe_trial *trial, uint32_t output) {
     const tl_probe_task *task = &trial->task;
     switch (task->kernel) {
     case TL_PROBE_WALK: return (expectation){walked(task, output), 0};
@@ -155,7 +155,7 @@ enum { WINDOWS = 5, NARROW = 36, WIDE = TL_PROBE_THREADS + 4 };
 
 /* Windows at both ends and in between, each over the edge of a warp, or of a block if a thread's
  * work is little. */
-tl_status tl_check_trial(const tl_lab *lab, const tl_trial *trial, const void *output) {
+tl_status tl_check_trial(const tl_lab *lab, const tl_probe_trial *trial, const void *output) {
     const int64_t part = tl_ceil_div(trial->outputs, WINDOWS);
     const int64_t width = tl_min(trial->task.reads ? NARROW : WIDE, part);
     for (int64_t start = 0; start < trial->outputs; start += part) {

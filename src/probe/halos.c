@@ -34,7 +34,7 @@ static void set_tile(tl_probe_task *task, int x_stride, int y_stride) {
     task->shared_bytes = 4 * (int)((task->threads[0] + 1) * x_stride + task->threads[1] * y_stride);
 }
 
-static tl_trial trial_of(const tl_lab *lab, const way *how, const layout *shape) {
+static tl_probe_trial trial_of(const tl_lab *lab, const way *how, const layout *shape) {
     const int64_t outputs = lab->far_bytes / 8;
     tl_probe_task task = tl_task(lab, TL_PROBE_DIFFERENCE, how->path, outputs);
     task.variant = how->halo;
@@ -48,8 +48,8 @@ static tl_trial trial_of(const tl_lab *lab, const way *how, const layout *shape)
     tl_task_cover(&task, tl_log2(2 * outputs));
     if (how->halo <= TL_HALO_TEXTURE)
         set_tile(&task, 1, (int)shape->block_width + 1);
-    return (tl_trial){how->name, shape->label, .task = task, .outputs = outputs,
-                      .work = 8e-9 * (double)outputs};
+    return (tl_probe_trial){how->name, shape->label, .task = task, .outputs = outputs,
+                            .work = 8e-9 * (double)outputs};
 }
 
 static void queue_ways(tl_lab *lab, const layout *shape) {
@@ -100,7 +100,7 @@ static tl_status small_array(tl_lab *lab) {
     tl_begin_rates(lab, "halo-constant", "Is constant memory better for a small array?", "layout",
                    "Threads read twice from an array of 513 values, and 8 bytes count.");
     for (int i = 0; i < TL_COUNT(small_ways); i++) {
-        tl_trial trial = trial_of(lab, &small_ways[i], &in_1d);
+        tl_probe_trial trial = trial_of(lab, &small_ways[i], &in_1d);
         tl_task_cover(&trial.task, SMALL_BITS);
         trial.task.elements++;
         tl_queue(lab, NULL, label, trial);
@@ -120,7 +120,7 @@ static tl_status bank_conflicts(tl_lab *lab) {
                    "A warp covers two rows of a tile 16 wide. Rows of 17 words put two of its "
                    "threads in one bank, rows of 48 none, and a transposed tile sixteen.");
     for (int i = 0; i < TL_COUNT(tiles); i++) {
-        tl_trial trial = trial_of(lab, &ways[LAST], shape);
+        tl_probe_trial trial = trial_of(lab, &ways[LAST], shape);
         set_tile(&trial.task, tiles[i].x_stride, tiles[i].y_stride);
         tl_queue(lab, tiles[i].name, shape->label, trial);
     }

@@ -161,7 +161,7 @@ static const char *const labels[] = {"for these reads", "for as many consecutive
 
 static tl_status queue_path(tl_lab *lab, request *job, tl_probe_path path) {
     int64_t copies;
-    tl_trial trial = {.task = task_of(lab, job, path, &copies), .outputs = job->threads};
+    tl_probe_trial trial = {.task = task_of(lab, job, path, &copies), .outputs = job->threads};
     const char *why_not = obstacle(lab, job, &trial.task);
     if (why_not) {
         tl_note(&lab->sheet, tl_via_name(lab, path), "cannot serve", why_not);

@@ -17,7 +17,7 @@ static const char *const places[] = {"for nearby samples within L1", "for random
 /* Every way serves the same number of samples, whatever bytes that takes. */
 static void queue_way(tl_lab *lab, const way *how, int place) {
     const int64_t bytes = place < 2 ? TL_NEAR_BYTES : lab->far_bytes / 2;
-    tl_trial trial =
+    tl_probe_trial trial =
         tl_walk_trial(lab, how->path, place % 2 ? TL_READ_RANDOM : TL_READ_NEARBY, bytes, 4);
     trial.task.kernel = TL_PROBE_INTERPOLATE;
     trial.task.variant = how->blend;
@@ -97,8 +97,8 @@ static tl_status weights(tl_lab *lab) {
                       .plot = TL_PROBE_LINES,
                       .x_name = "weight asked for",
                       .unit = "error"});
-    tl_trial trial = {.task = tl_task(lab, TL_PROBE_WEIGHTS, TL_VIA_ARRAY_2D, WEIGHTS),
-                      .outputs = WEIGHTS};
+    tl_probe_trial trial = {.task = tl_task(lab, TL_PROBE_WEIGHTS, TL_VIA_ARRAY_2D, WEIGHTS),
+                            .outputs = WEIGHTS};
     float *source = (float *)lab->scratch + WEIGHTS;
     tl_task_cover(&trial.task, 2);
     trial.task.source = source;

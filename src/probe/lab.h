@@ -10,7 +10,7 @@
 enum { TL_MOST_REPEATS = 99, TL_SHORT_CHAIN_BYTES = 2 << 20 };
 
 /* One point of a plot. Tasks whose blocks are 0 are absent. */
-typedef struct tl_trial {
+typedef struct tl_probe_trial {
     const char *series; /* NULL keeps it off the plot */
     const char *label;
     double x;
@@ -29,7 +29,7 @@ typedef struct tl_trial {
     tl_probe_usage usage; /* this and the rest are set by tl_measure() */
     double samples[TL_MOST_REPEATS];
     tl_spread spread;
-} tl_trial;
+} tl_probe_trial;
 
 enum { TL_LAB_TRIALS = 96, TL_NEAR_BYTES = 16 << 10 };
 
@@ -49,7 +49,7 @@ typedef struct tl_lab {
     void *scratch;             /* as much, for outputs and chains */
     void *chased;              /* a tl_probe_chased */
 
-    tl_trial trials[TL_LAB_TRIALS];
+    tl_probe_trial trials[TL_LAB_TRIALS];
     int queued;
     tl_sheet sheet;
 
@@ -100,22 +100,22 @@ void tl_task_cover(tl_probe_task *task, int bits);
 const char *tl_task_obstacle(const tl_lab *lab, const tl_probe_task *task);
 
 /* These count their work in GB, and are named after their path. */
-tl_trial tl_walk_trial(const tl_lab *lab, tl_probe_path path, tl_probe_pattern pattern,
-                       int64_t bytes, int element_bytes);
-tl_trial tl_copy_trial(const tl_lab *lab, tl_probe_path path, int element_bytes);
-tl_trial tl_chase_trial(const tl_lab *lab, tl_probe_path path, tl_probe_chain chain);
+tl_probe_trial tl_walk_trial(const tl_lab *lab, tl_probe_path path, tl_probe_pattern pattern,
+                             int64_t bytes, int element_bytes);
+tl_probe_trial tl_copy_trial(const tl_lab *lab, tl_probe_path path, int element_bytes);
+tl_probe_trial tl_chase_trial(const tl_lab *lab, tl_probe_path path, tl_probe_chain chain);
 
 /* measure.c */
 
 /* Queues a trial as a bar, unless its path cannot serve it. A NULL series keeps the trial's own. */
-void tl_queue(tl_lab *lab, const char *series, const char *label, tl_trial trial);
-void tl_queue_at(tl_lab *lab, double x, tl_trial trial);
+void tl_queue(tl_lab *lab, const char *series, const char *label, tl_probe_trial trial);
+void tl_queue_at(tl_lab *lab, double x, tl_probe_trial trial);
 /* Checks, times and plots the queued trials. They stay in `trials` until the next is queued. */
 tl_status tl_measure(tl_lab *lab);
 
 /* expected.c */
 
 /* Fails unless the trial's output is what the host works out for it. */
-tl_status tl_check_trial(const tl_lab *lab, const tl_trial *trial, const void *output);
+tl_status tl_check_trial(const tl_lab *lab, const tl_probe_trial *trial, const void *output);
 
 #endif

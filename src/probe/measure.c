@@ -5,20 +5,20 @@
 
 enum { REPEATS = 7, SLOW_REPEATS = 3, MOST_LAUNCHES = 64 };
 
-static void queue(tl_lab *lab, const tl_trial *trial) {
+static void queue(tl_lab *lab, const tl_probe_trial *trial) {
     if (lab->queued == TL_LAB_TRIALS)
         lab->sheet.overflowed = true;
     else if (!tl_task_obstacle(lab, &trial->task))
         lab->trials[lab->queued++] = *trial;
 }
 
-void tl_queue(tl_lab *lab, const char *series, const char *label, tl_trial trial) {
+void tl_queue(tl_lab *lab, const char *series, const char *label, tl_probe_trial trial) {
     trial.series = series ? series : trial.series;
     trial.label = label;
     queue(lab, &trial);
 }
 
-void tl_queue_at(tl_lab *lab, double x, tl_trial trial) {
+void tl_queue_at(tl_lab *lab, double x, tl_probe_trial trial) {
     trial.x = x;
     queue(lab, &trial);
 }
@@ -33,7 +33,7 @@ static tl_status launch(const tl_lab *lab, const tl_probe_task *task) {
     return task->blocks[0] ? lab->backend->probe->launch(task, lab->stream, lab->error) : TL_OK;
 }
 
-static tl_status open_trial(const tl_lab *lab, tl_trial *trial) {
+static tl_status open_trial(const tl_lab *lab, tl_probe_trial *trial) {
     tl_probe_usage unused;
     TL_TRY(open_task(lab, &trial->before, &unused));
     TL_TRY(launch(lab, &trial->before));
@@ -45,18 +45,18 @@ static tl_status open_trial(const tl_lab *lab, tl_trial *trial) {
     return TL_OK;
 }
 
-static void close_trial(const tl_lab *lab, tl_trial *trial) {
+static void close_trial(const tl_lab *lab, tl_probe_trial *trial) {
     tl_probe_task *tasks[] = {&trial->before, &trial->task, &trial->after};
     for (int i = 0; i < TL_COUNT(tasks) && lab->backend->probe->close; i++)
         lab->backend->probe->close(tasks[i]);
 }
 
-static tl_status run(const tl_lab *lab, const tl_trial *trial, bool runs_after) {
+static tl_status run(const tl_lab *lab, const tl_probe_trial *trial, bool runs_after) {
     TL_TRY(trial->call ? trial->call(trial->user, lab->error) : launch(lab, &trial->task));
     return runs_after ? launch(lab, &trial->after) : TL_OK;
 }
 
-static tl_status check(const tl_lab *lab, const tl_trial *trial) {
+static tl_status check(const tl_lab *lab, const tl_probe_trial *trial) {
     void *output = trial->after.blocks[0] ? trial->after.output : trial->task.output;
     TL_TRY(lab->backend->fill(output, 0xff, 4 * trial->outputs, lab->stream, lab->error));
     TL_TRY(run(lab, trial, true));
@@ -64,12 +64,13 @@ static tl_status check(const tl_lab *lab, const tl_trial *trial) {
 }
 
 /* Each launch takes up where the last left off, and so finds no help in the caches. */
-static tl_status run_on(const tl_lab *lab, tl_trial *trial) {
+static tl_status run_on(const tl_lab *lab, tl_probe_trial *trial) {
     trial->task.first += trial->task.reads;
     return run(lab, trial, trial->times_after);
 }
 
-static tl_status time_launches(const tl_lab *lab, tl_trial *trial, int launches, double *seconds) {
+static tl_status time_launches(const tl_lab *lab, tl_probe_trial *trial, int launches,
+                               double *seconds) {
     const tl_backend *backend = lab->backend;
     TL_TRY(backend->event_record(lab->started, lab->stream, lab->error));
     for (int i = 0; i < launches; i++)
@@ -80,12 +81,12 @@ static tl_status time_launches(const tl_lab *lab, tl_trial *trial, int launches,
     return TL_OK;
 }
 
-static bool times_itself(const tl_trial *trial) {
+static bool times_itself(const tl_probe_trial *trial) {
     return trial->task.kernel == TL_PROBE_CHASE;
 }
 
 /* One repeat of a trial whose launch takes about `guess` seconds. */
-static tl_status sample(const tl_lab *lab, tl_trial *trial, double guess, double *value) {
+static tl_status sample(const tl_lab *lab, tl_probe_trial *trial, double guess, double *value) {
     TL_TRY(launch(lab, &trial->before));
     /* Ahead of the clock, a launch fills the caches and lets the host get ahead of the device. */
     if (guess < 5e-3)
@@ -129,7 +130,7 @@ static tl_status time_trials(tl_lab *lab) {
     double guesses[TL_LAB_TRIALS] = {0};
     int repeats = sifts_repeats(lab) ? TL_MOST_REPEATS : REPEATS;
     for (int i = 0; i < lab->queued; i++) {
-        tl_trial *trial = &lab->trials[i];
+        tl_probe_trial *trial = &lab->trials[i];
         TL_TRY(advance(lab));
         TL_TRY(open_trial(lab, trial));
         TL_TRY(check(lab, trial));
@@ -143,7 +144,7 @@ static tl_status time_trials(tl_lab *lab) {
             TL_TRY(sample(lab, &lab->trials[i], guesses[i], &lab->trials[i].samples[repeat]));
         }
     for (int i = 0; i < lab->queued; i++) {
-        tl_trial *trial = &lab->trials[i];
+        tl_probe_trial *trial = &lab->trials[i];
         qsort(trial->samples, (size_t)repeats, sizeof *trial->samples, tl_order_doubles);
         trial->spread = spread_of(trial->samples, (int)tl_min(repeats, REPEATS));
         if (trial->series)

@@ -23,7 +23,7 @@ typedef enum tl_probe_path {
 /* The CPU has the first five. Each is followed by what its `variant` is. */
 typedef enum tl_probe_kernel {
     TL_PROBE_FILL,        /* writes the words from `first` on: tl_probe_write */
-    TL_PROBE_WALK,        /* a thread sums what tl_walk_of() visits: tl_probe_pairing */
+    TL_PROBE_WALK,        /* a thread sums what tl_probe_walk_of() visits: tl_probe_pairing */
     TL_PROBE_LISTED,      /* a thread sums the elements that a list names */
     TL_PROBE_LINK,        /* writes a chain */
     TL_PROBE_CHASE,       /* follows it, and leaves a tl_probe_chased: the rival's path */

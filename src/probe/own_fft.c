@@ -42,11 +42,11 @@ static tl_status compare(tl_lab *lab, library_run *job) {
     const char *const names[] = {"float", "float2", tl_oct_kernel(job->plan, NULL)->name};
     const int64_t ascans = job->bscans * ASCANS;
     for (int i = 0; i < TL_COUNT(names); i++) {
-        tl_trial trial = {.task = tl_task(lab, TL_PROBE_OWN_FFT, TL_VIA_GLOBAL, ascans),
-                          .call = i == 2 ? run_plan : NULL,
-                          .user = job,
-                          .outputs = ascans * DEPTHS,
-                          .work = 1e-6 * (double)ascans};
+        tl_probe_trial trial = {.task = tl_task(lab, TL_PROBE_OWN_FFT, TL_VIA_GLOBAL, ascans),
+                                .call = i == 2 ? run_plan : NULL,
+                                .user = job,
+                                .outputs = ascans * DEPTHS,
+                                .work = 1e-6 * (double)ascans};
         trial.task.variant = i + 1;
         trial.task.reads = TL_FFT_POINTS;
         tl_queue(lab, names[i], label, trial);

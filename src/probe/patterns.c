@@ -87,7 +87,7 @@ static tl_status cpu_working_sets(tl_lab *lab) {
                 CPU_METHOD);
     for (int64_t bytes = 4096; bytes; bytes = next_set(lab, bytes)) {
         for (tl_probe_pattern pattern = 0; pattern < TL_PROBE_PATTERNS; pattern++) {
-            tl_trial trial = tl_walk_trial(lab, TL_VIA_GLOBAL, pattern, bytes, 4);
+            tl_probe_trial trial = tl_walk_trial(lab, TL_VIA_GLOBAL, pattern, bytes, 4);
             trial.series = tl_pattern_name(pattern);
             tl_queue_at(lab, (double)bytes / 1024, trial);
         }

@@ -12,9 +12,9 @@ static tl_status carveout(tl_lab *lab) {
                    "from memory, by kernels that use no shared memory.");
     for (int split = 0; split < TL_COUNT(splits); split++)
         for (int way = 0; way < TL_COUNT(ways); way++) {
-            tl_trial trial = tl_walk_trial(lab, way == 1 ? TL_VIA_TEXTURE : TL_VIA_GLOBAL,
-                                           way == 2 ? TL_READ_COALESCED : TL_READ_RANDOM,
-                                           way == 2 ? lab->far_bytes : fits, 4);
+            tl_probe_trial trial = tl_walk_trial(lab, way == 1 ? TL_VIA_TEXTURE : TL_VIA_GLOBAL,
+                                                 way == 2 ? TL_READ_COALESCED : TL_READ_RANDOM,
+                                                 way == 2 ? lab->far_bytes : fits, 4);
             trial.task.shared_percent = 25 * split;
             tl_queue(lab, ways[way], splits[split], trial);
         }
@@ -40,8 +40,8 @@ static tl_status register_cap(tl_lab *lab) {
     lab->sheet.result.unit = "G reads/s";
     for (int use = 0; use < TL_COUNT(uses); use++)
         for (int cap = 0; cap < TL_COUNT(caps); cap++) {
-            tl_trial trial = {.task = tl_task(lab, TL_PROBE_CROWDED, TL_VIA_GLOBAL, threads),
-                              .outputs = threads};
+            tl_probe_trial trial = {.task = tl_task(lab, TL_PROBE_CROWDED, TL_VIA_GLOBAL, threads),
+                                    .outputs = threads};
             tl_task_cover(&trial.task, tl_log2(lab->middle_bytes / 8));
             trial.task.variant = registers[cap];
             trial.task.reads = use ? 1 : 1024;

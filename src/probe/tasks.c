@@ -70,8 +70,8 @@ static uint32_t walk_reads(const tl_lab *lab, tl_probe_path path, int64_t bytes)
     return path == TL_VIA_CONSTANT ? 128 : lab->is_gpu && bytes <= 8 * TL_NEAR_BYTES ? 2048 : 1024;
 }
 
-tl_trial tl_walk_trial(const tl_lab *lab, tl_probe_path path, tl_probe_pattern pattern,
-                       int64_t bytes, int element_bytes) {
+tl_probe_trial tl_walk_trial(const tl_lab *lab, tl_probe_path path, tl_probe_pattern pattern,
+                             int64_t bytes, int element_bytes) {
     tl_probe_task task = tl_task(lab, TL_PROBE_WALK, path, 0);
     task.blocks[0] = (uint32_t)(lab->limits.resident_threads / TL_WALK_THREADS - 1) | 1;
     task.threads[0] = TL_WALK_THREADS;
@@ -80,24 +80,24 @@ tl_trial tl_walk_trial(const tl_lab *lab, tl_probe_path path, tl_probe_pattern p
     task.reads = walk_reads(lab, path, bytes);
     tl_task_cover(&task, tl_log2(bytes / element_bytes));
     const int64_t threads = (int64_t)task.blocks[0] * TL_WALK_THREADS;
-    return (tl_trial){tl_via_name(lab, path), .task = task, .outputs = threads,
-                      .work = 1e-9 * (double)threads * task.reads * element_bytes};
+    return (tl_probe_trial){tl_via_name(lab, path), .task = task, .outputs = threads,
+                            .work = 1e-9 * (double)threads * task.reads * element_bytes};
 }
 
-tl_trial tl_copy_trial(const tl_lab *lab, tl_probe_path path, int element_bytes) {
+tl_probe_trial tl_copy_trial(const tl_lab *lab, tl_probe_path path, int element_bytes) {
     const int64_t bytes = lab->far_bytes;
     tl_probe_task task = tl_task(lab, TL_PROBE_COPY, path, bytes / element_bytes);
     task.element_bytes = element_bytes;
     tl_task_cover(&task, tl_log2(bytes / element_bytes));
-    return (tl_trial){tl_via_name(lab, path), .task = task, .outputs = bytes / 4,
-                      .work = 2e-9 * (double)bytes};
+    return (tl_probe_trial){tl_via_name(lab, path), .task = task, .outputs = bytes / 4,
+                            .work = 2e-9 * (double)bytes};
 }
 
-tl_trial tl_chase_trial(const tl_lab *lab, tl_probe_path path, tl_probe_chain chain) {
+tl_probe_trial tl_chase_trial(const tl_lab *lab, tl_probe_path path, tl_probe_chain chain) {
     const uint32_t words = chain.links * chain.slot_words + chain.rival_words;
-    tl_trial trial = {tl_via_name(lab, path), .task = tl_task(lab, TL_PROBE_CHASE, path, 1),
-                      .before = tl_task(lab, TL_PROBE_LINK, TL_VIA_GLOBAL, chain.links),
-                      .outputs = 1};
+    tl_probe_trial trial = {tl_via_name(lab, path), .task = tl_task(lab, TL_PROBE_CHASE, path, 1),
+                            .before = tl_task(lab, TL_PROBE_LINK, TL_VIA_GLOBAL, chain.links),
+                            .outputs = 1};
     tl_probe_task *task = &trial.task;
     task->chain = trial.before.chain = chain;
     task->source = lab->scratch;

@@ -45,7 +45,7 @@ static tl_status widths_from_memory(tl_lab *lab) {
                    "Are coalesced reads from memory faster without a texture?", "element",
                    "Coalesced reads of a working set far beyond L2, beside the driver's copy, for "
                    "which bytes read and bytes written both count.");
-    tl_trial copy = tl_copy_trial(lab, TL_VIA_GLOBAL, 4);
+    tl_probe_trial copy = tl_copy_trial(lab, TL_VIA_GLOBAL, 4);
     copy.call = copy_on_device;
     copy.user = lab;
     queue_widths(lab, lab->far_bytes);
@@ -77,7 +77,7 @@ static tl_status registers_of_widths(tl_lab *lab) {
                       .unit = "registers"});
     tl_side occupancy[TL_COUNT(linear_paths)];
     for (int i = 0; i < TL_COUNT(widths) * TL_COUNT(linear_paths); i++) {
-        const tl_trial *trial = &lab->trials[i];
+        const tl_probe_trial *trial = &lab->trials[i];
         const double count = trial->usage.registers, share = 100 * trial->usage.occupancy;
         tl_plot(sheet, trial->series, trial->label, 0, (tl_spread){count, count, count});
         tl_fact(sheet, trial->series, occupancies[i / TL_COUNT(linear_paths)], share);
@@ -116,7 +116,7 @@ static tl_status cold_fetch(tl_lab *lab) {
     lab->sheet.noise = 1.2;
     for (int label = 0; label < TL_COUNT(labels); label++)
         for (int i = 0; i < TL_COUNT(linear_paths); i++) {
-            tl_trial trial = tl_chase_trial(lab, linear_paths[i], chain);
+            tl_probe_trial trial = tl_chase_trial(lab, linear_paths[i], chain);
             trial.task.reads = label ? 256 : 1;
             tl_queue(lab, NULL, labels[label], trial);
         }
@@ -132,7 +132,7 @@ static tl_status staging(tl_lab *lab) {
                    "A block loads 4 KiB into shared memory and writes them out reversed. Bytes "
                    "read and bytes written both count.");
     for (int i = 0; i < TL_COUNT(linear_paths); i++) {
-        tl_trial trial = tl_copy_trial(lab, linear_paths[i], 4);
+        tl_probe_trial trial = tl_copy_trial(lab, linear_paths[i], 4);
         trial.task.kernel = TL_PROBE_STAGE;
         trial.task.blocks[0] /= TL_STAGED_WORDS / TL_PROBE_THREADS;
         tl_queue(lab, NULL, label, trial);
@@ -161,7 +161,7 @@ static tl_status writes(tl_lab *lab) {
                    "A warp writes consecutive words, every eighth word, or consecutive words of a "
                    "2D array.");
     for (tl_probe_write way = 0; way <= TL_WRITE_SURFACE; way++) {
-        tl_trial trial =
+        tl_probe_trial trial =
             tl_copy_trial(lab, way == TL_WRITE_SURFACE ? TL_VIA_ARRAY_2D : TL_VIA_GLOBAL, 4);
         if (way == TL_WRITE_SURFACE)
             trial.after = trial.task;

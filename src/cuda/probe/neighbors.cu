@@ -5,7 +5,7 @@ namespace {
 
 /* Sums `blend(index, weight)` along the thread's walk. */
 template <class Blend> __device__ void sum_blends(const tl_probe_task &task, Blend blend) {
-    tl_walk walk = tl_walk_of(&task, thread_number());
+    tl_probe_walk walk = tl_probe_walk_of(&task, thread_number());
     const float weight = tl_weight_of(thread_number());
     float sum = 0;
 #pragma unroll 1

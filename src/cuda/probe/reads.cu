@@ -17,7 +17,7 @@ __device__ unsigned sum_of(uint4 element) {
 }
 
 template <class Even, class Odd>
-__device__ void sum_walk(const tl_probe_task &task, tl_walk walk, const Even &even,
+__device__ void sum_walk(const tl_probe_task &task, tl_probe_walk walk, const Even &even,
                          const Odd &odd) {
     unsigned sum = 0;
 #pragma unroll 1
@@ -35,7 +35,7 @@ __device__ void sum_walk(const tl_probe_task &task, tl_walk walk, const Even &ev
 
 template <class Path>
 __global__ void __launch_bounds__(TL_WALK_THREADS) probe_walk(TASK_AND_TABLE) {
-    const tl_walk walk = tl_walk_of(&task, thread_number());
+    const tl_probe_walk walk = tl_probe_walk_of(&task, thread_number());
     const Path path(task, table, walk.offset);
     if constexpr (Path::ID == TL_VIA_GLOBAL || Path::ID == TL_VIA_TEXTURE)
         sum_walk(task, walk, path, Path(task, table, walk.offset + task.odd_offset));
@@ -45,7 +45,7 @@ __global__ void __launch_bounds__(TL_WALK_THREADS) probe_walk(TASK_AND_TABLE) {
 
 template <class Even, class Odd>
 __global__ void __launch_bounds__(TL_WALK_THREADS) probe_mixed_walk(TASK) {
-    const tl_walk walk = tl_walk_of(&task, thread_number());
+    const tl_probe_walk walk = tl_probe_walk_of(&task, thread_number());
     sum_walk(task, walk, Even(task, {}, walk.offset), Odd(task, {}, walk.offset + task.odd_offset));
 }
 
