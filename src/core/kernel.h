@@ -46,6 +46,11 @@ static inline tl_footprint tl_no_footprint(const tl_instance *instance) {
     return none;
 }
 
+/* The estimate where a back end has one kernel for the operation, besides any reference. */
+static inline double tl_only_choice(const tl_instance *instance) {
+    return instance->kernel->is_reference ? 1e3 : 1e-3;
+}
+
 static inline const char *tl_instance_declines(const tl_instance *instance) {
     return instance->kernel->declines ? instance->kernel->declines(instance) : NULL;
 }

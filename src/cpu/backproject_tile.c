@@ -54,8 +54,8 @@ TL_KERNEL_INLINE void fetch(const float *samples, const int *bins, tl_real *left
         return;
     }
 #endif
-    *left = tl_gather(samples, bins);
-    *right = tl_gather(samples + 1, bins);
+    *left = tl_lanes_at(samples, bins);
+    *right = tl_lanes_at(samples + 1, bins);
 }
 
 static void add_pixels(const tl_tile *tile, const block *rays) {

@@ -128,15 +128,10 @@ static tl_status pattern_run(const tl_instance *instance, const void *any_task, 
     return TL_OK;
 }
 
-static tl_footprint pattern_footprint(const tl_instance *instance) {
-    (void)instance;
-    return (tl_footprint){0};
-}
-
 const tl_kernel tl_cpu_oct_pattern = {
     .info = {TL_OPERATION_PATTERN, "cpu-oct-pattern", TL_PATH_GLOBAL, TL_PRECISION_EXACT},
     .is_reference = true,
     .estimate = estimate,
-    .footprint = pattern_footprint,
+    .footprint = tl_no_footprint,
     .run = pattern_run,
 };

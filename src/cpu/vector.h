@@ -125,7 +125,7 @@ TL_KERNEL_INLINE tl_real tl_pick_of_two(tl_real first, tl_real second, tl_ints i
 }
 #endif
 
-TL_KERNEL_INLINE tl_real tl_gather(const float *table, const int *indices) {
+TL_KERNEL_INLINE tl_real tl_lanes_at(const float *table, const int *indices) {
     TL_RETURN_LANES(table[indices[lane]]);
 }
 

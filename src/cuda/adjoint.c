@@ -1,11 +1,6 @@
 /* The steps that transpose filtered back-projection on the GPU, as registry entries. */
 #include "cuda/adjoint_launch.h"
 
-static double only_choice(const tl_instance *instance) {
-    (void)instance;
-    return 1e-3;
-}
-
 /* The problem with its tables in the workspace, after the room for the volume. */
 static tl_splat_problem placed_splat(const tl_instance *instance) {
     tl_splat_problem placed = *(const tl_splat_problem *)instance->problem;
@@ -69,7 +64,7 @@ static tl_status fold(const tl_instance *instance, const void *task, tl_stream *
 
 const tl_kernel tl_cuda_splat = {
     .info = {TL_OPERATION_SPLAT, "cuda-splat", TL_PATH_GLOBAL, TL_PRECISION_EXACT},
-    .estimate = only_choice,
+    .estimate = tl_only_choice,
     .footprint = splat_footprint,
     .create = splat_create,
     .run = splat,
@@ -77,7 +72,7 @@ const tl_kernel tl_cuda_splat = {
 
 const tl_kernel tl_cuda_fold = {
     .info = {TL_OPERATION_FOLD, "cuda-fold", TL_PATH_GLOBAL, TL_PRECISION_EXACT},
-    .estimate = only_choice,
+    .estimate = tl_only_choice,
     .footprint = fold_footprint,
     .create = fold_create,
     .run = fold,

@@ -48,7 +48,8 @@ static bool fit_stages(const tl_instance *instance, tl_packed *packed) {
     const int limit = instance->device->shared_bytes,
               wanted = pairs && packed->chunk > 32 ? limit : limit / 3;
     const double bins =
-        (tl_min(problem->size, TL_BLOCK_SIDE) - 1) * M_SQRT2 * problem->columns_per_voxel + 3.2;
+        (tl_min(problem->size, TL_BLOCK_SIDE) - 1) * M_SQRT2 * problem->columns_per_voxel + 3 +
+        4 * TL_MARGIN;
     if (bins > limit / 16.0)
         return false;
     if (kind == BOXES)
@@ -141,7 +142,6 @@ static tl_footprint footprint(const tl_instance *instance) {
     choose_form(instance, &packed);
     const int64_t bins = kind->storage == LINEAR
                              ? problem->columns + 3
-
                              : tl_round_up(problem->columns, kind->storage == STAGED_PAIRS ? 2 : 1);
     const int64_t bytes = (kind->is_half ? 2 : 4) * bins * tl_min(problem->views, TL_PASS_VIEWS) *
                           tl_round_up(problem->slices, packed.chunk);

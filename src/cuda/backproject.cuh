@@ -2,8 +2,8 @@
  */
 #pragma once
 
+#include "cuda/arithmetic.cuh"
 #include "cuda/backproject_launch.h"
-#include <cuda_fp16.h>
 #include <type_traits>
 
 typedef float tl_real;
@@ -32,12 +32,10 @@ struct Taps {
     float left, right;
 };
 
-/* Adding 1.5 x 2^23 leaves the integer in the low bits, with no conversion instruction. */
 static __device__ __forceinline__ Taps taps_of(tl_hit hit) {
-    constexpr float SHIFT = 12582912.0F;
-    const float shifted = __fadd_rd(hit.column, SHIFT);
-    const float right = (hit.column - (shifted - SHIFT)) * hit.weight;
-    return {__float_as_int(shifted) - __float_as_int(SHIFT), hit.weight - right, right};
+    const Split column = split(hit.column);
+    const float right = column.fraction * hit.weight;
+    return {column.whole, hit.weight - right, right};
 }
 
 /* Pixels past the edge of the slice repeat the last one, whose rays are known to be sound. */
@@ -73,10 +71,10 @@ enum Scaling { BY_GUESS, BY_PEAK, BACK };
 template <Scaling SCALING>
 static __device__ __forceinline__ float half_scale(const tl_pass &pass, int slice) {
     const unsigned *guess = pass.packed.peaks + slice;
-    int exponent = max((int)(__ldg(guess) >> 23), 27) - 127 - 7;
+    int exponent = exponent_of(__ldg(guess)) - 7;
     if (SCALING != BY_GUESS)
         exponent = max(exponent, (int)(__ldg(guess + pass.slices) >> 23) - 127 - 13);
-    return __int_as_float((127 + (SCALING == BACK ? exponent : -exponent)) << 23);
+    return power_of_two(SCALING == BACK ? exponent : -exponent);
 }
 
 /* Writes a thread's sums; `voxel_of(i)` gives the column, line and slice of sum i. All reads come
@@ -109,16 +107,6 @@ static __device__ __forceinline__ void store_sums(const tl_pass &pass, float (&s
         if (is_inside)
             __stwb(voxel, sum);
     });
-}
-
-static __device__ __forceinline__ unsigned as_halves(float low, float high) {
-    const __half2 both = __floats2half2_rn(low, high);
-    return *(const unsigned *)&both;
-}
-
-static __device__ __forceinline__ uint4 as_halves(const float (&values)[8]) {
-    return make_uint4(as_halves(values[0], values[1]), as_halves(values[2], values[3]),
-                      as_halves(values[4], values[5]), as_halves(values[6], values[7]));
 }
 
 /* The part of a left and a right tap, as halves, that falls on two bins. `shift` is 32 less 16 for
@@ -168,10 +156,6 @@ __global__ void __launch_bounds__(256)
         }
         Layout::store(pass, group, view, bin, values);
     }
-}
-
-static inline int ceil_div(int a, int b) {
-    return (a + b - 1) / b;
 }
 
 /* Bins and views outside the pass's samples, and the slices that fill up the last chunk, become 0.

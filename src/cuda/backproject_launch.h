@@ -15,6 +15,9 @@ enum { TL_PASS_VIEWS = CUDART_VERSION >= 12010 ? 2048 : 416 };
 /* A block reconstructs a square of this many pixels a side. */
 enum { TL_BLOCK_SIDE = 16 };
 
+/* A window reaches this far past its corners' rays, for their rounding. Its room has twice that. */
+#define TL_MARGIN 0.05F
+
 /* Views whose windows a staging kernel keeps at hand, at 16 bytes each. */
 enum { TL_WINDOW_RING = 256 };
 
@@ -23,7 +26,7 @@ typedef struct tl_packed {
     void *memory;
     cudaSurfaceObject_t surface; /* a layered 2D array, [group of slices][view][column], ... */
     cudaTextureObject_t texture; /* ... and the same for reading */
-    unsigned *peaks;             /* for half precision: each slice's largest magnitude, as bits */
+    unsigned *peaks;             /* magnitudes that set the halves' scales: see half_scale() */
     int chunk;                   /* slices that a block works on */
     int stage_views;             /* staging kernels: views in shared memory at a time, ... */
     int window_rows;             /* ... the rows of each, ... */

@@ -87,13 +87,8 @@ __device__ __forceinline__ void multiply(const Quartet &quartet, unsigned view_a
                          : "=r"(b[0]), "=r"(b[1]), "=r"(b[2]), "=r"(b[3])
                          : "r"(address + 32 * group));
 #pragma unroll
-            for (int i = 0; i < 2; i++) {
-                float *sum = sums + 4 * (group + i);
-                asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 "
-                    "{%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
-                    : "+f"(sum[0]), "+f"(sum[1]), "+f"(sum[2]), "+f"(sum[3])
-                    : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[2 * i]), "r"(b[2 * i + 1]));
-            }
+            for (int i = 0; i < 2; i++)
+                add_warp_product(sums + 4 * (group + i), a, b[2 * i], b[2 * i + 1]);
         }
     }
 }
@@ -119,7 +114,7 @@ __global__ void __launch_bounds__(THREADS, CHUNK > 32 ? 1 : 2)
     Quartet quartet = trace<MODEL>(pass.rays, staging.window(lane % 4), x, y);
     for (int first = 0; first < pass.views; first += pass.packed.stage_views) {
         staging.advance(first);
-        unsigned address = (unsigned)__cvta_generic_to_shared(staging.current + lane_units);
+        unsigned address = shared_address(staging.current + lane_units);
 #pragma unroll 1
         for (int view = first; view < first + pass.packed.stage_views;
              view += 4, address += 64 * staging.view_units) {

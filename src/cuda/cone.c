@@ -28,9 +28,10 @@ static bool fit_windows(const tl_instance *instance, tl_cone_pass *pass) {
     const tl_cone_problem *problem = instance->problem;
     const tl_backproject_problem *plane = &problem->plane;
     const double diagonal = (double)(tl_min(plane->size, TL_BLOCK_SIDE) - 1) * M_SQRT2;
-    const double columns = diagonal * plane->columns_per_voxel + 2.2;
+    const double columns = diagonal * plane->columns_per_voxel + 2 + 4 * TL_MARGIN;
     const double rows = (depth_of(storage_of(instance)) - 1) * problem->rows_per_slice +
-                        (diagonal + plane->rays.is_curved * 8) * problem->rows_per_pixel + 3.2;
+                        (diagonal + plane->rays.is_curved * 8) * problem->rows_per_pixel + 3 +
+                        4 * TL_MARGIN;
     if (!(columns < 1000 && rows < TALLEST_WINDOW))
         return false;
     for (pass->height = (int)rows; pass->height % 16 != 6 && pass->height % 16 != 10;)

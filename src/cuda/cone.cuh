@@ -29,8 +29,8 @@ static __device__ __forceinline__ float group_scale(const tl_cone_pass &pass, in
     for (int slot = 4 * group; slot < min(4 * group + 4, views); slot++)
         peak = max(peak, __ldg(pass.plane.packed.peaks +
                                (pass.parts == 4 ? slot % 4 * (views / 4) + group : slot)));
-    const int exponent = min(max((int)(peak >> 23), 27), 245) - 127 - TOP;
-    return __int_as_float((127 + (BACK ? exponent : -exponent)) << 23);
+    const int exponent = min(exponent_of(peak), 118) - TOP;
+    return power_of_two(BACK ? exponent : -exponent);
 }
 
 /* Writes the sums of a pixel's slices from `first`, which may be above the volume. All reads come

@@ -95,11 +95,8 @@ __device__ __forceinline__ float prepare(const tl_cone_pass &pass, const tl_cone
 __device__ __forceinline__ void add_terms(float *sums, const __half2 (&terms)[4], unsigned scale) {
     const int lane = threadIdx.x % 32, place = lane / 4 - lane % 4 * 2;
     const unsigned *bits = (const unsigned *)terms;
-    asm volatile("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, "
-                 "{%8,%9}, {%0,%1,%2,%3};"
-                 : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])
-                 : "r"(bits[0]), "r"(bits[2]), "r"(bits[1]), "r"(bits[3]),
-                   "r"(place == 0 ? scale : 0), "r"(place == 1 ? scale : 0));
+    add_warp_product(sums, {bits[0], bits[2], bits[1], bits[3]}, place == 0 ? scale : 0,
+                     place == 1 ? scale : 0);
 }
 
 template <int SLICES>

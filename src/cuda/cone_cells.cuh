@@ -8,7 +8,7 @@
  * conversion; the steps are stored 2^16 times too large to make up for it.
  *
  * Packed cells are [slot][column][row], from the column and the row before the first. Blocks start
- * at multiples of their depth in the whole volume, so a voxel gets the same bits in any slab. */
+ * at multiples of their depth in the whole volume, so a voxel's walk is the same in any slab. */
 #pragma once
 
 #include "cuda/cone.cuh"
@@ -72,7 +72,6 @@ __device__ __forceinline__ int packed_row(const tl_cone_pass &pass, int row) {
  * them by up to the square of the angle that half a side takes. */
 template <tl_ray_model MODEL, int DEPTH>
 __device__ Patch find_patch(const tl_cone_pass &pass, const tl_cone_view &view, float first_slice) {
-    constexpr float ROUNDING = 0.05F;
     float left = INFINITY, right = -INFINITY, far = INFINITY, near = 0;
 #pragma unroll 1
     for (int corner = 0; corner < 4; corner++) {
@@ -91,13 +90,13 @@ __device__ Patch find_patch(const tl_cone_pass &pass, const tl_cone_view &view, 
     }
     const float top = fmaf(first_slice, view.drop, view.top),
                 bottom = top + (DEPTH - 1) * view.drop;
-    const int column = __float2int_rd(left - ROUNDING);
-    const int row = __float2int_rd(fminf(top * near, top * far) + pass.row_fraction - ROUNDING);
+    const int column = __float2int_rd(left - TL_MARGIN);
+    const int row = __float2int_rd(fminf(top * near, top * far) + pass.row_fraction - TL_MARGIN);
     const int last =
-        __float2int_rd(fmaxf(bottom * near, bottom * far) + pass.row_fraction + ROUNDING);
+        __float2int_rd(fmaxf(bottom * near, bottom * far) + pass.row_fraction + TL_MARGIN);
     return {
         column, row,
-        (short)min(__float2int_rd(right + ROUNDING) - column + 1, pass.plane.packed.window_rows),
+        (short)min(__float2int_rd(right + TL_MARGIN) - column + 1, pass.plane.packed.window_rows),
         (short)min((last - row + (packed_row(pass, row) & 1)) / 2 + 1, pass.height / 2)};
 }
 

@@ -3,7 +3,7 @@
 #ifndef TL_CUDA_CONE_LAUNCH_H
 #define TL_CUDA_CONE_LAUNCH_H
 
-#include "ct/resample.h"
+#include "ct/cone_operations.h"
 #include "cuda/backproject_launch.h"
 
 enum { TL_CONE_VIEWS = 192 };
@@ -42,11 +42,6 @@ extern "C" {
 
 tl_cone_launcher tl_launch_cone_global, tl_launch_cone_readonly, tl_launch_cone_texture,
     tl_launch_cone_half4, tl_launch_cone_shared, tl_launch_cone_bulk;
-
-cudaError_t tl_launch_integrals(const tl_filter_task *task, cudaStream_t stream);
-/* `warps` is on the device, from the task's first view. */
-cudaError_t tl_launch_resample(const tl_resampling *task, const tl_warp *warps,
-                               cudaStream_t stream);
 
 #ifdef __cplusplus
 }

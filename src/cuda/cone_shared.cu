@@ -3,7 +3,7 @@
  * A thread owns 32 voxels. The block's threads stage the patches of four views at a time, and add
  * those four as halves. Shared memory and instruction issue limit it together. */
 #include "cuda/cone_cells.cuh"
-#include "cuda/staging.cuh"
+#include "cuda/shared_memory.cuh"
 
 namespace {
 

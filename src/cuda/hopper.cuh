@@ -3,11 +3,8 @@
  * unless they are pointers. */
 #pragma once
 
+#include "cuda/shared_memory.cuh"
 #include <stdint.h>
-
-static __device__ __forceinline__ unsigned shared_address(const void *pointer) {
-    return (unsigned)__cvta_generic_to_shared(pointer);
-}
 
 struct Barrier {
     uint64_t word;

@@ -1,10 +1,5 @@
 /* Line integrals and resampling on the GPU, as registry entries. */
-#include "cuda/cone_launch.h"
-
-static double estimate(const tl_instance *instance) {
-    (void)instance;
-    return 1e-3; /* each is the only kernel of its operation */
-}
+#include "cuda/prepare_launch.h"
 
 static tl_status integrate(const tl_instance *instance, const void *task, tl_stream *stream,
                            tl_error *error) {
@@ -36,14 +31,14 @@ static tl_status resample(const tl_instance *instance, const void *any_task, tl_
 
 const tl_kernel tl_cuda_integrals = {
     .info = {TL_OPERATION_INTEGRALS, "cuda-integrals", TL_PATH_GLOBAL, TL_PRECISION_EXACT},
-    .estimate = estimate,
+    .estimate = tl_only_choice,
     .footprint = tl_no_footprint,
     .run = integrate,
 };
 
 const tl_kernel tl_cuda_resample = {
     .info = {TL_OPERATION_RESAMPLE, "cuda-resample", TL_PATH_GLOBAL, TL_PRECISION_EXACT},
-    .estimate = estimate,
+    .estimate = tl_only_choice,
     .footprint = warps_footprint,
     .create = upload_warps,
     .run = resample,

@@ -1,6 +1,6 @@
 /* Line integrals and resampling. A block takes a row. */
-#include "cuda/cone_launch.h"
 #include "cuda/integrals.cuh"
+#include "cuda/prepare_launch.h"
 
 namespace {
 

@@ -7,32 +7,13 @@
 #pragma once
 
 #include "cuda/backproject.cuh"
-#include "cuda/hopper.cuh"
+#include "cuda/shared_memory.cuh"
 
 struct __align__(16) Window {
     tl_direction direction;
     int first_bin; /* from the center column */
     int rows;
 };
-
-/* Copies 16 bytes, or writes zeros; from sm_80 on, without waiting for them. */
-static __device__ __forceinline__ void copy_unit(uint4 *to, const uint4 *from, bool is_there) {
-#if __CUDA_ARCH__ >= 800
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(shared_address(to)),
-                 "l"(from), "r"(is_there ? 16 : 0)
-                 : "memory");
-#else
-    *to = is_there ? *from : make_uint4(0, 0, 0, 0);
-#endif
-}
-
-/* Those of the whole block. */
-static __device__ __forceinline__ void await_copies() {
-#if __CUDA_ARCH__ >= 800
-    asm volatile("cp.async.wait_all;" ::: "memory");
-#endif
-    __syncthreads();
-}
 
 /* Rows lie PITCH units apart in shared memory. */
 template <tl_ray_model MODEL, int THREADS, int ROW_BINS, int UNITS, int PITCH> struct Staging {
@@ -75,7 +56,6 @@ template <tl_ray_model MODEL, int THREADS, int ROW_BINS, int UNITS, int PITCH> s
   private:
     /* Fills half of the ring. A square's extreme columns are at its corners. */
     __device__ void find_windows(int first_view) {
-        constexpr float ROUNDING = 0.05F;
         if (threadIdx.x >= TL_WINDOW_RING / 2)
             return;
         const int view = first_view + threadIdx.x, center = pass.rays.center_column;
@@ -88,8 +68,8 @@ template <tl_ray_model MODEL, int THREADS, int ROW_BINS, int UNITS, int PITCH> s
             const float column = tl_project(MODEL, &pass.rays, direction, x, y).column;
             low = fminf(low, column), high = fmaxf(high, column);
         }
-        const int first = (__float2int_rd(low - ROUNDING) + center) & -ROW_BINS;
-        const int last = __float2int_rd(high + ROUNDING) + center + 1;
+        const int first = (__float2int_rd(low - TL_MARGIN) + center) & -ROW_BINS;
+        const int last = __float2int_rd(high + TL_MARGIN) + center + 1;
         ring[view & (TL_WINDOW_RING - 1)] = {
             direction, first - center, min((last - first) / ROW_BINS + 1, pass.packed.window_rows)};
     }

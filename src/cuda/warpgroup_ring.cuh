@@ -65,7 +65,6 @@ __device__ __forceinline__ int least(int value, int bit, int other_bit) {
 template <tl_ray_model MODEL, int PARTS>
 __device__ __forceinline__ void refill(const tl_pass &pass, const Directions &directions,
                                        const Boxes &boxes, const Ring<PARTS> &ring, int quartet) {
-    constexpr float ROUNDING = 0.05F;
     const int lane = threadIdx.x % 32, in_quartet = lane / 8, quadrant = lane / 2 % 4;
     const int view = 4 * quartet + in_quartet, tallest = pass.packed.window_rows;
     const tl_direction direction = directions.of[min(view, pass.views - 1)];
@@ -73,10 +72,10 @@ __device__ __forceinline__ void refill(const tl_pass &pass, const Directions &di
     const float y = y_of(pass, corner_of_block().y + quadrant / 2 * 8 + lane % 2 * 7);
     const float left = tl_project(MODEL, &pass.rays, direction, x_of(pass, column), y).column;
     const float right = tl_project(MODEL, &pass.rays, direction, x_of(pass, column + 7), y).column;
-    int low = __float2int_rd(fminf(left, right) - ROUNDING);
+    int low = __float2int_rd(fminf(left, right) - TL_MARGIN);
     low = min(low, __shfl_xor_sync(~0U, low, 1));
     const int first = least(low, 2, 4), start = least(low - first, 8, 16);
-    const int end = __float2int_rd(fmaxf(left, right) + ROUNDING) + 2 - first;
+    const int end = __float2int_rd(fmaxf(left, right) + TL_MARGIN) + 2 - first;
     const int steps = max((__reduce_max_sync(~0U, end - start) + STEP_BINS - 1) / STEP_BINS, 2);
     const int wanted = max(__reduce_max_sync(~0U, end), steps * STEP_BINS);
     const int box = min(max(tallest - wanted, 0) / box_spacing(tallest), BOX_SIZES - 1);

@@ -80,8 +80,8 @@ static inline bool is_suspect(const float *at, float threshold) {
     return is_bad | ((threshold > 0) & !is_level);
 }
 
-static tl_mended normalize_row(const tl_instance *instance, const tl_normalize_task *task, int view,
-                               int row) {
+static tl_mend_counts normalize_row(const tl_instance *instance, const tl_normalize_task *task,
+                                    int view, int row) {
     const tl_normalize_problem *problem = instance->problem;
     const int columns = problem->columns;
     float *lines[LINES];
@@ -108,7 +108,7 @@ static tl_mended normalize_row(const tl_instance *instance, const tl_normalize_t
     }
 
     const float threshold = 0.99F * problem->zinger_threshold;
-    tl_mended total = {0, 0};
+    tl_mend_counts total = {0, 0};
     for (int first = 0; first < columns; first += BLOCK) {
         const int end = (int)tl_min(first + BLOCK, columns);
         int suspects = 0;
@@ -117,7 +117,7 @@ static tl_mended normalize_row(const tl_instance *instance, const tl_normalize_t
             suspects |= is_suspect(transmission + i, threshold);
         for (int i = first; suspects && i < end; i++)
             if (is_suspect(transmission + i, threshold)) {
-                const tl_mended counts = tl_mend(problem, task, view, row, i);
+                const tl_mend_counts counts = tl_mend(problem, task, view, row, i);
                 total.repaired += counts.repaired;
                 total.zingers += counts.zingers;
             }
@@ -135,7 +135,7 @@ static tl_status normalize(const tl_instance *instance, const void *any_task, tl
     reduction(+ : repaired, zingers)
     for (int64_t line = 0; line < shape[0] * shape[1]; line++) {
         /* Row by row, so that its flat and dark stay in the cache. */
-        const tl_mended counts =
+        const tl_mend_counts counts =
             normalize_row(instance, task, task->first_view + (int)(line % shape[0]),
                           task->first_row + (int)(line / shape[0]));
         repaired += counts.repaired;

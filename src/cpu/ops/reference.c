@@ -1,6 +1,8 @@
-/* Gather, differences and the total-variation step as plain float64 loops. */
+/* Gather, differences and the total-variation step as plain float64 loops, and arithmetic on whole
+ * arrays one element at a time. */
 #include "cpu/kernels.h"
 #include "cpu/ops/stretch.h"
+#include "ops/formula.h"
 
 #define EACH_ELEMENT(at, of)                            \
     for ((at)[0] = 0; (at)[0] < (of)[0]; (at)[0]++)     \
@@ -122,11 +124,36 @@ static tl_status tv(const tl_instance *instance, const void *any_task, tl_stream
     return TL_OK;
 }
 
-#define REFERENCE(id, operation)                                                            \
-    TL_CPU_KERNEL(id##_reference, operation, "cpu-" #id "-reference", .is_reference = true, \
-                  .footprint = tl_no_footprint, .run = (id))
+static float operand(const tl_array *array, const int64_t at[3]) {
+    return array->data ? *tl_element_at(array, at) : 0;
+}
 
-REFERENCE(gather, TL_OPERATION_GATHER);
-REFERENCE(gradient, TL_OPERATION_GRADIENT);
-REFERENCE(divergence, TL_OPERATION_DIVERGENCE);
-REFERENCE(tv, TL_OPERATION_TV);
+static tl_status combine(const tl_instance *instance, const void *any_task, tl_stream *stream,
+                         tl_error *error) {
+    (void)instance, (void)stream, (void)error;
+    const tl_vector_task *task = any_task;
+    int64_t at[3];
+    if (task->total)
+        memset(task->total, 0, sizeof(double) * (size_t)(task->sums_frames ? task->a.shape[0] : 1));
+    EACH_ELEMENT (at, task->a.shape) {
+        const float a = operand(&task->a, at), b = operand(&task->b, at), c = operand(&task->c, at);
+        if (task->total)
+            task->total[task->sums_frames ? at[0] : 0] +=
+                tl_term(task->formula, task->alpha, task->beta, a, b, c);
+        if (task->result.data)
+            *tl_element_at(&task->result, at) =
+                tl_value(task->formula, task->alpha, task->beta, a, b, c);
+    }
+    return TL_OK;
+}
+
+#define REFERENCE(id, operation, loop)                                                      \
+    TL_CPU_KERNEL(id##_reference, operation, "cpu-" #id "-reference", .is_reference = true, \
+                  .footprint = tl_no_footprint, .run = (loop))
+
+REFERENCE(gather, TL_OPERATION_GATHER, gather);
+REFERENCE(gradient, TL_OPERATION_GRADIENT, gradient);
+REFERENCE(divergence, TL_OPERATION_DIVERGENCE, divergence);
+REFERENCE(tv, TL_OPERATION_TV, tv);
+REFERENCE(combine, TL_OPERATION_COMBINE, combine);
+REFERENCE(sum, TL_OPERATION_SUM, combine);

@@ -38,11 +38,6 @@ static inline int tl_threads_for(const tl_instance *instance, int64_t elements) 
     return elements < 32768 ? 1 : instance->device->info.threads;
 }
 
-/* For operations where the CPU has one kernel besides the reference. */
-static inline double tl_only_choice(const tl_instance *instance) {
-    return instance->kernel->is_reference ? 1e3 : 1e-3;
-}
-
 #define TL_CPU_KERNEL(id, operation, name, ...)                                                   \
     const tl_kernel tl_cpu_##id = {.info = {operation, name, TL_PATH_GLOBAL, TL_PRECISION_EXACT}, \
                                    .estimate = tl_only_choice,                                    \

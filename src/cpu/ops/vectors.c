@@ -1,4 +1,4 @@
-/* Arithmetic on whole arrays on the CPU. The references are the same loops on one thread. */
+/* Arithmetic on whole arrays on the CPU. */
 #include "cpu/kernels.h"
 #include "cpu/ops/stretch.h"
 #include "ops/formula.h"
@@ -81,8 +81,7 @@ static tl_status run(const tl_instance *instance, const void *any_task, tl_strea
     const tl_vector_task *task = any_task;
     const int64_t *shape = task->a.shape, groups = task->sums_frames ? shape[0] : 1;
     const int64_t stretches = tl_stretches(shape) / groups;
-    const int threads = tl_threads_for(
-        instance, instance->kernel->is_reference ? 0 : shape[0] * shape[1] * shape[2] / groups);
+    const int threads = tl_threads_for(instance, shape[0] * shape[1] * shape[2] / groups);
     for (int64_t group = 0; group < groups; group++) {
         const double sum = work_on_all(task, group * stretches, stretches, threads);
         if (task->total)
@@ -91,10 +90,6 @@ static tl_status run(const tl_instance *instance, const void *any_task, tl_strea
     return TL_OK;
 }
 
-#define KERNEL(id, operation, name, ...) \
-    TL_CPU_KERNEL(id, operation, name, .footprint = tl_no_footprint, .run = run, __VA_ARGS__)
-
-KERNEL(combine_reference, TL_OPERATION_COMBINE, "cpu-combine-reference", .is_reference = true);
-KERNEL(sum_reference, TL_OPERATION_SUM, "cpu-sum-reference", .is_reference = true);
-KERNEL(combine, TL_OPERATION_COMBINE, "cpu-combine", .is_reference = false);
-KERNEL(sum, TL_OPERATION_SUM, "cpu-sum", .is_reference = false);
+TL_CPU_KERNEL(combine, TL_OPERATION_COMBINE, "cpu-combine", .footprint = tl_no_footprint,
+              .run = run);
+TL_CPU_KERNEL(sum, TL_OPERATION_SUM, "cpu-sum", .footprint = tl_no_footprint, .run = run);

@@ -43,10 +43,10 @@ TL_KERNEL_INLINE tl_real look_up(const float *run, const places *at, int64_t oth
                                 : tl_pick_of_two(parts[0], parts[1], at->offsets);
 #endif
     const int *offsets = (const int *)&at->offsets;
-    const tl_real near = tl_gather(run, offsets);
+    const tl_real near = tl_lanes_at(run, offsets);
     if (!blends)
         return near;
-    return near + share * (tl_gather(run + other, offsets) - near);
+    return near + share * (tl_lanes_at(run + other, offsets) - near);
 }
 
 /* Element i of one run is at start + i * step in the other. */

@@ -79,7 +79,7 @@ static void take_medians(const sinogram *own, int width) {
 
 static void compare_level(const sinogram *own, int column) {
     const int views = own->problem->views;
-    tl_level level = tl_no_level();
+    tl_column_level level = tl_no_level();
     for (int band = 0; band < TL_LEVEL_BANDS; band++) {
         double sum = 0, usual = 0;
         for (int rank = tl_band_start(views, band); rank < tl_band_start(views, band + 1); rank++) {

@@ -166,7 +166,7 @@ static double band_sum(const tl_rings_batch *batch, const float *column, int sta
 static void compare_levels(const tl_rings_batch *batch, int row, int block, void *scratch) {
     (void)scratch;
     const int first = block * TL_COLUMN_BLOCK, count = block_columns(batch, block);
-    tl_level levels[TL_COLUMN_BLOCK];
+    tl_column_level levels[TL_COLUMN_BLOCK];
     for (int i = 0; i < count; i++)
         levels[i] = tl_no_level();
     for (int band = 0; band < TL_LEVEL_BANDS; band++) {

@@ -142,16 +142,17 @@ TL_KERNEL_INLINE tl_cleaned tl_clean(const tl_normalize_task *task, float thresh
     return made;
 }
 
-typedef struct tl_mended {
+typedef struct tl_mend_counts {
     int repaired, zingers;
-} tl_mended;
+} tl_mend_counts;
 
 /* Writes a sample, which counts among the task's samples. A run of bad ones is written whole for
  * its first, and not at all for the others, by the rule of tl_find_gap(). */
-TL_KERNEL_INLINE tl_mended tl_mend(const tl_normalize_problem *problem,
-                                   const tl_normalize_task *task, int view, int row, int column) {
+TL_KERNEL_INLINE tl_mend_counts tl_mend(const tl_normalize_problem *problem,
+                                        const tl_normalize_task *task, int view, int row,
+                                        int column) {
     const bool is_bad = !(tl_transmission(task, view, row, column) > 0);
-    tl_mended counts = {0, 0};
+    tl_mend_counts counts = {0, 0};
     if (is_bad && column > 0 && !(tl_transmission(task, view, row, column - 1) > 0))
         return counts;
     tl_gap gap = {column, column + 1, 0.0F, 0.0F};

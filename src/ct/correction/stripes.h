@@ -89,17 +89,17 @@ TL_KERNEL_INLINE int tl_band_start(int views, int band) {
     return views / 20 + (views - views / 20 * 2) * band / TL_LEVEL_BANDS;
 }
 
-typedef struct tl_level {
+typedef struct tl_column_level {
     double own, usual; /* sums of the samples and of the medians */
     float least, most; /* of the bands' ratios */
-} tl_level;
+} tl_column_level;
 
-TL_KERNEL_INLINE tl_level tl_no_level(void) {
-    const tl_level none = {0, 0, FLT_MAX, 0};
+TL_KERNEL_INLINE tl_column_level tl_no_level(void) {
+    const tl_column_level none = {0, 0, FLT_MAX, 0};
     return none;
 }
 
-TL_KERNEL_INLINE void tl_add_band(tl_level *level, double own, double usual) {
+TL_KERNEL_INLINE void tl_add_band(tl_column_level *level, double own, double usual) {
     if (usual == 0)
         return;
     level->own += own;
@@ -108,7 +108,7 @@ TL_KERNEL_INLINE void tl_add_band(tl_level *level, double own, double usual) {
     level->most = fmaxf(level->most, (float)(own / usual));
 }
 
-TL_KERNEL_INLINE void tl_set_level(tl_stripe_column *column, const tl_level *level) {
+TL_KERNEL_INLINE void tl_set_level(tl_stripe_column *column, const tl_column_level *level) {
     column->ratio = tl_positive((float)(level->own / level->usual));
     column->mildest = column->ratio > 1 ? fminf(column->ratio, fmaxf(level->least, 1))
                                         : fmaxf(column->ratio, fminf(level->most, 1));

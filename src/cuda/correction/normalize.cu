@@ -102,7 +102,7 @@ __global__ void __launch_bounds__(THREADS, 4)
     const place at = place_in(task.to);
     unsigned repaired = 0, zingers = 0;
     for (unsigned left = pass_plain(problem, task, at); left; left &= left - 1) {
-        const tl_mended counts =
+        const tl_mend_counts counts =
             tl_mend(&problem, &task, task.first_view + at.view + __ffs(left) - 1,
                     task.first_row + at.row, at.column);
         repaired += counts.repaired;

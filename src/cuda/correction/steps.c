@@ -63,15 +63,10 @@ static tl_status paganin(const tl_instance *instance, const void *task, tl_strea
     return TL_OK;
 }
 
-static double only_choice(const tl_instance *instance) {
-    (void)instance;
-    return 1e-3;
-}
-
 #define STEP(id, operation, ...)                                              \
     const tl_kernel tl_cuda_##id = {                                          \
         .info = {operation, "cuda-" #id, TL_PATH_GLOBAL, TL_PRECISION_EXACT}, \
-        .estimate = only_choice,                                              \
+        .estimate = tl_only_choice,                                           \
         .run = (id),                                                          \
         __VA_ARGS__}
 

@@ -81,7 +81,7 @@ __global__ void __launch_bounds__(THREADS) collect(const __grid_constant__ tl_pa
     constexpr int SIDE = AXIS == 0 ? 1 : 0, UP = AXIS == 2 ? 1 : 2;
     const int *extents = pass.scene.extents, thread = threadIdx.x;
     const int2 block =
-        block_in_strips(blocks_for(extents[AXIS], TILE), blocks_for(extents[SIDE], TILE * WIDE));
+        block_in_strips(ceil_div(extents[AXIS], TILE), ceil_div(extents[SIDE], TILE * WIDE));
     int at[3];
     at[AXIS] = block.x * TILE + (thread & 7) + (thread >> 2 & 8);
     at[SIDE] = (block.y * TILE + (thread >> 3 & 3) + (thread >> 4 & 12)) * WIDE;
@@ -106,8 +106,8 @@ __global__ void __launch_bounds__(THREADS) collect(const __grid_constant__ tl_pa
 
 template <int WIDE, int HIGH> void launch(const tl_pair_pass &pass, cudaStream_t stream) {
     const int *extents = pass.scene.extents, up = pass.axis == 2 ? 1 : 2;
-    const dim3 grid(blocks_for(extents[pass.axis], TILE) * blocks_for(extents[0], TILE * WIDE),
-                    blocks_for(extents[up], HIGH));
+    const dim3 grid(ceil_div(extents[pass.axis], TILE) * ceil_div(extents[0], TILE * WIDE),
+                    ceil_div(extents[up], HIGH));
     void (*const kernels[])(tl_pair_pass) = {collect<0, WIDE, HIGH>, collect<1, WIDE, HIGH>,
                                              collect<2, WIDE, HIGH>};
     kernels[pass.axis]<<<grid, THREADS, 0, stream>>>(pass);
@@ -116,8 +116,8 @@ template <int WIDE, int HIGH> void launch(const tl_pair_pass &pass, cudaStream_t
 } // namespace
 
 cudaError_t tl_launch_cone_adjoint(const tl_pair_pass *pass, cudaStream_t stream) {
-    pack<<<dim3(pass->view_count, blocks_for(pass->scene.columns, 32),
-                blocks_for(pass->scene.rows + 1, 8)),
+    pack<<<dim3(pass->view_count, ceil_div(pass->scene.columns, 32),
+                ceil_div(pass->scene.rows + 1, 8)),
            dim3(32, 8), 0, stream>>>(*pass);
     launch<4, 4>(*pass, stream);
     return cudaGetLastError();

@@ -109,7 +109,7 @@ __device__ __forceinline__ float by_loads(const tl_pair_pass &pass, const tl_wal
 template <int AXIS, bool IS_TEXTURE>
 __global__ void __launch_bounds__(TILE *ROWS, 2)
     project(const __grid_constant__ tl_pair_pass pass) {
-    const int across = blocks_for(pass.scene.columns, TILE), view = blockIdx.x / across;
+    const int across = ceil_div(pass.scene.columns, TILE), view = blockIdx.x / across;
     const int lane = threadIdx.x, warp = threadIdx.y;
     const int column = blockIdx.x % across * TILE +
                        (IS_TEXTURE ? warp % 4 * 8 + (lane & 1) + (lane >> 1 & 6) : lane);
@@ -136,13 +136,12 @@ template <int AXIS, bool IS_TEXTURE>
 cudaError_t launch(const tl_pair_pass &pass, cudaStream_t stream) {
     const int heights = Slab<AXIS>::heights(pass);
     pack<AXIS, IS_TEXTURE><<<dim3(IS_TEXTURE ? min(heights, pass.texture_height) : heights,
-                                  blocks_for(pass.places, TILE), blocks_for(pass.planes, TILE)),
+                                  ceil_div(pass.places, TILE), ceil_div(pass.planes, TILE)),
                              dim3(TILE, 8), 0, stream>>>(pass);
 
-    project<AXIS, IS_TEXTURE>
-        <<<dim3(blocks_for(pass.scene.columns, TILE) * (unsigned)pass.view_count,
-                blocks_for(pass.scene.rows, ROWS)),
-           dim3(TILE, ROWS), 0, stream>>>(pass);
+    project<AXIS, IS_TEXTURE><<<dim3(ceil_div(pass.scene.columns, TILE) * (unsigned)pass.view_count,
+                                     ceil_div(pass.scene.rows, ROWS)),
+                                dim3(TILE, ROWS), 0, stream>>>(pass);
     return cudaGetLastError();
 }
 

@@ -2,12 +2,8 @@
  * tools. */
 #pragma once
 
+#include "cuda/arithmetic.cuh"
 #include "cuda/projector/launch.h"
-#include <cuda_fp16.h>
-
-static inline __host__ __device__ int blocks_for(int count, int block) {
-    return (count + block - 1) / block;
-}
 
 static __device__ __forceinline__ const tl_view &view_at(const tl_pair_pass &pass, int view) {
     return pass.views[view * pass.view_step];
@@ -42,23 +38,10 @@ static __device__ __forceinline__ float tent(float distance) {
     return __saturatef(1 - fabsf(distance));
 }
 
-/* Adding this leaves a number's integer in the low bits, with no conversion instruction. */
-constexpr float SHIFT = 12582912.0F;
-
-struct Split {
-    int whole;
-    float fraction;
-};
-
-static __device__ __forceinline__ Split split(float place) {
-    const float shifted = __fadd_rd(place, SHIFT);
-    return {__float_as_int(shifted) - __float_as_int(SHIFT), place - (shifted - SHIFT)};
-}
-
 /* The power of two that takes a peak to between 2^13 and 2^14, or back. */
 template <bool BACK> static __device__ __forceinline__ float scale_for(const unsigned *peak) {
-    const int exponent = max((int)(__ldg(peak) >> 23), 27) - 127 - 13;
-    return __int_as_float((127 + (BACK ? exponent : -exponent)) << 23);
+    const int exponent = exponent_of(__ldg(peak)) - 13;
+    return power_of_two(BACK ? exponent : -exponent);
 }
 
 /* Both ends included; empty if first > last. */

@@ -56,7 +56,7 @@ template <int WIDTH> struct Sums {
 /* A block has 8 x 8 lines and places, with its first index along the input's memory. */
 __global__ void __launch_bounds__(THREADS)
     pack(const __grid_constant__ tl_pair_pass pass, const __grid_constant__ Lines lines) {
-    const int across = blocks_for(pass.places, 8);
+    const int across = ceil_div(pass.places, 8);
     const int line = blockIdx.x / across * 8 + (lines.are_across ? threadIdx.x : threadIdx.z);
     const int place = blockIdx.x % across * 8 + (lines.are_across ? threadIdx.z : threadIdx.x);
     if (line >= lines.count || place >= pass.places)
@@ -76,8 +76,8 @@ __global__ void __launch_bounds__(THREADS)
 /* A block is lanes x columns x views. */
 template <int WIDTH, int AXIS>
 __global__ void __launch_bounds__(THREADS, 4) project(const __grid_constant__ tl_pair_pass pass) {
-    const int2 block = block_in_strips(blocks_for(pass.scene.columns, blockDim.y),
-                                       blocks_for(pass.view_count, blockDim.z));
+    const int2 block = block_in_strips(ceil_div(pass.scene.columns, blockDim.y),
+                                       ceil_div(pass.view_count, blockDim.z));
     const int column = block.x * blockDim.y + threadIdx.y,
               view = block.y * blockDim.z + threadIdx.z;
     const Ray ray = ray_of<AXIS, false>(pass, view, 0, column);
@@ -114,7 +114,7 @@ template <int WIDTH, bool CUTS>
 __global__ void __launch_bounds__(THREADS) collect(const __grid_constant__ tl_pair_pass pass) {
     const int size = pass.scene.extents[0], chunk = WIDTH == 1 ? 1 : pass.chunk;
     const int2 block =
-        block_in_strips(blocks_for(size, 2 * blockDim.y), blocks_for(size, 2 * blockDim.z));
+        block_in_strips(ceil_div(size, 2 * blockDim.y), ceil_div(size, 2 * blockDim.z));
     const int left = 2 * (block.x * blockDim.y + threadIdx.y),
               top = 2 * (block.y * blockDim.z + threadIdx.z);
     if (left >= size || top >= size)
@@ -160,14 +160,14 @@ __global__ void __launch_bounds__(THREADS) collect(const __grid_constant__ tl_pa
 /* Packs, and runs `kernel` on `wide` x `high` rays or squares of pixels. */
 cudaError_t launch(void (*kernel)(tl_pair_pass), const tl_pair_pass &pass, const Lines &lines,
                    int wide, int high, cudaStream_t stream) {
-    const int chunks = blocks_for(pass.scene.extents[2], pass.chunk);
-    pack<<<dim3(blocks_for(pass.places, 8) * blocks_for(lines.count, 8), chunks),
-           dim3(8, min(blocks_for(pass.chunk, 4), 4), 8), 0, stream>>>(pass, lines);
-    const int lanes = blocks_for(pass.chunk, 8), columns = 8,
+    const int chunks = ceil_div(pass.scene.extents[2], pass.chunk);
+    pack<<<dim3(ceil_div(pass.places, 8) * ceil_div(lines.count, 8), chunks),
+           dim3(8, min(ceil_div(pass.chunk, 4), 4), 8), 0, stream>>>(pass, lines);
+    const int lanes = ceil_div(pass.chunk, 8), columns = 8,
               threads = lanes > 1 ? THREADS : THREADS / 2;
     const dim3 block(lanes, columns, threads / lanes / columns);
-    kernel<<<dim3(blocks_for(wide, block.y) * blocks_for(high, block.z), chunks), block, 0,
-             stream>>>(pass);
+    kernel<<<dim3(ceil_div(wide, block.y) * ceil_div(high, block.z), chunks), block, 0, stream>>>(
+        pass);
     return cudaGetLastError();
 }
 
@@ -189,7 +189,7 @@ cudaError_t tl_launch_slices_forward(const tl_pair_pass *pass, cudaStream_t stre
 cudaError_t tl_launch_slices_adjoint(const tl_pair_pass *pass, cudaStream_t stream) {
     void (*const kernels[2][2])(tl_pair_pass) = {{collect<1, false>, collect<1, true>},
                                                  {collect<8, false>, collect<8, true>}};
-    const int size = blocks_for(pass->scene.extents[0], 2);
+    const int size = ceil_div(pass->scene.extents[0], 2);
     return launch(kernels[pass->chunk > 1][pass->surrounds_source], *pass, Lines(*pass, true), size,
                   size, stream);
 }

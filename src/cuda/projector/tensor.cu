@@ -13,15 +13,10 @@ namespace {
 
 constexpr int WARPS = 8, THREADS = 32 * WARPS, TILE = 16;
 
-__device__ __forceinline__ unsigned two_halves(float low, float high) {
-    const __half2 both = __floats2half2_rn(low, high);
-    return *(const unsigned *)&both;
-}
-
 /* A block is a quad x 8 x 8: one block of places in 8 lines. Warps lie along the input's memory. */
 __global__ void __launch_bounds__(THREADS)
     pack(const __grid_constant__ tl_pair_pass pass, const __grid_constant__ Lines lines) {
-    const int blocks = pass.places / TL_PAIR_BLOCK, groups = blocks_for(lines.count, 8);
+    const int blocks = pass.places / TL_PAIR_BLOCK, groups = ceil_div(lines.count, 8);
     const int block = lines.are_across ? blockIdx.x / groups : blockIdx.x % blocks;
     const int line = lines.are_across ? blockIdx.x % groups * 8 + threadIdx.y
                                       : blockIdx.x / blocks * 8 + threadIdx.z;
@@ -39,8 +34,8 @@ __global__ void __launch_bounds__(THREADS)
             const int slice = blockIdx.y * pass.chunk + 16 * part + i / 2 * 8 + g;
             const float scale =
                 scale_for<false>(pass.peaks + min(slice, pass.scene.extents[2] - 1));
-            halves[i] = two_halves(scale * lines.at(pass, line, place + i % 2 * 2, slice),
-                                   scale * lines.at(pass, line, place + i % 2 * 2 + 1, slice));
+            halves[i] = as_halves(scale * lines.at(pass, line, place + i % 2 * 2, slice),
+                                  scale * lines.at(pass, line, place + i % 2 * 2 + 1, slice));
         }
         to[32 * part] = make_uint4(halves[0], halves[1], halves[2], halves[3]);
     }
@@ -73,17 +68,12 @@ template <int PARTS> struct Products {
             unsigned a[4];
 #pragma unroll
             for (int i = 0; i < 4; i++)
-                a[i] = two_halves(weights[2 * half + i % 2][i / 2 * 2],
-                                  weights[2 * half + i % 2][i / 2 * 2 + 1]);
+                a[i] = as_halves(weights[2 * half + i % 2][i / 2 * 2],
+                                 weights[2 * half + i % 2][i / 2 * 2 + 1]);
 #pragma unroll
             for (int i = 0; i < 2 * PARTS; i++) {
-                float *sum = sums[half][i];
                 const uint4 b = values[i / 2];
-                asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 "
-                    "{%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
-                    : "+f"(sum[0]), "+f"(sum[1]), "+f"(sum[2]), "+f"(sum[3])
-                    : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(i % 2 ? b.z : b.x),
-                      "r"(i % 2 ? b.w : b.y));
+                add_warp_product(sums[half][i], a, i % 2 ? b.z : b.x, i % 2 ? b.w : b.y);
             }
         }
     }
@@ -136,8 +126,8 @@ template <int PARTS>
 __global__ void __launch_bounds__(THREADS, 2) project(const __grid_constant__ tl_pair_pass pass) {
 #if __CUDA_ARCH__ >= 800
     const int lane = threadIdx.x % 32, warp = threadIdx.x / 32, wide = 32 / pass.sharing_views;
-    const int2 block = block_in_strips(blocks_for(pass.scene.columns, 4 * wide),
-                                       blocks_for(pass.view_count, 2 * pass.sharing_views));
+    const int2 block = block_in_strips(ceil_div(pass.scene.columns, 4 * wide),
+                                       ceil_div(pass.view_count, 2 * pass.sharing_views));
     const int left = (4 * block.x + warp % 4) * wide;
     const int top = (2 * block.y + warp / 4) * pass.sharing_views;
     const Ray ray = pass.axis ? ray_of<1, false>(pass, top + lane / wide, 0, left + lane % wide)
@@ -193,7 +183,7 @@ template <int PARTS>
 __global__ void __launch_bounds__(THREADS, 2) collect(const __grid_constant__ tl_pair_pass pass) {
 #if __CUDA_ARCH__ >= 800
     const int lane = threadIdx.x % 32, warp = threadIdx.x / 32, size = pass.scene.extents[0];
-    const int2 block = block_in_strips(blocks_for(size, TILE), blocks_for(size, TILE));
+    const int2 block = block_in_strips(ceil_div(size, TILE), ceil_div(size, TILE));
     const int left = block.x * TILE + warp % 2 * 8, top = block.y * TILE + warp / 2 * 4;
     if (left >= size || top >= size)
         return;
@@ -233,8 +223,8 @@ using Kernel = void (*)(tl_pair_pass);
 /* `kernels` are for chunks of 16, 32 and 64. */
 cudaError_t launch(const Kernel (&kernels)[3], int blocks, const tl_pair_pass &pass,
                    const Lines &lines, cudaStream_t stream) {
-    const int chunks = blocks_for(pass.scene.extents[2], pass.chunk);
-    pack<<<dim3(pass.places / TL_PAIR_BLOCK * blocks_for(lines.count, 8), chunks), dim3(4, 8, 8), 0,
+    const int chunks = ceil_div(pass.scene.extents[2], pass.chunk);
+    pack<<<dim3(pass.places / TL_PAIR_BLOCK * ceil_div(lines.count, 8), chunks), dim3(4, 8, 8), 0,
            stream>>>(pass, lines);
     kernels[__builtin_ctz(pass.chunk / 16)]<<<dim3(blocks, chunks), THREADS, 0, stream>>>(pass);
     return cudaGetLastError();
@@ -243,13 +233,13 @@ cudaError_t launch(const Kernel (&kernels)[3], int blocks, const tl_pair_pass &p
 } // namespace
 
 cudaError_t tl_launch_tensor_forward(const tl_pair_pass *pass, cudaStream_t stream) {
-    const int blocks = blocks_for(pass->scene.columns, 4 * 32 / pass->sharing_views) *
-                       blocks_for(pass->view_count, 2 * pass->sharing_views);
+    const int blocks = ceil_div(pass->scene.columns, 4 * 32 / pass->sharing_views) *
+                       ceil_div(pass->view_count, 2 * pass->sharing_views);
     return launch({project<1>, project<2>, project<4>}, blocks, *pass, Lines(*pass, false), stream);
 }
 
 cudaError_t tl_launch_tensor_adjoint(const tl_pair_pass *pass, cudaStream_t stream) {
-    const int side = blocks_for(pass->scene.extents[0], TILE);
+    const int side = ceil_div(pass->scene.extents[0], TILE);
     return launch({collect<1>, collect<2>, collect<4>}, side * side, *pass, Lines(*pass, true),
                   stream);
 }

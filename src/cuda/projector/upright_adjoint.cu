@@ -116,7 +116,7 @@ __global__ void __launch_bounds__(THREADS, RUNS > 4 ? 2 : 3)
     collect(const __grid_constant__ tl_pair_pass pass) {
     const tl_scene &scene = pass.scene;
     const int size = scene.extents[0], lane = threadIdx.x % 32, warp = threadIdx.x / 32;
-    const int2 block = block_in_strips(blocks_for(size, TILE), blocks_for(size, TILE));
+    const int2 block = block_in_strips(ceil_div(size, TILE), ceil_div(size, TILE));
     const float3 corner = {(float)(block.x * TILE + (AXIS ? 0 : warp) - size / 2),
                            (float)(block.y * TILE + (AXIS ? warp : 0) - size / 2),
                            (float)((int)blockIdx.y * 32 * RUNS - scene.extents[2] / 2)};
@@ -183,18 +183,17 @@ __global__ void __launch_bounds__(THREADS, RUNS > 4 ? 2 : 3)
 
 template <int RUNS, bool IS_NARROW>
 cudaError_t launch(const tl_pair_pass &pass, cudaStream_t stream) {
-    const int side = blocks_for(pass.scene.extents[0], TILE);
+    const int side = ceil_div(pass.scene.extents[0], TILE);
     (pass.axis ? collect<1, RUNS, IS_NARROW> : collect<0, RUNS, IS_NARROW>)<<<
-        dim3(side * side, blocks_for(pass.scene.extents[2], 32 * RUNS)), THREADS, 0, stream>>>(
-        pass);
+        dim3(side * side, ceil_div(pass.scene.extents[2], 32 * RUNS)), THREADS, 0, stream>>>(pass);
     return cudaGetLastError();
 }
 
 } // namespace
 
 cudaError_t tl_launch_upright_pack(const tl_pair_pass *pass, cudaStream_t stream) {
-    pack<<<dim3(pass->view_count, blocks_for(pass->scene.columns, 32),
-                blocks_for(pass->scene.rows + 2 * tl_row_margin(pass->reach), 32)),
+    pack<<<dim3(pass->view_count, ceil_div(pass->scene.columns, 32),
+                ceil_div(pass->scene.rows + 2 * tl_row_margin(pass->reach), 32)),
            dim3(32, TILE), 0, stream>>>(*pass);
     return cudaGetLastError();
 }

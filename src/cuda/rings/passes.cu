@@ -99,7 +99,7 @@ __global__ void compare_levels(const __grid_constant__ tl_rings_batch batch) {
     if (index >= batch.problem.rows * batch.problem.columns)
         return;
     const int views = batch.problem.views;
-    tl_level level = tl_no_level();
+    tl_column_level level = tl_no_level();
     for (int band = 0; band < TL_LEVEL_BANDS; band++) {
         double own = 0, usual = 0;
         const int end = tl_band_start(views, band + 1);
