@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -47,7 +48,11 @@ class Calibration:
         """For `read()`, and for the command's --calibration."""
         tables = {name: table(getattr(self, name)).tolist() for name in ("positions", "phase_rad")}
         stored = _FILE_KIND | {"samples": len(self.positions)} | tables
-        Path(path).write_text(json.dumps(stored, indent=1, allow_nan=False))
+        target = Path(path).resolve()
+        with tempfile.TemporaryDirectory(prefix=".tomolith-", dir=target.parent) as folder:
+            draft = Path(folder, target.name)  # so that a failure leaves the earlier file whole
+            draft.write_text(json.dumps(stored, indent=1, allow_nan=False))
+            draft.replace(target)
 
 
 def calibrate(mirrors: Array, *, progress: Progress | None = None) -> Calibration:

@@ -80,8 +80,9 @@ tl_status job_spare_inputs(const job *work, const char *input, const char *outpu
 /* Fails if two outputs, of which the second may be NULL, would be one file. */
 tl_status expect_distinct(const char *output, const char *other, tl_error *error);
 
-/* job_spare_inputs(), and fails unless `path` can be written as asked. `is_picture` may be NULL.
- * With --resume, delivery_open() decides about one that exists. */
+/* job_spare_inputs(), also for the files that those inputs are made of; and fails unless `path` can
+ * be written as asked. `is_picture` may be NULL. With --resume, delivery_open() decides about one
+ * that exists. */
 tl_status job_check_output(const job *work, const char *input, const char *path, bool needs_picture,
                            bool *is_picture, tl_error *error);
 

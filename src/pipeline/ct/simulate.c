@@ -115,6 +115,8 @@ static tl_status write_beside(simulation *state, int which, tl_error *error) {
         field->type, 3, field->shape[0], field->shape[1], field->shape[2], .replace = set->force};
     job_note(state->work, "the %s are in a file of their own: reconstruct with --%s %s", name, name,
              path);
+    TL_TRY(expect_distinct(path, set->truth, error));
+    TL_TRY(job_check_output(state->work, NULL, path, false, NULL, error));
     TL_TRY(io_create(path, &spec, &state->outputs[which], error));
     return io_write(state->outputs[which], field->data, field->shape[0], error);
 }

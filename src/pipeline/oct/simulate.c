@@ -110,8 +110,17 @@ static tl_status choose_defaults(settings *set, tl_error *error) {
     if (set->dispersion.text || fabs(set->bend) > 0.9)
         return TL_FAIL(error, TL_ERROR_ARGUMENT,
                        "a simulation takes --dispersion D2[,D3], and a --bend from -0.9 to 0.9");
+    return TL_OK;
+}
+
+static tl_status check_outputs(const job *work, tl_error *error) {
+    const settings *set = &work->settings;
     TL_TRY(expect_distinct(set->output, set->truth, error));
-    return set->truth ? io_text_check(set->truth, set->force, error) : TL_OK;
+    TL_TRY(job_spare_inputs(work, NULL, set->output, error));
+    if (!set->truth)
+        return TL_OK;
+    TL_TRY(job_spare_inputs(work, NULL, set->truth, error));
+    return io_text_check(set->truth, set->force, error);
 }
 
 static tl_status record(scene *made, job *work, tl_error *error) {
@@ -151,6 +160,7 @@ static tl_status record(scene *made, job *work, tl_error *error) {
 
 tl_status simulate_oct(job *work, tl_error *error) {
     TL_TRY(choose_defaults(&work->settings, error));
+    TL_TRY(check_outputs(work, error));
     scene made = {&work->settings, work->settings.samples / 2,
                   .random = tl_mix((uint64_t)work->settings.seed + 1)};
     const tl_status status = record(&made, work, error);
