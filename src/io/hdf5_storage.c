@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <math.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -160,6 +161,27 @@ static tl_status check_virtual(hid_t dataset, hid_t properties, const char *path
     return TL_OK;
 }
 
+/* HDF5 reads zeros past the end of a raw file. */
+static tl_status check_external(hid_t dataset, hid_t properties, const char *path,
+                                tl_error *error) {
+    const hid_t type = H5Dget_type(dataset);
+    double left = count_values(dataset) * (double)H5Tget_size(type);
+    hdf5_release(type);
+    for (int i = 0; i < H5Pget_external_count(properties) && left > 0; i++) {
+        char file[PATH_MAX];
+        int64_t offset, bytes;
+        struct stat facts;
+        hdf5_external_part(dataset, properties, i, file, &offset, &bytes);
+        if (stat(file, &facts) != 0 || (double)(facts.st_size - offset) < fmin(left, (double)bytes))
+            return TL_FAIL(
+                error, TL_ERROR_DATA,
+                "%.400s takes its data from %.400s, which is missing or too short" IO_COPY_AGAIN,
+                path, file);
+        left -= (double)bytes;
+    }
+    return TL_OK;
+}
+
 static tl_status check_nested(hid_t dataset, const char *path, const char *name,
                               hdf5_descent descent, hdf5_storage *storage, tl_error *error) {
     tl_status status = TL_OK;
@@ -173,9 +195,10 @@ static tl_status check_nested(hid_t dataset, const char *path, const char *name,
         measure_chunks(dataset, properties, storage);
     } else if (layout == H5D_VIRTUAL) {
         TL_STEP(check_virtual(dataset, properties, path, descent, storage, error));
+    } else if (H5Pget_external_count(properties) > 0) {
+        TL_STEP(check_external(dataset, properties, path, error));
     } else {
-        storage->written =
-            H5Dget_storage_size(dataset) > 0 || H5Pget_external_count(properties) > 0;
+        storage->written = H5Dget_storage_size(dataset) > 0;
     }
 done:
     hdf5_release(properties);

@@ -1,4 +1,4 @@
-/* Following a virtual dataset to its sources, no further than the limits. */
+/* Following a virtual or external dataset to its sources, no further than the limits. */
 #include "io/hdf5_virtual.h"
 #include <string.h>
 
@@ -39,4 +39,20 @@ hid_t hdf5_open_source(hid_t dataset, hid_t properties, size_t index, char file[
     const hid_t root = open_source_file(dataset, file), part = H5Dopen2(root, name, H5P_DEFAULT);
     hdf5_release(root);
     return part;
+}
+
+void hdf5_external_part(hid_t dataset, hid_t properties, int index, char file[PATH_MAX],
+                        int64_t *offset, int64_t *bytes) {
+    char name[PATH_MAX] = "";
+    off_t start = 0;
+    hsize_t size = 0;
+    H5Pget_external(properties, (unsigned)index, sizeof name - 1, name, &start, &size);
+    const hid_t access = H5Dget_access_plist(dataset);
+    *file = 0;
+    if (*name != '/')
+        H5Pget_efile_prefix(access, file, PATH_MAX);
+    hdf5_release(access);
+    io_append(file, PATH_MAX, "%s%s", *file ? "/" : "", name);
+    *offset = tl_max(start, 0);
+    *bytes = size < (hsize_t)TL_TOO_LARGE ? (int64_t)size : TL_TOO_LARGE;
 }

@@ -1,4 +1,4 @@
-/* Following a virtual dataset to its sources, no further than the limits. */
+/* Following a virtual or external dataset to its sources, no further than the limits. */
 #ifndef TL_IO_HDF5_VIRTUAL_H
 #define TL_IO_HDF5_VIRTUAL_H
 
@@ -20,5 +20,10 @@ bool hdf5_descend(hdf5_descent *descent, size_t sources);
 /* The dataset behind one of a virtual dataset's mappings, to be released, and its names. */
 hid_t hdf5_open_source(hid_t dataset, hid_t properties, size_t index, char file[PATH_MAX],
                        char name[PATH_MAX]);
+
+/* The raw file behind one of the external parts of a dataset, where HDF5 will look for it, and the
+ * bytes in it that the part may use: from `*offset`, `*bytes` of them. */
+void hdf5_external_part(hid_t dataset, hid_t properties, int index, char file[PATH_MAX],
+                        int64_t *offset, int64_t *bytes);
 
 #endif

@@ -39,6 +39,11 @@ static void add_object(hid_t object, bool is_entered, search state) {
         add_object(source, false, (search){state.paths, state.seen, state.hops + 1});
         hdf5_release(source);
     }
+    for (int i = 0; i < H5Pget_external_count(properties); i++) {
+        int64_t offset, bytes;
+        hdf5_external_part(object, properties, i, file, &offset, &bytes);
+        add_path(state.paths, file);
+    }
     hdf5_release(properties);
 }
 
