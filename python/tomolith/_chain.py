@@ -22,7 +22,7 @@ class OCTOptions(PlanOptions, total=False):
     the data is found once, from the first B-scan. PlanOptions has the other keywords.
 
     packed_12         two samples in three bytes of uint8, low bits first
-    bit_shift         shifts samples right
+    bit_shift         shifts samples right, those of a background too
     background        "mean" (default; the B-scan's mean spectrum), "line" (each spectrum's own
                       mean), "rolling", "envelope" (of the first spectrum), "none", or spectra
     background_reach  of the rolling mean, in samples on each side
@@ -155,7 +155,7 @@ class Chain:
         self.finds_envelope = isinstance(background, str) and background == "envelope"
         if not isinstance(background, str):
             spectra = background.reshape(-1, *background.shape[-1:])
-            self._point("background_spectrum", spectra.mean(0))
+            self._point("background_spectrum", spectra.mean(0) / 2**self.struct.bit_shift)
             background = "given"
         elif self.finds_envelope:
             background = "line"  # until `adapt`

@@ -1,5 +1,6 @@
 """OCT from Python, against NumPy's transform and the command."""
 
+import resource
 import threading
 
 import numpy as np
@@ -130,3 +131,22 @@ def test_volume_steps(kind):
     columns = 10 / np.pi * np.arccos(1 - np.arange(10) / 5)
     wanted = np.interp(columns, np.arange(10), images[1, 7])
     assert_allclose(kind.get(tl.straighten(kind.put(images)))[1, 7], wanted, rtol=1e-4)
+
+
+def test_a_shift_applies_to_the_background_too():
+    wanted = tl.oct(SPECTRA, background=SPECTRA[0], **PLAIN)
+    found = tl.oct(SPECTRA * 16, background=SPECTRA[0] * 16, bit_shift=4, **PLAIN)
+    assert_array_equal(found, wanted)
+
+
+def test_a_failed_save_leaves_the_earlier_calibration(tmp_path):
+    path, calibration = tmp_path / "fit.json", tl.Calibration(np.arange(256.0), np.zeros(256))
+    path.write_text("earlier")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (500, limits[1]))
+    try:
+        with pytest.raises(OSError, match="too large"):
+            calibration.save(path)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert [it.read_text() for it in tmp_path.iterdir()] == ["earlier"]

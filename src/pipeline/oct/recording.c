@@ -33,7 +33,7 @@ static io_spectra_hints hints_for(const settings *set, bool is_side_file) {
 tl_status recording_open(recording *made, job *work, const char *path, bool is_side_file,
                          tl_error *error) {
     const io_spectra_hints hints = hints_for(&work->settings, is_side_file);
-    *made = (recording){.path = path};
+    *made = (recording){.path = path, .bit_shift = (int)or_zero(work->settings.bit_shift)};
     /* A side file that describes itself need not be stored like the recording. */
     if (!is_side_file || io_spectra_open(path, NULL, &made->file, NULL) != TL_OK)
         TL_TRY(io_spectra_open(path, &hints, &made->file, error));
@@ -82,7 +82,11 @@ bool recording_is_finite(const recording *from) {
 }
 
 tl_status recording_next(recording *from, tl_error *error) {
-    return io_spectra_next(from->file, from->bscan.data, from->background, &from->is_at_end, error);
+    TL_TRY(
+        io_spectra_next(from->file, from->bscan.data, from->background, &from->is_at_end, error));
+    for (int64_t n = 0; from->background && !from->is_at_end && n < from->file->samples; n++)
+        from->background[n] = ldexp(from->background[n], -from->bit_shift);
+    return TL_OK;
 }
 
 tl_oct_chain recording_chain(const recording *from, const settings *set) {

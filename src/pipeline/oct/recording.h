@@ -9,7 +9,8 @@ typedef struct recording {
     const char *path;
     io_spectra *file;
     tl_array bscan;     /* [1][ascan][element of a line]: the one that was read last */
-    double *background; /* that B-scan's own, if the file has them */
+    double *background; /* that B-scan's own, if the file has them, after the shift */
+    int bit_shift;
     bool is_at_end;
 } recording;
 
