@@ -52,7 +52,7 @@ class File:
                 Listener(progress).invoke(call, _io().tl_file_open, *arguments)
             finally:
                 self._finalize = weakref.finalize(self, _close, made[0])
-            self._handle, self._warned = made[0], 0
+            self._handle, self._warned, self._is_reading = made[0], 0, False
             info = _io().tl_file_describe(self._handle)
             self.kind = word_of("tl_file_kind", info.kind)
             frames, rows, columns = info.shapes[lib.TL_STACK_DATA]
@@ -60,7 +60,9 @@ class File:
             self.shape = frames, rows, columns // 2 if info.is_complex else columns
 
     def close(self) -> None:
-        self._finalize()
+        with _one_at_a_time:
+            self._expect_idle()
+            self._finalize()
 
     def __enter__(self) -> File:
         return self
@@ -123,7 +125,12 @@ class File:
         spacing = tuple(mm or None for mm in (between * frame_step, down, across))
         return Volume(values=values[(0,) * added], spacing_mm=spacing[added:], **self._details())
 
+    def _expect_idle(self) -> None:
+        if self._is_reading:
+            raise RuntimeError("a file cannot be read or closed from its own progress function")
+
     def _describe(self) -> Any:
+        self._expect_idle()
         if not self._finalize.alive:
             raise ValueError("the file is closed")
         return _io().tl_file_describe(self._handle)
@@ -156,7 +163,11 @@ class File:
         values = np.empty(shape, f"{name[0]}{int(name[1:]) // 8}")
         array = lib.tl_array_3d(ffi.from_buffer(values), info.types[stack], *shape)
         arguments = (self._handle, stack, part, ffi.addressof(array))
-        run_on_host(_io().tl_file_read, *arguments, progress=progress)
+        self._is_reading = True
+        try:
+            run_on_host(_io().tl_file_read, *arguments, progress=progress)
+        finally:
+            self._is_reading = False
         return values
 
     def _field(self, stack: int, level: float, part: Any) -> Any:

@@ -239,3 +239,11 @@ def test_a_plain_array_file_says_how_to_read_it(function, kind):
     np.save("values.npy", VALUES)
     with pytest.raises(TypeError, match=re.escape(f'read(path, "{kind}")')):
         function(read("values.npy"))
+
+
+def test_a_file_stays_open_under_its_progress_function(tmp_path):
+    np.save(tmp_path / "values.npy", VALUES)
+    with File(tmp_path / "values.npy") as file:
+        with pytest.raises(RuntimeError, match="its own progress function"):
+            file.read(progress=lambda _: file.close())
+        assert_array_equal(file.read().values, VALUES)
