@@ -42,11 +42,6 @@ static tl_status expect_fourier(const tl_fbp *plan, const tl_planner_options *pl
     if (planner->precision == TL_PRECISION_EXACT)
         return TL_FAIL(error, TL_ERROR_UNSUPPORTED,
                        "the Fourier method has no exact precision; use fast, or the method fbp");
-    if (!tl_fourier_period(problem))
-        return TL_FAIL(error, TL_ERROR_UNSUPPORTED,
-                       "the Fourier method serves voxels up to %d columns from the detector's far "
-                       "edge; use a smaller volume nearer the axis, or the method fbp",
-                       TL_FOURIER_MAX_PERIOD);
     return TL_OK;
 }
 

@@ -22,5 +22,5 @@ int tl_fourier_period(const tl_backproject_problem *problem) {
     const double reach = tl_grid_reach_mm(&problem->grid) / problem->geometry.pitch_mm;
     const double least =
         fmax(problem->columns, reach + fmax(axis, problem->columns - 1 - axis) + CLEARANCE);
-    return least <= TL_FOURIER_MAX_PERIOD ? tl_fourier_length(least) : 0;
+    return tl_fourier_length(least);
 }

@@ -9,12 +9,10 @@
  * cycle a column, each damped by sinc^2 as linear interpolation would damp it. */
 #define TL_OPERATION_FOURIER "fourier"
 
-enum { TL_FOURIER_MAX_PERIOD = 1 << 20 };
-
 /* The first multiple of 16 from `least` with no prime factor above 5. */
 int tl_fourier_length(double least);
 
-/* Long enough that no voxel sees a repeat of the detector; 0 if that is past the limit. */
+/* Long enough that no voxel sees a repeat of the detector. */
 int tl_fourier_period(const tl_backproject_problem *problem);
 
 #endif

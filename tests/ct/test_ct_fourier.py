@@ -81,7 +81,7 @@ def test_tooth_is_near_fbp(reconstruct, measured, window, least):
         (FLAT.flags() | {"geometry": "cone"}, 2, "parallel beam"),
         ({"iterations": 3}, 2, "--iterations"),
         ({"precision": "exact"}, 2, "--precision exact"),
-        ({"center": 63.5, "size": 4000, "voxel": 500}, 1, "smaller volume"),
+        ({"center": 63.5, "size": 4000, "voxel": 500}, 2, "the volume reaches"),
     ],
     ids=["fan", "cone", "iterations", "exact", "vast"],
 )
