@@ -35,6 +35,10 @@ typedef struct tl_device_info {
     const char *fallback_reason; /* why TL_DEVICE_AUTO took the CPU; otherwise NULL */
 } tl_device_info;
 
+/* The GPUs that the driver shows, or 0 without one. None of them is opened, as another process may
+ * need the whole of each. */
+TL_API int tl_gpu_count(void);
+
 /* `options` may be NULL. */
 TL_API tl_status tl_context_create(const tl_context_options *options, tl_context **context,
                                    tl_error *error);

@@ -20,6 +20,14 @@ static const char *file_of(const void *address) {
     return dladdr(address, &found) ? found.dli_fname : "";
 }
 
+int tl_gpu_count(void) {
+    void *driver = dlopen("libcuda.so.1", RTLD_LAZY);
+    int (*start)(unsigned) = driver ? (int (*)(unsigned))dlsym(driver, "cuInit") : NULL;
+    int (*count)(int *) = driver ? (int (*)(int *))dlsym(driver, "cuDeviceGetCount") : NULL;
+    int gpus = 0;
+    return start && count && start(0) == 0 && count(&gpus) == 0 ? gpus : 0;
+}
+
 /* The module stays loaded: the CUDA runtime inside it must outlive every allocation. */
 static tl_status load_cuda(const tl_backend **backend, tl_error *error) {
     /* The folder as it was at load time, which a later chdir() does not change. */

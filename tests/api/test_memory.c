@@ -40,11 +40,22 @@ static void more_than_there_is_fails(void **state) {
     tl_pinned_free(context, NULL);
 }
 
+static void the_count_of_gpus_is_the_first_index_that_fails(void **state) {
+    (void)state;
+    tl_context_options options = tl_context_options_default();
+    tl_context *beyond;
+    options.device = TL_DEVICE_CUDA;
+    options.device_index = tl_gpu_count();
+    assert_int_not_equal(tl_context_create(&options, &beyond, NULL), TL_OK);
+    assert_true(options.device_index > 0 || tl_context_device(context)->place == TL_PLACE_HOST);
+}
+
 int main(int count, char **arguments) {
     (void)arguments;
     use_device(count > 1);
-    const struct CMUnitTest tests[] = {cmocka_unit_test(lines_go_there_and_back),
-                                       cmocka_unit_test(more_than_there_is_fails)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(lines_go_there_and_back), cmocka_unit_test(more_than_there_is_fails),
+        cmocka_unit_test(the_count_of_gpus_is_the_first_index_that_fails)};
     const int failed = cmocka_run_group_tests(tests, NULL, NULL);
     tl_context_destroy(context);
     return failed;
