@@ -3,6 +3,7 @@
 #include "core/sizes.h"
 #include "io/octproz.h"
 #include "io/text.h"
+#include <ctype.h>
 #include <getopt.h>
 
 enum { MOST_OPTIONS = 128, FIRST_CODE = 256 };
@@ -52,8 +53,13 @@ static tl_status read_flags(invocation *call, json_t *layer, int count, char **a
     return TL_OK;
 }
 
-/* In a file, 1,5 may as well be one and a half. */
+/* In a file, 1,5 may as well be one and a half; and so it may in a list like 1,5, 0. */
 static bool may_be_decimal(const cli_option *which, const char *text) {
+    const bool is_spaced_list = (which->kind == NUMBERS || which->kind == LENGTHS) &&
+                                strstr(text, ", ") && !strpbrk(text, ".;");
+    for (const char *comma = text; is_spaced_list && (comma = strchr(comma, ','));)
+        if (isdigit((unsigned char)*++comma))
+            return true;
     if (which->kind == TERMS_OR_FILE)
         text += *text == '-';
     else if (which->kind != LENGTHS || text[0] == '0')

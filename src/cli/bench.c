@@ -5,7 +5,6 @@
 #include "io/matrix_market.h"
 #include "io/words.h"
 #include <inttypes.h>
-#include <signal.h>
 #include <strings.h>
 #include <unistd.h>
 
@@ -108,8 +107,7 @@ static tl_status run(invocation *call, tl_error *error) {
     for (int i = 0; i < call->operand_count; i++)
         TL_TRY(expect_operand(call->operands[i], error));
     /* There is nothing to clean up, and a timing cannot be cancelled. */
-    signal(SIGINT, SIG_DFL);
-    signal(SIGTERM, SIG_DFL);
+    catch_interruptions(false);
     json_object_update_new(work->results, json_pack("{s[] s[]}", "timings", "matrices"));
     tl_status status;
     tl_context *context;

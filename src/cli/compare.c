@@ -28,7 +28,7 @@ static tl_status judge(invocation *call, const differences *found, tl_error *err
         say(stdout, "relative L2  %.4g", found->relative);
         say(stdout, "rms          %.4g", found->rms);
         say(stdout, "largest      %.4g", found->largest);
-        say(stdout, "correlation  %.6f", found->correlation);
+        say(stdout, "correlation  %.6f", isnan(found->correlation) ? NAN : found->correlation);
         say(stdout, "scale        %.6f", found->scale);
     }
     if (found->unmatched)

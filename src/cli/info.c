@@ -117,12 +117,12 @@ static tl_status rehearse(invocation *call, scan *input, setup *made, tl_error *
 }
 
 /* An archive or text, which only the reader of spectra knows. */
-static bool describe_recording(job *work, const char *path) {
+static bool describe_recording(job *work, const char *path, tl_error *error) {
     io_spectra *file;
     const settings *set = &work->settings;
     if (set->key_dataset || set->angle_dataset ||
         io_spectra_open(path, &(io_spectra_hints){.dataset = set->dataset, .end_line = -1}, &file,
-                        NULL) != TL_OK)
+                        io_has_extension(path, ".oct") ? error : NULL) != TL_OK)
         return false;
     json_object_update_new(work->results,
                            json_pack("{so ss s[III]}", "input", io_json_text(path), "format",
@@ -168,7 +168,7 @@ static tl_status run(invocation *call, tl_error *error) {
     status = open_input(call, &input, error);
     if (status != TL_OK) {
         if (!must_draw && (describe_calibration(&call->work, input.path) ||
-                           describe_recording(&call->work, input.path)))
+                           describe_recording(&call->work, input.path, error)))
             status = TL_OK;
         goto done;
     }

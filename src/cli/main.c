@@ -92,6 +92,12 @@ static tl_status run(invocation *call, int count, char **arguments, tl_error *er
     return status;
 }
 
+static tl_status finish_printing(tl_error *error) {
+    return fflush(stdout) != 0 || ferror(stdout)
+               ? TL_FAIL(error, TL_ERROR_FILE, "standard output could not be written")
+               : TL_OK;
+}
+
 static int run_command(const command *which, int count, char **arguments) {
     invocation call = {.work = {.crew = {.size = 1, .local_size = 1}, .progress = show_progress},
                        .bit = which->bit,
@@ -99,11 +105,11 @@ static int run_command(const command *which, int count, char **arguments) {
                        .given = json_object()};
     record_open(&call);
     tl_error error;
-    catch_interruptions();
+    catch_interruptions(true);
     io_prepare_process();
     tl_status status = run(&call, count, arguments, &error);
-    if (status == TL_OK && (fflush(stdout) != 0 || ferror(stdout)))
-        status = TL_FAIL(&error, TL_ERROR_FILE, "standard output could not be written");
+    if (status == TL_OK)
+        status = finish_printing(&error);
     if (status != TL_OK)
         say_failure(&call.work, error.message);
     record_close(&call);
@@ -132,11 +138,11 @@ int main(int count, char **arguments) {
         return write_share(arguments[2], commands, TL_COUNT(commands));
     if (strcmp(name, "--version") == 0) {
         printf("tomolith %s\n", tl_version());
-        return EXIT_SUCCESS;
+        return finish_printing(NULL) == TL_OK ? EXIT_SUCCESS : EXIT_FAILURE;
     }
     if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0) {
         print_overview(stdout);
-        return EXIT_SUCCESS;
+        return finish_printing(NULL) == TL_OK ? EXIT_SUCCESS : EXIT_FAILURE;
     }
     if (count > 1)
         say(stderr, "tomolith: there is no command '%s'; see `tomolith --help`", name);

@@ -52,7 +52,8 @@ static tl_status run(invocation *call, tl_error *error) {
     TL_STEP(recording_open(&input, work, call->operands[0], false, error));
     TL_STEP(expect_content(input.path, input.file->metadata, "OCT spectra", error));
     TL_STEP(apply_file_settings(call, input.path, input.file->settings, error));
-    if (strstr(input.file->format, "MATLAB") && input.file->ndim > 1 && set->samples == UNSET)
+    if (strcmp(input.file->format, IO_FORMAT_MATLAB) == 0 && input.file->ndim > 1 &&
+        set->samples == UNSET)
         job_note(work, "the array's last index is taken as the sample; if spectra are its columns, "
                        "give --samples");
     set->samples = input.file->samples;

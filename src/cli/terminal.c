@@ -49,9 +49,10 @@ static void remember(int signal_number) {
     caught = signal_number;
 }
 
-void catch_interruptions(void) {
+void catch_interruptions(bool catches) {
     /* A second signal ends the program at once. */
-    const struct sigaction action = {.sa_handler = remember, .sa_flags = SA_RESETHAND | SA_RESTART};
+    const struct sigaction action = {.sa_handler = catches ? remember : SIG_DFL,
+                                     .sa_flags = SA_RESETHAND | SA_RESTART};
     const int signals[] = {SIGINT, SIGTERM, SIGHUP};
     for (size_t i = 0; i < sizeof signals / sizeof *signals; i++)
         if (signal(signals[i], SIG_IGN) != SIG_IGN) /* as under nohup */

@@ -17,8 +17,8 @@ void say_wrapped(FILE *stream, const char *lead, const char *text);
 /* With the rank, if there are several, and what is kept for --resume. */
 void say_failure(const job *work, const char *message);
 
-/* Makes Ctrl-C and kill cancel the job, so that it can tidy up. */
-void catch_interruptions(void);
+/* Makes Ctrl-C and kill cancel the job, so that it can tidy up; or else end it at once. */
+void catch_interruptions(bool catches);
 
 /* The signal that was caught, or 0. */
 int interruption(void);

@@ -43,7 +43,7 @@ static tl_file_kind kind_shown(const io_file *file) {
                : strcmp(content, "OCT spectra") == 0 ? TL_FILE_SPECTRA
                                                      : TL_FILE_ARRAY;
     return file->flats || file->darks || file->angles_rad || file->vectors ||
-                   file->scanner.is_present || strstr(file->format, "DXchange")
+                   file->scanner.is_present || strcmp(file->format, IO_FORMAT_DXCHANGE) == 0
                ? TL_FILE_SCAN
                : TL_FILE_ARRAY;
 }

@@ -5,39 +5,12 @@
 #include <math.h>
 #include <string.h>
 
-/* The one column of numbers whose heading holds one of `words`, and that heading; or -1. */
-static int64_t named_column(const io_table *table, const char *words, char *heading) {
-    char header[IO_TABLE_TEXT], *rest;
-    snprintf(header, sizeof header, "%s", table->header + strspn(table->header, "#%/ "));
-    const char *separators = strpbrk(header, ";\t|") ? ";\t|" : strchr(header, ',') ? "," : " ";
-    int64_t found = -1, column = 0, cell = 0;
-    for (char *name = strtok_r(header, separators, &rest); name;
-         name = strtok_r(NULL, separators, &rest)) {
-        /* A unit in brackets belongs to the heading before it. */
-        const bool is_unit = *separators == ' ' && (*name == '(' || *name == '[');
-        if (is_unit && found == column - 1)
-            io_append(heading, IO_TABLE_TEXT, "%s", name);
-        if (is_unit || table->text_cells & io_cell_bit(cell++))
-            continue;
-        if (io_has_word(name, words)) {
-            if (found >= 0)
-                return -1;
-            found = column;
-            snprintf(heading, IO_TABLE_TEXT, "%s", name);
-        }
-        column++;
-    }
-    /* pandas and R give their index no heading. */
-    if (found >= 0 && column == table->columns - 1 && io_counts_rows(table, 0, false))
-        return found + 1;
-    return column == table->columns ? found : -1;
-}
-
 static tl_status choose_column(const char *path, const io_table *table, int64_t *column,
                                char *heading, tl_error *error) {
-    static const char *const clues[] = {IO_ANGLE_WORDS, IO_DEGREE_WORDS, IO_RADIAN_WORDS};
+    static const char *const clues[] = {IO_ANGLE_WORDS, IO_DEGREE_WORDS,
+                                        IO_RADIAN_WORDS " " IO_MILLIRADIAN_WORDS};
     for (int i = 0; i < TL_COUNT(clues); i++) {
-        *column = named_column(table, clues[i], heading);
+        *column = io_named_column(table, clues[i], heading);
         if (*column >= 0)
             return TL_OK;
     }
@@ -51,38 +24,57 @@ static tl_status choose_column(const char *path, const io_table *table, int64_t 
                    path, table->first_line, table->columns);
 }
 
+/* The heading of the angles wins over the rest of the text, which may speak of other things. */
+static tl_status convert(const char *path, io_table *table, const char *heading, int64_t count,
+                         tl_error *error) {
+    const bool is_headed = io_unit_rad(heading) > 0;
+    const double stated = is_headed ? io_unit_rad(heading) : table->unit_rad;
+    const double span = fabs(table->values[count - 1] - table->values[0]);
+    if (isnan(stated))
+        return TL_FAIL(
+            error, TL_ERROR_DATA,
+            "%s names both degrees and radians, or milliradians; leave only the unit of the angles",
+            path);
+    if (!is_headed && stated != 0 && stated != IO_DEGREE_RAD && span > 150 && span < 400)
+        return TL_FAIL(error, TL_ERROR_DATA,
+                       "%s has a word like 'rad', but its angles span %.4g, as degrees would; head "
+                       "them 'angle (deg)' or 'angle (rad)'",
+                       path, span);
+    for (int64_t view = 0; view < count; view++)
+        table->values[view] *= stated != 0 ? stated : IO_DEGREE_RAD;
+    return TL_OK;
+}
+
 static tl_status take_angles(const char *path, io_table *table, int64_t *count, tl_error *error) {
     char heading[IO_TABLE_TEXT] = "";
-    int64_t column = 0, stride = 1;
+    int64_t column = io_named_column(table, IO_ANGLE_WORDS, heading);
     *count = table->rows * table->columns;
-    if (table->rows > 1 && table->columns > 1) {
-        TL_TRY(choose_column(path, table, &column, heading, error));
-        stride = table->columns;
-        *count = table->rows;
-    } else if (table->columns == 1 && io_has_word(table->header, "index") &&
-               io_counts_rows(table, 0, false)) {
+    if (table->columns == 1 && io_has_word(table->header, "index") &&
+        io_counts_rows(table, 0, false))
         return TL_FAIL(error, TL_ERROR_DATA,
                        "%s, line %d: there is an index but no angle beside it; add the angles",
                        path, table->first_line);
+    if (column == IO_EMPTY_COLUMN)
+        return TL_FAIL(error, TL_ERROR_DATA,
+                       "%s, line %d: there is no number under '%.40s'; add the angles", path,
+                       table->first_line, heading);
+    if (table->rows > 1 && table->columns > 1) {
+        TL_TRY(choose_column(path, table, &column, heading, error));
+        *count = table->rows;
+        for (int64_t view = 0; view < *count; view++)
+            table->values[view] = table->values[view * table->columns + column];
+    } else if (column < 0) {
+        *heading = 0;
     }
-    bool in_radians = io_has_word(heading, IO_RADIAN_WORDS);
-    if (!in_radians && !io_has_word(heading, IO_DEGREE_WORDS)) {
-        if (table->says_radians && table->says_degrees)
-            return TL_FAIL(error, TL_ERROR_DATA,
-                           "%s names both degrees and radians; leave only the unit of the angles",
-                           path);
-        in_radians = table->says_radians;
-    }
-    for (int64_t view = 0; view < *count; view++)
-        table->values[view] = table->values[view * stride + column] * (in_radians ? 1 : M_PI / 180);
-    return TL_OK;
+    return convert(path, table, heading, *count, error);
 }
 
 static tl_status read_text_angles(const char *path, double **angles_rad, int64_t *count,
                                   tl_error *error) {
     tl_status status;
     io_table table;
-    const io_table_words words = {IO_ANGLE_WORDS, IO_DEGREE_WORDS " " IO_RADIAN_WORDS,
+    const io_table_words words = {IO_ANGLE_WORDS,
+                                  IO_DEGREE_WORDS " " IO_RADIAN_WORDS " " IO_MILLIRADIAN_WORDS,
                                   "index,angle"};
     TL_STEP(io_read_table(path, &words, &table, error));
     TL_STEP(take_angles(path, &table, count, error));
@@ -101,7 +93,7 @@ tl_status io_read_angles(const char *path, double **angles_rad, int64_t *count, 
     if (!file)
         return read_text_angles(path, angles_rad, count, error);
     if (!file->angles_rad)
-        TL_STEP(io_load_angles(file->data, false, file, error));
+        TL_STEP(io_load_angles(file->data, IO_DEGREE_RAD, file, error));
     TL_STEP(io_expect_finite(path, "angle", file->angles_rad, file->angle_count, error));
     *angles_rad = file->angles_rad;
     *count = file->angle_count;

@@ -78,8 +78,8 @@ tl_status io_open_array_lines(io_file *file, const io_spectra_hints *hints, io_s
     /* MATLAB has no arrays of one dimension, and no spectrum has one sample. */
     const bool is_vector =
         stack->ndim == 1 ||
-        (stack->ndim == 2 &&
-         (stack->columns == 1 || (stack->rows == 1 && strcmp(file->format, "MATLAB") == 0)));
+        (stack->ndim == 2 && (stack->columns == 1 ||
+                              (stack->rows == 1 && strcmp(file->format, IO_FORMAT_MATLAB) == 0)));
     const bool is_turned = !is_vector && stack->ndim == 2 && !hints->is_packed_12 &&
                            hints->samples == stack->rows && stack->rows != stack->columns;
     const int64_t per_bscan = is_vector ? 1 : is_turned ? stack->columns : stack->rows;

@@ -91,3 +91,12 @@ tl_status io_expect_size(const char *path, int64_t size, int64_t needed, tl_erro
                    " bytes, but its header calls for at least %" PRId64 IO_COPY_AGAIN,
                    path, size, needed);
 }
+
+bool io_put_at(int descriptor, int64_t offset, const void *data, int64_t bytes) {
+    for (int64_t done = 0, put; done < bytes; done += tl_max(put, 0)) {
+        put = pwrite(descriptor, (const char *)data + done, bytes - done, offset + done);
+        if (put < 0 && errno != EINTR)
+            return false;
+    }
+    return true;
+}

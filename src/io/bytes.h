@@ -43,6 +43,9 @@ void io_describe_errno(const char *path, tl_error *error);
 tl_status io_read_at(int descriptor, const char *path, int64_t offset, int64_t bytes, void *out,
                      tl_error *error);
 
+/* Writes all of the bytes. False, with errno set, if it cannot. */
+bool io_put_at(int descriptor, int64_t offset, const void *data, int64_t bytes);
+
 /* Fails where a file of `size` bytes cannot hold the `needed` bytes that its header describes. */
 tl_status io_expect_size(const char *path, int64_t size, int64_t needed, tl_error *error);
 

@@ -153,8 +153,11 @@ const char *io_catalog_angles(const io_catalog *catalog, const io_stack *data) {
 
 tl_status io_take_angles(io_stack *vector, const char *name, const char *unit, io_file *file,
                          tl_error *error) {
-    const bool in_radians = io_has_word(*unit ? unit : last_part(name), IO_RADIAN_WORDS);
+    const double stated = io_unit_rad(*unit ? unit : last_part(name));
+    const double unit_rad = stated > 0 ? stated : IO_DEGREE_RAD;
     io_note(file, "took the angles from %s in %s, as %s", name, vector->path,
-            in_radians ? "radians" : "degrees");
-    return io_load_angles(vector, in_radians, file, error);
+            unit_rad == 1               ? "radians"
+            : unit_rad == IO_DEGREE_RAD ? "degrees"
+                                        : "milliradians");
+    return io_load_angles(vector, unit_rad, file, error);
 }

@@ -15,7 +15,7 @@ enum { MOST_INDEX_COLUMNS = 8 };
 static const io_table_words curve_words = {
     .headings = "index n nr sample pixel value wavelength counts intensity position phase chirp "
                 "spectrum mirror",
-    .units = "nm um px " IO_RADIAN_WORDS,
+    .units = "nm um px " IO_RADIAN_WORDS " " IO_DEGREE_WORDS,
     .example = "index,value"};
 
 /* The table without the columns that only count its rows. */
@@ -36,12 +36,16 @@ static tl_status read_values(const char *path, io_table *table, tl_error *error)
     return TL_OK;
 }
 
-static tl_status read_text_curve(const char *path, double **values, int64_t *count,
+static tl_status read_text_curve(const char *path, bool is_phase, double **values, int64_t *count,
                                  tl_error *error) {
     io_table table;
     const tl_status status = read_values(path, &table, error);
     *values = table.values;
     *count = table.rows * table.columns;
+    /* A line such as "at 20 degrees" is no heading. */
+    const double unit_rad = strpbrk(table.header, IO_DIGITS) ? 0 : io_unit_rad(table.header);
+    for (int64_t i = 0; status == TL_OK && is_phase && unit_rad > 0 && i < *count; i++)
+        table.values[i] *= unit_rad;
     if (status != TL_OK || table.rows == 1 || table.columns == 1)
         return status;
     return TL_FAIL(error, TL_ERROR_DATA,
@@ -71,14 +75,16 @@ done:
     return status;
 }
 
-tl_status io_read_curve(const char *path, double **values, int64_t *count, tl_error *error) {
+static tl_status read_curve(const char *path, bool is_phase, double **values, int64_t *count,
+                            tl_error *error) {
     tl_status status;
     io_file *file;
     *values = NULL;
     TL_STEP(io_open_if_known(path, &(io_hints){0}, &file, error));
     TL_STEP(file ? io_load_vector(file->data, "one value a sample", values, count, error)
-            : io_has_extension(path, ".data") ? read_floats(path, values, count, error)
-                                              : read_text_curve(path, values, count, error));
+            : io_has_extension(path, ".data")
+                ? read_floats(path, values, count, error)
+                : read_text_curve(path, is_phase, values, count, error));
     TL_STEP(io_expect_finite(path, "value", *values, *count, error));
 done:
     io_close(file);
@@ -87,6 +93,14 @@ done:
         *values = NULL;
     }
     return status;
+}
+
+tl_status io_read_curve(const char *path, double **values, int64_t *count, tl_error *error) {
+    return read_curve(path, false, values, count, error);
+}
+
+tl_status io_read_phase(const char *path, double **phase_rad, int64_t *count, tl_error *error) {
+    return read_curve(path, true, phase_rad, count, error);
 }
 
 typedef struct table_stack {

@@ -55,13 +55,13 @@ static tl_status open_references(hid_t root, const char *name, bool sinograms, i
     return open_unless_blank(root, request, file, stack, error);
 }
 
-static bool is_in_radians(hid_t root, const char *name, io_file *file) {
+static double unit_rad(hid_t root, const char *name, io_file *file) {
     char unit[HDF5_TEXT];
-    hdf5_short_attribute(root, name, "units", unit);
-    if (*unit && !io_has_word(unit, IO_RADIAN_WORDS " " IO_DEGREE_WORDS))
+    const double stated = io_unit_rad(hdf5_unit(root, name, unit));
+    if (*unit && !(stated > 0))
         io_note(file, "%s in %s has the unit '%s', which is taken as degrees", name,
                 file->data->path, unit);
-    return io_has_word(unit, IO_RADIAN_WORDS);
+    return stated > 0 ? stated : IO_DEGREE_RAD;
 }
 
 static tl_status compute_angles(hid_t root, int64_t views, io_file *file, tl_error *error) {
@@ -69,8 +69,8 @@ static tl_status compute_angles(hid_t root, int64_t views, io_file *file, tl_err
     if (!hdf5_scalar(root, ROTATION "rotation_start", &start) ||
         !hdf5_scalar(root, ROTATION "rotation_step", &step) || step == 0)
         return TL_OK;
-    start *= is_in_radians(root, ROTATION "rotation_start", file) ? 1 : M_PI / 180;
-    step *= is_in_radians(root, ROTATION "rotation_step", file) ? 1 : M_PI / 180;
+    start *= unit_rad(root, ROTATION "rotation_start", file);
+    step *= unit_rad(root, ROTATION "rotation_step", file);
     io_note(file, "%s has no theta; the angles start at %g degrees in steps of %g, from " ROTATION,
             file->data->path, start * 180 / M_PI, step * 180 / M_PI);
     if (hdf5_scalar(root, ROTATION "num_angles", &announced) && announced != (double)views)
@@ -89,7 +89,7 @@ static tl_status read_angles(hid_t root, const char *asked, int64_t views, io_fi
     io_stack *theta = NULL;
     const hdf5_request request = {.name = asked ? asked : DXCHANGE_ANGLES};
     TL_STEP(open_unless_blank(root, request, file, &theta, error));
-    TL_STEP(theta ? io_load_angles(theta, is_in_radians(root, request.name, file), file, error)
+    TL_STEP(theta ? io_load_angles(theta, unit_rad(root, request.name, file), file, error)
                   : compute_angles(root, views, file, error));
 done:
     io_stack_close(&theta);
@@ -153,7 +153,7 @@ static void read_pixel_size(hid_t root, io_file *file) {
 
 tl_status io_open_dxchange(hid_t root, const io_source *source, io_file *file, tl_error *error) {
     bool sinograms = false;
-    file->format = "DXchange HDF5";
+    file->format = IO_FORMAT_DXCHANGE;
     const hdf5_request request = {.name = DXCHANGE_DATA,
                                   .takes_complex = source->hints.takes_complex};
     TL_TRY(hdf5_open_stack(root, source->path, request, file, &file->data, error));

@@ -93,8 +93,7 @@ static tl_status open_array(hid_t root, const io_source *source, const hdf5_cont
         goto done;
     TL_STEP(
         hdf5_open_stack(root, source->path, (hdf5_request){.name = name}, file, &vector, error));
-    TL_STEP(
-        io_take_angles(vector, name, hdf5_short_attribute(root, name, "units", text), file, error));
+    TL_STEP(io_take_angles(vector, name, hdf5_unit(root, name, text), file, error));
 done:
     io_stack_close(&vector);
     return status;

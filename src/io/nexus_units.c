@@ -28,12 +28,11 @@ void nexus_convert_angles(hid_t root, const char *name, io_file *file) {
     char unit[HDF5_TEXT];
     const char *path = file->data->path;
     const int64_t views = file->angle_count;
-    const bool is_milli = io_has_word(hdf5_unit(root, name, unit), "mrad milliradian milliradians");
-    for (int64_t view = 0; view < views && is_milli; view++)
-        file->angles_rad[view] /= 1000;
+    const double unit_rad = io_unit_rad(hdf5_unit(root, name, unit));
+    const bool is_stated = unit_rad > 0, says_radians = is_stated && unit_rad != IO_DEGREE_RAD;
+    for (int64_t view = 0; view < views && says_radians; view++)
+        file->angles_rad[view] *= unit_rad;
     const double span = span_of(file->angles_rad, views);
-    const bool says_radians = is_milli || io_has_word(unit, IO_RADIAN_WORDS);
-    const bool is_stated = says_radians || io_has_word(unit, IO_DEGREE_WORDS);
     const bool in_radians =
         says_radians ? !makes_turn(span, views, 180) : makes_turn(span, views, M_PI);
     const char *taken = in_radians ? "radians" : "degrees";

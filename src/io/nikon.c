@@ -27,6 +27,11 @@ static tl_status read_geometry(const scanner_file *in, scanner_scan *scan, tl_er
                                 {"CentreOfRotationTop", MAY_LACK, &top},
                                 {"CentreOfRotationBottom", MAY_LACK, &bottom}};
     TL_TRY(scanner_read(in, keys, TL_COUNT(keys), error));
+    /* Scanners write decimal commas, as in 49,930 mm, but 60,000 counts are hardly 60. */
+    if (io_comma_is_ambiguous(scanner_text(in, "WhiteLevel")))
+        return TL_FAIL(error, TL_ERROR_DATA,
+                       "%.800s: WhiteLevel is '%.20s'; write it without a comma", in->source->path,
+                       scanner_text(in, "WhiteLevel"));
     const double axis_offset =
         isnan(object_offset) ? (top + bottom) / 2
                              : object_offset * scan->source_detector_mm / scan->source_axis_mm;

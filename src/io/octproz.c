@@ -1,5 +1,5 @@
 /* Turning a settings file of OCTproZ into Tomolith's flags. Keys are spelled here as
- * io_read_sections() gives them, with '-' where the file has '_'. */
+ * io_read_config() gives them, with '-' where the file has '_'. */
 #include "io/octproz.h"
 #include "io/words.h"
 #include <limits.h>

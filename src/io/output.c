@@ -29,14 +29,9 @@ void io_describe_write_failure(const char *path, int cause, tl_error *error) {
 
 tl_status io_write_at(const io_output *output, int64_t offset, const void *data, int64_t bytes,
                       tl_error *error) {
-    for (int64_t done = 0; done < bytes;) {
-        const ssize_t written =
-            pwrite(output->descriptor, (const char *)data + done, bytes - done, offset + done);
-        if (written < 0 && errno != EINTR)
-            return IO_CANNOT_WRITE(output->path, errno, error);
-        done += tl_max(written, 0);
-    }
-    return TL_OK;
+    return io_put_at(output->descriptor, offset, data, bytes)
+               ? TL_OK
+               : IO_CANNOT_WRITE(output->path, errno, error);
 }
 
 static tl_status check_target(const char *path, bool replace, tl_error *error) {

@@ -63,6 +63,12 @@ static tl_status open_recognized(io_source *source, io_file **file, tl_error *er
     *file = NULL;
     if (stat(source->path, &facts) != 0)
         return IO_CANNOT_READ(source->path, error);
+    if (source->hints.ndim == 0 &&
+        (io_has_extension(source->path, ".nii") || io_has_extension(source->path, ".zarr") ||
+         io_has_extension(source->path, ".zarr/")))
+        return TL_FAIL(error, TL_ERROR_DATA,
+                       "%.900s is NIfTI or OME-Zarr, which Tomolith only writes; use .tif or .h5",
+                       source->path);
     const bool is_folder = S_ISDIR(facts.st_mode) && !source->wants_angles;
     if (!is_folder && !S_ISREG(facts.st_mode))
         return TL_OK;

@@ -59,6 +59,10 @@ typedef struct io_scanner_facts {
     double lean_deg;
 } io_scanner_facts;
 
+/* The formats whose conventions matter beyond their readers. */
+#define IO_FORMAT_DXCHANGE "DXchange HDF5"
+#define IO_FORMAT_MATLAB "MATLAB"
+
 typedef struct io_file {
     const char *format; /* for people: "TIFF folder", "DXchange HDF5" */
     io_stack *data;

@@ -145,10 +145,10 @@ tl_status io_expect_finite(const char *path, const char *what, const double *val
     return TL_OK;
 }
 
-tl_status io_load_angles(io_stack *vector, bool in_radians, io_file *file, tl_error *error) {
+tl_status io_load_angles(io_stack *vector, double unit_rad, io_file *file, tl_error *error) {
     TL_TRY(
         io_load_vector(vector, "one angle a view", &file->angles_rad, &file->angle_count, error));
-    for (int64_t view = 0; view < file->angle_count && !in_radians; view++)
-        file->angles_rad[view] *= M_PI / 180;
+    for (int64_t view = 0; view < file->angle_count; view++)
+        file->angles_rad[view] *= unit_rad;
     return TL_OK;
 }

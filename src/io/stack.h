@@ -54,8 +54,8 @@ tl_status io_load_vector(io_stack *vector, const char *what, double **values, in
 tl_status io_expect_finite(const char *path, const char *what, const double *values, int64_t count,
                            tl_error *error);
 
-/* Makes the values of such a stack the file's angles. */
-tl_status io_load_angles(io_stack *vector, bool in_radians, io_file *file, tl_error *error);
+/* Makes the values of such a stack, in units of so many radians, the file's angles. */
+tl_status io_load_angles(io_stack *vector, double unit_rad, io_file *file, tl_error *error);
 
 /* Makes the values of a stack of twelve columns the file's vectors. */
 tl_status io_load_view_vectors(io_stack *table, io_file *file, tl_error *error);

@@ -68,12 +68,8 @@ static tl_status stage_piece(const pass *work, io_range frames, io_range rows, c
         for (int64_t i = 0; i < frames.count && home.stride; i++) {
             const char *from = buffer + (i * rows.count + row - rows.first) * row_bytes;
             const int64_t offset = home.offset + (frames.first + i) * home.stride;
-            for (int64_t done = 0, put; done < count * row_bytes; done += tl_max(put, 0)) {
-                put = pwrite(staged->descriptor, from + done, count * row_bytes - done,
-                             offset + done);
-                if (put < 0 && errno != EINTR)
-                    return staged_cannot_keep(staged, staged->size, errno, error);
-            }
+            if (!io_put_at(staged->descriptor, offset, from, count * row_bytes))
+                return staged_cannot_keep(staged, staged->size, errno, error);
         }
     }
     return TL_OK;

@@ -1,6 +1,7 @@
 /* The numbers in a text file as people and spreadsheets save it, as rows and columns. */
 #include "io/table_line.h"
 #include <ctype.h>
+#include <fnmatch.h>
 #include <string.h>
 
 enum { MOST_LINES = 1 << 22 };
@@ -84,6 +85,21 @@ static tl_status check_labels(const char *path, int number, const text_line *mod
                    model->has_bracketed ? "in brackets or apostrophes" : "with a unit");
 }
 
+/* A name such as rad_0001.tif states no unit. */
+static void notice_units(const char *text, double *unit_rad) {
+    if (io_unit_rad(text) == 0)
+        return;
+    while (*(text += strspn(text, SEPARATORS ","))) {
+        char word[256];
+        const int length = (int)strcspn(text, SEPARATORS ",");
+        snprintf(word, sizeof word, "%.*s", length, text);
+        text += length;
+        const double stated = io_unit_rad(word);
+        if (stated != 0 && fnmatch("*.[a-zA-Z]*", word, 0) && fnmatch("*_[0-9]*", word, 0))
+            *unit_rad = *unit_rad == 0 || *unit_rad == stated ? stated : NAN;
+    }
+}
+
 static tl_status gather_rows(const char *path, const text_line *lines, int count, io_table *table,
                              tl_error *error) {
     const text_line *model = find_model(lines, count);
@@ -95,11 +111,11 @@ static tl_status gather_rows(const char *path, const text_line *lines, int count
     table->columns = model->numbers;
     table->text_cells = model->text_cells;
     table->may_be_pairs = model->cells == 1;
+    memset(table->row, '\t', tl_min(model->tabs, IO_TABLE_TEXT - 1));
+    io_append(table->row, sizeof table->row, "%s", model->text);
     for (int i = 0; i < count; i++) {
         const text_line *line = &lines[i];
-        table->says_radians |= io_has_word(line->text, IO_RADIAN_WORDS);
-        table->says_degrees |=
-            io_has_word(line->text, IO_DEGREE_WORDS) || strstr(line->text, DEGREE_SIGN);
+        notice_units(line->text, &table->unit_rad);
         const bool is_row =
             line->cells ? table->rows || !is_title(line, model) : line->has_missing_value;
         if (!is_row) {
@@ -123,7 +139,7 @@ static bool split_lines(text_line *lines, int count, bool commas_separate, doubl
     bool last_is_stray = false, any_is_stray = false;
     int64_t first = 0;
     for (text_line *line = lines; line < lines + count; line++) {
-        *line = (text_line){.text = line->text, .first = first};
+        *line = (text_line){.text = line->text, .tabs = line->tabs, .first = first};
         io_split_line(line, commas_separate, values);
         first += line->numbers;
         if (!line->cells)
@@ -153,9 +169,13 @@ tl_status io_parse_table(const char *path, const char *text, bool commas_separat
     TL_STEP(TL_NEW(lines, most_lines, path, error));
     TL_STEP(TL_NEW(table->values, length / 2 + 2, path, error));
     int count = 0;
-    for (char *rest = memcpy(copy, text, length + 1), *line; (line = io_next_line(&rest));)
-        lines[count++].text = io_trim(line);
-    if (commas_separate || split_lines(lines, count, false, table->values))
+    for (char *rest = memcpy(copy, text, length + 1), *line; (line = io_next_line(&rest));
+         count++) {
+        lines[count].tabs = (int)strspn(line, "\t");
+        lines[count].text = io_trim(line);
+    }
+    table->commas_separate = commas_separate || split_lines(lines, count, false, table->values);
+    if (table->commas_separate)
         split_lines(lines, count, true, table->values);
     TL_STEP(gather_rows(path, lines, count, table, error));
 done:

@@ -14,8 +14,10 @@ typedef struct io_table {
     int first_line;
     uint64_t text_cells; /* a bit for each of a row's first 64 cells that is no number */
     bool may_be_pairs;   /* each row is like 3,6: one number, or two whole ones */
-    bool says_radians, says_degrees; /* in a title, a comment or after a value */
-    char header[IO_TABLE_TEXT];      /* the last line of text or comment above the numbers */
+    bool commas_separate;
+    double unit_rad; /* as io_unit_rad() of the titles, comments and rows, without names of files */
+    char row[IO_TABLE_TEXT];    /* a typical one, with the tabs before it */
+    char header[IO_TABLE_TEXT]; /* the last line of text or comment above the numbers */
 } io_table;
 
 /* The last bit stands for all later cells too. */
@@ -41,6 +43,10 @@ tl_status io_read_table(const char *path, const io_table_words *words, io_table 
 /* Whether a column counts up by one from 0 or 1, going by the whole parts where `truncate` is set.
  */
 bool io_counts_rows(const io_table *table, int64_t column, bool truncate);
+
+/* The one column of numbers whose heading holds one of `words`, and that heading. */
+enum { IO_NO_COLUMN = -1, IO_EMPTY_COLUMN = -2 };
+int64_t io_named_column(const io_table *table, const char *words, char heading[IO_TABLE_TEXT]);
 
 void io_drop_column(io_table *table, int64_t column);
 

@@ -6,7 +6,7 @@
 
 /* Copies the cell at `text` without quotes and typography, and returns what follows it. */
 static const char *copy_cell(const char *text, bool commas_separate, char *cell, size_t size) {
-    static const char *const plain[][2] = {{DEGREE_SIGN, ""},     {"\xC2\xBA", ""},
+    static const char *const plain[][2] = {{IO_DEGREE_SIGN, ""},  {"\xC2\xBA", ""},
                                            {"\xC2\xA0", ""},      {"\xE2\x80\xAF", ""},
                                            {"\xE2\x88\x92", "-"}, {"\xE2\x80\x93", "-"}};
     const char *ends = commas_separate ? SEPARATORS "#," : SEPARATORS "#";

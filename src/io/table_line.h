@@ -5,10 +5,10 @@
 #include "io/table.h"
 
 #define SEPARATORS " \t;|[]"
-#define DEGREE_SIGN "\xC2\xB0"
 
 typedef struct text_line {
     const char *text;       /* with its comment */
+    int tabs;               /* before it */
     int64_t first, numbers; /* its part of the table's values */
     int64_t cells;
     uint64_t text_cells;
@@ -18,7 +18,8 @@ typedef struct text_line {
     bool has_stray_comma, has_decimal_comma, is_pair, has_missing_value;
 } text_line;
 
-/* Fills in a line that has only `text` and `first`, and puts its numbers among the `values`. */
+/* Fills in a line that has only `text`, `tabs` and `first`, and puts its numbers among the
+ * `values`. */
 void io_split_line(text_line *line, bool commas_separate, double *values);
 
 #endif

@@ -151,6 +151,13 @@ double io_unit_mm(const char *unit) {
     return 0;
 }
 
+double io_unit_rad(const char *text) {
+    const bool degrees = io_has_word(text, IO_DEGREE_WORDS) || strstr(text, IO_DEGREE_SIGN);
+    const bool radians = io_has_word(text, IO_RADIAN_WORDS);
+    const bool milli = io_has_word(text, IO_MILLIRADIAN_WORDS);
+    return degrees + radians + milli > 1 ? NAN : degrees ? IO_DEGREE_RAD : milli ? 1e-3 : radians;
+}
+
 json_t *io_json_text(const char *text) {
     json_t *string = json_string(text);
     char *copy = string || !text ? NULL : strdup(text);
@@ -172,13 +179,17 @@ void io_append(char *text, size_t size, const char *format, ...) {
     va_end(arguments);
 }
 
-void io_say(json_t *sentences, const char *format, ...) {
+void io_say_listed(json_t *sentences, const char *format, va_list arguments) {
     char sentence[2048];
+    vsnprintf(sentence, sizeof sentence, format, arguments);
+    json_array_append_new(sentences, io_json_text(sentence));
+}
+
+void io_say(json_t *sentences, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(sentence, sizeof sentence, format, arguments);
+    io_say_listed(sentences, format, arguments);
     va_end(arguments);
-    json_array_append_new(sentences, io_json_text(sentence));
 }
 
 bool io_has_extension(const char *path, const char *extension) {

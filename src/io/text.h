@@ -22,6 +22,9 @@ tl_status io_read_vectors(const char *path, double **vectors, int64_t *views, tl
  * or from headerless float32 named *.data. The caller frees `*values`. */
 tl_status io_read_curve(const char *path, double **values, int64_t *count, tl_error *error);
 
+/* The same for a phase, which is in radians unless its heading names another unit. */
+tl_status io_read_phase(const char *path, double **phase_rad, int64_t *count, tl_error *error);
+
 /* The keys of an INI file, in lower case and with '-' for '_' and ' ', as an object of strings. It
  * takes the keys outside any section and those in the sections [tomolith] and [`section`]. With
  * a NULL `section`, it gives every section as such an object. */

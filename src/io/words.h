@@ -4,11 +4,15 @@
 
 #include "io/bytes.h"
 #include "io/text.h"
+#include <math.h>
 
 #define IO_DIGITS "0123456789"
+#define IO_DEGREE_SIGN "\xC2\xB0"
+#define IO_DEGREE_RAD (M_PI / 180)
 
 /* Lists of words for io_has_word(). */
-#define IO_RADIAN_WORDS "rad rads radian radians"
+#define IO_RADIAN_WORDS "rad rads radian radians radiant"
+#define IO_MILLIRADIAN_WORDS "mrad milliradian milliradians"
 #define IO_DEGREE_WORDS "deg degs degree degrees grad"
 #define IO_ANGLE_WORDS "angle angles theta thetas phi omega winkel"
 
@@ -43,12 +47,16 @@ bool io_comma_is_ambiguous(const char *text);
 /* The length of a unit such as "um", which a line break may end; 0 if it is unknown. */
 double io_unit_mm(const char *unit);
 
+/* The radians in the unit of angle that `text` names: 0 if it names none, and NaN if several. */
+double io_unit_rad(const char *text);
+
 /* Appends to the text in a buffer of `size` bytes as much as fits. */
 __attribute__((format(printf, 3, 4))) void io_append(char *text, size_t size, const char *format,
                                                      ...);
 
 /* Adds a sentence to an array of notes or warnings. */
 __attribute__((format(printf, 2, 3))) void io_say(json_t *sentences, const char *format, ...);
+void io_say_listed(json_t *sentences, const char *format, va_list arguments);
 
 /* In any letter case. `extension` starts with its dot. */
 bool io_has_extension(const char *path, const char *extension);

@@ -6,8 +6,7 @@
 #include <math.h>
 #include <png.h>
 
-/* The window leaves out this fraction of the values at each end, judged from a sample of them. */
-#define CLIPPED 0.001
+/* The window is judged from a sample of the values. */
 enum { MAX_SAMPLES = 1 << 18 };
 
 /* Decibels at or below the first stand for zero. No instrument spans the second in one image. */
@@ -21,6 +20,14 @@ typedef struct encoder {
     tl_status status;
     tl_error *error;
 } encoder;
+
+void io_gray_window(float *values, int64_t count, bool is_log_scale, double window[2]) {
+    qsort(values, count, sizeof *values, tl_order_floats);
+    const int64_t clipped = count / 1000;
+    window[1] = values[tl_max(0, count - 1 - clipped)];
+    /* Most of an OCT image is noise, so the median lies near the noise floor. */
+    window[0] = is_log_scale ? fmax(values[count / 2], window[1] - WIDEST_DB) : values[clipped];
+}
 
 static tl_status choose_window(const io_output *output, double window[2], tl_error *error) {
     const int64_t pixels = output->spec.rows * output->spec.columns;
@@ -37,13 +44,7 @@ static tl_status choose_window(const io_output *output, double window[2], tl_err
         if (finite++ % step == 0)
             samples[count++] = value;
     }
-    qsort(samples, count, sizeof *samples, tl_order_floats);
-    const int64_t clipped = (int64_t)(CLIPPED * (double)count);
-    window[0] = samples[clipped];
-    window[1] = samples[tl_max(0, count - 1 - clipped)];
-    /* Most of an OCT image is noise, so the median lies near the noise floor. */
-    if (output->spec.is_log_scale && count)
-        window[0] = fmax(samples[count / 2], window[1] - WIDEST_DB);
+    io_gray_window(samples, count, output->spec.is_log_scale, window);
     /* A small object in an even background is all outliers. */
     if (window[0] == window[1] && count) {
         window[0] = lowest;

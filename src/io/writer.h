@@ -114,4 +114,7 @@ void io_output_close(io_output *output);
 tl_status io_text_check(const char *path, bool replace, tl_error *error);
 tl_status io_write_text(const char *path, const char *text, bool replace, tl_error *error);
 
+/* The values to show as black and white, without a thousandth at each end. It sorts `values`. */
+void io_gray_window(float *values, int64_t count, bool is_log_scale, double window[2]);
+
 #endif

@@ -2,29 +2,22 @@
 #include "pipeline/job.h"
 #include "core/clock.h"
 #include "core/host_memory.h"
-#include "io/text.h"
-#include <dlfcn.h>
+#include "io/words.h"
 #include <unistd.h>
 
 static const int64_t PROGRAM_BYTES = 24 * TL_MIB;
 
-static void add_sentence(json_t *list, const char *format, va_list arguments) {
-    char sentence[2048];
-    vsnprintf(sentence, sizeof sentence, format, arguments);
-    json_array_append_new(list, io_json_text(sentence));
-}
-
 void job_note(job *work, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    add_sentence(work->notes, format, arguments);
+    io_say_listed(work->notes, format, arguments);
     va_end(arguments);
 }
 
 void job_warn(job *work, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    add_sentence(work->warnings, format, arguments);
+    io_say_listed(work->warnings, format, arguments);
     va_end(arguments);
 }
 
@@ -43,15 +36,6 @@ tl_status job_advance(job *work, double fraction, tl_error *error) {
     return work->progress(work, fraction) ? TL_FAIL(error, TL_ERROR_CANCELLED, "cancelled") : TL_OK;
 }
 
-/* 0 without a driver. This opens none of them, as another rank may need the whole of each. */
-static int count_gpus(void) {
-    void *driver = dlopen("libcuda.so.1", RTLD_LAZY);
-    int (*start)(unsigned) = driver ? (int (*)(unsigned))dlsym(driver, "cuInit") : NULL;
-    int (*count)(int *) = driver ? (int (*)(int *))dlsym(driver, "cuDeviceGetCount") : NULL;
-    int gpus = 0;
-    return start && count && start(0) == 0 && count(&gpus) == 0 ? gpus : 0;
-}
-
 tl_status job_open_device(job *work, tl_context **context, tl_error *error) {
     const settings *set = &work->settings;
     *context = NULL;
@@ -61,7 +45,7 @@ tl_status job_open_device(job *work, tl_context **context, tl_error *error) {
         options.device_index = set->device.index;
     }
     if (work->crew.local_rank && !set->device.has_index && options.device != TL_DEVICE_CPU)
-        options.device_index = work->crew.local_rank % (int)tl_max(count_gpus(), 1);
+        options.device_index = work->crew.local_rank % (int)tl_max(tl_gpu_count(), 1);
     options.threads = set->threads != UNSET       ? (int)set->threads
                       : getenv("OMP_NUM_THREADS") ? 0
                                                   : work->crew.cores;

@@ -161,3 +161,22 @@ def test_compare_does_not_pass_over_nan_or_shape(tomolith, save):
     assert tomolith.summary("compare", *names, tolerance=1, status=1)["unmatched"] == 4
     turned = save(ones.T, "c.npy")
     tomolith.refuses("compare", turned, "b.npy", status=1, saying=["6 x 4", "4 x 6"])
+
+
+@pytest.mark.parametrize("line", ["pixel = 1,5", "volume-center = 1,5, 0"])
+def test_a_comma_that_may_be_decimal_in_a_config_file(tomolith, save, tmp_path, line):
+    (tmp_path / "c.ini").write_text(line)
+    flags = {"config": "c.ini", "output": "v.npy", "saying": ["one number or two"]}
+    tomolith.refuses("ct", save(PARALLEL.rows(1)), status=2, **flags)
+
+
+def test_angles_that_a_tiff_cannot_keep_are_noted(tomolith, save):
+    angles = save(np.arange(8.0) ** 2, "angles.npy")
+    done = tomolith.run("simulate", "ct", shape="8,2,8", angles=angles, output="scan.tif")
+    assert "the same --angles" in done.stderr
+
+
+@pytest.mark.parametrize("name", ["v.nii", "v.zarr"])
+def test_formats_that_are_only_written(tomolith, save, name):
+    tomolith.run("ct", save(PARALLEL.rows(2)), output=name)
+    tomolith.refuses("info", name, status=1, saying=["only writes"])

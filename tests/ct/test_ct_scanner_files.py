@@ -118,3 +118,8 @@ def test_sketch_is_to_scale(tomolith, tmp_path):
         ("orbit", 0, [200, 200]),
     ]:
         assert np.ptp(points(part, view), axis=0) / scale == pytest.approx(extents, abs=0.3)
+
+
+def test_a_white_level_with_a_thousands_mark(nikon, tomolith):
+    name = nikon({"WhiteLevel": "60,000"})
+    tomolith.refuses("ct", name, output="v.npy", status=1, saying=["WhiteLevel", "comma"])

@@ -61,6 +61,24 @@ def test_radians(tmp_path):
     assert read(path)["angles"] == call("angles", path)["angles"] == list(DEGREES / 64)
 
 
+@pytest.mark.parametrize("group", ["exchange/", ""])
+@pytest.mark.parametrize("attribute", ["units", "unit"])
+def test_milliradians(tmp_path, group, attribute):
+    scan = {group + "data": DATA, group + "theta": DEGREES}
+    path = save(tmp_path / "a.h5", scan, **{attribute: {group + "theta": "mrad"}})
+    assert read(path)["angles"] == pytest.approx(DEGREES / 1000)
+
+
+def test_raw_files_outside_must_be_whole(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    parts = [("first.raw", 0, 100), ("second.raw", 7, h5py.h5f.UNLIMITED)]
+    with h5py.File("a.h5", "w") as file:
+        file.create_dataset("data", data=DATA, external=parts)
+    check_reads(tmp_path / "a.h5", DATA)
+    truncate(tmp_path / "second.raw", 0.999)
+    assert "second.raw, which is missing or too short" in refusal(tmp_path / "a.h5")
+
+
 def test_placeholders_and_rotation_step(tmp_path):
     scan = {
         "exchange/data": DATA,

@@ -36,6 +36,14 @@ angles, config = partial(call, "angles"), partial(call, "config")
         "# time (s) angle (deg)\n7 -1.5\n8 0\n9 22.25\n",
         "-1.5 100ms\n0 100ms\n22.25 100ms\n",
         "p (1).tif;12:00:01;-1.5\np (2).tif;12:00:02;0\np (3).tif;12:00:03;22.25\n",
+        "Time,Elapsed,Angle,Note\n3-1 12:01,7,-1.5,\n3-1 12:02,8,0,\n3-1 12:03,9,22.25,\n",
+        "Time\tElapsed\tAngle\tNote\n3-1 12:01\t7\t-1.5\t\n3-1 12:02\t8\t0\n3-1 12:03\t9\t22.25\n",
+        "Nr;Note;Angle;Current\n0;;-1,5;300\n1;;0;299\n2;;22,25;298\n",
+        "Note\tAngle\tCurrent\n\t-1.5\t300\n\t0\t299\n\t22.25\t298\n",
+        "Nr\t\tAngle\tCurrent\n7\t-1.5\t300\n8\t0\t299\n9\t22.25\t298\n",
+        "Angle;Current\n-1.5;300;ok\n0;299;ok\n22.25;298;ok\n",
+        "# from rad_0001.tif\nrad_1.tif,-1.5\nrad_2.tif,0\nrad_3.tif,22.25\n",
+        "Divergence: 2 mrad\nAngle (deg)\n-1.5\n0\n22.25\n",
         "file,angle\np1.tif,-1.5\np2.tif,0\np3.tif,22.25\n",
     ],
 )
@@ -47,7 +55,13 @@ def test_angle_lists(tmp_path, text):
 
 @pytest.mark.parametrize(
     "text",
-    ["# theta_rad\n0\n2\n4\n", "index,angle [radians]\n0,0\n1,2\n2,4\n", "0 rad, 2 rad, 4 rad"],
+    [
+        "# theta_rad\n0\n2\n4\n",
+        "index,angle [radians]\n0,0\n1,2\n2,4\n",
+        "0 rad, 2 rad, 4 rad",
+        "Angle (mrad)\n0\n2000\n4000\n",
+        "Winkel (Radiant)\n0\n2\n4\n",
+    ],
 )
 def test_radians(tmp_path, text):
     assert angles(saved(tmp_path, text))["angles"] == [0, 2, 4]
@@ -61,6 +75,10 @@ def test_radians(tmp_path, text):
         ("n/a\n1\n2\n", "line 1"),
         ("index,angle\n0,about 1\n1,2.5\n2,4.5\n", "line 2: 'about'"),
         ("index,angle\n0,\n1,\n2,\n", "no angle beside it"),
+        ("Nr;Angle;Elapsed\n0;;0\n1;;2.1\n", "line 2: there is no number under 'Angle'"),
+        ("Elapsed,Angle\n0.5,\n2.1,\n", "no number under 'Angle'"),
+        ("Rotation;Temp (deg C)\n0;20\n2;20.1\n", "which of the 2 columns"),
+        ("Bio-Rad gel\n0\n90\n180\n", "span 180, as degrees would"),
         ("0\n#N/A\n2\n", "line 2"),
         ("0\n1\n2x\n3\n", "line 3: '2x' is not a number"),
         ("0.5.1\n1\n2\n3\n", "line 1: '0.5.1' is not a number"),

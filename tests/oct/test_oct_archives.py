@@ -83,3 +83,13 @@ def test_damaged_frame(tomolith, process, archive, damage):
 def test_other_files_of_that_extension(tomolith, save, content):
     name = save(content, "other.oct")
     tomolith.refuses("oct", name, output="v.npy", status=1, saying=["other.oct", "Thorlabs"])
+
+
+def test_a_shift_reaches_the_archives_backgrounds(process, archive):
+    path = archive(scans=SCANS * 16, apodization=APODIZATION * 16)
+    assert_close(process(path, bit_shift=4), IMAGES)
+
+
+def test_info_says_why_an_archive_is_refused(tomolith, archive):
+    path = archive(lambda entries: entries.pop("Header.xml"))
+    tomolith.refuses("info", path.name, status=1, saying=["Header.xml"])

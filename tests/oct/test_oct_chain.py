@@ -103,6 +103,16 @@ def test_dispersion(transform, save, flags, phase):
     assert_close(transform(SPECTRA, **flags), field(FRINGES, phase=phase))
 
 
+@pytest.mark.parametrize(
+    ("heading", "unit"), [("n;phase (deg)", np.pi / 180), ("# at 20 degrees", 1)]
+)
+def test_a_phase_is_in_the_unit_of_its_heading(transform, tmp_path, heading, unit):
+    phase = np.sin(9 * T)
+    rows = [f"{n};{value / unit}" for n, value in enumerate(phase)]
+    (tmp_path / "phase.csv").write_text("\n".join([heading, *rows]))
+    assert_close(transform(SPECTRA, dispersion="phase.csv"), field(FRINGES, phase=phase))
+
+
 WINDOWS = {
     "none": np.ones,
     "hamming": np.hamming,

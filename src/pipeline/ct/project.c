@@ -39,7 +39,7 @@ static tl_status reserve(run *state, tl_error *error) {
     const int64_t least = tl_max(slice, 2 * view * (state->is_sinogram ? geometry->views : 1));
     if (third < least)
         return TL_FAIL(error, TL_ERROR_MEMORY,
-                       "projecting one slice takes %.1f MiB; raise --memory from %.4g MiB",
+                       "projecting one slice takes %.1f MiB; raise --memory from %.6g MiB",
                        (double)job_memory_for(fixed + 3 * least) / TL_MIB,
                        (double)state->work->settings.memory / TL_MIB);
     state->slices = tl_min(state->data->frames, third / slice);

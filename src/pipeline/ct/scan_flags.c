@@ -87,6 +87,9 @@ void store_geometry(const setup *made, job *work, bool holds_scan, bool with_axi
     json_object_set_new(metadata, "scan", flags);
     if (io_has_extension(set->output, ".npy"))
         job_note(work, "a .npy file keeps no geometry, so give `tomolith ct` the same flags");
-    else if (!holds_scan && set->vectors)
-        job_note(work, "only a .h5 file keeps vectors, so give `tomolith ct` the same --vectors");
+    else if (!holds_scan && !set->angles.numbers.count)
+        job_note(work, "only a .h5 file keeps such views, so give `tomolith ct` the same --%s",
+                 set->vectors       ? "vectors"
+                 : set->angles.text ? "angles"
+                                    : "angle-step");
 }

@@ -72,7 +72,8 @@ static tl_status assume_range(const scan *input, job *work, tl_error *error) {
                        beam_name((tl_beam)set->geometry));
     /* Other readers of DXchange files put the last view at 180 degrees. */
     const double views = (double)input->file_views;
-    const bool includes_end = views > 1 && input->file && strstr(input->file->format, "DXchange");
+    const bool includes_end =
+        views > 1 && input->file && strcmp(input->file->format, IO_FORMAT_DXCHANGE) == 0;
     set->angles.numbers = (number_list){2, {0, includes_end ? 180 * views / (views - 1) : 180}};
     job_note(work,
              "no angles were given, so the views are taken to run from 0 to 180 degrees, %s; see "

@@ -136,7 +136,7 @@ static tl_status fit(slabs *plan, const scan *input, int64_t host_bytes, tl_erro
         if (is_smallest)
             return TL_FAIL(
                 error, status,
-                "%.800s; raise --memory from %.4g MiB%s, or use %s--bin or a lower --size",
+                "%.800s; raise --memory from %.6g MiB%s, or use %s--bin or a lower --size",
                 why.message, (double)set->memory / TL_MIB, plan->gpu ? " or free the GPU's" : "",
                 plan->method.is_whole ? "fewer --slices, " : "");
         height = lower(height);

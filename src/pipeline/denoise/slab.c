@@ -59,7 +59,7 @@ tl_status slab_open(slab *part, const tl_context *context, int picture_count, jo
     const int64_t needed = host_bytes(volume, context, picture_count, least);
     if (needed > budget)
         return TL_FAIL(error, TL_ERROR_MEMORY,
-                       "%.4g MiB is too little for the smallest slab, %" PRId64 " x %" PRId64
+                       "%.6g MiB is too little for the smallest slab, %" PRId64 " x %" PRId64
                        " x %" PRId64 "; give at least --memory %.0fM",
                        (double)work->settings.memory / TL_MIB, least, volume->rows, volume->columns,
                        ceil((double)job_memory_for(needed + held) / TL_MIB));

@@ -14,11 +14,12 @@ static tl_status expect_length(const char *path, int64_t count, int64_t samples,
                    count, samples);
 }
 
-static tl_status read_curve(const char *path, int64_t samples, double *curve, tl_error *error) {
+static tl_status read_curve(const char *path, bool is_phase, int64_t samples, double *curve,
+                            tl_error *error) {
     tl_status status;
     double *values = NULL;
     int64_t count;
-    TL_STEP(io_read_curve(path, &values, &count, error));
+    TL_STEP((is_phase ? io_read_phase : io_read_curve)(path, &values, &count, error));
     TL_STEP(expect_length(path, count, samples, error));
     memcpy(curve, values, sizeof *curve * samples);
 done:
@@ -53,7 +54,7 @@ static tl_status invert(recipe *made, const char *path, bool is_wavelengths, dou
                         tl_error *error) {
     const int64_t samples = made->chain.samples;
     tl_error why;
-    TL_TRY(read_curve(path, samples, table, error));
+    TL_TRY(read_curve(path, false, samples, table, error));
     if (is_wavelengths && !(table[0] >= 100 && table[0] <= 100000))
         return TL_FAIL(error, TL_ERROR_DATA,
                        "%.800s starts at %g, which is no wavelength of light in nm", path,
@@ -88,7 +89,7 @@ tl_status choose_resampling(recipe *made, const recording *input, job *work, tl_
         TL_TRY(invert(made, set->wavelengths ? set->wavelengths : set->chirp, set->wavelengths,
                       made->phase_rad, error));
     } else if (set->resample) {
-        TL_TRY(read_curve(set->resample, chain->samples, made->positions, error));
+        TL_TRY(read_curve(set->resample, false, chain->samples, made->positions, error));
         TL_TRY(expect_positions(made, set->resample, error));
     } else if (set->resample_polynomial.count) {
         evaluate(&set->resample_polynomial, chain->samples, made->positions);
@@ -160,7 +161,7 @@ tl_status choose_dispersion(recipe *made, const recording *input, job *work, tl_
     const bool is_calibrated = set->calibration && !given->text && !given->numbers.count &&
                                !set->dispersion_polynomial.count;
     if (given->text)
-        TL_TRY(read_curve(given->text, chain->samples, made->phase_rad, error));
+        TL_TRY(read_curve(given->text, true, chain->samples, made->phase_rad, error));
     if (set->dispersion_polynomial.count)
         evaluate(&set->dispersion_polynomial, chain->samples, made->phase_rad);
     chain->phase_rad =

@@ -156,18 +156,15 @@ void imager_close(imager *state) {
     free(state->image);
 }
 
-/* Most of a B-scan is noise, so for decibels the median is black. */
 tl_status choose_range(const float *values, int64_t count, settings *set, tl_error *error) {
     if (set->range.numbers.count)
         return TL_OK;
     float *sorted;
     TL_TRY(TL_NEW(sorted, count, "the gray window", error));
-    qsort(memcpy(sorted, values, 4 * (size_t)count), (size_t)count, sizeof *sorted,
-          tl_order_floats);
-    const double white = sorted[count - 1 - count / 1000];
-    const double black = shows_decibels(set) && set->en_face == UNSET
-                             ? fmax(sorted[count / 2], white - 70)
-                             : sorted[count / 1000];
+    double window[2];
+    io_gray_window(memcpy(sorted, values, 4 * (size_t)count), count,
+                   shows_decibels(set) && set->en_face == UNSET, window);
+    const double black = window[0], white = window[1];
     set->range.numbers = (number_list){2, {black, white > black ? white : black + 1}};
     free(sorted);
     return TL_OK;
