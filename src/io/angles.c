@@ -20,8 +20,9 @@ static tl_status choose_column(const char *path, const io_table *table, int64_t 
             return TL_OK;
     return TL_FAIL(error, TL_ERROR_DATA,
                    "%s, line %d: it is not clear which of the %" PRId64
-                   " columns holds the angles; head one of them 'angle', or keep only that one",
-                   path, table->first_line, table->columns);
+                   " columns holds the angles, as the line above them is '%.60s'; head one of them "
+                   "'angle' there, or keep only that one",
+                   path, table->first_line, table->columns, table->header);
 }
 
 /* The heading of the angles wins over the rest of the text, which may speak of other things. */

@@ -6,9 +6,17 @@
 
 enum { MOST_LINES = 1 << 22 };
 
-/* A remark may follow the numbers of a row, but "180 views" is no row of one number. */
+/* A bit for each cell up to the last number. */
+static uint64_t cells_before_remark(const text_line *line) {
+    uint64_t cells = io_cell_bit(line->cells) - 1;
+    while (line->text_cells & (cells ^ cells >> 1))
+        cells >>= 1;
+    return cells;
+}
+
+/* A remark may follow the numbers of any row, but "180 views" is no row of one number. */
 static bool has_layout_of(const text_line *line, const text_line *model) {
-    const uint64_t cells = io_cell_bit(model->cells) - 1;
+    const uint64_t cells = cells_before_remark(model);
     return line->numbers == model->numbers &&
            (line->text_cells & cells) == (model->text_cells & cells) &&
            (model->cells > 1 || line->cells == 1);
@@ -31,7 +39,8 @@ static tl_status check_row(const char *path, int number, const text_line *line,
                        "%s, line %d: '%.40s' holds NaN or another value that is not a finite "
                        "number without thousands separators; correct it",
                        path, number, line->text);
-    if (line->text_cells && !has_layout_of(line, model))
+    const bool has_labels = model->text_cells & cells_before_remark(model);
+    if (line->text_cells && !has_labels && !has_layout_of(line, model))
         return TL_FAIL(error, TL_ERROR_DATA,
                        "%s, line %d: '%s' is not a number; correct it, start a comment with #, or "
                        "save the file as UTF-8",
