@@ -8,7 +8,7 @@
 #include <zlib.h>
 
 enum { HEADER_BYTES = 128, MOST_DEPTH = 32, MOST_AXES = 32, MOST_ARRAYS = 1 << 20 };
-enum { MOST_NAME_BYTES = 1 << 26, BLOCK = 16384 };
+enum { MOST_PARTS = 4, MOST_NAME_BYTES = 1 << 26, BLOCK = 16384 };
 
 typedef struct walker {
     const io_source *source;
@@ -110,6 +110,14 @@ static bool pass_opaque(walker *file, element *at, int64_t end) {
            letters != MAT_T_INT8 && pass_names(file, at, end);
 }
 
+/* matio loads the text and sparse arrays in a struct, at the lengths that their parts claim. */
+static bool pass_rest(walker *file, element *at, int64_t end) {
+    for (int parts = 0; parts < MOST_PARTS && at->next + 8 <= end; parts++)
+        if (!advance(file, at, end))
+            return false;
+    return true;
+}
+
 static bool is_sound(walker *file, element array, int depth) {
     const int64_t end = array.start + array.length;
     element at = {.next = array.start};
@@ -133,7 +141,7 @@ static bool is_sound(walker *file, element array, int depth) {
         return !count || (advance(file, &at, end) && at.type <= MAT_T_UINT64 &&
                           at.length == tl_times(count, (int64_t)Mat_SizeOf(at.type)) && at.length);
     if (kind != MAT_C_CELL && kind != MAT_C_STRUCT && kind != MAT_C_FUNCTION)
-        return true;
+        return pass_rest(file, &at, end);
     if (kind == MAT_C_STRUCT && !count_fields(file, &at, end, &count))
         return false;
     for (int64_t i = 0; i < count; i++)
