@@ -91,7 +91,11 @@ static void add_listed(const char *folder, const char *stem, size_t stem_length,
         fts_close(tree);
 }
 
-json_t *io_input_files(const char *path) {
+bool io_is_scanner_name(const char *path) {
+    return io_has_extension(path, ".xtekct") || io_has_extension(path, ".log");
+}
+
+static json_t *find_files(const char *path, bool goes_by_stem) {
     json_t *paths = json_object();
     struct stat facts;
     if (stat(path, &facts) != 0)
@@ -101,13 +105,37 @@ json_t *io_input_files(const char *path) {
         return paths;
     }
     add_path(paths, path);
-    if (io_has_extension(path, ".xtekct") || io_has_extension(path, ".log")) {
+    if (io_is_scanner_name(path)) {
         char folder[PATH_MAX + 1];
         const char *name = basename(path);
         snprintf(folder, sizeof folder, "%.*s.", io_folder_length(path), path);
-        add_listed(folder, name, (size_t)(strrchr(name, '.') - name), paths);
+        add_listed(folder, name, goes_by_stem ? (size_t)(strrchr(name, '.') - name) : 0, paths);
     } else if (S_ISREG(facts.st_mode)) {
         HDF5_TURN(add_linked(path, paths));
+    }
+    return paths;
+}
+
+json_t *io_input_files(const char *path) {
+    return find_files(path, true);
+}
+
+json_t *io_files_read(const char *path, const char *dataset) {
+    if (!io_is_folder(path))
+        return find_files(path, false);
+    const io_source source = {.path = path, .hints.dataset = dataset};
+    json_t *names[ROLE_COUNT] = {json_array(), json_array(), json_array()};
+    io_file unheard = {0};
+    const bool is_sorted = io_list_folder(&source, names, &unheard, NULL) == TL_OK;
+    json_t *paths = is_sorted ? json_object() : io_input_files(path);
+    for (int role = 0; role < ROLE_COUNT; role++) {
+        for (size_t i = 0; i < json_array_size(names[role]); i++) {
+            char member[2 * PATH_MAX];
+            snprintf(member, sizeof member, "%s/%s", path,
+                     json_string_value(json_array_get(names[role], i)));
+            add_path(paths, member);
+        }
+        json_decref(names[role]);
     }
     return paths;
 }

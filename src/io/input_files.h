@@ -3,9 +3,17 @@
 #define TL_IO_INPUT_FILES_H
 
 #include <jansson.h>
+#include <stdbool.h>
 
 /* A new object whose keys are paths: the file itself, with what an HDF5 file links to or a
  * scanner's file has beside it; or the images and angle lists of a folder. */
 json_t *io_input_files(const char *path);
+
+/* The files that reading may need. Of a folder, only the images that are read, where `dataset` may
+ * pick the series; of a scanner's file, the numbered images of any name. */
+json_t *io_files_read(const char *path, const char *dataset);
+
+/* Of a Nikon or Bruker parameter file. */
+bool io_is_scanner_name(const char *path);
 
 #endif

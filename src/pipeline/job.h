@@ -77,6 +77,12 @@ bool is_same_file(const char *one, const char *other);
 /* Fails if `output` is `input` or another file that the settings name as an input. */
 tl_status job_spare_inputs(const job *work, const char *input, const char *output, tl_error *error);
 
+/* A new object: the real path of each file that those inputs are made of, and its input. */
+json_t *job_input_parts(const job *work, const char *input);
+
+/* Fails if `output` is among such `parts`, which may be NULL. */
+tl_status spare_parts(const json_t *parts, const char *output, tl_error *error);
+
 /* Fails if two outputs, of which the second may be NULL, would be one file. */
 tl_status expect_distinct(const char *output, const char *other, tl_error *error);
 

@@ -79,6 +79,25 @@ static tl_status claim(const job *work, json_t *taken, const char *path, char *c
     return TL_OK;
 }
 
+/* One input's output may be a part of another input. */
+static tl_status spare_all_parts(const job *work, json_t *outputs, char *const *inputs, int count,
+                                 tl_error *error) {
+    tl_status status = TL_OK;
+    json_t *parts = NULL, *unused;
+    const char *output;
+    json_object_foreach (outputs, output, unused) {
+        if (!parts && access(output, F_OK) == 0) {
+            parts = json_object();
+            for (int i = 0; i < count; i++)
+                json_object_update_new(parts, job_input_parts(work, inputs[i]));
+        }
+        TL_STEP(spare_parts(parts, output, error));
+    }
+done:
+    json_decref(parts);
+    return status;
+}
+
 static tl_status drop_outputs(const job *work, char **inputs, int *count, tl_error *error) {
     tl_status status = TL_OK;
     json_t *outputs = json_object();
@@ -113,6 +132,7 @@ tl_status check_output_names(const job *work, char **inputs, int *count, tl_erro
         if (set.preview)
             TL_STEP(claim(work, taken, names.preview, inputs, *count, i, error));
     }
+    status = spare_all_parts(work, taken, inputs, *count, error);
 done:
     json_decref(taken);
     return status;

@@ -1,8 +1,8 @@
 /* Making sure, before any work, that a job's outputs can be written and harm no input. */
 #include "core/sizes.h"
-#include "io/folder_listing.h"
 #include "io/input_files.h"
-#include "io/words.h"
+#include "io/reader.h"
+#include "io/text.h"
 #include "io/writer.h"
 #include "pipeline/job.h"
 #include <limits.h>
@@ -57,34 +57,38 @@ tl_status job_spare_inputs(const job *work, const char *input, const char *outpu
     return TL_OK;
 }
 
-/* A result may lie among the images of a folder, and be made again. */
-static bool is_result_beside(const char *path, const char *input) {
-    const io_hints hints = {.takes_complex = true};
-    io_file *result = NULL, *folder = NULL;
-    io_open(path, &hints, &result, NULL);
-    const char *content = result ? io_text_of(result->metadata, "content") : "";
-    const bool is_result = result && result->metadata && io_is_image_name(path) &&
-                           strcmp(content, "scan") != 0 && strcmp(content, "OCT spectra") != 0;
-    if (is_result && io_is_folder(input))
-        io_open(input, &hints, &folder, NULL);
-    const bool is_beside = is_result && !(folder && json_equal(folder->metadata, result->metadata));
-    io_close(folder);
-    io_close(result);
-    return is_beside;
+json_t *job_input_parts(const job *work, const char *input) {
+    named_input inputs[MOST_INPUTS];
+    json_t *parts = json_object(), *unused;
+    for (int i = 0, count = job_inputs(work, input, inputs); i < count; i++) {
+        const char *path = inputs[i].path, *part;
+        json_t *files = path ? io_files_read(path, i ? NULL : work->settings.dataset) : NULL;
+        char resolved[PATH_MAX];
+        json_object_foreach (files, part, unused)
+            if (realpath(part, resolved))
+                json_object_set_new_nocheck(parts, resolved, json_string_nocheck(path));
+        json_decref(files);
+    }
+    return parts;
 }
 
-/* An input may be made of files that no flag names. */
-static tl_status spare_parts(const char *input, const char *output, tl_error *error) {
-    json_t *parts = input && access(output, F_OK) == 0 ? io_input_files(input) : NULL, *unused;
-    const char *part;
-    bool is_part = false;
-    json_object_foreach (parts, part, unused)
-        is_part |= is_same_file(part, output);
-    json_decref(parts);
-    return is_part && !is_result_beside(output, input)
-               ? TL_FAIL(error, TL_ERROR_ARGUMENT,
-                         "%.450s is part of the input %.450s; write to another name", output, input)
-               : TL_OK;
+static bool is_reconstruction(const char *path) {
+    io_file *file = NULL;
+    const char *content =
+        io_open(path, NULL, &file, NULL) == TL_OK ? io_text_of(file->metadata, "content") : "";
+    const bool is_one = strcmp(content, "volume") == 0 || strcmp(content, "trial slices") == 0;
+    io_close(file);
+    return is_one;
+}
+
+tl_status spare_parts(const json_t *parts, const char *output, tl_error *error) {
+    char resolved[PATH_MAX];
+    const char *input = realpath(output, resolved) ? io_text_of(parts, resolved) : "";
+    /* A scanner's files are known only by being numbered, as a result may be too. */
+    if (!*input || (io_is_scanner_name(input) && is_reconstruction(output)))
+        return TL_OK;
+    return TL_FAIL(error, TL_ERROR_ARGUMENT,
+                   "%.450s is part of the input %.450s; write to another name", output, input);
 }
 
 /* The files need not exist yet, so their folders and their last names are compared. */
@@ -111,10 +115,11 @@ tl_status expect_distinct(const char *output, const char *other, tl_error *error
 tl_status job_check_output(const job *work, const char *input, const char *path, bool needs_picture,
                            bool *is_picture, tl_error *error) {
     io_output_traits traits;
-    named_input inputs[MOST_INPUTS];
     TL_TRY(job_spare_inputs(work, input, path, error));
-    for (int i = 0, count = job_inputs(work, input, inputs); i < count; i++)
-        TL_TRY(spare_parts(inputs[i].path, path, error));
+    json_t *parts = access(path, F_OK) == 0 ? job_input_parts(work, input) : NULL;
+    const tl_status status = spare_parts(parts, path, error);
+    json_decref(parts);
+    TL_TRY(status);
     TL_TRY(io_output_check(path, work->settings.force || work->settings.resume, &traits, error));
     if (needs_picture && !traits.is_picture)
         return TL_FAIL(error, TL_ERROR_ARGUMENT, "%.900s is to be a picture; end its name in .png",

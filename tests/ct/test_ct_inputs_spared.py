@@ -46,6 +46,20 @@ def test_the_images_of_a_folder_but_not_a_result_among_them(spared, tomolith, tm
     spared("ct", "scan", output="scan/flat.tif")
     for _ in range(2):
         tomolith.run("ct", "scan", output="scan/volume.tif", preview="scan/look.png", force=True)
+        tomolith.run("ct", "scan", output="scan/limited_angle.npy", force=True)
+    tomolith.run("denoise", "scan/p_03.tif", output="smooth.tif")
+    (tmp_path / "smooth.tif").replace(tmp_path / "scan/p_03.tif")
+    spared("ct", "scan", output="scan/p_03.tif")
+
+
+def test_a_part_of_another_input(tomolith, tmp_path):
+    np.save(tmp_path / "first.npy", VIEWS)
+    with h5py.File(tmp_path / "first.h5", "w") as frames:
+        frames["data"] = VIEWS
+    with h5py.File(tmp_path / "second.nxs", "w") as scan:
+        scan["data"] = h5py.ExternalLink("first.h5", "data")
+    flags = {"output": "{name}.h5", "force": True, "saying": ["part of the input second.nxs"]}
+    tomolith.refuses("ct", "first.npy", "second.nxs", status=2, **flags)
 
 
 def test_the_slices_of_an_earlier_result(spared, tomolith, tmp_path):

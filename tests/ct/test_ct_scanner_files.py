@@ -123,3 +123,11 @@ def test_sketch_is_to_scale(tomolith, tmp_path):
 def test_a_white_level_with_a_thousands_mark(nikon, tomolith):
     name = nikon({"WhiteLevel": "60,000"})
     tomolith.refuses("ct", name, output="v.npy", status=1, saying=["WhiteLevel", "comma"])
+
+
+def test_force_replaces_a_result_but_no_projection(nikon, tomolith):
+    name = nikon()
+    flags = {"force": True, "size": 16, "slices": "0:2"}
+    tomolith.refuses("ct", name, output=PART % 1, status=2, saying=["is part of"], **flags)
+    for _ in range(2):
+        tomolith.run("ct", name, output="s_v2.tif", **flags)
