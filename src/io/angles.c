@@ -5,16 +5,26 @@
 #include <math.h>
 #include <string.h>
 
-static tl_status choose_column(const char *path, const io_table *table, int64_t *column,
-                               char *heading, tl_error *error) {
-    static const char *const clues[] = {IO_ANGLE_WORDS, IO_DEGREE_WORDS,
-                                        IO_RADIAN_WORDS " " IO_MILLIRADIAN_WORDS};
-    for (int i = 0; i < TL_COUNT(clues); i++) {
-        *column = io_named_column(table, clues[i], heading);
-        if (*column >= 0)
-            return TL_OK;
+/* As io_named_column(), by the word for an angle or else by its unit. */
+static int64_t headed_column(const io_table *table, char *heading) {
+    static const char *const units[] = {IO_DEGREE_WORDS, IO_RADIAN_WORDS " " IO_MILLIRADIAN_WORDS};
+    const int64_t named = io_named_column(table, IO_ANGLE_WORDS, heading);
+    const bool looks_on = named == IO_EMPTY_COLUMN || (named < 0 && table->columns > 1);
+    for (int i = 0; looks_on && i < TL_COUNT(units); i++) {
+        char other[IO_TABLE_TEXT] = "";
+        const int64_t column = io_named_column(table, units[i], other);
+        if (column >= 0) {
+            memcpy(heading, other, sizeof other);
+            return column;
+        }
     }
-    *heading = 0;
+    if (named == IO_NO_COLUMN)
+        *heading = 0;
+    return named;
+}
+
+static tl_status column_beside_index(const char *path, const io_table *table, int64_t *column,
+                                     tl_error *error) {
     for (*column = 1; table->columns == 2 && *column >= 0; --*column)
         if (io_counts_rows(table, 1 - *column, false))
             return TL_OK;
@@ -48,7 +58,7 @@ static tl_status convert(const char *path, io_table *table, const char *heading,
 
 static tl_status take_angles(const char *path, io_table *table, int64_t *count, tl_error *error) {
     char heading[IO_TABLE_TEXT] = "";
-    int64_t column = io_named_column(table, IO_ANGLE_WORDS, heading);
+    int64_t column = headed_column(table, heading);
     *count = table->rows * table->columns;
     if (table->columns == 1 && io_has_word(table->header, "index") &&
         io_counts_rows(table, 0, false))
@@ -59,13 +69,18 @@ static tl_status take_angles(const char *path, io_table *table, int64_t *count, 
         return TL_FAIL(error, TL_ERROR_DATA,
                        "%s, line %d: there is no number under '%.40s'; add the angles", path,
                        table->first_line, heading);
+    if (column == 0 && table->columns == 2 && table->rows > 1 && io_counts_rows(table, 0, false) &&
+        io_has_word(heading, "angles") && strchr(io_trim(heading), ' '))
+        return TL_FAIL(error, TL_ERROR_DATA,
+                       "%s: '%.60s' may be a title above an index, or the heading of angles that "
+                       "count up by one; add a header such as 'index,angle'",
+                       path, table->header);
     if (table->rows > 1 && table->columns > 1) {
-        TL_TRY(choose_column(path, table, &column, heading, error));
+        if (column < 0)
+            TL_TRY(column_beside_index(path, table, &column, error));
         *count = table->rows;
         for (int64_t view = 0; view < *count; view++)
             table->values[view] = table->values[view * table->columns + column];
-    } else if (column < 0) {
-        *heading = 0;
     }
     return convert(path, table, heading, *count, error);
 }

@@ -2,6 +2,7 @@
 #include "io/lines.h"
 #include "io/table.h"
 #include <inttypes.h>
+#include <regex.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -36,16 +37,40 @@ static tl_status read_values(const char *path, io_table *table, tl_error *error)
     return TL_OK;
 }
 
+/* Only "(deg)", "phase_deg", "in degrees" and the like state the unit; "a third-degree fit" leaves
+ * it in doubt. */
+static tl_status convert_phase(const char *path, io_table *table, tl_error *error) {
+    regex_t form;
+    regmatch_t at;
+    char stated[IO_TABLE_TEXT] = "";
+    if (table->unit_rad == 0 || table->unit_rad == 1)
+        return TL_OK;
+    if (regcomp(&form,
+                "([[(_/:;,\t]| in) *(deg(ree)?s?|" IO_DEGREE_SIGN "|m?rad(ian)?s?) *([]),;\t\"]|$)",
+                REG_EXTENDED | REG_ICASE) != 0)
+        return TL_FAIL(error, TL_ERROR_MEMORY, "out of memory for %.900s", path);
+    if (regexec(&form, table->header, 1, &at, 0) == 0)
+        memcpy(stated, table->header + at.rm_so, (size_t)(at.rm_eo - at.rm_so));
+    regfree(&form);
+    const double unit_rad = io_unit_rad(stated);
+    if (!(unit_rad > 0))
+        return TL_FAIL(error, TL_ERROR_DATA,
+                       "%.800s speaks of degrees or milliradians, which may be its unit; head the "
+                       "values 'phase (rad)' or 'phase (deg)'",
+                       path);
+    for (int64_t i = 0; i < table->rows * table->columns; i++)
+        table->values[i] *= unit_rad;
+    return TL_OK;
+}
+
 static tl_status read_text_curve(const char *path, bool is_phase, double **values, int64_t *count,
                                  tl_error *error) {
     io_table table;
     const tl_status status = read_values(path, &table, error);
     *values = table.values;
     *count = table.rows * table.columns;
-    /* A line such as "at 20 degrees" is no heading. */
-    const double unit_rad = strpbrk(table.header, IO_DIGITS) ? 0 : io_unit_rad(table.header);
-    for (int64_t i = 0; status == TL_OK && is_phase && unit_rad > 0 && i < *count; i++)
-        table.values[i] *= unit_rad;
+    if (status == TL_OK && is_phase)
+        TL_TRY(convert_phase(path, &table, error));
     if (status != TL_OK || table.rows == 1 || table.columns == 1)
         return status;
     return TL_FAIL(error, TL_ERROR_DATA,

@@ -37,7 +37,10 @@ static bool match_fields(const io_table *table, char *header, const char *delimi
         return false;
     while (headings > 1 && !*io_trim(names[headings - 1]))
         headings--;
+    if (count < headings && !*names[0]) /* a tab after a comment mark */
+        return false;
     int64_t column = 0;
+    bool is_beyond = false;
     for (int i = 0; i < tl_max(headings, count); i++) {
         if (i > 0 && i < headings && !*names[i]) /* tabs that only align */
             return false;
@@ -45,6 +48,7 @@ static bool match_fields(const io_table *table, char *header, const char *delimi
         io_split_line(&field, table->commas_separate, values);
         if (i < headings && is_named(names[i], words) && (field.numbers || !matches)) {
             matches += field.numbers > 0;
+            is_beyond = i >= count;
             *found = !field.numbers ? IO_EMPTY_COLUMN : field.numbers == 1 ? column : IO_NO_COLUMN;
             snprintf(heading, IO_TABLE_TEXT, "%s", names[i]);
         }
@@ -52,7 +56,12 @@ static bool match_fields(const io_table *table, char *header, const char *delimi
     }
     if (matches > 1)
         *found = IO_NO_COLUMN;
-    return column == table->columns;
+    if (column != table->columns)
+        return false;
+    /* A title may hold delimiters too. Only rows between tabs lose their empty last cells. */
+    const bool may_be_cut = strchr(table->row, '\t') && !strchr("#%/", *table->header);
+    return count >= headings ||
+           (is_beyond ? may_be_cut : *found < 0 || !io_counts_rows(table, *found, false));
 }
 
 /* Otherwise each heading is taken to have one cell. */

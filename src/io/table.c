@@ -94,18 +94,27 @@ static tl_status check_labels(const char *path, int number, const text_line *mod
                    model->has_bracketed ? "in brackets or apostrophes" : "with a unit");
 }
 
-/* A name such as rad_0001.tif states no unit. */
-static void notice_units(const char *text, double *unit_rad) {
+static bool is_file_name(const char *word) {
+    const char *dot = strrchr(word, '.');
+    return dot && io_unit_rad(dot) == 0 && fnmatch(".[a-zA-Z]*", dot, 0) == 0 && strlen(dot) <= 5;
+}
+
+/* A name such as rad_0001.tif states no unit. Nor does "10 mrad" outside the rows, where it is a
+ * beam's divergence or the like. */
+static void notice_units(const char *text, bool is_row, double *unit_rad) {
     if (io_unit_rad(text) == 0)
         return;
-    while (*(text += strspn(text, SEPARATORS ","))) {
+    for (bool follows_number = false; *(text += strspn(text, SEPARATORS ","));) {
         char word[256];
         const int length = (int)strcspn(text, SEPARATORS ",");
         snprintf(word, sizeof word, "%.*s", length, text);
         text += length;
         const double stated = io_unit_rad(word);
-        if (stated != 0 && fnmatch("*.[a-zA-Z]*", word, 0) && fnmatch("*_[0-9]*", word, 0))
+        const bool is_aside = !is_row && io_has_word(word, IO_MILLIRADIAN_WORDS) &&
+                              (follows_number || fnmatch("*[0-9]m*", word, 0) == 0);
+        if (stated != 0 && !is_aside && !is_file_name(word))
             *unit_rad = *unit_rad == 0 || *unit_rad == stated ? stated : NAN;
+        follows_number = isdigit((unsigned char)text[-1]);
     }
 }
 
@@ -124,9 +133,9 @@ static tl_status gather_rows(const char *path, const text_line *lines, int count
     io_append(table->row, sizeof table->row, "%s", model->text);
     for (int i = 0; i < count; i++) {
         const text_line *line = &lines[i];
-        notice_units(line->text, &table->unit_rad);
         const bool is_row =
             line->cells ? table->rows || !is_title(line, model) : line->has_missing_value;
+        notice_units(line->text, is_row, &table->unit_rad);
         if (!is_row) {
             if (!table->rows && line->text[strspn(line->text, SEPARATORS ",")])
                 snprintf(table->header, sizeof table->header, "%s", line->text);

@@ -11,7 +11,7 @@
 #define IO_DEGREE_RAD (M_PI / 180)
 
 /* Lists of words for io_has_word(). */
-#define IO_RADIAN_WORDS "rad rads radian radians radiant"
+#define IO_RADIAN_WORDS "rad rads radian radians"
 #define IO_MILLIRADIAN_WORDS "mrad milliradian milliradians"
 #define IO_DEGREE_WORDS "deg degs degree degrees grad"
 #define IO_ANGLE_WORDS "angle angles theta thetas phi omega winkel"

@@ -26,6 +26,7 @@ bool fuzz_vectors(bytes input) {
 }
 
 bool fuzz_curve(bytes input) {
+    read_list(input, io_read_phase, 1);
     const bool is_curve = read_list(input, io_read_curve, 1);
     return (!is_foreign(input) && read_recording("list.txt", NULL)) || is_curve;
 }

@@ -104,13 +104,24 @@ def test_dispersion(transform, save, flags, phase):
 
 
 @pytest.mark.parametrize(
-    ("heading", "unit"), [("n;phase (deg)", np.pi / 180), ("# at 20 degrees", 1)]
+    ("heading", "unit"),
+    [
+        ("n;phi2 (deg)", np.pi / 180),
+        ("# phase in degrees, 256 samples", np.pi / 180),
+        ("# third-degree fit\nn;phase [rad]", 1),
+    ],
 )
 def test_a_phase_is_in_the_unit_of_its_heading(transform, tmp_path, heading, unit):
     phase = np.sin(9 * T)
     rows = [f"{n};{value / unit}" for n, value in enumerate(phase)]
     (tmp_path / "phase.csv").write_text("\n".join([heading, *rows]))
     assert_close(transform(SPECTRA, dispersion="phase.csv"), field(FRINGES, phase=phase))
+
+
+def test_a_phase_whose_unit_is_in_doubt(tomolith, save, tmp_path):
+    np.savetxt(tmp_path / "phase.txt", np.sin(9 * T), header="from a third-degree polynomial")
+    flags = {"dispersion": "phase.txt", "output": "b.npy", "saying": ["'phase (rad)'"]}
+    tomolith.refuses("oct", save(SPECTRA), status=1, **flags)
 
 
 WINDOWS = {
