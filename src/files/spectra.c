@@ -5,7 +5,7 @@
 
 /* Such samples are handed over as floats. */
 static bool needs_unpacking(const tl_file *file) {
-    return file->spectra.file->is_packed_12 || file->call.work.settings.bit_shift > 0;
+    return file->spectra.file->is_packed_12 || file->spectra.bit_shift > 0;
 }
 
 tl_status file_open_spectra(tl_file *file, tl_error *error) {
@@ -82,7 +82,7 @@ static tl_status copy_bscan(tl_file *file, tl_file_stack stack, int64_t bscan, i
     tl_status status = TL_OK;
     float *unpacked = NULL;
     if (stack == TL_STACK_DATA && needs_unpacking(file))
-        TL_STEP(recording_unpack(from, &file->call.work.settings, &unpacked, error));
+        TL_STEP(recording_unpack(from, &unpacked, error));
     void *data = stack != TL_STACK_DATA ? (void *)(file->backgrounds + bscan * shape[2])
                  : unpacked             ? unpacked
                                         : from->bscan.data;

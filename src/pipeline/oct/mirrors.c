@@ -37,7 +37,7 @@ static tl_status add_mirrors(fit *state, const char *path, bool is_alone, tl_err
     if (!state->fringes)
         TL_STEP(TL_NEW(state->fringes, (MOST_TEXTS + 3) * samples, "the mirrors", error));
     state->samples = samples;
-    TL_STEP(recording_unpack(&from, &state->work->settings, &values, error));
+    TL_STEP(recording_unpack(&from, &values, error));
     for (int64_t line = is_alone ? 0 : lines / 2; line < (is_alone ? lines : lines / 2 + 1);
          line++, state->count++)
         for (int64_t n = 0; n < samples; n++)

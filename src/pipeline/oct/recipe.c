@@ -11,7 +11,7 @@ static tl_status look_at_lines(recipe *made, const recording *input, bool is_def
     float *values = NULL;
     double *mean, spread = 0, fringes = 0;
     TL_TRY(TL_NEW(mean, samples, "the mean spectrum", error));
-    TL_STEP(recording_unpack(input, &work->settings, &values, error));
+    TL_STEP(recording_unpack(input, &values, error));
     for (int64_t i = 0; i < ascans * samples; i++)
         mean[i % samples] += values[i] / (double)ascans;
     for (int64_t i = 0; i < ascans * samples; i++)
@@ -104,7 +104,7 @@ static tl_status take_settings(tl_oct_chain *chain, settings *set, tl_error *err
 
 tl_status recipe_make(recipe *made, const recording *input, job *work, tl_error *error) {
     const int64_t samples = input->file->samples;
-    *made = (recipe){.chain = recording_chain(input, &work->settings)};
+    *made = (recipe){.chain = recording_chain(input)};
     made->chain.scale = input->file->scale;
     TL_TRY(take_settings(&made->chain, &work->settings, error));
     TL_TRY(TL_NEW(made->background, 3 * samples, "the chain", error));

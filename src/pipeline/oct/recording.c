@@ -89,22 +89,21 @@ tl_status recording_next(recording *from, tl_error *error) {
     return TL_OK;
 }
 
-tl_oct_chain recording_chain(const recording *from, const settings *set) {
+tl_oct_chain recording_chain(const recording *from) {
     tl_oct_chain chain = tl_oct_chain_default();
     chain.samples = from->file->samples;
     chain.is_packed_12 = from->file->is_packed_12;
-    chain.bit_shift = (int)or_zero(set->bit_shift);
+    chain.bit_shift = from->bit_shift;
     chain.background = TL_BACKGROUND_NONE;
     chain.values = TL_VALUES_RAW;
     return chain;
 }
 
-tl_status recording_unpack(const recording *from, const settings *set, float **samples,
-                           tl_error *error) {
+tl_status recording_unpack(const recording *from, float **samples, tl_error *error) {
     const io_spectra *file = from->file;
     const tl_context_options on_cpu = {sizeof on_cpu, TL_DEVICE_CPU, .threads = 1};
     const tl_oct_options options = {sizeof options, .ascans = file->ascans};
-    tl_oct_chain chain = recording_chain(from, set);
+    tl_oct_chain chain = recording_chain(from);
     tl_context *context = NULL;
     tl_oct *plan = NULL;
     tl_status status;
@@ -145,7 +144,7 @@ tl_status read_mean_spectrum(job *work, const char *path, int64_t samples, doubl
             TL_STEP(TL_FAIL(error, TL_ERROR_DATA,
                             "the background %.900s holds samples that are not finite", path));
         free(values);
-        TL_STEP(recording_unpack(&from, &work->settings, &values, error));
+        TL_STEP(recording_unpack(&from, &values, error));
         for (int64_t i = 0; i < from.file->ascans * samples; i++)
             mean[i % samples] += values[i];
     }

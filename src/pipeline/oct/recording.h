@@ -31,11 +31,10 @@ bool recording_is_finite(const recording *from);
 tl_status recording_next(recording *from, tl_error *error);
 
 /* A chain that only unpacks the recording's lines. */
-tl_oct_chain recording_chain(const recording *from, const settings *set);
+tl_oct_chain recording_chain(const recording *from);
 
 /* The current B-scan as new floats [ascan][sample], for free(). */
-tl_status recording_unpack(const recording *from, const settings *set, float **samples,
-                           tl_error *error);
+tl_status recording_unpack(const recording *from, float **samples, tl_error *error);
 
 /* The mean line of a side file of `samples` a line. */
 tl_status read_mean_spectrum(job *work, const char *path, int64_t samples, double *mean,
