@@ -38,8 +38,9 @@ static tl_status column_beside_index(const char *path, const io_table *table, in
 /* The heading of the angles wins over the rest of the text, which may speak of other things. */
 static tl_status convert(const char *path, io_table *table, const char *heading, int64_t count,
                          tl_error *error) {
-    const bool is_headed = io_unit_rad(heading) > 0;
-    const double stated = is_headed ? io_unit_rad(heading) : table->unit_rad;
+    const double headed = io_unit_rad(heading);
+    const bool is_headed = headed > 0;
+    const double stated = is_headed ? headed : table->unit_rad;
     const double span = fabs(table->values[count - 1] - table->values[0]);
     if (isnan(stated))
         return TL_FAIL(
@@ -56,10 +57,9 @@ static tl_status convert(const char *path, io_table *table, const char *heading,
     return TL_OK;
 }
 
-static tl_status take_angles(const char *path, io_table *table, int64_t *count, tl_error *error) {
-    char heading[IO_TABLE_TEXT] = "";
-    int64_t column = headed_column(table, heading);
-    *count = table->rows * table->columns;
+/* Fails where the header shows that the angles are missing, or may be an index. */
+static tl_status check_header(const char *path, const io_table *table, int64_t column,
+                              char *heading, tl_error *error) {
     if (table->columns == 1 && io_has_word(table->header, "index") &&
         io_counts_rows(table, 0, false))
         return TL_FAIL(error, TL_ERROR_DATA,
@@ -75,6 +75,14 @@ static tl_status take_angles(const char *path, io_table *table, int64_t *count, 
                        "%s: '%.60s' may be a title above an index, or the heading of angles that "
                        "count up by one; add a header such as 'index,angle'",
                        path, table->header);
+    return TL_OK;
+}
+
+static tl_status take_angles(const char *path, io_table *table, int64_t *count, tl_error *error) {
+    char heading[IO_TABLE_TEXT] = "";
+    int64_t column = headed_column(table, heading);
+    TL_TRY(check_header(path, table, column, heading, error));
+    *count = table->rows * table->columns;
     if (table->rows > 1 && table->columns > 1) {
         if (column < 0)
             TL_TRY(column_beside_index(path, table, &column, error));

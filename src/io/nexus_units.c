@@ -51,7 +51,7 @@ void nexus_convert_angles(hid_t root, const char *name, io_file *file) {
                "%s in %s spans %.5g radians, or %.0f turns; if they are degrees, give --angles",
                name, path, span, span / (2 * M_PI));
     for (int64_t view = 0; view < views && !in_radians; view++)
-        file->angles_rad[view] *= M_PI / 180;
+        file->angles_rad[view] *= IO_DEGREE_RAD;
 }
 
 static double pixel_mm(hid_t root, const char *name) {
