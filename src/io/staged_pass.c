@@ -1,4 +1,5 @@
 /* One pass over a stack's source, which decodes rows into its scratch file on several threads. */
+#include "core/progress.h"
 #include "io/staged_stack.h"
 #include <errno.h>
 #include <omp.h>
@@ -92,7 +93,7 @@ static void stage_pieces(pass *work, const io_staging *how) {
         pthread_mutex_unlock(&staged->turn);
         if (has_piece && omp_get_thread_num() == 0 && how->progress &&
             how->progress(how->user, fraction))
-            status = TL_FAIL(&error, TL_ERROR_CANCELLED, "cancelled");
+            status = tl_cancelled(&error);
         else if (has_piece)
             status = stage_piece(work, frames, rows, buffer, &error);
     }

@@ -179,17 +179,13 @@ void io_append(char *text, size_t size, const char *format, ...) {
     va_end(arguments);
 }
 
-void io_say_listed(json_t *sentences, const char *format, va_list arguments) {
-    char sentence[2048];
-    vsnprintf(sentence, sizeof sentence, format, arguments);
-    json_array_append_new(sentences, io_json_text(sentence));
-}
-
 void io_say(json_t *sentences, const char *format, ...) {
+    char sentence[2048];
     va_list arguments;
     va_start(arguments, format);
-    io_say_listed(sentences, format, arguments);
+    vsnprintf(sentence, sizeof sentence, format, arguments);
     va_end(arguments);
+    json_array_append_new(sentences, io_json_text(sentence));
 }
 
 bool io_has_extension(const char *path, const char *extension) {

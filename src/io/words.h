@@ -56,7 +56,6 @@ __attribute__((format(printf, 3, 4))) void io_append(char *text, size_t size, co
 
 /* Adds a sentence to an array of notes or warnings. */
 __attribute__((format(printf, 2, 3))) void io_say(json_t *sentences, const char *format, ...);
-void io_say_listed(json_t *sentences, const char *format, va_list arguments);
 
 /* In any letter case. `extension` starts with its dot. */
 bool io_has_extension(const char *path, const char *extension);

@@ -2,24 +2,11 @@
 #include "pipeline/job.h"
 #include "core/clock.h"
 #include "core/host_memory.h"
+#include "core/progress.h"
 #include "io/words.h"
 #include <unistd.h>
 
 static const int64_t PROGRAM_BYTES = 24 * TL_MIB;
-
-void job_note(job *work, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    io_say_listed(work->notes, format, arguments);
-    va_end(arguments);
-}
-
-void job_warn(job *work, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    io_say_listed(work->warnings, format, arguments);
-    va_end(arguments);
-}
 
 void job_add_seconds(job *work, const char *stage, double seconds) {
     const double before = json_number_value(json_object_get(work->seconds, stage));
@@ -33,7 +20,7 @@ void job_lap(job *work, const char *stage, double *since) {
 }
 
 tl_status job_advance(job *work, double fraction, tl_error *error) {
-    return work->progress(work, fraction) ? TL_FAIL(error, TL_ERROR_CANCELLED, "cancelled") : TL_OK;
+    return work->progress(work, fraction) ? tl_cancelled(error) : TL_OK;
 }
 
 tl_status job_open_device(job *work, tl_context **context, tl_error *error) {

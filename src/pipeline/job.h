@@ -2,6 +2,7 @@
 #ifndef TL_PIPELINE_JOB_H
 #define TL_PIPELINE_JOB_H
 
+#include "io/words.h"
 #include "pipeline/settings.h"
 #include "pipeline/team.h"
 #include <jansson.h>
@@ -28,8 +29,8 @@ struct job {
     char kept[128]; /* after delivery_close(): the end of a failure's message, on --resume */
 };
 
-__attribute__((format(printf, 2, 3))) void job_note(job *work, const char *format, ...);
-__attribute__((format(printf, 2, 3))) void job_warn(job *work, const char *format, ...);
+#define job_note(work, ...) io_say((work)->notes, __VA_ARGS__)
+#define job_warn(work, ...) io_say((work)->warnings, __VA_ARGS__)
 
 /* Adds the time since `*since` to a stage, and sets `*since` to now. */
 void job_lap(job *work, const char *stage, double *since);

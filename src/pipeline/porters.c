@@ -1,5 +1,6 @@
 /* Sharing pieces among threads, and keeping the first failure. */
 #include "pipeline/porters.h"
+#include "core/progress.h"
 #include "core/sizes.h"
 
 tl_status porters_open(porters *crew, tl_error *error) {
@@ -22,9 +23,8 @@ tl_status porters_run(const porters *crew, bool side_by_side, int64_t pieces, po
     for (int porter = 0; porter < count; porter++)
         for (int64_t piece = next++; piece < pieces && failed == TL_OK; piece = next++) {
             tl_error why;
-            const tl_status status = crew->stops && *crew->stops
-                                         ? TL_FAIL(&why, TL_ERROR_CANCELLED, "cancelled")
-                                         : task(user, piece, porter, &why);
+            const tl_status status =
+                crew->stops && *crew->stops ? tl_cancelled(&why) : task(user, piece, porter, &why);
             if (status != TL_OK && atomic_compare_exchange_strong(&failed, &(int){TL_OK}, status))
                 tl_describe(error, status, "%s", why.message);
         }
