@@ -90,13 +90,25 @@ static tl_status fused_create(tl_instance *instance, tl_stream *stream, tl_error
         error);
 }
 
+static bool pairs_take_chain(const tl_oct_chain *chain) {
+    return !(chain->positions && chain->interpolation == TL_INTERPOLATION_LANCZOS) &&
+           chain->background != TL_BACKGROUND_LINE;
+}
+
+static bool pairs_take(const tl_oct_problem *problem, const tl_oct_pass *pass) {
+    const tl_oct_sink *sink = &pass->task.sink;
+    return pairs_take_chain(&problem->chain) && pass->encoding.type == TL_U16 &&
+           !pass->encoding.bit_shift && !sink->field.data &&
+           !(sink->picture.data && sink->values.data);
+}
+
 static tl_status fused_run(const tl_instance *instance, const void *task, tl_stream *stream,
                            tl_error *error) {
     tl_oct_pass pass;
     TL_TRY(begin_pass(instance, task, (cudaStream_t)stream, &pass, error));
     const tl_device *device = instance->device;
     return tl_cuda_status(
-        instance->kernel == &tl_cuda_oct_pairs && tl_oct_pairs_serve(&pass)
+        instance->kernel == &tl_cuda_oct_pairs && pairs_take(instance->problem, &pass)
             ? tl_launch_oct_pairs(&pass, device, (cudaStream_t)stream)
             : tl_launch_oct_fused(&pass, after_means(instance), device, (cudaStream_t)stream),
         "transforming", error);
@@ -116,11 +128,9 @@ static const char *pairs_declines(const tl_instance *instance) {
     if (instance->device->capability != 90)
         return "needs compute capability 9.0";
     const tl_oct_problem *problem = instance->problem;
-    const tl_oct_chain *chain = &problem->chain;
     if (problem->length != 1024)
         return "needs a transform of 1,024 points";
-    if ((chain->positions && chain->interpolation == TL_INTERPOLATION_LANCZOS) ||
-        chain->background == TL_BACKGROUND_LINE)
+    if (!pairs_take_chain(&problem->chain))
         return "takes no Lanczos resampling, and no line's own mean as its background";
     return fused_declines(instance);
 }

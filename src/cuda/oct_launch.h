@@ -46,8 +46,7 @@ cudaError_t tl_launch_oct_twiddles(int length, float2 *twiddles, cudaStream_t st
 cudaError_t tl_launch_oct_fused(const tl_oct_pass *pass, const float2 *twiddles,
                                 const tl_device *device, cudaStream_t stream);
 
-/* The kernel for pairs of A-scans, of 1,024 points, and whether it takes a pass. */
-int tl_oct_pairs_serve(const tl_oct_pass *pass);
+/* The kernel for pairs of A-scans, of 1,024 points. */
 cudaError_t tl_launch_oct_pairs(const tl_oct_pass *pass, const tl_device *device,
                                 cudaStream_t stream);
 

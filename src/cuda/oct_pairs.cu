@@ -275,14 +275,6 @@ __global__ void __launch_bounds__(THREADS, 1)
 
 } // namespace
 
-int tl_oct_pairs_serve(const tl_oct_pass *pass) {
-    const tl_oct_sink &sink = pass->task.sink;
-    return pass->encoding.type == TL_U16 && !pass->encoding.bit_shift &&
-           pass->interpolation != TL_INTERPOLATION_LANCZOS &&
-           pass->background != TL_BACKGROUND_LINE && !sink.field.data &&
-           !(sink.picture.data && sink.values.data);
-}
-
 cudaError_t tl_launch_oct_pairs(const tl_oct_pass *pass, const tl_device *device,
                                 cudaStream_t stream) {
     static_assert(sizeof(Shared) <= 227 * 1024, "all that compute capability 9.0 has");
