@@ -8,6 +8,7 @@
 enum { MAX_LINE = 16384 };
 static const io_text_limit TEXT_LIMIT = {4, "give an INI file of settings"};
 
+/* The sections that a file may have beside [tomolith]. A test holds this to `tomolith --help`. */
 static const char *const commands[] = {"ct",      "center",    "project",  "denoise",
                                        "oct",     "calibrate", "simulate", "info",
                                        "compare", "probe",     "bench",    "check"};

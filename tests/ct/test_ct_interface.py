@@ -84,6 +84,15 @@ def test_flags_win_over_config_and_it_over_the_scan(tomolith, reconstruct, tmp_p
     assert used(geometry="parallel") == (None, None, 64)
 
 
+def test_config_may_have_a_section_for_every_command(tomolith, reconstruct, tmp_path):
+    listed = tomolith.run("--help").stdout.split("Commands:\n")[1].split("\n\n")[0]
+    names = [line.split()[0] for line in listed.splitlines()]
+    sections = [f"[{name}]\nsize = {20 if name == 'ct' else 7}\n" for name in names]
+    (tmp_path / "my.ini").write_text("".join(sections))
+    result = reconstruct(FLAT.project(THREE), config="my.ini", **FLAT.flags() | {"size": None})
+    assert result.image.shape[-1] == 20
+
+
 def test_config_alone_describes_a_scan(reconstruct, tmp_path):
     lines = [f"{name} = {value}\n" for name, value in FLAT.flags().items()]
     (tmp_path / "my.ini").write_text("[ct]\n" + "".join(lines))
