@@ -2,7 +2,7 @@
 #include "cli/command.h"
 #include "core/sizes.h"
 #include "io/octproz.h"
-#include "io/text.h"
+#include "io/words.h"
 #include <ctype.h>
 #include <getopt.h>
 
@@ -60,12 +60,10 @@ static bool may_be_decimal(const cli_option *which, const char *text) {
     for (const char *comma = text; is_spaced_list && (comma = strchr(comma, ','));)
         if (isdigit((unsigned char)*++comma))
             return true;
-    if (which->kind == TERMS_OR_FILE)
-        text += *text == '-';
-    else if (which->kind != LENGTHS || text[0] == '0')
-        return false;
-    const size_t whole = strspn(text, "0123456789");
-    return whole && text[whole] == ',' && !text[whole + 1 + strspn(text + whole + 1, "0123456789")];
+    double one;
+    const bool may_be_two = which->kind == TERMS_OR_FILE ||
+                            (which->kind == LENGTHS && text[0] != '0' && !strpbrk(text, "eE"));
+    return may_be_two && strchr(text, ',') && io_scan_number(text, &one);
 }
 
 static tl_status read_config(invocation *call, json_t *layer, tl_error *error) {

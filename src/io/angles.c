@@ -43,10 +43,10 @@ static tl_status convert(const char *path, io_table *table, const char *heading,
     const double stated = is_headed ? headed : table->unit_rad;
     const double span = fabs(table->values[count - 1] - table->values[0]);
     if (isnan(stated))
-        return TL_FAIL(
-            error, TL_ERROR_DATA,
-            "%s names both degrees and radians, or milliradians; leave only the unit of the angles",
-            path);
+        return TL_FAIL(error, TL_ERROR_DATA,
+                       "%s names both degrees and radians, or parts of them; leave only the unit "
+                       "of the angles",
+                       path);
     if (!is_headed && stated != 0 && stated != IO_DEGREE_RAD && span > 150 && span < 400)
         return TL_FAIL(error, TL_ERROR_DATA,
                        "%s has a word like 'rad', but its angles span %.4g, as degrees would; head "

@@ -21,6 +21,14 @@ void io_drop_column(io_table *table, int64_t column) {
     table->columns--;
 }
 
+/* Whether two neighbors in a table of one column differ only after the comma. */
+static bool steps_by_fractions(const io_table *table) {
+    for (const double *value = table->values + 1; value < table->values + table->rows; value++)
+        if (value[0] != value[-1] && trunc(value[0]) == trunc(value[-1]))
+            return true;
+    return false;
+}
+
 /* Lines like 3,6 are two columns where the header says so, and in doubt where 3 counts the lines.
  */
 static tl_status resolve_pairs(const char *path, const char *text, const io_table_words *words,
@@ -31,6 +39,12 @@ static tl_status resolve_pairs(const char *path, const char *text, const io_tabl
     const bool only_unit_follows =
         comma && !io_has_word(comma, words->headings) && io_has_word(comma, words->units);
     if (comma && !only_unit_follows && io_has_word(table->header, words->headings)) {
+        if ((comma[1] == ' ' && !io_counts_rows(table, 0, true)) || steps_by_fractions(table))
+            return TL_FAIL(
+                error, TL_ERROR_DATA,
+                "%s, line %d: the commas are ambiguous, as '%.60s' may be a title above "
+                "decimals or head two columns; remove its comma, or write decimal points",
+                path, table->first_line, table->header);
         free(table->values);
         return io_parse_table(path, text, true, table, error);
     }

@@ -32,6 +32,13 @@ static char *next_line(char *buffer, int size, void *user) {
     config->line++;
     line = io_trim(line);
     const bool is_comment = *line == ';' || *line == '#';
+    const char *bracket = *line == '[' ? strchr(line, ']') : NULL;
+    if (bracket && !strchr("#;", bracket[1 + strspn(bracket + 1, " \t")])) {
+        config->status = TL_FAIL(config->error, TL_ERROR_ARGUMENT,
+                                 "%s, line %d goes on after its [section]; start a new line there",
+                                 config->path, config->line);
+        return NULL;
+    }
     if (snprintf(buffer, size, "%s\n", is_comment ? "" : line) < size - 1)
         return buffer;
     config->status =

@@ -43,6 +43,14 @@ static tl_status convert_phase(const char *path, io_table *table, tl_error *erro
     regex_t form;
     regmatch_t at;
     char stated[IO_TABLE_TEXT] = "";
+    json_t *header = json_string(table->header);
+    const bool is_utf8 = header != NULL;
+    json_decref(header);
+    if (table->unit_rad == 0 && !is_utf8)
+        return TL_FAIL(error, TL_ERROR_DATA,
+                       "%.800s has a heading that is not UTF-8, and may hide a degree sign; save "
+                       "it as UTF-8",
+                       path);
     if (table->unit_rad == 0 || table->unit_rad == 1)
         return TL_OK;
     if (regcomp(&form,
@@ -54,10 +62,11 @@ static tl_status convert_phase(const char *path, io_table *table, tl_error *erro
     regfree(&form);
     const double unit_rad = io_unit_rad(stated);
     if (!(unit_rad > 0))
-        return TL_FAIL(error, TL_ERROR_DATA,
-                       "%.800s speaks of degrees or milliradians, which may be its unit; head the "
-                       "values 'phase (rad)' or 'phase (deg)'",
-                       path);
+        return TL_FAIL(
+            error, TL_ERROR_DATA,
+            "%.800s speaks of degrees or parts of a radian, which may be its unit; head the "
+            "values 'phase (rad)' or 'phase (deg)'",
+            path);
     for (int64_t i = 0; i < table->rows * table->columns; i++)
         table->values[i] *= unit_rad;
     return TL_OK;

@@ -21,8 +21,9 @@ static int split_fields(char *text, const char *delimiters, char *fields[MOST_FI
 }
 
 static bool is_named(const char *heading, const char *words) {
-    /* Temperatures are in degrees too. */
-    return io_has_word(heading, words) && !io_has_word(heading, "temp temperature temperatur");
+    /* These are in degrees too. */
+    return io_has_word(heading, words) &&
+           !io_has_word(heading, "temp temperature temperatur step increment speed velocity");
 }
 
 /* Where the rows have the header's delimiters, a cell may be empty or hold spaces. False if the

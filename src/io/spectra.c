@@ -67,7 +67,8 @@ static tl_status probe_file(const char *path, int64_t size, const io_spectra_hin
     TL_STEP(io_read_at(descriptor, path, 0, tl_min(size, sizeof start), start, error));
     TL_STEP(io_read_at(descriptor, path, (size - count) / 2, count, middle, error));
     *is_zip = memcmp(start, "PK\3\4", sizeof start) == 0;
-    *holds_text = is_text(middle, count, hints);
+    const bool is_utf16 = memcmp(start, "\xFF\xFE", 2) == 0 && start[2] && !start[3];
+    *holds_text = is_utf16 || is_text(middle, count, hints);
 done:
     close(descriptor);
     return status;

@@ -89,9 +89,9 @@ static tl_status check_labels(const char *path, int number, const text_line *mod
         return TL_OK;
     return TL_FAIL(error, TL_ERROR_DATA,
                    "%s, line %d: '%.40s' has a number %s, which may be a value or a label; write "
-                   "plain numbers, or remove that column",
+                   "plain numbers in UTF-8, or remove that column",
                    path, number, model->text,
-                   model->has_bracketed ? "in brackets or apostrophes" : "with a unit");
+                   model->has_bracketed ? "in brackets or apostrophes" : "with a unit or a name");
 }
 
 static bool is_file_name(const char *word) {
@@ -110,8 +110,8 @@ static void notice_units(const char *text, bool is_row, double *unit_rad) {
         snprintf(word, sizeof word, "%.*s", length, text);
         text += length;
         const double stated = io_unit_rad(word);
-        const bool is_aside = !is_row && io_has_word(word, IO_MILLIRADIAN_WORDS) &&
-                              (follows_number || fnmatch("*[0-9]m*", word, 0) == 0);
+        const bool is_aside = !is_row && stated < IO_DEGREE_RAD &&
+                              (follows_number || fnmatch("*[0-9][mu]*", word, 0) == 0);
         if (stated != 0 && !is_aside && !is_file_name(word))
             *unit_rad = *unit_rad == 0 || *unit_rad == stated ? stated : NAN;
         follows_number = isdigit((unsigned char)text[-1]);

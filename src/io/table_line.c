@@ -45,19 +45,27 @@ static bool has_thousands_mark(const text_line *line, const char *cell) {
     return end && !cell[end] && line->has_whole_cells;
 }
 
-/* Text that may be meant as a number: (3.5), '3.5' and np.float64(3.5), or 3.5mm and 3.5%. */
-static void notice_disguise(text_line *line, const char *cell) {
-    const char *bracket = strrchr(cell, '(');
-    const char *start = bracket ? bracket + 1 : cell + strspn(cell, "{<'");
-    const int length = (int)strspn(start, IO_DIGITS ".,+-eE");
-    const char *rest = start + length;
+/* What follows the number at the start of `text`; NULL if there is none. */
+static const char *after_number(const char *text) {
+    const int length = (int)strspn(text, IO_DIGITS ".,+-eE");
     char number[64];
     double value;
-    snprintf(number, sizeof number, "%.*s", length, start);
-    if (!io_scan_number(number, &value))
-        return;
-    line->has_bracketed |= !rest[strspn(rest, ")}>'")];
-    line->has_measure |= start == cell && !strpbrk(rest, IO_DIGITS "._:");
+    snprintf(number, sizeof number, "%.*s", length, text);
+    return io_scan_number(number, &value) ? text + length : NULL;
+}
+
+/* Such as 3.5mm, 3,5mm and 3.5%. */
+static bool is_measure(const char *text) {
+    const char *rest = after_number(text);
+    return rest && !strpbrk(rest, IO_DIGITS ".,_:");
+}
+
+/* Text that may be meant as a number: (3.5), '3.5' and np.float64(3.5), a measure, or x=3.5. */
+static void notice_disguise(text_line *line, const char *cell) {
+    const char *bracket = strrchr(cell, '('), *sign = strpbrk(cell, "=:");
+    const char *rest = after_number(bracket ? bracket + 1 : cell + strspn(cell, "{<'"));
+    line->has_bracketed |= rest && !rest[strspn(rest, ")}>'")];
+    line->has_measure |= is_measure(sign && isalpha((unsigned char)*cell) ? sign + 1 : cell);
 }
 
 static void add_cell(text_line *line, const char *cell, bool quoted, double *values) {
@@ -74,7 +82,7 @@ static void add_cell(text_line *line, const char *cell, bool quoted, double *val
         /* A whole number would not be written with a leading zero. */
         line->is_pair = comma && !quoted && !(comma[1] == '0' && comma[2]);
     } else {
-        line->has_stray_comma |= comma && !quoted;
+        line->has_stray_comma |= comma && !quoted && !is_measure(cell);
         if (!line->text_cells)
             io_append(line->first_text, sizeof line->first_text, "%s", cell);
         line->text_cells |= io_cell_bit(line->cells);

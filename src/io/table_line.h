@@ -14,7 +14,7 @@ typedef struct text_line {
     uint64_t text_cells;
     char first_text[32], doubtful[32]; /* the first cell of text, and the first like 1,500 */
     bool has_whole_cells;              /* they are not to be split at commas */
-    bool has_bracketed, has_measure;   /* a cell of text like (3.5), and one like 3.5mm */
+    bool has_bracketed, has_measure;   /* a cell of text like (3.5), and one like 3.5mm or x=3 */
     bool has_stray_comma, has_decimal_comma, is_pair, has_missing_value;
 } text_line;
 

@@ -153,9 +153,18 @@ double io_unit_mm(const char *unit) {
 
 double io_unit_rad(const char *text) {
     const bool degrees = io_has_word(text, IO_DEGREE_WORDS) || strstr(text, IO_DEGREE_SIGN);
-    const bool radians = io_has_word(text, IO_RADIAN_WORDS);
-    const bool milli = io_has_word(text, IO_MILLIRADIAN_WORDS);
-    return degrees + radians + milli > 1 ? NAN : degrees ? IO_DEGREE_RAD : milli ? 1e-3 : radians;
+    /* These bytes end the two letters that serve as a micro sign. */
+    const bool has_micro_sign = strstr(text, "\xB5rad") || strstr(text, "\xBCrad");
+    const double named[] = {degrees * IO_DEGREE_RAD,
+                            io_has_word(text, IO_MILLIDEGREE_WORDS) * 1e-3 * IO_DEGREE_RAD,
+                            io_has_word(text, IO_RADIAN_WORDS) && !has_micro_sign,
+                            io_has_word(text, IO_MILLIRADIAN_WORDS) * 1e-3,
+                            (io_has_word(text, IO_MICRORADIAN_WORDS) || has_micro_sign) * 1e-6};
+    double unit_rad = 0;
+    for (int i = 0; i < TL_COUNT(named); i++)
+        if (named[i] != 0)
+            unit_rad = unit_rad == 0 ? named[i] : NAN;
+    return unit_rad;
 }
 
 json_t *io_json_text(const char *text) {

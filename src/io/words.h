@@ -13,7 +13,9 @@
 /* Lists of words for io_has_word(). */
 #define IO_RADIAN_WORDS "rad rads radian radians"
 #define IO_MILLIRADIAN_WORDS "mrad milliradian milliradians"
-#define IO_DEGREE_WORDS "deg degs degree degrees grad"
+#define IO_MICRORADIAN_WORDS "urad microradian microradians"
+#define IO_MILLIDEGREE_WORDS "mdeg millidegree millidegrees"
+#define IO_DEGREE_WORDS "deg degs degree degrees degr degres grad gradi grados graus"
 #define IO_ANGLE_WORDS "angle angles theta thetas phi omega winkel"
 
 typedef struct io_text_limit {

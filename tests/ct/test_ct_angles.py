@@ -142,8 +142,10 @@ def test_repeated_end_view_gets_the_range_that_fits(reconstruct, scan):
         (np.arange(10) * 18, ["10 angles", "180 views"]),
         (np.where(np.arange(180) == 7, np.nan, np.arange(180)), ["angles.txt", "8"]),
         (np.radians(np.arange(180)), ["radians"]),
+        (np.zeros(180), ["all 0 degrees"]),
+        (np.append(2025, np.arange(180)), ["181 angles"]),
     ],
-    ids=["too-few", "nan", "radians"],
+    ids=["too-few", "nan", "radians", "all-equal", "number-as-title"],
 )
 def test_bad_angle_list(tomolith, save, tmp_path, degrees, saying):
     np.savetxt(tmp_path / "angles.txt", degrees)

@@ -179,6 +179,12 @@ def test_a_comma_that_may_be_decimal_in_a_config_file(tomolith, save, tmp_path, 
     tomolith.refuses("ct", save(PARALLEL.rows(1)), status=2, **flags)
 
 
+@pytest.mark.parametrize("text", ["6,50E-03", "0,0065", "6.5e-3", "65e-4,65e-4"])
+def test_a_pixel_with_a_decimal_comma_or_an_exponent(reconstruct, tmp_path, text):
+    (tmp_path / "c.ini").write_text(f"pixel = {text}")
+    assert reconstruct(PARALLEL.rows(1), config="c.ini").summary["pixel"] == 0.0065
+
+
 def test_angles_that_a_tiff_cannot_keep_are_noted(tomolith, save):
     angles = save(np.arange(8.0) ** 2, "angles.npy")
     done = tomolith.run("simulate", "ct", shape="8,2,8", angles=angles, output="scan.tif")

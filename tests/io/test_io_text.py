@@ -52,6 +52,10 @@ angles, config = partial(call, "angles"), partial(call, "config")
         "# from rad_0001.tif\nrad_1.tif,-1.5\nrad_2.tif,0\nrad_3.tif,22.25\n",
         "Divergence: 2 mrad\nAngle (deg)\n-1.5\n0\n22.25\n",
         "file,angle\np1.tif,-1.5\np2.tif,0\np3.tif,22.25\n",
+        "angle (mdeg)\n-1500\n0\n22250\n",
+        "# divergence 10 µrad\n-1.5\n0\n22.25\n",
+        "frame,angle,angle step\n0,-1.5,1\n1,0,1.5\n2,22.25,22.25\n",
+        "Nr;Winkel (°)\n1;-1,5\n2;0\n3;22,25\n".encode("cp1252"),
     ],
 )
 def test_angle_lists(tmp_path, text):
@@ -67,6 +71,7 @@ def test_angle_lists(tmp_path, text):
         "index,angle [radians]\n0,0\n1,2\n2,4\n",
         "0 rad, 2 rad, 4 rad",
         "Angle (mrad)\n0\n2000\n4000\n",
+        "Angle (µrad)\n0\n2e6\n4e6\n",
         "rot_1(rad)\n0\n2\n4\n",
         "# scan.units=rad\n0\n2\n4\n",
     ],
@@ -101,6 +106,15 @@ def test_radians(tmp_path, text):
         ("time;angle\n7;(3,5)\n9;(4,5)\n", "in brackets"),
         ("0,np.float64(3.5)\n1,np.float64(4.5)\n", "in brackets"),
         ("0 3.5mrad\n1 4.5mrad\n", "with a unit"),
+        ("View 1: angle=0.0\nView 2: angle=0.5\n", "with a unit or a name"),
+        ("0 position:11.3\n1 position:12.5\n", "with a unit or a name"),
+        ("0,5mrad\n1,7mrad\n3,2mrad\n", "no numbers"),
+        ("Nr;Winkel\n1;0,5°\n2;0,7°\n".encode("cp1252"), "UTF-8"),
+        ("0,5°\n0,7°\n".encode("cp1252"), "UTF-8"),
+        ("Angles, sample A\n0,0\n1,5\n3,0\n", "may be a title above decimals"),
+        ("Angle,measured\n0,0\n0,5\n1,0\n", "may be a title above decimals"),
+        ("Tooth scan, angles in degrees\n0,0\n0,2\n0,4\n", "may be a title above decimals"),
+        ("frame,rotation,angle step\n0,0.5,1\n1,1.5,1\n", "which of the 3 columns"),
         ("5 0.1\n7 0.2\n", "which of the 2 columns"),
         ("degrees or radians\n0\n1\n", "both degrees and radians"),
         ("", "no numbers"),
@@ -156,8 +170,9 @@ def test_config(tmp_path):
         ("flats = " + "a" * 20000, "line 1 is over"),
         ("size = 1\n".encode("utf-16"), "UTF-8"),
         ("flats = é.tif\n".encode("latin-1"), "line 1 is not UTF-8"),
+        ("[oct] # other\n[ct] pixel = 0.2\n", "line 2 goes on after its [section]"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_doubtful_config(tmp_path, text, words):
     assert words in refusal(saved(tmp_path, text), config)

@@ -118,9 +118,23 @@ def test_a_phase_is_in_the_unit_of_its_heading(transform, tmp_path, heading, uni
     assert_close(transform(SPECTRA, dispersion="phase.csv"), field(FRINGES, phase=phase))
 
 
-def test_a_phase_whose_unit_is_in_doubt(tomolith, save, tmp_path):
-    np.savetxt(tmp_path / "phase.txt", np.sin(9 * T), header="from a third-degree polynomial")
-    flags = {"dispersion": "phase.txt", "output": "b.npy", "saying": ["'phase (rad)'"]}
+@pytest.mark.parametrize(
+    ("header", "encoding", "saying"),
+    [
+        ("from a third-degree polynomial", "utf-8", "'phase (rad)'"),
+        ("Phase (degrés)", "utf-8", "'phase (rad)'"),
+        ("Phase (°)", "cp1252", "not UTF-8"),
+    ],
+)
+def test_a_phase_whose_unit_is_in_doubt(tomolith, save, tmp_path, header, encoding, saying):
+    np.savetxt(tmp_path / "phase.txt", np.sin(9 * T), header=header, encoding=encoding)
+    flags = {"dispersion": "phase.txt", "output": "b.npy", "saying": [saying]}
+    tomolith.refuses("oct", save(SPECTRA), status=1, **flags)
+
+
+def test_a_background_in_utf16_is_not_taken_for_raw(tomolith, save, tmp_path):
+    np.savetxt(tmp_path / "dark.txt", T, encoding="utf-16")
+    flags = {"background": "dark.txt", "output": "b.npy", "saying": ["UTF-16"]}
     tomolith.refuses("oct", save(SPECTRA), status=1, **flags)
 
 

@@ -10,7 +10,9 @@ static int64_t find_projections(const double *list, int64_t count, int64_t views
     if (count <= views)
         return count == views ? 0 : -1;
     int64_t first = 0, last = count - 1;
-    const double jitter = 0.1 * fabs(list[last] - list[first]) / (double)views; /* of an encoder */
+    /* Of an encoder. The step in the middle is safe from a stray number at either end. */
+    const double jitter = 0.1 * fmin(fabs(list[last] - list[first]) / (double)views,
+                                     fabs(list[count / 2] - list[count / 2 - 1]));
     while (first < last && fabs(list[first + 1] - list[0]) <= jitter)
         first++;
     while (last > first && fabs(list[last - 1] - list[count - 1]) <= jitter)
@@ -42,7 +44,12 @@ static tl_status take_list(const scan *input, job *work, const char *source, con
         low = fmin(low, angles_rad[view]);
         high = fmax(high, angles_rad[view]);
     }
-    if (views > 2 && high > low && (high - low) * DEGREES < 2.1 * M_PI)
+    if (views > 1 && high == low)
+        return TL_FAIL(error, TL_ERROR_DATA,
+                       "the angles in %.700s are all %.6g degrees; give the right ones with "
+                       "--angles FILE or --angles START:STOP",
+                       source, low * DEGREES);
+    if (views > 2 && (high - low) * DEGREES < 2.1 * M_PI)
         return TL_FAIL(
             error, TL_ERROR_DATA,
             "the angles in %.700s span only %.3g degrees; are they radians? Convert them to "

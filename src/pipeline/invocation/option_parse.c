@@ -1,6 +1,6 @@
 /* From the text of an option to its field. */
 #include "core/sizes.h"
-#include "io/text.h"
+#include "io/words.h"
 #include "pipeline/invocation/options.h"
 #include <inttypes.h>
 #include <math.h>
@@ -32,8 +32,10 @@ static bool is_whole(double value, double least, double most) {
 
 static bool parse_list(const cli_option *which, const char *text, number_list *list) {
     *list = split(text, which->kind == EXTENTS ? ",;xX" : strchr(text, ';') ? ";" : ",");
-    /* No pixel is 0 wide, so 0,4 has a decimal comma. */
-    if (which->kind == LENGTHS && list->count == 2 && list->values[0] == 0 && !strchr(text, '.'))
+    /* No pixel is 0 wide, or 6 by 5e-3, so 0,4 and 6,5e-3 have a decimal comma. */
+    double one;
+    if (which->kind == LENGTHS && list->count == 2 && io_scan_number(text, &one) &&
+        (list->values[0] == 0 || strpbrk(text, "eE")))
         *list = split(text, ";");
     bool is_valid = list->count >= which->least && list->count <= which->most;
     for (int i = 0; i < list->count; i++)
