@@ -16,7 +16,7 @@
 #include <tomolith/array.h>
 
 enum { TL_CT_MAX_VIEWS = 1 << 20, TL_CT_MAX_COLUMNS = 1 << 16, TL_CT_MAX_SIZE = 1 << 16 };
-enum { TL_CT_VECTOR_VALUES = 12 };
+enum { TL_CT_VECTOR_VALUES = 12, TL_CT_SPOT_VALUES = 3 };
 
 /* In parallel and fan beam, every detector row is a slice of its own. */
 typedef enum tl_beam { TL_BEAM_PARALLEL = 0, TL_BEAM_FAN = 1, TL_BEAM_CONE = 2 } tl_beam;
@@ -50,6 +50,12 @@ typedef struct tl_ct_geometry {
      * a copy. The other angles and lengths are then ignored, and tl_ct_resolve() fills in mean
      * pitches and distances, taking the origin for the axis. */
     const double *vectors;
+    /* Unless NULL, [view]: the z of the source and the detector, which makes the orbit a helix.
+     * Plans keep a copy of this list and of the next. Neither goes with vectors. */
+    const double *heights_mm;
+    /* Unless NULL, [view][3]: how far a flying focal spot is from the source's place, in the
+     * directions of `across`, `along` and z. The detector does not follow it. */
+    const double *spot_shifts_mm;
 } tl_ct_geometry;
 
 static inline tl_ct_geometry tl_ct_geometry_default(void) {
@@ -61,13 +67,15 @@ static inline tl_ct_geometry tl_ct_geometry_default(void) {
 
 typedef struct tl_ct_grid {
     size_t struct_size;
-    int64_t size;    /* lines and columns of a slice; 0 means the detector's columns */
-    double voxel_mm; /* 0 means the pitch divided by the magnification */
+    int64_t size;                    /* columns of a slice; 0 means the detector's columns */
+    double voxel_mm;                 /* 0 means the pitch divided by the magnification */
     double center_x_mm, center_y_mm; /* the middle of a slice, from the axis */
-    /* In cone beam voxels are cubes, and z = center_z_mm + ((slices - 1) / 2 - slice) * voxel_mm.
-     */
+    /* In cone beam, z = center_z_mm + ((slices - 1) / 2 - slice) * slice_spacing_mm. */
     int64_t slices; /* 0 means the detector's rows, as it always is for other beams */
     double center_z_mm;
+    int64_t lines;             /* of a slice; 0 means `size` */
+    double slice_spacing_mm;   /* in cone beam; 0 means voxel_mm */
+    double slice_thickness_mm; /* over which a slice averages; 0 means the spacing */
 } tl_ct_grid;
 
 static inline tl_ct_grid tl_ct_grid_default(void) {

@@ -171,7 +171,7 @@ static tl_status describe(tl_cone_scan *scan, const shape *form, uint64_t *rando
                              form->shift * width_mm,
                              -0.5 * form->shift * width_mm,
                              form->slices,
-                             0.2 * form->voxel * column_mm};
+                             .center_z_mm = 0.2 * form->voxel * column_mm};
     return tl_cone_scan_make(scan, &geometry, &grid, error);
 }
 

@@ -119,8 +119,13 @@ static tl_status make_problem(tl_project_problem *problem, const shape *form, do
         wanted.vectors = vectors;
     }
     const double shift_mm = form->shift * width_mm;
-    tl_ct_grid grid, volume = {sizeof volume, form->size,   form->voxel * column_mm,    shift_mm,
-                               -shift_mm / 2, form->slices, is_cone ? shift_mm / 64 : 0};
+    tl_ct_grid grid, volume = {sizeof volume,
+                               form->size,
+                               form->voxel * column_mm,
+                               shift_mm,
+                               -shift_mm / 2,
+                               form->slices,
+                               .center_z_mm = is_cone ? shift_mm / 64 : 0};
     TL_TRY(tl_geometry_adopt(&scan, &wanted, error));
     TL_TRY(tl_grid_adopt(&grid, &volume, &scan, error));
     return tl_project_problem_make(problem, &scan, &grid, error);

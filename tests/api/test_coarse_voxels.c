@@ -11,7 +11,7 @@ static const tl_planner_options exact = {sizeof exact, TL_PRECISION_EXACT,
                                          .tuning = TL_TUNING_NEVER};
 static const tl_fbp_options options = {sizeof options, TL_FILTER_SHEPP_LOGAN, .planner = &exact};
 /* A pixel is 1 mm wide at the axis. */
-static const tl_ct_grid coarse = {sizeof coarse, SIZE, 4.2, 3, -2, SLICES, 0};
+static const tl_ct_grid coarse = {sizeof coarse, SIZE, 4.2, 3, -2, .slices = SLICES};
 
 static tl_ct_geometry scan_of(setup kind) {
     tl_ct_geometry scan = tl_ct_geometry_default();

@@ -48,8 +48,13 @@ static void make_scene(scene *made, int setup, double voxel) {
     if (setup >= HELIX)
         leave_circle(made, setup);
     const int64_t size = (int64_t)(32 / voxel);
-    made->grid = (tl_ct_grid){sizeof made->grid,     size, 0.5 * voxel, 0.4, -0.3, size - 1,
-                              setup < CONE ? 0 : 0.6};
+    made->grid = (tl_ct_grid){sizeof made->grid,
+                              size,
+                              0.5 * voxel,
+                              0.4,
+                              -0.3,
+                              size - 1,
+                              .center_z_mm = setup < CONE ? 0 : 0.6};
     MUST(tl_ct_resolve(scan, &made->grid, &error));
 }
 

@@ -74,6 +74,31 @@ static tl_status expect_cone(const tl_ct_geometry *geometry, tl_error *error) {
     return expect_count(geometry->rows, TL_CT_MAX_COLUMNS, "the number of rows", error);
 }
 
+static tl_status expect_finite(const double *list, int64_t views, int values, const char *what,
+                               tl_error *error) {
+    for (int64_t i = 0; list && i < views * values; i++)
+        if (!isfinite(list[i]))
+            return TL_FAIL(error, TL_ERROR_ARGUMENT,
+                           "the %s of view %" PRId64 " of %" PRId64 " is %g, not a finite number",
+                           what, i / values, views, list[i]);
+    return TL_OK;
+}
+
+static tl_status expect_views(const tl_ct_geometry *geometry, tl_error *error) {
+    if ((geometry->heights_mm || geometry->spot_shifts_mm) &&
+        (geometry->beam != TL_BEAM_CONE || geometry->vectors))
+        return TL_FAIL(error, TL_ERROR_ARGUMENT,
+                       "heights and a flying focal spot need a cone beam without vectors");
+    if (geometry->vectors)
+        return TL_OK;
+    if (!geometry->angles_rad)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT, "the geometry has no angles");
+    TL_TRY(expect_finite(geometry->angles_rad, geometry->views, 1, "angle", error));
+    TL_TRY(expect_finite(geometry->heights_mm, geometry->views, 1, "height", error));
+    return expect_finite(geometry->spot_shifts_mm, geometry->views, TL_CT_SPOT_VALUES,
+                         "focal spot's shift", error);
+}
+
 tl_status tl_geometry_adopt(tl_ct_geometry *mine, const tl_ct_geometry *callers, tl_error *error) {
     TL_TRY(TL_ADOPT(tl_ct_geometry, mine, callers, error));
     TL_TRY(expect_count(mine->views, TL_CT_MAX_VIEWS, "the number of views", error));
@@ -83,14 +108,7 @@ tl_status tl_geometry_adopt(tl_ct_geometry *mine, const tl_ct_geometry *callers,
         return TL_FAIL(error, TL_ERROR_ARGUMENT, "vectors need a cone beam");
     if (mine->vectors)
         TL_TRY(tl_measure_vectors(mine, error));
-    else if (!mine->angles_rad)
-        return TL_FAIL(error, TL_ERROR_ARGUMENT, "the geometry has no angles");
-    for (int64_t view = 0; !mine->vectors && view < mine->views; view++)
-        if (!isfinite(mine->angles_rad[view]))
-            return TL_FAIL(error, TL_ERROR_ARGUMENT,
-                           "the angle of view %" PRId64 " of %" PRId64
-                           " is %g, not a finite number",
-                           view, mine->views, mine->angles_rad[view]);
+    TL_TRY(expect_views(mine, error));
     if (mine->row_pitch_mm == 0)
         mine->row_pitch_mm = mine->pitch_mm;
     TL_TRY(expect_length(mine->pitch_mm, "the pixel size", error));
@@ -109,10 +127,17 @@ tl_status tl_geometry_adopt(tl_ct_geometry *mine, const tl_ct_geometry *callers,
 }
 
 tl_status tl_geometry_keep(tl_ct_geometry *geometry, double **copy, tl_error *error) {
-    const double **given = geometry->vectors ? &geometry->vectors : &geometry->angles_rad;
-    const int64_t count = geometry->views * (geometry->vectors ? TL_CT_VECTOR_VALUES : 1);
-    TL_TRY(TL_NEW(*copy, count, "the geometry", error));
-    *given = memcpy(*copy, *given, sizeof(double) * (size_t)count);
+    const double **lists[] = {geometry->vectors ? &geometry->vectors : &geometry->angles_rad,
+                              &geometry->heights_mm, &geometry->spot_shifts_mm};
+    const int values[] = {geometry->vectors ? TL_CT_VECTOR_VALUES : 1, geometry->heights_mm ? 1 : 0,
+                          geometry->spot_shifts_mm ? TL_CT_SPOT_VALUES : 0};
+    TL_TRY(TL_NEW(*copy, geometry->views * (values[0] + values[1] + values[2]), "the geometry",
+                  error));
+    double *next = *copy;
+    for (int i = 0; i < TL_COUNT(lists); next += geometry->views * values[i++])
+        if (values[i])
+            *lists[i] =
+                memcpy(next, *lists[i], sizeof(double) * (size_t)(geometry->views * values[i]));
     return TL_OK;
 }
 
@@ -124,7 +149,10 @@ tl_status tl_grid_adopt(tl_ct_grid *mine, const tl_ct_grid *callers, const tl_ct
         mine->size = geometry->columns;
     if (mine->voxel_mm == 0)
         mine->voxel_mm = column_mm;
+    if (mine->lines == 0)
+        mine->lines = mine->size;
     TL_TRY(expect_count(mine->size, TL_CT_MAX_SIZE, "the size of a slice", error));
+    TL_TRY(expect_count(mine->lines, TL_CT_MAX_SIZE, "the number of lines", error));
     TL_TRY(expect_length(mine->voxel_mm, "the voxel size", error));
     if (!(tl_grid_reach_mm(mine) <= MAX_REACH_COLUMNS * column_mm))
         return TL_FAIL(error, TL_ERROR_ARGUMENT,
@@ -139,8 +167,14 @@ tl_status tl_grid_adopt(tl_ct_grid *mine, const tl_ct_grid *callers, const tl_ct
     }
     if (mine->slices == 0)
         mine->slices = geometry->rows;
+    if (mine->slice_spacing_mm == 0)
+        mine->slice_spacing_mm = mine->voxel_mm;
+    if (mine->slice_thickness_mm == 0)
+        mine->slice_thickness_mm = mine->slice_spacing_mm;
     TL_TRY(expect_count(mine->slices, TL_CT_MAX_SIZE, "the number of slices", error));
-    if (!(fabs(mine->center_z_mm) + (double)mine->slices * mine->voxel_mm / 2 <=
+    TL_TRY(expect_length(mine->slice_spacing_mm, "the slice spacing", error));
+    TL_TRY(expect_length(mine->slice_thickness_mm, "the slice thickness", error));
+    if (!(fabs(mine->center_z_mm) + (double)mine->slices * mine->slice_spacing_mm / 2 <=
           MAX_REACH_COLUMNS * geometry->row_pitch_mm / tl_ct_magnification(geometry)))
         return TL_FAIL(error, TL_ERROR_ARGUMENT,
                        "the volume reaches too far along the axis; check the voxel size and the "

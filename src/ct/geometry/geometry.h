@@ -10,7 +10,7 @@ tl_status tl_geometry_adopt(tl_ct_geometry *mine, const tl_ct_geometry *callers,
 tl_status tl_grid_adopt(tl_ct_grid *mine, const tl_ct_grid *callers, const tl_ct_geometry *geometry,
                         tl_error *error);
 
-/* Points the geometry at a copy of its vectors, or else of its angles. The caller frees `*copy`. */
+/* Points the geometry at a copy of its lists. The caller frees `*copy`. */
 tl_status tl_geometry_keep(tl_ct_geometry *geometry, double **copy, tl_error *error);
 
 /* From the axis to the farthest voxel of a slice. */
