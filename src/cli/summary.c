@@ -66,12 +66,17 @@ void say_setup(FILE *stream, const job *work, const setup *made) {
     const char *unit = made->has_pitch ? " mm" : "";
     say_geometry(stream, work, made);
     const index_range *slices = &work->settings.slices;
+    const double spacing = made->grid.slice_spacing_mm, thickness = made->grid.slice_thickness_mm;
+    char along[96] = "";
+    if (spacing > 0 && (spacing != made->grid.voxel_mm || thickness != spacing))
+        io_append(along, sizeof along, ", %.4g%s thick every %.4g%s", thickness, unit, spacing,
+                  unit);
     if (slices->end != UNSET)
         say(stream,
             "volume    %" PRId64 " x %" PRId64 " x %" PRId64 " (slices %" PRId64 ":%" PRId64
-            "), voxel %.4g%s, in %s",
-            slices->end - slices->first, made->grid.size, made->grid.size, slices->first,
-            slices->end, made->grid.voxel_mm, unit,
+            "), voxel %.4g%s%s, in %s",
+            slices->end - slices->first, made->grid.lines, made->grid.size, slices->first,
+            slices->end, made->grid.voxel_mm, unit, along,
             !isnan(work->settings.hounsfield) ? "Hounsfield units"
             : made->has_pitch                 ? "1/mm"
                                               : "1/pixel");

@@ -2,6 +2,7 @@
 #include "report/diagram.h"
 #include "core/sizes.h"
 #include "ct/geometry/frames.h"
+#include "ct/geometry/grid.h"
 
 enum { ORBIT_STEPS = 1000, ARC_STEPS = 16 };
 
@@ -69,11 +70,12 @@ static tl_status add_orbit(const scene *view, tl_error *error) {
 static void add_volume(const scene *view, double slice_mm) {
     const tl_ct_grid *grid = view->grid;
     const double width = (double)grid->size * grid->voxel_mm,
+                 depth = (double)grid->lines * grid->voxel_mm,
                  height = (double)grid->slices * slice_mm;
     tl_vector corners[8];
     for (int i = 0; i < 8; i++)
         corners[i] = (tl_vector){grid->center_x_mm + (i & 1 ? 0.5 : -0.5) * width,
-                                 grid->center_y_mm + (i & 2 ? 0.5 : -0.5) * width,
+                                 grid->center_y_mm + (i & 2 ? 0.5 : -0.5) * depth,
                                  grid->center_z_mm + (i & 4 ? 0.5 : -0.5) * height};
     for (int i = 0; i < 8; i++)
         for (int bit = 1; bit < 8; bit *= 2)
@@ -95,12 +97,13 @@ static void add_detector(const scene *view) {
 static tl_status choose_view(scene *view, double slice_mm, tl_error *error) {
     tl_ct_geometry *cone = &view->cone;
     if (cone->beam == TL_BEAM_PARALLEL) {
-        cone->source_axis_mm = fmax((double)cone->columns * cone->pitch_mm,
-                                    (double)view->grid->size * view->grid->voxel_mm);
+        cone->source_axis_mm =
+            fmax((double)cone->columns * cone->pitch_mm,
+                 (double)tl_max(view->grid->size, view->grid->lines) * view->grid->voxel_mm);
         cone->source_detector_mm = 2 * cone->source_axis_mm;
     }
     if (cone->beam != TL_BEAM_CONE) {
-        cone->row_pitch_mm = slice_mm * (double)cone->rows;
+        cone->row_pitch_mm = slice_mm * (double)view->grid->slices;
         cone->rows = 1;
         cone->center_row = 0;
     }
@@ -120,9 +123,7 @@ static tl_status choose_view(scene *view, double slice_mm, tl_error *error) {
 tl_status diagram_make(diagram *drawing, const tl_ct_geometry *geometry, const tl_ct_grid *grid,
                        bool is_in_mm, tl_error *error) {
     const tl_ct_geometry *real = geometry;
-    const double slice_mm = real->beam == TL_BEAM_CONE
-                                ? grid->voxel_mm
-                                : real->row_pitch_mm / tl_ct_magnification(real);
+    const double slice_mm = tl_slice_spacing_mm(geometry, grid);
     scene view = {drawing, geometry, grid, .cone = *real};
     drawing->count = 0;
     drawing->unit = is_in_mm ? "mm" : "pixels";

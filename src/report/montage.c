@@ -8,19 +8,19 @@ enum { GLYPH_WIDTH = 3, GLYPH_HEIGHT = 5, GAP = 4 };
 
 enum { WINDOW_SAMPLES = 1 << 16 };
 
-montage montage_lay_out(int64_t panels, int64_t size) {
-    montage page = {panels, (int64_t)ceil(sqrt((double)panels)), size,
+montage montage_lay_out(int64_t panels, int64_t size, int64_t lines) {
+    montage page = {panels, (int64_t)ceil(sqrt((double)panels)), size, lines,
                     .dot = tl_max(2, size / 100)};
     page.cell_width = tl_max(size, 8 * (GLYPH_WIDTH + 1) * page.dot) + GAP;
-    page.cell_height = size + (GLYPH_HEIGHT + 2) * page.dot + GAP;
+    page.cell_height = lines + (GLYPH_HEIGHT + 2) * page.dot + GAP;
     page.width = page.across * page.cell_width + GAP;
     page.height = tl_ceil_div(panels, page.across) * page.cell_height + GAP;
     return page;
 }
 
 void montage_choose_window(montage *page, float *slice) {
-    const int64_t step = tl_ceil_div(page->size * page->size, WINDOW_SAMPLES) | 1;
-    const int64_t pixels = tl_ceil_div(page->size * page->size, step);
+    const int64_t step = tl_ceil_div(page->size * page->lines, WINDOW_SAMPLES) | 1;
+    const int64_t pixels = tl_ceil_div(page->size * page->lines, step);
     for (int64_t i = 0; i < pixels; i++)
         slice[i] = slice[i * step];
     qsort(slice, (size_t)pixels, sizeof *slice, tl_order_floats);
@@ -55,7 +55,7 @@ void montage_draw(const montage *page, int64_t panel, const float *slice, double
                             panel % page->across * page->cell_width;
     draw_label(page, corner, label, panel == page->panels / 2);
     corner += (GLYPH_HEIGHT + 2) * page->dot * page->width;
-    for (int64_t i = 0; i < page->size * page->size; i++)
+    for (int64_t i = 0; i < page->size * page->lines; i++)
         corner[i / page->size * page->width + i % page->size] =
             (unsigned char)fminf(fmaxf(256 * (slice[i] - page->black) / page->span, 0), 255);
 }

@@ -3,6 +3,7 @@
 #define TL_CT_GEOMETRY_GEOMETRY_H
 
 #include "ct/geometry/frames.h"
+#include "ct/geometry/grid.h"
 #include "ct/operations.h"
 
 /* Validate the caller's struct and copy it, with the defaults filled in. */
@@ -12,12 +13,6 @@ tl_status tl_grid_adopt(tl_ct_grid *mine, const tl_ct_grid *callers, const tl_ct
 
 /* Points the geometry at a copy of its lists. The caller frees `*copy`. */
 tl_status tl_geometry_keep(tl_ct_geometry *geometry, double **copy, tl_error *error);
-
-/* From the axis to the farthest voxel of a slice. */
-static inline double tl_grid_reach_mm(const tl_ct_grid *grid) {
-    const double half = 0.5 * (double)(grid->size - 1) * grid->voxel_mm;
-    return hypot(fabs(grid->center_x_mm) + half, fabs(grid->center_y_mm) + half);
-}
 
 /* The larger magnitude of the fan angles of the first and the last column. */
 double tl_half_fan(const tl_ct_geometry *geometry);

@@ -35,7 +35,8 @@ static int64_t slice_at(const tl_ct_geometry *geometry, const tl_ct_grid *grid, 
     const double last = (double)grid->slices - 1;
     const double z_mm = (geometry->center_row - (double)row) * geometry->row_pitch_mm /
                         tl_ct_magnification(geometry);
-    return llround(fmin(fmax(last / 2 - (z_mm - grid->center_z_mm) / grid->voxel_mm, 0), last));
+    return llround(
+        fmin(fmax(last / 2 - (z_mm - grid->center_z_mm) / grid->slice_spacing_mm, 0), last));
 }
 
 static tl_ct_grid grid_for(const setup *made, const tl_file_part *part) {
@@ -46,8 +47,7 @@ static tl_ct_grid grid_for(const setup *made, const tl_file_part *part) {
     } else if (!whole->vectors && part->rows < whole->rows) {
         const int64_t first = slice_at(whole, &grid, part->first_row),
                       end = slice_at(whole, &grid, part->first_row + part->rows - 1) + 1;
-        grid.center_z_mm += (double)(grid.slices - first - end) / 2 * grid.voxel_mm;
-        grid.slices = end - first;
+        tl_grid_take_slices(&grid, first, end - first);
     }
     return grid;
 }

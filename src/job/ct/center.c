@@ -30,6 +30,7 @@ static tl_status reconstruct_trial(trials *state, double column, tl_error *error
     int64_t slice = tl_min(set->row / state->made->bin_rows, geometry.rows - 1);
     geometry.center_column = column;
     grid.size = state->page.size;
+    grid.lines = state->page.lines;
     if (geometry.beam == TL_BEAM_CONE) {
         grid.slices = 1;
         grid.center_z_mm = (geometry.center_row - (double)slice) * geometry.row_pitch_mm /
@@ -37,6 +38,7 @@ static tl_status reconstruct_trial(trials *state, double column, tl_error *error
         slice = 0;
     } else {
         geometry.rows = 1;
+        grid.slice_spacing_mm = grid.slice_thickness_mm = 0;
     }
     io_range rows = {.step = 1};
     TL_TRY(tl_analytic_get_rows(&geometry, &grid, slice, 1, &rows.first, &rows.count, error));
@@ -50,7 +52,7 @@ static tl_status reconstruct_trial(trials *state, double column, tl_error *error
         TL_TRY(window_reserve(&state->window, rows.count, error));
     const tl_fbp_options options = {sizeof options, (tl_filter)set->filter, set->object_width,
                                     .planner = &planner, .host_bytes = spare};
-    const tl_array volume = tl_array_3d(state->slice, TL_F32, 1, grid.size, grid.size);
+    const tl_array volume = tl_grid_slices(&grid, state->slice, 1);
     tl_ct_samples samples;
     tl_analytic *plan;
     TL_TRY(window_read(&state->window, rows, rows.first + rows.count, &samples, error));
@@ -84,10 +86,11 @@ static tl_status write_montage(const scan *input, const setup *made, const job *
                                tl_error *error) {
     const settings *set = &work->settings;
     trials state = {work, made, band_of(input, NULL, 0),
-                    .page = montage_lay_out(set->trials, set->size)};
+                    .page = montage_lay_out(set->trials, (int64_t)set->size.values[0],
+                                            (int64_t)set->size.values[1])};
     montage *page = &state.page;
     /* The writer keeps a copy of the picture, and a plan takes about four sinograms. */
-    const int64_t pictures = 2 * page->width * page->height + 8 * page->size * page->size;
+    const int64_t pictures = 2 * page->width * page->height + 8 * page->size * page->lines;
     const int64_t plan = 16 * input->views.count * input->columns;
     state.spare_bytes = job_memory(work) - scan_fixed_bytes(input) - pictures;
     if (plan + window_row_bytes(state.window) > state.spare_bytes)
@@ -99,7 +102,7 @@ static tl_status write_montage(const scan *input, const setup *made, const job *
     json_t *metadata = job_metadata(work, "trial slices");
     const io_output_spec spec = {
         TL_U8, 2, 1, page->height, page->width, .metadata = metadata, .replace = set->force};
-    TL_STEP(TL_NEW(state.slice, page->size * page->size, "a trial slice", error));
+    TL_STEP(TL_NEW(state.slice, page->size * page->lines, "a trial slice", error));
     TL_STEP(TL_NEW(page->picture, page->width * page->height, "the montage", error));
     TL_STEP(draw_trials(&state, error));
     TL_STEP(io_create(set->output, &spec, &output, error));
@@ -122,8 +125,10 @@ static tl_status choose_trials(const scan *input, const setup *made, job *work, 
                made->geometry.beam == TL_BEAM_CONE
                    ? tl_min(tl_max(llround(set->center_row), 0), input->file_rows - 1)
                    : input->file_rows / 2);
-    if (set->size > LARGEST_PANEL) {
-        REFINE(set, size, LARGEST_PANEL);
+    const tl_ct_grid *grid = &made->grid;
+    if (tl_max(grid->size, grid->lines) > LARGEST_PANEL) {
+        REFINE(set, size,
+               sides_of(tl_min(grid->size, LARGEST_PANEL), tl_min(grid->lines, LARGEST_PANEL)));
         job_note(
             work,
             "the trials show the middle %d voxels of the slice; see --voxel and --volume-center",

@@ -44,20 +44,21 @@ static tl_status plan(void *user, job *work, bool chooses, tl_error *error) {
         return ct_circle_steps.plan(user, work, chooses, error);
     const settings *set = &work->settings;
     TL_TRY(ct_estimate(&state->whole, work, chooses, error));
-    const int64_t size = state->whole.made.grid.size, slice_bytes = 4 * size * size;
+    const tl_ct_grid *grid = &state->whole.made.grid;
+    const int64_t slice_bytes = 4 * tl_grid_area(grid);
     const int64_t fitting = job_memory(work) / BUFFER_SHARE / slice_bytes;
     state->height =
         tl_min(tl_max(fitting, 1), tl_min(MOST_SLICES, set->slices.end - set->slices.first));
     const int64_t room = tl_max(state->height, 2);
-    const int64_t held = room * slice_bytes + volume_file_bytes(set, size);
+    const int64_t held = room * slice_bytes + volume_file_bytes(set, grid);
     state->parts = (sub_scans){work, &state->whole, .memory = tl_max(set->memory - held, 1)};
-    TL_TRY(TL_NEW(state->slices, room * size * size, "the joined slices", error));
+    TL_TRY(TL_NEW(state->slices, room * tl_grid_area(grid), "the joined slices", error));
     TL_TRY(sub_scans_align(&state->parts, state->slices, error));
     TL_TRY(sub_scans_settle(&state->parts, work, error));
     job_report(work, "{ss si}", "plan", "new", "sub-scans",
                state->whole.input.file->scan.sub_scans);
     const int64_t trials = volume_trials(set, false);
-    return trials ? volume_choose_range(work, &(volume_slices){try_slice, state, .size = size},
+    return trials ? volume_choose_range(work, &(volume_slices){try_slice, state, .grid = grid},
                                         trials, error)
                   : TL_OK;
 }
@@ -84,7 +85,7 @@ static tl_status compute(void *user, chunk *part, const tl_call *call, tl_error 
 static tl_status write_slices(void *user, chunk *part, tl_error *error) {
     const joined_state *state = user;
     volume_finish(&state->parts.work->settings, state->slices, part->frames.count,
-                  state->whole.made.grid.size, &part->counts);
+                  &state->whole.made.grid, &part->counts);
     return sink_write(part->output, part->frames, state->slices, error);
 }
 
@@ -140,10 +141,10 @@ static bool is_provisional(const void *user, const job *work) {
 static bool is_small(const void *user, const job *work) {
     const ct_state *state = &((const joined_state *)user)->whole;
     const tl_ct_geometry *geometry = &state->made.geometry;
-    const double views = (double)geometry->views, size = (double)state->made.grid.size;
+    const double views = (double)geometry->views, area = (double)tl_grid_area(&state->made.grid);
     return !is_joined(user) && is_analytic(work->settings.method) &&
            views * (double)geometry->rows * (double)geometry->columns <= SMALL_SAMPLES &&
-           views * (double)state->made.grid.slices * size * size <= SMALL_UPDATES;
+           views * (double)state->made.grid.slices * area <= SMALL_UPDATES;
 }
 
 const job_steps ct_steps = {sizeof(joined_state), describe, plan,    specify,

@@ -91,7 +91,7 @@ static void report_range(const job *work, const counters *counts, int64_t voxels
 void report_outcome(const engine *method, const counters *counts, const pixel_mask *mask) {
     const job *work = method->work;
     const settings *set = &work->settings;
-    const int64_t *all = counts->of, size = method->made->grid.size;
+    const int64_t *all = counts->of, area = tl_grid_area(&method->made->grid);
     const bool is_shown[COUNTERS] = {[COUNT_REPAIRED] = true,
                                      [COUNT_ZINGERS] = set->zingers,
                                      [COUNT_DEAD_STRIPES] = set->rings,
@@ -108,5 +108,5 @@ void report_outcome(const engine *method, const counters *counts, const pixel_ma
     }
     warn_of_repairs(work, suspect_repairs(counts, mask), all[COUNT_SAMPLES]);
     if (volume_type(set) != TL_F32)
-        report_range(work, counts, (set->slices.end - set->slices.first) * size * size);
+        report_range(work, counts, (set->slices.end - set->slices.first) * area);
 }

@@ -147,11 +147,10 @@ static tl_status compute_slab(void *user, chunk *part, const tl_call *whole, tl_
         return TL_OK;
     }
     const frame_run slices = computed_for(steps, part->frames);
-    const int64_t size = method->made->grid.size;
     float *place = place_in_sink(steps, part);
-    const tl_array volume =
-        array_on(plan->gpu, tl_array_3d(place ? place : plan->volumes[part->output_slot], TL_F32,
-                                        slices.count, size, size));
+    const tl_array volume = array_on(
+        plan->gpu, tl_grid_slices(&method->made->grid,
+                                  place ? place : plan->volumes[part->output_slot], slices.count));
     slab_progress progress = {method, whole};
     const tl_call call = {sizeof call, .progress = pass_progress, .user = &progress, .waits = true};
     tl_ct_samples samples;
@@ -238,6 +237,6 @@ tl_status slab_choose_range(slab_steps *steps, job *work, tl_error *error) {
             list[i] = (frame_run){volume_trial_slice(&work->settings, i, trials), 1};
         TL_TRY(expect_slabs(steps, list, trials, error));
     }
-    const volume_slices slices = {try_slice, steps, method->made->grid.size, steps->is_computed};
+    const volume_slices slices = {try_slice, steps, &method->made->grid, steps->is_computed};
     return volume_choose_range(work, &slices, trials, error);
 }

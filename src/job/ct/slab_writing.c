@@ -7,7 +7,7 @@
 
 tl_status slab_fetch(const slabs *plan, int slot, frame_run slices, int thread, float **values,
                      tl_error *error) {
-    const int64_t area = plan->method.made->grid.size * plan->method.made->grid.size;
+    const int64_t area = tl_grid_area(&plan->method.made->grid);
     *values = plan->gpu ? io_thread_buffer(&plan->writers, thread)
                         : plan->volumes[slot] + slices.first * area;
     const tl_array from =
@@ -38,7 +38,7 @@ static tl_status write_piece(void *user, int64_t piece, int thread, tl_error *er
     float *values;
     TL_TRY(slab_fetch(plan, all->part->output_slot, slices, thread, &values, error));
     counters counts = {0};
-    volume_finish(&plan->method.work->settings, values, slices.count, plan->method.made->grid.size,
+    volume_finish(&plan->method.work->settings, values, slices.count, &plan->method.made->grid,
                   &counts);
     static pthread_mutex_t counting = PTHREAD_MUTEX_INITIALIZER;
     pthread_mutex_lock(&counting);
@@ -49,13 +49,13 @@ static tl_status write_piece(void *user, int64_t piece, int thread, tl_error *er
 }
 
 tl_status slab_write(const slabs *plan, chunk *part, int64_t slot_first, tl_error *error) {
-    const int64_t size = plan->method.made->grid.size, count = part->frames.count;
+    const int64_t area = tl_grid_area(&plan->method.made->grid), count = part->frames.count;
     io_threads writers = plan->writers;
     writers.stops = part->stops;
     pieces all = {plan,
                   part,
                   slot_first,
-                  writers.piece_bytes / (4 * size * size),
+                  writers.piece_bytes / (4 * area),
                   {part->frames.first - slot_first, count}};
     return io_threads_run(&writers, true, tl_ceil_div(count, all.piece_slices), write_piece, &all,
                           error);

@@ -7,12 +7,13 @@
 #include <inttypes.h>
 
 static double height_of(const tl_ct_grid *grid, double slice) {
-    return grid->center_z_mm + (0.5 * (double)(grid->slices - 1) - slice) * grid->voxel_mm;
+    return grid->center_z_mm + (0.5 * (double)(grid->slices - 1) - slice) * grid->slice_spacing_mm;
 }
 
 /* How far above its source the middle of what a sub-scan sees lies. */
 static double lift_of(const setup *made) {
-    return field_height_of(&made->geometry, &made->coverage, made->grid.voxel_mm).center_z_mm;
+    return field_height_of(&made->geometry, &made->coverage, made->grid.slice_spacing_mm)
+        .center_z_mm;
 }
 
 /* The sub-scan whose detector has the slice nearest its middle. */
@@ -46,8 +47,10 @@ static void ask(sub_scans *parts, int64_t slices, double z_mm) {
     GIVE(device, set->device);
     GIVE(threads, set->threads);
     GIVE(center_row, set->center_row);
-    GIVE(size, grid->size);
+    GIVE(size, sides_of(grid->size, grid->lines));
     GIVE(voxel, grid->voxel_mm);
+    GIVE(slice_spacing, grid->slice_spacing_mm);
+    GIVE(slice_thickness, grid->slice_thickness_mm);
     GIVE(slice_count, slices);
     GIVE(volume_center,
          (number_list){3,
@@ -101,7 +104,7 @@ static tl_status fail_in(sub_scans *parts, tl_status status, const tl_error *why
 tl_status sub_scans_align(sub_scans *parts, float *room, tl_error *error) {
     const setup *made = &parts->whole->made;
     const io_scan *stated = &parts->whole->input.file->scan;
-    const int64_t size = made->grid.size;
+    const int64_t area = tl_grid_area(&made->grid);
     tl_error why;
     for (int i = 1; i < stated->sub_scans; i++) {
         const double seam_mm =
@@ -109,14 +112,15 @@ tl_status sub_scans_align(sub_scans *parts, float *room, tl_error *error) {
         slice_shift *shift = &parts->shifts[i];
         *shift = shift[-1];
         for (int side = 0; side < 2; side++) {
-            const tl_array slice = tl_array_3d(room + side * size * size, TL_F32, 1, size, size);
+            const tl_array slice = tl_grid_slices(&made->grid, room + side * area, 1);
             tl_status status = open_job(parts, i - 1 + side, 1, seam_mm, &why);
             if (status == TL_OK)
                 status = pipeline_execute(&parts->line, &slice, 0, &why);
             if (status != TL_OK)
                 return fail_in(parts, status, &why, error);
         }
-        const slice_shift found = find_slice_shift(room, room + size * size, size);
+        const slice_shift found =
+            find_slice_shift(room, room + area, made->grid.size, made->grid.lines);
         *shift = (slice_shift){shift->columns + found.columns, shift->lines + found.lines};
         if (found.columns != 0 || found.lines != 0)
             job_note(parts->work, "sub-scan ~%02d is moved by %.1f voxels to meet the one before",
@@ -150,7 +154,8 @@ static void add_totals(engine_totals *all, const engine_totals *more) {
 
 tl_status sub_scans_make(sub_scans *parts, frame_run slices, float *values, counters *counts,
                          tl_error *error) {
-    const int64_t size = parts->whole->made.grid.size, end = slices.first + slices.count;
+    const tl_ct_grid *grid = &parts->whole->made.grid;
+    const int64_t end = slices.first + slices.count;
     const job *own = &parts->line.work;
     tl_status status = TL_OK;
     tl_error why;
@@ -159,7 +164,7 @@ tl_status sub_scans_make(sub_scans *parts, frame_run slices, float *values, coun
             status = open_for(parts, first, &why);
         count = tl_min(end, parts->slices.first + parts->slices.count) - first;
         const tl_array some =
-            tl_array_3d(values + (first - slices.first) * size * size, TL_F32, count, size, size);
+            tl_grid_slices(grid, values + (first - slices.first) * tl_grid_area(grid), count);
         if (status == TL_OK)
             status = pipeline_execute(&parts->line, &some, first - parts->slices.first, &why);
         if (status != TL_OK)

@@ -23,10 +23,11 @@ tl_status volume_choose_slices(const setup *made, job *work, tl_error *error) {
     return TL_OK;
 }
 
-int64_t volume_file_bytes(const settings *set, int64_t size) {
-    const int64_t slice = 4 * size * size;
-    return (set->preview ? 3 * slice : 0) +
-           io_output_bytes(set->output, set->slices.end - set->slices.first, size, size);
+int64_t volume_file_bytes(const settings *set, const tl_ct_grid *grid) {
+    const int64_t slice = 4 * tl_grid_area(grid);
+    return (set->preview ? 3 * slice : 0) + io_output_bytes(set->output,
+                                                            set->slices.end - set->slices.first,
+                                                            grid->lines, grid->size);
 }
 
 /* Of the slices that are written. Without a pitch, a voxel is 1. */
@@ -35,7 +36,10 @@ static json_t *middle_of(const tl_ct_grid *grid, const index_range *slices,
     const double unit = spacing_mm[0] > 0 ? 1 : grid->voxel_mm;
     const double above = (double)(grid->slices - slices->first - slices->end) / 2;
     return json_pack("[fff]", grid->center_x_mm / unit, grid->center_y_mm / unit,
-                     grid->center_z_mm / unit + above * (spacing_mm[0] > 0 ? spacing_mm[0] : 1));
+                     grid->center_z_mm / unit + above * (spacing_mm[0] > 0 ? spacing_mm[0]
+                                                         : grid->slice_spacing_mm > 0
+                                                             ? grid->slice_spacing_mm / unit
+                                                             : 1));
 }
 
 io_output_spec volume_spec(const scan *input, const setup *made, const job *work) {
@@ -44,7 +48,7 @@ io_output_spec volume_spec(const scan *input, const setup *made, const job *work
     io_output_spec spec = {.type = volume_type(set),
                            .ndim = made->grid.slices > 1 ? 3 : input->file->data->ndim,
                            .frames = set->slices.end - set->slices.first,
-                           .rows = made->grid.size,
+                           .rows = made->grid.lines,
                            .columns = made->grid.size,
                            .metadata = metadata};
     setup_spacing(made, spec.spacing_mm);

@@ -13,7 +13,7 @@ tl_status volume_resolve_slices(const setup *made, job *work, tl_error *error);
 tl_status volume_choose_slices(const setup *made, job *work, tl_error *error);
 
 /* The memory that the files of those slices hold. */
-int64_t volume_file_bytes(const settings *set, int64_t size);
+int64_t volume_file_bytes(const settings *set, const tl_ct_grid *grid);
 
 /* After volume_choose_range(): those slices as an output. Its metadata is a new object. */
 io_output_spec volume_spec(const scan *input, const setup *made, const job *work);

@@ -58,7 +58,7 @@ static tl_status measure(const settings *set, const volume_slices *slices, int64
     for (int64_t i = 0; i < trials; i++) {
         float *slice;
         TL_TRY(slices->get(slices->user, volume_trial_slice(set, i, trials), &slice, error));
-        volume_measure(set, slice, slices->size, seen);
+        volume_measure(set, slice, slices->grid, seen);
     }
     return TL_OK;
 }

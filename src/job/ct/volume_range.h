@@ -19,7 +19,7 @@ int64_t volume_trial_slice(const settings *set, int64_t trial, int64_t trials);
 typedef struct volume_slices {
     tl_status (*get)(void *user, int64_t index, float **slice, tl_error *error);
     void *user;
-    int64_t size;
+    const tl_ct_grid *grid;
     bool are_computed; /* so all can be seen for little */
 } volume_slices;
 

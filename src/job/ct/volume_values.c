@@ -49,11 +49,14 @@ tl_status volume_check_values(settings *set, bool is_picture, tl_error *error) {
     return TL_OK;
 }
 
-/* What is blanked is air. */
-static void mask(const settings *set, float *values, int64_t slices, int64_t size) {
-    const double radius = set->mask_radius * (double)size / 2, middle = (double)(size - 1) / 2;
-    for (int64_t line = 0; set->mask && line < slices * size; line++) {
-        const double squared = radius * radius - pow((double)(line % size) - middle, 2);
+/* The circle spans the longer side of a slice. What is blanked is air. */
+static void mask(const settings *set, float *values, int64_t slices, const tl_ct_grid *grid) {
+    const int64_t size = grid->size, lines = grid->lines;
+    const double radius = set->mask_radius * (double)tl_max(size, lines) / 2;
+    const double middle = (double)(size - 1) / 2;
+    for (int64_t line = 0; set->mask && line < slices * lines; line++) {
+        const double squared =
+            radius * radius - pow((double)(line % lines) - (double)(lines - 1) / 2, 2);
         const size_t outside =
             (size_t)(squared < 0 ? (double)size : fmax(ceil(middle - sqrt(squared)), 0));
         memset(values + line * size, 0, outside * sizeof *values);
@@ -103,10 +106,10 @@ static void count_extremes(const float *values, int length, counters *counts) {
     counts->of[COUNT_HIGHEST] = tl_max(counts->of[COUNT_HIGHEST], ordinal_of(high));
 }
 
-void volume_measure(const settings *set, float *slice, int64_t size, counters *counts) {
-    mask(set, slice, 1, size);
-    for (int64_t first = 0; first < size * size; first += RUN) {
-        const int length = (int)tl_min(RUN, size * size - first);
+void volume_measure(const settings *set, float *slice, const tl_ct_grid *grid, counters *counts) {
+    mask(set, slice, 1, grid);
+    for (int64_t first = 0; first < tl_grid_area(grid); first += RUN) {
+        const int length = (int)tl_min(RUN, tl_grid_area(grid) - first);
         float values[RUN];
         memcpy(values, slice + first, sizeof *values * (size_t)length);
         convert_units(set, values, length);
@@ -155,10 +158,10 @@ bool volume_needs_finishing(const settings *set) {
     return set->mask || IS_SET(set, hounsfield) || volume_type(set) != TL_F32;
 }
 
-void volume_finish(const settings *set, float *values, int64_t slices, int64_t size,
+void volume_finish(const settings *set, float *values, int64_t slices, const tl_ct_grid *grid,
                    counters *counts) {
-    mask(set, values, slices, size);
-    convert_units(set, values, slices * size * size);
+    mask(set, values, slices, grid);
+    convert_units(set, values, slices * tl_grid_area(grid));
     if (volume_type(set) != TL_F32)
-        quantize(set, values, slices * size * size, counts);
+        quantize(set, values, slices * tl_grid_area(grid), counts);
 }

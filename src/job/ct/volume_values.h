@@ -3,6 +3,7 @@
 #ifndef TL_JOB_VOLUME_VALUES_H
 #define TL_JOB_VOLUME_VALUES_H
 
+#include "ct/geometry/grid.h"
 #include "job/executor/counters.h"
 #include "job/job.h"
 
@@ -20,7 +21,7 @@ typedef struct value_span {
 value_span counted_span(const counters *counts);
 
 /* Masks a slice in 1/mm, and counts the extremes that it has in the volume's units. */
-void volume_measure(const settings *set, float *slice, int64_t size, counters *counts);
+void volume_measure(const settings *set, float *slice, const tl_ct_grid *grid, counters *counts);
 
 /* Puts the slope and intercept that turn integers back into values in the metadata and the summary.
  */
@@ -31,7 +32,7 @@ bool volume_needs_finishing(const settings *set);
 
 /* Turns contiguous slices in 1/mm, in place, into the values and the type that are asked. For
  * integers it counts the extremes, and the values that lay outside the range. */
-void volume_finish(const settings *set, float *values, int64_t slices, int64_t size,
+void volume_finish(const settings *set, float *values, int64_t slices, const tl_ct_grid *grid,
                    counters *counts);
 
 #endif

@@ -38,6 +38,7 @@ typedef enum option_kind {
     NUMBERS,       /* a list of `least` to `most` numbers */
     LENGTHS,       /* such a list of positive numbers */
     EXTENTS,       /* such a list of positive whole numbers */
+    SIDES,         /* a slice's columns, and its lines if they differ */
     RANGE,         /* A:B:STEP, of up to `most` parts */
     DEVICE,        /* auto, cpu, cuda or cuda:N */
     LEVEL,         /* one number */

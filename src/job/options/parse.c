@@ -46,6 +46,14 @@ static bool parse_list(const option_row *row, const char *text, number_list *lis
     return is_valid;
 }
 
+static bool parse_sides(const option_row *row, const char *text, number_list *sides) {
+    *sides = split(text, ",;xX");
+    if (sides->count == 1)
+        sides->values[sides->count++] = sides->values[0];
+    return sides->count == 2 && is_whole(sides->values[0], 1, (double)row->most) &&
+           is_whole(sides->values[1], 1, (double)row->most);
+}
+
 static bool parse_range(const option_row *row, const char *text, index_range *range) {
     const number_list list = split(text, ":");
     int64_t parts[3] = {UNSET, UNSET, UNSET};
@@ -163,6 +171,13 @@ tl_status option_parse(const option_row *row, const char *text, setting_origin o
     case NUMBERS:
     case LENGTHS:
     case EXTENTS: is_valid = parse_list(row, text, field); break;
+    case SIDES:
+        if (parse_sides(row, text, field))
+            return TL_OK;
+        return TL_FAIL(error, TL_ERROR_ARGUMENT,
+                       "%.600s is '%.200s', but must be a whole number from 1 to %" PRId64
+                       ", or columns by lines, as in 200x100",
+                       what, text, row->most);
     case RANGE: is_valid = parse_range(row, text, field); break;
     case DEVICE: is_valid = parse_device(text, field); break;
     case LEVEL:

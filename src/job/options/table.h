@@ -192,14 +192,20 @@ OPTION(CT, "mask-radius", POSITIVE, mask_radius, "SHARE", "of that circle's radi
        .traits = KEEPS_BUFFERS | KEEPS_ESTIMATES)
 
 SECTION(BEAMS, "Volume")
-OPTION(SETUPS, "size", COUNT, size, "N", "voxels across a slice (default: the field's width)",
-       .least = 1, .most = TL_CT_MAX_SIZE)
+OPTION(SETUPS, "size", SIDES, size, "N|COLUMNSxLINES",
+       "voxels across a slice (default: the field's width)", .most = TL_CT_MAX_SIZE)
 OPTION(SETUPS, "voxel", POSITIVE, voxel, "MM", "(default: the pitch divided by the magnification)")
 ALSO(PROJECT, "voxel", POSITIVE, voxel, "MM", "(default: the volume's own)")
 OPTION(PROJECT, "hounsfield", POSITIVE, hounsfield, "MU_WATER",
        "the volume is in Hounsfield units (default: as `ct` wrote it)")
 OPTION(BEAMS, "volume-center", NUMBERS, volume_center, "X,Y,Z",
        "the volume's middle, in mm from the axis; Z is for cone beam", .least = 2, .most = 3)
+OPTION(SETUPS, "slice-spacing", POSITIVE, slice_spacing, "MM",
+       "from slice to slice (default: --voxel in cone beam, otherwise a row)")
+ALSO(PROJECT, "slice-spacing", POSITIVE, slice_spacing, "MM",
+     "from slice to slice (default: --voxel if given, or the volume's own)")
+OPTION(SETUPS, "slice-thickness", POSITIVE, slice_thickness, "MM",
+       "over which a slice is the mean (default: the spacing)")
 OPTION(SETUPS, "slice-count", COUNT, slice_count, "N",
        "in a cone beam's volume (default: the height that is seen)", .least = 1,
        .most = TL_CT_MAX_SIZE)

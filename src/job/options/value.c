@@ -18,9 +18,11 @@ static json_t *list_value(const option_row *row, const number_list *list) {
         return NULL;
     if (row->kind == LENGTHS && list->values[0] == list->values[list->count - 1])
         return json_real(list->values[0]);
+    if (row->kind == SIDES && list->values[0] == list->values[1])
+        return json_integer((json_int_t)list->values[0]);
     json_t *values = json_array();
     for (int i = 0; i < list->count; i++)
-        json_array_append_new(values, row->kind == EXTENTS
+        json_array_append_new(values, row->kind == EXTENTS || row->kind == SIDES
                                           ? json_integer((json_int_t)list->values[i])
                                           : json_real(list->values[i]));
     return values;
@@ -65,6 +67,7 @@ static json_t *value_or_null(const option_row *row, const void *field) {
     case POSITIVE: return json_real(*(const double *)field); /* NULL for NaN */
     case NUMBERS:
     case LENGTHS:
+    case SIDES:
     case EXTENTS: return list_value(row, field);
     case RANGE: return range_value(field);
     case TEXTS: return texts_value(field);

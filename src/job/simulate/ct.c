@@ -166,14 +166,14 @@ static tl_status write_scan(simulation *state, const io_output_traits *traits, t
 static tl_status write_truth(simulation *state, tl_error *error) {
     const settings *set = &state->work->settings;
     const setup *made = &state->made;
-    const tl_array slice = tl_array_3d(state->values, TL_F32, 1, set->size, set->size);
+    const tl_array slice = tl_grid_slices(&made->grid, state->values, 1);
     json_decref(state->metadata);
     state->metadata = job_metadata(state->work, "volume");
     io_output_spec spec = {TL_F32,
                            made->grid.slices > 1 ? 3 : set->shape.count,
                            made->grid.slices,
-                           set->size,
-                           set->size,
+                           made->grid.lines,
+                           made->grid.size,
                            .metadata = state->metadata,
                            .replace = set->force};
     setup_spacing(made, spec.spacing_mm);
@@ -199,8 +199,8 @@ static tl_status run(simulation *state, tl_error *error) {
     choose_phantom(state);
     const int64_t pixels =
         (set->shape.count == 2 ? geometry->views : geometry->rows) * geometry->columns;
-    TL_TRY(TL_NEW(state->values, tl_max(pixels, set->truth ? set->size * set->size : 0), "a frame",
-                  error));
+    TL_TRY(TL_NEW(state->values, tl_max(pixels, set->truth ? tl_grid_area(&state->made.grid) : 0),
+                  "a frame", error));
     TL_TRY(TL_NEW(state->counts, pixels, "a frame", error));
     TL_TRY(expose_fields(state, error));
     state->metadata = job_metadata(state->work, "scan");

@@ -68,7 +68,7 @@ static tl_status choose_detector(const io_stack *data, job *work, double slice_m
     const double rows = pixels_for(data->frames, is_cone(set) ? set->voxel : NAN, row_mm);
     double *shape = set->shape.values;
     if (!set->shape.count) {
-        shape[1] = pixels_for(set->size, set->voxel, column_mm);
+        shape[1] = pixels_for(tl_max(data->rows, data->columns), set->voxel, column_mm);
         TL_TRY(count_views(work, shape[1], &shape[0], error));
     }
     if (set->shape.count < 3)
@@ -118,7 +118,8 @@ tl_status project_setup(const io_file *volume, setup *made, job *work, tl_error 
         return TL_FAIL(error, TL_ERROR_DATA,
                        "%.900s holds a list of numbers; a volume has two or three dimensions",
                        data->path);
-    STATE(set, size, tl_max(data->rows, data->columns));
+    const int64_t size = tl_max(data->rows, data->columns);
+    STATE(set, size, sides_of(size, size));
     if (is_cone(set))
         STATE(set, slice_count, data->frames);
     TL_TRY(choose_voxel(volume, set, &slice_mm, error));
@@ -130,7 +131,7 @@ tl_status project_setup(const io_file *volume, setup *made, job *work, tl_error 
                        "--voxel");
     take_position(volume, made, work);
     /* An odd margin is a voxel wider at the end. */
-    made->grid.center_x_mm += 0.5 * set->voxel * (double)((set->size - data->columns) % 2);
-    made->grid.center_y_mm -= 0.5 * set->voxel * (double)((set->size - data->rows) % 2);
+    made->grid.center_x_mm += 0.5 * set->voxel * (double)((size - data->columns) % 2);
+    made->grid.center_y_mm -= 0.5 * set->voxel * (double)((size - data->rows) % 2);
     return TL_OK;
 }

@@ -61,8 +61,8 @@ static void settle_width(const outline *found, bool is_plate, job *work) {
 static tl_status expect_room_in_volume(const outline *found, const setup *made, tl_rim rim,
                                        tl_error *error) {
     const tl_ct_grid *grid = &made->grid;
-    const double half = (double)grid->size * grid->voxel_mm / 2;
-    const double corner = hypot(fabs(grid->center_x_mm) + half, fabs(grid->center_y_mm) + half);
+    const double corner = hypot(fabs(grid->center_x_mm) + (double)grid->size * grid->voxel_mm / 2,
+                                fabs(grid->center_y_mm) + (double)grid->lines * grid->voxel_mm / 2);
     if (found->width < LEVEL_WIDTH && found->width_error < DOUBTFUL_WIDTH * found->width &&
         found->width * rim.radius_mm > corner && tl_rays_are_level(&made->geometry))
         return TL_FAIL(error, TL_ERROR_DATA,

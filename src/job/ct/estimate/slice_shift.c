@@ -10,14 +10,15 @@ static const double ALIKE = 0.3;  /* the misfit, as a share of that of unrelated
 
 typedef struct slice_pair {
     const float *fixed, *moved;
-    int64_t size, reach;
+    int64_t size, lines, reach;
 } slice_pair;
 
 /* Over the square inside the field's circle. Samples are means of 2 x 2 voxels, against noise. */
 static double misfit_at(const slice_pair *pair, int64_t right, int64_t down, double *unrelated) {
     const int64_t size = pair->size, rim = tl_max(pair->reach + 2, size * 3 / 20);
+    const int64_t lines = pair->lines, top = tl_max(pair->reach + 2, lines * 3 / 20);
     double misfit = 0, sum = 0, squares = 0, count = 0;
-    for (int64_t line = rim; line < size - rim; line += tl_ceil_div(size, SAMPLED_LINES))
+    for (int64_t line = top; line < lines - top; line += tl_ceil_div(lines, SAMPLED_LINES))
         for (int64_t column = rim; column < size - rim; column++, count++) {
             const float *a = pair->fixed + line * size + column;
             const float *b = pair->moved + (line + down) * size + column + right;
@@ -37,8 +38,8 @@ static double vertex_of(double before, double least, double after) {
     return bend > 0 ? fmin(fmax((before - after) / (2 * bend), -0.5), 0.5) : 0;
 }
 
-slice_shift find_slice_shift(const float *fixed, const float *moved, int64_t size) {
-    const slice_pair pair = {fixed, moved, size, tl_min(FARTHEST, size / 8)};
+slice_shift find_slice_shift(const float *fixed, const float *moved, int64_t size, int64_t lines) {
+    const slice_pair pair = {fixed, moved, size, lines, tl_min(FARTHEST, tl_min(size, lines) / 8)};
     double unrelated;
     const double unmoved = misfit_at(&pair, 0, 0, &unrelated);
     double least = unmoved;

@@ -11,6 +11,6 @@ typedef struct slice_shift {
 
 /* Where in `moved` the things of `fixed` are. It is 0 unless the slices clearly show the same
  * things, and clearly fit better so. */
-slice_shift find_slice_shift(const float *fixed, const float *moved, int64_t size);
+slice_shift find_slice_shift(const float *fixed, const float *moved, int64_t size, int64_t lines);
 
 #endif

@@ -30,11 +30,13 @@ static double aim_of(const double *view) {
 }
 
 field_height field_height_of(const tl_ct_geometry *geometry, const tl_ct_coverage *coverage,
-                             double voxel_mm) {
-    if (geometry->beam != TL_BEAM_CONE)
+                             double spacing_mm) {
+    if (spacing_mm == 0)
         return (field_height){geometry->rows, 0};
     const double row_mm = geometry->row_pitch_mm / tl_ct_magnification(geometry);
     const double height_mm = (double)geometry->rows * row_mm;
+    if (geometry->beam != TL_BEAM_CONE)
+        return (field_height){voxels_for(height_mm, spacing_mm, HEIGHT_SLACK), 0};
     tl_bounds aims = TL_NO_BOUNDS;
     if (!geometry->vectors)
         tl_include(&aims, (geometry->center_row - 0.5 * (double)(geometry->rows - 1)) * row_mm);
@@ -43,7 +45,8 @@ field_height field_height_of(const tl_ct_geometry *geometry, const tl_ct_coverag
     const double travel_mm = aims.high - aims.low, middle_mm = (aims.low + aims.high) / 2;
     const double least_mm = NEGLIGIBLE_HEIGHT * height_mm;
     const bool travels = !coverage->circular && travel_mm > least_mm;
-    const int64_t moved = fabs(middle_mm) > least_mm ? llround(middle_mm / voxel_mm) : 0;
-    return (field_height){voxels_for(height_mm + (travels ? travel_mm : 0), voxel_mm, HEIGHT_SLACK),
-                          (double)moved * voxel_mm};
+    const int64_t moved = fabs(middle_mm) > least_mm ? llround(middle_mm / spacing_mm) : 0;
+    return (field_height){
+        voxels_for(height_mm + (travels ? travel_mm : 0), spacing_mm, HEIGHT_SLACK),
+        (double)moved * spacing_mm};
 }

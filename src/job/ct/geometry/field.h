@@ -9,11 +9,12 @@ int64_t field_size(const tl_ct_geometry *geometry, int64_t columns, double voxel
 
 typedef struct field_height {
     int64_t slices;     /* likewise unlimited */
-    double center_z_mm; /* a whole number of voxels */
+    double center_z_mm; /* a whole number of slices */
 } field_height;
 
-/* In cone beam, the part of the axis that the views see. Otherwise each row is a slice. */
+/* The part of the axis that the views see. A spacing of 0, which only parallel and fan beams have,
+ * makes each row a slice. */
 field_height field_height_of(const tl_ct_geometry *geometry, const tl_ct_coverage *coverage,
-                             double voxel_mm);
+                             double spacing_mm);
 
 #endif

@@ -49,13 +49,25 @@ static tl_status state_grid(const setup *made, const tl_source *source, settings
     TL_TRY(tl_ct_resolve(&own.geometry, &plain, error));
     TL_TRY(tl_ct_get_coverage(&own.geometry, &own.coverage, error));
     const double voxel_mm = grid.voxel_mm > 0 ? grid.voxel_mm : plain.voxel_mm;
-    const field_height seen = field_height_of(&own.geometry, &own.coverage, voxel_mm);
-    if (grid.size && grid.size != size_for_field(&own, voxel_mm))
-        STATE(set, size, grid.size);
+    const double usual_mm = own.geometry.beam == TL_BEAM_CONE ? voxel_mm : 0;
+    const double spacing_mm = grid.slice_spacing_mm > 0 ? grid.slice_spacing_mm : usual_mm;
+    const field_height seen = field_height_of(&own.geometry, &own.coverage, spacing_mm);
+    const int64_t field = size_for_field(&own, voxel_mm), size = grid.size ? grid.size : field;
+    if (size != field || (grid.lines && grid.lines != field))
+        STATE(set, size, sides_of(size, grid.lines ? grid.lines : size));
+    if (spacing_mm != usual_mm)
+        STATE(set, slice_spacing, spacing_mm);
+    if (grid.slice_thickness_mm > 0 && grid.slice_thickness_mm != spacing_mm)
+        STATE(set, slice_thickness, grid.slice_thickness_mm);
     if (voxel_mm != plain.voxel_mm)
         STATE(set, voxel, voxel_mm);
     if (grid.slices && grid.slices != seen.slices && made->geometry.beam == TL_BEAM_CONE)
-        STATE(set, slice_count, grid.slices);
+        STATE(set, slice_count,
+              IS_GIVEN(set, slice_spacing)
+                  ? tl_max(llround(fmin((double)grid.slices * spacing_mm / set->slice_spacing,
+                                        INT32_MAX)),
+                           1)
+                  : grid.slices);
     const double usual_z_mm = grid.slices == seen.slices ? seen.center_z_mm : 0;
     if (grid.center_x_mm != 0 || grid.center_y_mm != 0 || grid.center_z_mm != usual_z_mm)
         STATE(set, volume_center,
@@ -63,13 +75,31 @@ static tl_status state_grid(const setup *made, const tl_source *source, settings
     return TL_OK;
 }
 
-static tl_status expect_fitting(int64_t count, const char *flag, double voxel_mm, tl_error *error) {
+static tl_status expect_fitting(int64_t count, const char *flag, double voxel_mm,
+                                const char *length_flag, tl_error *error) {
     if (count <= TL_CT_MAX_SIZE)
         return TL_OK;
     return TL_FAIL(error, TL_ERROR_ARGUMENT,
                    "what was scanned spans %" PRId64 " voxels of %g mm, and the limit is %d; give "
-                   "%s for a part of it, or a larger --voxel",
-                   count, voxel_mm, TL_CT_MAX_SIZE, flag);
+                   "%s for a part of it, or a larger %s",
+                   count, voxel_mm, TL_CT_MAX_SIZE, flag, length_flag);
+}
+
+/* In parallel and fan beam the spacing stays 0, for a slice a row, unless the rows are resampled.
+ * `project` spaces its rows like the slices instead. */
+static void choose_spacing(setup *made, const job *work) {
+    const settings *set = &work->settings;
+    const tl_ct_geometry *geometry = &made->geometry;
+    const bool is_cone = geometry->beam == TL_BEAM_CONE;
+    const double usual_mm =
+        is_cone ? made->grid.voxel_mm : geometry->row_pitch_mm / tl_ct_magnification(geometry);
+    const double spacing_mm = IS_SET(set, slice_spacing) ? set->slice_spacing : usual_mm;
+    const double thickness_mm = IS_SET(set, slice_thickness) ? set->slice_thickness : spacing_mm;
+    const bool are_rows = fabs(spacing_mm / usual_mm - 1) < 1e-9 && thickness_mm <= spacing_mm;
+    if (!is_cone && (are_rows || work->request->command == PROJECT))
+        return;
+    made->grid.slice_spacing_mm = spacing_mm;
+    made->grid.slice_thickness_mm = thickness_mm;
 }
 
 /* What the flags leave open covers the detector's width, and the height that the views see. A
@@ -82,18 +112,23 @@ static tl_status choose_grid(setup *made, job *work, tl_error *error) {
     *grid = tl_ct_grid_default();
     grid->voxel_mm =
         IS_SET(set, voxel) ? set->voxel : geometry->pitch_mm / tl_ct_magnification(geometry);
-    const field_height seen = field_height_of(geometry, &made->coverage, grid->voxel_mm);
-    grid->size =
-        IS_SET(set, size) ? set->size : field_size(geometry, geometry->columns, grid->voxel_mm);
-    const int64_t joined = llround(fmin(made->joined_mm / grid->voxel_mm, TL_CT_MAX_SIZE));
+    choose_spacing(made, work);
+    const double spacing_mm = grid->slice_spacing_mm;
+    const field_height seen = field_height_of(geometry, &made->coverage, spacing_mm);
+    const int64_t field = field_size(geometry, geometry->columns, grid->voxel_mm);
+    grid->size = IS_SET(set, size) ? (int64_t)set->size.values[0] : field;
+    grid->lines = IS_SET(set, size) ? (int64_t)set->size.values[1] : field;
+    const int64_t joined =
+        is_cone ? llround(fmin(made->joined_mm / spacing_mm, TL_CT_MAX_SIZE)) : 0;
     grid->slices = IS_SET(set, slice_count) ? set->slice_count : seen.slices + joined;
     if (grid->size == 1 && geometry->columns > 1 && !IS_SET(set, size))
         return TL_FAIL(
             error, TL_ERROR_ARGUMENT,
             "one voxel of %g mm is wider than what was scanned; check --voxel and --pixel",
             grid->voxel_mm);
-    TL_TRY(expect_fitting(grid->size, "--size", grid->voxel_mm, error));
-    TL_TRY(expect_fitting(is_cone ? grid->slices : 0, "--slice-count", grid->voxel_mm, error));
+    TL_TRY(expect_fitting(grid->size, "--size", grid->voxel_mm, "--voxel", error));
+    TL_TRY(expect_fitting(is_cone ? grid->slices : 0, "--slice-count", spacing_mm,
+                          IS_SET(set, slice_spacing) ? "--slice-spacing" : "--voxel", error));
     made->follows_field = !IS_SET(set, slice_count) && set->volume_center.count != 3;
     made->lift_mm = made->follows_field ? seen.center_z_mm : 0;
     grid->center_x_mm = set->volume_center.values[0];
@@ -109,10 +144,14 @@ static tl_status choose_grid(setup *made, job *work, tl_error *error) {
                  "the volume is centered on what the detector sees, at z = %.6g mm; see "
                  "--volume-center",
                  made->lift_mm);
-    DEFAULT_TO(set, size, grid->size);
+    DEFAULT_TO(set, size, sides_of(grid->size, grid->lines));
     DEFAULT_TO(set, voxel, grid->voxel_mm);
     if (is_cone)
         DEFAULT_TO(set, slice_count, grid->slices);
+    if (spacing_mm > 0) {
+        DEFAULT_TO(set, slice_spacing, spacing_mm);
+        DEFAULT_TO(set, slice_thickness, grid->slice_thickness_mm);
+    }
     REFINE(set, volume_center,
            (number_list){3, {grid->center_x_mm, grid->center_y_mm, grid->center_z_mm}});
     return TL_OK;
@@ -227,9 +266,12 @@ tl_status setup_take_axis(setup *made, job *work, tl_error *error) {
     TL_TRY(derive_geometry(made, set, error));
     if (set->origin.center_row == ORIGIN_FOUND && made->follows_field)
         set->volume_center.values[2] = made->grid.center_z_mm = made->lift_mm =
-            field_height_of(&made->geometry, &made->coverage, made->grid.voxel_mm).center_z_mm;
-    if (set->origin.size == ORIGIN_DEFAULT)
-        set->size = made->grid.size = size_for_field(made, made->grid.voxel_mm);
+            field_height_of(&made->geometry, &made->coverage, made->grid.slice_spacing_mm)
+                .center_z_mm;
+    if (set->origin.size == ORIGIN_DEFAULT) {
+        made->grid.size = made->grid.lines = size_for_field(made, made->grid.voxel_mm);
+        set->size = sides_of(made->grid.size, made->grid.lines);
+    }
     return tl_ct_resolve(&made->geometry, &made->grid, error);
 }
 
@@ -267,8 +309,6 @@ bool setup_is_slanted(const setup *made) {
 }
 
 void setup_spacing(const setup *made, double spacing_mm[3]) {
-    const tl_ct_geometry *geometry = &made->geometry;
-    spacing_mm[0] = spacing_mm[1] = spacing_mm[2] = made->has_pitch ? made->grid.voxel_mm : 0;
-    if (made->has_pitch && geometry->beam != TL_BEAM_CONE)
-        spacing_mm[0] = geometry->row_pitch_mm / tl_ct_magnification(geometry);
+    spacing_mm[0] = made->has_pitch ? tl_slice_spacing_mm(&made->geometry, &made->grid) : 0;
+    spacing_mm[1] = spacing_mm[2] = made->has_pitch ? made->grid.voxel_mm : 0;
 }

@@ -3,6 +3,7 @@
 #ifndef TL_JOB_SETUP_H
 #define TL_JOB_SETUP_H
 
+#include "ct/geometry/grid.h"
 #include "job/ct/reading/scan.h"
 
 typedef struct setup {

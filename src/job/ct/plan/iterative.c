@@ -39,8 +39,7 @@ static tl_status pose(const engine *self, const engine_limits *limits, problem *
     tl_ct_grid *grid = &posed->grid;
     const int64_t slices = set->slices.end - set->slices.first;
     if (self->is_whole)
-        grid->center_z_mm +=
-            (double)(grid->slices - set->slices.first - set->slices.end) / 2 * grid->voxel_mm;
+        tl_grid_take_slices(grid, set->slices.first, slices);
     else if (set->method != METHOD_CGLS) /* whose kernel must not depend on --slices */
         posed->geometry.rows = slices;
     grid->slices = slices;

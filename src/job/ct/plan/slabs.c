@@ -11,7 +11,7 @@ enum { MOST_READERS = 8, MOST_WRITERS = 16, ALIGNMENT = 256 };
 static const int64_t PIECE_BYTES = 4 * TL_MIB;
 
 static int64_t slice_bytes(const slabs *plan) {
-    return 4 * plan->method.made->grid.size * plan->method.made->grid.size;
+    return 4 * tl_grid_area(&plan->method.made->grid);
 }
 
 /* Sets the corrections' max_rows: the most rows that a slab of the plan's height is made from. */
@@ -156,10 +156,10 @@ static tl_status start_io_threads(slabs *plan, const scan *input, int64_t spare_
                                   tl_error *error) {
     const int threads = tl_context_device(plan->method.work->context)->threads;
     const int64_t reader = reader_bytes(plan, input) + 1;
-    const int64_t size = plan->method.made->grid.size;
-    const int64_t writer =
-        (plan->gpu ? plan->writers.piece_bytes : 0) + PIECE_BYTES +
-        2 * io_output_bytes(plan->method.work->settings.output, plan->height, size, size);
+    const tl_ct_grid *grid = &plan->method.made->grid;
+    const int64_t writer = (plan->gpu ? plan->writers.piece_bytes : 0) + PIECE_BYTES +
+                           2 * io_output_bytes(plan->method.work->settings.output, plan->height,
+                                               grid->lines, grid->size);
     const int64_t readers =
         tl_min(tl_min(plan->gpu ? threads / 2 : threads / 4, MOST_READERS),
                tl_min(1 + spare_bytes / 2 / reader,
@@ -178,7 +178,7 @@ static tl_status start_io_threads(slabs *plan, const scan *input, int64_t spare_
 
 tl_status slabs_plan(slabs *plan, const scan *input, tl_error *error) {
     const job *work = plan->method.work;
-    const int64_t files = volume_file_bytes(&work->settings, plan->method.made->grid.size);
+    const int64_t files = volume_file_bytes(&work->settings, &plan->method.made->grid);
     const int64_t usable = job_memory(work) - input->staged_bytes - files;
     const int64_t piece = tl_min(PIECE_BYTES, usable / 16), slice = slice_bytes(plan);
     plan->gpu = job_gpu(work);
