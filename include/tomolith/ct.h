@@ -104,9 +104,11 @@ typedef struct tl_ct_coverage {
      * the detector in that case, and otherwise equal to it. */
     int offset_detector;
     int64_t field_columns;
-    /* This is 0 for vectors whose source does not circle the z axis at one height while facing it.
-     * FDK cannot reconstruct such a scan, and the members above then have no meaning. */
+    /* This is 0 if the source does not circle the z axis at one height while facing it, or if its
+     * focal spot flies. FDK cannot reconstruct such a scan, and the members above then have no
+     * meaning. */
     int circular;
+    int helical; /* the heights run one way, and the detector has no yaw, tilt or lean */
 } tl_ct_coverage;
 
 static inline tl_ct_coverage tl_ct_coverage_default(void) {

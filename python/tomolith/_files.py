@@ -276,6 +276,9 @@ def _geometry_of(scan: Any, grid: Any) -> Geometry:
         del members["source_axis_mm"], members["source_detector_mm"]
     if scan.beam == lib.TL_BEAM_CONE:
         volume["slices"] = grid.slices
+        members["heights_mm"] = _table(scan.heights_mm, scan.views)
+        if scan.spot_shifts_mm:
+            members["spot_shifts_mm"] = _table(scan.spot_shifts_mm, 3 * scan.views).reshape(-1, 3)
     else:
         del members["center_row"]
     return Geometry(_table(scan.angles_rad, scan.views), rows=scan.rows, **members, **volume)

@@ -20,13 +20,15 @@ _PLAIN_MEMBERS = (
     *("beam", "detector", "columns", "pitch_mm", "row_pitch_mm", "center_column", "center_row"),
     *("source_axis_mm", "source_detector_mm", "yaw_rad", "tilt_rad", "lean_rad"),
 )
+_LISTS = ("angles_rad", "vectors", "heights_mm", "spot_shifts_mm")
 
 
 @dataclass(frozen=True)
 class Coverage:
     """How much of the turn the views cover. A complete scan would take `missing_rad` more. An
-    offset detector sees `field_columns`, the `size` that holds its whole field. For vectors that
-    are not `circular`, which FDK cannot serve, the rest means nothing."""
+    offset detector sees `field_columns`, the `size` that holds its whole field. For an orbit that
+    is not `circular`, which FDK cannot serve, the rest means nothing. It is `helical` if its
+    heights run one way and its detector is upright."""
 
     full_turn: bool
     range_rad: float
@@ -34,6 +36,7 @@ class Coverage:
     offset_detector: bool
     field_columns: int
     circular: bool
+    helical: bool = False
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -50,6 +53,9 @@ class Geometry:
     center_column     where the axis is seen; default (columns - 1) / 2
     center_row        where the central ray of a cone lands; default (rows - 1) / 2
     vectors           [view][12] in mm: source, detector's middle, a column's step, a row's step
+    heights_mm        [view]: the z of the source and the detector; see `helix()`
+    spot_shifts_mm    [view][3], or a cycle that repeats: a flying focal spot's shift across the
+                      beam, along it and in z
     size              lines and columns of a slice; default: columns
     slices            of a cone beam's volume; default: rows
     voxel_mm          default: the pitch divided by the magnification
@@ -72,6 +78,8 @@ class Geometry:
     tilt_rad: float = 0.0
     lean_rad: float = 0.0
     vectors: Array | None = None
+    heights_mm: Array | None = None
+    spot_shifts_mm: Array | None = None
     size: int | None = None
     slices: int | None = None
     voxel_mm: float | None = None
@@ -88,7 +96,7 @@ class Geometry:
         # Nothing that the caller could change later is kept.
         own = {key: it.item() for key, it in vars(self).items() if getattr(it, "ndim", 1) == 0}
         own |= {name: values, "volume_center_mm": point("volume_center_mm", self.volume_center_mm)}
-        vars(self).update(own)
+        vars(self).update(own | self._helix_lists(len(values)))
         if self.beam == "cone" and self.rows is None:
             raise ValueError("a cone beam needs rows")
         if self.beam == "parallel" and (self.source_axis_mm or self.source_detector_mm):
@@ -100,13 +108,31 @@ class Geometry:
         if not tail and _look_like_degrees(values):
             warn("angles_rad looks like degrees; see numpy.deg2rad")
 
+    def _helix_lists(self, views: int) -> dict[str, NDArray[np.float64]]:
+        lists = {}
+        if self.heights_mm is not None:
+            lists["heights_mm"] = heights = table(self.heights_mm)
+            if heights.shape != (views,):
+                raise ValueError(f"heights_mm must be of shape ({views},), not {heights.shape}")
+        if self.spot_shifts_mm is not None:
+            shifts = table(self.spot_shifts_mm)
+            if shifts.shape[1:] != (3,) or not (len(shifts) == views or 0 < len(shifts) <= 16):
+                raise ValueError(
+                    f"spot_shifts_mm must be of shape ({views}, 3), or a cycle of up to 16 shifts, "
+                    f"not of shape {shifts.shape}"
+                )
+            lists["spot_shifts_mm"] = table(np.resize(shifts, (views, 3)))
+        return lists
+
     def __repr__(self) -> str:
         kind = "angles" if self.vectors is None else "vectors"
+        kind += ", heights" * (self.heights_mm is not None)
+        kind += ", spot shifts" * (self.spot_shifts_mm is not None)
         given = [(it, getattr(self, it.name)) for it in dataclasses.fields(self)]
         shown = (
             f"{field.name}={value!r}"
             for field, value in given
-            if field.name not in ("angles_rad", "vectors") and value != field.default
+            if field.name not in _LISTS and value != field.default
         )
         return f"Geometry(<{self.views} {kind}>, {', '.join(shown)})"
 
@@ -127,6 +153,13 @@ class Geometry:
     def replace(self, **changes: Any) -> Geometry:
         """A copy with some fields changed."""
         return dataclasses.replace(self, **changes)
+
+    def helix(self, rise_mm: float) -> Geometry:
+        """A copy whose source rises so much in each turn, with z = 0 halfway through the scan."""
+        if self.angles_rad is None:
+            raise ValueError("a helix needs angles_rad, and no vectors")
+        turns = table(self.angles_rad) / (2 * math.pi)
+        return self.replace(heights_mm=rise_mm * (turns - (turns[0] + turns[-1]) / 2))
 
     def resolved(self) -> Geometry:
         """A copy with the defaults filled in."""
@@ -170,8 +203,7 @@ class Geometry:
             "tl_ct_geometry",
             views=self.views,
             rows=rows or (1 if self.rows is None else self.rows),
-            angles_rad=doubles(self.angles_rad),
-            vectors=doubles(self.vectors),
+            **{name: doubles(getattr(self, name)) for name in _LISTS},
             **{name: getattr(self, name) for name in _PLAIN_MEMBERS},
         )
         x, y, z = self.volume_center_mm

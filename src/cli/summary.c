@@ -45,7 +45,7 @@ static void say_geometry(FILE *stream, const job *work, const setup *made) {
     say(stream, "geometry  %s beam%s, pixel %.7g%s", beam_name(geometry->beam), text,
         set->pixel.values[0], unit);
     const double first = geometry->angles_rad[0], last = geometry->angles_rad[geometry->views - 1];
-    const bool is_circular = !geometry->vectors || made->coverage.circular;
+    const bool is_circular = made->coverage.circular;
     say(stream, "angles    %g to %g degrees, covering %.1f: %s", first * DEGREES, last * DEGREES,
         (is_circular ? made->coverage.range_rad : fabs(last - first)) * DEGREES,
         scan_kind_name(setup_kind(made)));

@@ -60,3 +60,26 @@ tl_status io_load_view_vectors(io_stack *table, io_file *file, tl_error *error) 
     file->scan.trajectory.vector_views = shape[0] * shape[1] * shape[2] / TL_CT_VECTOR_VALUES;
     return io_load_values(table, &file->scan.trajectory.vectors, error);
 }
+
+tl_status io_load_heights(io_stack *vector, io_file *file, tl_error *error) {
+    return io_load_vector(vector, "one height a view", &file->scan.trajectory.heights_mm,
+                          &file->scan.trajectory.height_count, error);
+}
+
+tl_status io_expect_spot_shifts(const char *path, int64_t rows, int64_t columns, tl_error *error) {
+    if (columns == TL_CT_SPOT_VALUES && rows <= TL_CT_MAX_VIEWS)
+        return TL_OK;
+    return TL_FAIL(error, TL_ERROR_DATA,
+                   "%.700s has %" PRId64 " rows of %" PRId64 " values; a focal spot's shifts are a "
+                   "row of 3 for each of up to %d views: across the beam, along it, and in z",
+                   path, rows, columns, TL_CT_MAX_VIEWS);
+}
+
+tl_status io_load_spot_shifts(io_stack *table, io_file *file, tl_error *error) {
+    io_trajectory *views = &file->scan.trajectory;
+    TL_TRY(io_expect_spot_shifts(table->path, table->frames * table->rows, table->columns, error));
+    free(views->spot_shifts_mm);
+    views->spot_shifts_mm = NULL;
+    views->spot_count = table->frames * table->rows;
+    return io_load_values(table, &views->spot_shifts_mm, error);
+}

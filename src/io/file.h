@@ -90,6 +90,11 @@ tl_status io_load_angles(io_stack *vector, double unit_rad, io_file *file, tl_er
 /* Makes the values of a stack of twelve columns the file's vectors. */
 tl_status io_load_view_vectors(io_stack *table, io_file *file, tl_error *error);
 
+/* Likewise for the heights of a helix, and for the shifts of a flying focal spot. */
+tl_status io_load_heights(io_stack *vector, io_file *file, tl_error *error);
+tl_status io_expect_spot_shifts(const char *path, int64_t rows, int64_t columns, tl_error *error);
+tl_status io_load_spot_shifts(io_stack *table, io_file *file, tl_error *error);
+
 /* Fails unless a table of that shape can hold the vectors of a scan. */
 tl_status io_expect_vectors(const char *path, int64_t rows, int64_t columns, tl_error *error);
 

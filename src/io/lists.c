@@ -7,6 +7,7 @@
 #include "io/text/lists.h"
 #include "io/text/words.h"
 #include <inttypes.h>
+#include <stddef.h>
 #include <tomolith/ct.h>
 #include <tomolith/probe.h>
 
@@ -42,22 +43,54 @@ tl_status io_read_poses(const char *path, double **poses, int64_t *views, tl_err
                : status;
 }
 
-tl_status io_read_vectors(const char *path, double **vectors, int64_t *views, tl_error *error) {
+/* A list with so many values a view, and where a scan's description keeps it. */
+typedef struct view_list {
+    int values;
+    size_t list, count; /* offsets in io_trajectory */
+    tl_status (*load)(io_stack *table, io_file *file, tl_error *error);
+    tl_status (*read_text)(const char *path, double **list, int64_t *views, tl_error *error);
+} view_list;
+
+#define KEPT_IN(list, count) offsetof(io_trajectory, list), offsetof(io_trajectory, count)
+
+static tl_status read_views(const char *path, view_list kind, double **list, int64_t *views,
+                            tl_error *error) {
     tl_status status = TL_OK;
     io_file *file;
-    *vectors = NULL;
+    *list = NULL;
     TL_TRY(io_open_if_known(path, &(io_hints){0}, &file, error));
     if (!file)
-        return io_read_text_vectors(path, vectors, views, error);
-    if (!file->scan.trajectory.vectors)
-        TL_STEP(io_load_view_vectors(file->data, file, error));
-    *vectors = file->scan.trajectory.vectors;
-    *views = file->scan.trajectory.vector_views;
-    file->scan.trajectory.vectors = NULL;
-    status = io_expect_finite(path, "value", *vectors, *views * TL_CT_VECTOR_VALUES, error);
+        return kind.read_text(path, list, views, error);
+    char *stated = (char *)&file->scan.trajectory;
+    double **own = (double **)(stated + kind.list);
+    if (!*own)
+        TL_STEP(kind.load(file->data, file, error));
+    *list = *own;
+    *views = *(int64_t *)(stated + kind.count);
+    *own = NULL;
+    status = io_expect_finite(path, "value", *list, *views * kind.values, error);
 done:
     io_close(file);
     return status;
+}
+
+tl_status io_read_vectors(const char *path, double **vectors, int64_t *views, tl_error *error) {
+    const view_list kind = {TL_CT_VECTOR_VALUES, KEPT_IN(vectors, vector_views),
+                            io_load_view_vectors, io_read_text_vectors};
+    return read_views(path, kind, vectors, views, error);
+}
+
+tl_status io_read_heights(const char *path, double **heights_mm, int64_t *views, tl_error *error) {
+    const view_list kind = {1, KEPT_IN(heights_mm, height_count), io_load_heights,
+                            io_read_text_heights};
+    return read_views(path, kind, heights_mm, views, error);
+}
+
+tl_status io_read_spot_shifts(const char *path, double **shifts_mm, int64_t *views,
+                              tl_error *error) {
+    const view_list kind = {TL_CT_SPOT_VALUES, KEPT_IN(spot_shifts_mm, spot_count),
+                            io_load_spot_shifts, io_read_text_spot_shifts};
+    return read_views(path, kind, shifts_mm, views, error);
 }
 
 static tl_status read_curve(const char *path, bool is_phase, double **values, int64_t *count,

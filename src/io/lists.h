@@ -14,6 +14,11 @@ tl_status io_read_angles(const char *path, double **angles_rad, int64_t *count, 
  * `*vectors`, also after a failure. */
 tl_status io_read_vectors(const char *path, double **vectors, int64_t *views, tl_error *error);
 
+/* Likewise the heights of a helix in mm, and [view][3] for the shifts of a focal spot. */
+tl_status io_read_heights(const char *path, double **heights_mm, int64_t *views, tl_error *error);
+tl_status io_read_spot_shifts(const char *path, double **shifts_mm, int64_t *views,
+                              tl_error *error);
+
 /* Poses are vectors without the pixels: the source, the detector's point (0, 0), and its two axes
  * as steps of 1 mm. Leaves `*poses` NULL if the file is of no format that has them. */
 tl_status io_read_poses(const char *path, double **poses, int64_t *views, tl_error *error);

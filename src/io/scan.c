@@ -16,10 +16,13 @@ io_scan io_scan_unstated(void) {
 }
 
 void io_scan_free(io_scan *scan) {
-    free(scan->trajectory.angles_rad);
-    free(scan->trajectory.vectors);
-    scan->trajectory.angles_rad = scan->trajectory.vectors = NULL;
-    scan->trajectory.angle_count = scan->trajectory.vector_views = 0;
+    io_trajectory *views = &scan->trajectory;
+    free(views->angles_rad);
+    free(views->vectors);
+    free(views->heights_mm);
+    free(views->spot_shifts_mm);
+    views->angles_rad = views->vectors = views->heights_mm = views->spot_shifts_mm = NULL;
+    views->angle_count = views->vector_views = views->height_count = views->spot_count = 0;
 }
 
 double io_rounded(double value, int digits) {

@@ -9,7 +9,7 @@
 enum { IO_UNSTATED = -1 };
 /* Up to this angle of laminography, the axis is looked for as in an upright scan. */
 enum { IO_SLIGHT_SLANT_DEG = 5 };
-enum { IO_MOST_SUB_SCANS = 64 };
+enum { IO_MOST_SUB_SCANS = 64, IO_LONGEST_SPOT_CYCLE = 16 };
 enum { IO_LAYOUT_PROJECTIONS, IO_LAYOUT_SINOGRAMS };
 
 /* Positions count pixels from 0. */
@@ -32,6 +32,10 @@ typedef struct io_trajectory {
     double helix_mm, laminography_deg;
     double *vectors; /* [view][12], as in tl_ct_geometry */
     int64_t vector_views;
+    double *heights_mm; /* as in tl_ct_geometry; they take the place of `helix_mm` */
+    int64_t height_count;
+    double *spot_shifts_mm; /* [spot_count][3], as in tl_ct_geometry; a short list repeats */
+    int64_t spot_count;
 } io_trajectory;
 
 /* Where the pixels lie in the detector's own two coordinates, for a file of poses. */

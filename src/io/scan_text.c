@@ -1,9 +1,14 @@
 /* A scan's numbers as strings keyed by flag name. */
 #include "io/scan_text.h"
+#include "core/sizes.h"
+#include "io/notes.h"
 #include "io/text/words.h"
 #include <stddef.h>
 #include <string.h>
 #include <strings.h>
+#include <tomolith/ct.h>
+
+#define SPOT_KEY "spot-shifts"
 
 typedef enum key_kind { CHOICE, NUMBER, POSITIVE, PITCHES, SPAN } key_kind;
 
@@ -62,6 +67,14 @@ static json_t *text_of(const scan_key *key, const char *scan, int digits) {
                         digits, first, digits, second);
 }
 
+static json_t *text_of_cycle(const io_trajectory *views, int digits) {
+    char text[IO_LONGEST_SPOT_CYCLE * TL_CT_SPOT_VALUES * 32] = "";
+    for (int64_t i = 0; i < TL_CT_SPOT_VALUES * views->spot_count; i++)
+        io_append(text, sizeof text, "%s%.*g", !i ? "" : i % TL_CT_SPOT_VALUES ? "," : "/", digits,
+                  views->spot_shifts_mm[i]);
+    return json_string(text);
+}
+
 json_t *io_scan_text(const io_scan *scan, int digits) {
     json_t *stated = json_object();
     for (int i = 0; i < TL_COUNT(keys); i++) {
@@ -69,7 +82,38 @@ json_t *io_scan_text(const io_scan *scan, int digits) {
         if (text)
             json_object_set_new(stated, keys[i].name, text);
     }
+    if (scan->trajectory.spot_shifts_mm && scan->trajectory.spot_count <= IO_LONGEST_SPOT_CYCLE)
+        json_object_set_new(stated, SPOT_KEY, text_of_cycle(&scan->trajectory, digits));
     return stated;
+}
+
+bool io_is_spot_cycle(const char *text) {
+    return !text[strspn(text, "0123456789+-.eE,;/ ")] && text[strcspn(text, "0123456789")];
+}
+
+tl_status io_parse_spot_cycle(const char *name, const char *text, double **shifts_mm,
+                              int64_t *count, tl_error *error) {
+    const int most = IO_LONGEST_SPOT_CYCLE * TL_CT_SPOT_VALUES;
+    TL_TRY(TL_NEW(*shifts_mm, most, "the focal spot's shifts", error));
+    const char *next = text;
+    for (int i = 0; i < most; i++) {
+        char *end;
+        const bool is_last = (i + 1) % TL_CT_SPOT_VALUES == 0;
+        (*shifts_mm)[i] = strtod(next, &end);
+        if (end == next || !isfinite((*shifts_mm)[i]))
+            break;
+        end += strspn(end, " ");
+        *count = (i + 1) / TL_CT_SPOT_VALUES;
+        if (!*end && is_last)
+            return TL_OK;
+        if (!*end || !strchr(is_last ? "/;," : ",", *end))
+            break;
+        next = end + 1;
+    }
+    return TL_FAIL(error, TL_ERROR_ARGUMENT,
+                   "%.500s: '%.200s' is no cycle of up to %d shifts of the focal spot; each has "
+                   "three numbers, as in 0,0,0.3/0,0,-0.3",
+                   name, text, IO_LONGEST_SPOT_CYCLE);
 }
 
 static bool parse_choice(const scan_key *key, const char *text, int *choice) {
@@ -118,5 +162,9 @@ tl_status io_scan_parse(const char *path, const json_t *stored, io_scan *scan, t
             return TL_FAIL(error, TL_ERROR_DATA, "in %.700s, %s is '%.200s', but must be %s", path,
                            key->name, text, key->kind == CHOICE ? key->choices : forms[key->kind]);
     }
-    return TL_OK;
+    io_trajectory *views = &scan->trajectory;
+    const char *cycle = json_string_value(json_object_get(stored, SPOT_KEY));
+    return cycle && !views->spot_shifts_mm
+               ? io_parse_spot_cycle(path, cycle, &views->spot_shifts_mm, &views->spot_count, error)
+               : TL_OK;
 }

@@ -24,11 +24,7 @@ static void add_line(const scene *view, diagram_part part, tl_vector from, tl_ve
 }
 
 static tl_status vectors_of(const scene *view, int64_t index, tl_vector own[4], tl_error *error) {
-    tl_ct_geometry single = view->cone;
-    single.views = 1;
-    single.angles_rad += index;
-    if (single.vectors)
-        single.vectors += TL_CT_VECTOR_VALUES * index;
+    const tl_ct_geometry single = tl_some_views(view->cone, index, 1);
     return tl_ct_get_vectors(&single, &own->x, error);
 }
 
@@ -109,8 +105,9 @@ static tl_status choose_view(scene *view, double slice_mm, tl_error *error) {
     }
     cone->beam = TL_BEAM_CONE;
     cone->detector = TL_DETECTOR_FLAT;
+    cone->spot_shifts_mm = NULL; /* too small to be seen */
     tl_vector own[4];
-    TL_TRY(vectors_of(view, cone->vectors ? cone->views / 2 : 0, own, error));
+    TL_TRY(vectors_of(view, tl_views_differ(cone) ? cone->views / 2 : 0, own, error));
     view->source = own[0];
     view->middle = own[1];
     view->step = own[2];

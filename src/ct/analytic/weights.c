@@ -167,6 +167,7 @@ tl_status tl_ct_get_coverage(const tl_ct_geometry *geometry, tl_ct_coverage *cov
     TL_STEP(tl_upright_make(&upright, &scan, error));
     found.field_columns = scan.columns;
     found.circular = upright.is_circular;
+    found.helical = tl_is_helical(&scan);
     if (found.circular) {
         TL_STEP(make_orbit(&orbit, &upright.geometry, &found, error));
         found.missing_rad = found.offset_detector && !found.full_turn

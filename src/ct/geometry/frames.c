@@ -2,7 +2,6 @@
 #include "ct/geometry/frames.h"
 #include "core/error.h"
 #include <inttypes.h>
-#include <stdbool.h>
 
 /* Turns `from` toward `to`, and `to` with it. */
 static void turn(tl_vector *from, tl_vector *to, double angle_rad) {
@@ -25,10 +24,20 @@ tl_frame tl_frame_of(const tl_ct_geometry *geometry, int64_t view) {
     turn(&right, &away, geometry->yaw_rad);
     turn(&down, &away, geometry->tilt_rad);
     turn(&right, &down, geometry->lean_rad);
-    return (tl_frame){tl_scaled(central, -geometry->source_axis_mm),
+    tl_frame frame = {tl_scaled(central, -geometry->source_axis_mm),
                       tl_scaled(central, geometry->source_detector_mm),
                       tl_scaled(right, geometry->pitch_mm),
                       tl_scaled(down, geometry->row_pitch_mm)};
+    if (geometry->heights_mm)
+        frame.source.z = geometry->heights_mm[view];
+    if (geometry->spot_shifts_mm) {
+        const double *shift = geometry->spot_shifts_mm + TL_CT_SPOT_VALUES * view;
+        frame.shift =
+            tl_along((tl_vector){shift[0] * cosine, shift[0] * sine, shift[2]}, shift[1], central);
+        frame.source = tl_along(frame.source, 1, frame.shift);
+        frame.ahead = tl_along(frame.ahead, -1, frame.shift);
+    }
+    return frame;
 }
 
 tl_vector tl_ray_to(const tl_ct_geometry *geometry, const tl_frame *frame, double row,
@@ -39,8 +48,9 @@ tl_vector tl_ray_to(const tl_ct_geometry *geometry, const tl_frame *frame, doubl
         across = sin(angle) * geometry->source_detector_mm / geometry->pitch_mm;
         ahead = cos(angle);
     }
-    return tl_along(tl_along(tl_scaled(frame->ahead, ahead), across, frame->column_step),
-                    row - geometry->center_row, frame->row_step);
+    const tl_vector forward = tl_along(tl_scaled(frame->ahead, ahead), ahead - 1, frame->shift);
+    return tl_along(tl_along(forward, across, frame->column_step), row - geometry->center_row,
+                    frame->row_step);
 }
 
 tl_vector tl_in_frame(const tl_frame *frame, tl_vector direction) {
@@ -51,10 +61,25 @@ tl_vector tl_in_frame(const tl_frame *frame, tl_vector direction) {
     return tl_scaled(parts, 1 / tl_dot(frame->ahead, normal));
 }
 
+/* Where a ray from a shifted spot meets the arc, seen from the arc's own center. In that frame, with
+ * x divided by `scale`, the arc is the unit circle. */
+static tl_vector from_arc_center(const tl_frame *frame, tl_vector direction, double scale) {
+    tl_frame centered = *frame;
+    centered.ahead = tl_along(frame->ahead, 1, frame->shift);
+    const tl_vector spot = tl_in_frame(&centered, frame->shift);
+    const tl_vector ray = tl_in_frame(&centered, direction);
+    const tl_vector start = {spot.x / scale, 0, spot.z}, step = {ray.x / scale, 0, ray.z};
+    const double speed = tl_dot(step, step), lead = tl_dot(start, step);
+    const double steps = (sqrt(lead * lead + speed * (1 - tl_dot(start, start))) - lead) / speed;
+    return tl_along(ray, 1 / steps, spot);
+}
+
 tl_vector tl_pixel_of(const tl_ct_geometry *geometry, const tl_frame *frame, tl_vector direction) {
-    const tl_vector own = tl_in_frame(frame, direction);
     const double scale = geometry->source_detector_mm / geometry->pitch_mm;
     const bool is_curved = geometry->detector == TL_DETECTOR_CURVED;
+    const tl_vector own = is_curved && geometry->spot_shifts_mm
+                              ? from_arc_center(frame, direction, scale)
+                              : tl_in_frame(frame, direction);
     const double depth = is_curved ? hypot(own.x / scale, own.z) : fmax(own.z, 1e-6);
     return (tl_vector){geometry->center_column +
                            (is_curved ? scale * atan2(own.x / scale, own.z) : own.x / depth),

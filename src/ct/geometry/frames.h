@@ -3,6 +3,7 @@
 #define TL_CT_GEOMETRY_FRAMES_H
 
 #include <math.h>
+#include <stdbool.h>
 #include <tomolith/ct.h>
 
 typedef struct tl_vector {
@@ -38,12 +39,32 @@ static inline double tl_fan_angle(const tl_ct_geometry *geometry, double column)
     return geometry->detector == TL_DETECTOR_CURVED ? ratio : atan(ratio);
 }
 
-/* A curved detector touches this plane at `ahead`, and bends round the source there. */
+/* A curved detector touches this plane at `ahead`, and bends round the point source - shift. */
 typedef struct tl_frame {
-    tl_vector source;
+    tl_vector source;                /* the focal spot */
     tl_vector ahead;                 /* from the source to pixel (center_row, center_column) */
     tl_vector column_step, row_step; /* to the next pixel */
+    tl_vector shift;                 /* of a flying focal spot; `source` includes it */
 } tl_frame;
+
+/* Whether the views differ by more than a turn about z. */
+static inline bool tl_views_differ(const tl_ct_geometry *geometry) {
+    return geometry->vectors || geometry->heights_mm || geometry->spot_shifts_mm;
+}
+
+/* So many views from `first`. The result points into the same lists. */
+static inline tl_ct_geometry tl_some_views(tl_ct_geometry geometry, int64_t first, int64_t count) {
+    geometry.views = count;
+    if (geometry.angles_rad)
+        geometry.angles_rad += first;
+    if (geometry.vectors)
+        geometry.vectors += TL_CT_VECTOR_VALUES * first;
+    if (geometry.heights_mm)
+        geometry.heights_mm += first;
+    if (geometry.spot_shifts_mm)
+        geometry.spot_shifts_mm += TL_CT_SPOT_VALUES * first;
+    return geometry;
+}
 
 /* These take a validated cone-beam geometry, whose center_row and center_column are the detector's
  * middle if it has vectors. */

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 static const double MAX_HALF_FAN_RAD = 85 * M_PI / 180;
+static const double MAX_SPOT_SHARE = 0.05;
 /* Positions are float32 in the kernels: further out, their rounding would pass the margin of the
  * windows that GPU kernels stage. */
 static const double MAX_REACH_COLUMNS = 1 << 17;
@@ -99,6 +100,24 @@ static tl_status expect_views(const tl_ct_geometry *geometry, tl_error *error) {
                          "focal spot's shift", error);
 }
 
+/* Shifts that are all 0 are dropped. */
+static tl_status adopt_spot_shifts(tl_ct_geometry *geometry, tl_error *error) {
+    const double *shifts = geometry->spot_shifts_mm;
+    const double most_mm =
+        MAX_SPOT_SHARE * fmin(geometry->source_axis_mm, geometry->source_detector_mm);
+    bool flies = false;
+    for (int64_t i = 0; shifts && i < geometry->views * TL_CT_SPOT_VALUES; i++) {
+        if (fabs(shifts[i]) > most_mm)
+            return TL_FAIL(error, TL_ERROR_ARGUMENT,
+                           "the focal spot of view %" PRId64 " is shifted by %g mm, and the limit "
+                           "is %g mm, a twentieth of the source's distance",
+                           i / TL_CT_SPOT_VALUES, shifts[i], most_mm);
+        flies |= shifts[i] != 0;
+    }
+    geometry->spot_shifts_mm = flies ? shifts : NULL;
+    return TL_OK;
+}
+
 tl_status tl_geometry_adopt(tl_ct_geometry *mine, const tl_ct_geometry *callers, tl_error *error) {
     TL_TRY(TL_ADOPT(tl_ct_geometry, mine, callers, error));
     TL_TRY(expect_count(mine->views, TL_CT_MAX_VIEWS, "the number of views", error));
@@ -123,6 +142,7 @@ tl_status tl_geometry_adopt(tl_ct_geometry *mine, const tl_ct_geometry *callers,
     if (isnan(mine->center_row))
         mine->center_row = (double)(mine->rows - 1) / 2;
     TL_TRY(expect_beam(mine, error));
+    TL_TRY(adopt_spot_shifts(mine, error));
     return expect_cone(mine, error);
 }
 
@@ -139,6 +159,31 @@ tl_status tl_geometry_keep(tl_ct_geometry *geometry, double **copy, tl_error *er
             *lists[i] =
                 memcpy(next, *lists[i], sizeof(double) * (size_t)(geometry->views * values[i]));
     return TL_OK;
+}
+
+bool tl_heights_vary(const tl_ct_geometry *geometry) {
+    for (int64_t view = 1; geometry->heights_mm && view < geometry->views; view++)
+        if (geometry->heights_mm[view] != geometry->heights_mm[0])
+            return true;
+    return false;
+}
+
+bool tl_is_helical(const tl_ct_geometry *geometry) {
+    const double *heights = geometry->heights_mm;
+    if (!heights || geometry->yaw_rad != 0 || geometry->tilt_rad != 0 || geometry->lean_rad != 0)
+        return false;
+    const double travel = heights[geometry->views - 1] - heights[0];
+    for (int64_t view = 1; view < geometry->views; view++)
+        if ((heights[view] - heights[view - 1]) * travel < 0)
+            return false;
+    return travel != 0;
+}
+
+void tl_lower_circle(tl_ct_geometry *geometry, tl_ct_grid *grid) {
+    if (!geometry->heights_mm || tl_heights_vary(geometry))
+        return;
+    grid->center_z_mm -= geometry->heights_mm[0];
+    geometry->heights_mm = NULL;
 }
 
 tl_status tl_grid_adopt(tl_ct_grid *mine, const tl_ct_grid *callers, const tl_ct_geometry *geometry,

@@ -14,6 +14,12 @@ tl_status tl_grid_adopt(tl_ct_grid *mine, const tl_ct_grid *callers, const tl_ct
 /* Points the geometry at a copy of its lists. The caller frees `*copy`. */
 tl_status tl_geometry_keep(tl_ct_geometry *geometry, double **copy, tl_error *error);
 
+bool tl_heights_vary(const tl_ct_geometry *geometry);
+/* As tl_ct_coverage.helical. */
+bool tl_is_helical(const tl_ct_geometry *geometry);
+/* If all views have the same height, moves that to z = 0 and the grid with it. */
+void tl_lower_circle(tl_ct_geometry *geometry, tl_ct_grid *grid);
+
 /* The larger magnitude of the fan angles of the first and the last column. */
 double tl_half_fan(const tl_ct_geometry *geometry);
 

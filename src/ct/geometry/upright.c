@@ -1,6 +1,7 @@
 /* Finding the upright detector for a geometry. */
 #include "ct/geometry/upright.h"
 #include "core/sizes.h"
+#include "ct/geometry/geometry.h"
 
 /* An orbit counts as a circle about z if the source keeps to these shares of its mean radius, and
  * of the height that the detector sees at the axis. */
@@ -66,7 +67,7 @@ tl_status tl_upright_make(tl_upright *upright, const tl_ct_geometry *real, tl_er
     tl_ct_geometry *scan = &upright->geometry;
     *upright =
         (tl_upright){*real, real->vectors || real->lean_rad || real->tilt_rad || real->yaw_rad,
-                     .is_circular = true};
+                     .is_circular = !real->spot_shifts_mm && !tl_heights_vary(real)};
     TL_TRY(TL_NEW(upright->angles_rad, real->views, "the angles", error));
     scan->angles_rad = upright->angles_rad;
     scan->vectors = NULL;

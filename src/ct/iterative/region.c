@@ -20,7 +20,7 @@ static span joined(span a, span b) {
 
 /* Views of a plain circle differ only by a turn about z. */
 static int64_t distinct_views(const tl_ct_geometry *scan) {
-    return scan->vectors ? scan->views : 1;
+    return tl_views_differ(scan) ? scan->views : 1;
 }
 
 static tl_vector ray_of(const tl_ct_geometry *scan, const tl_frame *frame, double row, int index) {
@@ -153,7 +153,7 @@ static tl_status heighten(tl_region *region, span *views, span *rows, tl_error *
     const span sought = {fmin(wanted.low, sure.high - voxel), fmax(wanted.high, sure.low + voxel)};
     if (sure.low <= sure.high && (sought.low < wanted.low || sought.high > wanted.high))
         find_rays(region, sought, &seen, rows);
-    if (scan->vectors)
+    if (tl_views_differ(scan))
         *views = seen;
     for (int64_t view = (int64_t)seen.low; view <= (int64_t)seen.high; view++) {
         const tl_frame frame = tl_frame_of(scan, view);
@@ -173,14 +173,13 @@ static tl_status heighten(tl_region *region, span *views, span *rows, tl_error *
 
 static tl_status cut_down(tl_region *region, span views, span rows, tl_error *error) {
     tl_ct_geometry *scan = &region->scan;
-    const int64_t each = scan->vectors ? TL_CT_VECTOR_VALUES : 1;
+    const int64_t each = TL_CT_VECTOR_VALUES;
     const double shift = (rows.low + rows.high - (double)(scan->rows - 1)) / 2;
     region->first_view = (int64_t)views.low;
     region->first_row = (int64_t)rows.low;
-    scan->views = (int64_t)(views.high - views.low) + 1;
+    *scan = tl_some_views(*scan, region->first_view, (int64_t)(views.high - views.low) + 1);
     scan->rows = (int64_t)(rows.high - rows.low) + 1;
     scan->center_row -= rows.low;
-    *(scan->vectors ? &scan->vectors : &scan->angles_rad) += region->first_view * each;
     TL_TRY(tl_geometry_keep(scan, &region->placements, error));
     for (int64_t at = 0; scan->vectors && at < scan->views * each; at += each)
         for (int axis = 0; axis < 3; axis++)

@@ -44,7 +44,7 @@ static tl_ct_grid grid_for(const setup *made, const tl_file_part *part) {
     tl_ct_grid grid = made->grid;
     if (whole->beam != TL_BEAM_CONE) {
         grid.slices = part->rows;
-    } else if (!whole->vectors && part->rows < whole->rows) {
+    } else if (!whole->vectors && !whole->heights_mm && part->rows < whole->rows) {
         const int64_t first = slice_at(whole, &grid, part->first_row),
                       end = slice_at(whole, &grid, part->first_row + part->rows - 1) + 1;
         tl_grid_take_slices(&grid, first, end - first);

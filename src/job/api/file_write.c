@@ -86,7 +86,7 @@ static tl_status take_scan(writing *state, const char *path, tl_error *error) {
                             !isnan(source->dark_level);
     /* The metadata alone can hold a range of angles. */
     const bool has_lists =
-        views->vectors || (views->angles_rad && (holds_scan || isnan(views->start_deg)));
+        views->vectors || views->heights_mm || (views->angles_rad && (holds_scan || isnan(views->start_deg)));
     if (source->backgrounds || source->positions || source->scale != 1 ||
         source->ascan_repeats > 1 || source->flat_series)
         return TL_FAIL(error, TL_ERROR_UNSUPPORTED, "no output holds %s; write the bare array",

@@ -109,7 +109,13 @@ OPTION(BEAMS, "detector-tilt", NUMBER, detector_tilt, "DEG",
 OPTION(BEAMS, "detector-yaw", NUMBER, detector_yaw, "DEG",
        "takes its last column away from the source", .traits = PLACES_RAYS)
 OPTION(BEAMS, "helix", NUMBER, helix, "MM", "a cone beam's source rises so much a turn",
-       .traits = PLACES_RAYS)
+       .topic = "table", .traits = PLACES_RAYS)
+OPTION(BEAMS, "heights", TEXT, heights, "FILE",
+       "the source's z in each view, in mm: a helix's table positions", .topic = "table",
+       .traits = NAMES_INPUT | PLACES_RAYS)
+OPTION(BEAMS, "spot-shifts", TEXT, spot_shifts, "U,V,Z/U,V,Z|FILE",
+       "of a flying focal spot in mm: across the beam, along it and up; they repeat",
+       .traits = NAMES_INPUT | PLACES_RAYS)
 OPTION(BEAMS, "laminography", NUMBER, laminography, "DEG",
        "its central ray climbs at this angle through the axis", .traits = PLACES_RAYS)
 OPTION(BEAMS, "vectors", TEXT, vectors, "FILE",

@@ -10,6 +10,8 @@
 
 #define ANGLES_KEY "angles-rad"
 #define VECTORS_KEY "vectors"
+#define HEIGHTS_KEY "heights-mm"
+#define SPOT_KEY "spot-shifts-mm"
 
 typedef struct array_stack {
     io_stack stack;
@@ -41,6 +43,8 @@ static tl_status open_stack(const tl_array *array, const char *name, const tl_co
 }
 
 static tl_status copy_list(const double *from, int64_t count, double **to, tl_error *error) {
+    if (!from)
+        return TL_OK;
     TL_TRY(TL_NEW(*to, count, "the geometry", error));
     memcpy(*to, from, sizeof **to * (size_t)count);
     return TL_OK;
@@ -78,6 +82,11 @@ static tl_status describe_scan(const tl_source *source, io_scan *scan, tl_error 
         detector->yaw_deg = stated_degrees(geometry.yaw_rad);
     }
     trajectory->angle_count = geometry.views;
+    trajectory->height_count = checked.heights_mm ? geometry.views : 0;
+    trajectory->spot_count = checked.spot_shifts_mm ? geometry.views : 0;
+    TL_TRY(copy_list(checked.heights_mm, geometry.views, &trajectory->heights_mm, error));
+    TL_TRY(copy_list(checked.spot_shifts_mm, TL_CT_SPOT_VALUES * geometry.views,
+                     &trajectory->spot_shifts_mm, error));
     return copy_list(geometry.angles_rad, geometry.views, &trajectory->angles_rad, error);
 }
 
@@ -108,6 +117,8 @@ char *memory_metadata(const io_output_spec *spec) {
         json_t *stored = io_scan_text(spec->scan, IO_EXACT_DIGITS);
         put_list(stored, ANGLES_KEY, views->angles_rad, views->angle_count);
         put_list(stored, VECTORS_KEY, views->vectors, TL_CT_VECTOR_VALUES * views->vector_views);
+        put_list(stored, HEIGHTS_KEY, views->heights_mm, views->height_count);
+        put_list(stored, SPOT_KEY, views->spot_shifts_mm, TL_CT_SPOT_VALUES * views->spot_count);
         json_object_set_new(metadata, IO_SCAN_KEY, stored);
     }
     char *text = json_dumps(metadata, JSON_ENSURE_ASCII);
@@ -119,6 +130,10 @@ char *memory_metadata(const io_output_spec *spec) {
 static tl_status take_list(json_t *stored, const char *key, int64_t width, double **values,
                            int64_t *count, tl_error *error) {
     const json_t *list = json_object_get(stored, key);
+    if (!list)
+        return TL_OK;
+    free(*values);
+    *values = NULL;
     *count = (int64_t)json_array_size(list) / width;
     if (*count)
         TL_TRY(TL_NEW(*values, *count * width, "the geometry", error));
@@ -135,6 +150,9 @@ static tl_status take_stored_scan(io_file *file, const char *name, tl_error *err
     io_trajectory *views = &file->scan.trajectory;
     TL_TRY(io_scan_parse(name, stored, &file->scan, error));
     TL_TRY(take_list(stored, ANGLES_KEY, 1, &views->angles_rad, &views->angle_count, error));
+    TL_TRY(take_list(stored, HEIGHTS_KEY, 1, &views->heights_mm, &views->height_count, error));
+    TL_TRY(take_list(stored, SPOT_KEY, TL_CT_SPOT_VALUES, &views->spot_shifts_mm,
+                     &views->spot_count, error));
     return take_list(stored, VECTORS_KEY, TL_CT_VECTOR_VALUES, &views->vectors,
                      &views->vector_views, error);
 }

@@ -1,6 +1,7 @@
 /* Reading slabs of a volume, and projecting each as a scan of its own. */
 #include "job/volume/projection.h"
 #include "core/sizes.h"
+#include "ct/geometry/frames.h"
 #include "io/stack.h"
 #include <inttypes.h>
 #include <malloc.h>
@@ -48,12 +49,8 @@ static tl_status plan_piece(projection *state, io_range slices, io_range views, 
     const io_range piece[] = {slices, views};
     if (state->plan && memcmp(piece, state->planned, sizeof piece) == 0)
         return TL_OK;
-    tl_ct_geometry geometry = state->made->geometry;
+    tl_ct_geometry geometry = tl_some_views(state->made->geometry, views.first, views.count);
     tl_ct_grid grid = state->made->grid;
-    geometry.views = views.count;
-    geometry.angles_rad += views.first;
-    if (geometry.vectors)
-        geometry.vectors += TL_CT_VECTOR_VALUES * views.first;
     if (geometry.beam == TL_BEAM_CONE)
         grid.center_z_mm +=
             (0.5 * (double)(grid.slices - slices.count) - (double)slices.first) * grid.voxel_mm;

@@ -104,10 +104,11 @@ static tl_status build(void *any_plan, const void *any_request, tl_error *error)
     plan->runner.planner.precision = TL_PRECISION_EXACT;
     TL_TRY(tl_geometry_adopt(&scan, wanted->geometry, error));
     TL_TRY(tl_grid_adopt(&grid, wanted->grid, &scan, error));
-    if (scan.vectors || scan.yaw_rad != 0 || scan.tilt_rad != 0 || scan.lean_rad != 0)
+    tl_lower_circle(&scan, &grid);
+    if (tl_views_differ(&scan) || scan.yaw_rad != 0 || scan.tilt_rad != 0 || scan.lean_rad != 0)
         return TL_FAIL(error, TL_ERROR_UNSUPPORTED,
-                       "FDK has a transpose only for an upright detector: no yaw, tilt, lean or "
-                       "vectors");
+                       "FDK has a transpose only for an upright detector on a circle: no yaw, "
+                       "tilt, lean, vectors, helix or flying focal spot");
     TL_TRY(tl_geometry_keep(&scan, &plan->angles_rad, error));
     plan->rows = scan.rows;
     plan->columns = scan.columns;

@@ -119,12 +119,13 @@ tl_status tl_cone_scan_make(tl_cone_scan *scan, const tl_ct_geometry *geometry,
     if (real->beam != TL_BEAM_CONE)
         return TL_FAIL(error, TL_ERROR_ARGUMENT, "a parallel or fan beam needs tl_fbp_create()");
     TL_TRY(tl_grid_adopt(&volume, grid, real, error));
+    tl_lower_circle(real, &volume);
     TL_TRY(coarsen(scan, &volume, error));
     TL_TRY(tl_upright_make(&scan->upright, real, error));
     if (!scan->upright.is_circular)
         return TL_FAIL(error, TL_ERROR_UNSUPPORTED,
-                       "FDK needs a source that circles the z axis at one height, and a detector "
-                       "that faces it; use an iterative method");
+                       "FDK needs a source that circles the z axis at one height with a fixed "
+                       "focal spot, and a detector that faces it; use an iterative method");
     scan->resample.upright = scan->upright.geometry;
     real->angles_rad = scan->upright.angles_rad;
     if (scan->upright.resamples)

@@ -78,15 +78,24 @@ done:
     return status;
 }
 
-static tl_status read_vectors(hid_t root, io_file *file, tl_error *error) {
+typedef tl_status table_loader(io_stack *table, io_file *file, tl_error *error);
+
+static tl_status read_table(hid_t root, const char *name, table_loader *load, io_file *file,
+                            tl_error *error) {
     tl_status status;
     io_stack *table = NULL;
-    TL_STEP(open_unless_blank(root, (hdf5_request){.name = DXCHANGE_VECTORS}, file, &table, error));
+    TL_STEP(open_unless_blank(root, (hdf5_request){.name = name}, file, &table, error));
     if (table)
-        status = io_load_view_vectors(table, file, error);
+        status = load(table, file, error);
 done:
     io_stack_close(&table);
     return status;
+}
+
+static tl_status read_orbit(hid_t root, io_file *file, tl_error *error) {
+    TL_TRY(read_table(root, DXCHANGE_HEIGHTS, io_load_heights, file, error));
+    TL_TRY(read_table(root, DXCHANGE_SPOT_SHIFTS, io_load_spot_shifts, file, error));
+    return read_table(root, DXCHANGE_VECTORS, io_load_view_vectors, file, error);
 }
 
 /* The camera's pitch is the pixel size at the sample only if there are no optics and no binning. */
@@ -153,7 +162,7 @@ tl_status dxchange_open(hid_t root, const io_source *source, io_file *file, tl_e
                                     "sample_motor_stack/detector_distance", "detector/distance",
                                     "camera_motor_stack/setup/camera_distance", NULL},
                    file);
-    TL_TRY(read_vectors(root, file, error));
+    TL_TRY(read_orbit(root, file, error));
     const bool views_are_rows = sinograms || file->data->ndim < 3;
     return read_angles(root, source->hints.angle_dataset,
                        views_are_rows ? file->data->rows : file->data->frames, file, error);

@@ -120,10 +120,15 @@ static bool put_file(io_output *output) {
     const io_trajectory views = spec->scan ? spec->scan->trajectory : (io_trajectory){0};
     const tl_array vectors =
         tl_array_2d(views.vectors, TL_F64, views.vector_views, TL_CT_VECTOR_VALUES);
+    const tl_array heights = tl_array_1d(views.heights_mm, TL_F64, views.height_count);
+    const tl_array shifts =
+        tl_array_2d(views.spot_shifts_mm, TL_F64, views.spot_count, TL_CT_SPOT_VALUES);
     errno = 0;
     return put_text(file, IO_METADATA_KEY, output->metadata) &&
            put_text(file, "implements", "exchange") && put_angles(file, &views) &&
            put_array(file, DXCHANGE_VECTORS, views.vectors ? &vectors : NULL, "mm") &&
+           put_array(file, DXCHANGE_HEIGHTS, views.heights_mm ? &heights : NULL, "mm") &&
+           put_array(file, DXCHANGE_SPOT_SHIFTS, views.spot_shifts_mm ? &shifts : NULL, "mm") &&
            put_array(file, DXCHANGE_FLATS, spec->flats, "counts") &&
            put_array(file, DXCHANGE_DARKS, spec->darks, "counts") && put_data(file, output);
 }

@@ -233,7 +233,7 @@ static tl_status look(estimation *state, estimate_use use, tl_error *error) {
     if (is_slightly_slanted(state->made, &work->settings)) {
         TL_TRY(estimate_slanted_axis(input, &state->sample, &showing, state->made, work, use, held,
                                      error));
-    } else if (state->made->geometry.vectors) {
+    } else if (!state->made->coverage.circular || state->made->geometry.vectors) {
         job_report(work, "{ss}", "center-origin", "vectors");
     } else {
         TL_TRY(estimate_range(&state->sample, state->made, work, use, error));

@@ -5,9 +5,13 @@
 
 enum { SECTORS = 32, LEAST_FOR_NOISE = 12 };
 
-/* Where a view lies in the orbit: its angle, or for vectors its number. */
+static bool travels(const tl_ct_geometry *geometry) {
+    return geometry->vectors || geometry->heights_mm;
+}
+
+/* Where a view lies in the orbit: its angle on a circle, and otherwise its number. */
 static double place_of(const tl_ct_geometry *geometry, int64_t view) {
-    return geometry->vectors ? (double)view : geometry->angles_rad[view];
+    return travels(geometry) ? (double)view : geometry->angles_rad[view];
 }
 
 /* Sectors without a view are left out. */
@@ -19,7 +23,7 @@ static void average_sectors(rim_profile *profile, const tl_array *integrals,
         first = fmin(first, place_of(geometry, view));
         last = fmax(last, place_of(geometry, view));
     }
-    const double span = fmax(geometry->vectors ? last - first : fmin(last - first, 2 * M_PI), 1e-9);
+    const double span = fmax(travels(geometry) ? last - first : fmin(last - first, 2 * M_PI), 1e-9);
     for (int sector = 0; sector < SECTORS; sector++) {
         float *mean = profile->lines + profile->sectors * size;
         int64_t count = 0;

@@ -2,11 +2,12 @@
  * search takes it in that form. */
 #include "job/ct/estimate/slanted_axis.h"
 #include "io/notes.h"
+#include "job/ct/geometry/helix.h"
 #include "job/ct/geometry/transforms.h"
 
 bool is_slightly_slanted(const setup *made, const settings *set) {
     return made->geometry.vectors && set->origin.laminography == ORIGIN_STATED &&
-           fabs(set->laminography) <= IO_SLIGHT_SLANT_DEG && !IS_SET(set, helix);
+           fabs(set->laminography) <= IO_SLIGHT_SLANT_DEG && !has_table(set) && !set->spot_shifts;
 }
 
 tl_status estimate_slanted_axis(const scan *input, const tl_array *integrals,

@@ -67,7 +67,7 @@ tl_status judge_near_edge(const tl_array *sample, const setup *made, const job *
     const settings *set = &work->settings;
     const double near = near_columns(geometry);
     bool passes = false;
-    if (!geometry->vectors &&
+    if (!geometry->vectors && made->coverage.circular &&
         (made->coverage.offset_detector ? has_unbridged_gap(geometry)
                                         : near < LOPSIDED_SHARE * (double)geometry->columns))
         TL_TRY(passes_near_edge(sample, made, set, &passes, error));

@@ -1,6 +1,7 @@
 /* From the geometry flags to the description of a scan, in the source's own pixels. */
 #include "job/ct/geometry/beam.h"
 #include "core/error.h"
+#include "job/ct/geometry/helix.h"
 #include "job/ct/geometry/trajectory.h"
 #include "job/ct/geometry/vectors.h"
 #include "job/options/flag_use.h"
@@ -11,6 +12,8 @@ static const char *cone_flag(const settings *set) {
                                    {"--detector-tilt", IS_SET(set, detector_tilt)},
                                    {"--detector-yaw", IS_SET(set, detector_yaw)},
                                    {"--helix", IS_SET(set, helix)},
+                                   {"--heights", IS_SET(set, heights)},
+                                   {"--spot-shifts", IS_SET(set, spot_shifts)},
                                    {"--laminography", IS_SET(set, laminography)},
                                    {NULL, false}});
 }
@@ -61,7 +64,7 @@ static void choose_pitch(job *work) {
         return;
     DEFAULT_TO(set, pixel, (number_list){1, {1}});
     /* The first look at a scan on a circle tests the fan's angle. */
-    const bool is_tested = work->request->command & (CT | CENTER | INFO) && !IS_SET(set, helix) &&
+    const bool is_tested = work->request->command & (CT | CENTER | INFO) && !has_table(set) &&
                            !IS_SET(set, laminography);
     if (set->geometry != TL_BEAM_PARALLEL && !is_tested)
         warn_of_missing_pitch(work);
@@ -76,6 +79,8 @@ static tl_status describe_circle(io_scan *whole, int64_t views, const io_scan *s
     io_trajectory *trajectory = &whole->trajectory;
     TL_TRY(choose_beam(set, work->request->command & (CT | CENTER | INFO), error));
     TL_TRY(list_angles(trajectory, views, stated, work, error));
+    if (set->geometry == TL_BEAM_CONE)
+        TL_TRY(list_helix(trajectory, stated, work, error));
     choose_pitch(work);
     if (set->geometry == TL_BEAM_CONE)
         DEFAULT_TO(set, center_row, 0.5 * (double)(detector->rows - 1));

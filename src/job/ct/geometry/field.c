@@ -38,10 +38,10 @@ field_height field_height_of(const tl_ct_geometry *geometry, const tl_ct_coverag
     if (geometry->beam != TL_BEAM_CONE)
         return (field_height){voxels_for(height_mm, spacing_mm, HEIGHT_SLACK), 0};
     tl_bounds aims = TL_NO_BOUNDS;
-    if (!geometry->vectors)
-        tl_include(&aims, (geometry->center_row - 0.5 * (double)(geometry->rows - 1)) * row_mm);
-    for (int64_t view = 0; geometry->vectors && view < geometry->views; view++)
-        tl_include(&aims, aim_of(geometry->vectors + TL_CT_VECTOR_VALUES * view));
+    const double lift_mm = (geometry->center_row - 0.5 * (double)(geometry->rows - 1)) * row_mm;
+    for (int64_t view = 0; view < geometry->views; view++)
+        tl_include(&aims, geometry->vectors ? aim_of(geometry->vectors + TL_CT_VECTOR_VALUES * view)
+                          : lift_mm + (geometry->heights_mm ? geometry->heights_mm[view] : 0));
     const double travel_mm = aims.high - aims.low, middle_mm = (aims.low + aims.high) / 2;
     const double least_mm = NEGLIGIBLE_HEIGHT * height_mm;
     const bool travels = !coverage->circular && travel_mm > least_mm;

@@ -3,6 +3,7 @@
  * hide lines from both sides. */
 #include "job/ct/geometry/gates.h"
 #include "core/sizes.h"
+#include "ct/geometry/frames.h"
 #include "job/ct/geometry/transforms.h"
 #include "job/ct/reading/mending.h"
 #include <inttypes.h>
@@ -77,7 +78,7 @@ done:
 /* A repeated zinger would pass for the object, and drifting flats know only the measured views. */
 tl_status fill_gates(scan *input, setup *made, const job *work, tl_error *error) {
     const tl_ct_geometry *geometry = &made->geometry;
-    if (geometry->vectors || setup_kind(made) != LIMITED_ANGLE || work->settings.zingers ||
+    if (tl_views_differ(geometry) || setup_kind(made) != LIMITED_ANGLE || work->settings.zingers ||
         input->series.count > 1)
         return TL_OK;
     double step_rad;

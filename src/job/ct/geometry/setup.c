@@ -3,6 +3,7 @@
 #include "job/ct/geometry/setup.h"
 #include "core/options.h"
 #include "core/sizes.h"
+#include "ct/geometry/frames.h"
 #include "job/ct/geometry/beam.h"
 #include "job/ct/geometry/field.h"
 #include "job/ct/geometry/stated.h"
@@ -211,7 +212,7 @@ tl_status setup_of_scan(setup *made, scan *input, job *work, tl_error *error) {
         return complete(made, &stated, work, error);
     made->joined_mm = fabs(stated.sub_scan_mm[stated.sub_scans - 1] - stated.sub_scan_mm[0]);
     TL_TRY(complete(made, &stated, work, error));
-    if (made->geometry.beam != TL_BEAM_CONE || made->geometry.vectors)
+    if (made->geometry.beam != TL_BEAM_CONE || tl_views_differ(&made->geometry))
         return TL_FAIL(error, TL_ERROR_ARGUMENT,
                        "only cone beams on circles can be joined; pick one sub-scan, as in "
                        "--dataset '~00'");
@@ -292,7 +293,7 @@ scan_kind setup_kind(const setup *made) {
     const tl_ct_coverage *coverage = &made->coverage;
     /* The neighboring views bridge so small a gap without a visible trace. */
     const double harmless_deg = made->geometry.beam == TL_BEAM_PARALLEL ? 2 : 0.05;
-    return made->geometry.vectors && !coverage->circular     ? FREE_ORBIT
+    return !coverage->circular     ? FREE_ORBIT
            : setup_is_slanted(made)                          ? LAMINOGRAPHY
            : coverage->missing_rad * DEGREES >= harmless_deg ? LIMITED_ANGLE
            : coverage->offset_detector                       ? OFFSET_DETECTOR

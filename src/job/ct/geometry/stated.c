@@ -11,7 +11,8 @@ static void state_cone(settings *set, const io_scan *stated) {
     STATE_NUMBER(set, center_row, detector->center_row);
     STATE_NUMBER(set, detector_tilt, detector->tilt_deg);
     STATE_NUMBER(set, detector_yaw, detector->yaw_deg);
-    STATE_NUMBER(set, helix, stated->trajectory.helix_mm);
+    if (!IS_GIVEN(set, heights))
+        STATE_NUMBER(set, helix, stated->trajectory.helix_mm);
     STATE_NUMBER(set, laminography, stated->trajectory.laminography_deg);
 }
 

@@ -31,8 +31,11 @@ tl_status scan_copy(const io_scan *described, io_scan *copy, tl_error *error) {
     const io_trajectory *from = &described->trajectory;
     io_trajectory *to = &copy->trajectory;
     *copy = *described;
-    to->angles_rad = to->vectors = NULL;
+    to->angles_rad = to->vectors = to->heights_mm = to->spot_shifts_mm = NULL;
     TL_TRY(copy_list(from->angles_rad, from->angle_count, &to->angles_rad, error));
+    TL_TRY(copy_list(from->heights_mm, from->height_count, &to->heights_mm, error));
+    TL_TRY(copy_list(from->spot_shifts_mm, TL_CT_SPOT_VALUES * from->spot_count,
+                     &to->spot_shifts_mm, error));
     return copy_list(from->vectors, TL_CT_VECTOR_VALUES * from->vector_views, &to->vectors, error);
 }
 
@@ -69,17 +72,21 @@ void scan_crop_rows(io_scan *described, io_range rows) {
     detector->center_row -= (double)rows.first;
 }
 
-void scan_pick_views(io_scan *described, io_range views, const int64_t *list) {
-    io_trajectory *trajectory = &described->trajectory;
-    for (int64_t view = 0; view < views.count; view++) {
+/* Of a list with so many values a view. Returns how many views it then has. */
+static int64_t pick_entries(double *entries, int64_t values, io_range views, const int64_t *list) {
+    for (int64_t view = 0; entries && view < views.count; view++) {
         const int64_t index = list ? list[view] : views.first + view * views.step;
-        if (trajectory->angles_rad)
-            trajectory->angles_rad[view] = trajectory->angles_rad[index];
-        if (trajectory->vectors)
-            memmove(pose_of(described, view), pose_of(described, index), POSE * sizeof(tl_vector));
+        memmove(entries + values * view, entries + values * index, sizeof(double) * (size_t)values);
     }
-    trajectory->angle_count = trajectory->angles_rad ? views.count : 0;
-    trajectory->vector_views = trajectory->vectors ? views.count : 0;
+    return entries ? views.count : 0;
+}
+
+void scan_pick_views(io_scan *described, io_range views, const int64_t *list) {
+    io_trajectory *own = &described->trajectory;
+    own->angle_count = pick_entries(own->angles_rad, 1, views, list);
+    own->vector_views = pick_entries(own->vectors, TL_CT_VECTOR_VALUES, views, list);
+    own->height_count = pick_entries(own->heights_mm, 1, views, list);
+    own->spot_count = pick_entries(own->spot_shifts_mm, TL_CT_SPOT_VALUES, views, list);
 }
 
 void scan_scale_steps(io_scan *described, double factor) {
@@ -100,17 +107,31 @@ static double or_zero(double stated) {
 }
 
 /* A helix passes z = 0 halfway between its first and its last view. */
+static tl_status wind_helix(io_trajectory *trajectory, tl_error *error) {
+    const double rise_mm = or_zero(trajectory->helix_mm), *angles = trajectory->angles_rad;
+    const int64_t views = trajectory->angle_count;
+    if (rise_mm == 0 || trajectory->heights_mm)
+        return TL_OK;
+    const double middle_rad = (angles[0] + angles[views - 1]) / 2;
+    TL_TRY(TL_NEW(trajectory->heights_mm, views, "the heights", error));
+    trajectory->height_count = views;
+    for (int64_t view = 0; view < views; view++)
+        trajectory->heights_mm[view] = rise_mm * (angles[view] - middle_rad) / (2 * M_PI);
+    return TL_OK;
+}
+
 tl_status scan_bend_orbit(io_scan *described, tl_error *error) {
     io_trajectory *trajectory = &described->trajectory;
-    const double rise_mm = or_zero(trajectory->helix_mm);
     const double slant_rad = or_zero(trajectory->laminography_deg) / RADIAN_DEG;
-    if (rise_mm == 0 && slant_rad == 0)
+    TL_TRY(wind_helix(trajectory, error));
+    if (slant_rad == 0)
         return TL_OK;
     if (described->detector.shape == TL_DETECTOR_CURVED || fabs(slant_rad) >= M_PI / 2)
         return TL_FAIL(error, TL_ERROR_ARGUMENT,
-                       "--helix and --laminography need a flat detector, and under 90 degrees");
-    const tl_ct_geometry circle = scan_geometry(described);
-    const double middle_rad = (circle.angles_rad[0] + circle.angles_rad[circle.views - 1]) / 2;
+                       "--laminography needs a flat detector, and under 90 degrees");
+    tl_ct_geometry circle = scan_geometry(described);
+    const double *heights_mm = circle.heights_mm;
+    circle.heights_mm = NULL;
     TL_TRY(TL_NEW(trajectory->vectors, TL_CT_VECTOR_VALUES * circle.views, "the vectors", error));
     trajectory->vector_views = circle.views;
     TL_TRY(tl_ct_get_vectors(&circle, trajectory->vectors, error));
@@ -119,7 +140,7 @@ tl_status scan_bend_orbit(io_scan *described, tl_error *error) {
         tl_vector *pose = pose_of(described, view);
         for (int i = 0; i < POSE; i++) {
             pose[i] = turned(pose[i], (tl_vector){cos(angle), sin(angle), 0}, slant_rad);
-            pose[i].z += i <= MIDDLE ? rise_mm * (angle - middle_rad) / (2 * M_PI) : 0;
+            pose[i].z += i <= MIDDLE && heights_mm ? heights_mm[view] : 0;
         }
     }
     return TL_OK;
@@ -151,6 +172,8 @@ tl_ct_geometry scan_geometry(const io_scan *described) {
     geometry.columns = detector->columns;
     geometry.angles_rad = trajectory->angles_rad;
     geometry.vectors = trajectory->vectors;
+    geometry.heights_mm = geometry.vectors ? NULL : trajectory->heights_mm;
+    geometry.spot_shifts_mm = geometry.vectors ? NULL : trajectory->spot_shifts_mm;
     geometry.pitch_mm = detector->pitch_mm;
     geometry.row_pitch_mm = detector->row_pitch_mm;
     geometry.center_column = detector->center_column;

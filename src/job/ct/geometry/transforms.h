@@ -24,7 +24,7 @@ void scan_pick_views(io_scan *described, io_range views, const int64_t *list);
 /* Multiplies the step from view to view. The first keeps its angle. */
 void scan_scale_steps(io_scan *described, double factor);
 
-/* Gives a helix or the orbit of laminography a vector for each view. */
+/* Gives each view of a helix its height, and each view of laminography its vectors. */
 tl_status scan_bend_orbit(io_scan *described, tl_error *error);
 
 /* Gives a scan that has only vectors the angle of its source about z for each view. */

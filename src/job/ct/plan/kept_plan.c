@@ -39,6 +39,8 @@ static json_t *rays_of(const slabs *wanted) {
     append_numbers(rays, (double[]){geometry->center_column, set->object_width, set->filter}, 3);
     append_numbers(rays, geometry->angles_rad, geometry->views);
     append_numbers(rays, geometry->vectors, TL_CT_VECTOR_VALUES * geometry->views);
+    append_numbers(rays, geometry->heights_mm, geometry->views);
+    append_numbers(rays, geometry->spot_shifts_mm, TL_CT_SPOT_VALUES * geometry->views);
     append_numbers(rays, wanted->corrections.flat_positions, geometry->views);
     return rays;
 }
