@@ -108,7 +108,7 @@ typedef struct tl_ct_coverage {
      * focal spot flies. FDK cannot reconstruct such a scan, and the members above then have no
      * meaning. */
     int circular;
-    int helical; /* the heights run one way, and the detector has no yaw, tilt or lean */
+    int64_t helical; /* set if the heights run one way, with no yaw, tilt or lean */
 } tl_ct_coverage;
 
 static inline tl_ct_coverage tl_ct_coverage_default(void) {

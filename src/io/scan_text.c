@@ -70,8 +70,11 @@ static json_t *text_of(const scan_key *key, const char *scan, int digits) {
 static json_t *text_of_cycle(const io_trajectory *views, int digits) {
     char text[IO_LONGEST_SPOT_CYCLE * TL_CT_SPOT_VALUES * 32] = "";
     for (int64_t i = 0; i < TL_CT_SPOT_VALUES * views->spot_count; i++)
-        io_append(text, sizeof text, "%s%.*g", !i ? "" : i % TL_CT_SPOT_VALUES ? "," : "/", digits,
-                  views->spot_shifts_mm[i]);
+        io_append(text, sizeof text, "%s%.*g",
+                  !i                      ? ""
+                  : i % TL_CT_SPOT_VALUES ? ","
+                                          : "/",
+                  digits, views->spot_shifts_mm[i]);
     return json_string(text);
 }
 

@@ -100,10 +100,8 @@ def test_simulated_scan_keeps_its_vectors(tomolith, reconstruct, tmp_path):
 def test_helix_and_laminography(tomolith, tmp_path, helix, slant):
     flags = SMALL.but(lean=0, stop=720).flags() | {"helix": helix, "laminography": slant}
     tomolith.run("simulate", "ct", **flags, shape="24,12,16", output="scan.h5")
-    with h5py.File(tmp_path / "scan.h5") as file:
-        source, middle, right, down = (
-            file["exchange/cone_vectors"][:].reshape(-1, 4, 3).swapaxes(0, 1)
-        )
+    vectors = read(tmp_path / "scan.h5", survey=False).geometry.to_vectors()
+    source, middle, right, down = vectors.reshape(-1, 4, 3).swapaxes(0, 1)
     rise = helix * (np.arange(24) - 11.5) / 12
     assert source[:, 2] == pytest.approx(rise - 200 * np.sin(np.radians(slant)))
     assert (source + middle) / 2 == pytest.approx(np.outer(rise, [0, 0, 1]), abs=1e-9)

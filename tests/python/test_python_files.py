@@ -69,7 +69,8 @@ def test_a_band_of_a_cone_gives_its_own_slices(tomolith):
 def test_a_band_of_a_helix_keeps_its_pixels_in_place(tomolith):
     tomolith.run("simulate", "ct", output="s.h5", geometry="cone", helix=40, shape="20,8,16")
     with File("s.h5", survey=False) as file:
-        whole, band = file.geometry().vectors, file.geometry(slice(3, 5), slice(0, 2)).vectors
+        whole = file.geometry().to_vectors()
+        band = file.geometry(slice(3, 5), slice(0, 2)).to_vectors()
     assert_allclose(band[:, 3:6] - 0.5 * band[:, 9:], (whole[:, 3:6] - 3.5 * whole[:, 9:])[3:5])
 
 

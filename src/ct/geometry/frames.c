@@ -16,7 +16,8 @@ tl_frame tl_frame_of(const tl_ct_geometry *geometry, int64_t view) {
         return (tl_frame){{v[0], v[1], v[2]},
                           {v[3] - v[0], v[4] - v[1], v[5] - v[2]},
                           {v[6], v[7], v[8]},
-                          {v[9], v[10], v[11]}};
+                          {v[9], v[10], v[11]},
+                          {0, 0, 0}};
     }
     const double cosine = cos(geometry->angles_rad[view]), sine = sin(geometry->angles_rad[view]);
     const tl_vector central = {-sine, cosine, 0};
@@ -27,7 +28,8 @@ tl_frame tl_frame_of(const tl_ct_geometry *geometry, int64_t view) {
     tl_frame frame = {tl_scaled(central, -geometry->source_axis_mm),
                       tl_scaled(central, geometry->source_detector_mm),
                       tl_scaled(right, geometry->pitch_mm),
-                      tl_scaled(down, geometry->row_pitch_mm)};
+                      tl_scaled(down, geometry->row_pitch_mm),
+                      {0, 0, 0}};
     if (geometry->heights_mm)
         frame.source.z = geometry->heights_mm[view];
     if (geometry->spot_shifts_mm) {
@@ -61,8 +63,8 @@ tl_vector tl_in_frame(const tl_frame *frame, tl_vector direction) {
     return tl_scaled(parts, 1 / tl_dot(frame->ahead, normal));
 }
 
-/* Where a ray from a shifted spot meets the arc, seen from the arc's own center. In that frame, with
- * x divided by `scale`, the arc is the unit circle. */
+/* Where a ray from a shifted spot meets the arc, seen from the arc's own center. In that frame,
+ * with x divided by `scale`, the arc is the unit circle. */
 static tl_vector from_arc_center(const tl_frame *frame, tl_vector direction, double scale) {
     tl_frame centered = *frame;
     centered.ahead = tl_along(frame->ahead, 1, frame->shift);

@@ -25,7 +25,7 @@ static inline tl_frame tl_frame_in_voxels(const tl_ct_geometry *geometry, const 
     return (tl_frame){
         tl_along(tl_direction_in_voxels(grid, tl_along(mm.source, -1, center)), -1, origin),
         tl_direction_in_voxels(grid, mm.ahead), tl_direction_in_voxels(grid, mm.column_step),
-        tl_direction_in_voxels(grid, mm.row_step)};
+        tl_direction_in_voxels(grid, mm.row_step), tl_direction_in_voxels(grid, mm.shift)};
 }
 
 #endif

@@ -142,7 +142,8 @@ tl_status tl_project_problem_make(tl_project_problem *problem, const tl_ct_geome
         .geometry = *geometry,
         .grid = *grid};
     if (is_curved && geometry->spot_shifts_mm)
-        return TL_FAIL(error, TL_ERROR_UNSUPPORTED, "the projector takes no flying focal spot on an arc");
+        return TL_FAIL(error, TL_ERROR_UNSUPPORTED,
+                       "the projector takes no flying focal spot on an arc");
     TL_TRY(TL_NEW(problem->columns, geometry->columns, "the detector's columns", error));
     for (int column = 0; column < geometry->columns; column++) {
         const double across = column - geometry->center_column;

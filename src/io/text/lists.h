@@ -7,8 +7,10 @@
 tl_status io_read_text_angles(const char *path, double **angles_rad, int64_t *count,
                               tl_error *error);
 tl_status io_read_text_vectors(const char *path, double **vectors, int64_t *views, tl_error *error);
-tl_status io_read_text_heights(const char *path, double **heights_mm, int64_t *views, tl_error *error);
-tl_status io_read_text_spot_shifts(const char *path, double **shifts_mm, int64_t *views, tl_error *error);
+tl_status io_read_text_heights(const char *path, double **heights_mm, int64_t *views,
+                               tl_error *error);
+tl_status io_read_text_spot_shifts(const char *path, double **shifts_mm, int64_t *views,
+                                   tl_error *error);
 tl_status io_read_text_curve(const char *path, bool is_phase, double **values, int64_t *count,
                              tl_error *error);
 tl_status io_read_text_indices(const char *path, tl_array *indices, json_t *notes, tl_error *error);

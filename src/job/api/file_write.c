@@ -85,8 +85,8 @@ static tl_status take_scan(writing *state, const char *path, tl_error *error) {
     const bool has_fields = contents->flats || contents->darks || !isnan(source->flat_level) ||
                             !isnan(source->dark_level);
     /* The metadata alone can hold a range of angles. */
-    const bool has_lists =
-        views->vectors || views->heights_mm || (views->angles_rad && (holds_scan || isnan(views->start_deg)));
+    const bool has_lists = views->vectors || views->heights_mm ||
+                           (views->angles_rad && (holds_scan || isnan(views->start_deg)));
     if (source->backgrounds || source->positions || source->scale != 1 ||
         source->ascan_repeats > 1 || source->flat_series)
         return TL_FAIL(error, TL_ERROR_UNSUPPORTED, "no output holds %s; write the bare array",

@@ -330,8 +330,9 @@ tl_status tl_axis_expect_geometry(const tl_ct_geometry *geometry, tl_error *erro
     if (geometry->vectors)
         return TL_FAIL(error, TL_ERROR_UNSUPPORTED, "vectors place the axis themselves");
     if (geometry->spot_shifts_mm || tl_heights_vary(geometry))
-        return TL_FAIL(error, TL_ERROR_UNSUPPORTED,
-                       "this search needs a circle with a fixed focal spot; a job finds the axis of a helix");
+        return TL_FAIL(
+            error, TL_ERROR_UNSUPPORTED,
+            "this search needs a circle with a fixed focal spot; a job finds the axis of a helix");
     if (geometry->columns < FEWEST_COLUMNS)
         return TL_FAIL(error, TL_ERROR_UNSUPPORTED,
                        "%" PRId64 " columns are too few to find the axis", geometry->columns);

@@ -9,8 +9,8 @@
 #define DXCHANGE_FLATS "/exchange/data_white"
 #define DXCHANGE_DARKS "/exchange/data_dark"
 #define DXCHANGE_ANGLES "/exchange/theta"
-#define DXCHANGE_VECTORS "/exchange/cone_vectors" /* Tomolith's own addition */
-#define DXCHANGE_HEIGHTS "/exchange/source_heights" /* likewise */
+#define DXCHANGE_VECTORS "/exchange/cone_vectors"          /* Tomolith's own addition */
+#define DXCHANGE_HEIGHTS "/exchange/source_heights"        /* likewise */
 #define DXCHANGE_SPOT_SHIFTS "/exchange/focal_spot_shifts" /* likewise */
 
 tl_status dxchange_open(hid_t root, const io_source *source, io_file *file, tl_error *error);

@@ -73,7 +73,9 @@ tl_status follow_shifts(scan *input, const setup *made, job *work, tl_error *err
         return TL_OK;
     /* An orbit that the user describes has the movements in it. */
     DEFAULT_TO(set, shifts,
-               IS_GIVEN(set, helix) || IS_GIVEN(set, heights) || IS_GIVEN(set, vectors) ? SHIFTS_NONE : SHIFTS_AUTO);
+               IS_GIVEN(set, helix) || IS_GIVEN(set, heights) || IS_GIVEN(set, vectors)
+                   ? SHIFTS_NONE
+                   : SHIFTS_AUTO);
     if (set->shifts == SHIFTS_NONE)
         return TL_OK;
     const view_shift stated = largest_of(input), scale = scale_of(input, &made->geometry);

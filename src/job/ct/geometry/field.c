@@ -40,8 +40,9 @@ field_height field_height_of(const tl_ct_geometry *geometry, const tl_ct_coverag
     tl_bounds aims = TL_NO_BOUNDS;
     const double lift_mm = (geometry->center_row - 0.5 * (double)(geometry->rows - 1)) * row_mm;
     for (int64_t view = 0; view < geometry->views; view++)
-        tl_include(&aims, geometry->vectors ? aim_of(geometry->vectors + TL_CT_VECTOR_VALUES * view)
-                          : lift_mm + (geometry->heights_mm ? geometry->heights_mm[view] : 0));
+        tl_include(&aims, geometry->vectors
+                              ? aim_of(geometry->vectors + TL_CT_VECTOR_VALUES * view)
+                              : lift_mm + (geometry->heights_mm ? geometry->heights_mm[view] : 0));
     const double travel_mm = aims.high - aims.low, middle_mm = (aims.low + aims.high) / 2;
     const double least_mm = NEGLIGIBLE_HEIGHT * height_mm;
     const bool travels = !coverage->circular && travel_mm > least_mm;

@@ -293,7 +293,7 @@ scan_kind setup_kind(const setup *made) {
     const tl_ct_coverage *coverage = &made->coverage;
     /* The neighboring views bridge so small a gap without a visible trace. */
     const double harmless_deg = made->geometry.beam == TL_BEAM_PARALLEL ? 2 : 0.05;
-    return !coverage->circular     ? FREE_ORBIT
+    return !coverage->circular                               ? FREE_ORBIT
            : setup_is_slanted(made)                          ? LAMINOGRAPHY
            : coverage->missing_rad * DEGREES >= harmless_deg ? LIMITED_ANGLE
            : coverage->offset_detector                       ? OFFSET_DETECTOR

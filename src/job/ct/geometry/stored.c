@@ -56,7 +56,8 @@ io_scan stored_scan(const setup *made, const job *work, bool holds_scan, bool wi
         job_note(work, "a %s file keeps no geometry, so give `tomolith ct` the same flags",
                  strrchr(set->output, '.'));
     else if (set->output && lost)
-        job_note(work, "only a .h5 file keeps --%s, so give `tomolith ct` the same geometry flags", lost);
+        job_note(work, "only a .h5 file keeps --%s, so give `tomolith ct` the same geometry flags",
+                 lost);
     else if (set->output && !holds_scan && !set->angles.numbers.count)
         job_note(work, "only a .h5 file keeps such views, so give `tomolith ct` the same --%s",
                  set->vectors ? "vectors" : "angles");

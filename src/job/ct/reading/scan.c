@@ -18,7 +18,8 @@ tl_status scan_open(scan *input, job *work, bool only_looks, tl_error *error) {
     hints.has_sinograms = set->layout == IO_LAYOUT_SINOGRAMS;
     hints.takes_complex = hints.takes_no_data = only_looks;
     hints.has_angles = IS_SET(set, angles) || IS_SET(set, angle_step) || IS_SET(set, vectors);
-    hints.has_orbit = IS_SET(set, vectors) || IS_SET(set, helix) || IS_SET(set, heights) || IS_SET(set, laminography);
+    hints.has_orbit = IS_SET(set, vectors) || IS_SET(set, helix) || IS_SET(set, heights) ||
+                      IS_SET(set, laminography);
     return source_open(work, &hints, &input->file, error);
 }
 
