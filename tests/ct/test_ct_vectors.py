@@ -96,13 +96,14 @@ def test_simulated_scan_keeps_its_vectors(tomolith, reconstruct, tmp_path):
     assert np.array_equal(own, reconstruct(integrals, vectors="scan.h5").image)
 
 
-@pytest.mark.parametrize(("helix", "slant"), [(30, 0), (0, 25)])
+@pytest.mark.parametrize(("helix", "slant"), [(30, 25), (0, 25)])
 def test_helix_and_laminography(tomolith, tmp_path, helix, slant):
     flags = SMALL.but(lean=0, stop=720).flags() | {"helix": helix, "laminography": slant}
     tomolith.run("simulate", "ct", **flags, shape="24,12,16", output="scan.h5")
-    vectors = read(tmp_path / "scan.h5", survey=False).geometry.to_vectors()
-    source, middle, right, down = vectors.reshape(-1, 4, 3).swapaxes(0, 1)
     rise = helix * (np.arange(24) - 11.5) / 12
+    with h5py.File(tmp_path / "scan.h5") as file:
+        vectors = file["exchange/cone_vectors"][:]
+    source, middle, right, down = vectors.reshape(-1, 4, 3).swapaxes(0, 1)
     assert source[:, 2] == pytest.approx(rise - 200 * np.sin(np.radians(slant)))
     assert (source + middle) / 2 == pytest.approx(np.outer(rise, [0, 0, 1]), abs=1e-9)
     assert np.cross(right, down) == pytest.approx((middle - source) * 64 / 400, abs=1e-9)
