@@ -86,19 +86,18 @@ static tl_vector in_ball(const tl_ellipsoid *part, double cosine, double sine, t
                        step.z / part->radii_mm[2]};
 }
 
-/* Adds one ellipsoid to a row of a cone-beam view. */
-static void add_chords(const tl_ellipsoid *part, const tl_ct_geometry *scan, const tl_frame *frame,
-                       int64_t row, float *line, int64_t step) {
+/* Adds one ellipsoid to a stretch of a row of a cone-beam view. */
+static void add_chords(const tl_ellipsoid *part, tl_vector from, const tl_vector *beams,
+                       int64_t count, float *line, int64_t step) {
     const double cosine = cos(part->turn_rad), sine = sin(part->turn_rad), *at = part->center_mm;
     const tl_vector source =
-        in_ball(part, cosine, sine, tl_along(frame->source, -1, (tl_vector){at[0], at[1], at[2]}));
-    for (int64_t column = 0; column < scan->columns; column++) {
-        const tl_vector beam = tl_ray_to(scan, frame, (double)row, (double)column);
-        const tl_vector own = in_ball(part, cosine, sine, beam), miss = tl_cross(source, own);
+        in_ball(part, cosine, sine, tl_along(from, -1, (tl_vector){at[0], at[1], at[2]}));
+    for (int64_t i = 0; i < count; i++) {
+        const tl_vector own = in_ball(part, cosine, sine, beams[i]), miss = tl_cross(source, own);
         const double speed = tl_dot(own, own), inside = speed - tl_dot(miss, miss);
         if (inside > 0)
-            line[column * step] +=
-                (float)(2 * part->attenuation_per_mm * sqrt(inside * tl_dot(beam, beam)) / speed);
+            line[i * step] += (float)(2 * part->attenuation_per_mm *
+                                      sqrt(inside * tl_dot(beams[i], beams[i])) / speed);
     }
 }
 
@@ -116,8 +115,15 @@ static void project_cone_row(void *context, int64_t index, int thread) {
     const int64_t view = index / work->scan->rows, row = index % work->scan->rows;
     const tl_frame frame = tl_frame_of(work->scan, work->first_view + view);
     float *line = clear_line(work->projections, view, row);
-    for (int i = 0; i < work->part_count; i++)
-        add_chords(&work->parts[i], work->scan, &frame, row, line, work->projections->strides[2]);
+    const int64_t step = work->projections->strides[2];
+    tl_vector beams[256];
+    for (int64_t first = 0; first < work->scan->columns; first += TL_COUNT(beams)) {
+        const int64_t count = tl_min(TL_COUNT(beams), work->scan->columns - first);
+        for (int64_t i = 0; i < count; i++)
+            beams[i] = tl_ray_to(work->scan, &frame, (double)row, (double)(first + i));
+        for (int i = 0; i < work->part_count; i++)
+            add_chords(&work->parts[i], frame.source, beams, count, line + first * step, step);
+    }
 }
 
 tl_status tl_phantom_project(const tl_ellipsoid *parts, int part_count,
