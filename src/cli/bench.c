@@ -5,6 +5,7 @@
 #include "io/bytes.h"
 #include "io/notes.h"
 #include "io/text/matrix_market.h"
+#include "job/device.h"
 #include <inttypes.h>
 #include <strings.h>
 #include <unistd.h>

@@ -2,6 +2,7 @@
 #include "cli/command.h"
 #include "cli/terminal.h"
 #include "core/error.h"
+#include "job/device.h"
 
 static void report(void *user, const tl_check_result *result) {
     job *work = user;

@@ -1,4 +1,4 @@
-/* Starting a job, its device, and its record. */
+/* Starting a job, and keeping its record. */
 #include "job/job.h"
 #include "core/clock.h"
 #include "core/host_memory.h"
@@ -7,7 +7,6 @@
 #include "io/notes.h"
 #include "job/options/parse.h"
 #include "job/options/value.h"
-#include <unistd.h>
 
 static const int64_t PROGRAM_BYTES = 24 * TL_MIB;
 
@@ -104,54 +103,6 @@ int job_keep_waiting(void *work, double fraction) {
 
 tl_status job_advance(const job *work, double fraction, tl_error *error) {
     return job_progress((void *)work, fraction) ? tl_cancelled(error) : TL_OK;
-}
-
-/* A source on a GPU chooses that GPU. */
-static tl_status choose_device(const job *work, tl_context_options *options, tl_error *error) {
-    const settings *set = &work->settings;
-    const device_setting *asked = &set->device;
-    const tl_array *data = &work->request->source.data;
-    options->device =
-        work->avoids_gpu ? TL_DEVICE_CPU : (tl_device_choice)tl_max(asked->choice, TL_DEVICE_AUTO);
-    options->device_index = asked->index;
-    if (work->ranks.local_rank && !asked->has_index && options->device != TL_DEVICE_CPU)
-        options->device_index = work->ranks.local_rank % (int)tl_max(tl_gpu_count(), 1);
-    options->threads = set->threads != UNSET       ? (int)set->threads
-                       : getenv("OMP_NUM_THREADS") ? 0
-                                                   : work->ranks.cores;
-    if (data->place == TL_PLACE_HOST)
-        return TL_OK;
-    if (asked->choice == TL_DEVICE_CPU || (asked->has_index && asked->index != data->device_index))
-        return TL_FAIL(error, TL_ERROR_ARGUMENT,
-                       "the array is on cuda:%d, and --device names another; leave it out",
-                       data->device_index);
-    options->device = TL_DEVICE_CUDA;
-    options->device_index = data->device_index;
-    return TL_OK;
-}
-
-tl_status job_open_device(job *work, tl_error *error) {
-    settings *set = &work->settings;
-    tl_context_options options = tl_context_options_default();
-    TL_TRY(choose_device(work, &options, error));
-    if (!work->context)
-        TL_TRY(tl_context_create(&options, &work->context, error));
-    const tl_device_info *device = tl_context_device(work->context);
-    REFINE(set, device,
-           (device_setting){job_gpu(work) ? TL_DEVICE_CUDA : TL_DEVICE_CPU, device->device_index,
-                            true});
-    REFINE(set, threads, device->threads);
-    job_report(work, "{so}", "device-name", io_json_text(device->name));
-    if (work->ranks.cores == 1 && device->threads == 1 &&
-        sysconf(_SC_NPROCESSORS_ONLN) >= 4L * work->ranks.local_size)
-        job_note(work, "each rank is bound to one core; for more, give mpirun --bind-to none or "
-                       "srun --cpus-per-task");
-    if (work->avoids_gpu)
-        job_note(work, "running on the CPU: so small a job takes less time there than a GPU takes "
-                       "to start; see --device");
-    if (device->fallback_reason)
-        job_note(work, "running on the CPU: %s", device->fallback_reason);
-    return TL_OK;
 }
 
 const tl_context *job_gpu(const job *work) {

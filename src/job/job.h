@@ -23,8 +23,9 @@ typedef struct job_monitor {
 typedef struct job {
     rank_group ranks;
     job_monitor *monitor;
-    tl_context *context; /* after job_open_device() */
-    bool avoids_gpu;     /* the job is too small for one, so "auto" is the CPU */
+    tl_context *context;            /* after job_open_device() */
+    struct device_opening *opening; /* while a thread makes the context */
+    bool avoids_gpu;                /* the job is too small for one, so "auto" is the CPU */
 
     const request *request;
     settings settings;
@@ -65,9 +66,6 @@ int job_keep_waiting(void *work, double fraction);
 
 /* Reports progress, and fails if the caller cancels. */
 tl_status job_advance(const job *work, double fraction, tl_error *error);
-
-/* Opens the device that the settings ask for, unless it is open, and records which one it is. */
-tl_status job_open_device(job *work, tl_error *error);
 
 /* The context if it is that of a GPU, else NULL. */
 const tl_context *job_gpu(const job *work);

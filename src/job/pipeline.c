@@ -4,7 +4,7 @@
 #include "core/sizes.h"
 #include "job/checkpoint/choices.h"
 #include "job/checkpoint/snapshot.h"
-#include <unistd.h>
+#include "job/device.h"
 
 static bool reads_gpu(const request *asked) {
     bool found = asked->source.data.place || asked->source.flats.place || asked->source.darks.place;
@@ -37,7 +37,7 @@ static bool should_avoid_gpu(const pipeline *line) {
     const settings *given = &work->request->given;
     return line->steps->is_small && given->device.choice <= TL_DEVICE_AUTO && !given->kernel &&
            given->path == UNSET && !line->fills_gpu && !reads_gpu(work->request) &&
-           line->steps->is_small(line->state, work) && access("/dev/nvidiactl", F_OK) == 0;
+           line->steps->is_small(line->state, work) && machine_may_have_gpu();
 }
 
 tl_status pipeline_start(pipeline *line, const request *asked, bool is_one_of_several,
@@ -105,9 +105,13 @@ static tl_status resolve(pipeline *line, tl_error *error) {
     line->is_complete = output->files && checkpoint_is_complete(output->files);
     if (line->is_complete)
         return TL_OK;
-    TL_TRY(job_open_device(work, error));
+    TL_TRY(line->steps->awaits_device ? job_start_device(work, error)
+                                      : job_open_device(work, error));
     job_lap(work, "start", &since);
-    TL_TRY(plan(line, error));
+    const tl_status status = plan(line, error);
+    job_settle_device(work);
+    TL_TRY(status);
+    TL_TRY(job_open_device(work, error));
     return begin_output(line, error);
 }
 
@@ -234,6 +238,7 @@ void pipeline_release(pipeline *line, shared_work shared) {
         return;
     free(line->state);
     line->state = NULL;
+    job_settle_device(&line->work);
     job_close(&line->work);
     line->work.avoids_gpu = false;
 }

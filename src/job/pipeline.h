@@ -39,6 +39,8 @@ typedef struct job_steps {
     bool (*is_provisional)(const void *state, const job *work);
     /* Whether one core would be done before a GPU had started. May be NULL. */
     bool (*is_small)(const void *state, const job *work);
+    /* `plan` calls job_await_device() before it uses the device. */
+    bool awaits_device;
 } job_steps;
 
 /* The owner sets `steps`, and the first two members of `work`. The rest starts as 0. */

@@ -1,6 +1,7 @@
 /* Laying a montage out, and drawing its panels and their digits. */
 #include "report/montage.h"
 #include "core/sizes.h"
+#include "io/sink/spec.h"
 #include <math.h>
 #include <stdbool.h>
 
@@ -18,14 +19,17 @@ montage montage_lay_out(int64_t panels, int64_t size, int64_t lines) {
     return page;
 }
 
-void montage_choose_window(montage *page, float *slice) {
+tl_status montage_choose_window(montage *page, const float *slice, tl_error *error) {
     const int64_t step = tl_ceil_div(page->size * page->lines, WINDOW_SAMPLES) | 1;
     const int64_t pixels = tl_ceil_div(page->size * page->lines, step);
+    float *values;
+    TL_TRY(TL_NEW(values, pixels, "the montage", error));
     for (int64_t i = 0; i < pixels; i++)
-        slice[i] = slice[i * step];
-    qsort(slice, (size_t)pixels, sizeof *slice, tl_order_floats);
-    page->black = slice[pixels / 500];
-    page->span = slice[pixels - 1 - pixels / 500] - page->black;
+        values[i] = slice[i * step];
+    page->black = io_ranked(values, pixels, pixels / 500);
+    page->span = io_ranked(values, pixels, pixels - 1 - pixels / 500) - page->black;
+    free(values);
+    return TL_OK;
 }
 
 /* An octal digit is a line of a glyph, from the top. */
@@ -55,7 +59,12 @@ void montage_draw(const montage *page, int64_t panel, const float *slice, double
                             panel % page->across * page->cell_width;
     draw_label(page, corner, label, panel == page->panels / 2);
     corner += (GLYPH_HEIGHT + 2) * page->dot * page->width;
-    for (int64_t i = 0; i < page->size * page->lines; i++)
-        corner[i / page->size * page->width + i % page->size] =
-            (unsigned char)fminf(fmaxf(256 * (slice[i] - page->black) / page->span, 0), 255);
+    const int64_t size = page->size;
+    const float black = page->black, span = page->span;
+    for (int64_t row = 0; row < page->lines; row++, corner += page->width, slice += size)
+#pragma omp simd
+        for (int64_t i = 0; i < size; i++) {
+            const float gray = 256 * (slice[i] - black) / span, lit = gray > 0 ? gray : 0;
+            corner[i] = (unsigned char)(lit < 255 ? lit : 255);
+        }
 }

@@ -19,8 +19,8 @@ int64_t io_frame_bytes(const io_output_spec *spec) {
     return tl_times3(spec->rows, spec->columns, values * (int64_t)tl_type_size(spec->type));
 }
 
-/* The value that sorting would put at `rank`, by Hoare's selection, which reorders them. */
-static float ranked(float *values, int64_t count, int64_t rank) {
+/* By Hoare's selection. */
+float io_ranked(float *values, int64_t count, int64_t rank) {
     for (int64_t low = 0, high = count - 1; low < high;) {
         const float pivot = values[low + (high - low) / 2];
         int64_t left = low, right = high;
@@ -43,8 +43,8 @@ static float ranked(float *values, int64_t count, int64_t rank) {
 
 void io_gray_window(float *values, int64_t count, bool is_log_scale, double window[2]) {
     const int64_t clipped = count / 1000;
-    window[1] = ranked(values, count, tl_max(0, count - 1 - clipped));
+    window[1] = io_ranked(values, count, tl_max(0, count - 1 - clipped));
     /* Most of an OCT image is noise, so the median lies near the noise floor. */
-    window[0] = is_log_scale ? fmax(ranked(values, count, count / 2), window[1] - WIDEST_DB)
-                             : ranked(values, count, clipped);
+    window[0] = is_log_scale ? fmax(io_ranked(values, count, count / 2), window[1] - WIDEST_DB)
+                             : io_ranked(values, count, clipped);
 }

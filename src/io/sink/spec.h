@@ -67,4 +67,7 @@ void io_describe_write_failure(const char *path, int cause, tl_error *error);
             "; to start afresh, give --force without --resume",   \
             path)
 
+/* The value that sorting would put at `rank`. It reorders the values. */
+float io_ranked(float *values, int64_t count, int64_t rank);
+
 #endif

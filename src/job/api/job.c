@@ -2,6 +2,7 @@
 #include "core/sizes.h"
 #include "job/api/call.h"
 #include "job/ct/integrals.h"
+#include "job/device.h"
 #include "job/oct/process.h"
 #include "job/source/memory.h"
 #include "job/volume/denoise.h"

@@ -1,10 +1,12 @@
 /* One slice reconstructed about several axes, for picking the axis by eye. */
 #include "job/ct/center.h"
+#include "core/clock.h"
 #include "core/sizes.h"
 #include "io/stack.h"
 #include "job/ct/estimate/estimate.h"
 #include "job/ct/geometry/transforms.h"
 #include "job/ct/reading/window.h"
+#include "job/device.h"
 #include "job/sink/checks.h"
 #include "report/montage.h"
 #include <inttypes.h>
@@ -67,17 +69,16 @@ static tl_status draw_trials(trials *state, tl_error *error) {
     const setup *made = state->made;
     const int64_t count = state->page.panels;
     const double step = state->work->settings.trial_step / (double)made->bin_columns;
-    /* The middle one comes first as well, for the gray window. */
-    for (int64_t trial = -1; trial < count; trial++) {
-        const int64_t steps = trial < 0 ? 0 : trial - count / 2;
+    /* The middle one comes first, for the gray window. */
+    for (int64_t done = 0; done < count; done++) {
+        const int64_t trial = (count / 2 + done) % count, steps = trial - count / 2;
         const double column = fmin(fmax(made->geometry.center_column + (double)steps * step, 0),
                                    (double)made->geometry.columns - 1);
         TL_TRY(reconstruct_trial(state, column, error));
-        if (trial < 0)
-            montage_choose_window(&state->page, state->slice);
-        else
-            montage_draw(&state->page, trial, state->slice, unbinned(column, made->bin_columns));
-        TL_TRY(job_advance(state->work, (double)(trial + 1) / (double)count, error));
+        if (!done)
+            TL_TRY(montage_choose_window(&state->page, state->slice, error));
+        montage_draw(&state->page, trial, state->slice, unbinned(column, made->bin_columns));
+        TL_TRY(job_advance(state->work, (double)(done + 1) / (double)count, error));
     }
     return TL_OK;
 }
@@ -100,14 +101,23 @@ static tl_status write_montage(const scan *input, const setup *made, const job *
     tl_status status;
     io_output *output = NULL;
     json_t *metadata = job_metadata(work, "trial slices");
-    const io_output_spec spec = {
-        TL_U8, 2, 1, page->height, page->width, .metadata = metadata, .replace = set->force};
+    const io_output_spec spec = {TL_U8,
+                                 2,
+                                 1,
+                                 page->height,
+                                 page->width,
+                                 .metadata = metadata,
+                                 .replace = set->force,
+                                 .threads = (int)set->threads};
+    double since = tl_seconds();
     TL_STEP(TL_NEW(state.slice, page->size * page->lines, "a trial slice", error));
     TL_STEP(TL_NEW(page->picture, page->width * page->height, "the montage", error));
     TL_STEP(draw_trials(&state, error));
+    job_lap(work, "reconstruct", &since);
     TL_STEP(io_create(set->output, &spec, &output, error));
     TL_STEP(io_write(output, page->picture, 1, error));
     status = io_commit(output, error);
+    job_lap(work, "write", &since);
 done:
     io_output_close(output);
     json_decref(metadata);
@@ -163,6 +173,8 @@ tl_status find_center(scan *input, setup *made, job *work, tl_error *error) {
         return TL_FAIL(error, TL_ERROR_ARGUMENT,
                        "--row %" PRId64 " is past the scan's last, %" PRId64, set->row,
                        input->file_rows - 1);
+    if (set->output)
+        TL_TRY(job_start_device(work, error));
     TL_TRY(start_looking(input, ESTIMATED_ROWS, false, work, error));
     TL_TRY(estimate_scan(input, made, work, set->output ? FOR_LOOKING : FOR_AXIS, error));
     if (!set->output && IS_SET(set, row))

@@ -147,6 +147,14 @@ static bool is_small(const void *user, const job *work) {
            views * (double)state->made.grid.slices * area <= SMALL_UPDATES;
 }
 
-const job_steps ct_steps = {sizeof(joined_state), describe, plan,    specify,
-                            make_slices,          report,   release, review,
-                            is_provisional,       is_small};
+const job_steps ct_steps = {sizeof(joined_state),
+                            describe,
+                            plan,
+                            specify,
+                            make_slices,
+                            report,
+                            release,
+                            review,
+                            is_provisional,
+                            is_small,
+                            .awaits_device = true};

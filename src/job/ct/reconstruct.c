@@ -12,6 +12,7 @@
 #include "job/ct/reading/series.h"
 #include "job/ct/volume_files.h"
 #include "job/ct/volume_range.h"
+#include "job/device.h"
 #include <inttypes.h>
 
 /* The rows, each with its margins, that are read for the estimates, the TV weight and the trial
@@ -63,7 +64,16 @@ static tl_status start_reading(ct_state *state, job *work, bool chooses, tl_erro
                          needs_most, work, error);
 }
 
+static tl_status await_device(job *work, tl_error *error) {
+    double since = tl_seconds();
+    TL_TRY(job_await_device(work, error));
+    job_lap(work, "start", &since);
+    return TL_OK;
+}
+
 tl_status ct_estimate(ct_state *state, job *work, bool chooses, tl_error *error) {
+    if (state->wanted.corrects)
+        TL_TRY(await_device(work, error));
     double since = tl_seconds();
     kept_plan_make_room(&state->kept, &state->input, work);
     TL_TRY(start_reading(state, work, chooses, error));
@@ -80,7 +90,8 @@ tl_status ct_estimate(ct_state *state, job *work, bool chooses, tl_error *error)
     scan_pick_series(&state->input, state->made.views);
     take_air_level(&state->input, &work->settings);
     state->wanted.corrects |= work->settings.beam_changes != NULL;
-    return take_beam_changes(&state->input, &work->settings, error);
+    TL_TRY(take_beam_changes(&state->input, &work->settings, error));
+    return await_device(work, error);
 }
 
 static tl_status plan(void *user, job *work, bool chooses, tl_error *error) {
@@ -171,5 +182,6 @@ static void release(void *user, shared_work shared) {
         kept_plan_free(&state->kept);
 }
 
-const job_steps ct_circle_steps = {sizeof(ct_state), describe, plan,   specify,        make_slabs,
-                                   report,           release,  review, is_provisional, NULL};
+const job_steps ct_circle_steps = {
+    sizeof(ct_state), describe, plan,   specify,        make_slabs,
+    report,           release,  review, is_provisional, .awaits_device = true};

@@ -4,6 +4,7 @@
 #include "io/lists.h"
 #include "io/notes.h"
 #include "io/records/probe_results.h"
+#include "job/device.h"
 #include "job/options/value.h"
 #include "job/probe/probe.h"
 

@@ -182,35 +182,56 @@ static void smooth_down(float *values, int rows, int64_t width, float *above) {
         }
 }
 
-/* `room` is scratch memory for one line, and for the derivatives of all rows plus one. */
-static void match_angle(const grid *at, int angle, float *room, tl_match *matches) {
-    const int rows = at->problem->pairs->rows;
-    float *derivatives = room + 2 * at->half + 1;
-    for (int line = 0; line < 2 * rows; line++) {
-        resample(at, angle, line / 2, line % 2, room);
-        differentiate(at, room, derivatives + TERMS * (int64_t)line * at->samples);
-    }
-    const int64_t width = 2 * TERMS * (int64_t)at->samples;
-    if (at->problem->is_cone)
-        smooth_down(derivatives, rows, width, derivatives + rows * width);
-    for (int row = 0; row < rows; row++)
-        matches[row] = match_row(at, derivatives + row * width, row);
+/* One pair of views, which threads share line by line if there is no other. */
+typedef struct view_pair {
+    const grid *at;
+    int angle;
+    float *lines;       /* one for each thread */
+    float *derivatives; /* of all rows plus one */
+    tl_match *matches;
+} view_pair;
+
+static int64_t row_terms(const grid *at) {
+    return 2 * TERMS * (int64_t)at->samples;
 }
 
-/* Each thread has `room` floats of `scratch`. */
-enum { MOST_THREADS = 16 };
+static void differentiate_line(void *context, int64_t line, int thread) {
+    const view_pair *pair = context;
+    const grid *at = pair->at;
+    float *values = pair->lines + thread * (2 * (int64_t)at->half + 1);
+    resample(at, pair->angle, (int)(line / 2), (int)(line % 2), values);
+    differentiate(at, values, pair->derivatives + TERMS * line * at->samples);
+}
+
+static void match_own_row(void *context, int64_t row, int thread) {
+    (void)thread;
+    const view_pair *pair = context;
+    pair->matches[row] =
+        match_row(pair->at, pair->derivatives + row * row_terms(pair->at), (int)row);
+}
+
+/* Each of the threads that share out the angles has `room` floats of `scratch`. */
+enum { MOST_THREADS = 16, SAMPLES_A_THREAD = 1 << 12 };
 
 typedef struct matching {
     const grid *at;
     float *scratch;
     int64_t room;
+    int line_threads;
     tl_match *matches;
 } matching;
 
-static void match_on_thread(void *context, int64_t angle, int thread) {
+static void match_angle(void *context, int64_t angle, int thread) {
     const matching *work = context;
-    match_angle(work->at, (int)angle, work->scratch + thread * work->room,
-                work->matches + angle * work->at->problem->pairs->rows);
+    const grid *at = work->at;
+    const int rows = at->problem->pairs->rows;
+    float *room = work->scratch + thread * work->room;
+    view_pair pair = {at, (int)angle, room + (rows + 1) * row_terms(at), room,
+                      work->matches + angle * rows};
+    tl_parallel_for(work->line_threads, 2 * (int64_t)rows, differentiate_line, &pair);
+    if (at->problem->is_cone)
+        smooth_down(room, rows, row_terms(at), room + rows * row_terms(at));
+    tl_parallel_for(work->line_threads, rows, match_own_row, &pair);
 }
 
 tl_status tl_axis_match(const tl_axis_problem *problem, tl_axis axis, int stride, tl_match *matches,
@@ -220,13 +241,17 @@ tl_status tl_axis_match(const tl_axis_problem *problem, tl_axis axis, int stride
     at.reach = (int)tl_min(REACH_SAMPLES * (int64_t)stride, at.half - 1);
     at.samples = 2 * ((at.half - at.reach) / stride) + 1;
     const int64_t taps = 2 * at.reach + 1;
-    const int64_t room = 2 * at.half + 1 + 2 * TERMS * (pairs->rows + (int64_t)1) * at.samples;
-    const int threads = (int)tl_min(tl_min(tl_default_threads(), MOST_THREADS), pairs->angles);
+    const int64_t line = 2 * (int64_t)at.half + 1,
+                  most = tl_min(tl_default_threads(), MOST_THREADS);
+    const int threads = (int)tl_min(most, pairs->angles);
+    const int line_threads =
+        threads > 1 ? 1 : (int)tl_min(most, tl_ceil_div(pairs->rows * line, SAMPLES_A_THREAD));
+    const int64_t room = line_threads * line + (pairs->rows + (int64_t)1) * row_terms(&at);
     TL_TRY(TL_NEW(at.slope, 2 * taps + threads * room, "finding the axis", error));
     at.bend = at.slope + taps;
     design_taps(&at);
-    tl_parallel_for(threads, pairs->angles, match_on_thread,
-                    &(matching){&at, at.bend + taps, room, matches});
+    tl_parallel_for(threads, pairs->angles, match_angle,
+                    &(matching){&at, at.bend + taps, room, line_threads, matches});
     free(at.slope);
     return TL_OK;
 }

@@ -6,7 +6,8 @@
 #include "ct/geometry/geometry.h"
 
 enum { MOST_LINES = 512, ENOUGH_ANGLES = 96, SEAM_VIEWS = 8, FAULTY_VIEWS = 3 };
-enum { CONTRAST_VIEWS = 16 };
+enum { CONTRAST_VIEWS = 16, STRIPE_COLUMNS = 512, END_STEPS = FAULTY_VIEWS + 2 };
+enum { SAMPLES_A_THREAD = 1 << 14 };
 static const double WIDEST_SEAM_RAD = 15.001 * M_PI / 180;
 /* Up to this half angle, the ends of a fan scan may be joined like those of a parallel one. */
 static const double NARROW_FAN_RAD = 2 * M_PI / 180;
@@ -35,27 +36,35 @@ static float middle_of_five(const float v[5]) {
                      fminf(fmaxf(v[0], v[1]), fmaxf(v[3], v[4])));
 }
 
+/* For work that visits each sample of so many views. */
+static int threads_for(const tl_opposites *work, int64_t views) {
+    const int64_t samples = views * work->pairs.rows * work->pairs.columns;
+    return (int)tl_min(tl_default_threads(), tl_ceil_div(samples, SAMPLES_A_THREAD));
+}
+
 /* A stripe is its own mirror image, so it would attract the axis. Stripes are estimated as the mean
  * over the views minus its running median. The edges of a centered cylinder are steps, which the
- * median keeps. */
-static void find_stripes(tl_opposites *work) {
-    const int columns = work->pairs.columns;
+ * median keeps. A piece is a stretch of a row. */
+static void find_stripes(void *context, int64_t piece, int thread) {
+    (void)thread;
+    const tl_opposites *work = context;
+    const int64_t columns = work->pairs.columns, in_row = tl_ceil_div(columns, STRIPE_COLUMNS);
+    const int64_t row = piece / in_row, first = piece % in_row * STRIPE_COLUMNS;
+    const int64_t end = tl_min(first + STRIPE_COLUMNS, columns);
+    const int64_t from = tl_max(first - 2, 0), count = tl_min(end + 2, columns) - from;
     const int64_t views = work->integrals->shape[0], *strides = work->integrals->strides;
-    float *means = work->stripes + work->integrals->shape[1] * columns + 2;
-    for (int64_t row = 0; row < work->integrals->shape[1]; row++) {
-        memset(means, 0, sizeof *means * columns);
-        for (int64_t view = 0; view < views; view++) {
-            const float *line =
-                (const float *)work->integrals->data + view * strides[0] + row * strides[1];
-            for (int column = 0; column < columns; column++)
-                means[column] += line[column * strides[2]] / (float)views;
-        }
-        means[-2] = means[-1] = means[0];
-        means[columns + 1] = means[columns] = means[columns - 1];
-        for (int column = 0; column < columns; column++)
-            work->stripes[row * columns + column] =
-                means[column] - middle_of_five(means + column - 2);
+    float room[STRIPE_COLUMNS + 8] = {0}, *means = room + 2;
+    for (int64_t view = 0; view < views; view++) {
+        const float *line = (const float *)work->integrals->data + view * strides[0] +
+                            row * strides[1] + from * strides[2];
+        for (int64_t i = 0; i < count; i++)
+            means[i] += line[i * strides[2]] / (float)views;
     }
+    means[-2] = means[-1] = means[0];
+    means[count + 1] = means[count] = means[count - 1];
+    for (int64_t column = first; column < end; column++)
+        work->stripes[row * columns + column] =
+            means[column - from] - middle_of_five(means + column - from - 2);
 }
 
 /* Returns a sample without its stripe. The median of three neighbors also removes zingers. */
@@ -94,36 +103,48 @@ static void rebin_line(void *context, int64_t line, int thread) {
     }
 }
 
-static double distance(const tl_opposites *work, const tl_stop *one, const tl_stop *other) {
+static const tl_stop *stop_from_end(const tl_opposites *work, int64_t side, int64_t skipped) {
+    return &work->orbit.stops[side ? work->orbit.count - 1 - skipped : skipped];
+}
+
+/* How much each of the outermost views at both ends of the scan differs from the next. */
+typedef struct end_steps {
+    const tl_opposites *work;
+    double sizes[2][END_STEPS];
+} end_steps;
+
+static void measure_step(void *context, int64_t index, int thread) {
+    (void)thread;
+    end_steps *steps = context;
+    const tl_opposites *work = steps->work;
+    const int64_t side = index / END_STEPS, skipped = index % END_STEPS;
+    const int64_t one = stop_from_end(work, side, skipped)->view,
+                  other = stop_from_end(work, side, skipped + 1)->view;
     double sum = 0;
-    for (int64_t row = 0; row < work->integrals->shape[1]; row++)
+    for (int64_t row = 0; row < work->pairs.rows; row++)
         for (int column = 0; column < work->pairs.columns; column++)
-            sum += fabsf(sample(work, one->view, row, column) -
-                         sample(work, other->view, row, column));
-    return sum;
+            sum += fabsf(sample(work, one, row, column) - sample(work, other, row, column));
+    steps->sizes[side][skipped] = sum;
 }
 
 /* Returns the outermost good view at one end of the scan. It skips a view that differs from its
  * neighbor far more than the next views do, as after a late shutter or a lost frame. */
-static const tl_stop *sound_end(const tl_opposites *work, int inward) {
-    const tl_stop *end = inward < 0 ? &work->orbit.stops[work->orbit.count - 1] : work->orbit.stops;
-    for (int skipped = FAULTY_VIEWS; skipped > 0 && work->orbit.count > 4 * SEAM_VIEWS; skipped--) {
-        const tl_stop *next = end + inward * skipped;
-        const double usual =
-            distance(work, next, next + inward) + distance(work, next + inward, next + 2 * inward);
-        if (distance(work, next - inward, next) > 2 * usual)
-            return next;
-    }
-    return end;
+static const tl_stop *sound_end(const end_steps *steps, int side) {
+    const double *sizes = steps->sizes[side];
+    int skipped = FAULTY_VIEWS;
+    while (skipped > 0 && !(sizes[skipped - 1] > 2 * (sizes[skipped] + sizes[skipped + 1])))
+        skipped--;
+    return stop_from_end(steps->work, side, skipped);
 }
 
 /* Fits a straight line in angle through the views at one end of a half turn, and extrapolates it to
  * `angle_rad`. The fit uses at least two angles, and more while the detector's edge has moved less
  * than two columns. */
-static void extrapolate_end(tl_opposites *work, int side, double angle_rad) {
+static void extrapolate_end(const end_steps *steps, int row, int side, double angle_rad) {
+    const tl_opposites *work = steps->work;
     const tl_orbit *orbit = &work->orbit;
     const int inward = side ? -1 : 1;
-    const tl_stop *end = sound_end(work, inward);
+    const tl_stop *end = sound_end(steps, side);
     const int64_t available = side ? end - orbit->stops + 1 : orbit->count - (end - orbit->stops);
     int count = 1;
     double mean = end->angle_rad, spread = 0;
@@ -141,15 +162,29 @@ static void extrapolate_end(tl_opposites *work, int side, double angle_rad) {
     for (int i = 0; i < count; i++) {
         const tl_stop *stop = &end[inward * i];
         const double weight = 1.0 / count + (stop->angle_rad - mean) * (angle_rad - mean) / spread;
-        for (int64_t row = 0; row < work->integrals->shape[1]; row++)
-            for (int column = 0; column < work->pairs.columns; column++)
-                tl_line_of(&work->pairs, 0, row, side)[column] +=
-                    (float)(weight * sample(work, stop->view, row, column));
+        for (int column = 0; column < work->pairs.columns; column++)
+            tl_line_of(&work->pairs, 0, row, side)[column] +=
+                (float)(weight * sample(work, stop->view, row, column));
     }
 }
 
 static double span_rad(const tl_opposites *work) {
     return work->orbit.stops[work->orbit.count - 1].angle_rad;
+}
+
+static void extrapolate_line(void *context, int64_t line, int thread) {
+    (void)thread;
+    const end_steps *steps = context;
+    const int side = (int)(line % 2);
+    extrapolate_end(steps, (int)(line / 2), side, side * M_PI + (span_rad(steps->work) - M_PI) / 2);
+}
+
+static void join_ends(const tl_opposites *work) {
+    end_steps steps = {work, {{0}}};
+    const int threads = threads_for(work, 4 * END_STEPS);
+    if (work->orbit.count > 4 * SEAM_VIEWS)
+        tl_parallel_for(threads, 2 * END_STEPS, measure_step, &steps);
+    tl_parallel_for(threads, 2 * (int64_t)work->pairs.rows, extrapolate_line, &steps);
 }
 
 /* In a fan, the rays to one side meet their opposites before half a turn is complete. */
@@ -183,10 +218,11 @@ tl_status tl_opposites_make(tl_opposites *work, const tl_ct_geometry *geometry,
     TL_TRY(choose_angles(work, error));
     TL_TRY(TL_NEW(work->pairs.lines, 2 * columns * rows * work->pairs.angles, "finding the axis",
                   error));
-    TL_TRY(TL_NEW(work->stripes, (rows + 1) * columns + 4, "finding the axis", error));
-    find_stripes(work);
-    for (int side = 0; work->is_seam && side < 2; side++)
-        extrapolate_end(work, side, side * M_PI + (span_rad(work) - M_PI) / 2);
+    TL_TRY(TL_NEW(work->stripes, rows * columns, "finding the axis", error));
+    tl_parallel_for(threads_for(work, integrals->shape[0]),
+                    rows * tl_ceil_div(columns, STRIPE_COLUMNS), find_stripes, work);
+    if (work->is_seam)
+        join_ends(work);
     return TL_OK;
 }
 
@@ -224,19 +260,33 @@ tl_status tl_opposites_mean(const tl_opposites *work, tl_line_pairs *mean, tl_er
     return TL_OK;
 }
 
+typedef struct contrasts {
+    const tl_opposites *work;
+    int64_t count;
+    double of[CONTRAST_VIEWS];
+} contrasts;
+
+static void measure_contrast(void *context, int64_t index, int thread) {
+    (void)thread;
+    contrasts *all = context;
+    const tl_opposites *work = all->work;
+    const int64_t view = (2 * index + 1) * work->integrals->shape[0] / (2 * all->count);
+    float low = INFINITY, high = -INFINITY;
+    for (int row = 0; row < work->pairs.rows; row++)
+        for (int column = 0; column < work->pairs.columns; column++) {
+            const float value = sample(work, view, row, column);
+            low = least(low, value), high = most(high, value);
+        }
+    all->of[index] = (double)high - low;
+}
+
 double tl_opposites_contrast(const tl_opposites *work) {
-    const int64_t views = work->integrals->shape[0], count = tl_min(views, CONTRAST_VIEWS);
+    contrasts all = {work, tl_min(work->integrals->shape[0], CONTRAST_VIEWS), {0}};
+    tl_parallel_for(threads_for(work, all.count), all.count, measure_contrast, &all);
     double sum = 0;
-    for (int64_t i = 0; i < count; i++) {
-        float low = INFINITY, high = -INFINITY;
-        for (int row = 0; row < work->pairs.rows; row++)
-            for (int column = 0; column < work->pairs.columns; column++) {
-                const float value = sample(work, (2 * i + 1) * views / (2 * count), row, column);
-                low = least(low, value), high = most(high, value);
-            }
-        sum += (double)high - low;
-    }
-    return sum / (double)count;
+    for (int64_t i = 0; i < all.count; i++)
+        sum += all.of[i];
+    return sum / (double)all.count;
 }
 
 void tl_opposites_free(tl_opposites *work) {

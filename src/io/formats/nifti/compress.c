@@ -1,19 +1,19 @@
-/* Compressing a finished file into one gzip member, on many threads. Each block is deflated alone
- * and ends on a byte, so the blocks can be joined as they are. */
+/* Compressing a finished file into one gzip member, on many threads. */
 #include "core/parallel.h"
 #include "io/formats/nifti/nifti.h"
+#include "io/sink/deflate.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
 #include <zlib.h>
 
-enum { BLOCK_BYTES = 256 << 10, DEFLATE_BYTES = 300 << 10, MOST_BLOCKS = 32, RAW_WINDOW = -15 };
+enum { BLOCK_BYTES = 256 << 10, MOST_BLOCKS = 32 };
 
 typedef struct block {
     int64_t bytes, packed_bytes; /* the second is 0 after a failure */
     uLong checksum;
     bool is_last;
-    Bytef plain[BLOCK_BYTES], packed[BLOCK_BYTES + BLOCK_BYTES / 8];
+    Bytef plain[BLOCK_BYTES], packed[IO_DEFLATED_BYTES(BLOCK_BYTES)];
 } block;
 
 /* A small file is worth little memory. */
@@ -23,7 +23,7 @@ static int64_t blocks_at_once(int64_t bytes) {
 
 int64_t io_nifti_compress_bytes(int64_t frames, int64_t rows, int64_t columns) {
     const int64_t bytes = frames < 0 ? TL_TOO_LARGE : tl_times3(8 * frames, rows, columns);
-    return blocks_at_once(bytes) * ((int64_t)sizeof(block) + DEFLATE_BYTES);
+    return blocks_at_once(bytes) * ((int64_t)sizeof(block) + IO_DEFLATE_BYTES);
 }
 
 /* Measured values repeat only as runs, such as the zeros round a mask. Looking for no other matches
@@ -31,16 +31,9 @@ int64_t io_nifti_compress_bytes(int64_t frames, int64_t rows, int64_t columns) {
 static void deflate_block(void *blocks, int64_t index, int thread) {
     (void)thread;
     block *part = (block *)blocks + index;
-    z_stream stream = {.next_in = part->plain,
-                       .avail_in = (uInt)part->bytes,
-                       .next_out = part->packed,
-                       .avail_out = sizeof part->packed};
-    const bool is_packed =
-        deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, RAW_WINDOW, 8, Z_RLE) == Z_OK &&
-        deflate(&stream, part->is_last ? Z_FINISH : Z_SYNC_FLUSH) >= Z_OK && stream.avail_out;
-    part->packed_bytes = is_packed ? (int64_t)stream.total_out : 0;
+    part->packed_bytes =
+        io_deflate_block(part->plain, part->bytes, Z_RLE, part->is_last, part->packed);
     part->checksum = crc32(0, part->plain, (uInt)part->bytes);
-    deflateEnd(&stream);
 }
 
 static tl_status compress_blocks(const io_output *output, int plain, int64_t size, block *blocks,

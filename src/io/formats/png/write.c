@@ -1,47 +1,56 @@
 /* Writing one frame as an 8-bit PNG, through a window that outliers do not widen. */
 #include "io/formats/png/write.h"
 #include "core/element.h"
+#include "io/formats/png/strips.h"
 #include "io/metadata.h"
 #include <errno.h>
 #include <math.h>
 #include <png.h>
-#include <zlib.h>
 
 /* The window is judged from a sample of the values. */
 enum { MAX_SAMPLES = 1 << 18 };
 
 typedef struct encoder {
     const io_output *output;
-    double window[2]; /* the values shown as black and white */
-    png_bytep line;
-    int64_t line_bytes, offset;
+    png_strips strips;
+    int64_t offset;
     tl_status status;
     tl_error *error;
 } encoder;
 
-static tl_status choose_window(const io_output *output, double window[2], tl_error *error) {
+/* Looks at every `stride`th pixel, and keeps every `step`th usable one. False unless all were
+ * usable and differ enough. */
+static bool sample_window(const io_output *output, int64_t stride, int64_t step, float *samples,
+                          double window[2]) {
     const int64_t pixels = output->spec.rows * output->spec.columns;
-    const int64_t step = tl_ceil_div(pixels, MAX_SAMPLES);
-    float *samples, lowest = INFINITY, highest = -INFINITY;
-    TL_TRY(TL_NEW(samples, MAX_SAMPLES, output->path, error));
     const bool has_silence = output->spec.is_log_scale || output->spec.has_silence;
-    int64_t count = 0, finite = 0;
-    for (int64_t i = 0; i < pixels; i++) {
+    float lowest = INFINITY, highest = -INFINITY;
+    int64_t count = 0, usable = 0;
+    for (int64_t i = 0; i < pixels; i += stride) {
         const float value = tl_element(output->picture, output->spec.type, i);
         if (!isfinite(value) || (has_silence && value <= IO_SILENCE_DB))
             continue;
         lowest = value < lowest ? value : lowest;
         highest = value > highest ? value : highest;
-        if (finite++ % step == 0)
+        if (usable++ == count * step)
             samples[count++] = value;
     }
     io_gray_window(samples, count, output->spec.is_log_scale, window);
+    if (window[0] != window[1] || !count)
+        return usable == tl_ceil_div(pixels, stride);
     /* A small object in an even background would be clipped away as outliers, so the full range is
      * used then. */
-    if (window[0] == window[1] && count) {
-        window[0] = lowest;
-        window[1] = highest;
-    }
+    window[0] = lowest;
+    window[1] = highest;
+    return false;
+}
+
+static tl_status choose_window(const io_output *output, double window[2], tl_error *error) {
+    const int64_t step = tl_ceil_div(output->spec.rows * output->spec.columns, MAX_SAMPLES);
+    float *samples;
+    TL_TRY(TL_NEW(samples, MAX_SAMPLES, output->path, error));
+    if (step == 1 || !sample_window(output, step, 1, samples, window))
+        sample_window(output, 1, step, samples, window);
     free(samples);
     return TL_OK;
 }
@@ -76,9 +85,9 @@ static void on_flush(png_structp png) {
 static void encode(encoder *writing, png_structp png, png_infop info) {
     const io_output *output = writing->output;
     const io_output_spec *spec = &output->spec;
-    const double black = writing->window[0], width = writing->window[1] - black;
     char window[64];
-    snprintf(window, sizeof window, "%.9g:%.9g", black, writing->window[1]);
+    snprintf(window, sizeof window, "%.9g:%.9g", writing->strips.window[0],
+             writing->strips.window[1]);
     const png_text texts[] = {
         {.compression = PNG_TEXT_COMPRESSION_NONE,
          .key = IO_METADATA_KEY,
@@ -88,21 +97,17 @@ static void encode(encoder *writing, png_structp png, png_infop info) {
     png_set_IHDR(png, info, spec->columns, spec->rows, 8,
                  spec->is_rgba ? PNG_COLOR_TYPE_RGBA : PNG_COLOR_TYPE_GRAY, PNG_INTERLACE_NONE,
                  PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
-    /* Measured pictures have few repeats, so zlib's search for them gains little for its time. */
-    png_set_filter(png, PNG_FILTER_TYPE_BASE, PNG_FILTER_SUB);
-    png_set_compression_strategy(png, spec->is_rgba ? Z_FILTERED : Z_RLE);
     png_set_text(png, info, texts, TL_COUNT(texts));
     png_write_info(png, info);
-    for (int64_t row = 0; row < spec->rows; row++) {
-        for (int64_t i = 0; i < writing->line_bytes; i++) {
-            const double value =
-                tl_element(output->picture, spec->type, row * writing->line_bytes + i);
-            const double gray = 255 * (value - black) / width + 0.5;
-            writing->line[i] = gray >= 255 ? 255 : gray > 0 ? (png_byte)gray : 0; /* NaN is black */
-        }
-        png_write_row(png, writing->line);
+    for (png_strips *strips = &writing->strips; strips->next_row < spec->rows;) {
+        writing->status = png_strips_make(strips, writing->error);
+        if (writing->status != TL_OK)
+            return;
+        for (const png_strip *made = strips->made; made < strips->made + strips->count; made++)
+            png_write_chunk(png, (png_const_bytep) "IDAT", made->packed,
+                            (size_t)made->packed_bytes);
     }
-    png_write_end(png, NULL);
+    png_write_chunk(png, (png_const_bytep) "IEND", NULL, 0);
 }
 
 static tl_status encode_guarded(encoder *writing, png_structp png, png_infop info) {
@@ -113,24 +118,21 @@ static tl_status encode_guarded(encoder *writing, png_structp png, png_infop inf
 
 static tl_status write_picture(io_output *output, tl_error *error) {
     const io_output_spec *spec = &output->spec;
-    encoder writing = {.output = output,
-                       .window = {0, 255},
-                       .line_bytes = spec->columns * (spec->is_rgba ? 4 : 1),
-                       .error = error};
+    encoder writing = {output, {output, .window = {0, 255}}, .error = error};
     if (spec->type != TL_U8 && spec->has_window) {
-        writing.window[0] = spec->black;
-        writing.window[1] = spec->white;
+        writing.strips.window[0] = spec->black;
+        writing.strips.window[1] = spec->white;
     } else if (spec->type != TL_U8) {
-        TL_TRY(choose_window(output, writing.window, error));
+        TL_TRY(choose_window(output, writing.strips.window, error));
     }
-    TL_TRY(TL_NEW(writing.line, writing.line_bytes, output->path, error));
+    TL_TRY(png_strips_open(&writing.strips, error));
     png_structp png =
         png_create_write_struct(PNG_LIBPNG_VER_STRING, &writing, on_error, on_warning);
     png_infop info = png_create_info_struct(png);
     const tl_status status =
         info ? encode_guarded(&writing, png, info) : IO_CANNOT_WRITE(output->path, ENOMEM, error);
     png_destroy_write_struct(&png, &info);
-    free(writing.line);
+    free(writing.strips.memory);
     return status;
 }
 

@@ -4,8 +4,9 @@
 #include "core/sizes.h"
 #include "job/ct/reading/window.h"
 
-enum { NARROW_BINS = 6, FEWEST_VIEWS = 32, PIECE_VIEWS = 8 };
-static const int64_t LARGEST_WINDOW = 128 * TL_MIB;
+enum { NARROW_BINS = 6, FEWEST_VIEWS = 32, PIECE_VIEWS = 2 };
+/* A window that is filled many times costs less than the fresh pages of a large one. */
+static const int64_t LARGEST_WINDOW = 16 * TL_MIB;
 
 /* The rows `first` to `end` of those that the bins take, which are all in the window. */
 typedef struct filling {

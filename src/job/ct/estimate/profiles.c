@@ -1,7 +1,7 @@
 /* Taking the smoothed slopes of a view's rows, as they are or mirrored, and comparing them. */
 #include "job/ct/estimate/profiles.h"
 
-enum { FEWEST_SAMPLES = 24, NOISE_LINES = 32, NOISE_BLOCKS = 32 };
+enum { FEWEST_SAMPLES = 24, NOISE_LINES = 32, NOISE_BLOCKS = 32, TAPS_AT_ONCE = 256 };
 static const double SMOOTHING_SAMPLES = 1.5, SEAM_MARGIN = 0.15;
 /* This share of the energy counts as unmatched, so that an empty overlap is no match. */
 static const double FAINT = 0.005;
@@ -20,6 +20,22 @@ static const float *line_of(const tl_array *integrals, int64_t view, int64_t row
            row * integrals->strides[1];
 }
 
+/* Of the columns from `at + lag` on, over the column `at`. The row's ends are repeated. */
+static float weigh_rises(const float *line, int64_t last, int64_t at, int64_t lag,
+                         const float *taps, int count) {
+    const int64_t first = at + lag;
+    float sum = 0;
+    if (first < 0 || first + count - 1 > last) {
+        for (int i = 0; i < count; i++)
+            sum += taps[i] * (line[tl_min(tl_max(first + i, 0), last)] - line[at]);
+        return sum;
+    }
+#pragma omp simd reduction(+ : sum)
+    for (int i = 0; i < count; i++)
+        sum += taps[i] * (line[first + i] - line[at]);
+    return sum;
+}
+
 static void take_row(const profiler *from, int64_t view, int row, float *slopes) {
     const float *line = line_of(from->integrals, view, row);
     const int64_t last = from->integrals->shape[2] - 1, origin = llround(from->origins[row]);
@@ -28,14 +44,16 @@ static void take_row(const profiler *from, int64_t view, int row, float *slopes)
     const int64_t reach = (int64_t)ceil(3.5 * deviation);
     for (int i = 0; i < from->samples; i++)
         slopes[i] = origin + i * step < 0 || origin + i * step > last ? NAN : 0;
-    for (int64_t lag = -reach; lag <= reach; lag++) {
-        const double away = ((double)(origin + lag) - from->origins[row]) / deviation;
-        const float tap = (float)(away * exp(-0.5 * away * away) / (double)step);
-        for (int i = 0; i < from->samples; i++) {
-            const int64_t at = origin + i * step;
-            slopes[i] +=
-                tap * (line[tl_min(tl_max(at + lag, 0), last)] - line[tl_min(tl_max(at, 0), last)]);
+    for (int64_t lag = -reach; lag <= reach; lag += TAPS_AT_ONCE) {
+        const int count = (int)tl_min(TAPS_AT_ONCE, reach + 1 - lag);
+        float taps[TAPS_AT_ONCE];
+        for (int i = 0; i < count; i++) {
+            const double away = ((double)(origin + lag + i) - from->origins[row]) / deviation;
+            taps[i] = (float)(away * exp(-0.5 * away * away) / (double)step);
         }
+        for (int i = 0; i < from->samples; i++)
+            if (!isnan(slopes[i]))
+                slopes[i] += weigh_rises(line, last, origin + i * step, lag, taps, count);
     }
 }
 

@@ -1,6 +1,7 @@
 /* Averaging views into sectors, pooling their traces, and fitting lines to them. */
 #include "job/ct/estimate/rim_profile.h"
 #include "core/error.h"
+#include "core/parallel.h"
 #include "core/sizes.h"
 
 enum { SECTORS = 32, LEAST_FOR_NOISE = 12 };
@@ -15,30 +16,51 @@ static double place_of(const tl_ct_geometry *geometry, int64_t view) {
 }
 
 /* Sectors without a view are left out. */
+typedef struct sectoring {
+    const rim_profile *profile;
+    const tl_array *integrals;
+    const tl_ct_geometry *geometry;
+    double first, span;
+    int kept[SECTORS];
+} sectoring;
+
+static int sector_of(const sectoring *work, int64_t view) {
+    const double turns = (place_of(work->geometry, view) - work->first) / work->span * (1 - 1e-9);
+    return (int)((turns - floor(turns)) * SECTORS);
+}
+
+static void average_sector(void *context, int64_t index, int thread) {
+    (void)thread;
+    const sectoring *work = context;
+    const int64_t size = work->profile->rows * work->profile->columns;
+    float *mean = work->profile->lines + index * size;
+    for (int64_t view = 0, count = 0; view < work->integrals->shape[0]; view++) {
+        if (sector_of(work, view) != work->kept[index])
+            continue;
+        const float *values = (const float *)work->integrals->data + view * size;
+        const float share = 1 / (float)++count;
+#pragma omp simd
+        for (int64_t i = 0; i < size; i++)
+            mean[i] += share * (values[i] - mean[i]);
+    }
+}
+
 static void average_sectors(rim_profile *profile, const tl_array *integrals,
                             const tl_ct_geometry *geometry) {
-    const int64_t size = profile->rows * profile->columns;
     double first = INFINITY, last = -INFINITY;
     for (int64_t view = 0; view < integrals->shape[0]; view++) {
         first = fmin(first, place_of(geometry, view));
         last = fmax(last, place_of(geometry, view));
     }
     const double span = fmax(travels(geometry) ? last - first : fmin(last - first, 2 * M_PI), 1e-9);
-    for (int sector = 0; sector < SECTORS; sector++) {
-        float *mean = profile->lines + profile->sectors * size;
-        int64_t count = 0;
-        for (int64_t view = 0; view < integrals->shape[0]; view++) {
-            if ((int)(fmod((place_of(geometry, view) - first) / span * (1 - 1e-9), 1) * SECTORS) !=
-                sector)
-                continue;
-            const float *values = (const float *)integrals->data + view * size;
-            const float share = 1 / (float)++count;
-#pragma omp simd
-            for (int64_t i = 0; i < size; i++)
-                mean[i] += share * (values[i] - mean[i]);
-        }
-        profile->sectors += count > 0;
-    }
+    sectoring work = {profile, integrals, geometry, first, span, {0}};
+    bool has_view[SECTORS] = {false};
+    for (int64_t view = 0; view < integrals->shape[0]; view++)
+        has_view[sector_of(&work, view)] = true;
+    for (int sector = 0; sector < SECTORS; sector++)
+        if (has_view[sector])
+            work.kept[profile->sectors++] = sector;
+    tl_parallel_for(tl_default_threads(), profile->sectors, average_sector, &work);
 }
 
 tl_status rim_profile_open(rim_profile *profile, const tl_array *integrals,

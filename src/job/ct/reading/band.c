@@ -186,6 +186,8 @@ done:
 static tl_status average_fields(const row_band *band, const io_threads *threads, tl_error *error) {
     const scan *input = band->input;
     const int64_t flats = flats_in(band), *starts = input->series.starts;
+    const int64_t piece_rows =
+        tl_min(AVERAGED_PIXELS / input->columns, tl_ceil_div(band->rows.count, threads->count));
     for (int64_t index = 0; index <= flats; index++) {
         io_stack *stack = index < flats ? input->flat.frames.stack : input->dark.frames.stack;
         if (!stack)
@@ -196,8 +198,7 @@ static tl_status average_fields(const row_band *band, const io_threads *threads,
                           ? io_span(starts[index], starts[index + 1] - starts[index])
                           : io_span(0, scan_field_frames(input, stack)),
                       index,
-                      io_is_decoded_whole(stack) ? band->rows.count
-                                                 : tl_max(AVERAGED_PIXELS / input->columns, 1),
+                      io_is_decoded_whole(stack) ? band->rows.count : tl_max(piece_rows, 1),
                       index == flats};
         reach_usable(&field);
         TL_TRY(io_threads_run(threads, stack->is_concurrent,
