@@ -5,7 +5,20 @@
 #include "ct/projector/operation.h"
 #include "verify/check_arrays.h"
 
-typedef enum setup { PARALLEL, FAN, ARC, CONE, CONE_ARC, HELIX, LAMINOGRAPHY, SETUPS } setup;
+/* The last three have heights. The spot flies in the last two, and CLINICAL has an arc. */
+typedef enum setup {
+    PARALLEL,
+    FAN,
+    ARC,
+    CONE,
+    CONE_ARC,
+    HELIX,
+    LAMINOGRAPHY,
+    HELIX_ARC,
+    FLYING,
+    CLINICAL,
+    SETUPS
+} setup;
 
 typedef struct shape {
     setup setup;
@@ -51,6 +64,14 @@ static const shape awkward[] = {
     {LAMINOGRAPHY, 11, 30, 32, 29, 12, 1, 3, 0, 0, 0},
     {HELIX, 150, 6, 20, 18, 140, 1, 2.5, 0, 0, 0},
     {LAMINOGRAPHY, 3, 90, 100, 120, 70, 0.8, 3, 0, 0.2, 0},
+    {HELIX_ARC, 41, 8, 46, 32, 25, 1.2, 1.2, 0, 0, 0},
+    {FLYING, 24, 12, 30, 24, 30, 1, 2.5, 0, 0, 0},
+    {CLINICAL, 141, 16, 92, 64, 50, 1.2, 1.15, 0, 0, 0},
+    {CLINICAL, 9, 90, 150, 70, 40, 2, 1.2, 0.05, 0, 0},
+    {CLINICAL, 12, 10, 24, 44, 37, 0.5, 2, 0, 0, 0},
+    {CLINICAL, 7, 25, 40, 17, 12, 1.5, 2, 0.1, 0.05, 0},
+    {CLINICAL, 7, 25, 40, 27, 22, 1, 1, 0, 0.3, 0},
+    {CLINICAL, 5, 12, 30, 32, 12, 1, 0.4, 0, 0, 0},
 };
 
 static shape random_shape(uint64_t *random) {
@@ -90,12 +111,24 @@ static void leave_circle(setup kind, int64_t views, double rise_mm, double *vect
     }
 }
 
+/* The spot flies by up to several pixels, so that a kernel that overlooks it misses whole rays. */
+static void wind_helix(tl_ct_geometry *scan, double rise_mm, bool flies, double *lists) {
+    double *shifts = lists + scan->views;
+    for (int64_t view = 0; view < scan->views; view++)
+        lists[view] = rise_mm * ((double)view / (double)scan->views - 0.5);
+    for (int64_t i = 0; i < TL_CT_SPOT_VALUES * scan->views; i++)
+        shifts[i] = 0.045 * scan->source_axis_mm * sin((double)(i * i));
+    scan->heights_mm = lists;
+    scan->spot_shifts_mm = flies ? shifts : NULL;
+}
+
 /* `numbers` has room for the angles and then the vectors. */
 static tl_status make_problem(tl_project_problem *problem, const shape *form, double *numbers,
                               tl_error *error) {
     const double column_mm = 0.4, width_mm = column_mm * form->columns, magnification = 1.7;
     const bool is_cone = form->setup >= CONE, has_source = form->setup != PARALLEL;
-    const bool is_curved = form->setup == ARC || form->setup == CONE_ARC;
+    const bool is_curved = form->setup == ARC || form->setup == CONE_ARC ||
+                           form->setup == HELIX_ARC || form->setup == CLINICAL;
     tl_ct_geometry wanted = tl_ct_geometry_default(), scan;
     for (int view = 0; view < form->views; view++)
         numbers[view] = 2 * M_PI * view / form->views + (form->views % 2 ? 0.3 : 0);
@@ -112,10 +145,13 @@ static tl_status make_problem(tl_project_problem *problem, const shape *form, do
     }
     wanted.lean_rad = is_cone ? form->turn_rad : 0;
     wanted.yaw_rad = wanted.tilt_rad = is_curved ? 0 : -wanted.lean_rad / 2;
-    if (form->setup >= HELIX) {
+    const double rise_mm = form->slices * form->voxel * column_mm;
+    if (form->setup >= HELIX_ARC) {
+        wind_helix(&wanted, rise_mm, form->setup >= FLYING, numbers + form->views);
+    } else if (form->setup >= HELIX) {
         double *vectors = numbers + form->views;
         TL_TRY(tl_ct_get_vectors(&wanted, vectors, error));
-        leave_circle(form->setup, form->views, form->slices * form->voxel * column_mm, vectors);
+        leave_circle(form->setup, form->views, rise_mm, vectors);
         wanted.vectors = vectors;
     }
     const double shift_mm = form->shift * width_mm;

@@ -2,11 +2,23 @@
 #include "operations_support.h"
 #include <sys/mman.h>
 
-enum { PARALLEL, FAN, ARC, CONE, CONE_ARC, TURNED, LEANING_ARC, HELIX, LAMINOGRAPHY, SETUPS };
+enum {
+    PARALLEL,
+    FAN,
+    ARC,
+    CONE,
+    CONE_ARC,
+    TURNED,
+    LEANING_ARC,
+    CLINICAL,
+    HELIX,
+    LAMINOGRAPHY,
+    SETUPS
+};
 enum { VIEWS = 12 };
 
 typedef struct scene {
-    double angles_rad[VIEWS], vectors[VIEWS][4][3];
+    double angles_rad[VIEWS], vectors[VIEWS][4][3], heights_mm[VIEWS], shifts_mm[VIEWS][3];
     tl_ct_geometry geometry;
     tl_ct_grid grid;
 } scene;
@@ -29,6 +41,16 @@ static void leave_circle(scene *made, int setup) {
     made->geometry.vectors = &made->vectors[0][0][0];
 }
 
+static void fly_on_helix(scene *made) {
+    for (int view = 0; view < VIEWS; view++) {
+        made->heights_mm[view] = 0.3 * (view - 4);
+        for (int axis = 0; axis < 3; axis++)
+            made->shifts_mm[view][axis] = view >> axis & 1 ? 1.5 : -0.7;
+    }
+    made->geometry.heights_mm = made->heights_mm;
+    made->geometry.spot_shifts_mm = made->shifts_mm[0];
+}
+
 /* A field of 16 mm, in voxels of `voxel` times the default 0.5 mm. */
 static void make_scene(scene *made, int setup, double voxel) {
     tl_ct_geometry *scan = &made->geometry;
@@ -36,7 +58,7 @@ static void make_scene(scene *made, int setup, double voxel) {
         made->angles_rad[view] = view * M_PI / 4 + (view < 8 ? 0 : 0.3);
     *scan = tl_ct_geometry_default();
     scan->beam = setup == PARALLEL ? TL_BEAM_PARALLEL : setup < CONE ? TL_BEAM_FAN : TL_BEAM_CONE;
-    if (setup == ARC || setup == CONE_ARC || setup == LEANING_ARC)
+    if (setup == ARC || setup == CONE_ARC || setup == LEANING_ARC || setup == CLINICAL)
         scan->detector = TL_DETECTOR_CURVED;
     scan->views = VIEWS, scan->rows = setup < CONE ? 5 : 30, scan->columns = 37;
     scan->angles_rad = made->angles_rad;
@@ -45,6 +67,8 @@ static void make_scene(scene *made, int setup, double voxel) {
     scan->source_axis_mm = 40, scan->source_detector_mm = 120;
     scan->lean_rad = setup == TURNED || setup == LEANING_ARC ? 0.1 : 0;
     scan->yaw_rad = scan->tilt_rad = 2 * (setup == TURNED ? scan->lean_rad : 0);
+    if (setup == CLINICAL)
+        fly_on_helix(made);
     if (setup >= HELIX)
         leave_circle(made, setup);
     const int64_t size = (int64_t)(32 / voxel);

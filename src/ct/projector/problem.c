@@ -21,8 +21,21 @@ static void set_sight(tl_view *view, const tl_frame *frame, double scale) {
     }
 }
 
+/* Takes a frame whose `ahead` starts at the center of the arc. */
+static void set_spot(tl_view *view, const tl_frame *frame, double bend_rad, double scale) {
+    const tl_vector spot = tl_in_frame(frame, frame->shift);
+    view->fixed = line_through(frame->source, frame->shift, -scale);
+    view->spot_across = (float)(spot.x * bend_rad);
+    view->spot_ahead = (float)spot.z;
+    view->spot_down = (float)spot.y;
+    view->spot_length = hypotf(view->spot_across, view->spot_ahead);
+}
+
 static tl_view make_view(const tl_project_problem *problem, int index) {
     tl_frame frame = tl_frame_in_voxels(&problem->geometry, &problem->grid, index);
+    const bool is_off_center = problem->scene.bend_rad > 0 && problem->geometry.spot_shifts_mm;
+    if (is_off_center)
+        frame.ahead = tl_along(frame.ahead, 1, frame.shift);
     const double scale = 1 / tl_length(frame.ahead);
     /* Vectors for an upright detector may lean by a rounding error. */
     if (hypot(frame.row_step.x, frame.row_step.y) < 1e-12 * fabs(frame.row_step.z))
@@ -33,6 +46,8 @@ static tl_view make_view(const tl_project_problem *problem, int index) {
         .down = line_through(frame.source, frame.row_step, problem->scene.is_cone ? scale : 0),
         .source = {(float)frame.source.x, (float)frame.source.y, (float)frame.source.z}};
     set_sight(&view, &frame, scale);
+    if (is_off_center)
+        set_spot(&view, &frame, problem->scene.bend_rad, scale);
     if (!problem->scene.has_source) {
         view.across = line_through(frame.column_step, frame.ahead, scale);
         memset(view.across.direction, 0, sizeof view.across.direction);
@@ -41,15 +56,19 @@ static tl_view make_view(const tl_project_problem *problem, int index) {
     return view;
 }
 
-/* Rays are linear along a column, so an axis that is outrun by the same other axis, with the same
- * sign, at both ends of one leads nowhere on it. On a flat detector that holds for the corners. */
+/* Rays are linear in a column's factors and in the row. So an axis that is outrun by the same other
+ * axis, with the same sign, at the corners of a body that holds the detector leads no ray. An arc
+ * lies between its ends and the point where their tangents meet. */
 static unsigned find_axes(const tl_project_problem *problem, const tl_view *view) {
     const tl_scene *scene = &problem->scene;
-    const int step = scene->bend_rad > 0 ? 1 : (int)tl_max(scene->columns - 1, 1);
+    const tl_column first = problem->columns[0], last = problem->columns[scene->columns - 1];
+    const float sum = 1 + cosf(scene->bend_rad * (float)(scene->columns - 1));
+    const tl_column corners[] = {
+        first, last, {(first.across + last.across) / sum, (first.ahead + last.ahead) / sum}};
     unsigned outrun[3] = {~0U, ~0U, ~0U}; /* by each axis, in either sense */
-    for (int column = 0; column < scene->columns; column += step)
+    for (int corner = 0; corner < TL_COUNT(corners); corner++)
         for (int end = 0; end <= scene->is_cone; end++) {
-            const tl_line line = tl_line_of(view, problem->columns[column],
+            const tl_line line = tl_line_of(view, corners[corner],
                                             (float)(end * (scene->rows - 1)) - scene->center_row);
             for (int axis = 0; axis < 3; axis++)
                 for (int other = 0; other < 3; other++) {
@@ -85,6 +104,13 @@ static depths curved_depths(const tl_scene *scene, const tl_view *view, double l
                     level + lean * (lean * middle + fabsf(view->source[2]) + extents[2] / 2.0 + 2)};
 }
 
+/* A ray from a flying spot to the arc is longer or shorter than the arc's radius. */
+static depths from_spot(depths seen, const tl_view *view) {
+    const double nearest = (seen.middle - seen.spread) / (1 + view->spot_length);
+    const double farthest = (seen.middle + seen.spread) / (1 - view->spot_length);
+    return (depths){(farthest + nearest) / 2, (farthest - nearest) / 2};
+}
+
 /* Such a ray passes within sqrt(2) of the voxel's middle, and so within a bounded number of columns
  * and rows of where that is seen. */
 static double rays_per_voxel(const tl_scene *scene, const tl_view *view, depths seen) {
@@ -111,10 +137,11 @@ static void judge_views(tl_project_problem *problem) {
         const double drifts = fabsf(view->down.direction[0]) + fabsf(view->down.direction[1]);
         depths seen = flat_depths(scene, view);
         problem->surrounds_source |= scene->has_source && seen.middle <= seen.spread;
-        problem->rays_per_voxel = fmax(problem->rays_per_voxel, rays_per_voxel(scene, view, seen));
+        problem->rays_per_voxel =
+            fmax(problem->rays_per_voxel, rays_per_voxel(scene, view, from_spot(seen, view)));
         problem->is_upright &= drifts == 0 && !(view->axes & 4);
         if (scene->bend_rad > 0 && falls > 0)
-            seen = curved_depths(scene, view, drifts / falls);
+            seen = from_spot(curved_depths(scene, view, drifts / falls), view);
         const double spacing = fmax(seen.middle - seen.spread, 0) * (falls - drifts);
         problem->rows_per_slice = fmax(problem->rows_per_slice,
                                        spacing > 0 && !(view->axes & 4) ? 1 / spacing : INFINITY);
@@ -141,9 +168,6 @@ tl_status tl_project_problem_make(tl_project_problem *problem, const tl_ct_geome
         .view_count = (int)geometry->views,
         .geometry = *geometry,
         .grid = *grid};
-    if (is_curved && geometry->spot_shifts_mm)
-        return TL_FAIL(error, TL_ERROR_UNSUPPORTED,
-                       "the projector takes no flying focal spot on an arc");
     TL_TRY(TL_NEW(problem->columns, geometry->columns, "the detector's columns", error));
     for (int column = 0; column < geometry->columns; column++) {
         const double across = column - geometry->center_column;

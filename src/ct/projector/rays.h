@@ -20,14 +20,18 @@ typedef struct tl_column {
     float across, ahead;
 } tl_column;
 
-/* A ray is ahead * column.ahead + across * column.across + down * (row - center_row). */
+/* A ray is fixed + ahead * column.ahead + across * column.across + down * (row - center_row).
+ * `fixed` leads from a flying focal spot to the center of a curved detector, and is otherwise 0. */
 typedef struct __attribute__((aligned(16))) tl_view {
     /* sight[i] . (p, 1) are the three factors of a multiple of the ray through
-     * p, in the order across, down, ahead. */
+     * p, in the order across, down, ahead. They leave out `fixed`. */
     float sight[3][4];
-    tl_line ahead, across, down;
+    tl_line ahead, across, down, fixed;
     float source[3];
     unsigned axes; /* a bit for each axis that may lead one of its rays */
+    /* That spot from that center: across and ahead in radii of the arc, down in rows, and last the
+     * length of the first two. */
+    float spot_across, spot_ahead, spot_down, spot_length;
 } tl_view;
 
 /* What all views share. */
@@ -53,10 +57,12 @@ TL_KERNEL_INLINE int tl_up_axis(int axis) {
 TL_KERNEL_INLINE tl_line tl_line_of(const tl_view *view, tl_column column, float down) {
     tl_line line;
     for (int i = 0; i < 3; i++) {
-        line.direction[i] = fmaf(down, view->down.direction[i],
-                                 fmaf(column.across, view->across.direction[i],
-                                      column.ahead * view->ahead.direction[i]));
-        line.moment[i] = down * view->down.moment[i] + column.across * view->across.moment[i] +
+        line.direction[i] =
+            fmaf(down, view->down.direction[i],
+                 fmaf(column.across, view->across.direction[i],
+                      fmaf(column.ahead, view->ahead.direction[i], view->fixed.direction[i])));
+        line.moment[i] = view->fixed.moment[i] + down * view->down.moment[i] +
+                         column.across * view->across.moment[i] +
                          column.ahead * view->ahead.moment[i];
     }
     return line;

@@ -56,7 +56,8 @@ __device__ __forceinline__ void add_view(const tl_pair_pass &pass, int index,
     const float3 ahead = miss_of<AXIS>(view.ahead, point, sign),
                  down = miss_of<AXIS>(view.down, point, sign);
     const float3 across = miss_of<AXIS>(view.across, point, sign);
-    const float3 top = along({}, (float)shadow.rows.first - pass.scene.center_row, down);
+    const float3 top = along(miss_of<AXIS>(view.fixed, point, sign),
+                             (float)shadow.rows.first - pass.scene.center_row, down);
     const float *samples = (const float *)pass.packed +
                            ((int64_t)index * (pass.scene.rows + 1) + shadow.rows.first) * columns;
     const float last = (float)(shadow.rows.last - shadow.rows.first);

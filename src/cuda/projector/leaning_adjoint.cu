@@ -54,7 +54,8 @@ __device__ __forceinline__ void add_view(const tl_pair_pass &pass, int index, Sp
     const float3 ahead = miss_of<AXIS>(view.ahead, corner, sign),
                  down = miss_of<AXIS>(view.down, corner, sign);
     const float3 across = miss_of<AXIS>(view.across, corner, sign);
-    const float3 top = along({}, -pass.scene.center_row - (REACH + 1), down);
+    const float3 top =
+        along(miss_of<AXIS>(view.fixed, corner, sign), -pass.scene.center_row - (REACH + 1), down);
     float slices[RUNS], steps[RUNS], per_miss[RUNS];
 #pragma unroll
     for (int run = 0; run < RUNS; run++) {

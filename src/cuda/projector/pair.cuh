@@ -132,6 +132,17 @@ static __device__ __forceinline__ Shadow shadow_of(const tl_scene &scene, const 
         wide = sideways * columns;
         high =
             change(1, down, -row, out) + __fdividef(fabsf(row) * sideways * sideways, 2 * nearest);
+        /* So far the arc was taken to bend round the spot. From a spot that is `aside` of its
+         * center, the ray meets it asin(aside) further round, after cos of that less `forward`. */
+        if (const float length = view.spot_length; length != 0 || view.spot_down != 0) {
+            const float aside = view.spot_across * cosine - view.spot_ahead * sine;
+            const float forward = view.spot_across * sine + view.spot_ahead * cosine;
+            const float slack = 1.1F * length;
+            high += slack * (high + fabsf(row) * fmaf(length, nearest, sideways));
+            wide += slack * fmaf(length * length * columns, nearest, wide);
+            column = fmaf(aside, columns, column);
+            row = fmaf(-forward, row, row + view.spot_down);
+        }
     }
     if (!(nearest > 1e-3F))
         return {{0, scene.columns - 1}, {0, scene.rows - 1}};
