@@ -24,6 +24,8 @@ typedef struct io_hints {
     bool is_scan, picks_views;
     bool has_sinograms;
     bool wants_flats, wants_darks; /* the file was named for them */
+    int threads;                   /* that may read the headers of a series; 0 is one */
+    bool is_on_worker;             /* so only formats that are `is_reentrant` are tried */
 } io_hints;
 
 /* How far the object's image is displaced in each view, as by drift or a moving stage. A job moves
@@ -33,12 +35,13 @@ typedef struct io_shifts {
     bool are_mm;    /* at the object; else they are in pixels */
 } io_shifts;
 
-/* What a reader could not decide about a scan: which frames are its flats or darks, or whether its
- * views are evenly spaced. */
+/* What a reader could not decide about a scan: which frames are its flats or darks, whether its
+ * views are evenly spaced, or how its detector is turned. */
 typedef enum io_doubt_kind {
     IO_DOUBT_FLATS,
     IO_DOUBT_DARKS,
     IO_DOUBT_ANGLES,
+    IO_DOUBT_LEAN,
     IO_DOUBTS
 } io_doubt_kind;
 

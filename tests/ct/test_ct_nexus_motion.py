@@ -96,8 +96,21 @@ def test_given_fields_and_masks_lie_as_the_frames_are_stored(nxtomo, reconstruct
     assert relative(reconstruct(nxtomo(stored, turn("z")), **flags).image, still) < 0.01
 
 
-def test_another_turn_is_a_warning(nxtomo, reconstruct):
-    assert "by 90 degrees (rz)" in reconstruct(nxtomo(frames(), turn("z", 90))).warnings
+@pytest.mark.parametrize("member", [turn("z", 90), turn("z", -0.4), turn("x", 178), turn("y", 5)])
+def test_another_turn_is_refused_unless_the_lean_is_given(nxtomo, tomolith, member):
+    path = nxtomo(frames(), member)
+    tomolith.refuses("ct", path, output="v.npy", status=1, saying=["turns its", "--lean auto"])
+    tomolith.run("info", path)
+
+
+def test_a_given_lean_settles_the_turn_beside_a_flip(nxtomo, reconstruct, still):
+    result = reconstruct(nxtomo(np.flip(frames(), (1, 2)), turn("z", 179.5)), lean="auto")
+    assert relative(result.image, still) < 1e-5 and not result.warnings
+
+
+def test_a_tilt_that_moves_no_pixel_is_taken(nxtomo, reconstruct, still):
+    result = reconstruct(nxtomo(frames(), turn("x", 0.2)))
+    assert relative(result.image, still) < 1e-5 and not result.warnings
 
 
 @pytest.mark.parametrize("path", [JITTER, DRIFT], ids=["jitter", "drift"])

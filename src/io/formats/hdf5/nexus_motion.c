@@ -6,6 +6,10 @@
 #include "io/text/words.h"
 #include <strings.h>
 
+/* These move no pixel of the largest detectors by more than a third of its width. */
+static const double UNSEEN_ROLL_DEG = 0.01, UNSEEN_TILT_DEG = 0.5;
+static const double MOST_BESIDE_FLIP_DEG = 45;
+
 /* Which of x, y and z lies across the beam, and which points up. */
 typedef struct axes {
     int across, up;
@@ -33,7 +37,8 @@ typedef struct turning {
     io_file *file;
 } turning;
 
-/* Half a turn about one axis reverses the other two. */
+/* Half a turn about one axis reverses the other two. NXtomo does not say where the first pixel
+ * lies, so the sense of any other turn is open. */
 static herr_t take_transformation(hid_t group, const char *name, const H5L_info_t *link,
                                   void *user) {
     (void)link;
@@ -46,17 +51,20 @@ static herr_t take_transformation(hid_t group, const char *name, const H5L_info_
         return 0;
     const double unit_rad = io_unit_rad(hdf5_unit(group, name, text));
     const double degrees = remainder(unit_rad > 0 ? angle * unit_rad / IO_DEGREE_RAD : angle, 360);
-    if (fabs(degrees) < 0.01)
-        return 0;
-    if (fabs(degrees) > 179.99 && hdf5_number_attribute(group, name, "vector", 3, vector) &&
-        (vector[0] != 0) + (vector[1] != 0) + (vector[2] != 0) == 1) {
-        state->flips.columns ^= vector[state->frame.across] == 0;
-        state->flips.rows ^= vector[state->frame.up] == 0;
-    } else {
-        io_say(state->file->warnings,
-               "%s turns its detector by %g degrees (%s), which is not applied; see --lean",
-               state->file->data->path, degrees, name);
-    }
+    const bool is_along_axis = hdf5_number_attribute(group, name, "vector", 3, vector) &&
+                               (vector[0] != 0) + (vector[1] != 0) + (vector[2] != 0) == 1;
+    const bool is_tilt =
+        is_along_axis && (vector[state->frame.across] != 0 || vector[state->frame.up] != 0);
+    const bool flips = is_along_axis && fabs(degrees) > 180 - MOST_BESIDE_FLIP_DEG;
+    state->flips.columns ^= flips && vector[state->frame.across] == 0;
+    state->flips.rows ^= flips && vector[state->frame.up] == 0;
+    if (!(fabs(fabs(degrees) - 180 * flips) < (is_tilt ? UNSEEN_TILT_DEG : UNSEEN_ROLL_DEG)) &&
+        !*state->file->doubts[IO_DOUBT_LEAN])
+        io_doubt(state->file, IO_DOUBT_LEAN,
+                 "%.500s turns its detector by %g degrees (%.100s), and of such turns only flips "
+                 "are applied; give --lean auto to find a slight turn about the beam, or --lean 0 "
+                 "if the axis stands upright in the stored frames",
+                 state->file->data->path, degrees, name);
     return 0;
 }
 

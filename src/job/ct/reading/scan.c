@@ -259,6 +259,8 @@ tl_status scan_prepare(scan *input, job *work, tl_error *error) {
                               set->views.step};
     if (!input->is_sinograms && spaces_views_evenly(input, set))
         TL_TRY(heed_doubt(input->file, IO_DOUBT_ANGLES, error));
+    if (!IS_GIVEN(set, lean) && !set->vectors)
+        TL_TRY(heed_doubt(input->file, IO_DOUBT_LEAN, error));
     TL_TRY(prepare_hardening(input, set, error));
     TL_TRY(scan_prepare_values(input, work, error));
     SETTLE(
