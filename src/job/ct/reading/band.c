@@ -7,7 +7,7 @@
 #include "io/stacks/staged.h"
 #include "job/transfer.h"
 
-enum { ALIGNMENT = 256, AVERAGED_PIXELS = 1 << 15 };
+enum { ALIGNMENT = 256 };
 
 static bool is_in_place(const row_band *band) {
     return band->input->array.data && array_is_on(band->gpu, &band->input->array);
@@ -45,13 +45,12 @@ int64_t band_bytes(const row_band *band) {
     return field_offset(band, flats_in(band) + 1);
 }
 
-/* A pixel that is being averaged takes three doubles. */
 int64_t band_reading_bytes(const scan *input) {
     int64_t fields = 0;
     for (int i = 0; i < 2; i++) {
         const io_stack *stack = (i ? &input->dark : &input->flat)->frames.stack;
-        const int64_t pixels = tl_min(input->rows * input->columns, AVERAGED_PIXELS);
-        fields = stack ? tl_max(fields, stack->scratch_bytes + 24 * pixels) : fields;
+        const int64_t pixels = tl_min(input->rows * input->columns, FIELD_PIXELS);
+        fields = stack ? tl_max(fields, stack->scratch_bytes + FIELD_PIXEL_BYTES * pixels) : fields;
     }
     return input->data.stack->scratch_bytes + fields;
 }
@@ -153,33 +152,16 @@ static tl_status average_piece(void *user, int64_t piece, int thread, tl_error *
     const int64_t skipped = piece * field->piece_rows, columns = band->input->columns;
     const io_range rows =
         io_span(band->rows.first + skipped, tl_min(field->piece_rows, band->rows.count - skipped));
-    const bool lines_are_frames = field->stack->rows != band->input->rows;
     const int64_t pixels = rows.count * columns;
-    tl_status status;
-    double *sums;
-    TL_TRY(TL_NEW(sums, 3 * pixels, "averaging flats and darks", error));
-    double *values = sums + pixels;
-    const tl_array stored = tl_array_1d(values + pixels, field->stack->type, pixels);
-    const tl_array converted = tl_array_1d(values, TL_F64, pixels);
-    for (int64_t frame = 0; frame < field->frames.count; frame++) {
-        const io_range one = io_span(field->frames.first + frame, 1);
-        if (scan_frame_is_odd(band->input, field->is_dark, one.first))
-            continue;
-        TL_STEP(io_read(field->stack, lines_are_frames ? io_span(0, 1) : one,
-                        lines_are_frames ? one : rows, stored.data, error));
-        TL_STEP(tl_array_copy(&converted, &stored, error));
-        for (int64_t i = 0; i < pixels; i++)
-            sums[i] += values[i];
-    }
-    float *means = stored.data;
-    const double usable = (double)count_usable(field);
-    for (int64_t i = 0; i < pixels; i++)
-        means[i] = (float)(sums[i] / usable);
     char *place = band->memory + field_offset(band, field->index) + 4 * skipped * columns;
+    tl_status status;
+    float *means;
+    TL_STEP(field_mean_of_rows(scan_field_source(band->input, field->is_dark), field->frames, rows,
+                               &means, error));
     status = array_transfer(band->gpu, array_on(band->gpu, tl_array_1d(place, TL_F32, pixels)),
                             tl_array_1d(means, TL_F32, pixels), error);
 done:
-    free(sums);
+    free(means);
     return status;
 }
 
@@ -187,7 +169,7 @@ static tl_status average_fields(const row_band *band, const io_threads *threads,
     const scan *input = band->input;
     const int64_t flats = flats_in(band), *starts = input->series.starts;
     const int64_t piece_rows =
-        tl_min(AVERAGED_PIXELS / input->columns, tl_ceil_div(band->rows.count, threads->count));
+        tl_min(FIELD_PIXELS / input->columns, tl_ceil_div(band->rows.count, threads->count));
     for (int64_t index = 0; index <= flats; index++) {
         io_stack *stack = index < flats ? input->flat.frames.stack : input->dark.frames.stack;
         if (!stack)
