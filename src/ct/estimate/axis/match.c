@@ -8,7 +8,7 @@
 #include "core/parallel.h"
 #include "core/sizes.h"
 
-enum { REACH_SAMPLES = 3 };
+enum { REACH_SAMPLES = 3, LONGEST_RUN = 256 };
 /* The terms kept for each sample: the first and second derivatives along u, and the first
  * derivative of u times the values. */
 enum { SLOPE, BEND, MOMENT, TERMS };
@@ -50,48 +50,99 @@ static void design_taps(const grid *at) {
     }
 }
 
+/* Where a sample lies on the detector: between the columns `left` and `left + 1`, and between the
+ * rows `upper` and `upper + 1`. */
+typedef struct place {
+    bool is_on;
+    int left, upper;
+    float right, down;
+} place;
+
+typedef struct level_line {
+    const grid *at;
+    double cosine, sine, facing, away, height;
+} level_line;
+
+static place place_of(const level_line *line, int index) {
+    const tl_axis_problem *problem = line->at->problem;
+    const int last_row = problem->pairs->rows - 1, last = problem->pairs->columns - 1;
+    const double u = index - line->at->half;
+    const double across = line->away == 0 ? u : u / (line->facing - u * line->away);
+    const double down = line->height * (1 + across * line->away);
+    const double x = line->at->axis.column + across * line->cosine + down * line->sine;
+    const double y = (down * line->cosine - across * line->sine - problem->top) / problem->row_step;
+    if (!(x >= 0 && x <= last && y >= -0.5 && y <= last_row + 0.5))
+        return (place){false, 0, 0, 0, 0};
+    const int left = (int)tl_min((int)x, last - 1), upper = (int)(y + 1) - 1;
+    return (place){true, left, upper, (float)(x - left), (float)(y - upper)};
+}
+
 static float along_row(const float *values, float right) {
     return values[0] + right * (values[1] - values[0]);
 }
 
-/* A cubic B-spline down the rows. Linear interpolation would move sharp edges too little, which in
- * a nearly round object hides most of the lean. */
-static float between_rows(const tl_line_pairs *pairs, const float *top, float right, float y) {
-    const int upper = (int)(y + 1) - 1;
-    const float t = y - (float)upper, s = 1 - t;
-    const float weights[] = {s * s * s, 4 - 3 * t * t * (1 + s), 4 - 3 * s * s * (1 + t),
-                             t * t * t};
-    float sum = 0;
-    for (int i = 0; i < 4; i++) {
-        const int64_t row = tl_min(tl_max(upper + i - 1, 0), pairs->rows - 1);
-        sum += weights[i] * along_row(top + 2 * row * pairs->columns, right);
+/* Samples from `first` to `last` that lie in adjacent columns and between the same rows.
+ *
+ * A cone takes a cubic B-spline down the rows. Linear interpolation would move sharp edges too
+ * little, which in a nearly round object hides most of the lean. */
+static void interpolate(const tl_axis_problem *problem, const float *values, place first,
+                        place last, float *restrict out) {
+    const int count = last.left - first.left + 1;
+    const float steps = (float)tl_max(count - 1, 1);
+    const float drift = (last.right - first.right) / steps, sink = (last.down - first.down) / steps;
+    if (!problem->is_cone) {
+        for (int i = 0; i < count; i++)
+            out[i] = along_row(values + first.left + i, first.right + (float)i * drift);
+        return;
     }
-    return sum * (1.0F / 6);
+    const float *rows[4];
+    for (int i = 0; i < 4; i++)
+        rows[i] = values + first.left +
+                  2 * tl_min(tl_max(first.upper + i - 1, 0), problem->pairs->rows - 1) *
+                      problem->pairs->columns;
+#pragma omp simd
+    for (int i = 0; i < count; i++) {
+        const float right = first.right + (float)i * drift, t = first.down + (float)i * sink;
+        const float s = 1 - t;
+        out[i] = (s * s * s * along_row(rows[0] + i, right) +
+                  (4 - 3 * t * t * (1 + s)) * along_row(rows[1] + i, right) +
+                  (4 - 3 * s * s * (1 + t)) * along_row(rows[2] + i, right) +
+                  t * t * t * along_row(rows[3] + i, right)) *
+                 (1.0F / 6);
+    }
 }
 
 /* Resamples a horizontal line through the axis. Side 1 runs backward. Samples off the detector are
- * NaN. */
-static void resample(const grid *at, int angle, int row, int side, float *line) {
+ * NaN. Without a yaw the places advance evenly, so runs of them need only their ends placed. */
+static void resample(const grid *at, int angle, int row, int side, float *out) {
     const tl_axis_problem *problem = at->problem;
-    const tl_line_pairs *pairs = problem->pairs;
-    const double cosine = cos(at->axis.lean_rad), sine = sin(at->axis.lean_rad);
-    const double facing = cos(problem->yaw_rad), away = sin(problem->yaw_rad) / problem->distance;
-    const double height = problem->top + row * problem->row_step, per_row = 1 / problem->row_step;
-    const int last_row = pairs->rows - 1, last = pairs->columns - 1;
-    const float *values = tl_line_of(pairs, angle, problem->is_cone ? 0 : row, side);
-    for (int i = 0; i <= 2 * at->half; i++) {
-        const double u = side ? at->half - i : i - at->half;
-        const double across = away == 0 ? u : u / (facing - u * away);
-        const double down = height * (1 + across * away);
-        const double x = at->axis.column + across * cosine + down * sine;
-        const double y = (down * cosine - across * sine - problem->top) * per_row;
-        line[i] = NAN;
-        if (!(x >= 0 && x <= last && y >= -0.5 && y <= last_row + 0.5))
-            continue;
-        const int64_t left = tl_min((int)x, last - 1);
-        const float right = (float)(x - (double)left);
-        line[i] = problem->is_cone ? between_rows(pairs, values + left, right, (float)y)
-                                   : along_row(values + left, right);
+    const level_line line = {at,
+                             cos(at->axis.lean_rad),
+                             sin(at->axis.lean_rad),
+                             cos(problem->yaw_rad),
+                             sin(problem->yaw_rad) / problem->distance,
+                             problem->top + row * problem->row_step};
+    const float *values = tl_line_of(problem->pairs, angle, problem->is_cone ? 0 : row, side);
+    const int end = 2 * at->half;
+    for (int i = 0, more = 0; i <= end; i += more + 1) {
+        const place first = place_of(&line, i);
+        place last = first;
+        more = first.is_on && line.away == 0 ? (int)tl_min(LONGEST_RUN - 1, end - i) : 0;
+        for (; more; more /= 2) {
+            last = place_of(&line, i + more);
+            if (last.is_on && last.left == first.left + more &&
+                (last.upper == first.upper || !problem->is_cone))
+                break;
+        }
+        if (first.is_on)
+            interpolate(problem, values, first, more ? last : first, out + i);
+        else
+            out[i] = NAN;
+    }
+    for (int i = 0; side && i < at->half; i++) {
+        const float moved = out[i];
+        out[i] = out[end - i];
+        out[end - i] = moved;
     }
 }
 
