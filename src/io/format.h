@@ -57,6 +57,7 @@ struct io_format {
     const char *signature;
 
     bool is_image;          /* a folder of such files is read as one stack */
+    bool is_reentrant;      /* several threads may recognize and open files at once */
     bool is_parameter_file; /* it states a scan whose projections lie beside it */
     bool shares_extension;  /* unrelated files have its extension too */
     bool has_named_lists;   /* it takes the hints `key_dataset` and `angle_dataset` */

@@ -54,6 +54,7 @@ tl_status io_expect_built(const char *path, tl_error *error) {
 
 static bool claims(const io_format *format, const io_source *source) {
     return format->recognizes && format->is_folder == source->is_folder &&
+           (format->is_reentrant || !source->hints.is_on_worker) &&
            (!format->is_parameter_file || source->takes_parameter_files) &&
            format->recognizes(source);
 }

@@ -1,7 +1,6 @@
 /* Opening a job's device. A GPU takes some tenths of a second to start, so that can happen on a
  * thread of its own while the job looks at its data. */
 #include "job/device.h"
-#include "core/parallel.h"
 #include "core/sizes.h"
 #include "io/notes.h"
 #include <pthread.h>
@@ -28,11 +27,7 @@ static tl_status choose_device(const job *work, tl_context_options *options, tl_
     options->device_index = asked->index;
     if (work->ranks.local_rank && !asked->has_index && options->device != TL_DEVICE_CPU)
         options->device_index = work->ranks.local_rank % (int)tl_max(tl_gpu_count(), 1);
-    options->threads = set->threads != UNSET       ? (int)set->threads
-                       : getenv("OMP_NUM_THREADS") ? 0
-                                                   : work->ranks.cores;
-    if (!options->threads)
-        options->threads = tl_default_threads();
+    options->threads = job_threads(work);
     if (data->place == TL_PLACE_HOST)
         return TL_OK;
     if (asked->choice == TL_DEVICE_CPU || (asked->has_index && asked->index != data->device_index))

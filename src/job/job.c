@@ -2,6 +2,7 @@
 #include "job/job.h"
 #include "core/clock.h"
 #include "core/host_memory.h"
+#include "core/parallel.h"
 #include "core/progress.h"
 #include "core/sizes.h"
 #include "io/notes.h"
@@ -103,6 +104,13 @@ int job_keep_waiting(void *work, double fraction) {
 
 tl_status job_advance(const job *work, double fraction, tl_error *error) {
     return job_progress((void *)work, fraction) ? tl_cancelled(error) : TL_OK;
+}
+
+int job_threads(const job *work) {
+    if (work->settings.threads > 0)
+        return (int)work->settings.threads;
+    return work->ranks.cores && !getenv("OMP_NUM_THREADS") ? work->ranks.cores
+                                                           : tl_default_threads();
 }
 
 const tl_context *job_gpu(const job *work) {

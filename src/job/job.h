@@ -67,6 +67,9 @@ int job_keep_waiting(void *work, double fraction);
 /* Reports progress, and fails if the caller cancels. */
 tl_status job_advance(const job *work, double fraction, tl_error *error);
 
+/* How many threads the job has, also before its device is open. */
+int job_threads(const job *work);
+
 /* The context if it is that of a GPU, else NULL. */
 const tl_context *job_gpu(const job *work);
 

@@ -49,16 +49,19 @@ static json_int_t sample_file(const char *path, int64_t size, int64_t blocks) {
     return (json_int_t)crc;
 }
 
+static const char *existing(const char *path) {
+    return path && access(path, F_OK) == 0 ? path : NULL;
+}
+
 /* The job's own outputs may lie among the input's files, and a file may be reached by several
  * paths. */
 static json_t *list_files(const char *input, const settings *set) {
     json_t *paths = io_input_files(input), *seen = json_object(), *files = json_object(), *unused;
-    const char *path;
+    const char *path, *output = existing(set->output), *preview = existing(set->preview);
     json_object_foreach (paths, path, unused) {
         struct stat facts;
         char key[24];
-        if (stat(path, &facts) != 0 || is_same_file(set->output, path) ||
-            is_same_file(set->preview, path))
+        if (stat(path, &facts) != 0 || is_same_file(output, path) || is_same_file(preview, path))
             continue;
         const uint64_t identity = identity_of_file(basename(path), &facts);
         snprintf(key, sizeof key, "%" PRIx64, identity);

@@ -72,8 +72,10 @@ tl_status source_open(job *work, const io_hints *hints, io_file **file, tl_error
                        "--shape and the flags for datasets describe a file, and not an array");
     if (!*file)
         TL_TRY(source_open_array(work, input, file, error));
+    io_hints shared = *hints;
+    shared.threads = job_threads(work);
     if (!*file)
-        TL_TRY(io_open(input, hints, file, error));
+        TL_TRY(io_open(input, &shared, file, error));
     job_add_remarks(work, (*file)->notes, (*file)->warnings);
     job_report(work, "{so ss}", "input", io_json_text(input), "format", (*file)->format);
     if (!hints->ndim)

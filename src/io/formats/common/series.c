@@ -1,10 +1,14 @@
 /* A series of image files as one stack. A file is open only while it is read. */
 #include "io/formats/common/series.h"
+#include "core/parallel.h"
 #include "io/formats/common/motors.h"
 #include "io/text/words.h"
 #include <ctype.h>
 #include <fts.h>
 #include <limits.h>
+#include <locale.h>
+
+enum { BATCH_FILES = 256, FILES_A_THREAD = 8 };
 
 typedef struct series_member {
     io_stack *stack;
@@ -54,21 +58,53 @@ static void take_description(io_file *whole, const io_file *member, bool is_firs
     }
 }
 
-static tl_status add_member(const io_source *source, series_stack *series, const char *name,
-                            io_file *whole, json_t *motors, tl_error *error) {
+/* The files from `first` on. Threads open them ahead, and leave NULL where they cannot. */
+typedef struct batch {
+    const io_source *source;
+    const char *folder;
+    const json_t *names;
+    io_hints hints;
+    locale_t locale;
+    size_t first;
+    io_file *files[BATCH_FILES];
+} batch;
+
+typedef struct member_path {
+    char text[PATH_MAX + NAME_MAX + 2];
+} member_path;
+
+static member_path path_of(const batch *some, size_t index) {
+    member_path path;
+    snprintf(path.text, sizeof path.text, "%s%s%s", some->folder,
+             some->folder[strlen(some->folder) - 1] == '/' ? "" : "/",
+             io_name_at(some->names, index));
+    return path;
+}
+
+static void open_ahead(void *context, int64_t index, int thread) {
+    (void)thread;
+    batch *some = context;
+    io_hints hints = some->hints;
+    hints.is_on_worker = true;
+    const locale_t own = uselocale(some->locale);
+    some->source->open(path_of(some, some->first + (size_t)index).text, &hints, &some->files[index],
+                       NULL);
+    uselocale(own);
+}
+
+static tl_status add_member(batch *some, series_stack *series, io_file *whole, json_t *motors,
+                            tl_error *error) {
     io_stack *stack = &series->stack;
-    char path[PATH_MAX + NAME_MAX + 2];
-    snprintf(path, sizeof path, "%s%s%s", stack->path,
-             stack->path[strlen(stack->path) - 1] == '/' ? "" : "/", name);
+    const char *name = io_name_at(some->names, series->count);
+    const member_path path = path_of(some, series->count);
     tl_status status;
-    io_file *file;
-    TL_TRY(source->open(path,
-                        &(io_hints){.dataset = source->hints.dataset,
-                                    .takes_complex = whole && source->hints.takes_complex},
-                        &file, error));
+    io_file *file = some->files[series->count - some->first];
+    some->files[series->count - some->first] = NULL;
+    if (!file)
+        TL_TRY(some->source->open(path.text, &some->hints, &file, error));
     io_stack *member = file->data;
     if (file->recorded)
-        TL_STEP(TL_FAIL(error, TL_ERROR_DATA, "%s is a whole scan; name it alone", path));
+        TL_STEP(TL_FAIL(error, TL_ERROR_DATA, "%s is a whole scan; name it alone", path.text));
     TL_STEP(io_stack_append(stack, name, member->type,
                             (int64_t[]){member->frames, member->rows, member->columns}, error));
     file->data = NULL;
@@ -94,12 +130,26 @@ tl_status io_open_series(const io_source *source, const char *path, json_t *name
     (*stack)->is_concurrent = true;
     tl_status status = TL_OK;
     json_t *motors = json_object();
-    for (size_t index = 0; index < count; index++)
-        TL_STEP(add_member(source, (series_stack *)*stack, io_name_at(names, index), whole, motors,
-                           error));
+    batch some = {
+        source,
+        (*stack)->path,
+        names,
+        {.dataset = source->hints.dataset, .takes_complex = whole && source->hints.takes_complex},
+        .locale = uselocale((locale_t)0)};
+    for (size_t index = 0; index < count; index++) {
+        const int64_t left = tl_min((int64_t)(count - index), BATCH_FILES);
+        const int threads = (int)tl_min(source->hints.threads, left / FILES_A_THREAD);
+        if (index % BATCH_FILES == 0) {
+            some.first = index;
+            tl_parallel_for(threads, threads > 1 ? left : 0, open_ahead, &some);
+        }
+        TL_STEP(add_member(&some, (series_stack *)*stack, whole, motors, error));
+    }
     if (whole && source->hints.is_scan && !whole->scan.trajectory.angles_rad)
         status = io_take_motor_angles(motors, whole, error);
 done:
+    for (int i = 0; i < BATCH_FILES; i++)
+        io_close(some.files[i]);
     json_decref(motors);
     return status;
 }

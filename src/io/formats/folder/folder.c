@@ -6,12 +6,14 @@
 #include "io/formats/folder/write.h"
 #include <inttypes.h>
 
-static tl_status check_references(const char *name, folder_role role, io_stack *stack,
+/* `views` is the look at the projections, which the first call takes. */
+static tl_status check_references(const char *name, folder_role role, io_stack *stack, look *views,
                                   io_file *file, tl_error *error) {
-    look seen, views;
+    look seen;
     TL_TRY(look_through(stack, &seen, error));
-    TL_TRY(look_through(file->data, &views, error));
-    if (look_contradicts(&seen, &views, role))
+    if (!views->frames)
+        TL_TRY(look_through(file->data, views, error));
+    if (look_contradicts(&seen, views, role))
         io_doubt(file, role_doubt(role),
                  "%s in %.300s is named like %s, but is far too %s beside the projections; %s",
                  name, stack->path, role_name(role), role == ROLE_FLATS ? "dark" : "bright",
@@ -20,7 +22,7 @@ static tl_status check_references(const char *name, folder_role role, io_stack *
 }
 
 static tl_status open_references(const io_source *source, json_t *names, folder_role role,
-                                 io_file *file, io_stack **stack, tl_error *error) {
+                                 look *views, io_file *file, io_stack **stack, tl_error *error) {
     const size_t count = json_array_size(names);
     if (count == 0)
         return TL_OK;
@@ -28,8 +30,9 @@ static tl_status open_references(const io_source *source, json_t *names, folder_
     io_note(file, "took %" PRId64 " frame(s) in %s as %s: %s%s%s", (*stack)->frames, source->path,
             role_name(role), io_name_at(names, 0), count > 1 ? " to " : "",
             count > 1 ? io_name_at(names, count - 1) : "");
-    return source->hints.is_scan ? check_references(io_name_at(names, 0), role, *stack, file, error)
-                                 : TL_OK;
+    return source->hints.is_scan
+               ? check_references(io_name_at(names, 0), role, *stack, views, file, error)
+               : TL_OK;
 }
 
 static tl_status open_folder(const io_source *source, io_file *file, tl_error *error) {
@@ -41,12 +44,15 @@ static tl_status open_folder(const io_source *source, io_file *file, tl_error *e
                        path);
     tl_status status;
     listing found;
+    look views = {0};
     json_t *names[ROLE_COUNT] = {json_array(), json_array(), json_array()};
     TL_STEP(listing_read(source, &found, error));
     TL_STEP(sort_out_folder(&found, names, file, error));
     TL_STEP(io_open_series(source, path, names[ROLE_DATA], file, &file->data, error));
-    TL_STEP(open_references(source, names[ROLE_FLATS], ROLE_FLATS, file, &file->flats, error));
-    TL_STEP(open_references(source, names[ROLE_DARKS], ROLE_DARKS, file, &file->darks, error));
+    TL_STEP(
+        open_references(source, names[ROLE_FLATS], ROLE_FLATS, &views, file, &file->flats, error));
+    TL_STEP(
+        open_references(source, names[ROLE_DARKS], ROLE_DARKS, &views, file, &file->darks, error));
     const io_hints *hints = &source->hints;
     if (hints->is_scan && !hints->picks_views && !hints->has_orbit && !hints->has_sinograms &&
         !file->flats && !*file->doubts[IO_DOUBT_FLATS] && !file->metadata)

@@ -148,5 +148,6 @@ const io_format io_png_format = {
     .recognizes = recognizes,
     .open = open_png,
     .is_image = true,
+    .is_reentrant = true,
     .writer = &io_png_writer,
 };

@@ -128,13 +128,9 @@ static void list_files(const io_source *source, bool for_reading, json_t *paths)
     json_decref(names);
 }
 
+/* Whether it holds a parameter file shows when it is listed. */
 static bool recognizes(const io_source *source) {
-    if (!source->takes_parameter_files || asks_for_images(&source->hints))
-        return false;
-    json_t *names = find_files(source);
-    const bool has_any = json_object_size(names) > 0;
-    json_decref(names);
-    return has_any;
+    return source->takes_parameter_files && !asks_for_images(&source->hints);
 }
 
 const io_format io_scanner_folder_format = {

@@ -220,5 +220,6 @@ const io_format io_tiff_format = {
     .recognizes = recognizes,
     .open = open_tiff,
     .is_image = true,
+    .is_reentrant = true,
     .writer = &io_tiff_writer,
 };

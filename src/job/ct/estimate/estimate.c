@@ -259,9 +259,7 @@ tl_status estimate_scan(scan *input, setup *made, job *work, estimate_use use, t
     memcpy(hardening, input->hardening, sizeof hardening);
     memset(input->hardening, 0, sizeof hardening);
     estimation state = {input, made, work, .window = band_of(input, NULL, 0)};
-    const int64_t threads = work->settings.threads;
-    const int before =
-        tl_swap_default_threads(threads == UNSET ? tl_default_threads() : (int)threads);
+    const int before = tl_swap_default_threads(job_threads(work));
     const tl_status status = look(&state, use, error);
     tl_swap_default_threads(before);
     memcpy(input->hardening, hardening, sizeof hardening);

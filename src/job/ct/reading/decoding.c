@@ -1,6 +1,5 @@
 /* Putting a staged stack in front of each stack whose frames are decoded whole. */
 #include "job/ct/reading/decoding.h"
-#include "core/parallel.h"
 #include "core/sizes.h"
 #include "io/paths.h"
 #include "io/sink.h"
@@ -32,9 +31,7 @@ tl_status scan_decode_rows(const scan *input, const io_range *rows, int64_t coun
 }
 
 int threads_within(int64_t bytes, int64_t each, const job *work) {
-    const int64_t threads =
-        work->settings.threads == UNSET ? tl_default_threads() : work->settings.threads;
-    return (int)tl_max(tl_min(threads, bytes / tl_max(each, 1)), 1);
+    return (int)tl_max(tl_min(job_threads(work), bytes / tl_max(each, 1)), 1);
 }
 
 tl_status scan_start_reading(scan *input, int64_t most_rows, const job *work, tl_error *error) {
