@@ -70,12 +70,17 @@ typedef struct tl_ct_grid {
     int64_t size;                    /* columns of a slice; 0 means the detector's columns */
     double voxel_mm;                 /* 0 means the pitch divided by the magnification */
     double center_x_mm, center_y_mm; /* the middle of a slice, from the axis */
-    /* In cone beam, z = center_z_mm + ((slices - 1) / 2 - slice) * slice_spacing_mm. */
-    int64_t slices; /* 0 means the detector's rows, as it always is for other beams */
+    /* z = center_z_mm + ((slices - 1) / 2 - slice) * slice_spacing_mm. Only a cone beam's slices
+     * can be counted or moved here. Those of other beams are as many as fill the detector's height.
+     */
+    int64_t slices; /* 0 means the detector's rows */
     double center_z_mm;
-    int64_t lines;             /* of a slice; 0 means `size` */
-    double slice_spacing_mm;   /* in cone beam; 0 means voxel_mm */
-    double slice_thickness_mm; /* over which a slice averages; 0 means the spacing */
+    int64_t lines; /* of a slice; 0 means `size` */
+    /* In parallel and fan beam, slices other than the rows need the plan of slicer.h. */
+    double slice_spacing_mm; /* 0 means voxel_mm in cone beam, and otherwise a row */
+    /* A reconstructed slice is the mean over this height, or over a row if that is more. The
+     * projector pair does not use it. 0 means the spacing. */
+    double slice_thickness_mm;
 } tl_ct_grid;
 
 static inline tl_ct_grid tl_ct_grid_default(void) {
@@ -83,8 +88,13 @@ static inline tl_ct_grid tl_ct_grid_default(void) {
     return grid;
 }
 
-/* Validates both, and replaces the values that stand for defaults. `grid` may be NULL. */
+/* Validates both, and replaces the values that stand for defaults. `grid` may be NULL. Its last
+ * three members stay as they are, so that a 0 still follows a later change of `size` or `voxel_mm`.
+ */
 TL_API tl_status tl_ct_resolve(tl_ct_geometry *geometry, tl_ct_grid *grid, tl_error *error);
+
+/* Likewise, and fills in those three too. Where each row is a slice, the two lengths become 0. */
+TL_API tl_status tl_ct_complete(tl_ct_geometry *geometry, tl_ct_grid *grid, tl_error *error);
 
 /* Fills in the vectors, [view][12], of any cone-beam geometry with a flat detector. */
 TL_API tl_status tl_ct_get_vectors(const tl_ct_geometry *geometry, double *vectors,

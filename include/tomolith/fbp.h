@@ -71,7 +71,7 @@ TL_API tl_status tl_fbp_create(const tl_context *context, const tl_ct_geometry *
                                const tl_ct_grid *grid, const tl_fbp_options *options, tl_fbp **plan,
                                tl_error *error);
 
-/* Reconstructs one slice for each row into `volume`: float32, [row][size][size], in 1/mm. */
+/* Reconstructs one slice for each row into `volume`: float32, [row][line][column], in 1/mm. */
 TL_API tl_status tl_fbp_run(tl_fbp *plan, const tl_ct_samples *samples, const tl_array *volume,
                             const tl_call *call, tl_error *error);
 

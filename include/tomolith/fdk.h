@@ -27,8 +27,9 @@ TL_API tl_status tl_fdk_create(const tl_context *context, const tl_ct_geometry *
                                const tl_ct_grid *grid, const tl_fbp_options *options, tl_fdk **plan,
                                tl_error *error);
 
-/* Reconstructs the slices from `first_slice` into `volume`: float32, [slice][size][size], in 1/mm.
- * `samples` has all views of the rows from `first_row`, which include those of tl_fdk_get_rows().
+/* Reconstructs the slices from `first_slice` into `volume`: float32, [slice][line][column], in
+ * 1/mm. `samples` has all views of the rows from `first_row`, which include those of
+ * tl_fdk_get_rows().
  */
 TL_API tl_status tl_fdk_run(tl_fdk *plan, const tl_ct_samples *samples, int64_t first_row,
                             const tl_array *volume, int64_t first_slice, const tl_call *call,

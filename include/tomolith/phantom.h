@@ -20,7 +20,7 @@ TL_API tl_status tl_phantom_project(const tl_ellipsoid *parts, int part_count,
                                     const tl_array *projections, tl_error *error);
 
 /* The attenuation at the voxel centers of the slices from `first_slice`, into a float32 host array
- * [slice][size][size]. `grid` may be NULL. */
+ * [slice][line][column]. `grid` may be NULL. */
 TL_API tl_status tl_phantom_draw(const tl_ellipsoid *parts, int part_count,
                                  const tl_ct_geometry *geometry, const tl_ct_grid *grid,
                                  int64_t first_slice, const tl_array *volume, tl_error *error);

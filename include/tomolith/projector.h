@@ -1,6 +1,6 @@
 /* Forward projection and its exact adjoint, for every geometry. plan.h has the rules for arrays.
  *
- * Volumes are [slice][size][size] in 1/mm, and projections [view][row][column] of line integrals.
+ * Volumes are [slice][line][column] in 1/mm, and projections [view][row][column] of line integrals.
  * In parallel and fan beam each slice has a row of its own, and a call takes any number of them up
  * to geometry->rows. In cone beam it takes the grid's slices and all rows. */
 #ifndef TOMOLITH_PROJECTOR_H

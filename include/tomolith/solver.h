@@ -73,6 +73,7 @@ typedef struct tl_solver_needs {
     int64_t batch_rows;               /* the batch that these sizes are for; `rows` in cone beam */
     int64_t first_row, rows;          /* the detector rows that the grid needs */
     int64_t size, slices;             /* of the extended grid */
+    int64_t lines;
 } tl_solver_needs;
 
 static inline tl_solver_needs tl_solver_needs_default(void) {
@@ -115,7 +116,7 @@ TL_API tl_status tl_solver_resolve(tl_solver *plan, const tl_ct_samples *samples
                                    tl_solver_settings *wanted, const tl_call *call,
                                    tl_error *error);
 
-/* `volume` is float32, [slice][size][size], in 1/mm. In parallel and fan beam it has a slice for
+/* `volume` is float32, [slice][line][column], in 1/mm. In parallel and fan beam it has a slice for
  * each row of `samples`, and `first_row` is ignored. In cone beam it is the whole grid, and
  * `samples` has all views of the rows from `first_row`, which include those of tl_solver_needs.
  * `wanted` may be NULL. Progress is reported at least once an iteration. */

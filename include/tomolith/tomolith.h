@@ -30,6 +30,7 @@
 #include <tomolith/planner.h>
 #include <tomolith/probe.h>
 #include <tomolith/projector.h>
+#include <tomolith/slicer.h>
 #include <tomolith/solver.h>
 #include <tomolith/sparse.h>
 #include <tomolith/status.h>

@@ -38,6 +38,7 @@ from ._phantoms import Ellipsoid, draw_phantom, project_phantom
 from ._plans import Kernel, Plan, PlanOptions
 from ._probe import ProbePoint, ProbeResult, probe
 from ._projector import Projector, backproject, project
+from ._slicer import Slicer
 from ._solver import Solver, SolverOptions, SolverReport, solve
 from ._sparse import SparseMatrix, sparse_product
 from ._write import write
@@ -76,6 +77,7 @@ __all__ = [
     "Projector",
     "Result",
     "Scan",
+    "Slicer",
     "Solver",
     "SolverOptions",
     "SolverReport",

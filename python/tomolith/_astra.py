@@ -34,12 +34,10 @@ def _agree(first: Any, second: Any, scale: float) -> bool:
 def _grid(volume: Mapping[str, Any]) -> Fields:
     size, voxel_mm, x = _axis(volume, "X", "GridColCount")
     lines, line_mm, y = _axis(volume, "Y", "GridRowCount")
-    if lines != size or not _agree(line_mm, voxel_mm, voxel_mm):
-        raise ValueError(
-            f"slices must be square with square voxels, not {lines} x {size} voxels "
-            f"of {line_mm:g} x {voxel_mm:g}; use the larger extent and crop"
-        )
-    return {"size": size, "voxel_mm": voxel_mm, "volume_center_mm": (x, y, 0.0)}
+    if not _agree(line_mm, voxel_mm, voxel_mm):
+        raise ValueError(f"voxels must be square in a slice, not {line_mm:g} x {voxel_mm:g}")
+    made = {"size": size, "voxel_mm": voxel_mm, "volume_center_mm": (x, y, 0.0)}
+    return made | {"lines": None if lines == size else lines}
 
 
 def _from_angles(projection: Mapping[str, Any], beam: str, is_3d: bool) -> Fields:
@@ -100,7 +98,7 @@ def _add_slices(made: Fields, volume: Mapping[str, Any]) -> None:
     slices, slice_mm, z = _axis(volume, "Z", "GridSliceCount")
     if made["beam"] == "cone":
         if not _agree(slice_mm, made["voxel_mm"], slice_mm):
-            raise ValueError(f"voxels must be cubes, but slices are {slice_mm:g} apart")
+            made["slice_spacing_mm"] = slice_mm
         made |= {"slices": slices, "volume_center_mm": (*made["volume_center_mm"][:2], -z)}
         return
     level = (slices - 1) / 2 - z / slice_mm

@@ -21,6 +21,7 @@ _PLAIN_MEMBERS = (
     *("source_axis_mm", "source_detector_mm", "yaw_rad", "tilt_rad", "lean_rad"),
 )
 _LISTS = ("angles_rad", "vectors", "heights_mm", "spot_shifts_mm")
+_GRID_MEMBERS = ("size", "lines", "voxel_mm", "slice_spacing_mm", "slice_thickness_mm")
 
 
 @dataclass(frozen=True)
@@ -56,10 +57,15 @@ class Geometry:
     heights_mm        [view]: the z of the source and the detector; see `helix()`
     spot_shifts_mm    [view][3], or a cycle that repeats: a flying focal spot's shift across the
                       beam, along it and in z
-    size              lines and columns of a slice; default: columns
+    size              columns of a slice; default: columns
+    lines             of a slice; default: size
     slices            of a cone beam's volume; default: rows
     voxel_mm          default: the pitch divided by the magnification
     volume_center_mm  x, y, z
+    slice_spacing_mm  default: voxel_mm in cone beam, otherwise a row
+    slice_thickness_mm  over which a slice is the mean; default: the spacing
+
+    In parallel and fan beam, only `reconstruct()`, `Slicer` and the phantoms take the last two.
     """
 
     angles_rad: Array | None
@@ -84,6 +90,9 @@ class Geometry:
     slices: int | None = None
     voxel_mm: float | None = None
     volume_center_mm: tuple[float, float, float] = (0.0, 0.0, 0.0)
+    lines: int | None = None
+    slice_spacing_mm: float | None = None
+    slice_thickness_mm: float | None = None
 
     def __post_init__(self) -> None:
         if (self.angles_rad is None) == (self.vectors is None):
@@ -104,7 +113,7 @@ class Geometry:
         if self.beam != "cone" and self.slices is not None:
             raise ValueError("slices is for cone beam; other beams have a slice for each row")
         _, grid = self._resolve()
-        vars(self)["_grid_shape"] = grid.slices, grid.size, grid.size
+        vars(self)["_grid_shape"] = grid.slices, grid.lines, grid.size
         if not tail and _look_like_degrees(values):
             warn("angles_rad looks like degrees; see numpy.deg2rad")
 
@@ -138,7 +147,7 @@ class Geometry:
 
     @classmethod
     def from_vectors(cls, vectors: Array, rows: int, columns: int, **grid: Any) -> Geometry:
-        """A cone beam on any orbit. `grid` may give size, slices, voxel_mm and volume_center_mm."""
+        """A cone beam on any orbit. `grid` may give the fields from `size` on."""
         return cls(None, columns, beam="cone", rows=rows, vectors=vectors, **grid)
 
     @classmethod
@@ -162,7 +171,8 @@ class Geometry:
         return self.replace(heights_mm=rise_mm * (turns - (turns[0] + turns[-1]) / 2))
 
     def resolved(self) -> Geometry:
-        """A copy with the defaults filled in."""
+        """A copy with the defaults filled in, except that `lines` and the slices' spacing and
+        thickness still follow `size` and `voxel_mm` if they are None."""
         scan, grid = self._resolve()
         names = ["pitch_mm", "row_pitch_mm", "center_column"]
         names += ["center_row"] * (self.beam == "cone")
@@ -182,7 +192,7 @@ class Geometry:
 
     @property
     def volume_shape(self) -> tuple[int, ...]:
-        """(slices, size, size), or (size, size) if no rows were given."""
+        """(slices, lines, size), or (lines, size) if no rows were given."""
         shape: tuple[int, ...] = vars(self)["_grid_shape"]
         return shape if self.rows else shape[1:]
 
@@ -208,13 +218,12 @@ class Geometry:
         )
         x, y, z = self.volume_center_mm
         middle = {"center_x_mm": x, "center_y_mm": y, "center_z_mm": z}
-        return scan, struct(
-            "tl_ct_grid", size=self.size, slices=self.slices, voxel_mm=self.voxel_mm, **middle
-        )
+        given = {name: getattr(self, name) for name in _GRID_MEMBERS}
+        return scan, struct("tl_ct_grid", slices=self.slices, **given, **middle)
 
     def _resolve(self) -> tuple[Any, Any]:
         scan, grid = self._structs()
-        invoke(lib.tl_ct_resolve, scan, grid)
+        invoke(lib.tl_ct_complete, scan, grid)
         return scan, grid
 
 

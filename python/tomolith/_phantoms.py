@@ -43,7 +43,8 @@ def project_phantom(phantom: Iterable[Ellipsoid], geometry: Geometry) -> NDArray
 
 
 def draw_phantom(phantom: Iterable[Ellipsoid], geometry: Geometry) -> NDArray[np.float32]:
-    """The attenuation at the voxels' centers, of the geometry's `volume_shape`."""
+    """The attenuation at the voxels' centers, of the geometry's `volume_shape`. Thick slices are
+    means over their thickness."""
     made = np.empty(expect_geometry(geometry).volume_shape, np.float32)
     view = HOST.describe(made if made.ndim == 3 else made[None])
     invoke(lib.tl_phantom_draw, *_parts(phantom), *geometry._structs(), 0, view.struct())

@@ -19,7 +19,7 @@ from ._pictures import channels_of
 from ._sites import HOST, on_host, site_of
 from ._sources import Source
 
-_GRID = ("voxel_mm", "slices", "volume_center_mm")
+_GRID = ("voxel_mm", "slices", "volume_center_mm", "slice_spacing_mm", "slice_thickness_mm")
 
 
 def _as_volume(contents: Any) -> Volume:
@@ -41,12 +41,18 @@ def _as_volume(contents: Any) -> Volume:
 def _warn_of_grid(geometry: Geometry) -> None:
     own = geometry.resolved()
     plain = own.replace(size=None, voxel_mm=None, slices=None, volume_center_mm=(0, 0, 0))
-    plain = plain.resolved()
-    is_usual = own.size in (plain.size, own.coverage().field_columns)
+    plain = plain.replace(lines=None, slice_spacing_mm=None, slice_thickness_mm=None).resolved()
+    is_usual = own.size in (plain.size, own.coverage().field_columns) and own.lines in (
+        None,
+        own.size,
+    )
     if not is_usual or any(getattr(own, name) != getattr(plain, name) for name in _GRID):
         slices = f" --slice-count {own.slices}" if own.beam == "cone" else ""
+        slices += f" --slice-spacing {own.slice_spacing_mm}" if own.slice_spacing_mm else ""
+        slices += f" --slice-thickness {own.slice_thickness_mm}" if own.slice_thickness_mm else ""
+        size = f"{own.size}x{own.lines}" if own.lines else own.size
         warn(
-            f"a file keeps no grid; for this scan's, reconstruct it with --size {own.size}{slices}"
+            f"a file keeps no grid; for this scan's, reconstruct it with --size {size}{slices}"
             f" --voxel {own.voxel_mm} --volume-center {','.join(map(str, own.volume_center_mm))}"
         )
 

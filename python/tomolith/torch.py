@@ -1,7 +1,7 @@
 """Projection, back-projection and FBP for PyTorch, batched and differentiable to any order.
 
-In parallel and fan beam, images [..., size, size] go with sinograms [..., views, columns], and the
-whole batch is done at once as slices. In cone beam, volumes [..., slices, size, size] go with
+In parallel and fan beam, images [..., lines, size] go with sinograms [..., views, columns], and the
+whole batch is done at once as slices. In cone beam, volumes [..., slices, lines, size] go with
 projections [..., views, rows, columns]. The work is in float32, on the tensor's own device.
 """
 

@@ -9,9 +9,13 @@ static void summarize(const job *work, const void *state) {
     const setup *made = &((const project_state *)state)->made;
     const io_stack *data = volume->data;
     const tl_ct_geometry *geometry = &made->geometry;
-    say(stderr, "volume    %" PRId64 " x %" PRId64 " x %" PRId64 " of %s, voxel %.4g%s%s (%s)",
+    char along[64] = "";
+    if (IS_SET(&work->settings, slice_spacing) &&
+        work->settings.slice_spacing != made->grid.voxel_mm)
+        snprintf(along, sizeof along, ", a slice every %.4g mm", work->settings.slice_spacing);
+    say(stderr, "volume    %" PRId64 " x %" PRId64 " x %" PRId64 " of %s, voxel %.4g%s%s%s (%s)",
         data->frames, data->rows, data->columns, tl_type_name(data->type), made->grid.voxel_mm,
-        made->has_pitch ? " mm" : "",
+        made->has_pitch ? " mm" : "", along,
         isnan(work->settings.hounsfield) ? "" : ", in Hounsfield units", volume->format);
     say(stderr, "scan      %" PRId64 " views x %" PRId64 " row%s x %" PRId64 " columns",
         geometry->views, geometry->rows, plural(geometry->rows), geometry->columns);

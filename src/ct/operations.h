@@ -79,8 +79,9 @@ typedef struct tl_direction {
 } tl_direction;
 
 typedef struct tl_backproject_problem {
-    int views, columns, size;
-    int slices; /* the most in a task */
+    int views, columns;
+    int size, lines; /* of a slice */
+    int slices;      /* the most in a task */
     tl_ray_model model;
     tl_rays rays;
     tl_direction *directions; /* on the host */

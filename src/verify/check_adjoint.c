@@ -13,14 +13,25 @@ typedef struct shape {
     int views, rows, columns, size;
     double voxel;  /* in columns at the axis */
     double source; /* its distance from the axis, in widths of the detector there */
+    int lines;     /* 0 for a square */
+    double aspect; /* a cone beam's slice spacing in voxels; 0 for cubes */
 } shape;
 
 static const shape awkward[] = {
-    {TL_BEAM_PARALLEL, false, 12, 1, 65, 64, 1, 0}, {TL_BEAM_PARALLEL, false, 5, 9, 90, 11, 7.3, 0},
-    {TL_BEAM_FAN, false, 7, 17, 40, 37, 1, 2},      {TL_BEAM_FAN, true, 9, 3, 53, 60, 0.3, 1.5},
-    {TL_BEAM_FAN, false, 8, 2, 48, 64, 1, 0.6},     {TL_BEAM_FAN, true, 8, 8, 44, 40, 1, 0.5},
-    {TL_BEAM_FAN, false, 12, 10, 1, 16, 0.2, 1},    {TL_BEAM_CONE, false, 6, 21, 30, 25, 1, 2.5},
-    {TL_BEAM_CONE, true, 5, 9, 33, 40, 0.4, 1.2},   {TL_BEAM_CONE, false, 7, 30, 40, 14, 3.1, 0.7},
+    {TL_BEAM_PARALLEL, false, 12, 1, 65, 64, 1, 0, 0, 0},
+    {TL_BEAM_PARALLEL, false, 5, 9, 90, 11, 7.3, 0, 0, 0},
+    {TL_BEAM_FAN, false, 7, 17, 40, 37, 1, 2, 0, 0},
+    {TL_BEAM_FAN, true, 9, 3, 53, 60, 0.3, 1.5, 0, 0},
+    {TL_BEAM_FAN, false, 8, 2, 48, 64, 1, 0.6, 0, 0},
+    {TL_BEAM_FAN, true, 8, 8, 44, 40, 1, 0.5, 0, 0},
+    {TL_BEAM_FAN, false, 12, 10, 1, 16, 0.2, 1, 0, 0},
+    {TL_BEAM_CONE, false, 6, 21, 30, 25, 1, 2.5, 0, 0},
+    {TL_BEAM_CONE, true, 5, 9, 33, 40, 0.4, 1.2, 0, 0},
+    {TL_BEAM_CONE, false, 7, 30, 40, 14, 3.1, 0.7, 0, 0},
+    {TL_BEAM_PARALLEL, false, 9, 3, 70, 67, 1, 0, 12, 0},
+    {TL_BEAM_FAN, true, 9, 10, 50, 9, 1, 2, 45, 0},
+    {TL_BEAM_CONE, false, 6, 30, 40, 35, 1, 2, 14, 3.5},
+    {TL_BEAM_CONE, true, 5, 9, 40, 10, 1, 1.5, 33, 0.4},
 };
 
 static shape random_shape(uint64_t *random) {
@@ -32,6 +43,8 @@ static shape random_shape(uint64_t *random) {
     made.size = tl_check_between(random, 8, 40);
     made.voxel = (0.3 + tl_uniform(random)) * made.columns / made.size;
     made.source = made.beam == TL_BEAM_PARALLEL ? 0 : 1 + 4 * tl_uniform(random);
+    made.lines = tl_check_between(random, 8, 40);
+    made.aspect = 0.4 + 2 * tl_uniform(random);
     return made;
 }
 
@@ -66,7 +79,7 @@ static tl_status make_rows(trial *made, int which, int64_t columns, int index, t
 }
 
 static tl_status check_splat(tl_checker *checker, trial made, int index, tl_error *error) {
-    const int64_t volume[] = {made.grid.slices, made.grid.size, made.grid.size};
+    const int64_t volume[] = {made.grid.slices, made.grid.lines, made.grid.size};
     tl_exercise *exercise = &made.arrays.exercise;
     tl_splat_problem problem;
     tl_status status;
@@ -109,10 +122,11 @@ static tl_status run_case(tl_checker *checker, int index, uint64_t random, tl_er
     double angles_rad[MOST_VIEWS];
     for (int view = 0; view < form.views; view++)
         angles_rad[view] = view < 2 ? view * M_PI_2 : 2 * M_PI * tl_uniform(&random);
-    trial made = {{{.exact_limit = 1e-4}, .random = ~random, .unit = 1},
-                  tl_ct_geometry_default(),
-                  {sizeof(tl_ct_grid), form.size, form.voxel, 1.3, .center_y_mm = -0.4},
-                  .first_view = index % 3 == 1};
+    trial made = {
+        {{.exact_limit = 1e-4}, .random = ~random, .unit = 1},
+        tl_ct_geometry_default(),
+        {sizeof(tl_ct_grid), form.size, form.voxel, 1.3, .center_y_mm = -0.4, .lines = form.lines},
+        .first_view = index % 3 == 1};
     made.scan.beam = form.beam;
     made.scan.detector = form.is_curved ? TL_DETECTOR_CURVED : TL_DETECTOR_FLAT;
     made.scan.views = form.views;
@@ -124,14 +138,15 @@ static tl_status run_case(tl_checker *checker, int index, uint64_t random, tl_er
     made.scan.source_axis_mm = form.source * form.columns;
     made.scan.source_detector_mm = 1.7 * made.scan.source_axis_mm;
     if (form.beam == TL_BEAM_CONE) {
-        made.grid.slices = 2 + (int)(form.rows / form.voxel);
+        made.grid.slice_spacing_mm = form.voxel * (form.aspect ? form.aspect : 1);
+        made.grid.slices = 2 + (int)(form.rows / made.grid.slice_spacing_mm);
         made.grid.center_z_mm = 0.7;
     }
     snprintf(made.arrays.exercise.description, sizeof made.arrays.exercise.description,
-             "beam %d, %s, %d views x %d rows x %d columns, size %d, voxel %.2f columns",
+             "beam %d, %s, %d views x %d rows x %d columns, size %dx%d, voxel %.2f columns",
              (int)form.beam, form.is_curved ? "curved" : "flat", form.views, form.rows,
-             form.columns, form.size, form.voxel);
-    TL_TRY(tl_ct_resolve(&made.scan, &made.grid, error));
+             form.columns, form.size, form.lines ? form.lines : form.size, form.voxel);
+    TL_TRY(tl_ct_complete(&made.scan, &made.grid, error));
     TL_TRY(check_splat(checker, made, index, error));
     return check_fold(checker, made, index, error);
 }

@@ -14,25 +14,33 @@ typedef struct shape {
     double voxel;  /* in columns at the axis */
     double source; /* its distance from the axis, in widths of the detector there */
     double shift;  /* of the volume's middle, likewise */
+    int lines;     /* 0 for a square */
+    double aspect; /* the slice spacing in voxels; 0 for cubes */
 } shape;
 
 static const shape awkward[] = {
-    {RANDOM, false, 13, 40, 48, 37, 45, 1, 2.5, 0},
-    {EVEN, false, 12, 50, 64, 70, 33, 1, 2, 0},
-    {EVEN_BACK, true, 8, 33, 70, 31, 50, 1.1, 1.5, 0},
-    {WANDERING, false, 21, 64, 60, 65, 20, 0.9, 3, 0.1},
-    {RANDOM, true, 1, 8, 8, 66, 9, 0.1, 2, 0},
-    {EVEN, false, 192, 20, 24, 17, 17, 1, 3, 0},
-    {RANDOM, false, 6, 1, 90, 1, 70, 1, 2, 0},
-    {RANDOM, false, 7, 150, 120, 40, 18, 3.3, 3, 0},
-    {EVEN, true, 4, 60, 60, 25, 64, 1, 0.6, 0},
-    {RANDOM, false, 9, 30, 50, 20, 56, 1, 0.55, 0},
-    {RANDOM, false, 5, 1000, 1024, 1000, 5, 1, 3, 0.3},
-    {WANDERING, false, 10, 30, 40, 100, 40, 1, 1.2, 0.9},
-    {EVEN, false, 40, 90, 1, 80, 8, 0.1, 40, 0},
-    {RANDOM, false, 5, 200, 200, 130, 48, 1.45, 1.3, 0},
-    {RANDOM, false, 61, 150, 120, 100, 40, 1, 1.15, 0.18},
-    {EVEN, false, 40, 70, 100, 130, 60, 1.2, 2, 0},
+    {RANDOM, false, 13, 40, 48, 37, 45, 1, 2.5, 0, 0, 0},
+    {EVEN, false, 12, 50, 64, 70, 33, 1, 2, 0, 0, 0},
+    {EVEN_BACK, true, 8, 33, 70, 31, 50, 1.1, 1.5, 0, 0, 0},
+    {WANDERING, false, 21, 64, 60, 65, 20, 0.9, 3, 0.1, 0, 0},
+    {RANDOM, true, 1, 8, 8, 66, 9, 0.1, 2, 0, 0, 0},
+    {EVEN, false, 192, 20, 24, 17, 17, 1, 3, 0, 0, 0},
+    {RANDOM, false, 6, 1, 90, 1, 70, 1, 2, 0, 0, 0},
+    {RANDOM, false, 7, 150, 120, 40, 18, 3.3, 3, 0, 0, 0},
+    {EVEN, true, 4, 60, 60, 25, 64, 1, 0.6, 0, 0, 0},
+    {RANDOM, false, 9, 30, 50, 20, 56, 1, 0.55, 0, 0, 0},
+    {RANDOM, false, 5, 1000, 1024, 1000, 5, 1, 3, 0.3, 0, 0},
+    {WANDERING, false, 10, 30, 40, 100, 40, 1, 1.2, 0.9, 0, 0},
+    {EVEN, false, 40, 90, 1, 80, 8, 0.1, 40, 0, 0, 0},
+    {RANDOM, false, 5, 200, 200, 130, 48, 1.45, 1.3, 0, 0, 0},
+    {RANDOM, false, 61, 150, 120, 100, 40, 1, 1.15, 0.18, 0, 0},
+    {EVEN, false, 40, 70, 100, 130, 60, 1.2, 2, 0, 0, 0},
+    {EVEN, false, 12, 50, 80, 45, 71, 1, 2, 0, 18, 0},
+    {EVEN_BACK, true, 8, 40, 300, 70, 9, 1, 1.5, 0, 275, 0.5},
+    {RANDOM, false, 9, 90, 60, 40, 37, 1, 3, 0.1, 52, 2},
+    {EVEN, true, 16, 120, 50, 11, 33, 1, 2, 0, 0, 10},
+    {EVEN, false, 8, 30, 50, 90, 40, 1, 2, 0, 0, 0.3},
+    {WANDERING, false, 7, 60, 40, 33, 40, 0.8, 0.6, 0, 1, 1.7},
 };
 
 static shape random_shape(uint64_t *random) {
@@ -46,6 +54,8 @@ static shape random_shape(uint64_t *random) {
     made.slices = 8 + (int)(made.rows / made.voxel * (0.5 + tl_uniform(random)));
     made.source = 1.5 + 4 * tl_uniform(random);
     made.shift = made.orbit == RANDOM ? 0.2 * tl_uniform(random) : 0;
+    made.lines = tl_uniform(random) < 0.6 ? made.size : tl_check_between(random, 12, 50);
+    made.aspect = tl_uniform(random) < 0.6 ? 1 : 0.4 + 2 * tl_uniform(random);
     return made;
 }
 
@@ -86,7 +96,7 @@ static tl_status check_cone(tl_checker *checker, trial made, int index, tl_error
     made.arrays.unit = units[index / 2 % TL_COUNT(units)];
     TL_STEP(tl_check_array(&made.arrays, 0, 4, samples, index % TL_LAYOUTS, error));
     TL_STEP(tl_check_array(&made.arrays, TL_CHECK_OUTPUT, 3,
-                           (int64_t[]){slices, grid->size, grid->size}, index / 3 % TL_LAYOUTS,
+                           (int64_t[]){slices, grid->lines, grid->size}, index / 3 % TL_LAYOUTS,
                            error));
     if (made.cone.adds)
         tl_check_fill(&made.arrays, &made.arrays.output);
@@ -171,7 +181,9 @@ static tl_status describe(tl_cone_scan *scan, const shape *form, uint64_t *rando
                              form->shift * width_mm,
                              -0.5 * form->shift * width_mm,
                              form->slices,
-                             .center_z_mm = 0.2 * form->voxel * column_mm};
+                             .center_z_mm = 0.2 * form->voxel * column_mm,
+                             form->lines,
+                             .slice_spacing_mm = form->aspect * form->voxel * column_mm};
     return tl_cone_scan_make(scan, &geometry, &grid, error);
 }
 
@@ -184,10 +196,11 @@ static tl_status run_case(tl_checker *checker, int index, uint64_t random, tl_er
     tl_status status;
     double *numbers;
     snprintf(made.arrays.exercise.description, sizeof made.arrays.exercise.description,
-             "%s cone, orbit %d, %d views x %d rows x %d columns, %d slices of %d, voxel %.2f "
-             "columns, source at %.2f widths",
+             "%s cone, orbit %d, %d views x %d rows x %d columns, %d slices of %dx%d, voxel %.2f "
+             "columns, aspect %.2g, source at %.2f widths",
              form.is_curved ? "curved" : "flat", (int)form.orbit, form.views, form.rows,
-             form.columns, form.slices, form.size, form.voxel, form.source);
+             form.columns, form.slices, form.size, form.lines ? form.lines : form.size, form.voxel,
+             form.aspect ? form.aspect : 1, form.source);
     TL_TRY(TL_NEW(numbers, form.views * (1 + TL_CT_VECTOR_VALUES), "a check", error));
     TL_STEP(describe(&scan, &form, &random, numbers, error));
     TL_STEP(check_cone(checker, made, index, error));

@@ -14,39 +14,48 @@ typedef struct shape {
     double voxel;  /* in columns at the axis */
     double source; /* its distance from the axis, in widths of the detector there */
     double shift;  /* of the volume's middle, likewise */
+    int lines;     /* 0 for a square */
 } shape;
 
 static const shape awkward[] = {
-    {PARALLEL, 37, 1, 65, 65, 1, 0, 0},
-    {FLAT, 40, 3, 64, 47, 1, 2, 0},
-    {CURVED, 21, 129, 53, 33, 1, 2, 0},
-    {PARALLEL, 9, 128, 200, 197, 1, 0, 0},
-    {FLAT, 10, 64, 240, 200, 1, 2.5, 0},
-    {CURVED, 11, 128, 270, 190, 1.39, 1.15, 0},
-    {PARALLEL, 1, 70, 8, 8, 1, 0, 0},
-    {CURVED, 2561, 17, 8, 16, 0.5, 3, 0},
-    {FLAT, 300, 33, 31, 17, 1, 4, 0},
-    {PARALLEL, 16, 129, 5, 3, 1, 0, 0},
-    {FLAT, 19, 9, 150, 41, 3.1, 3, 0},
-    {PARALLEL, 23, 20, 400, 21, 17, 0, 0},
-    {CURVED, 18, 5, 90, 70, 0.11, 2, 0.2},
-    {FLAT, 33, 2, 80, 80, 1, 0.85, 0},
-    {FLAT, 25, 4, 48, 64, 1, 0.6, 0},
-    {CURVED, 30, 8, 64, 48, 1, 0.55, 0},
-    {PARALLEL, 14, 16, 40, 40, 1, 0, 0.9},
-    {CURVED, 6, 1, 1024, 700, 1.4, 1.2, 0},
-    {PARALLEL, 90, 66, 130, 100, 1.399, 0, 0.1},
-    {PARALLEL, 3, 1, 4100, 128, 31, 0, 0},
-    {FLAT, 7, 40, 1, 16, 0.1, 30, 0},
+    {PARALLEL, 37, 1, 65, 65, 1, 0, 0, 0},
+    {FLAT, 40, 3, 64, 47, 1, 2, 0, 0},
+    {CURVED, 21, 129, 53, 33, 1, 2, 0, 0},
+    {PARALLEL, 9, 128, 200, 197, 1, 0, 0, 0},
+    {FLAT, 10, 64, 240, 200, 1, 2.5, 0, 0},
+    {CURVED, 11, 128, 270, 190, 1.39, 1.15, 0, 0},
+    {PARALLEL, 1, 70, 8, 8, 1, 0, 0, 0},
+    {CURVED, 2561, 17, 8, 16, 0.5, 3, 0, 0},
+    {FLAT, 300, 33, 31, 17, 1, 4, 0, 0},
+    {PARALLEL, 16, 129, 5, 3, 1, 0, 0, 0},
+    {FLAT, 19, 9, 150, 41, 3.1, 3, 0, 0},
+    {PARALLEL, 23, 20, 400, 21, 17, 0, 0, 0},
+    {CURVED, 18, 5, 90, 70, 0.11, 2, 0.2, 0},
+    {FLAT, 33, 2, 80, 80, 1, 0.85, 0, 0},
+    {FLAT, 25, 4, 48, 64, 1, 0.6, 0, 0},
+    {CURVED, 30, 8, 64, 48, 1, 0.55, 0, 0},
+    {PARALLEL, 14, 16, 40, 40, 1, 0, 0.9, 0},
+    {CURVED, 6, 1, 1024, 700, 1.4, 1.2, 0, 0},
+    {PARALLEL, 90, 66, 130, 100, 1.399, 0, 0.1, 0},
+    {PARALLEL, 3, 1, 4100, 128, 31, 0, 0, 0},
+    {FLAT, 7, 40, 1, 16, 0.1, 30, 0, 0},
+    {PARALLEL, 9, 128, 150, 131, 1, 0, 0, 21},
+    {PARALLEL, 12, 3, 300, 7, 1, 0, 0.1, 290},
+    {FLAT, 10, 64, 140, 19, 1, 2.5, 0, 133},
+    {CURVED, 11, 33, 120, 101, 1.2, 1.5, 0.1, 34},
+    {FLAT, 13, 1, 2000, 1500, 1, 3, 0, 1},
+    {CURVED, 9, 5, 64, 1, 1, 0.55, 0, 70},
 };
 
 /* Small, for the reference sums every harmonic of every view at every voxel. */
 static const shape awkward_for_fourier[] = {
-    {PARALLEL, 7, 1, 65, 64, 1, 0, 0},     {PARALLEL, 6, 19, 20, 25, 1, 0, 0},
-    {PARALLEL, 9, 3, 150, 21, 7.3, 0, 0},  {PARALLEL, 5, 5, 40, 38, 0.11, 0, 0.2},
-    {PARALLEL, 1, 2, 30, 32, 1, 0, 0.5},   {PARALLEL, 301, 9, 5, 3, 1, 0, 0},
-    {PARALLEL, 3, 1, 2500, 12, 190, 0, 0}, {PARALLEL, 2, 1, 24, 512, 0.05, 0, 0},
-    {PARALLEL, 8, 17, 1, 1, 1, 0, 0},      {PARALLEL, 70, 1, 90, 101, 0.9, 0, 0},
+    {PARALLEL, 7, 1, 65, 64, 1, 0, 0, 0},      {PARALLEL, 6, 19, 20, 25, 1, 0, 0, 0},
+    {PARALLEL, 9, 3, 150, 21, 7.3, 0, 0, 0},   {PARALLEL, 5, 5, 40, 38, 0.11, 0, 0.2, 0},
+    {PARALLEL, 1, 2, 30, 32, 1, 0, 0.5, 0},    {PARALLEL, 301, 9, 5, 3, 1, 0, 0, 0},
+    {PARALLEL, 3, 1, 2500, 12, 190, 0, 0, 0},  {PARALLEL, 2, 1, 24, 512, 0.05, 0, 0, 0},
+    {PARALLEL, 8, 17, 1, 1, 1, 0, 0, 0},       {PARALLEL, 70, 1, 90, 101, 0.9, 0, 0, 0},
+    {PARALLEL, 7, 3, 70, 67, 1, 0, 0, 20},     {PARALLEL, 6, 17, 70, 10, 0.5, 0, 0.1, 131},
+    {PARALLEL, 4, 1, 30, 1100, 0.03, 0, 0, 3}, {PARALLEL, 5, 2, 40, 1, 2, 0, 0, 18},
 };
 
 static shape random_shape(uint64_t *random) {
@@ -58,6 +67,7 @@ static shape random_shape(uint64_t *random) {
     made.voxel = (0.3 + tl_uniform(random)) * made.columns / made.size;
     made.source = 1.5 + 4 * tl_uniform(random);
     made.shift = 0.2 * tl_uniform(random);
+    made.lines = tl_uniform(random) < 0.5 ? made.size : tl_check_between(random, 12, 90);
     return made;
 }
 
@@ -217,8 +227,8 @@ static tl_status check_backproject(tl_checker *checker, trial made, int index,
     TL_STEP(tl_backproject_problem_make(&problem, geometry, &made.grid, planned_slices, error));
     TL_STEP(make_input(&made, 0, TL_F32, geometry->views - made.backproject.first_view, 0, 1, true,
                        error));
-    TL_STEP(make_output(&made, (int64_t[]){geometry->rows, made.grid.size, made.grid.size}, 0, true,
-                        made.backproject.adds, error));
+    TL_STEP(make_output(&made, (int64_t[]){geometry->rows, made.grid.lines, made.grid.size}, 0,
+                        true, made.backproject.adds, error));
     made.exercise.operation = operation;
     made.exercise.problem = &problem;
     made.exercise.bind = bind_backproject;
@@ -247,15 +257,19 @@ static tl_status describe(trial *made, const shape *form, double *angles_rad, tl
         .center_column = (form->columns - 1) * (0.5 + 0.05 * tl_noise(made->random++)),
         .source_axis_mm = form->source * width_mm,
         .source_detector_mm = form->source * width_mm * magnification};
-    made->grid = (tl_ct_grid){sizeof made->grid, form->size, form->voxel * pitch_mm / magnification,
-                              form->shift * width_mm, .center_y_mm = -0.5 * form->shift * width_mm};
+    made->grid = (tl_ct_grid){sizeof made->grid,
+                              form->size,
+                              form->voxel * pitch_mm / magnification,
+                              form->shift * width_mm,
+                              .center_y_mm = -0.5 * form->shift * width_mm,
+                              .lines = form->lines};
     made->exercise.exact_limit = 1e-4 * fmax(1, form->columns / 1024.0);
-    snprintf(
-        made->exercise.description, sizeof made->exercise.description,
-        "%s, %d views x %d rows x %d columns, size %d, voxel %.2f columns, source at %.2f widths",
-        beams[form->beam], form->views, form->slices, form->columns, form->size, form->voxel,
-        form->source);
-    return tl_ct_resolve(&made->geometry, &made->grid, error);
+    snprintf(made->exercise.description, sizeof made->exercise.description,
+             "%s, %d views x %d rows x %d columns, size %dx%d, voxel %.2f columns, source at %.2f "
+             "widths",
+             beams[form->beam], form->views, form->slices, form->columns, form->size,
+             form->lines ? form->lines : form->size, form->voxel, form->source);
+    return tl_ct_complete(&made->geometry, &made->grid, error);
 }
 
 static tl_status run_shape(tl_checker *checker, trial made, shape form, int index, bool is_fourier,
@@ -291,7 +305,8 @@ static tl_status run_fourier_case(tl_checker *checker, int index, uint64_t rando
                                                            form.size / 2,
                                                            form.voxel,
                                                            0,
-                                                           form.shift};
+                                                           form.shift,
+                                                           form.lines / 2};
     return run_shape(checker, (trial){.random = random}, form, index, true, error);
 }
 

@@ -30,7 +30,9 @@ static tl_status check_axis(tl_checker *checker, trial made, shape form, int axi
     const bool is_transposed = index % 3 == 2;
     const tl_rows coarse = {is_transposed ? 0 : form.coarse / 2,
                             is_transposed ? form.coarse : (form.coarse + 1) / 2};
-    const tl_rows fine = tl_fine_rows(form.fine, form.coarse, coarse);
+    tl_decimation way = tl_cubic_decimation(form.fine, form.coarse);
+    way.width = index % 2 * 2.3 * form.fine / form.coarse;
+    const tl_rows fine = tl_fine_rows(&way, coarse);
     int64_t from[] = {form.views, form.across, form.across}, to[] = {from[0], from[1], from[2]};
     from[axis] = is_transposed ? coarse.count : fine.count;
     to[axis] = is_transposed ? fine.count : coarse.count;
@@ -38,7 +40,7 @@ static tl_status check_axis(tl_checker *checker, trial made, shape form, int axi
     tl_exercise *exercise = &made.arrays.exercise;
     tl_decimate_problem problem;
     tl_status status;
-    TL_STEP(tl_decimate_problem_make(&problem, axis, form.fine, form.coarse, is_transposed, error));
+    TL_STEP(tl_decimate_problem_make(&problem, axis, &way, is_transposed, error));
     TL_STEP(tl_check_array(&made.arrays, 0, 3, from, index / 2 % TL_LAYOUTS, error));
     TL_STEP(
         tl_check_array(&made.arrays, TL_CHECK_OUTPUT, 3, to, (index + axis) % TL_LAYOUTS, error));

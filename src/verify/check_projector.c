@@ -28,50 +28,70 @@ typedef struct shape {
     double shift;    /* of the volume's middle, likewise */
     double turn_rad; /* of a cone beam's detector */
     int step;        /* between the views that are used; 0 for all */
+    int lines;       /* 0 for a square */
+    double aspect;   /* a cone beam's slice spacing in voxels; 0 for cubes */
 } shape;
 
 static const shape awkward[] = {
-    {PARALLEL, 40, 1, 65, 65, 0, 1, 0, 0, 0, 0},
-    {FAN, 24, 3, 64, 47, 0, 1, 2, 0, 0, 0},
-    {ARC, 8, 129, 23, 17, 0, 1, 2, 0, 0, 0},
-    {PARALLEL, 3, 40, 70, 67, 0, 1, 0, 0, 0, 0},
-    {PARALLEL, 1, 70, 8, 8, 0, 1, 0, 0, 0, 0},
-    {ARC, 2561, 2, 8, 8, 0, 1, 3, 0, 0, 0},
-    {FAN, 300, 9, 31, 17, 0, 1, 4, 0, 0, 7},
-    {FAN, 19, 5, 150, 41, 0, 3.1, 3, 0, 0, 0},
-    {PARALLEL, 11, 4, 400, 21, 0, 17, 0, 0, 0, 0},
-    {ARC, 9, 5, 90, 70, 0, 0.11, 2, 0.2, 0, 0},
-    {FAN, 16, 4, 48, 65, 0, 1, 0.5, 0, 0, 0},
-    {ARC, 30, 2, 64, 48, 0, 1, 0.4, 0, 0, 0},
-    {PARALLEL, 14, 8, 40, 40, 0, 1, 0, 0.9, 0, 2},
-    {ARC, 3, 1, 1024, 700, 0, 1.4, 1.2, 0, 0, 0},
-    {FAN, 7, 40, 1, 16, 0, 0.1, 30, 0, 0, 0},
-    {CONE, 8, 33, 33, 33, 33, 1, 3, 0, 0, 0},
-    {CONE, 5, 300, 20, 18, 290, 1, 20, 0, 0, 0},
-    {CONE, 3, 6, 200, 150, 5, 1.2, 1000, 0, 0, 0},
-    {CONE, 1100, 8, 8, 7, 9, 1, 3, 0, 0, 3},
-    {CONE_ARC, 9, 24, 50, 20, 13, 2, 1.5, 0.1, 0, 0},
-    {CONE, 7, 20, 24, 44, 37, 0.5, 2, 0, 0, 0},
-    {CONE, 12, 30, 36, 31, 28, 1, 3, 0, 0.01, 0},
-    {CONE, 4, 150, 22, 19, 141, 1, 12, 0, -0.1, 0},
-    {CONE_ARC, 7, 25, 40, 17, 12, 1.5, 2, 0.1, 0.05, 0},
-    {CONE, 7, 30, 26, 24, 30, 1.1, 2, 0.2, 0.7, 0},
-    {CONE_ARC, 7, 25, 40, 27, 22, 1, 1, 0, 0.3, 0},
-    {CONE, 8, 40, 20, 25, 21, 1, 0.4, 0, 0, 0},
-    {CONE_ARC, 5, 12, 30, 32, 12, 1, 0.4, 0, 0, 0},
-    {CONE, 120, 1, 40, 40, 1, 1, 2, 0.8, 0, 0},
-    {HELIX, 30, 10, 30, 24, 40, 1, 2.5, 0, 0, 2},
-    {LAMINOGRAPHY, 11, 30, 32, 29, 12, 1, 3, 0, 0, 0},
-    {HELIX, 150, 6, 20, 18, 140, 1, 2.5, 0, 0, 0},
-    {LAMINOGRAPHY, 3, 90, 100, 120, 70, 0.8, 3, 0, 0.2, 0},
-    {HELIX_ARC, 41, 8, 46, 32, 25, 1.2, 1.2, 0, 0, 0},
-    {FLYING, 24, 12, 30, 24, 30, 1, 2.5, 0, 0, 0},
-    {CLINICAL, 141, 16, 92, 64, 50, 1.2, 1.15, 0, 0, 0},
-    {CLINICAL, 9, 90, 150, 70, 40, 2, 1.2, 0.05, 0, 0},
-    {CLINICAL, 12, 10, 24, 44, 37, 0.5, 2, 0, 0, 0},
-    {CLINICAL, 7, 25, 40, 17, 12, 1.5, 2, 0.1, 0.05, 0},
-    {CLINICAL, 7, 25, 40, 27, 22, 1, 1, 0, 0.3, 0},
-    {CLINICAL, 5, 12, 30, 32, 12, 1, 0.4, 0, 0, 0},
+    {PARALLEL, 40, 1, 65, 65, 0, 1, 0, 0, 0, 0, 0, 0},
+    {FAN, 24, 3, 64, 47, 0, 1, 2, 0, 0, 0, 0, 0},
+    {ARC, 8, 129, 23, 17, 0, 1, 2, 0, 0, 0, 0, 0},
+    {PARALLEL, 3, 40, 70, 67, 0, 1, 0, 0, 0, 0, 0, 0},
+    {PARALLEL, 1, 70, 8, 8, 0, 1, 0, 0, 0, 0, 0, 0},
+    {ARC, 2561, 2, 8, 8, 0, 1, 3, 0, 0, 0, 0, 0},
+    {FAN, 300, 9, 31, 17, 0, 1, 4, 0, 0, 7, 0, 0},
+    {FAN, 19, 5, 150, 41, 0, 3.1, 3, 0, 0, 0, 0, 0},
+    {PARALLEL, 11, 4, 400, 21, 0, 17, 0, 0, 0, 0, 0, 0},
+    {ARC, 9, 5, 90, 70, 0, 0.11, 2, 0.2, 0, 0, 0, 0},
+    {FAN, 16, 4, 48, 65, 0, 1, 0.5, 0, 0, 0, 0, 0},
+    {ARC, 30, 2, 64, 48, 0, 1, 0.4, 0, 0, 0, 0, 0},
+    {PARALLEL, 14, 8, 40, 40, 0, 1, 0, 0.9, 0, 2, 0, 0},
+    {ARC, 3, 1, 1024, 700, 0, 1.4, 1.2, 0, 0, 0, 0, 0},
+    {FAN, 7, 40, 1, 16, 0, 0.1, 30, 0, 0, 0, 0, 0},
+    {CONE, 8, 33, 33, 33, 33, 1, 3, 0, 0, 0, 0, 0},
+    {CONE, 5, 300, 20, 18, 290, 1, 20, 0, 0, 0, 0, 0},
+    {CONE, 3, 6, 200, 150, 5, 1.2, 1000, 0, 0, 0, 0, 0},
+    {CONE, 1100, 8, 8, 7, 9, 1, 3, 0, 0, 3, 0, 0},
+    {CONE_ARC, 9, 24, 50, 20, 13, 2, 1.5, 0.1, 0, 0, 0, 0},
+    {CONE, 7, 20, 24, 44, 37, 0.5, 2, 0, 0, 0, 0, 0},
+    {CONE, 12, 30, 36, 31, 28, 1, 3, 0, 0.01, 0, 0, 0},
+    {CONE, 4, 150, 22, 19, 141, 1, 12, 0, -0.1, 0, 0, 0},
+    {CONE_ARC, 7, 25, 40, 17, 12, 1.5, 2, 0.1, 0.05, 0, 0, 0},
+    {CONE, 7, 30, 26, 24, 30, 1.1, 2, 0.2, 0.7, 0, 0, 0},
+    {CONE_ARC, 7, 25, 40, 27, 22, 1, 1, 0, 0.3, 0, 0, 0},
+    {CONE, 8, 40, 20, 25, 21, 1, 0.4, 0, 0, 0, 0, 0},
+    {CONE_ARC, 5, 12, 30, 32, 12, 1, 0.4, 0, 0, 0, 0, 0},
+    {CONE, 120, 1, 40, 40, 1, 1, 2, 0.8, 0, 0, 0, 0},
+    {HELIX, 30, 10, 30, 24, 40, 1, 2.5, 0, 0, 2, 0, 0},
+    {LAMINOGRAPHY, 11, 30, 32, 29, 12, 1, 3, 0, 0, 0, 0, 0},
+    {HELIX, 150, 6, 20, 18, 140, 1, 2.5, 0, 0, 0, 0, 0},
+    {LAMINOGRAPHY, 3, 90, 100, 120, 70, 0.8, 3, 0, 0.2, 0, 0, 0},
+    {PARALLEL, 16, 1, 90, 83, 0, 1, 0, 0, 0, 0, 20, 0},
+    {FAN, 131, 4, 60, 9, 0, 1, 2, 0.1, 0, 0, 55, 0},
+    {ARC, 9, 40, 80, 70, 0, 1, 2, 0, 0, 0, 13, 0},
+    {FAN, 8, 17, 70, 18, 0, 1, 3, 0, 0, 0, 71, 0},
+    {PARALLEL, 5, 2, 40, 1, 0, 1, 0, 0, 0, 0, 37, 0},
+    {CONE, 8, 30, 60, 53, 27, 1, 3, 0, 0, 0, 14, 0},
+    {CONE_ARC, 9, 60, 50, 11, 13, 1, 2, 0.1, 0, 0, 46, 4},
+    {CONE, 7, 100, 40, 37, 9, 1, 2, 0, 0, 0, 22, 10},
+    {CONE, 12, 20, 50, 20, 45, 1, 2, 0, 0, 0, 43, 0.4},
+    {CONE, 12, 30, 50, 45, 21, 1, 3, 0, 0.01, 0, 19, 1.2},
+    {CONE_ARC, 7, 25, 50, 13, 26, 1, 2, 0, 0.02, 0, 42, 0.8},
+    {CONE_ARC, 7, 40, 40, 33, 8, 1, 2, 0, 0.3, 0, 20, 5},
+    {CONE, 8, 120, 30, 14, 12, 1, 0.7, 0, 0, 0, 25, 6},
+    {HELIX, 30, 10, 40, 35, 12, 1, 2.5, 0, 0, 0, 18, 3},
+    {LAMINOGRAPHY, 11, 30, 60, 50, 12, 1, 3, 0, 0, 0, 21, 0.7},
+    {LAMINOGRAPHY, 7, 40, 50, 15, 30, 1, 3, 0, 0.2, 0, 47, 0.3},
+    {LAMINOGRAPHY, 7, 50, 40, 33, 6, 1, 3, 0, 0, 0, 26, 5},
+    {HELIX_ARC, 41, 8, 46, 32, 25, 1.2, 1.2, 0, 0, 0, 0, 0},
+    {FLYING, 24, 12, 30, 24, 30, 1, 2.5, 0, 0, 0, 0, 0},
+    {CLINICAL, 141, 16, 92, 64, 50, 1.2, 1.15, 0, 0, 0, 0, 0},
+    {CLINICAL, 9, 90, 150, 70, 40, 2, 1.2, 0.05, 0, 0, 0, 0},
+    {CLINICAL, 12, 10, 24, 44, 37, 0.5, 2, 0, 0, 0, 0, 0},
+    {CLINICAL, 7, 25, 40, 17, 12, 1.5, 2, 0.1, 0.05, 0, 0, 0},
+    {CLINICAL, 7, 25, 40, 27, 22, 1, 1, 0, 0.3, 0, 0, 0},
+    {CLINICAL, 5, 12, 30, 32, 12, 1, 0.4, 0, 0, 0, 0, 0},
+    {CLINICAL, 41, 16, 70, 60, 9, 1, 1.2, 0, 0, 0, 37, 7},
 };
 
 static shape random_shape(uint64_t *random) {
@@ -85,6 +105,8 @@ static shape random_shape(uint64_t *random) {
     made.source = 1 + 4 * tl_uniform(random);
     made.shift = 0.2 * tl_uniform(random);
     made.turn_rad = tl_uniform(random) < 0.5 ? 0 : tl_uniform(random) - 0.5;
+    made.lines = tl_uniform(random) < 0.5 ? made.size : tl_check_between(random, 12, 40);
+    made.aspect = tl_uniform(random) < 0.5 ? 1 : 0.4 + 3 * tl_uniform(random);
     return made;
 }
 
@@ -145,7 +167,8 @@ static tl_status make_problem(tl_project_problem *problem, const shape *form, do
     }
     wanted.lean_rad = is_cone ? form->turn_rad : 0;
     wanted.yaw_rad = wanted.tilt_rad = is_curved ? 0 : -wanted.lean_rad / 2;
-    const double rise_mm = form->slices * form->voxel * column_mm;
+    const double spacing_mm = form->voxel * column_mm * (form->aspect ? form->aspect : 1);
+    const double rise_mm = form->slices * spacing_mm;
     if (form->setup >= HELIX_ARC) {
         wind_helix(&wanted, rise_mm, form->setup >= FLYING, numbers + form->views);
     } else if (form->setup >= HELIX) {
@@ -161,7 +184,9 @@ static tl_status make_problem(tl_project_problem *problem, const shape *form, do
                                shift_mm,
                                -shift_mm / 2,
                                form->slices,
-                               .center_z_mm = is_cone ? shift_mm / 64 : 0};
+                               .center_z_mm = is_cone ? shift_mm / 64 : 0,
+                               form->lines,
+                               .slice_spacing_mm = is_cone ? spacing_mm : 0};
     TL_TRY(tl_geometry_adopt(&scan, &wanted, error));
     TL_TRY(tl_grid_adopt(&grid, &volume, &scan, error));
     return tl_project_problem_make(problem, &scan, &grid, error);
@@ -224,11 +249,12 @@ static tl_status run_case(tl_checker *checker, int index, uint64_t random, tl_er
             random,
             .unit = 1};
         tl_exercise *exercise = &made.arrays.exercise;
-        snprintf(
-            exercise->description, sizeof exercise->description,
-            "the %s of set-up %d: %d views of %d x %d, size %d, voxel %.3g, source %.3g, turn %.2g",
-            direction ? "adjoint" : "projection", (int)form.setup, form.views, form.rows,
-            form.columns, form.size, form.voxel, form.source, form.turn_rad);
+        snprintf(exercise->description, sizeof exercise->description,
+                 "the %s of set-up %d: %d views of %d x %d, size %dx%d, voxel %.3g, aspect %.2g, "
+                 "source %.3g, turn %.2g",
+                 direction ? "adjoint" : "projection", (int)form.setup, form.views, form.rows,
+                 form.columns, form.size, (int)made.problem.grid.lines, form.voxel,
+                 form.aspect ? form.aspect : 1, form.source, form.turn_rad);
         TL_STEP(run_direction(checker, &made, (tl_layout)(index % TL_LAYOUTS), error));
     }
 done:

@@ -109,7 +109,7 @@ static void splat_view(const tl_splat_problem *problem, const tl_splatting *work
     const int height = frame_height(problem, rows->shape[1]);
     memset(frame, 0, sizeof *frame * frame_floats(problem, rows->shape[1]));
 #define SPLAT(model, is_cone) splat_run(model, is_cone, work, turn, line, first, frame, height)
-    for (int line = 0; line < work->size; line++)
+    for (int line = 0; line < work->lines; line++)
         for (int first = 0; first < work->size; first += RUN)
             TL_SPLAT_DISPATCH(problem, SPLAT);
     for (int64_t row = 0; row < rows->shape[1]; row++)
@@ -142,7 +142,7 @@ static tl_status splat(const tl_instance *instance, const void *task, tl_stream 
     const int threads = instance->device->info.threads;
     tl_cpu_run context = {instance, &work};
     if (!work.task.has_same_volume)
-        tl_parallel_for(threads, work.size, copy_line, &context);
+        tl_parallel_for(threads, work.lines, copy_line, &context);
     tl_parallel_in_order(threads, work.task.rows.shape[0], splat_one, &context);
     return TL_OK;
 }

@@ -2,6 +2,7 @@
 #include "cpu/kernels.h"
 #include "cpu/ops/stretch.h"
 #include "ct/analytic/adjoint/operations.h"
+#include "ct/geometry/grid.h"
 
 static void deposit(double *frame, const int64_t shape[3], double row, double column,
                     double value) {
@@ -17,9 +18,9 @@ static void splat_pixel(const tl_splat_problem *problem, const tl_splat_task *ta
                         int line, int column, double *frame) {
     const tl_ct_geometry *scan = &problem->plane.geometry;
     const tl_ct_grid *grid = &problem->plane.grid;
-    const double middle = (double)(grid->size - 1) / 2, source = scan->source_axis_mm;
-    const double x = grid->center_x_mm + (column - middle) * grid->voxel_mm;
-    const double y = grid->center_y_mm + (middle - line) * grid->voxel_mm;
+    const double source = scan->source_axis_mm;
+    const double x = tl_grid_x_mm(grid, column);
+    const double y = tl_grid_y_mm(grid, line);
     double u = x * cos(angle) + y * sin(angle), weight = 1, distance = 1;
     if (scan->beam != TL_BEAM_PARALLEL) {
         const bool is_curved = scan->detector == TL_DETECTOR_CURVED;
@@ -31,8 +32,7 @@ static void splat_pixel(const tl_splat_problem *problem, const tl_splat_task *ta
         u = scan->source_detector_mm * (is_curved ? atan(u / along) : u / along);
     }
     for (int slice = 0; slice < task->volume.shape[0]; slice++) {
-        const double z =
-            grid->center_z_mm + ((double)(grid->slices - 1) / 2 - slice) * grid->voxel_mm;
+        const double z = tl_grid_z_mm(grid, slice);
         const double v = scan->source_detector_mm * z / distance;
         deposit(frame, task->rows.shape,
                 problem->is_cone ? scan->center_row - v / scan->row_pitch_mm : slice,
@@ -56,7 +56,7 @@ static tl_status splat(const tl_instance *instance, const void *any_task, tl_str
     for (int view = 0; view < shape[0]; view++) {
         const double angle = problem->plane.geometry.angles_rad[task->first_view + view];
         memset(frame, 0, sizeof *frame * shape[1] * shape[2]);
-        for (int line = 0; line < problem->plane.size; line++)
+        for (int line = 0; line < problem->plane.lines; line++)
             for (int column = 0; column < problem->plane.size; column++)
                 splat_pixel(problem, task, angle, line, column, frame);
         for (int64_t i = 0; i < shape[1] * shape[2]; i++)

@@ -51,7 +51,7 @@ static double estimate(const tl_instance *instance) {
     double nanoseconds = 0;
     for (int left = problem->slices; left > 0; left -= width_for(kind, left))
         nanoseconds += kind->trace_ns + kind->slice_ns * width_for(kind, left);
-    return 1e-9 * nanoseconds * problem->size * problem->size * problem->views /
+    return 1e-9 * nanoseconds * problem->size * problem->lines * problem->views /
            instance->device->processors;
 }
 
@@ -97,7 +97,7 @@ typedef struct slice_group {
     tl_array filtered, volume;
     tl_tile tile; /* what all tiles have in common */
     float *packed;
-    int first, across;
+    int first, across, down;
     _Atomic bool is_cancelled;
 } slice_group;
 
@@ -121,7 +121,7 @@ static void run_tile(void *context, int64_t index, int thread) {
     kind->tile(&tile);
     store_tile(kind, &tile, &group->volume, task->adds);
     const double slices_done =
-        group->first + (double)(group->volume.shape[0] * index) / (group->across * group->across);
+        group->first + (double)(group->volume.shape[0] * index) / (group->across * group->down);
     if (thread == 0 &&
         tl_progress_cancels(&task->progress, slices_done / (double)task->volume.shape[0]))
         group->is_cancelled = true;
@@ -146,10 +146,11 @@ static bool run_slices(const tl_instance *instance, const tl_backproject_task *t
                                   .bins = bins_for(problem)},
                          .packed = packed,
                          .first = first,
-                         .across = (int)tl_ceil_div(problem->size, TL_TILE)};
+                         .across = (int)tl_ceil_div(problem->size, TL_TILE),
+                         .down = (int)tl_ceil_div(problem->lines, TL_TILE)};
     tl_parallel_for(threads, views, pack_group_view, &group);
     /* In order, so that progress never falls. */
-    tl_parallel_in_order(threads, (int64_t)group.across * group.across, run_tile, &group);
+    tl_parallel_in_order(threads, (int64_t)group.across * group.down, run_tile, &group);
     return group.is_cancelled;
 }
 

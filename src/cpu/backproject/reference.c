@@ -5,6 +5,7 @@
 #include "cpu/kernels.h"
 #include "cpu/ops/stretch.h"
 #include "cpu/threads.h"
+#include "ct/geometry/grid.h"
 #include "ct/operations.h"
 
 /* The column in which the point (x, y) is seen; `weight` gets its distance weight. */
@@ -30,14 +31,13 @@ static void backproject_line(const tl_backproject_problem *problem, const tl_bac
                              int line, double *sums) {
     const tl_ct_grid *grid = &problem->grid;
     const int slices = (int)task->volume.shape[0];
-    const double middle = 0.5 * (problem->size - 1);
-    const double y = grid->center_y_mm + (middle - line) * grid->voxel_mm;
+    const double y = tl_grid_y_mm(grid, line);
     for (int view = 0; view < task->filtered.shape[0]; view++) {
         const double angle = problem->geometry.angles_rad[task->first_view + view];
         const double cosine = cos(angle), sine = sin(angle);
         for (int column = 0; column < problem->size; column++) {
             double weight;
-            const double x = grid->center_x_mm + (column - middle) * grid->voxel_mm;
+            const double x = tl_grid_x_mm(grid, column);
             const double at = find_column(&problem->geometry, cosine, sine, x, y, &weight);
             if (at <= -1 || at >= problem->columns)
                 continue;
@@ -74,14 +74,15 @@ static tl_status backproject_run(const tl_instance *instance, const void *task, 
                                  tl_error *error) {
     (void)stream, (void)error;
     const tl_backproject_problem *problem = instance->problem;
-    tl_parallel_for(instance->device->info.threads, problem->size, run_line,
+    tl_parallel_for(instance->device->info.threads, problem->lines, run_line,
                     &(tl_cpu_run){instance, task});
     return TL_OK;
 }
 
 static double backproject_estimate(const tl_instance *instance) {
     const tl_backproject_problem *problem = instance->problem;
-    return 1e-9 * problem->size * problem->size * problem->views * (30 + 4.0 * problem->slices) + 1;
+    return 1e-9 * problem->size * problem->lines * problem->views * (30 + 4.0 * problem->slices) +
+           1;
 }
 
 const tl_kernel tl_cpu_backproject_reference = {

@@ -86,7 +86,7 @@ static void sweep(const tl_tile *tile, void (*add)(const tl_tile *, const block 
         for (int index = 0; index < TL_TILE_PIXELS / TL_BLOCK_PIXELS; index++) {
             if (has_series && index % TL_LANES == 0)
                 expand(tile, index, &rays, &expansions);
-            if (line_of(tile, index) >= tile->problem->size ||
+            if (line_of(tile, index) >= tile->problem->lines ||
                 column_of(tile, index) >= tile->problem->size)
                 continue;
             rays.first_pixel = index * TL_BLOCK_PIXELS;

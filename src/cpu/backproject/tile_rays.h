@@ -47,7 +47,8 @@ TL_KERNEL_INLINE void keep_hit(const tl_rays *geometry, int columns, tl_hit hit,
 TL_KERNEL_INLINE void trace_as(tl_ray_model model, const tl_tile *tile, int index, block *rays) {
     const tl_rays geometry = tile->problem->rays;
     const int columns = tile->problem->columns, views = rays->views;
-    const float last = (float)(tile->problem->size - 1);
+    const float last = (float)(tile->problem->size - 1),
+                last_line = (float)(tile->problem->lines - 1);
     const tl_direction *directions = tile->directions + rays->first_view;
     for (int pixel = 0; pixel < TL_BLOCK_PIXELS; pixel += TL_LANES) {
         /* Pixels past the edge of the slice repeat the last one, whose rays are known to be sound.
@@ -60,7 +61,7 @@ TL_KERNEL_INLINE void trace_as(tl_ray_model model, const tl_tile *tile, int inde
         const tl_real y =
             geometry.top -
             tl_at_most(__builtin_convertvector(line_of(tile, index) + (pixels >> 2), tl_real),
-                       last);
+                       last_line);
         for (int view = 0; view < views; view++)
             keep_hit(&geometry, columns, tl_project(model, &geometry, directions[view], x, y), rays,
                      view, pixel);

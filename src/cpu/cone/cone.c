@@ -18,7 +18,7 @@ static double estimate(const tl_instance *instance) {
     const tl_cone_problem *problem = instance->problem;
     const tl_backproject_problem *plane = &problem->plane;
     return 1e-9 * ((const variant *)instance->kernel->detail)->nanoseconds * (plane->slices + 12) *
-           plane->size * plane->size * problem->task_views / instance->device->processors;
+           plane->size * plane->lines * problem->task_views / instance->device->processors;
 }
 
 static tl_footprint footprint(const tl_instance *instance) {

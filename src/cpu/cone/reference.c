@@ -3,6 +3,7 @@
 #include "cpu/kernels.h"
 #include "cpu/ops/stretch.h"
 #include "ct/analytic/fdk/operations.h"
+#include "ct/geometry/grid.h"
 #include "ct/geometry/upright.h"
 
 static double keys(double distance) {
@@ -86,14 +87,10 @@ static void backproject_line(void *context, int64_t index, int thread) {
     const tl_cone_problem *problem = instance->problem;
     const tl_cone_task *task = ((const tl_cpu_run *)context)->task;
     const tl_ct_grid *grid = &problem->plane.grid;
-    const int64_t size = task->volume.shape[1];
-    const double middle = (double)(size - 1) / 2, middle_slice = (double)(grid->slices - 1) / 2;
-    for (int64_t column = 0, slice = index / size, line = index % size; column < size; column++) {
-        const tl_vector voxel = {grid->center_x_mm + ((double)column - middle) * grid->voxel_mm,
-                                 grid->center_y_mm + (middle - (double)line) * grid->voxel_mm,
-                                 grid->center_z_mm +
-                                     (middle_slice - (double)(task->first_slice + slice)) *
-                                         grid->voxel_mm};
+    const int64_t slice = index / grid->lines, line = index % grid->lines;
+    for (int64_t column = 0; column < grid->size; column++) {
+        const tl_vector voxel = {tl_grid_x_mm(grid, column), tl_grid_y_mm(grid, line),
+                                 tl_grid_z_mm(grid, (double)(task->first_slice + slice))};
         float *result = tl_place_of(&task->volume, slice, line, column);
         *result = (float)(sum_views(problem, task, voxel) + (task->adds ? *result : 0));
     }

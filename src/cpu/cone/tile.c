@@ -210,7 +210,7 @@ void TL_FOR_ISA(tl_cone_tile)(const tl_cone_tile *tile) {
     const tl_cone_task *task = tile->task;
     const int first_pair = tl_cone_top_row(problem, task) >> 1,
               run = tl_cone_run_floats(task->filtered.shape[1]);
-    const int lines = (int)tl_min(TL_CONE_TILE_LINES, problem->plane.size - tile->line);
+    const int lines = (int)tl_min(TL_CONE_TILE_LINES, problem->plane.lines - tile->line);
     const int slices = (int)tl_min(TL_CONE_TILE_SLICES, task->volume.shape[0] - tile->slice);
     _Alignas(64) tl_real sums[PLACES][VECTORS] = {0};
     _Alignas(64) tl_hit hits[PLACES / TL_LANES];

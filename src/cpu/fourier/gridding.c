@@ -24,9 +24,9 @@ static layout lay_out(const tl_instance *instance, char *memory) {
     const tl_backproject_problem *problem = instance->problem;
     const int64_t cell = 8 * (int64_t)((const variant *)instance->kernel->detail)->lanes;
     const int period = tl_fourier_period(problem);
-    const int grid = tl_gridding_side(problem->size);
-    layout made = {.plan = {problem->size, tl_fourier_harmonics(period), .row.length = period,
-                            .grid.length = grid}};
+    const int square = tl_gridding_square(problem), grid = tl_gridding_side(square);
+    layout made = {.plan = {problem->size, problem->lines, square, tl_fourier_harmonics(period),
+                            .row.length = period, .grid.length = grid}};
     tl_gridding *plan = &made.plan;
     plan->strips = TL_WINDOW + (int)(plan->harmonics * tl_gridding_step(problem, grid, period));
     tl_carve(memory, &made.bytes, sizeof made);
@@ -37,12 +37,12 @@ static layout lay_out(const tl_instance *instance, char *memory) {
     }
     plan->spokes = tl_carve(memory, &made.bytes, tl_times(problem->views, sizeof *plan->spokes));
     plan->gains = tl_carve(memory, &made.bytes, tl_times(plan->harmonics, sizeof *plan->gains));
-    plan->boosts = tl_carve(memory, &made.bytes, tl_times(plan->size, sizeof *plan->boosts));
+    plan->boosts = tl_carve(memory, &made.bytes, tl_times(square, sizeof *plan->boosts));
     /* A spare view keeps prefetches within the workspace. */
     plan->spectra =
         tl_carve(memory, &made.bytes, tl_times((problem->views + 1LL) * plan->harmonics, cell));
     plan->halfway =
-        tl_carve(memory, &made.bytes, tl_times(tl_round_up(plan->size, 2) * plan->strips, cell));
+        tl_carve(memory, &made.bytes, tl_times(tl_round_up(plan->lines, 2) * plan->strips, cell));
     made.scratch_bytes = cell * tl_max(period, (int64_t)TL_BAND_STRIPS * (grid + TL_WINDOW));
     made.scratch =
         tl_carve(memory, &made.bytes, tl_times(instance->device->info.threads, made.scratch_bytes));
@@ -82,7 +82,7 @@ static void design_fft(const tl_lane_fft *fft) {
 }
 
 static void design_window(tl_gridding *plan) {
-    const double sharpness = tl_window_sharpness(plan->size, plan->grid.length);
+    const double sharpness = tl_window_sharpness(plan->square, plan->grid.length);
     for (int phase = 0; phase < TL_WINDOW_PHASES; phase++)
         for (int i = 0; i < TL_WINDOW; i++) {
             const double distance = i + 1 - 0.5 * TL_WINDOW - (double)phase / TL_WINDOW_PHASES;
@@ -91,7 +91,7 @@ static void design_window(tl_gridding *plan) {
             plan->window[phase][1][i] =
                 (float)(tl_window_at(sharpness, distance - 1.0 / TL_WINDOW_PHASES) - value);
         }
-    tl_design_boosts(plan->size, plan->grid.length, plan->boosts);
+    tl_design_boosts(plan->square, plan->grid.length, plan->boosts);
 }
 
 static void design_spokes(const tl_gridding *plan, const tl_backproject_problem *problem) {
@@ -146,7 +146,7 @@ static tl_status run(const tl_instance *instance, const void *any_task, tl_strea
     const int64_t slices = task->volume.shape[0];
     const int64_t pieces[TL_GRIDDING_STAGES] = {tl_ceil_div(task->filtered.shape[0], 2),
                                                 tl_ceil_div(made->plan.strips, TL_BAND_STRIPS),
-                                                tl_ceil_div(made->plan.size, 2)};
+                                                tl_ceil_div(made->plan.lines, 2)};
     for (int64_t first = 0; first < slices; first += kind->lanes) {
         const int64_t count = tl_min(kind->lanes, slices - first);
         tl_backproject_task part = *task;

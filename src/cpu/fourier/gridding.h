@@ -28,16 +28,17 @@ static inline int tl_lane_radix(int length) {
 /* A view's line through the frequency plane. */
 typedef struct tl_spoke {
     double step_x, step_y; /* cells a harmonic; step_x is not negative */
-    double turn[2];        /* the phase a harmonic that moves the origin to voxel size / 2 */
+    double turn[2];        /* the phase a harmonic that moves the origin to the middle voxel */
     bool is_mirrored;      /* it stands for the negative harmonics */
 } tl_spoke;
 
 typedef struct tl_gridding {
-    int size, harmonics, strips; /* strip s has the frequency s - TL_WINDOW / 2 + 1 */
+    int size, lines, square;
+    int harmonics, strips; /* strip s has the frequency s - TL_WINDOW / 2 + 1 */
     tl_lane_fft row, grid;
     tl_spoke *spokes; /* [view] */
     float *gains;     /* [harmonic] */
-    float *boosts;    /* [size]: the inverse of the window's transform */
+    float *boosts;    /* [square]: the inverse of the window's transform */
     /* The window's values at each phase, and their steps to the next phase. */
     float window[TL_WINDOW_PHASES][2][TL_WINDOW_PADDED];
     void *spectra; /* cells, [view][harmonic] */

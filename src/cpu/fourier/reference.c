@@ -50,10 +50,9 @@ static void synthesize_line(void *context, int64_t line, int thread) {
     const tl_backproject_task *task = ((const tl_cpu_run *)context)->task;
     const tl_ct_grid *grid = &problem->grid;
     const int period = tl_fourier_period(problem);
-    const double middle = 0.5 * (problem->size - 1);
     for (int column = 0; column < problem->size; column++) {
-        const double x = grid->center_x_mm + (column - middle) * grid->voxel_mm;
-        const double y = grid->center_y_mm + (middle - (double)line) * grid->voxel_mm;
+        const double x = tl_grid_x_mm(grid, column);
+        const double y = tl_grid_y_mm(grid, line);
         float *voxel = tl_element_at(&task->volume, (int64_t[]){0, line, column});
         *voxel = (float)(sum_views(problem, task, instance->workspace, period, x, y) +
                          (task->adds ? *voxel : 0));
@@ -73,7 +72,7 @@ static tl_status run(const tl_instance *instance, const void *any_task, tl_strea
                     harmonics + (int64_t)view * tl_fourier_harmonics(period));
         tl_backproject_task part = *task;
         part.volume = tl_array_range(&task->volume, 0, slice, 1);
-        tl_parallel_for(instance->device->info.threads, problem->size, synthesize_line,
+        tl_parallel_for(instance->device->info.threads, problem->lines, synthesize_line,
                         &(tl_cpu_run){instance, &part});
     }
     return TL_OK;
@@ -81,7 +80,7 @@ static tl_status run(const tl_instance *instance, const void *any_task, tl_strea
 
 static double estimate(const tl_instance *instance) {
     const tl_backproject_problem *problem = instance->problem;
-    return 1e3 + 1e-9 * problem->size * problem->size * problem->views * problem->slices *
+    return 1e3 + 1e-9 * problem->size * problem->lines * problem->views * problem->slices *
                      tl_fourier_period(problem);
 }
 

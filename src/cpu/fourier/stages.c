@@ -138,15 +138,15 @@ static void spread_view(const tl_gridding *plan, const tl_spoke *spoke, const ce
     }
 }
 
-/* Where a transform of the grid leaves the voxel `index` of a line or column. */
-TL_KERNEL_INLINE int place_of(const tl_gridding *plan, int index) {
-    const int from_middle = index - plan->size / 2;
+/* Where a transform of the grid leaves a voxel of a line or column. */
+TL_KERNEL_INLINE int place_of(const tl_gridding *plan, int from_middle) {
     return plan->grid.places[from_middle + (from_middle < 0 ? plan->grid.length : 0)];
 }
 
 static void fill_band(const tl_gridding *plan, const tl_backproject_task *task, int index,
                       void *scratch) {
     enum { GROUP = 4 }; /* strips that are written together */
+    const float *boosts = plan->boosts + plan->square / 2 - plan->lines / 2;
     const int first = index * TL_BAND_STRIPS;
     const int count = (int)tl_min(TL_BAND_STRIPS, plan->strips - first);
     const int64_t pitch = plan->grid.length + TL_WINDOW;
@@ -162,11 +162,11 @@ static void fill_band(const tl_gridding *plan, const tl_backproject_task *task, 
                 strip[i] = plus(strip[i], strip[plan->grid.length + i]);
             transform(&plan->grid, strip);
         }
-        for (int line = 0; line < plan->size; line++) {
-            const cell *from = cells + place_of(plan, line);
+        for (int line = 0; line < plan->lines; line++) {
+            const cell *from = cells + place_of(plan, line - plan->lines / 2);
             cell *to = (cell *)plan->halfway + 2 * ((int64_t)(line / 2) * plan->strips + first);
             for (int64_t strip = group; strip < end; strip++)
-                send(&to[2 * strip + line % 2], scaled(from[strip * pitch], plan->boosts[line]));
+                send(&to[2 * strip + line % 2], scaled(from[strip * pitch], boosts[line]));
         }
     }
     finish_sending();
@@ -176,12 +176,13 @@ static void store_line(const tl_gridding *plan, const tl_backproject_task *task,
                        const cell *cells) {
     const int64_t *strides = task->volume.strides, step = strides[2];
     const bool adds = task->adds;
+    const float *boosts = plan->boosts + plan->square / 2 - plan->size / 2;
     for (int first = 0; first < plan->size; first += RUN) {
         const int count = (int)tl_min(RUN, plan->size - first);
         tl_real run[RUN];
         for (int i = 0; i < count; i++) {
-            const cell *both = &cells[place_of(plan, first + i)];
-            run[i] = (line % 2 ? both->im : both->re) * plan->boosts[first + i];
+            const cell *both = &cells[place_of(plan, first + i - plan->size / 2)];
+            run[i] = (line % 2 ? both->im : both->re) * boosts[first + i];
         }
         for (int slice = 0; slice < task->volume.shape[0]; slice++) {
             float *voxel = (float *)task->volume.data + slice * strides[0] + line * strides[1] +
@@ -196,7 +197,7 @@ static void store_line(const tl_gridding *plan, const tl_backproject_task *task,
 /* Each strip also gives its mirror image, and voxels wider than a column fold the strips over. */
 static void finish_lines(const tl_gridding *plan, const tl_backproject_task *task, int pair,
                          void *scratch) {
-    const int grid = plan->grid.length, parts = (int)tl_min(2, plan->size - 2 * pair);
+    const int grid = plan->grid.length, parts = (int)tl_min(2, plan->lines - 2 * pair);
     const cell *from = (const cell *)plan->halfway + 2 * (int64_t)pair * plan->strips;
     cell *cells = memset(scratch, 0, sizeof *cells * grid);
     for (int strip = 0, at = grid - TL_WINDOW / 2 + 1; strip < plan->strips; strip++, from += 2) {

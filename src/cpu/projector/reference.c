@@ -31,12 +31,15 @@ static ray ray_of(const tl_project_problem *problem, int64_t view, int row, int 
 }
 
 /* Returns the integral of `voxels` along the ray, or with `spreads` adds `value` along it. */
-static double follow(const tl_scene *scene, const ray *path, double *voxels, bool spreads,
-                     double value) {
+static double follow(const tl_project_problem *problem, const ray *path, double *voxels,
+                     bool spreads, double value) {
+    const tl_scene *scene = &problem->scene;
     const int *extents = scene->extents, axis = path->axis;
     const int others[] = {tl_side_axis(axis), tl_up_axis(axis)};
     const double *d = path->direction;
-    const double stride_mm = scene->voxel_mm * hypot(hypot(d[0], d[1]), d[2]) / fabs(d[axis]);
+    const double stride_mm =
+        hypot(problem->grid.voxel_mm * hypot(d[0], d[1]), problem->grid.slice_spacing_mm * d[2]) /
+        fabs(d[axis]);
     double sum = 0;
     for (int index = 0; index < extents[axis]; index++) {
         const int plane = index - extents[axis] / 2;
@@ -86,9 +89,9 @@ static tl_status run(const tl_instance *instance, const void *any_task, tl_strea
         const ray path = ray_of(problem, view, (int)(i / scan[2] % scan[1]), (int)(i % scan[2]));
         float *sample = element(&task->projections, i);
         if (task->is_adjoint)
-            follow(&problem->scene, &path, voxels, true, *sample);
+            follow(problem, &path, voxels, true, *sample);
         else
-            *sample = (float)follow(&problem->scene, &path, voxels, false, 0);
+            *sample = (float)follow(problem, &path, voxels, false, 0);
     }
     for (int64_t i = 0; task->is_adjoint && i < count; i++)
         *element(&task->volume, i) = (float)voxels[i];

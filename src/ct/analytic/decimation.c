@@ -8,6 +8,8 @@ static const double COARSE_CONE_VOXEL = 1.5 - 1e-9, COARSE_VOXEL = 1.75 - 1e-9;
 /* With this many coarse columns a voxel, a slice is about as sharp and as noisy as the means of
  * fine voxels. Rows get one a voxel, since no ramp follows. */
 static const double COLUMNS_A_VOXEL = 1.25;
+/* Interpolation between so many coarse rows a thickness widens a slice's profile by little. */
+static const double ROWS_A_THICKNESS = 3;
 enum { FEWEST_COLUMNS = 16 }; /* the ramp needs some */
 
 static int64_t coarse_count(tl_beam beam, int64_t fine, double voxel_pixels, double a_voxel,
@@ -27,15 +29,30 @@ static void coarsen(int64_t count, int64_t *pixels, double *pitch_mm, double *ce
     *center = (*center + 0.5) / ratio - 0.5;
 }
 
+/* Cubes are treated alike along all axes. Other slices are means over their thickness at the axis.
+ */
+tl_decimation tl_row_decimation(const tl_ct_geometry *fine, const tl_ct_grid *grid) {
+    const double rows = grid->slice_thickness_mm * tl_ct_magnification(fine) / fine->row_pitch_mm;
+    tl_decimation way = tl_cubic_decimation(fine->rows, fine->rows);
+    if (fine->beam != TL_BEAM_CONE)
+        return way;
+    if (fabs(grid->slice_thickness_mm / grid->voxel_mm - 1) < 1e-9 &&
+        fabs(grid->slice_spacing_mm / grid->voxel_mm - 1) < 1e-9) {
+        way.coarse = coarse_count(fine->beam, fine->rows, rows, 1, 1);
+    } else if (rows > 1 + 1e-9) {
+        way.width = fmin(rows, 2 * way.span);
+        way.coarse = tl_min(llround(way.span * ROWS_A_THICKNESS / way.width), fine->rows);
+    }
+    return way;
+}
+
 tl_ct_geometry tl_coarse_geometry(const tl_ct_geometry *fine, const tl_ct_grid *grid) {
     const double seen_mm = grid->voxel_mm * tl_ct_magnification(fine);
     tl_ct_geometry made = *fine;
     coarsen(coarse_count(fine->beam, fine->columns, seen_mm / fine->pitch_mm, COLUMNS_A_VOXEL,
                          FEWEST_COLUMNS),
             &made.columns, &made.pitch_mm, &made.center_column);
-    if (fine->beam == TL_BEAM_CONE)
-        coarsen(coarse_count(fine->beam, fine->rows, seen_mm / fine->row_pitch_mm, 1, 1),
-                &made.rows, &made.row_pitch_mm, &made.center_row);
+    coarsen(tl_row_decimation(fine, grid).coarse, &made.rows, &made.row_pitch_mm, &made.center_row);
     return made;
 }
 
@@ -45,43 +62,58 @@ static double cubic(double distance) {
     return x < 1 ? 1 + x * x * (1.5 * x - 2.5) : x < 2 ? 0.5 * (1 - x) * (2 - x) * (2 - x) : 0;
 }
 
+static bool changes_nothing(const tl_decimation *way) {
+    return way->fine == way->coarse && way->width == 0;
+}
+
 /* The fine pixels under a coarse one's kernel, on an endless detector. */
-static int reach_of(int64_t fine, int64_t coarse) {
-    return (int)tl_ceil_div(4 * fine, coarse);
+static int reach_of(const tl_decimation *way) {
+    return way->width > 0 ? (int)fmin(ceil(way->width) + 1, INT32_MAX)
+                          : (int)tl_ceil_div(4 * way->fine, way->coarse);
 }
 
-static double middle_of(int64_t fine, int64_t coarse, int index) {
-    return (index + 0.5) * (double)fine / (double)coarse - 0.5;
+static double middle_of(const tl_decimation *way, int index) {
+    return way->start + (index + 0.5) * way->span / (double)way->coarse - 0.5;
 }
 
-static int start_of(int64_t fine, int64_t coarse, int index) {
-    return (int)floor(middle_of(fine, coarse, index - 2)) + 1;
+static int start_of(const tl_decimation *way, int index) {
+    return way->width > 0 ? (int)floor(middle_of(way, index) + 0.5 - way->width / 2)
+                          : (int)floor(middle_of(way, index - 2)) + 1;
 }
 
-static int taps_of(int64_t fine, int64_t coarse) {
-    return (int)tl_min(reach_of(fine, coarse), fine);
+static int taps_of(const tl_decimation *way) {
+    return (int)tl_min(reach_of(way), way->fine);
 }
 
-static int first_of(int64_t fine, int64_t coarse, int index) {
-    return (int)tl_min(tl_max(start_of(fine, coarse, index), 0), fine - taps_of(fine, coarse));
+static int first_of(const tl_decimation *way, int index) {
+    return (int)tl_min(tl_max(start_of(way, index), 0), way->fine - taps_of(way));
 }
 
-tl_rows tl_fine_rows(int64_t fine, int64_t coarse, tl_rows rows) {
-    const int first = first_of(fine, coarse, rows.first);
-    const int end = first_of(fine, coarse, rows.first + rows.count - 1) + taps_of(fine, coarse);
-    return fine == coarse ? rows : (tl_rows){first, end - first};
+tl_rows tl_fine_rows(const tl_decimation *way, tl_rows rows) {
+    const int first = first_of(way, rows.first);
+    const int end = first_of(way, rows.first + rows.count - 1) + taps_of(way);
+    return changes_nothing(way) ? rows : (tl_rows){first, end - first};
 }
 
-int tl_most_fine_rows(int64_t fine, int64_t coarse, int count) {
-    const int64_t most = tl_ceil_div((count - 1) * fine, coarse) + 1 + taps_of(fine, coarse);
-    return fine == coarse ? count : (int)tl_min(most, fine);
+int tl_most_fine_rows(const tl_decimation *way, int count) {
+    const double most = ceil((count - 1) * way->span / (double)way->coarse) + 1 + taps_of(way);
+    return changes_nothing(way) ? count : (int)fmin(most, (double)way->fine);
+}
+
+/* Each fine pixel counts by its part within the width. What lies beyond the detector is left out.
+ */
+static void design_mean(const tl_decimation *way, int index, float *weights) {
+    const double low = fmax(middle_of(way, index) + 0.5 - way->width / 2, 0);
+    const double high = fmin(middle_of(way, index) + 0.5 + way->width / 2, (double)way->fine);
+    for (int tap = 0, pixel = first_of(way, index); tap < taps_of(way); tap++, pixel++)
+        weights[tap] = (float)(fmax(fmin(high, pixel + 1) - fmax(low, pixel), 0) / (high - low));
 }
 
 /* The weights are tilted and scaled so that a straight line keeps its value: an error that changed
  * from column to column would make rings. Beyond the detector, its edge repeats. */
-static void design_weights(int fine, int coarse, int index, float *weights) {
-    const double middle = middle_of(fine, coarse, index), ratio = (double)fine / coarse;
-    const int start = start_of(fine, coarse, index), end = start + reach_of(fine, coarse);
+static void design_cubic(const tl_decimation *way, int index, float *weights) {
+    const double middle = middle_of(way, index), ratio = way->span / (double)way->coarse;
+    const int start = start_of(way, index), end = start + reach_of(way);
     double sum = 0, moment = 0, tilt_sum = 0, tilt_moment = 0;
     for (int pixel = start; pixel < end; pixel++) {
         const double distance = pixel - middle, weight = cubic(distance / ratio);
@@ -93,7 +125,7 @@ static void design_weights(int fine, int coarse, int index, float *weights) {
     const double tilt = tilt_moment > 0 ? -moment / tilt_moment : 0;
     for (int pixel = start; pixel < end; pixel++) {
         const double distance = pixel - middle, weight = cubic(distance / ratio);
-        weights[tl_min(tl_max(pixel, 0), fine - 1) - first_of(fine, coarse, index)] +=
+        weights[tl_min(tl_max(pixel, 0), way->fine - 1) - first_of(way, index)] +=
             (float)((weight + tilt * fabs(weight) * distance) / (sum + tilt * tilt_sum));
     }
 }
@@ -127,18 +159,19 @@ static tl_status transpose(tl_decimate_problem *made, const tl_decimate_problem 
     return TL_OK;
 }
 
-tl_status tl_decimate_problem_make(tl_decimate_problem *problem, int axis, int fine, int coarse,
+tl_status tl_decimate_problem_make(tl_decimate_problem *problem, int axis, const tl_decimation *way,
                                    bool is_transposed, tl_error *error) {
-    *problem = (tl_decimate_problem){axis, coarse, .taps = taps_of(fine, coarse)};
+    *problem = (tl_decimate_problem){axis, (int)way->coarse, .taps = taps_of(way)};
     TL_TRY(allocate(problem, error));
-    for (int index = 0; index < coarse; index++) {
-        problem->firsts[index] = first_of(fine, coarse, index);
-        design_weights(fine, coarse, index, problem->weights + (int64_t)index * problem->taps);
+    for (int index = 0; index < way->coarse; index++) {
+        problem->firsts[index] = first_of(way, index);
+        (way->width > 0 ? design_mean : design_cubic)(
+            way, index, problem->weights + (int64_t)index * problem->taps);
     }
     if (!is_transposed)
         return TL_OK;
     tl_decimate_problem forward = *problem;
-    const tl_status status = transpose(problem, &forward, fine, error);
+    const tl_status status = transpose(problem, &forward, (int)way->fine, error);
     tl_decimate_problem_free(&forward);
     return status;
 }
@@ -149,15 +182,16 @@ void tl_decimate_problem_free(tl_decimate_problem *problem) {
 }
 
 tl_status tl_decimator_open(tl_decimator *decimator, tl_runner *runner, const tl_ct_geometry *fine,
-                            const tl_ct_geometry *coarse, bool is_transposed, tl_error *error) {
-    const int64_t counts[2][2] = {{fine->rows, coarse->rows}, {fine->columns, coarse->columns}};
+                            const tl_ct_grid *grid, bool is_transposed, tl_error *error) {
+    const tl_decimation ways[2] = {
+        tl_row_decimation(fine, grid),
+        tl_cubic_decimation(fine->columns, tl_coarse_geometry(fine, grid).columns)};
     decimator->is_transposed = is_transposed;
     for (int i = 0; i < 2; i++) {
         tl_decimate_problem *problem = &decimator->problems[i];
-        if (counts[i][0] == counts[i][1])
+        if (changes_nothing(&ways[i]))
             continue;
-        TL_TRY(tl_decimate_problem_make(problem, 1 + i, (int)counts[i][0], (int)counts[i][1],
-                                        is_transposed, error));
+        TL_TRY(tl_decimate_problem_make(problem, 1 + i, &ways[i], is_transposed, error));
         TL_TRY(tl_runner_open(runner, TL_OPERATION_DECIMATE, problem, &decimator->instances[i],
                               error));
         decimator->bytes += 4 * (int64_t)problem->count * (problem->taps + 1);

@@ -1,7 +1,9 @@
 /* Limiting views to the bandwidth of coarse voxels, on a coarse detector.
  *
  * A voxel that is several pixels wide would otherwise sample the views at points, and be as noisy
- * as a fine one. The coarse detector has the same edges as the real one, and fewer pixels. */
+ * as a fine one. The coarse detector has the same edges as the real one, and fewer pixels.
+ *
+ * The same operation takes the means that make thick slices, of rows or of thinner slices. */
 #ifndef TL_CT_ANALYTIC_DECIMATION_H
 #define TL_CT_ANALYTIC_DECIMATION_H
 
@@ -24,9 +26,27 @@ typedef struct tl_decimate_task {
     int from_first, to_first; /* the indices at which the arrays begin along the axis */
 } tl_decimate_task;
 
-/* From `fine` pixels to `coarse` ones, or the transpose of that. Free the problem whether or not
- * this succeeds. */
-tl_status tl_decimate_problem_make(tl_decimate_problem *problem, int axis, int fine, int coarse,
+/* The coarse pixels tile the stretch `span` from `start`, counted in fine pixels from the edge of
+ * the first. Each is the mean over `width` fine pixels, or if that is 0, a cubic convolution. */
+typedef struct tl_decimation {
+    int64_t fine, coarse;
+    double start, span, width;
+} tl_decimation;
+
+static inline tl_decimation tl_cubic_decimation(int64_t fine, int64_t coarse) {
+    return (tl_decimation){fine, coarse, .span = (double)fine};
+}
+
+/* For slices that are centered on the fine pixels. Less than one of those is not resolved, and a
+ * mean over one is a linear interpolation. */
+static inline tl_decimation tl_slice_means(int64_t fine, double fine_mm, const tl_ct_grid *grid) {
+    const double span = (double)grid->slices * grid->slice_spacing_mm / fine_mm;
+    return (tl_decimation){fine, grid->slices, ((double)fine - span) / 2, span,
+                           fmin(fmax(grid->slice_thickness_mm / fine_mm, 1), 2 * (double)fine)};
+}
+
+/* The matrix of a decimation, or its transpose. Free the problem whether or not this succeeds. */
+tl_status tl_decimate_problem_make(tl_decimate_problem *problem, int axis, const tl_decimation *way,
                                    bool is_transposed, tl_error *error);
 void tl_decimate_problem_free(tl_decimate_problem *problem);
 
@@ -35,12 +55,15 @@ typedef struct tl_rows {
 } tl_rows;
 
 /* The fine rows that some coarse ones are made from, and the most that so many ever are. */
-tl_rows tl_fine_rows(int64_t fine, int64_t coarse, tl_rows rows);
-int tl_most_fine_rows(int64_t fine, int64_t coarse, int count);
+tl_rows tl_fine_rows(const tl_decimation *way, tl_rows rows);
+int tl_most_fine_rows(const tl_decimation *way, int count);
 
 /* The detector that suits a grid, which for fine voxels is the given one. Only a cone beam's rows
  * change. Vectors are left as they are. */
 tl_ct_geometry tl_coarse_geometry(const tl_ct_geometry *fine, const tl_ct_grid *grid);
+
+/* How the rows of that detector are made. */
+tl_decimation tl_row_decimation(const tl_ct_geometry *fine, const tl_ct_grid *grid);
 
 /* The kernels for both axes. An axis that keeps its pixels has a problem of zeros. */
 typedef struct tl_decimator {
@@ -50,9 +73,10 @@ typedef struct tl_decimator {
     int64_t bytes; /* of the tables */
 } tl_decimator;
 
-/* The decimator starts zeroed, must stay where it is, and is to be closed even if this fails. */
+/* Leads to the detector that suits the grid. The decimator starts zeroed, must stay where it is,
+ * and is to be closed even if this fails. */
 tl_status tl_decimator_open(tl_decimator *decimator, tl_runner *runner, const tl_ct_geometry *fine,
-                            const tl_ct_geometry *coarse, bool is_transposed, tl_error *error);
+                            const tl_ct_grid *grid, bool is_transposed, tl_error *error);
 void tl_decimator_close(tl_decimator *decimator);
 
 static inline bool tl_decimates(const tl_decimator *decimator) {

@@ -21,14 +21,14 @@ tl_status tl_fbp_suggest_method(const tl_ct_geometry *geometry, const tl_ct_grid
         return TL_FAIL(error, TL_ERROR_ARGUMENT, "the place for the method is NULL");
     *method = TL_FBP_DIRECT;
     TL_TRY(tl_geometry_adopt(&scan, geometry, error));
-    TL_TRY(tl_grid_adopt(&volume, grid, &scan, error));
+    TL_TRY(tl_grid_resolve(&volume, grid, &scan, error));
     if (scan.beam != TL_BEAM_PARALLEL || scan.columns < FEWEST_COLUMNS)
         return TL_OK;
     TL_TRY(tl_ct_get_coverage(&scan, &coverage, error));
-    const double side_mm = (double)volume.size * volume.voxel_mm;
     const double field_mm = (double)coverage.field_columns * scan.pitch_mm;
-    const double share = covered_share(volume.center_x_mm, side_mm, field_mm) *
-                         covered_share(volume.center_y_mm, side_mm, field_mm);
+    const double share =
+        covered_share(volume.center_x_mm, (double)volume.size * volume.voxel_mm, field_mm) *
+        covered_share(volume.center_y_mm, (double)volume.lines * volume.voxel_mm, field_mm);
     *method = share > 0.5 ? TL_FBP_FOURIER : TL_FBP_DIRECT;
     return TL_OK;
 }

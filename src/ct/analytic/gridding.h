@@ -2,13 +2,18 @@
  *
  * Each harmonic of a view is spread onto the nearest cells of a square plane, whose x goes with a
  * slice's columns and whose y with its lines. The plane's inverse transform is then the slice,
- * with voxel [size / 2][size / 2] at the origin, times the transform of the window. */
+ * with voxel [lines / 2][size / 2] at the origin, times the transform of the window. */
 #ifndef TL_CT_ANALYTIC_GRIDDING_H
 #define TL_CT_ANALYTIC_GRIDDING_H
 
 #include "ct/analytic/fourier.h"
 
 enum { TL_WINDOW = 6 }; /* cells that a harmonic is spread over, each way */
+
+/* The plane is made for a square of this many voxels a side, from which the slice is cut. */
+static inline int tl_gridding_square(const tl_backproject_problem *problem) {
+    return problem->size > problem->lines ? problem->size : problem->lines;
+}
 
 /* Cells along a side of the plane. */
 static inline int tl_gridding_side(int size) {
@@ -44,16 +49,15 @@ static inline void tl_design_boosts(int size, int side, float *boosts) {
 /* Cells from one harmonic to the next. The voxel's width does not matter to a slice of one, and
  * nothing else bounds it there. */
 static inline double tl_gridding_step(const tl_backproject_problem *problem, int side, int period) {
-    return (problem->size > 1 ? problem->columns_per_voxel : 1) * side / period;
+    return (tl_gridding_square(problem) > 1 ? problem->columns_per_voxel : 1) * side / period;
 }
 
 /* The detector column in which a view sees the origin. */
 static inline double tl_gridding_origin(const tl_backproject_problem *problem, int view) {
     const tl_ct_grid *grid = &problem->grid;
     const double angle = problem->geometry.angles_rad[view];
-    const double off_middle_mm = problem->size % 2 ? 0 : grid->voxel_mm / 2;
-    const double across_mm = (grid->center_x_mm + off_middle_mm) * cos(angle) +
-                             (grid->center_y_mm - off_middle_mm) * sin(angle);
+    const double across_mm = tl_grid_x_mm(grid, problem->size / 2) * cos(angle) +
+                             tl_grid_y_mm(grid, problem->lines / 2) * sin(angle);
     return problem->geometry.center_column + across_mm / problem->geometry.pitch_mm;
 }
 

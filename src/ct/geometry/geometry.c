@@ -186,8 +186,33 @@ void tl_lower_circle(tl_ct_geometry *geometry, tl_ct_grid *grid) {
     geometry->heights_mm = NULL;
 }
 
-tl_status tl_grid_adopt(tl_ct_grid *mine, const tl_ct_grid *callers, const tl_ct_geometry *geometry,
-                        tl_error *error) {
+/* In parallel and fan beam, both lengths become 0 if the slices come to the rows themselves. */
+static tl_status adopt_slices(tl_ct_grid *mine, const tl_ct_geometry *geometry, tl_error *error) {
+    const bool is_cone = geometry->beam == TL_BEAM_CONE;
+    const double row_mm = geometry->row_pitch_mm / tl_ct_magnification(geometry);
+    if (mine->slice_spacing_mm == 0)
+        mine->slice_spacing_mm = is_cone ? mine->voxel_mm : row_mm;
+    if (mine->slice_thickness_mm == 0)
+        mine->slice_thickness_mm = mine->slice_spacing_mm;
+    TL_TRY(expect_length(mine->slice_spacing_mm, "the slice spacing", error));
+    TL_TRY(expect_length(mine->slice_thickness_mm, "the slice thickness", error));
+    if (mine->slices == 0 || !is_cone)
+        mine->slices = geometry->rows;
+    if (is_cone)
+        return expect_count(mine->slices, TL_CT_MAX_SIZE, "the number of slices", error);
+    const double rows = mine->slice_spacing_mm / row_mm;
+    if (fabs(rows - 1) < 1e-9 && mine->slice_thickness_mm / row_mm < 1 + 1e-9) {
+        mine->slice_spacing_mm = mine->slice_thickness_mm = 0;
+        return TL_OK;
+    }
+    /* A further slice would have its middle at the detector's edge or beyond. */
+    mine->slices = (int64_t)fmin(fmax(ceil((double)geometry->rows / rows - 0.51), 1), 1e18);
+    return expect_count(mine->slices, tl_max(geometry->rows, TL_CT_MAX_SIZE),
+                        "the number of slices at this slice spacing", error);
+}
+
+tl_status tl_grid_resolve(tl_ct_grid *mine, const tl_ct_grid *callers,
+                          const tl_ct_geometry *geometry, tl_error *error) {
     const double column_mm = geometry->pitch_mm / tl_ct_magnification(geometry);
     TL_TRY(TL_ADOPT(tl_ct_grid, mine, callers, error));
     if (mine->size == 0)
@@ -204,38 +229,51 @@ tl_status tl_grid_adopt(tl_ct_grid *mine, const tl_ct_grid *callers, const tl_ct
                        "the volume reaches %g mm from the axis, and a detector column is %g mm "
                        "there; check the voxel size and the volume's center",
                        tl_grid_reach_mm(mine), column_mm);
-    if (geometry->beam != TL_BEAM_CONE) {
-        mine->slices = geometry->rows;
+    TL_TRY(adopt_slices(mine, geometry, error));
+    if (geometry->beam != TL_BEAM_CONE)
         return mine->center_z_mm == 0
                    ? TL_OK
                    : TL_FAIL(error, TL_ERROR_ARGUMENT, "only a cone beam's volume can move in z");
-    }
-    if (mine->slices == 0)
-        mine->slices = geometry->rows;
-    if (mine->slice_spacing_mm == 0)
-        mine->slice_spacing_mm = mine->voxel_mm;
-    if (mine->slice_thickness_mm == 0)
-        mine->slice_thickness_mm = mine->slice_spacing_mm;
-    TL_TRY(expect_count(mine->slices, TL_CT_MAX_SIZE, "the number of slices", error));
-    TL_TRY(expect_length(mine->slice_spacing_mm, "the slice spacing", error));
-    TL_TRY(expect_length(mine->slice_thickness_mm, "the slice thickness", error));
     if (!(fabs(mine->center_z_mm) + (double)mine->slices * mine->slice_spacing_mm / 2 <=
           MAX_REACH_COLUMNS * geometry->row_pitch_mm / tl_ct_magnification(geometry)))
         return TL_FAIL(error, TL_ERROR_ARGUMENT,
-                       "the volume reaches too far along the axis; check the voxel size and the "
+                       "the volume reaches too far along the axis; check the voxel size, the slice "
+                       "spacing and the "
                        "volume's center");
     return TL_OK;
 }
 
-tl_status tl_ct_resolve(tl_ct_geometry *geometry, tl_ct_grid *grid, tl_error *error) {
+tl_status tl_grid_adopt(tl_ct_grid *mine, const tl_ct_grid *callers, const tl_ct_geometry *geometry,
+                        tl_error *error) {
+    TL_TRY(tl_grid_resolve(mine, callers, geometry, error));
+    if (geometry->beam != TL_BEAM_CONE && mine->slice_spacing_mm > 0)
+        return TL_FAIL(
+            error, TL_ERROR_ARGUMENT,
+            "in parallel and fan beam this plan has a slice for each row, and takes no "
+            "other slice spacing or thickness; average the rows with a slicer first, or use a job");
+    return TL_OK;
+}
+
+tl_status tl_ct_complete(tl_ct_geometry *geometry, tl_ct_grid *grid, tl_error *error) {
     tl_ct_geometry scan;
     TL_TRY(tl_geometry_adopt(&scan, geometry, error));
     if (grid) {
         tl_ct_grid volume;
-        TL_TRY(tl_grid_adopt(&volume, grid, &scan, error));
+        TL_TRY(tl_grid_resolve(&volume, grid, &scan, error));
         TL_TRY(TL_HAND_BACK(tl_ct_grid, grid, &volume, error));
     }
     return TL_HAND_BACK(tl_ct_geometry, geometry, &scan, error);
+}
+
+tl_status tl_ct_resolve(tl_ct_geometry *geometry, tl_ct_grid *grid, tl_error *error) {
+    tl_ct_grid given, found;
+    TL_TRY(TL_ADOPT(tl_ct_grid, &given, grid, error));
+    found = given;
+    TL_TRY(tl_ct_complete(geometry, grid ? &found : NULL, error));
+    found.lines = given.lines;
+    found.slice_spacing_mm = given.slice_spacing_mm;
+    found.slice_thickness_mm = given.slice_thickness_mm;
+    return grid ? TL_HAND_BACK(tl_ct_grid, grid, &found, error) : TL_OK;
 }
 
 tl_status tl_ct_get_vectors(const tl_ct_geometry *geometry, double *vectors, tl_error *error) {
@@ -288,16 +326,19 @@ tl_status tl_backproject_problem_make(tl_backproject_problem *problem,
                                       const tl_ct_geometry *geometry, const tl_ct_grid *grid,
                                       int slices, tl_error *error) {
     const bool is_fan = geometry->beam != TL_BEAM_PARALLEL;
-    const double half = 0.5 * (double)(grid->size - 1), center = floor(geometry->center_column);
+    const double center = floor(geometry->center_column);
     const double reach = is_fan ? tl_grid_reach_mm(grid) / geometry->source_axis_mm : 0;
     *problem = (tl_backproject_problem){
         .views = (int)geometry->views,
         .columns = (int)geometry->columns,
         .size = (int)grid->size,
+        .lines = (int)grid->lines,
         .slices = slices,
         .model = choose_model(geometry, reach),
-        .rays = {.left = (float)(grid->center_x_mm / grid->voxel_mm - half),
-                 .top = (float)(grid->center_y_mm / grid->voxel_mm + half),
+        .rays = {.left =
+                     (float)(grid->center_x_mm / grid->voxel_mm - 0.5 * (double)(grid->size - 1)),
+                 .top =
+                     (float)(grid->center_y_mm / grid->voxel_mm + 0.5 * (double)(grid->lines - 1)),
                  .scale = (float)(geometry->source_detector_mm / geometry->pitch_mm),
                  .center_fraction = (float)(geometry->center_column - center),
                  .center_column = (int)center,

@@ -8,6 +8,9 @@
 
 /* Validate the caller's struct and copy it, with the defaults filled in. */
 tl_status tl_geometry_adopt(tl_ct_geometry *mine, const tl_ct_geometry *callers, tl_error *error);
+tl_status tl_grid_resolve(tl_ct_grid *mine, const tl_ct_grid *callers,
+                          const tl_ct_geometry *geometry, tl_error *error);
+/* Likewise, for a plan that in parallel and fan beam has a slice for each row. */
 tl_status tl_grid_adopt(tl_ct_grid *mine, const tl_ct_grid *callers, const tl_ct_geometry *geometry,
                         tl_error *error);
 

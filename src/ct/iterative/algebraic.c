@@ -78,7 +78,7 @@ static tl_status lift_and_compare(tl_solve *run, tl_error *error) {
     tl_array least;
     for (int i = 0; i < run->problems; i++)
         levels[i] = (run->is_zero ? 1 : LEAST_START) * sqrt(run->data_squares[i] / rays) /
-                    ((double)grid->size * grid->voxel_mm);
+                    ((double)tl_max(grid->size, grid->lines) * grid->voxel_mm);
     TL_TRY(tl_solve_spread(run, levels, &least, NULL, error));
     TL_TRY(TL_APPLY(run, error, TL_FORMULA_LARGER, 1, .a = run->x, .c = least, .result = run->x));
     run->is_zero = false;

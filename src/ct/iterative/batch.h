@@ -72,8 +72,8 @@ tl_status tl_solve_compare(tl_solve *run, tl_vector_task task, tl_error *error);
 /* Calls tl_solve_compare() to set the misfit to b - Ax. */
 tl_status tl_solve_subtract(tl_solve *run, tl_error *error);
 
-/* Returns the part of x that is the caller's grid. */
-tl_array tl_solve_wanted(const tl_solve *run);
+/* Writes one problem's part of x to the caller's grid. */
+tl_status tl_solve_deliver(tl_solve *run, int problem, const tl_array *output, tl_error *error);
 
 /* Replaces x by `outside`, or by 0 if that has no data, further than a radius from the axis. */
 tl_status tl_solve_keep_within(tl_solve *run, float radius_mm, tl_array outside, tl_error *error);

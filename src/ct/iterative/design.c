@@ -80,19 +80,20 @@ done:
 static void lay_out(tl_solver *plan, const tl_device *device, int64_t rows, int64_t for_pair) {
     const tl_ct_geometry *scan = &plan->region.scan;
     const tl_ct_grid *grid = &plan->region.grid;
-    const int64_t size = grid->size, slices = plan->is_cone ? grid->slices : rows;
+    const int64_t size = grid->size, lines = grid->lines;
+    const int64_t slices = plan->is_cone ? grid->slices : rows;
     const bool filters = plan->options.start == TL_START_FBP;
     const bool is_wide = plan->region.object_mm > 0;
     int64_t shapes[TL_BUFFERS][3] = {
-        [TL_BUFFER_X] = {slices, size, size},
-        [TL_BUFFER_BACK] = {slices, size, size},
-        [TL_BUFFER_VOLUME] = {slices, size, size},
+        [TL_BUFFER_X] = {slices, lines, size},
+        [TL_BUFFER_BACK] = {slices, lines, size},
+        [TL_BUFFER_VOLUME] = {slices, lines, size},
         [TL_BUFFER_DATA] = {scan->views, rows, scan->columns},
         [TL_BUFFER_MISFIT] = {scan->views, rows, scan->columns},
         [TL_BUFFER_RAYS] = {scan->views, rows, scan->columns},
-        [TL_BUFFER_VOXEL_WEIGHTS] = {plan->is_cone ? slices : 1, size, size},
+        [TL_BUFFER_VOXEL_WEIGHTS] = {plan->is_cone ? slices : 1, lines, size},
         [TL_BUFFER_RAY_WEIGHTS] = {scan->views, plan->is_cone ? rows : 1, scan->columns},
-        [TL_BUFFER_RADII] = {1, size, size},
+        [TL_BUFFER_RADII] = {1, lines, size},
         [TL_BUFFER_COLUMNS] = {1, 2, scan->columns},
         [TL_BUFFER_NUMBERS] = {1, 1, sizeof(tl_solver_numbers) / 4}};
     tl_tv_lay_out(plan, plan->is_cone ? 1 : rows, shapes[TL_BUFFER_TV_STATES]);
@@ -114,7 +115,7 @@ static void lay_out(tl_solver *plan, const tl_device *device, int64_t rows, int6
         bytes += tl_times3(4 * (plan->is_cone ? wanted[0] : rows), wanted[1], wanted[2]) +
                  8 * rows * scan->columns;
     const int64_t tables =
-        scan->views * (256 + filters * 4 * scan->columns) + (filters || is_wide) * 4 * size * size;
+        scan->views * (256 + filters * 4 * scan->columns) + (filters || is_wide) * 4 * lines * size;
     plan->needs =
         (tl_solver_needs){sizeof plan->needs,
                           .host_bytes = tables + (is_gpu ? is_staged * RING_BYTES : bytes),
@@ -123,7 +124,8 @@ static void lay_out(tl_solver *plan, const tl_device *device, int64_t rows, int6
                           .first_row = plan->region.first_row,
                           .rows = scan->rows,
                           .size = size,
-                          .slices = grid->slices};
+                          .slices = grid->slices,
+                          .lines = lines};
 }
 
 tl_status tl_solver_expect_room(const tl_solver *plan, const tl_device *device, tl_error *error) {
@@ -140,7 +142,7 @@ tl_status tl_solver_expect_room(const tl_solver *plan, const tl_device *device, 
                    "iterating on %" PRId64 " x %" PRId64 " x %" PRId64
                    " voxels%s takes %.1f MiB of "
                    "%s memory, and %.1f MiB are available",
-                   plan->buffers[TL_BUFFER_X].shape[0], needs->size, needs->size,
+                   plan->buffers[TL_BUFFER_X].shape[0], needs->lines, needs->size,
                    options->grid_holds_object ? "" : ", all that the rays cross,",
                    (double)(is_gpus ? needs->device_bytes : needs->host_bytes) / TL_MIB,
                    is_gpus ? "GPU" : "host", (double)(is_gpus ? on_device : on_host) / TL_MIB);

@@ -19,7 +19,6 @@ static bool has_converged(const tl_solve *run, int problem, double before, doubl
 static tl_status finish(tl_solve *run, int problem, double squares, bool is_converged,
                         const tl_array *output, tl_error *error) {
     tl_solver_report *report = &run->plan->report;
-    const tl_array wanted = tl_solve_wanted(run);
     run->is_done[problem] = true;
     if (isfinite(squares)) {
         report->converged += is_converged;
@@ -30,8 +29,7 @@ static tl_status finish(tl_solve *run, int problem, double squares, bool is_conv
     } else {
         report->overflowed++;
     }
-    return TL_APPLY(run, error, .alpha = 1, .a = tl_solve_part(run, &wanted, problem),
-                    .result = tl_solve_part(run, output, problem));
+    return tl_solve_deliver(run, problem, output, error);
 }
 
 static tl_status look(tl_solve *run, watch *seen, const tl_array *output, tl_error *error) {

@@ -38,6 +38,12 @@ static tl_status build(void *any_plan, const void *any_request, tl_error *error)
     TL_TRY(tl_runner_open(runner, TL_OPERATION_INTEGRALS, NULL, &plan->integrals, error));
     if (plan->options.method == TL_SOLVER_TV)
         TL_TRY(tl_runner_open(runner, TL_OPERATION_TV, &plan->tv_problem, &plan->tv, error));
+    if (plan->region.means.width > 0) {
+        TL_TRY(
+            tl_decimate_problem_make(&plan->means_problem, 1, &plan->region.means, false, error));
+        TL_TRY(tl_runner_open(runner, TL_OPERATION_DECIMATE, &plan->means_problem, &plan->means,
+                              error));
+    }
     plan->report = tl_solver_report_default();
     tl_projector_kernel(plan->projector, &runner->basis);
     if (runner->basis == TL_BASIS_PINNED &&
@@ -55,6 +61,8 @@ static void close_plan(void *any_plan) {
     tl_vectors_close(&plan->vectors);
     tl_instance_close(&plan->integrals);
     tl_instance_close(&plan->tv);
+    tl_instance_close(&plan->means);
+    tl_decimate_problem_free(&plan->means_problem);
     free(plan->region.placements);
 }
 

@@ -62,7 +62,8 @@ struct tl_solver {
     tl_array buffers[TL_BUFFERS];
     tl_solver_numbers *numbers; /* on the device */
     tl_vectors vectors;
-    tl_instance integrals, tv;
+    tl_instance integrals, tv, means;
+    tl_decimate_problem means_problem;
     tl_projector *projector;
     tl_analytic *start;
     tl_tv_problem tv_problem;

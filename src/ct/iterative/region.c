@@ -92,25 +92,47 @@ static int64_t voxels_to(double edge, double target, double voxel_mm) {
     return (int64_t)fmin(fmax(ceil((target - edge) / voxel_mm - 0.25), 0), 1e12);
 }
 
+/* Extends one axis of a slice to the radius. Returns how far its middle moves, toward higher
+ * indices. */
+static double widen_axis(int64_t *count, int64_t *corner, double middle_mm, double radius_mm,
+                         double voxel_mm) {
+    const double half = (double)*count * voxel_mm / 2;
+    const int64_t after = voxels_to(half + middle_mm, radius_mm, voxel_mm);
+    *corner = voxels_to(half - middle_mm, radius_mm, voxel_mm);
+    *count += *corner + after;
+    return (double)(after - *corner) / 2 * voxel_mm;
+}
+
 static void widen(tl_region *region, double radius_mm) {
     tl_ct_grid *grid = &region->grid;
-    const double voxel = grid->voxel_mm, half = (double)grid->size * voxel / 2;
-    const double middles[] = {-grid->center_y_mm, grid->center_x_mm}; /* along lines and columns */
-    int64_t added[2], most = 0;
-    for (int i = 0; i < 2; i++) {
-        region->corner[1 + i] = voxels_to(half - middles[i], radius_mm, voxel);
-        added[i] = region->corner[1 + i] + voxels_to(half + middles[i], radius_mm, voxel);
-        most = tl_max(most, added[i]);
-    }
-    for (int i = 0; i < 2; i++)
-        region->corner[1 + i] += (most - added[i]) / 2;
-    grid->size += most;
-    grid->center_y_mm -= ((double)most / 2 - (double)region->corner[1]) * voxel;
-    grid->center_x_mm += ((double)most / 2 - (double)region->corner[2]) * voxel;
+    grid->center_y_mm -=
+        widen_axis(&grid->lines, &region->corner[1], -grid->center_y_mm, radius_mm, grid->voxel_mm);
+    grid->center_x_mm +=
+        widen_axis(&grid->size, &region->corner[2], grid->center_x_mm, radius_mm, grid->voxel_mm);
+}
+
+/* Thick voxels would not fit the rays that pass between their middles, and would ring at level
+ * edges. So the slices solved for are about as thick as a voxel is wide, or as the wanted ones if
+ * those are thinner, but are not divided below a row. */
+static void divide_slices(tl_region *region, bool holds_object) {
+    tl_ct_grid *grid = &region->grid;
+    const tl_ct_grid wanted = *grid;
+    const double row_mm = region->scan.row_pitch_mm / tl_ct_magnification(&region->scan);
+    const double thin_mm = fmax(fmin(wanted.voxel_mm, wanted.slice_thickness_mm), row_mm);
+    const double overlap_mm = wanted.slice_thickness_mm - wanted.slice_spacing_mm;
+    region->parts = llround(fmin(fmax(wanted.slice_spacing_mm / thin_mm, 1), 1e12));
+    grid->slice_thickness_mm = grid->slice_spacing_mm /= (double)region->parts;
+    if (region->parts == 1 && overlap_mm < 1e-9 * wanted.slice_spacing_mm)
+        return;
+    if (!holds_object)
+        region->margin =
+            voxels_to(0, overlap_mm / 2 + grid->slice_spacing_mm / 5, grid->slice_spacing_mm);
+    grid->slices = wanted.slices * region->parts + 2 * region->margin;
+    region->means = tl_slice_means(grid->slices, grid->slice_spacing_mm, &wanted);
 }
 
 static double margin_mm(const tl_region *region) {
-    return fmax(region->grid.voxel_mm,
+    return fmax(region->grid.slice_spacing_mm,
                 region->scan.row_pitch_mm / tl_ct_magnification(&region->scan));
 }
 
@@ -140,7 +162,7 @@ static bool find_rays(const tl_region *region, span sought, span *views, span *r
 static tl_status heighten(tl_region *region, span *views, span *rows, tl_error *error) {
     const tl_ct_geometry *scan = &region->scan;
     tl_ct_grid *grid = &region->grid;
-    const double voxel = grid->voxel_mm, half = (double)grid->slices * voxel / 2;
+    const double voxel = grid->slice_spacing_mm, half = (double)grid->slices * voxel / 2;
     const double radius_mm = region->field_mm;
     const span wanted = {grid->center_z_mm - half, grid->center_z_mm + half};
     const span sure = always_seen(scan, radius_mm);
@@ -211,7 +233,10 @@ tl_status tl_region_make(tl_region *region, const tl_ct_geometry *geometry, cons
     TL_TRY(tl_grid_adopt(&region->grid, grid, &region->scan, error));
     region->all_views = region->scan.views;
     region->shape[0] = region->grid.slices;
-    region->shape[1] = region->shape[2] = region->grid.size;
+    region->shape[1] = region->grid.lines;
+    region->shape[2] = region->grid.size;
+    if (region->scan.beam == TL_BEAM_CONE)
+        divide_slices(region, options->grid_holds_object);
     TL_TRY(place_object(region, options, error));
     span views = {0, (double)region->scan.views - 1}, rows = {0, (double)region->scan.rows - 1};
     if (!options->grid_holds_object) {
@@ -219,14 +244,16 @@ tl_status tl_region_make(tl_region *region, const tl_ct_geometry *geometry, cons
         if (region->scan.beam == TL_BEAM_CONE)
             TL_TRY(heighten(region, &views, &rows, error));
     }
-    const int64_t longest =
-        tl_max(region->grid.size, region->scan.beam == TL_BEAM_CONE ? region->grid.slices : 0);
+    const int64_t longest = tl_max(tl_max(region->grid.size, region->grid.lines),
+                                   region->scan.beam == TL_BEAM_CONE ? region->grid.slices : 0);
     if (longest > TL_CT_MAX_SIZE)
-        return TL_FAIL(error, TL_ERROR_ARGUMENT,
-                       "an iterative method works on the whole field of view as well, which makes "
-                       "%" PRId64 " voxels across, and the limit is %d; check the voxel size and "
-                       "the volume's center",
-                       longest, TL_CT_MAX_SIZE);
+        return TL_FAIL(
+            error, TL_ERROR_ARGUMENT,
+            "an iterative method works on the whole field of view as well, which makes "
+            "%" PRId64
+            " voxels across, and the limit is %d; check the voxel size, the slice spacing and "
+            "the volume's center",
+            longest, TL_CT_MAX_SIZE);
     TL_TRY(cut_down(region, views, rows, error));
     if (region->scan.beam == TL_BEAM_CONE) {
         region->seen_on_axis = always_seen(&region->scan, 0);

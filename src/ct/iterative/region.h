@@ -3,17 +3,25 @@
 #ifndef TL_CT_ITERATIVE_REGION_H
 #define TL_CT_ITERATIVE_REGION_H
 
+#include "ct/analytic/decimation.h"
+#include "ct/geometry/grid.h"
 #include "ct/geometry/reach.h"
 #include "ct/geometry/upright.h"
 #include <tomolith/solver.h>
 
 typedef struct tl_region {
     tl_ct_geometry scan; /* cut down to the views and rows that matter */
-    tl_ct_grid grid;     /* extended; its voxels coincide with the wanted ones */
+    tl_ct_grid
+        grid; /* extended; its voxels coincide with the wanted ones, or divide them along z */
     int64_t first_view, first_row, all_views;
-    int64_t corner[3], shape[3]; /* of the wanted voxels in the grid */
-    double view_mm;              /* the radius of the field of view */
-    double field_mm;             /* that within which the grid holds the object */
+    int64_t corner[3],
+        shape[3]; /* of the wanted voxels: where they begin in the grid, and how many */
+    /* A cone beam's thick slices are means of thin ones: `parts` a spacing, and `margin` more at
+     * each end. Where the slices are solved for as they are, the width of a mean is 0. */
+    tl_decimation means;
+    int64_t parts, margin;
+    double view_mm;  /* the radius of the field of view */
+    double field_mm; /* that within which the grid holds the object */
     /* The radius of an object that is taken for a cylinder wider than the field of view, or 0. */
     double object_mm;
     tl_rim rim;

@@ -21,10 +21,10 @@ static const double OF_ROUGHNESS = 2, OF_SIZE = 2e-3;
 void tl_tv_lay_out(tl_solver *plan, int64_t problems, int64_t shape[3]) {
     const tl_ct_grid *grid = &plan->region.grid;
     const tl_extents image = {plan->is_cone ? 3 : 2,
-                              {plan->is_cone ? grid->slices : 1, grid->size, grid->size}};
+                              {plan->is_cone ? grid->slices : 1, grid->lines, grid->size}};
     plan->tv_problem = tl_tv_problem_for(image);
     shape[0] = (1 + (1 + problems) * (1 + image.ndim)) * image.of[0];
-    shape[1] = grid->size;
+    shape[1] = grid->lines;
     shape[2] = plan->tv_problem.pitch;
 }
 

@@ -162,35 +162,52 @@ tl_status tl_phantom_project(const tl_ellipsoid *parts, int part_count,
     return TL_OK;
 }
 
+/* Adds `share` of what the part has at the height z to a line. */
+static void draw_part(const tl_ellipsoid *part, const tl_ct_grid *box, double z, int64_t line,
+                      double share, float *voxels, int64_t stride) {
+    ellipse shape;
+    if (!cut(part, z, &shape))
+        return;
+    const double y = tl_grid_y_mm(box, line) - shape.y;
+    for (int64_t column = 0; column < box->size; column++) {
+        const double x = tl_grid_x_mm(box, column) - shape.x;
+        const double u = dot(shape.to_u, x, y), v = dot(shape.to_v, x, y);
+        if (u * u + v * v < 1)
+            voxels[column * stride] += (float)(share * part->attenuation_per_mm);
+    }
+}
+
+/* A slice that is thicker than a cube, or in other beams than a row, is sampled at several heights.
+ */
+static int layers_of(const tl_ct_geometry *scan, const tl_ct_grid *box) {
+    enum { MOST_LAYERS = 64 };
+    const double usual_mm =
+        scan->beam == TL_BEAM_CONE ? box->voxel_mm : scan->row_pitch_mm / tl_ct_magnification(scan);
+    return (int)fmin(fmax(ceil(box->slice_thickness_mm / usual_mm - 1e-6), 1), MOST_LAYERS);
+}
+
 tl_status tl_phantom_draw(const tl_ellipsoid *parts, int part_count, const tl_ct_geometry *geometry,
                           const tl_ct_grid *grid, int64_t first_slice, const tl_array *volume,
                           tl_error *error) {
     tl_ct_geometry scan;
     tl_ct_grid box;
     TL_TRY(tl_geometry_adopt(&scan, geometry, error));
-    TL_TRY(tl_grid_adopt(&box, grid, &scan, error));
-    TL_TRY(expect_arguments(parts, part_count, volume, (int64_t[]){-1, box.size, box.size},
+    TL_TRY(tl_grid_resolve(&box, grid, &scan, error));
+    TL_TRY(expect_arguments(parts, part_count, volume, (int64_t[]){-1, box.lines, box.size},
                             first_slice, box.slices, error));
-    const double middle = 0.5 * (double)(box.size - 1);
-    for (int64_t slice = 0; slice < volume->shape[0]; slice++)
-        for (int64_t line = 0; line < box.size; line++) {
-            const double below = (double)(first_slice + slice) - 0.5 * (double)(box.slices - 1);
-            const double z = scan.beam == TL_BEAM_CONE ? box.center_z_mm - below * box.voxel_mm
-                                                       : height_of_row(&scan, first_slice + slice);
+    const int layers = layers_of(&scan, &box);
+    for (int64_t slice = 0; slice < volume->shape[0]; slice++) {
+        const double z = box.slice_spacing_mm > 0
+                             ? tl_grid_z_mm(&box, (double)(first_slice + slice))
+                             : height_of_row(&scan, first_slice + slice);
+        for (int64_t line = 0; line < box.lines; line++) {
             float *voxels = clear_line(volume, slice, line);
-            ellipse shape;
-            for (int i = 0; i < part_count; i++) {
-                if (!cut(&parts[i], z, &shape))
-                    continue;
-                const double y = box.center_y_mm + (middle - (double)line) * box.voxel_mm - shape.y;
-                for (int64_t column = 0; column < box.size; column++) {
-                    const double x =
-                        box.center_x_mm + ((double)column - middle) * box.voxel_mm - shape.x;
-                    const double u = dot(shape.to_u, x, y), v = dot(shape.to_v, x, y);
-                    if (u * u + v * v < 1)
-                        voxels[column * volume->strides[2]] += (float)parts[i].attenuation_per_mm;
-                }
-            }
+            for (int layer = 0; layer < layers; layer++)
+                for (int i = 0; i < part_count; i++)
+                    draw_part(&parts[i], &box,
+                              z + ((layer + 0.5) / layers - 0.5) * box.slice_thickness_mm, line,
+                              1.0 / layers, voxels, volume->strides[2]);
         }
+    }
     return TL_OK;
 }

@@ -53,8 +53,8 @@ static tl_status tune(tl_projector *plan, tl_error *error) {
     char class[128];
     snprintf(class, sizeof class, "beam %d, upright %d, size %d, slices %d, columns %d",
              (int)problem->geometry.beam, problem->is_upright,
-             tl_size_class((double)problem->grid.size), tl_size_class((double)problem->grid.slices),
-             tl_size_class(problem->scene.columns));
+             tl_size_class(sqrt((double)tl_grid_area(&problem->grid))),
+             tl_size_class((double)problem->grid.slices), tl_size_class(problem->scene.columns));
     trial made = {plan, .piece = *problem};
     return tl_runner_plan(&plan->runner, TL_OPERATION_PROJECT, problem,
                           (tl_trial){class, 1, .prepare = prepare, .user = &made}, error);
@@ -72,7 +72,7 @@ static tl_status build(void *any_plan, const void *any_request, tl_error *error)
     TL_TRY(tl_geometry_keep(&scan, &plan->placement, error));
     TL_TRY(tl_project_problem_make(&plan->problem, &scan, &grid, error));
     TL_TRY(tune(plan, error));
-    const int64_t elements[] = {tl_times3(grid.slices, grid.size, grid.size),
+    const int64_t elements[] = {tl_times3(grid.slices, grid.lines, grid.size),
                                 tl_times3(scan.views, scan.rows, scan.columns)};
     return tl_runner_reserve(&plan->runner, elements, 2, error);
 }

@@ -5,6 +5,9 @@
 #include "ct/projector/operation.h"
 #include "ct/projector/placement.h"
 
+/* Kernels rely on directions in voxels that are not much longer than 1. */
+static const double MOST_ASPECT = 256;
+
 /* The rays `direction` from `point`, scaled. */
 static tl_line line_through(tl_vector point, tl_vector direction, double scale) {
     const tl_vector d = tl_scaled(direction, scale), m = tl_cross(point, d);
@@ -56,27 +59,35 @@ static tl_view make_view(const tl_project_problem *problem, int index) {
     return view;
 }
 
-/* Rays are linear in a column's factors and in the row. So an axis that is outrun by the same other
- * axis, with the same sign, at the corners of a body that holds the detector leads no ray. An arc
- * lies between its ends and the point where their tangents meet. */
-static unsigned find_axes(const tl_project_problem *problem, const tl_view *view) {
+/* Rays are linear in a column's factors and in the row, so those to the corners of a body that
+ * holds the detector bound the others. An arc lies between its ends and where their tangents meet.
+ */
+enum { CORNERS = 6 };
+
+static tl_line corner_ray(const tl_project_problem *problem, const tl_view *view, int corner) {
     const tl_scene *scene = &problem->scene;
     const tl_column first = problem->columns[0], last = problem->columns[scene->columns - 1];
     const float sum = 1 + cosf(scene->bend_rad * (float)(scene->columns - 1));
-    const tl_column corners[] = {
+    const tl_column columns[] = {
         first, last, {(first.across + last.across) / sum, (first.ahead + last.ahead) / sum}};
+    return tl_line_of(view, columns[corner / 2],
+                      (float)(corner % 2 * (scene->rows - 1)) - scene->center_row);
+}
+
+/* An axis that is outrun by the same other axis, with the same sign, at all corners leads no ray.
+ */
+static unsigned find_axes(const tl_project_problem *problem, const tl_view *view) {
+    const tl_scene *scene = &problem->scene;
     unsigned outrun[3] = {~0U, ~0U, ~0U}; /* by each axis, in either sense */
-    for (int corner = 0; corner < TL_COUNT(corners); corner++)
-        for (int end = 0; end <= scene->is_cone; end++) {
-            const tl_line line = tl_line_of(view, corners[corner],
-                                            (float)(end * (scene->rows - 1)) - scene->center_row);
-            for (int axis = 0; axis < 3; axis++)
-                for (int other = 0; other < 3; other++) {
-                    const float bar = fabsf(line.direction[axis]) + 1e-5F;
-                    outrun[axis] &= ~((unsigned)(line.direction[other] <= bar) << other |
-                                      (unsigned)(-line.direction[other] <= bar) << (other + 3));
-                }
-        }
+    for (int corner = 0; corner < CORNERS; corner++) {
+        const tl_line line = corner_ray(problem, view, corner);
+        for (int axis = 0; axis < 3; axis++)
+            for (int other = 0; other < 3; other++) {
+                const float bar = fabsf(line.direction[axis]) + 1e-5F;
+                outrun[axis] &= ~((unsigned)(line.direction[other] <= bar) << other |
+                                  (unsigned)(-line.direction[other] <= bar) << (other + 3));
+            }
+    }
     unsigned axes = 0;
     for (int axis = 0; axis < (scene->is_cone ? 3 : 2); axis++)
         axes |= (unsigned)!(outrun[axis] & 63) << axis;
@@ -95,13 +106,15 @@ static depths flat_depths(const tl_scene *scene, const tl_view *view) {
     return seen;
 }
 
-/* They are distances from the axis of the detector's cylinder, which leans by this tangent. */
-static depths curved_depths(const tl_scene *scene, const tl_view *view, double lean) {
-    const int *extents = scene->extents;
+/* They are distances from the axis of the detector's cylinder, which leans by this many columns of
+ * voxels a slice. */
+static depths curved_depths(const tl_project_problem *problem, const tl_view *view, double lean) {
+    const int *extents = problem->scene.extents;
+    const double tangent = lean / tl_voxel_aspect(&problem->grid);
     const double middle = hypotf(view->source[0], view->source[1]);
     const double level = hypot(extents[0] / 2.0 + 2, extents[1] / 2.0 + 2);
-    return (depths){middle,
-                    level + lean * (lean * middle + fabsf(view->source[2]) + extents[2] / 2.0 + 2)};
+    return (depths){middle, level + tangent * tangent * middle +
+                                lean * (fabsf(view->source[2]) + extents[2] / 2.0 + 2)};
 }
 
 /* A ray from a flying spot to the arc is longer or shorter than the arc's radius. */
@@ -127,6 +140,31 @@ static double rays_per_voxel(const tl_scene *scene, const tl_view *view, depths 
     return seen.middle > seen.spread ? count : INFINITY;
 }
 
+/* A bound on the slices that a ray crosses between two planes. Its run along the leading axis is
+ * bounded below by its part along `ahead`, and its slope over that part is steepest at a corner. */
+static double steepest_climb(const tl_project_problem *problem, const tl_view *view) {
+    const float *ahead = view->ahead.direction;
+    double steepest = 0;
+    for (int corner = 0; corner < CORNERS; corner++) {
+        const tl_line line = corner_ray(problem, view, corner);
+        const double run = line.direction[0] * ahead[0] + line.direction[1] * ahead[1];
+        const double rise = fabsf(line.direction[2]) * (fabsf(ahead[0]) + fabsf(ahead[1]));
+        steepest = fmax(steepest, rise < run ? rise / run : 1);
+    }
+    return steepest;
+}
+
+static void choose_unit(tl_project_problem *problem) {
+    const double aspect = tl_voxel_aspect(&problem->grid);
+    double climb = 1; /* in voxels' widths */
+    for (int i = 0; aspect > 1 && i < problem->view_count; i++)
+        climb = fmax(climb, aspect * steepest_climb(problem, &problem->views[i]));
+    const double square = (2 + climb * climb) / 3;
+    problem->scene.unit_mm = (float)(problem->grid.voxel_mm * sqrt(square));
+    problem->scene.level_square = (float)(1 / square);
+    problem->scene.up_square = (float)(aspect * aspect / square);
+}
+
 static void judge_views(tl_project_problem *problem) {
     const tl_scene *scene = &problem->scene;
     problem->is_upright = scene->is_cone;
@@ -141,7 +179,7 @@ static void judge_views(tl_project_problem *problem) {
             fmax(problem->rays_per_voxel, rays_per_voxel(scene, view, from_spot(seen, view)));
         problem->is_upright &= drifts == 0 && !(view->axes & 4);
         if (scene->bend_rad > 0 && falls > 0)
-            seen = from_spot(curved_depths(scene, view, drifts / falls), view);
+            seen = from_spot(curved_depths(problem, view, drifts / falls), view);
         const double spacing = fmax(seen.middle - seen.spread, 0) * (falls - drifts);
         problem->rows_per_slice = fmax(problem->rows_per_slice,
                                        spacing > 0 && !(view->axes & 4) ? 1 / spacing : INFINITY);
@@ -156,18 +194,22 @@ tl_status tl_project_problem_make(tl_project_problem *problem, const tl_ct_geome
     const bool is_curved = geometry->detector == TL_DETECTOR_CURVED;
     const double bend_rad = is_curved ? geometry->pitch_mm / geometry->source_detector_mm : 0;
     *problem = (tl_project_problem){
-        .scene = {.extents = {(int)grid->size, (int)grid->size, (int)grid->slices},
+        .scene = {.extents = {(int)grid->size, (int)grid->lines, (int)grid->slices},
                   .rows = (int)geometry->rows,
                   .columns = (int)geometry->columns,
                   .center_row = (float)geometry->center_row,
                   .center_column = (float)geometry->center_column,
                   .bend_rad = (float)bend_rad,
-                  .voxel_mm = (float)grid->voxel_mm,
                   .has_source = geometry->beam != TL_BEAM_PARALLEL,
                   .is_cone = geometry->beam == TL_BEAM_CONE},
         .view_count = (int)geometry->views,
         .geometry = *geometry,
         .grid = *grid};
+    if (fabs(log(tl_voxel_aspect(grid))) > log(MOST_ASPECT))
+        return TL_FAIL(error, TL_ERROR_UNSUPPORTED,
+                       "slices are %g mm apart and voxels %g mm wide, but the projector takes no "
+                       "ratio over %g",
+                       grid->slice_spacing_mm, grid->voxel_mm, MOST_ASPECT);
     TL_TRY(TL_NEW(problem->columns, geometry->columns, "the detector's columns", error));
     for (int column = 0; column < geometry->columns; column++) {
         const double across = column - geometry->center_column;
@@ -181,6 +223,7 @@ tl_status tl_project_problem_make(tl_project_problem *problem, const tl_ct_geome
         problem->views[i].axes = find_axes(problem, &problem->views[i]);
     }
     judge_views(problem);
+    choose_unit(problem);
     return TL_OK;
 }
 

@@ -40,9 +40,12 @@ typedef struct tl_scene {
     int rows, columns;
     float center_row, center_column;
     float bend_rad; /* between the columns of a curved detector; otherwise 0 */
-    float voxel_mm;
-    bool has_source; /* rays begin there */
-    bool is_cone;    /* otherwise all slices have the same rays, which lie in them */
+    /* No ray is longer than sqrt(3) of this between two planes. It is a voxel's width, unless rays
+     * cross thick slices steeply. */
+    float unit_mm;
+    float level_square, up_square; /* of a voxel's width and height, in that unit */
+    bool has_source;               /* rays begin there */
+    bool is_cone;                  /* otherwise all slices have the same rays, which lie in them */
 } tl_scene;
 
 /* The axes of the planes that a ray led by `axis` crosses. */
@@ -85,7 +88,9 @@ TL_KERNEL_INLINE float tl_crossing(const tl_line *line, int axis, int other) {
 TL_KERNEL_INLINE float tl_stride_mm(const tl_scene *scene, const tl_line *line) {
     const float x = fabsf(line->direction[0]), y = fabsf(line->direction[1]);
     const float z = fabsf(line->direction[2]), level = x > y ? x : y;
-    return scene->voxel_mm * sqrtf(x * x + y * y + z * z) / (level > z ? level : z);
+    return scene->unit_mm *
+           sqrtf(scene->level_square * (x * x + y * y) + scene->up_square * z * z) /
+           (level > z ? level : z);
 }
 
 /* In the planes from `first` to before `end`, a ray is at side + plane * side_slope, and likewise

@@ -19,8 +19,8 @@ unsigned blocks_for(int64_t threads) {
 
 __global__ void __launch_bounds__(SPLAT_THREADS) copy(const __grid_constant__ tl_splatting work) {
     const int64_t line = thread_index() / work.size;
-    if (line < int64_t(work.depth / TL_SPLAT_LANES) * work.size)
-        tl_splat_copy(&work, int(line / work.size), int(line % work.size),
+    if (line < int64_t(work.depth / TL_SPLAT_LANES) * work.lines)
+        tl_splat_copy(&work, int(line / work.lines), int(line % work.lines),
                       int(thread_index() % work.size));
 }
 
@@ -58,7 +58,7 @@ int64_t tl_splat_room(const tl_splat_problem *problem) {
 cudaError_t tl_launch_splat(const tl_splat_problem *problem, const tl_splat_task *task, void *room,
                             cudaStream_t stream) {
     const tl_splatting work = tl_splatting_of(problem, task, room);
-    const int64_t pixels = int64_t(work.size) * work.size;
+    const int64_t pixels = int64_t(work.size) * work.lines;
     if (!task->has_same_volume)
         copy<<<blocks_for(pixels * work.depth / TL_SPLAT_LANES), SPLAT_THREADS, 0, stream>>>(work);
     const unsigned blocks = blocks_for(task->rows.shape[0] * task->rows.shape[2] * work.row_groups);

@@ -73,12 +73,13 @@ TL_KERNEL_INLINE void tl_splat(tl_ray_model model, bool is_cone, const tl_splatt
     const tl_limit first = tl_limit_of(before, walks_lines), last = tl_limit_of(after, walks_lines);
     const float here = (float)(column - rays->center_column);
     tl_lanes sums = {{0}};
-    for (int major = 0; major < work->size; major++) {
-        float low = -0.5F, high = (float)work->size - 0.5F;
+    const int majors = walks_lines ? work->lines : work->size,
+              minors = walks_lines ? work->size : work->lines;
+    for (int major = 0; major < majors; major++) {
+        float low = -0.5F, high = (float)minors - 0.5F;
         tl_narrow(first, major, &low, &high);
         tl_narrow(last, major, &low, &high);
-        for (int minor = low < high ? (int)(low + 1) : work->size + 1; (float)minor < high;
-             minor++) {
+        for (int minor = low < high ? (int)(low + 1) : minors + 1; (float)minor < high; minor++) {
             const int line = walks_lines ? major : minor, across = walks_lines ? minor : major;
             const tl_hit hit =
                 tl_project(model, rays, turn, rays->left + (float)across, rays->top - (float)line);

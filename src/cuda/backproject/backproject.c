@@ -53,9 +53,9 @@ static bool fit_stages(const tl_instance *instance, tl_packed *packed) {
     const bool has_tiles = kind->storage == TILES;
     const int limit = instance->device->shared_bytes;
     const int wanted = limit / (has_tiles ? TL_TENSOR_BLOCKS(problem->model, packed->chunk) : 3);
-    const double bins =
-        (tl_min(problem->size, block_side(kind)) - 1) * M_SQRT2 * problem->columns_per_voxel + 3 +
-        4 * TL_MARGIN;
+    const double bins = (tl_min(tl_max(problem->size, problem->lines), block_side(kind)) - 1) *
+                            M_SQRT2 * problem->columns_per_voxel +
+                        3 + 4 * TL_MARGIN;
     if (bins > limit / 16.0)
         return false;
     if (kind->storage == BOXES)
@@ -73,13 +73,13 @@ static bool fit_stages(const tl_instance *instance, tl_packed *packed) {
 static double seconds_with(const tl_instance *instance, const form *shape) {
     const tl_backproject_problem *problem = instance->problem;
     const variant *kind = instance->kernel->detail;
-    const double side = (double)tl_ceil_div(problem->size, block_side(kind));
+    const double squares = (double)(tl_ceil_div(problem->size, block_side(kind)) *
+                                    tl_ceil_div(problem->lines, block_side(kind)));
     const double chunks = (double)tl_ceil_div(problem->slices, shape->chunk);
     const double pixel_ps = problem->model == TL_RAYS_PARALLEL ? shape->parallel_ps : shape->fan_ps;
-    const tl_pass_size size = {side * side * chunks, problem->views,
-                               chunks * shape->chunk * problem->views * problem->columns,
-                               pixel_ps * block_side(kind) * block_side(kind),
-                               problem->columns_per_voxel};
+    const tl_pass_size size = {
+        squares * chunks, problem->views, chunks * shape->chunk * problem->views * problem->columns,
+        pixel_ps * block_side(kind) * block_side(kind), problem->columns_per_voxel};
     return tl_pass_seconds(kind->cost, size, instance->device);
 }
 
@@ -185,6 +185,7 @@ static tl_status run(const tl_instance *instance, const void *any_task, tl_strea
                     .slices = (int)task->volume.shape[0],
                     .columns = problem->columns,
                     .size = problem->size,
+                    .lines = problem->lines,
                     .filtered = task->filtered,
                     .volume = task->volume,
                     .packed = ((const state *)instance->state)->packed};

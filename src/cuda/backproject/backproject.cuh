@@ -43,7 +43,7 @@ static __device__ __forceinline__ float x_of(const tl_pass &pass, int column) {
     return pass.rays.left + (float)min(column, pass.size - 1);
 }
 static __device__ __forceinline__ float y_of(const tl_pass &pass, int line) {
-    return pass.rays.top - (float)min(line, pass.size - 1);
+    return pass.rays.top - (float)min(line, pass.lines - 1);
 }
 
 /* The first column and line of a block's square. Blocks start in bands of 16 squares' height, so
@@ -93,7 +93,7 @@ static __device__ __forceinline__ void store_sums(const tl_pass &pass, float (&s
             voxel += (at.z - before.z) * strides[0] + (at.y - before.y) * strides[1] +
                      (at.x - before.x) * strides[2];
             asm volatile("" : "+l"(voxel)); /* or all the addresses are kept in registers */
-            visit(voxel, sums[i], (at.x < pass.size) & (at.y < pass.size) & (at.z < pass.slices));
+            visit(voxel, sums[i], (at.x < pass.size) & (at.y < pass.lines) & (at.z < pass.slices));
             before = at;
         }
     };
@@ -206,8 +206,8 @@ cudaError_t launch_sweep(void (*kernel)(tl_pass, Directions, More...), int threa
             return failure;
     Directions table = {};
     memcpy(table.of, directions, pass.views * sizeof *directions);
-    const int side = ceil_div(pass.size, SIDE);
-    kernel<<<dim3(side, side, ceil_div(pass.slices, pass.packed.chunk)), threads,
-             pass.packed.shared_bytes, stream>>>(pass, table, more...);
+    kernel<<<dim3(ceil_div(pass.size, SIDE), ceil_div(pass.lines, SIDE),
+                  ceil_div(pass.slices, pass.packed.chunk)),
+             threads, pass.packed.shared_bytes, stream>>>(pass, table, more...);
     return cudaGetLastError();
 }

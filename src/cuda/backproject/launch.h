@@ -40,7 +40,7 @@ typedef struct tl_packed {
 typedef struct tl_pass {
     tl_ray_model model;
     tl_rays rays;
-    int views, slices, columns, size;
+    int views, slices, columns, size, lines;
     tl_array filtered, volume;
     int adds;
     tl_packed packed;

@@ -83,7 +83,8 @@ __device__ Patch find_patch(const tl_cone_pass &pass, const tl_cone_view &view, 
         far = fminf(far, hit.nearness), near = fmaxf(near, hit.nearness);
     }
     if (MODEL == TL_RAYS_CURVED) {
-        const float half_side = min(pass.plane.size, TL_BLOCK_SIDE) / 2.0F * near;
+        const float half_side =
+            min(max(pass.plane.size, pass.plane.lines), TL_BLOCK_SIDE) / 2.0F * near;
         near *= 1 + half_side * half_side *
                         (view.direction.cosine * view.direction.cosine +
                          view.direction.sine * view.direction.sine);
@@ -173,9 +174,9 @@ cudaError_t launch_on_cells(void (*kernel)(tl_cone_pass, tl_cone_views, More...)
     pack_cells<<<dim3(ceil_div(plane.columns + 1, 32), ceil_div(TL_CONE_CELL_ROWS(pass.rows), 32),
                       plane.views),
                  256, 0, stream>>>(pass);
-    const int side = ceil_div(plane.size, TL_BLOCK_SIDE);
-    kernel<<<dim3(side, side, ceil_div(pass.first_slice % depth + plane.slices, depth)), THREADS,
-             plane.packed.shared_bytes, stream>>>(pass, views, more...);
+    kernel<<<dim3(ceil_div(plane.size, TL_BLOCK_SIDE), ceil_div(plane.lines, TL_BLOCK_SIDE),
+                  ceil_div(pass.first_slice % depth + plane.slices, depth)),
+             THREADS, plane.packed.shared_bytes, stream>>>(pass, views, more...);
     return cudaGetLastError();
 }
 

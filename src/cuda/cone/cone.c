@@ -29,7 +29,8 @@ static int depth_of(storage kind) {
 static bool fit_windows(const tl_instance *instance, tl_cone_pass *pass) {
     const tl_cone_problem *problem = instance->problem;
     const tl_backproject_problem *plane = &problem->plane;
-    const double diagonal = (double)(tl_min(plane->size, TL_BLOCK_SIDE) - 1) * M_SQRT2;
+    const double diagonal =
+        (double)(tl_min(tl_max(plane->size, plane->lines), TL_BLOCK_SIDE) - 1) * M_SQRT2;
     const double columns = diagonal * plane->columns_per_voxel + 2 + 4 * TL_MARGIN;
     const double rows = (depth_of(storage_of(instance)) - 1) * problem->rows_per_slice +
                         (diagonal + plane->rays.is_curved * 8) * problem->rows_per_pixel + 3 +
@@ -62,8 +63,8 @@ static const char *declines(const tl_instance *instance) {
         return "needs compute capability 9.0";
     if (kind >= QUARTERS && plane->model == TL_RAYS_GENERAL)
         return "takes no volume that reaches the source, and no curved fan of over 66 degrees";
-    if (kind == QUARTERS && !problem->quarter_turn)
-        return "needs a centered volume, and views that repeat every quarter turn";
+    if (kind == QUARTERS && (!problem->quarter_turn || plane->lines != plane->size))
+        return "needs a centered square slice, and views that repeat every quarter turn";
     if ((kind == TEXTURE || kind == QUARTERS) &&
         (plane->columns > instance->device->texture_width ||
          tl_max(problem->center_row, plane->geometry.rows - problem->center_row) >
@@ -78,9 +79,10 @@ static double estimate(const tl_instance *instance) {
     const tl_cone_problem *problem = instance->problem;
     const storage kind = storage_of(instance);
     const int depth = depth_of(kind), turns = kind == QUARTERS ? 2 : 1;
-    const int64_t side = tl_ceil_div(problem->plane.size, turns * TL_BLOCK_SIDE);
+    const int64_t squares = tl_ceil_div(problem->plane.size, turns * TL_BLOCK_SIDE) *
+                            tl_ceil_div(problem->plane.lines, turns * TL_BLOCK_SIDE);
     const variant *own = instance->kernel->detail;
-    const tl_pass_size size = {(double)(side * side * tl_ceil_div(problem->plane.slices, depth)),
+    const tl_pass_size size = {(double)(squares * tl_ceil_div(problem->plane.slices, depth)),
                                problem->task_views,
                                (double)problem->task_views * problem->rows * problem->plane.columns,
                                own->update_ps * depth * pow(turns * TL_BLOCK_SIDE, 2),
@@ -135,6 +137,7 @@ static tl_status run(const tl_instance *instance, const void *any_task, tl_strea
                           (int)task->volume.shape[0],
                           problem->plane.columns,
                           problem->plane.size,
+                          problem->plane.lines,
                           task->filtered,
                           task->volume,
                           task->adds,

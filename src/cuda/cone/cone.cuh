@@ -39,7 +39,7 @@ template <int COUNT>
 static __device__ __forceinline__ void store_column(const tl_pass &pass, int2 pixel, int first,
                                                     float *sums) {
     const int64_t *strides = pass.volume.strides;
-    const unsigned slices = pixel.x < pass.size && pixel.y < pass.size ? pass.slices : 0;
+    const unsigned slices = pixel.x < pass.size && pixel.y < pass.lines ? pass.slices : 0;
     float *voxel = (float *)pass.volume.data + first * strides[0] + pixel.y * strides[1] +
                    pixel.x * strides[2];
     const float *old = voxel;

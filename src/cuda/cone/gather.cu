@@ -185,25 +185,25 @@ __global__ void __launch_bounds__(THREADS, 3)
 }
 
 template <class Layout>
-cudaError_t launch(ConeKernel kernel, int side, const tl_cone_pass &pass,
+cudaError_t launch(ConeKernel kernel, int wide, int high, const tl_cone_pass &pass,
                    const tl_cone_views &views, cudaStream_t stream) {
     const dim3 extents = Layout::extents(pass);
-    const int blocks = ceil_div(side, TL_BLOCK_SIDE);
     pack_views<Layout><<<dim3(ceil_div(extents.x, 64), ceil_div(extents.y, PACK_ROWS), extents.z),
                          dim3(64, 4), 0, stream>>>(pass, extents);
-    kernel<<<dim3(blocks, blocks, ceil_div(pass.plane.slices, DEPTH)), THREADS, 0, stream>>>(pass,
-                                                                                             views);
+    kernel<<<dim3(ceil_div(wide, TL_BLOCK_SIDE), ceil_div(high, TL_BLOCK_SIDE),
+                  ceil_div(pass.plane.slices, DEPTH)),
+             THREADS, 0, stream>>>(pass, views);
     return cudaGetLastError();
 }
 
 } // namespace
 
-#define LAUNCHER(name, Layout)                                                                    \
-    cudaError_t name(const tl_cone_pass *pass, const tl_cone_views *views, const tl_device *,     \
-                     cudaStream_t stream) {                                                       \
-        const ConeKernel kernel = for_cone<true>(                                                 \
-            pass->plane.model, [](auto model) -> ConeKernel { return gather<model(), Layout>; }); \
-        return launch<Layout>(kernel, pass->plane.size, *pass, *views, stream);                   \
+#define LAUNCHER(name, Layout)                                                                     \
+    cudaError_t name(const tl_cone_pass *pass, const tl_cone_views *views, const tl_device *,      \
+                     cudaStream_t stream) {                                                        \
+        const ConeKernel kernel = for_cone<true>(                                                  \
+            pass->plane.model, [](auto model) -> ConeKernel { return gather<model(), Layout>; });  \
+        return launch<Layout>(kernel, pass->plane.size, pass->plane.lines, *pass, *views, stream); \
     }
 
 LAUNCHER(tl_launch_cone_global, Linear<false>)
@@ -216,5 +216,6 @@ cudaError_t tl_launch_cone_half4(const tl_cone_pass *pass, const tl_cone_views *
         return failure;
     const ConeKernel kernel = for_cone<false>(
         pass->plane.model, [](auto model) -> ConeKernel { return by_quarters<model()>; });
-    return launch<Quarters>(kernel, (pass->plane.size + 1) / 2, *pass, *views, stream);
+    const int half = (pass->plane.size + 1) / 2;
+    return launch<Quarters>(kernel, half, half, *pass, *views, stream);
 }

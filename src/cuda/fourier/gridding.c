@@ -27,13 +27,14 @@ static int piece_of(int64_t count, int64_t bytes, int64_t most) {
 
 /* The tables come first. `memory` may be NULL. */
 static layout lay_out(const tl_backproject_problem *problem, char *memory) {
-    const int side = tl_gridding_side(problem->size), period = tl_fourier_period(problem);
+    const int square = tl_gridding_square(problem), side = tl_gridding_side(square),
+              period = tl_fourier_period(problem);
     const int harmonics = tl_fourier_harmonics(period);
-    layout made = {
-        .pass = {problem->size, side, period, harmonics, problem->views, .strips = side / 2 + 4,
-                 .lanes = (int)tl_min(problem->slices, TL_GRIDDING_SLICES),
-                 .radius = (float)(harmonics * tl_gridding_step(problem, side, period)),
-                 .sharpness = (float)(M_LOG2E * tl_window_sharpness(problem->size, side))}};
+    layout made = {.pass = {problem->size, problem->lines, square, side, period, harmonics,
+                            problem->views, .strips = side / 2 + 4,
+                            .lanes = (int)tl_min(problem->slices, TL_GRIDDING_SLICES),
+                            .radius = (float)(harmonics * tl_gridding_step(problem, side, period)),
+                            .sharpness = (float)(M_LOG2E * tl_window_sharpness(square, side))}};
     tl_gridding_pass *pass = &made.pass;
     const int64_t views = problem->views, cell = sizeof(float2);
     const int64_t pair_bytes = cell * period * pass->lanes,
@@ -41,13 +42,13 @@ static layout lay_out(const tl_backproject_problem *problem, char *memory) {
     made.piece_pairs = piece_of(tl_ceil_div(views, 2), pair_bytes, MOST_PAIRS);
     made.piece_planes = piece_of(pass->lanes, plane_bytes, pass->lanes);
     const int64_t ring_bytes = made.piece_pairs * pair_bytes;
-    const int64_t line_bytes = made.piece_planes * cell * side * tl_ceil_div(pass->size, 2);
+    const int64_t line_bytes = made.piece_planes * cell * side * tl_ceil_div(pass->height, 2);
     made.transform_bytes = ring_bytes + line_bytes + made.piece_planes * plane_bytes;
     pass->spokes = tl_carve(memory, &made.bytes, tl_times(views, sizeof *pass->spokes));
     pass->spokes_before = tl_carve(memory, &made.bytes, tl_times(views, sizeof(int)));
     pass->turns = tl_carve(memory, &made.bytes, tl_times(views, sizeof *pass->turns));
     pass->gains = tl_carve(memory, &made.bytes, tl_times(harmonics, sizeof *pass->gains));
-    pass->boosts = tl_carve(memory, &made.bytes, tl_times(pass->size, sizeof *pass->boosts));
+    pass->boosts = tl_carve(memory, &made.bytes, tl_times(square, sizeof *pass->boosts));
     made.table_bytes = made.bytes;
     pass->rings = pass->lines = tl_carve(memory, &made.bytes, tl_max(ring_bytes, line_bytes));
     pass->spectra = tl_carve(memory, &made.bytes, tl_times3(views, harmonics, cell * pass->lanes));
@@ -117,7 +118,7 @@ static void design(const tl_backproject_problem *problem, const tl_gridding_pass
     for (int k = 0; k < pass->harmonics; k++)
         ((float *)pass->gains)[k] =
             (float)(tl_fourier_response((double)k / pass->period) / pass->period);
-    tl_design_boosts(pass->size, pass->side, (float *)pass->boosts);
+    tl_design_boosts(pass->square, pass->side, (float *)pass->boosts);
 }
 
 static tl_status create(tl_instance *instance, tl_stream *stream, tl_error *error) {
@@ -141,7 +142,7 @@ static tl_status create(tl_instance *instance, tl_stream *stream, tl_error *erro
                           parts->piece_planes * pass->strips, (cudaStream_t)stream, error));
     status =
         tl_cufft_open(&made->lines, pass->lines, pass->side,
-                      parts->piece_planes * ((pass->size + 1) / 2), (cudaStream_t)stream, error);
+                      parts->piece_planes * ((pass->height + 1) / 2), (cudaStream_t)stream, error);
 done:
     free(tables);
     return status;

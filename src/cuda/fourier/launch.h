@@ -24,7 +24,8 @@ typedef struct __align__(16) tl_gpu_spoke {
 tl_gpu_spoke;
 
 typedef struct tl_gridding_pass {
-    int size, side, period, harmonics, views;
+    int size, height, square; /* a slice's columns and lines, and the larger of them */
+    int side, period, harmonics, views;
     int strips;      /* values of x in a plane: a multiple of 4 */
     int lanes;       /* slices that the buffers have room for */
     float radius;    /* of the last harmonic, in cells */
@@ -34,7 +35,7 @@ typedef struct tl_gridding_pass {
     const int *spokes_before;   /* [views]: how many lie before the angle index x pi / views */
     const unsigned *turns;      /* [view]: the origin's phase a harmonic, in 2^-32 turns */
     const float *gains;         /* [harmonic] */
-    const float *boosts;        /* [size] */
+    const float *boosts;        /* [square] */
     float2 *rings, *spectra, *planes, *lines;
 
     /* The group's part of the task. Its first view is at the start of `spectra`. */

@@ -58,12 +58,16 @@ __global__ void __launch_bounds__(THREADS)
 }
 
 /* Where a transform of the plane leaves a line or a column of the slice. */
-__device__ __forceinline__ int place_of(const tl_gridding_pass &pass, int index) {
-    return index - pass.size / 2 + (index < pass.size / 2 ? pass.side : 0);
+__device__ __forceinline__ int place_of(const tl_gridding_pass &pass, int from_middle) {
+    return from_middle + (from_middle < 0 ? pass.side : 0);
+}
+
+__device__ __forceinline__ float boost_of(const tl_gridding_pass &pass, int from_middle) {
+    return __ldg(pass.boosts + (pass.square / 2 + from_middle));
 }
 
 __device__ __forceinline__ float2 *lines_of(const tl_gridding_pass &pass, int slice, int pair) {
-    return pass.lines + ((int64_t)slice * ceil_div(pass.size, 2) + pair) * pass.side;
+    return pass.lines + ((int64_t)slice * ceil_div(pass.height, 2) + pair) * pass.side;
 }
 
 /* Transposes a tile of 32 strips x 64 lines, and keeps only the slice's lines. Each strip also
@@ -72,10 +76,10 @@ __global__ void __launch_bounds__(THREADS)
     pair_lines(const __grid_constant__ tl_gridding_pass pass, int first) {
     __shared__ float2 tile[2][32][33];
     const int left = 32 * blockIdx.y, top = 64 * blockIdx.x, half = pass.side / 2;
-    const int own = threadIdx.x % 64, line = min(top + own, pass.size - 1);
+    const int own = threadIdx.x % 64, line = min(top + own, pass.height - 1) - pass.height / 2;
     const float2 *plane = pass.planes + (int64_t)(first + blockIdx.z) * pass.strips * pass.side +
                           place_of(pass, line);
-    const float boost = __ldg(pass.boosts + line);
+    const float boost = boost_of(pass, line);
 #pragma unroll
     for (int i = threadIdx.x / 64, step = 0; step < 8; i += 4, step++) {
         const float2 value = __ldcs(plane + (int64_t)min(left + i, half) * pass.side);
@@ -83,7 +87,7 @@ __global__ void __launch_bounds__(THREADS)
     }
     __syncthreads();
     const int x = left + threadIdx.x % 32;
-    for (int i = threadIdx.x / 32; i < 32 && top + 2 * i < pass.size && x <= half; i += 8) {
+    for (int i = threadIdx.x / 32; i < 32 && top + 2 * i < pass.height && x <= half; i += 8) {
         const float2 even = tile[0][i][threadIdx.x % 32], odd = tile[1][i][threadIdx.x % 32];
         float2 *to = lines_of(pass, blockIdx.z, top / 2 + i);
         to[x] = make_float2(even.x - odd.y, even.y + odd.x);
@@ -104,16 +108,16 @@ __global__ void __launch_bounds__(THREADS)
     float2 values[RUN];
 #pragma unroll
     for (int i = 0; i < RUN; i++) {
-        const int column = min(start + i * THREADS, pass.size - 1);
+        const int column = min(start + i * THREADS, pass.size - 1) - pass.size / 2;
         const float2 both = __ldg(from + place_of(pass, column));
-        const float boost = __ldg(pass.boosts + column);
+        const float boost = boost_of(pass, column);
         values[i] = make_float2(boost * both.x, boost * both.y);
     }
 #pragma unroll
     for (int i = 0; i < RUN; i++)
         if (const int column = start + i * THREADS; column < pass.size) {
             put(to + column * strides[2], values[i].x);
-            if (line + 1 < pass.size)
+            if (line + 1 < pass.height)
                 put(to + column * strides[2] + strides[1], values[i].y);
         }
 }
@@ -139,14 +143,14 @@ cudaError_t tl_launch_gridding_part(const tl_gridding_pass *pass, int first, int
 
 cudaError_t tl_launch_gridding_pair(const tl_gridding_pass *pass, int first, int slices,
                                     cudaStream_t stream) {
-    pair_lines<<<dim3(ceil_div(pass->size, 64), ceil_div(pass->side / 2 + 1, 32), slices), THREADS,
-                 0, stream>>>(*pass, first);
+    pair_lines<<<dim3(ceil_div(pass->height, 64), ceil_div(pass->side / 2 + 1, 32), slices),
+                 THREADS, 0, stream>>>(*pass, first);
     return cudaGetLastError();
 }
 
 cudaError_t tl_launch_gridding_crop(const tl_gridding_pass *pass, int first, int slices,
                                     cudaStream_t stream) {
-    crop<<<dim3(ceil_div(pass->size, 2), ceil_div(pass->size, RUN * THREADS), slices), THREADS, 0,
+    crop<<<dim3(ceil_div(pass->height, 2), ceil_div(pass->size, RUN * THREADS), slices), THREADS, 0,
            stream>>>(*pass, first);
     return cudaGetLastError();
 }

@@ -39,12 +39,21 @@ static tl_running_sums running_sums_for(const tl_project_problem *problem) {
     return (tl_running_sums){(int)bits, (int)margin, (float)(1 / levels), (float)(most + 1)};
 }
 
+static int places_for(int length, bool is_half) {
+    return is_half ? (int)tl_round_up(length, TL_PAIR_BLOCK) + TL_PAIR_BLOCK
+                   : length + 2 * TL_PAIR_MARGIN;
+}
+
+int tl_plane_places(const tl_scene *scene, int length, bool is_half) {
+    return scene->is_cone ? (int)tl_round_up(places_for(length, false), 8)
+                          : places_for(length, is_half);
+}
+
 static load divide_cone(tl_pair_budget *made, const tl_project_problem *problem, bool is_half) {
-    const int size = problem->scene.extents[0], slices = problem->scene.extents[2];
+    const int size = tl_longer_side(&problem->scene), slices = problem->scene.extents[2];
     const bool z_leads = tl_leading_axes(problem, (tl_view_range){0, problem->view_count, 1}) & 4;
     *made =
-        (tl_pair_budget){1, slices, .texture_height = z_leads ? (int)tl_max(size, slices) : slices,
-                         .plane_places = (int)tl_round_up(size + 2 * TL_PAIR_MARGIN, 8)};
+        (tl_pair_budget){1, slices, .texture_height = z_leads ? (int)tl_max(size, slices) : slices};
     made->reach = reach_for(problem);
     made->leans = made->reach && !problem->is_upright;
     made->scatters = is_half && problem->rays_per_voxel <= MOST_RAYS_PER_VOXEL;
@@ -55,30 +64,25 @@ static load divide_cone(tl_pair_budget *made, const tl_project_problem *problem,
         made->running.margin ? 8 * (rows + 2 * (int64_t)made->running.margin + 1)
         : made->scatters     ? 0
                              : 4 * (rows + (made->reach ? 2 * tl_row_margin(made->reach) : 1));
-    return (load){
-        z_leads ? made->texture_height : size,
-        tl_times3(is_half ? 2 : 4, made->plane_places, made->texture_height + 2 * TL_PAIR_MARGIN),
-        tl_max(column_bytes * problem->scene.columns, 1), 0};
-}
-
-static int places_for(int length, bool is_half) {
-    return is_half ? (int)tl_round_up(length, TL_PAIR_BLOCK) + TL_PAIR_BLOCK
-                   : length + 2 * TL_PAIR_MARGIN;
+    return (load){z_leads ? made->texture_height : size,
+                  tl_times3(is_half ? 2 : 4, tl_plane_places(&problem->scene, size, is_half),
+                            made->texture_height + 2 * TL_PAIR_MARGIN),
+                  tl_max(column_bytes * problem->scene.columns, 1), 0};
 }
 
 /* A pass takes more than a chunk of slices only if all their planes and views fit. */
 static load divide_slices(tl_pair_budget *made, const tl_project_problem *problem, bool is_half) {
-    const int size = problem->scene.extents[0], slices = problem->scene.extents[2];
+    const int size = tl_longer_side(&problem->scene), slices = problem->scene.extents[2];
     *made = (tl_pair_budget){is_half      ? 16
                              : slices > 4 ? 8
                              : slices > 1 ? 4
                                           : 1,
-                             .plane_places = places_for(size, is_half),
                              .view_places = places_for(problem->scene.columns, is_half)};
     while (made->chunk < tl_min(slices, MOST_CHUNK))
         made->chunk *= 2;
     const int64_t bytes = is_half ? 2 : 4;
-    const int64_t plane_bytes = bytes * made->plane_places, view_bytes = bytes * made->view_places;
+    const int64_t plane_bytes = bytes * tl_plane_places(&problem->scene, size, is_half),
+                  view_bytes = bytes * made->view_places;
     const int64_t fitting =
         PACKED_BYTES / tl_max(plane_bytes * size, view_bytes * problem->view_count);
     const int64_t chunks = tl_max(tl_min(fitting, MOST_SLICES) / made->chunk, 1);

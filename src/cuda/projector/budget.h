@@ -8,7 +8,7 @@
  * views. */
 typedef struct tl_pair_budget {
     int chunk, slices, planes, views, reach, texture_height;
-    int plane_places, view_places;
+    int view_places;
     bool leans;    /* there is a reach, but the detector is not upright */
     bool scatters; /* the adjoint works in the tiles of tiles.cuh */
     tl_running_sums running;
@@ -16,5 +16,8 @@ typedef struct tl_pair_budget {
 } tl_pair_budget;
 
 tl_pair_budget tl_pair_budget_for(const tl_project_problem *problem, bool is_half);
+
+/* In a packed line of a plane, for so many voxels. */
+int tl_plane_places(const tl_scene *scene, int length, bool is_half);
 
 #endif

@@ -61,7 +61,7 @@ __global__ void __launch_bounds__(32 * PACKERS) pack(const __grid_constant__ tl_
         peak = max(peak, tile[other][lane]);
     if (warp == 0)
         peaks_of(pass, view)[column] = peak;
-    const float scale = 1 / unit_of(pass, peak) / scene.voxel_mm;
+    const float scale = 1 / unit_of(pass, peak) / scene.unit_mm;
     uint2 before[32 / PACKERS] = {};
     for (int top = 0; top < height; top += 32) {
         __syncthreads();

@@ -107,7 +107,8 @@ __global__ void __launch_bounds__(THREADS) collect(const __grid_constant__ tl_pa
 
 template <int WIDE, int HIGH> void launch(const tl_pair_pass &pass, cudaStream_t stream) {
     const int *extents = pass.scene.extents, up = pass.axis == 2 ? 1 : 2;
-    const dim3 grid(ceil_div(extents[pass.axis], TILE) * ceil_div(extents[0], TILE * WIDE),
+    const dim3 grid(ceil_div(extents[pass.axis], TILE) *
+                        ceil_div(tl_side_extent(&pass.scene, pass.axis), TILE * WIDE),
                     ceil_div(extents[up], HIGH));
     void (*const kernels[])(tl_pair_pass) = {collect<0, WIDE, HIGH>, collect<1, WIDE, HIGH>,
                                              collect<2, WIDE, HIGH>};

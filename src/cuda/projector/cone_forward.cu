@@ -19,7 +19,7 @@ template <int AXIS> struct Slab {
 };
 
 /* Through a tile of planes and sides, so that reads and writes both run along memory. The indices
- * of a texture have no margin. */
+ * of a texture have no margin, but zeros follow a plane that is smaller than it. */
 template <int AXIS, bool IS_TEXTURE>
 __global__ void __launch_bounds__(8 * TILE) pack(const __grid_constant__ tl_pair_pass pass) {
     using Axes = Slab<AXIS>;
@@ -42,7 +42,8 @@ __global__ void __launch_bounds__(8 * TILE) pack(const __grid_constant__ tl_pair
     const int side = blockIdx.y * TILE + threadIdx.x;
     for (int i = threadIdx.y; i < TILE; i += 8) {
         const int plane = blockIdx.z * TILE + i;
-        if (plane >= pass.planes || side >= (IS_TEXTURE ? extents[Axes::SIDE] : pass.places))
+        if (plane >= pass.planes || side >= pass.places ||
+            (IS_TEXTURE && side >= tl_longer_side(&pass.scene)))
             return;
         const float value = tile[i][threadIdx.x];
         if (IS_TEXTURE)

@@ -58,6 +58,16 @@ typedef struct tl_pair_pass {
 
 typedef cudaError_t tl_pair_launcher(const tl_pair_pass *pass, cudaStream_t stream);
 
+/* The voxels along the longer side of a slice. */
+static inline __host__ __device__ int tl_longer_side(const tl_scene *scene) {
+    return scene->extents[0] > scene->extents[1] ? scene->extents[0] : scene->extents[1];
+}
+
+/* The voxels along a line of the planes across `axis`. */
+static inline __host__ __device__ int tl_side_extent(const tl_scene *scene, int axis) {
+    return axis == 0 ? scene->extents[1] : scene->extents[0];
+}
+
 /* Zeros before and after the rows of a packed detector column. */
 static inline __host__ __device__ int tl_row_margin(int reach) {
     return 2 * reach + 1;

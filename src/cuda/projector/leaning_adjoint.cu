@@ -97,7 +97,8 @@ __global__ void __launch_bounds__(32 * PLANES, 4)
     constexpr int SIDE = 1 - AXIS;
     __shared__ Tile tiles[PLANES];
     const int *extents = pass.scene.extents, lane = threadIdx.x;
-    const int2 block = block_in_strips(ceil_div(extents[0], WIDE), ceil_div(extents[0], PLANES));
+    const int2 block =
+        block_in_strips(ceil_div(extents[SIDE], WIDE), ceil_div(extents[AXIS], PLANES));
     int first[3];
     first[SIDE] = block.x * WIDE, first[AXIS] = block.y * PLANES, first[2] = blockIdx.y * HIGH;
     float corner[3], half[3];
@@ -153,8 +154,9 @@ cudaError_t tl_launch_leaning_adjoint(const tl_pair_pass *pass, cudaStream_t str
     void (*const kernels[2][2])(tl_pair_pass) = {{collect<0, 1>, collect<0, 2>},
                                                  {collect<1, 1>, collect<1, 2>}};
     const int *extents = pass->scene.extents;
-    kernels[pass->axis][pass->reach - 1]<<<
-        dim3(ceil_div(extents[0], WIDE) * ceil_div(extents[0], PLANES), ceil_div(extents[2], HIGH)),
-        dim3(32, PLANES), 0, stream>>>(*pass);
+    kernels[pass->axis][pass->reach - 1]<<<dim3(ceil_div(extents[1 - pass->axis], WIDE) *
+                                                    ceil_div(extents[pass->axis], PLANES),
+                                                ceil_div(extents[2], HIGH)),
+                                           dim3(32, PLANES), 0, stream>>>(*pass);
     return cudaGetLastError();
 }

@@ -31,11 +31,11 @@ static tl_footprint footprint(const tl_instance *instance) {
 static const char *declines(const tl_instance *instance) {
     const tl_project_problem *problem = instance->problem;
     const variant *kind = instance->kernel->detail;
-    const int *extents = problem->scene.extents;
     if (problem->scene.is_cone != kind->is_cone)
         return kind->is_cone ? "takes cone beams only" : "takes no cone beam";
     if (kind->is_half && kind->is_cone &&
-        tl_max(extents[0], extents[2]) > instance->device->texture_width)
+        tl_max(tl_longer_side(&problem->scene), problem->scene.extents[2]) >
+            instance->device->texture_width)
         return "takes no volume that is wider than a texture";
     if (kind->is_half && !kind->is_cone && instance->device->capability < 80)
         return "needs compute capability 8.0";
@@ -64,9 +64,12 @@ static tl_status create(tl_instance *instance, tl_stream *stream, tl_error *erro
                          problem->view_count * (int64_t)sizeof(tl_view), stream, error));
     TL_TRY(backend->copy((char *)instance->workspace + made->space.columns_at, problem->columns,
                          problem->scene.columns * (int64_t)sizeof(tl_column), stream, error));
-    const tl_texture_shape shape = {problem->scene.extents[0], made->space.texture_height,
-                                    made->space.planes,        1,
-                                    .is_half = true,           .filters = true};
+    const tl_texture_shape shape = {tl_longer_side(&problem->scene),
+                                    made->space.texture_height,
+                                    made->space.planes,
+                                    1,
+                                    .is_half = true,
+                                    .filters = true};
     return made->space.texture_bytes ? tl_texture_open(&made->texture, shape, error) : TL_OK;
 }
 
@@ -100,7 +103,7 @@ static int sharing_views(const tl_project_problem *problem, tl_view_range views)
         turn_rad += fabs(
             remainder(angles_rad[i * views.step] - angles_rad[(i - 1) * views.step], 2 * M_PI));
     const double shift =
-        turn_rad / (double)tl_max(views.count - 1, 1) * problem->scene.extents[0] / 4;
+        turn_rad / (double)tl_max(views.count - 1, 1) * tl_longer_side(&problem->scene) / 4;
     return views.count >= 4 && shift < 4 * spacing    ? 4
            : views.count >= 2 && shift < 16 * spacing ? 2
                                                       : 1;
@@ -116,10 +119,11 @@ static cudaError_t project(const tl_instance *instance, tl_pair_pass pass, tl_vi
     lines.shape[0] = pass.volume.shape[1], lines.strides[0] = pass.volume.strides[1];
     lines.shape[1] = pass.volume.shape[0], lines.strides[1] = pass.volume.strides[0];
     cudaError_t result = kind->is_half ? find_peaks(&pass, lines, stream) : cudaSuccess;
-    pass.places = space->plane_places;
     pass.sharing_views = kind->is_cone ? 1 : sharing_views(instance->problem, views);
     for (pass.axis = 0; pass.axis < 3; pass.axis++) {
         const int extent = axes >> pass.axis & 1 ? pass.scene.extents[pass.axis] : 0;
+        pass.places =
+            tl_plane_places(&pass.scene, tl_side_extent(&pass.scene, pass.axis), kind->is_half);
         for (pass.first_plane = 0; !result && pass.first_plane < extent;
              pass.first_plane += planes) {
             pass.planes = (int)tl_min(planes, extent - pass.first_plane);

@@ -183,7 +183,7 @@ struct Lines {
         slice_step = strides[is_adjoint];
         data = (const float *)array.data + (is_adjoint ? 0 : pass.first_plane * line_step);
         count = is_adjoint ? pass.view_count : pass.planes;
-        length = (int)array.shape[2];
+        length = (int)array.shape[are_across ? 1 : 2];
     }
 
     /* 0 beyond the line and the slices. */

@@ -82,7 +82,10 @@ __device__ __forceinline__ Path path_of(const tl_scene &scene, const Tile &tile,
     const float2 start = {start_along(side), start_along(up)};
     const bool counts =
         meets(start.x, slope.x, tile.wide + 1) & meets(start.y, slope.y, tile.high + 1);
-    float stride = fmaf(slope.x, slope.x, fmaf(slope.y, slope.y, 1));
+    const float level = scene.level_square, high = scene.up_square;
+    float stride =
+        fmaf(slope.x * level, slope.x,
+             fmaf(slope.y * (AXIS == 2 ? level : high), slope.y, AXIS == 2 ? high : level));
     asm("sqrt.approx.ftz.f32 %0, %0;" : "+f"(stride));
     const auto fixed = [](float position) { return (unsigned)__float2int_rn(position); };
     return {fixed(0x1p23F * start.x), fixed(0x1p21F * slope.x), fixed(0x1p24F * start.y),

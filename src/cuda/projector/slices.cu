@@ -8,8 +8,8 @@
 namespace {
 
 constexpr int THREADS = 256;
-/* The adjoint of a slice up to this size, from at least so many views, is summed in parts. */
-constexpr int LARGEST_IN_PARTS = 1536, FEWEST_VIEWS_IN_PARTS = 128, PARTS = THREADS / 32;
+/* The adjoint of a slice up to this area, from at least so many views, is summed in parts. */
+constexpr int LARGEST_IN_PARTS = 1536 * 1536, FEWEST_VIEWS_IN_PARTS = 128, PARTS = THREADS / 32;
 
 __global__ void __launch_bounds__(THREADS) find_courses(const __grid_constant__ tl_pair_pass pass) {
     const int64_t index = (int64_t)blockIdx.x * THREADS + threadIdx.x;
@@ -96,12 +96,12 @@ __global__ void __launch_bounds__(THREADS, PROJECTING_BLOCKS)
     const Ray ray = ray_of<AXIS, false>(pass, view, 0, column);
     const tl_walk &walk = ray.walk;
     const Span planes = planes_of_warp(walk.first, walk.end);
-    const int chunk = WIDTH < 8 ? WIDTH : pass.chunk, middle = pass.scene.extents[0] / 2;
+    const int chunk = WIDTH < 8 ? WIDTH : pass.chunk, middle = pass.scene.extents[1 - AXIS] / 2;
     const float *lines = Sums<WIDTH>::start(pass, pass.planes) - TL_PAIR_MARGIN * chunk;
     asm("" : "+l"(lines)); /* an address is then one instruction */
     const unsigned line_floats = pass.places * chunk;
     unsigned line = (TL_PAIR_MARGIN + middle) * chunk +
-                    (planes.first + middle - pass.first_plane) * line_floats;
+                    (planes.first + pass.scene.extents[AXIS] / 2 - pass.first_plane) * line_floats;
     const float halfway = 0.5F * (float)(walk.first + walk.end - 1);
     const float reach = 0.5F * (float)(walk.end - walk.first);
     Sums<WIDTH> sums;
@@ -124,7 +124,8 @@ __global__ void __launch_bounds__(THREADS, PROJECTING_BLOCKS)
 }
 
 __host__ __device__ inline int parts_of(const tl_pair_pass &pass) {
-    return pass.scene.extents[0] <= LARGEST_IN_PARTS && pass.view_count >= FEWEST_VIEWS_IN_PARTS
+    return (int64_t)pass.scene.extents[0] * pass.scene.extents[1] <= LARGEST_IN_PARTS &&
+                   pass.view_count >= FEWEST_VIEWS_IN_PARTS
                ? PARTS
                : 1;
 }
@@ -185,20 +186,21 @@ __global__ void __launch_bounds__(THREADS, (COLLECTING_BLOCKS<WIDTH, CUTS>))
     collect(const __grid_constant__ tl_pair_pass pass) {
     constexpr int side = SIDE<WIDTH>, PIXELS = side * side;
     __shared__ float shares[PIXELS * WIDTH][THREADS]; /* the parts, or the totals so far */
-    const int size = pass.scene.extents[0], high = SPLITS ? 4 : blockDim.z;
+    const int size = pass.scene.extents[0], lines = pass.scene.extents[1],
+              high = SPLITS ? 4 : blockDim.z;
     const int warp = SPLITS ? __shfl_sync(~0U, threadIdx.z / 4, 0) : 0,
               parts = SPLITS ? PARTS : parts_of(pass);
     const int2 block =
-        block_in_strips(ceil_div(size, side * blockDim.y), ceil_div(size, side * high));
+        block_in_strips(ceil_div(size, side * blockDim.y), ceil_div(lines, side * high));
     const int left = side * (block.x * blockDim.y + threadIdx.y),
               top = side * (block.y * high + threadIdx.z - 4 * warp);
-    const float x = (float)(left - size / 2), y = (float)(top - size / 2), mm = pass.scene.voxel_mm;
+    const float x = (float)(left - size / 2), y = (float)(top - lines / 2), mm = pass.scene.unit_mm;
     const int thread = threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z);
     /* The voxel of sum i, or NULL. */
     const auto voxel_of = [&](int i) -> float * {
         const int slice = Sums<WIDTH>::slice(pass, i / PIXELS), line = top + i / side % side,
                   column = left + i % side;
-        return slice < pass.scene.extents[2] && line < size && column < size
+        return slice < pass.scene.extents[2] && line < lines && column < size
                    ? element(pass.volume, slice, line, column)
                    : nullptr;
     };
@@ -209,7 +211,7 @@ __global__ void __launch_bounds__(THREADS, (COLLECTING_BLOCKS<WIDTH, CUTS>))
 #pragma unroll 1
     for (int part = warp; part < (SPLITS ? warp + 1 : parts); part++) {
         Sums<WIDTH> sums[PIXELS];
-        if (left < size && top < size)
+        if (left < size && top < lines)
             add_views<WIDTH, CUTS>(pass, x, y, part, parts, sums);
 #pragma unroll
         for (int i = 0; i < PIXELS * WIDTH; i++) {
@@ -268,11 +270,11 @@ cudaError_t tl_launch_slices_forward(const tl_pair_pass *pass, cudaStream_t stre
 }
 
 cudaError_t tl_launch_slices_adjoint(const tl_pair_pass *pass, cudaStream_t stream) {
-    const int size = ceil_div(pass->scene.extents[0], pass->chunk == 1 ? SIDE<1> : SIDE<4>);
+    const int *extents = pass->scene.extents, side = pass->chunk == 1 ? SIDE<1> : SIDE<4>;
     const bool splits = pass->chunk <= 8 && parts_of(*pass) > 1;
     const auto pick = pass->chunk == 1   ? collector<1>
                       : pass->chunk == 4 ? collector<4>
                                          : collector<8>;
-    return launch(pick(pass->surrounds_source, splits), *pass, Lines(*pass, true), size, size,
-                  splits, stream);
+    return launch(pick(pass->surrounds_source, splits), *pass, Lines(*pass, true),
+                  ceil_div(extents[0], side), ceil_div(extents[1], side), splits, stream);
 }

@@ -134,7 +134,8 @@ __global__ void __launch_bounds__(THREADS, 2) project(const __grid_constant__ tl
                               : ray_of<0, false>(pass, top + lane / wide, 0, left + lane % wide);
     if (!__any_sync(~0U, ray.is_led && (!pass.adds || ray.walk.first < ray.walk.end)))
         return;
-    const int size = pass.scene.extents[0], first_plane = pass.first_plane - size / 2;
+    const int size = tl_side_extent(&pass.scene, pass.axis);
+    const int first_plane = pass.first_plane - tl_side_extent(&pass.scene, 1 - pass.axis) / 2;
     const Span planes = planes_of_warp(ray.walk.first - first_plane, ray.walk.end - first_plane);
     /* From here on, planes count from the slab's first. A ray with nothing to do is at NaN. */
     const float slope = ray.walk.side_slope, factor = ray.is_led ? ray.stride_mm : 0;
@@ -182,12 +183,13 @@ __global__ void __launch_bounds__(THREADS, 2) project(const __grid_constant__ tl
 template <int PARTS>
 __global__ void __launch_bounds__(THREADS, 2) collect(const __grid_constant__ tl_pair_pass pass) {
 #if __CUDA_ARCH__ >= 800
-    const int lane = threadIdx.x % 32, warp = threadIdx.x / 32, size = pass.scene.extents[0];
-    const int2 block = block_in_strips(ceil_div(size, TILE), ceil_div(size, TILE));
+    const int lane = threadIdx.x % 32, warp = threadIdx.x / 32;
+    const int size = pass.scene.extents[0], lines = pass.scene.extents[1];
+    const int2 block = block_in_strips(ceil_div(size, TILE), ceil_div(lines, TILE));
     const int left = block.x * TILE + warp % 2 * 8, top = block.y * TILE + warp / 2 * 4;
-    if (left >= size || top >= size)
+    if (left >= size || top >= lines)
         return;
-    const float x = (float)(left + lane / 4 - size / 2), y = (float)(top - size / 2);
+    const float x = (float)(left + lane / 4 - size / 2), y = (float)(top - lines / 2);
     const float4 *courses = (const float4 *)pass.courses;
     Products<PARTS> products(pass, pass.view_count);
     for (int first = 0; first < pass.view_count; first += 32) {
@@ -212,9 +214,9 @@ __global__ void __launch_bounds__(THREADS, 2) collect(const __grid_constant__ tl
     }
 #pragma unroll
     for (int i = 0; i < 4; i++)
-        if (left + lane / 4 < size && top + i < size)
+        if (left + lane / 4 < size && top + i < lines)
             products.store(pass, i, element(pass.volume, 0, top + i, left + lane / 4),
-                           pass.volume.strides[0], pass.scene.voxel_mm);
+                           pass.volume.strides[0], pass.scene.unit_mm);
 #endif
 }
 
@@ -239,7 +241,7 @@ cudaError_t tl_launch_tensor_forward(const tl_pair_pass *pass, cudaStream_t stre
 }
 
 cudaError_t tl_launch_tensor_adjoint(const tl_pair_pass *pass, cudaStream_t stream) {
-    const int side = ceil_div(pass->scene.extents[0], TILE);
-    return launch({collect<1>, collect<2>, collect<4>}, side * side, *pass, Lines(*pass, true),
-                  stream);
+    const int blocks =
+        ceil_div(pass->scene.extents[0], TILE) * ceil_div(pass->scene.extents[1], TILE);
+    return launch({collect<1>, collect<2>, collect<4>}, blocks, *pass, Lines(*pass, true), stream);
 }

@@ -178,7 +178,7 @@ __global__ void __launch_bounds__(32 * Rays::WARPS, 1)
         const float bound = bound_of(pass, head);
         __syncthreads();
         if (const bool adds = pass.adds || first > 0; bound != 0 || !adds) {
-            const float unit = pass.scene.voxel_mm * power_of_two(exponent_for(bound)) + 0 * bound;
+            const float unit = pass.scene.unit_mm * power_of_two(exponent_for(bound)) + 0 * bound;
             empty_tile<AXIS>(pass, tile, cells, unit, adds);
         }
     }
@@ -194,7 +194,8 @@ int2 size_for(const tl_pair_pass &pass, int rows_together) {
         for (int high = rows_together; bytes_for(high) <= pass.shared_bytes;
              high += rows_together) {
             const int64_t blocks = (int64_t)ceil_div(extents[pass.axis], PLANES) *
-                                   ceil_div(extents[0], wide) * ceil_div(extents[up], high);
+                                   ceil_div(tl_side_extent(&pass.scene, pass.axis), wide) *
+                                   ceil_div(extents[up], high);
             const int64_t work = ((blocks - 1) / pass.processors + 1) * (wide + 10) * (high + 7);
             if (work < least)
                 least = work, best = make_int2(wide, high);
@@ -210,7 +211,8 @@ cudaError_t launch_tiles(void (*kernel)(tl_pair_pass, int2), const tl_pair_pass 
         return failure;
     const int *extents = pass.scene.extents;
     const int2 size = size_for(pass, Rays::ROWS_TOGETHER);
-    const dim3 grid(ceil_div(extents[pass.axis], PLANES), ceil_div(extents[0], size.x),
+    const dim3 grid(ceil_div(extents[pass.axis], PLANES),
+                    ceil_div(tl_side_extent(&pass.scene, pass.axis), size.x),
                     ceil_div(extents[pass.axis == 2 ? 1 : 2], size.y));
     kernel<<<grid, dim3(32, Rays::WARPS), bytes_for(size.y), stream>>>(pass, size);
     return cudaGetLastError();

@@ -115,10 +115,11 @@ template <int AXIS, int RUNS, bool IS_NARROW>
 __global__ void __launch_bounds__(THREADS, RUNS > 4 ? 2 : 3)
     collect(const __grid_constant__ tl_pair_pass pass) {
     const tl_scene &scene = pass.scene;
-    const int size = scene.extents[0], lane = threadIdx.x % 32, warp = threadIdx.x / 32;
-    const int2 block = block_in_strips(ceil_div(size, TILE), ceil_div(size, TILE));
+    const int size = scene.extents[0], lines = scene.extents[1];
+    const int lane = threadIdx.x % 32, warp = threadIdx.x / 32;
+    const int2 block = block_in_strips(ceil_div(size, TILE), ceil_div(lines, TILE));
     const float3 corner = {(float)(block.x * TILE + (AXIS ? 0 : warp) - size / 2),
-                           (float)(block.y * TILE + (AXIS ? warp : 0) - size / 2),
+                           (float)(block.y * TILE + (AXIS ? warp : 0) - lines / 2),
                            (float)((int)blockIdx.y * 32 * RUNS - scene.extents[2] / 2)};
     const int reach = pass.reach, height = scene.rows + 2 * tl_row_margin(reach);
     const float range = (float)(scene.rows + 2 * reach + 1), half = 0.5F * (TILE + 1);
@@ -184,9 +185,10 @@ __global__ void __launch_bounds__(THREADS, RUNS > 4 ? 2 : 3)
 
 template <int RUNS, bool IS_NARROW>
 cudaError_t launch(const tl_pair_pass &pass, cudaStream_t stream) {
-    const int side = ceil_div(pass.scene.extents[0], TILE);
+    const int squares =
+        ceil_div(pass.scene.extents[0], TILE) * ceil_div(pass.scene.extents[1], TILE);
     (pass.axis ? collect<1, RUNS, IS_NARROW> : collect<0, RUNS, IS_NARROW>)<<<
-        dim3(side * side, ceil_div(pass.scene.extents[2], 32 * RUNS)), THREADS, 0, stream>>>(pass);
+        dim3(squares, ceil_div(pass.scene.extents[2], 32 * RUNS)), THREADS, 0, stream>>>(pass);
     return cudaGetLastError();
 }
 

@@ -49,6 +49,9 @@ static tl_ct_grid grid_for(const setup *made, const tl_file_part *part) {
                       end = slice_at(whole, &grid, part->first_row + part->rows - 1) + 1;
         tl_grid_take_slices(&grid, first, end - first);
     }
+    /* A file's slices are squares of cubes, which stay so if the caller changes their size. */
+    grid.lines = 0;
+    grid.slice_spacing_mm = grid.slice_thickness_mm = 0;
     return grid;
 }
 

@@ -28,7 +28,7 @@ static tl_status reconstruct_trial(trials *state, double column, tl_error *error
     const settings *set = &state->work->settings;
     const tl_planner_options planner = job_planner_options(state->work);
     tl_ct_geometry geometry = state->made->geometry;
-    tl_ct_grid grid = state->made->grid;
+    tl_ct_grid grid = setup_plan_grid(state->made);
     int64_t slice = tl_min(set->row / state->made->bin_rows, geometry.rows - 1);
     geometry.center_column = column;
     grid.size = state->page.size;
@@ -40,7 +40,6 @@ static tl_status reconstruct_trial(trials *state, double column, tl_error *error
         slice = 0;
     } else {
         geometry.rows = 1;
-        grid.slice_spacing_mm = grid.slice_thickness_mm = 0;
     }
     io_range rows = {.step = 1};
     TL_TRY(tl_analytic_get_rows(&geometry, &grid, slice, 1, &rows.first, &rows.count, error));

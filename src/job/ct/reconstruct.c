@@ -41,6 +41,7 @@ static tl_status describe(void *user, job *work, tl_error *error) {
         job_warn(work, "the rays are steeply slanted, so FDK is only a rough guide; see --method");
     TL_TRY(choose_corrections(&state->input, made, work, &wanted->corrections, &wanted->corrects,
                               error));
+    wanted->corrects |= setup_averages_rows(made); /* which takes line integrals */
     wanted->corrections.device_arrays_only = true;
     return TL_OK;
 }
@@ -60,7 +61,8 @@ static tl_status start_reading(ct_state *state, job *work, bool chooses, tl_erro
     return start_looking(input,
                          needs_most || state->made.geometry.beam == TL_BEAM_CONE
                              ? input->rows
-                             : count + CHOOSING_ROWS * (1 + 2 * needs.margin_rows),
+                             : count * input->rows / state->made.grid.slices +
+                                   CHOOSING_ROWS * (1 + 2 * needs.margin_rows),
                          needs_most, work, error);
 }
 

@@ -27,8 +27,9 @@ static tl_status rows_for(const slab_steps *steps, frame_run wanted, io_range *r
                           tl_error *error) {
     const engine *method = &steps->plan->method;
     const frame_run slices = computed_for(steps, wanted);
-    return method->kind->rows_for(method, method->work->settings.slices.first + slices.first,
-                                  slices.count, rows, error);
+    TL_TRY(method->kind->rows_for(method, method->work->settings.slices.first + slices.first,
+                                  slices.count, rows, error));
+    return slabs_find_rows(steps->plan, rows, error);
 }
 
 /* One pass over compressed frames serves all the slabs. */
@@ -129,6 +130,21 @@ static tl_status correct(slab_steps *steps, chunk *part, io_range rows, const tl
     return TL_OK;
 }
 
+/* Replaces the corrected samples from `first_row` by those of some slices, if a slicer makes them.
+ */
+static tl_status average_rows(const slab_steps *steps, int64_t first_row, io_range slices,
+                              tl_ct_samples *samples, tl_error *error) {
+    const slabs *plan = steps->plan;
+    if (!plan->slicer)
+        return TL_OK;
+    const tl_array integrals = samples->projections;
+    samples->projections =
+        array_on(plan->gpu, tl_array_3d(plan->sinograms, TL_F32, integrals.shape[0], slices.count,
+                                        integrals.shape[2]));
+    return tl_slicer_run(plan->slicer, &integrals, first_row, &samples->projections, slices.first,
+                         &(tl_call){sizeof(tl_call), .waits = true}, error);
+}
+
 /* Where in the caller's array the slab can be made, or NULL. */
 static float *place_in_sink(const slab_steps *steps, const chunk *part) {
     const slabs *plan = steps->plan;
@@ -157,9 +173,10 @@ static tl_status compute_slab(void *user, chunk *part, const tl_call *whole, tl_
     io_range rows;
     TL_TRY(rows_for(steps, slices, &rows, error));
     TL_TRY(correct(steps, part, rows, whole, &samples, error));
-    return method->kind->run(method, &samples, rows.first, &volume,
-                             method->work->settings.slices.first + slices.first, &call,
-                             &part->counts, error);
+    const int64_t first = method->work->settings.slices.first + slices.first;
+    TL_TRY(average_rows(steps, rows.first, io_span(first, slices.count), &samples, error));
+    return method->kind->run(method, &samples, rows.first, &volume, first, &call, &part->counts,
+                             error);
 }
 
 static tl_status write_slab(void *user, chunk *part, tl_error *error) {
@@ -188,15 +205,18 @@ task slab_task(slab_steps *steps) {
                   .write = write_slab};
 }
 
-tl_status slab_load_rows(void *user, io_range rows, tl_ct_samples *samples, tl_error *error) {
+tl_status slab_load_rows(void *user, io_range wanted, tl_ct_samples *samples, tl_error *error) {
     slab_steps *steps = user;
+    io_range rows = wanted;
+    TL_TRY(slabs_find_rows(steps->plan, &rows, error));
     const job *work = steps->plan->method.work;
     const io_range read = rows_with_margins(steps->input, rows, steps->plan->margin_rows);
     const tl_call call = {sizeof call, .progress = job_keep_waiting, .user = (void *)work};
     chunk part = {.is_first = true};
     TL_TRY(scan_decode_rows(steps->input, &read, 1, work, error));
     TL_TRY(load(steps, &part, rows, error));
-    return correct(steps, &part, rows, &call, samples, error);
+    TL_TRY(correct(steps, &part, rows, &call, samples, error));
+    return average_rows(steps, rows.first, wanted, samples, error);
 }
 
 static tl_status compute_now(slab_steps *steps, frame_run slices, tl_progress_fn progress,

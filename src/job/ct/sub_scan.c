@@ -6,10 +6,6 @@
 #include "job/ct/outcome.h"
 #include <inttypes.h>
 
-static double height_of(const tl_ct_grid *grid, double slice) {
-    return grid->center_z_mm + (0.5 * (double)(grid->slices - 1) - slice) * grid->slice_spacing_mm;
-}
-
 /* How far above its source the middle of what a sub-scan sees lies. */
 static double lift_of(const setup *made) {
     return field_height_of(&made->geometry, &made->coverage, made->grid.slice_spacing_mm)
@@ -20,7 +16,7 @@ static double lift_of(const setup *made) {
 static int nearest_to(const ct_state *whole, int64_t slice) {
     const setup *made = &whole->made;
     const io_scan *stated = &whole->input.file->scan;
-    const double z_mm = height_of(&made->grid, (double)slice) - lift_of(made);
+    const double z_mm = tl_grid_z_mm(&made->grid, (double)slice) - lift_of(made);
     int best = 0;
     for (int i = 1; i < stated->sub_scans; i++)
         if (fabs(z_mm - stated->sub_scan_mm[i]) < fabs(z_mm - stated->sub_scan_mm[best]))
@@ -93,7 +89,7 @@ static tl_status open_for(sub_scans *parts, int64_t slice, tl_error *error) {
         end++;
     parts->slices = (frame_run){first, end - first};
     return open_job(parts, index, end - first,
-                    height_of(&whole->made.grid, 0.5 * (double)(first + end - 1)), error);
+                    tl_grid_z_mm(&whole->made.grid, 0.5 * (double)(first + end - 1)), error);
 }
 
 static tl_status fail_in(sub_scans *parts, tl_status status, const tl_error *why, tl_error *error) {

@@ -6,6 +6,7 @@
 tl_status volume_resolve_slices(const setup *made, job *work, tl_error *error) {
     return resolve_range(&work->settings.slices, made->grid.slices, "--slices",
                          made->geometry.beam == TL_BEAM_CONE ? "slices (see --slice-count)"
+                         : setup_averages_rows(made)         ? "slices (see --slice-spacing)"
                          : made->bin_rows > 1                ? "binned rows"
                                                              : "rows",
                          error);
@@ -31,15 +32,15 @@ int64_t volume_file_bytes(const settings *set, const tl_ct_grid *grid) {
 }
 
 /* Of the slices that are written. Without a pitch, a voxel is 1. */
-static json_t *middle_of(const tl_ct_grid *grid, const index_range *slices,
-                         const double spacing_mm[3]) {
-    const double unit = spacing_mm[0] > 0 ? 1 : grid->voxel_mm;
-    const double above = (double)(grid->slices - slices->first - slices->end) / 2;
-    return json_pack("[fff]", grid->center_x_mm / unit, grid->center_y_mm / unit,
-                     grid->center_z_mm / unit + above * (spacing_mm[0] > 0 ? spacing_mm[0]
-                                                         : grid->slice_spacing_mm > 0
-                                                             ? grid->slice_spacing_mm / unit
-                                                             : 1));
+static json_t *middle_of(const setup *made, const index_range *slices) {
+    const double unit = made->has_pitch ? 1 : made->grid.voxel_mm;
+    tl_ct_grid grid = made->grid;
+    if (grid.slice_spacing_mm == 0)
+        grid.slice_spacing_mm =
+            made->has_pitch ? tl_slice_spacing_mm(&made->geometry, &grid) : unit;
+    tl_grid_take_slices(&grid, slices->first, slices->end - slices->first);
+    return json_pack("[fff]", grid.center_x_mm / unit, grid.center_y_mm / unit,
+                     grid.center_z_mm / unit);
 }
 
 io_output_spec volume_spec(const scan *input, const setup *made, const job *work) {
@@ -52,8 +53,7 @@ io_output_spec volume_spec(const scan *input, const setup *made, const job *work
                            .columns = made->grid.size,
                            .metadata = metadata};
     setup_spacing(made, spec.spacing_mm);
-    json_object_set_new(metadata, IO_MIDDLE_KEY,
-                        middle_of(&made->grid, &set->slices, spec.spacing_mm));
+    json_object_set_new(metadata, IO_MIDDLE_KEY, middle_of(made, &set->slices));
     if (spec.type != TL_F32)
         volume_record_range(work, metadata);
     return spec;

@@ -14,21 +14,20 @@ static bool is_cone(const settings *set) {
     return set->vectors || set->geometry == TL_BEAM_CONE;
 }
 
-/* Leaves --voxel unset if the file has none. `slice_mm` is from one slice to the next. */
-static tl_status choose_voxel(const io_file *volume, settings *set, double *slice_mm,
-                              tl_error *error) {
+/* Leaves --voxel unset if the file has none. A given --voxel makes cubes, unless --slice-spacing is
+ * given too. */
+static tl_status choose_voxel(const io_file *volume, settings *set, tl_error *error) {
     const double *mm = volume->spacing_mm;
-    *slice_mm = set->voxel;
     if (!isnan(set->voxel) || !(mm[2] > 0))
         return TL_OK;
-    if (differ(mm[1], mm[2]) || (is_cone(set) && volume->data->frames > 1 && differ(mm[0], mm[2])))
+    if (differ(mm[1], mm[2]))
         return TL_FAIL(error, TL_ERROR_DATA,
-                       "the voxels of %.700s are %g x %g x %g mm, and this beam needs %s; resample "
-                       "the volume, or give --voxel to take them as such",
-                       volume->data->path, mm[0], mm[1], mm[2],
-                       is_cone(set) ? "cubes" : "squares in a slice");
+                       "the voxels of %.700s are %g x %g x %g mm, and must be squares in a slice; "
+                       "resample the volume, or give --voxel to take them as such",
+                       volume->data->path, mm[0], mm[1], mm[2]);
     STATE(set, voxel, mm[2]);
-    *slice_mm = mm[0] > 0 && !is_cone(set) ? mm[0] : mm[2];
+    if (differ(mm[0], mm[2]))
+        STATE(set, slice_spacing, mm[0]);
     return TL_OK;
 }
 
@@ -52,20 +51,23 @@ static tl_status count_views(const job *work, double columns, double *views, tl_
     return TL_OK;
 }
 
-static tl_status choose_detector(const io_stack *data, job *work, double slice_mm,
-                                 tl_error *error) {
+static tl_status choose_detector(const io_stack *data, job *work, tl_error *error) {
     settings *set = &work->settings;
+    const double slice_mm = IS_SET(set, slice_spacing) ? set->slice_spacing : set->voxel;
     const double ratio = set->source_detector / set->source_axis;
     const double magnification = has_source(set) && !isnan(ratio) ? ratio : 1;
     if (!set->vectors && isnan(set->pixel_angle) && !isnan(set->voxel))
         DEFAULT_TO(set, pixel,
-                   (number_list){2, {set->voxel * magnification, slice_mm * magnification}});
+                   (number_list){
+                       2,
+                       {set->voxel * magnification,
+                        (is_cone(set) ? fmin(slice_mm, set->voxel) : slice_mm) * magnification}});
     const number_list *pixel = set->vectors ? &(number_list){0} : &set->pixel;
     const double angular_mm = set->pixel_angle / DEGREES * set->source_axis;
     const double column_mm = pixel->count ? pixel->values[0] / magnification : angular_mm;
     const double row_mm =
         pixel->count ? pixel->values[pixel->count - 1] / magnification : angular_mm;
-    const double rows = pixels_for(data->frames, is_cone(set) ? set->voxel : NAN, row_mm);
+    const double rows = pixels_for(data->frames, is_cone(set) ? slice_mm : NAN, row_mm);
     double *shape = set->shape.values;
     if (!set->shape.count) {
         shape[1] = pixels_for(tl_max(data->rows, data->columns), set->voxel, column_mm);
@@ -82,7 +84,8 @@ static tl_status choose_detector(const io_stack *data, job *work, double slice_m
 }
 
 /* The array is projected as it is stored, so a position counts only along Tomolith's own axes. It
- * scales with --voxel. In parallel and fan beam each slice is a row, whatever its height. */
+ * scales with --voxel and --slice-spacing. In parallel and fan beam each slice is a row, whatever
+ * its height. */
 static void take_position(const io_file *volume, setup *made, job *work) {
     settings *set = &work->settings;
     const io_placement place = io_placement_of(volume->metadata);
@@ -94,10 +97,12 @@ static void take_position(const io_file *volume, setup *made, job *work) {
     if (!place.has_own_axes || !place.has_middle)
         return;
     const double unit = set->voxel / (volume->spacing_mm[2] > 0 ? volume->spacing_mm[2] : 1);
+    const double z_unit =
+        volume->spacing_mm[0] > 0 ? made->grid.slice_spacing_mm / volume->spacing_mm[0] : unit;
     double *center = set->volume_center.values;
     bool is_moved = false;
     for (int axis = given; axis < (is_cone(set) ? 3 : 2); axis++) {
-        center[axis] = place.middle[axis] * unit;
+        center[axis] = place.middle[axis] * (axis == 2 ? z_unit : unit);
         is_moved |= center[axis] != 0;
     }
     made->grid.center_x_mm = center[0];
@@ -113,25 +118,23 @@ static void take_position(const io_file *volume, setup *made, job *work) {
 tl_status project_setup(const io_file *volume, setup *made, job *work, tl_error *error) {
     settings *set = &work->settings;
     const io_stack *data = volume->data;
-    double slice_mm;
     if (data->ndim < 2)
         return TL_FAIL(error, TL_ERROR_DATA,
                        "%.900s holds a list of numbers; a volume has two or three dimensions",
                        data->path);
-    const int64_t size = tl_max(data->rows, data->columns);
-    STATE(set, size, sides_of(size, size));
+    STATE(set, size, sides_of(data->columns, data->rows));
     if (is_cone(set))
         STATE(set, slice_count, data->frames);
-    TL_TRY(choose_voxel(volume, set, &slice_mm, error));
+    TL_TRY(choose_voxel(volume, set, error));
     const bool has_voxel = !isnan(set->voxel);
-    TL_TRY(choose_detector(data, work, slice_mm, error));
+    if (!has_voxel && IS_SET(set, slice_spacing))
+        return TL_FAIL(error, TL_ERROR_ARGUMENT,
+                       "the volume has no voxel size, so --slice-spacing needs --voxel as well");
+    TL_TRY(choose_detector(data, work, error));
     TL_TRY(setup_of_shape(made, work, error));
     if (!has_voxel && made->has_pitch)
         job_note(work, "the volume has no voxel size, so that of a pixel at the axis is taken; see "
                        "--voxel");
     take_position(volume, made, work);
-    /* An odd margin is a voxel wider at the end. */
-    made->grid.center_x_mm += 0.5 * set->voxel * (double)((size - data->columns) % 2);
-    made->grid.center_y_mm -= 0.5 * set->voxel * (double)((size - data->rows) % 2);
     return TL_OK;
 }

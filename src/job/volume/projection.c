@@ -52,11 +52,9 @@ static tl_status plan_piece(projection *state, io_range slices, io_range views, 
     tl_ct_geometry geometry = tl_some_views(state->made->geometry, views.first, views.count);
     tl_ct_grid grid = state->made->grid;
     if (geometry.beam == TL_BEAM_CONE)
-        grid.center_z_mm +=
-            (0.5 * (double)(grid.slices - slices.count) - (double)slices.first) * grid.voxel_mm;
+        tl_grid_take_slices(&grid, slices.first, slices.count);
     else
         geometry.rows = slices.count;
-    grid.slices = slices.count;
     const tl_planner_options planner = job_planner_options(state->work);
     const tl_plan_options options = {sizeof options, .planner = &planner};
     tl_projector_destroy(state->plan);
@@ -68,7 +66,7 @@ static tl_status plan_piece(projection *state, io_range slices, io_range views, 
 
 tl_status projection_open(projection *state, tl_error *error) {
     const tl_ct_geometry *geometry = &state->made->geometry;
-    const int64_t area = state->made->grid.size * state->made->grid.size;
+    const int64_t area = tl_grid_area(&state->made->grid);
     const int64_t pixels = geometry->rows * geometry->columns;
     TL_TRY(share_memory(state, 4 * area, 4 * pixels, error));
     TL_TRY(
@@ -83,20 +81,15 @@ tl_status projection_open(projection *state, tl_error *error) {
     return plan_piece(state, io_span(0, state->slices), io_span(0, state->views), error);
 }
 
-/* Into the middle of a square whose margin stays 0. */
-static tl_status read_slice(const projection *state, int64_t index, float *square,
-                            tl_error *error) {
+static tl_status read_slice(const projection *state, int64_t index, float *slice, tl_error *error) {
     io_stack *data = state->volume;
-    const int64_t size = state->made->grid.size;
-    float *corner = square + (size - data->rows) / 2 * size + (size - data->columns) / 2;
     const tl_array stored = tl_array_2d(state->stored, data->type, data->rows, data->columns);
-    tl_array middle = tl_array_2d(corner, TL_F32, data->rows, data->columns);
-    middle.strides[0] = size;
+    const tl_array values = tl_array_2d(slice, TL_F32, data->rows, data->columns);
     TL_TRY(io_read(data, io_span(index, 1), io_span(0, data->rows), stored.data, error));
-    TL_TRY(tl_array_copy(&middle, &stored, error));
+    TL_TRY(tl_array_copy(&values, &stored, error));
+    float *voxel = slice;
     for (int64_t line = 0; line < data->rows; line++)
-        for (float *voxel = corner + line * size; voxel < corner + line * size + data->columns;
-             voxel++) {
+        for (int64_t column = 0; column < data->columns; column++, voxel++) {
             if (!isfinite(*voxel))
                 return TL_FAIL(error, TL_ERROR_DATA,
                                "%.800s has NaN or infinity in slice %" PRId64 ", line %" PRId64
@@ -119,7 +112,7 @@ static float *slab_of(const projection *state, const chunk *part) {
 static tl_status read_slab(void *user, chunk *part, tl_error *error) {
     const projection *state = user;
     const io_range slices = slices_of(state, part);
-    const int64_t area = state->made->grid.size * state->made->grid.size;
+    const int64_t area = tl_grid_area(&state->made->grid);
     for (int64_t i = 0; i < slices.count && (part->is_first || passes_of(state) > 1); i++)
         TL_TRY(read_slice(state, slices.first + i, slab_of(state, part) + i * area, error));
     return TL_OK;
@@ -128,7 +121,6 @@ static tl_status read_slab(void *user, chunk *part, tl_error *error) {
 static tl_status project_slab(void *user, chunk *part, const tl_call *call, tl_error *error) {
     projection *state = user;
     const tl_ct_geometry *geometry = &state->made->geometry;
-    const int64_t size = state->made->grid.size;
     const io_range slices = slices_of(state, part);
     const io_range views = state->is_sinogram ? io_span(0, geometry->views)
                                               : io_span(part->frames.first, part->frames.count);
@@ -138,7 +130,7 @@ static tl_status project_slab(void *user, chunk *part, const tl_call *call, tl_e
                                geometry->columns);
     if (geometry->beam != TL_BEAM_CONE)
         out = tl_array_range(&out, 1, slices.first, slices.count);
-    const tl_array slab = tl_array_3d(slab_of(state, part), TL_F32, slices.count, size, size);
+    const tl_array slab = tl_grid_slices(&state->made->grid, slab_of(state, part), slices.count);
     TL_TRY(plan_piece(state, slices, views, error));
     TL_TRY(tl_projector_forward(state->plan, &slab, NULL, &out, call, error));
     for (int64_t i = 0; adds && i < views.count * out.strides[0]; i++)

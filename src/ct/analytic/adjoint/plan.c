@@ -85,8 +85,8 @@ static tl_status design_stages(tl_fbp_adjoint *plan, const tl_ct_geometry *scan,
     tl_ct_geometry wide;
     TL_TRY(tl_widen(&filtered, &wide, error));
     const tl_ct_geometry splatted = is_cone ? wide : tl_coarse_geometry(&wide, grid);
-    TL_TRY(tl_decimator_open(&plan->decimator, &plan->runner, is_cone ? scan : &wide,
-                             is_cone ? &filtered : &splatted, true, error));
+    TL_TRY(tl_decimator_open(&plan->decimator, &plan->runner, is_cone ? scan : &wide, grid, true,
+                             error));
     TL_TRY(tl_splat_problem_make(&plan->splat_problem, &splatted, grid, error));
     plan->forward = tl_filter_problem_shape(&filtered, &wide, (int)filtered.rows);
     plan->forward.window_scale = (float)(splatted.pitch_mm / filtered.pitch_mm);
@@ -116,7 +116,7 @@ static tl_status build(void *any_plan, const void *any_request, tl_error *error)
     TL_TRY(design_convolution(plan, error));
     TL_TRY(open_stages(plan, error));
     return tl_runner_reserve(&plan->runner,
-                             (int64_t[]){tl_times3(grid.slices, grid.size, grid.size),
+                             (int64_t[]){tl_times3(grid.slices, grid.lines, grid.size),
                                          tl_times3(scan.views, scan.rows, scan.columns)},
                              2, error);
 }
@@ -194,7 +194,7 @@ tl_status tl_fbp_adjoint_run(tl_fbp_adjoint *plan, const tl_array *volume,
     const bool is_cone = plan->splat_problem.is_cone;
     tl_array_call array_call = {.work = work};
     TL_TRY(tl_array_call_add(&array_call, volume, "volume", 3,
-                             (int64_t[]){is_cone ? plane->slices : -1, plane->size, plane->size},
+                             (int64_t[]){is_cone ? plane->slices : -1, plane->lines, plane->size},
                              false, error));
     if (volume->shape[0] > plane->slices)
         return TL_FAIL(error, TL_ERROR_ARGUMENT, "%" PRId64 " slices are more than the plan's %d",

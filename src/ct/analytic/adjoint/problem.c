@@ -16,10 +16,10 @@ tl_status tl_splat_problem_make(tl_splat_problem *problem, const tl_ct_geometry 
     TL_TRY(tl_backproject_problem_make(&problem->plane, geometry, grid, (int)grid->slices, error));
     if (problem->is_cone) {
         const double rows_per_mm = tl_ct_magnification(geometry) / geometry->row_pitch_mm;
-        const double top_mm = grid->center_z_mm + (double)(grid->slices - 1) / 2 * grid->voxel_mm;
+        const double top_mm = tl_grid_z_mm(grid, 0);
         problem->center_row = (float)geometry->center_row;
         problem->top = (float)(-top_mm * rows_per_mm);
-        problem->drop = (float)(grid->voxel_mm * rows_per_mm);
+        problem->drop = (float)(grid->slice_spacing_mm * rows_per_mm);
     }
     TL_TRY(TL_NEW(problem->edges, geometry->columns + 2, "the columns' rays", error));
     for (int column = -1; column <= geometry->columns; column++)

@@ -16,7 +16,7 @@ typedef struct __attribute__((aligned(16))) tl_lanes {
 typedef struct tl_splatting {
     tl_splat_task task;
     tl_rays rays;
-    int size, depth, row_groups;
+    int size, lines, depth, row_groups;
     float center_row, top, drop;
     const tl_direction *directions;
     const tl_edge *edges;
@@ -29,7 +29,7 @@ static inline int tl_splat_groups(int64_t rows) {
 
 static inline int64_t tl_splat_copy_bytes(const tl_splat_problem *problem) {
     const tl_backproject_problem *plane = &problem->plane;
-    return (int64_t)sizeof(tl_lanes) * tl_splat_groups(plane->slices) * plane->size * plane->size;
+    return (int64_t)sizeof(tl_lanes) * tl_splat_groups(plane->slices) * plane->lines * plane->size;
 }
 
 static inline tl_splatting tl_splatting_of(const tl_splat_problem *problem,
@@ -37,6 +37,7 @@ static inline tl_splatting tl_splatting_of(const tl_splat_problem *problem,
     const tl_splatting made = {*task,
                                problem->plane.rays,
                                problem->plane.size,
+                               problem->plane.lines,
                                tl_splat_groups(task->volume.shape[0]) * TL_SPLAT_LANES,
                                tl_splat_groups(task->rows.shape[1]),
                                problem->center_row,

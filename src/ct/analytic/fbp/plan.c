@@ -14,7 +14,7 @@ static int64_t lay_out(tl_fbp *plan) {
     const tl_backproject_problem *problem = &plan->backproject_problem;
     const int64_t frame = 4 * (int64_t)problem->slices * plan->filter_problem.width;
     const int64_t sinograms = frame * problem->views;
-    const int64_t volume = 4 * (int64_t)problem->slices * problem->size * problem->size;
+    const int64_t volume = 4 * (int64_t)problem->slices * problem->lines * problem->size;
     int64_t used = 0;
     plan->repaired = tl_carve(plan->memory, &used, sizeof *plan->repaired);
     plan->filtered = tl_carve(plan->memory, &used, sinograms);
@@ -124,7 +124,7 @@ static tl_status build(void *any_plan, const void *any_request, tl_error *error)
                           sizeof(double) + sizeof(tl_direction), error));
     plan->report.filtered_columns = wide.columns;
     const tl_ct_geometry coarse = tl_coarse_geometry(&wide, &volume);
-    TL_TRY(tl_decimator_open(&plan->decimator, &plan->runner, &wide, &coarse, false, error));
+    TL_TRY(tl_decimator_open(&plan->decimator, &plan->runner, &wide, &volume, false, error));
     TL_TRY(tl_backproject_problem_make(&plan->backproject_problem, &coarse, &volume, 1, error));
     plan->filter_problem = tl_filter_problem_shape(&scan, &wide, 1);
     plan->filter_problem.window_scale = (float)(coarse.pitch_mm / wide.pitch_mm);

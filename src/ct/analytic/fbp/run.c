@@ -103,8 +103,9 @@ static tl_status run_batches(tl_fbp *plan, const job *work, tl_error *error) {
 
 static tl_status execute(tl_fbp *plan, job *work, const tl_array *output, const tl_call *call,
                          tl_error *error) {
-    const int64_t *input = work->samples.projections.shape, size = plan->backproject_problem.size;
-    const int64_t volume[] = {input[1], size, size},
+    const int64_t *input = work->samples.projections.shape;
+    const int64_t volume[] = {input[1], plan->backproject_problem.lines,
+                              plan->backproject_problem.size},
                   filtered[] = {input[0], input[1], plan->filter_problem.width};
     const char *name = work->backprojects ? "volume" : "filtered";
     TL_TRY(tl_array_expect(output, name, 3, work->backprojects ? volume : filtered, error));

@@ -11,10 +11,11 @@ typedef struct piece {
 } piece;
 
 void tl_backproject_crop(tl_backproject_problem *problem) {
-    const int margin = problem->size / 4;
-    problem->size -= 2 * margin;
-    problem->rays.left += (float)margin;
-    problem->rays.top -= (float)margin;
+    const int side = problem->size / 4, top = problem->lines / 4;
+    problem->size -= 2 * side;
+    problem->lines -= 2 * top;
+    problem->rays.left += (float)side;
+    problem->rays.top -= (float)top;
     problem->columns = (problem->columns + 1) / 2;
     problem->rays.center_column /= 2;
 }
@@ -23,7 +24,7 @@ static void shrink(tl_backproject_problem *problem, const tl_kernel *favorite,
                    const tl_device *device) {
     const tl_instance instance = {.kernel = favorite, .device = device, .problem = problem};
     while (favorite->estimate(&instance) > PIECE_SECONDS) {
-        if ((int64_t)problem->size * problem->size / 4 >=
+        if ((int64_t)problem->size * problem->lines / 4 >=
             (int64_t)device->processors * VOXELS_A_PROCESSOR)
             tl_backproject_crop(problem);
         else if (problem->views >= 2 * FEWEST_VIEWS)
@@ -46,7 +47,7 @@ static tl_status prepare(void *user, const tl_kernel *favorite, const void **pro
         (tl_array){noise.data, .ndim = 3, {shape->views, shape->slices, shape->columns}, {1, 1, 1}};
     *problem = shape;
     *task = &made->task;
-    return tl_runner_array(made->runner, 3, (int64_t[]){shape->slices, shape->size, shape->size},
+    return tl_runner_array(made->runner, 3, (int64_t[]){shape->slices, shape->lines, shape->size},
                            false, &made->task.volume, error);
 }
 
@@ -55,7 +56,8 @@ tl_status tl_fbp_tune(tl_fbp *plan, const char *operation, int64_t spare_bytes, 
     piece made = {&plan->runner, .problem = *problem};
     char class[128];
     snprintf(class, sizeof class, "rays %d, slices %d, size %d, columns %d, views %d, voxel %d",
-             (int)problem->model, problem->slices, tl_size_class(problem->size),
+             (int)problem->model, problem->slices,
+             tl_size_class(sqrt((double)problem->size * problem->lines)),
              tl_size_class(problem->columns), tl_size_class(problem->views),
              tl_size_class(problem->columns_per_voxel));
     const double tasks = (double)problem->geometry.rows / problem->slices;

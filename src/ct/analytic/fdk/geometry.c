@@ -32,8 +32,9 @@ static bool has_quarter_turns(const tl_cone_problem *cone, int sense) {
     const int quarter = cone->plane.views / 4;
     const double column_mm =
         fmin(geometry->pitch_mm, geometry->row_pitch_mm) / tl_ct_magnification(geometry);
-    const double lever = fmin(1, (double)tl_max(grid->size, grid->slices) * grid->voxel_mm /
-                                     geometry->source_axis_mm);
+    const double longest_mm = fmax((double)tl_max(grid->size, grid->lines) * grid->voxel_mm,
+                                   (double)grid->slices * grid->slice_spacing_mm);
+    const double lever = fmin(1, longest_mm / geometry->source_axis_mm);
     if (cone->plane.views % 4 || grid->center_x_mm != 0 || grid->center_y_mm != 0)
         return false;
     for (int view = 0; view < quarter; view++) {
@@ -51,14 +52,15 @@ static bool has_quarter_turns(const tl_cone_problem *cone, int sense) {
 static void fill_views(tl_cone_problem *cone) {
     const tl_ct_geometry *geometry = &cone->plane.geometry;
     const tl_ct_grid *grid = &cone->plane.grid;
-    const double top_mm = grid->center_z_mm + (double)(grid->slices - 1) / 2 * grid->voxel_mm;
+    const double top_mm = tl_grid_z_mm(grid, 0);
     const double nearest =
         fmax(1 - tl_grid_reach_mm(grid) / geometry->source_axis_mm, TL_NEAR_SOURCE);
     for (int view = 0; view < cone->plane.views; view++) {
         const tl_vector source = cone->sources[view];
         const double radius = hypot(source.x, source.y), unit = grid->voxel_mm / radius;
         const double rows = geometry->source_detector_mm / geometry->row_pitch_mm;
-        const double top = (source.z - top_mm) / radius * rows, drop = unit * rows;
+        const double top = (source.z - top_mm) / radius * rows,
+                     drop = grid->slice_spacing_mm / radius * rows;
         cone->views[view] =
             (tl_cone_view){{(float)(-unit * source.y / radius), (float)(unit * source.x / radius)},
                            (float)top,
@@ -94,6 +96,7 @@ static tl_status make_cone(tl_cone_scan *scan, const tl_ct_grid *grid, tl_error 
 static tl_status coarsen(tl_cone_scan *scan, const tl_ct_grid *grid, tl_error *error) {
     tl_ct_geometry *real = &scan->resample.real, *measured = &scan->measured;
     *measured = *real;
+    scan->rows = tl_row_decimation(measured, grid);
     *real = tl_coarse_geometry(measured, grid);
     measured->angles_rad = measured->vectors = NULL;
     if (!real->vectors)
@@ -149,7 +152,7 @@ static tl_bounds seen_rows(const tl_cone_problem *cone, int64_t first_slice, int
         tl_bounds distances = TL_NO_BOUNDS;
         for (int corner = 0; corner < 4; corner++) {
             const double x = (double)rays->left + (corner & 1) * (cone->plane.size - 1);
-            const double y = (double)rays->top - (corner >> 1) * (cone->plane.size - 1);
+            const double y = (double)rays->top - (corner >> 1) * (cone->plane.lines - 1);
             const double along = fmax(1 + y * turn.cosine - x * turn.sine, TL_NEAR_SOURCE);
             tl_include(&distances, along);
             if (rays->is_curved)
@@ -200,7 +203,7 @@ tl_slab_rows tl_rows_of_slab(const tl_cone_scan *scan, int64_t first_slice, int6
     const int64_t rows = scan->resample.real.rows;
     const tl_rows real =
         scan->upright.resamples ? taps_within(real_rows(scan, upright), 2, rows) : upright;
-    return (tl_slab_rows){upright, real, tl_fine_rows(scan->measured.rows, rows, real)};
+    return (tl_slab_rows){upright, real, tl_fine_rows(&scan->rows, real)};
 }
 
 static void cover(tl_rows *most, tl_bounds seen, int reach, int64_t rows) {
@@ -221,8 +224,7 @@ tl_slab_rows tl_most_rows(const tl_cone_scan *scan, int64_t slices) {
         cover(&most.real,
               real_rows(scan, (tl_rows){end * (rows - most.upright.count), most.upright.count}), 2,
               scan->resample.real.rows);
-    most.measured.count =
-        tl_most_fine_rows(scan->measured.rows, scan->resample.real.rows, most.real.count);
+    most.measured.count = tl_most_fine_rows(&scan->rows, most.real.count);
     return most;
 }
 

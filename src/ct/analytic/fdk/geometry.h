@@ -6,10 +6,11 @@
 #include "ct/analytic/fdk/operations.h"
 #include "ct/geometry/upright.h"
 
-/* Views go from the measured detector to the "real" one, which is coarser for coarse voxels and
- * otherwise the same, and from that to the upright one. */
+/* Views go from the measured detector to the "real" one, which is coarser for coarse voxels or
+ * thick slices, and otherwise the same, and from that to the upright one. */
 typedef struct tl_cone_scan {
     tl_ct_geometry measured; /* without its angles or vectors */
+    tl_decimation rows;      /* from there to the real detector */
     tl_upright upright;
     tl_resample_problem resample; /* has warps only if the scan resamples */
     tl_cone_problem cone;         /* the caller sets the sizes of a task */

@@ -29,7 +29,7 @@ static int64_t floats_in(const tl_fdk *plan, int buffer) {
         return resamples * part_views * cone->rows * plan->scan.upright.geometry.columns;
     case TL_FDK_FILTERED: return lines * cone->plane.columns;
     case TL_FDK_VOLUME:
-        return is_staged * tl_times3(cone->plane.slices, cone->plane.size, cone->plane.size);
+        return is_staged * tl_times3(cone->plane.slices, cone->plane.lines, cone->plane.size);
     default: return 2;
     }
 }
@@ -121,8 +121,8 @@ static tl_status build(void *any_plan, const void *any_request, tl_error *error)
     TL_TRY(tl_cone_scan_make(&plan->scan, wanted->geometry, wanted->grid, error));
     const tl_ct_geometry *wide = &plan->scan.cone.plane.geometry;
     plan->filter_problem = tl_filter_problem_shape(&plan->scan.upright.geometry, wide, 1);
-    const tl_ct_geometry *measured = &plan->scan.measured, *real = &plan->scan.resample.real;
-    TL_TRY(tl_decimator_open(&plan->decimator, &plan->runner, measured, real, false, error));
+    TL_TRY(tl_decimator_open(&plan->decimator, &plan->runner, &plan->scan.measured,
+                             &plan->scan.cone.plane.grid, false, error));
     tl_ct_coverage coverage = tl_ct_coverage_default();
     TL_TRY(tl_ct_get_coverage(wanted->geometry, &coverage, error));
 

@@ -174,7 +174,7 @@ static tl_status expect_slab(const tl_fdk *plan, const job *work, int64_t first_
                              const tl_array *volume, int64_t first_slice, tl_error *error) {
     const tl_ct_grid *grid = &plan->scan.cone.plane.grid;
     const int64_t rows = work->samples.projections.shape[1];
-    TL_TRY(tl_array_expect(volume, "volume", 3, (int64_t[]){-1, grid->size, grid->size}, error));
+    TL_TRY(tl_array_expect(volume, "volume", 3, (int64_t[]){-1, grid->lines, grid->size}, error));
     TL_TRY(tl_array_expect_output(volume, "volume", error));
     if (first_slice < 0 || first_slice > grid->slices - volume->shape[0])
         return TL_FAIL(error, TL_ERROR_ARGUMENT,

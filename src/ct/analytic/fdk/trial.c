@@ -27,7 +27,7 @@ static tl_status prepare(void *user, const tl_kernel *favorite, const void **pro
     cone->rows = rows.count;
     const tl_instance instance = {favorite, runner->device, .problem = cone};
     while (favorite->estimate(&instance) > PIECE_SECONDS &&
-           (int64_t)plane->size * plane->size / 4 >=
+           (int64_t)plane->size * plane->lines / 4 >=
                (int64_t)runner->device->processors * VOXELS_A_PROCESSOR)
         tl_backproject_crop(plane);
 
@@ -41,7 +41,7 @@ static tl_status prepare(void *user, const tl_kernel *favorite, const void **pro
         (tl_array){noise.data, .ndim = 3, {views, rows.count, plane->columns}, {1, 1, 1}};
     *problem = cone;
     *task = &made->task;
-    return tl_runner_array(runner, 3, (int64_t[]){plane->slices, plane->size, plane->size}, false,
+    return tl_runner_array(runner, 3, (int64_t[]){plane->slices, plane->lines, plane->size}, false,
                            &made->task.volume, error);
 }
 
@@ -51,9 +51,10 @@ tl_status tl_fdk_tune(tl_fdk *plan, int64_t spare_bytes, tl_error *error) {
     piece made = {plan, .problem = *cone};
     char class[128];
     snprintf(class, sizeof class, "rays %d, slices %d, size %d, columns %d, views %d, voxel %d %d",
-             (int)plane->model, tl_size_class(plane->slices), tl_size_class(plane->size),
-             tl_size_class(plane->columns), tl_size_class(cone->task_views),
-             tl_size_class(plane->columns_per_voxel), tl_size_class(cone->rows_per_slice));
+             (int)plane->model, tl_size_class(plane->slices),
+             tl_size_class(sqrt((double)plane->size * plane->lines)), tl_size_class(plane->columns),
+             tl_size_class(cone->task_views), tl_size_class(plane->columns_per_voxel),
+             tl_size_class(cone->rows_per_slice));
     const double tasks =
         (double)plane->views / cone->task_views * (double)plane->grid.slices / plane->slices;
     return tl_runner_plan(&plan->runner, TL_OPERATION_CONE, cone,

@@ -31,12 +31,10 @@ static double aim_of(const double *view) {
 
 field_height field_height_of(const tl_ct_geometry *geometry, const tl_ct_coverage *coverage,
                              double spacing_mm) {
-    if (spacing_mm == 0)
+    if (geometry->beam != TL_BEAM_CONE)
         return (field_height){geometry->rows, 0};
     const double row_mm = geometry->row_pitch_mm / tl_ct_magnification(geometry);
     const double height_mm = (double)geometry->rows * row_mm;
-    if (geometry->beam != TL_BEAM_CONE)
-        return (field_height){voxels_for(height_mm, spacing_mm, HEIGHT_SLACK), 0};
     tl_bounds aims = TL_NO_BOUNDS;
     const double lift_mm = (geometry->center_row - 0.5 * (double)(geometry->rows - 1)) * row_mm;
     for (int64_t view = 0; view < geometry->views; view++)

@@ -12,8 +12,7 @@ typedef struct field_height {
     double center_z_mm; /* a whole number of slices */
 } field_height;
 
-/* The part of the axis that the views see. A spacing of 0, which only parallel and fan beams have,
- * makes each row a slice. */
+/* In cone beam, the part of the axis that the views see. Otherwise it gives the rows. */
 field_height field_height_of(const tl_ct_geometry *geometry, const tl_ct_coverage *coverage,
                              double spacing_mm);
 

@@ -86,23 +86,6 @@ static tl_status expect_fitting(int64_t count, const char *flag, double voxel_mm
                    count, voxel_mm, TL_CT_MAX_SIZE, flag, length_flag);
 }
 
-/* In parallel and fan beam the spacing stays 0, for a slice a row, unless the rows are resampled.
- * `project` spaces its rows like the slices instead. */
-static void choose_spacing(setup *made, const job *work) {
-    const settings *set = &work->settings;
-    const tl_ct_geometry *geometry = &made->geometry;
-    const bool is_cone = geometry->beam == TL_BEAM_CONE;
-    const double usual_mm =
-        is_cone ? made->grid.voxel_mm : geometry->row_pitch_mm / tl_ct_magnification(geometry);
-    const double spacing_mm = IS_SET(set, slice_spacing) ? set->slice_spacing : usual_mm;
-    const double thickness_mm = IS_SET(set, slice_thickness) ? set->slice_thickness : spacing_mm;
-    const bool are_rows = fabs(spacing_mm / usual_mm - 1) < 1e-9 && thickness_mm <= spacing_mm;
-    if (!is_cone && (are_rows || work->request->command == PROJECT))
-        return;
-    made->grid.slice_spacing_mm = spacing_mm;
-    made->grid.slice_thickness_mm = thickness_mm;
-}
-
 /* What the flags leave open covers the detector's width, and the height that the views see. A
  * volume of a given --slice-count stays about the origin. */
 static tl_status choose_grid(setup *made, job *work, tl_error *error) {
@@ -113,14 +96,16 @@ static tl_status choose_grid(setup *made, job *work, tl_error *error) {
     *grid = tl_ct_grid_default();
     grid->voxel_mm =
         IS_SET(set, voxel) ? set->voxel : geometry->pitch_mm / tl_ct_magnification(geometry);
-    choose_spacing(made, work);
-    const double spacing_mm = grid->slice_spacing_mm;
+    const double spacing_mm = IS_SET(set, slice_spacing) ? set->slice_spacing : grid->voxel_mm;
+    /* In parallel and fan beam, `project` has a row for each slice, whatever their spacing. */
+    if (IS_SET(set, slice_spacing) && (is_cone || work->request->command != PROJECT))
+        grid->slice_spacing_mm = spacing_mm;
+    grid->slice_thickness_mm = IS_SET(set, slice_thickness) ? set->slice_thickness : 0;
     const field_height seen = field_height_of(geometry, &made->coverage, spacing_mm);
     const int64_t field = field_size(geometry, geometry->columns, grid->voxel_mm);
     grid->size = IS_SET(set, size) ? (int64_t)set->size.values[0] : field;
     grid->lines = IS_SET(set, size) ? (int64_t)set->size.values[1] : field;
-    const int64_t joined =
-        is_cone ? llround(fmin(made->joined_mm / spacing_mm, TL_CT_MAX_SIZE)) : 0;
+    const int64_t joined = llround(fmin(made->joined_mm / spacing_mm, TL_CT_MAX_SIZE));
     grid->slices = IS_SET(set, slice_count) ? set->slice_count : seen.slices + joined;
     if (grid->size == 1 && geometry->columns > 1 && !IS_SET(set, size))
         return TL_FAIL(
@@ -139,7 +124,7 @@ static tl_status choose_grid(setup *made, job *work, tl_error *error) {
         return TL_FAIL(error, TL_ERROR_ARGUMENT,
                        "the Z of --volume-center must be 0, as every row is a slice; choose rows "
                        "with --slices");
-    TL_TRY(tl_ct_resolve(&made->geometry, grid, error));
+    TL_TRY(tl_ct_complete(&made->geometry, grid, error));
     if (made->lift_mm != 0)
         job_note(work,
                  "the volume is centered on what the detector sees, at z = %.6g mm; see "
@@ -149,8 +134,8 @@ static tl_status choose_grid(setup *made, job *work, tl_error *error) {
     DEFAULT_TO(set, voxel, grid->voxel_mm);
     if (is_cone)
         DEFAULT_TO(set, slice_count, grid->slices);
-    if (spacing_mm > 0) {
-        DEFAULT_TO(set, slice_spacing, spacing_mm);
+    if (grid->slice_spacing_mm > 0) {
+        DEFAULT_TO(set, slice_spacing, grid->slice_spacing_mm);
         DEFAULT_TO(set, slice_thickness, grid->slice_thickness_mm);
     }
     REFINE(set, volume_center,
@@ -273,13 +258,20 @@ tl_status setup_take_axis(setup *made, job *work, tl_error *error) {
         made->grid.size = made->grid.lines = size_for_field(made, made->grid.voxel_mm);
         set->size = sides_of(made->grid.size, made->grid.lines);
     }
-    return tl_ct_resolve(&made->geometry, &made->grid, error);
+    return tl_ct_complete(&made->geometry, &made->grid, error);
 }
 
 void setup_free(setup *made) {
     io_scan_free(&made->whole);
     io_scan_free(&made->used);
     *made = (setup){0};
+}
+
+tl_ct_grid setup_plan_grid(const setup *made) {
+    tl_ct_grid grid = made->grid;
+    if (setup_averages_rows(made))
+        grid.slice_spacing_mm = grid.slice_thickness_mm = 0;
+    return grid;
 }
 
 const char *scan_kind_name(scan_kind kind) {

@@ -45,6 +45,14 @@ tl_status setup_take_axis(setup *made, job *work, tl_error *error);
 /* Leaves the set-up all zero, and accepts one that is. */
 void setup_free(setup *made);
 
+/* Whether a slicer must turn the rows into the slices' own, which the plans then take as rows. */
+static inline bool setup_averages_rows(const setup *made) {
+    return made->geometry.beam != TL_BEAM_CONE && made->grid.slice_spacing_mm > 0;
+}
+
+/* The grid for those plans. */
+tl_ct_grid setup_plan_grid(const setup *made);
+
 typedef enum scan_kind {
     FREE_ORBIT,
     LAMINOGRAPHY,

@@ -23,12 +23,13 @@ static tl_status create(engine *self, const engine_limits *limits, tl_error *err
                                     .method = set->method == METHOD_FOURIER ? TL_FBP_FOURIER
                                                                             : TL_FBP_DIRECT};
     tl_ct_geometry geometry = self->made->geometry;
+    const tl_ct_grid grid = setup_plan_grid(self->made);
     tl_fbp_report report = tl_fbp_report_default();
     /* Where each row is a slice, the plan takes their number for the length of the job. */
     if (geometry.beam != TL_BEAM_CONE)
         geometry.rows = set->slices.end - set->slices.first;
-    TL_TRY(tl_analytic_create(self->work->context, &geometry, &self->made->grid, &options,
-                              &self->analytic, error));
+    TL_TRY(tl_analytic_create(self->work->context, &geometry, &grid, &options, &self->analytic,
+                              error));
     TL_TRY(tl_analytic_get_report(self->analytic, &report, error));
     self->batch = report.batch_rows;
     self->host_bytes = report.host_bytes;

@@ -25,7 +25,8 @@ typedef struct engine_totals {
     double residual_norm, data_norm;
 } engine_totals;
 
-/* Slices count from the top of the grid. Arrays are where the plan's kernels run. */
+/* In parallel and fan beam, an engine's rows are its slices, which a slicer may have made of the
+ * detector's. Slices count from the top of the grid. Arrays are where the plan's kernels run. */
 typedef struct engine_kind {
     tl_status (*rows_for)(const engine *self, int64_t first, int64_t count, io_range *rows,
                           tl_error *error);

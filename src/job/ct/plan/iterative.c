@@ -19,8 +19,8 @@ typedef struct problem {
 static tl_status pose(const engine *self, const engine_limits *limits, problem *posed,
                       tl_error *error) {
     const settings *set = &self->work->settings;
-    *posed = (problem){self->made->geometry, self->made->grid, job_planner_options(self->work),
-                       .needs = tl_solver_needs_default()};
+    *posed = (problem){self->made->geometry, setup_plan_grid(self->made),
+                       job_planner_options(self->work), .needs = tl_solver_needs_default()};
     posed->options =
         (tl_solver_options){sizeof posed->options,
                             .method = solver_of(set->method),
@@ -40,8 +40,8 @@ static tl_status pose(const engine *self, const engine_limits *limits, problem *
     const int64_t slices = set->slices.end - set->slices.first;
     if (self->is_whole)
         tl_grid_take_slices(grid, set->slices.first, slices);
-    else if (set->method != METHOD_CGLS) /* whose kernel must not depend on --slices */
-        posed->geometry.rows = slices;
+    else /* the kernel of CGLS must not depend on --slices */
+        posed->geometry.rows = set->method == METHOD_CGLS ? grid->slices : slices;
     grid->slices = slices;
     return tl_solver_get_needs(self->work->context, &posed->geometry, grid, &posed->options,
                                &posed->needs, error);
@@ -68,7 +68,7 @@ static tl_status create(engine *self, const engine_limits *limits, tl_error *err
         return TL_FAIL(error, TL_ERROR_MEMORY,
                        "%s works on %" PRId64 " x %" PRId64 " x %" PRId64
                        " voxels at once, which needs --memory %.0fM",
-                       method_name(set->method), self->is_whole ? needs->slices : 1, needs->size,
+                       method_name(set->method), self->is_whole ? needs->slices : 1, needs->lines,
                        needs->size,
                        ceil((double)job_memory_for(job_memory(self->work) + lacking) / TL_MIB));
     self->batch = self->is_whole ? limits->slices : needs->batch_rows;
@@ -81,7 +81,7 @@ static tl_status create(engine *self, const engine_limits *limits, tl_error *err
 /* The median over rows spread through the scan. If all are empty, each slice gets its own. */
 static tl_status choose_tv_weight(engine *self, const row_source *source, tl_error *error) {
     const index_range *slices = &self->work->settings.slices;
-    const int64_t all = self->made->geometry.rows;
+    const int64_t all = self->made->grid.slices;
     const int64_t tries = self->is_whole ? 1 : tl_min(WEIGHED_ROWS, all);
     const tl_call call = {sizeof call, .progress = job_keep_waiting, .user = (void *)self->work};
     double weights[WEIGHED_ROWS];

@@ -14,6 +14,14 @@ static int64_t slice_bytes(const slabs *plan) {
     return 4 * tl_grid_area(&plan->method.made->grid);
 }
 
+tl_status slabs_find_rows(const slabs *plan, io_range *rows, tl_error *error) {
+    const setup *made = plan->method.made;
+    return setup_averages_rows(made)
+               ? tl_slicer_get_rows(&made->geometry, &made->grid, rows->first, rows->count,
+                                    &rows->first, &rows->count, error)
+               : TL_OK;
+}
+
 /* Sets the corrections' max_rows: the most rows that a slab of the plan's height is made from. */
 static tl_status count_rows(slabs *plan, tl_error *error) {
     const engine *method = &plan->method;
@@ -24,6 +32,7 @@ static tl_status count_rows(slabs *plan, tl_error *error) {
         io_range rows;
         TL_TRY(method->kind->rows_for(method, first, tl_min(plan->height, slices->end - first),
                                       &rows, error));
+        TL_TRY(slabs_find_rows(plan, &rows, error));
         *corrected = tl_max(*corrected, rows.count);
     }
     return TL_OK;
@@ -38,6 +47,9 @@ static int64_t lay_out(slabs *plan, const scan *input) {
     plan->integrals =
         tl_carve(plan->memory, &bytes,
                  plan->corrects * tl_times3(4 * corrected, input->views.count, input->columns));
+    plan->sinograms = tl_carve(plan->memory, &bytes,
+                               setup_averages_rows(plan->method.made) *
+                                   tl_times3(4 * plan->height, input->views.count, input->columns));
     for (int slot = 0; slot < plan->slots; slot++) {
         row_band *rows = &plan->bands[slot];
         *rows = band_of(input, plan->gpu, read);
@@ -54,6 +66,10 @@ tl_status slabs_replan(slabs *plan, tl_error *error) {
     tl_correction_destroy(plan->correction);
     plan->correction = NULL;
     TL_TRY(method->kind->create(method, &plan->limits, error));
+    const tl_plan_options options = {sizeof options, .device_arrays_only = true};
+    if (setup_averages_rows(method->made) && !plan->slicer)
+        TL_TRY(tl_slicer_create(method->work->context, &method->made->geometry, &method->made->grid,
+                                &options, &plan->slicer, error));
     return plan->corrects ? tl_correction_create(method->work->context, &method->made->geometry,
                                                  &plan->corrections, &plan->correction, error)
                           : TL_OK;
@@ -201,11 +217,13 @@ tl_status slabs_plan(slabs *plan, const scan *input, tl_error *error) {
 void slabs_free(slabs *plan) {
     engine_drop_plan(&plan->method);
     tl_correction_destroy(plan->correction);
+    tl_slicer_destroy(plan->slicer);
     if (plan->memory)
         tl_device_free(plan->method.work->context, plan->memory);
     io_threads_close(&plan->readers);
     io_threads_close(&plan->writers);
     plan->correction = NULL;
+    plan->slicer = NULL;
     plan->memory = NULL;
     plan->host_bytes = 0;
 }

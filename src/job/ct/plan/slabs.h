@@ -17,14 +17,15 @@ typedef struct slabs {
     int64_t margin_rows;
 
     tl_correction *correction;
+    tl_slicer *slicer;
     engine_limits limits;
     int64_t height; /* a slab lies between multiples of this from the first of --slices */
     int slots;      /* with two, the slabs before and after one are moved while it is computed */
     int64_t host_bytes;
     const tl_context *gpu; /* or NULL */
-    char *memory;          /* holds the next three */
+    char *memory;          /* holds the next four */
     row_band bands[MOST_SLOTS];
-    float *integrals, *volumes[MOST_SLOTS];
+    float *integrals, *sinograms, *volumes[MOST_SLOTS];
     io_threads readers, writers;
 } slabs;
 
@@ -32,6 +33,9 @@ typedef struct slabs {
  * succeeds; they can then be planned again. */
 tl_status slabs_plan(slabs *plan, const scan *input, tl_error *error);
 void slabs_free(slabs *plan);
+
+/* Turns rows of the engine into the detector's rows that they are made from. */
+tl_status slabs_find_rows(const slabs *plan, io_range *rows, tl_error *error);
 
 /* Makes the library's plans again, for another axis or other angles, and keeps all else. */
 tl_status slabs_replan(slabs *plan, tl_error *error);
