@@ -1,4 +1,4 @@
-"""Rectangular slices, and slices of any spacing and thickness, in `ct`, `project` and `simulate`."""
+"""Slices of any shape, spacing and thickness, in `ct`, `project` and `simulate`."""
 
 import numpy as np
 import pytest
@@ -80,7 +80,7 @@ def test_some_thick_slices_keep_their_values_and_place(tomolith, reconstruct, tm
 
 
 def ball_means(ball, heights, thickness, radius):
-    """The mean attenuation in upright cylinders on the ball's axis, in closed form along x and y."""
+    """The mean attenuation in upright cylinders on the ball's axis."""
     offsets = ((np.arange(400) + 0.5) / 400 - 0.5) * thickness
     squares = ball[3] ** 2 - (np.reshape(heights, (-1, 1)) + offsets - ball[2]) ** 2
     return ball[4] * np.clip(squares / radius**2, 0, 1).mean(axis=1)

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-
 import tomolith
 
 TURN = np.linspace(0, 2 * np.pi, 40, endpoint=False)
@@ -57,9 +56,11 @@ def test_a_slicer_gives_what_a_job_does(device):
     slicer = tomolith.Slicer(geometry, device=device)
     assert distance(slicer(scan), scan.reshape(40, 4, 3, 32).mean(axis=2)) < 1e-6
     volume = tomolith.fbp(slicer(scan), slicer.sliced, device=device)
-    made = tomolith.reconstruct(scan, geometry, device=device)
-    assert made.spacing_mm == (3, 1, 1)
-    assert distance(np.asarray(made), volume) < 2e-3
+    known = {"flats": None, "darks": None, "object_width": None, "notes": [], "settings": {}}
+    source = tomolith.Scan(projections=scan, geometry=geometry, format="array", **known)
+    made = tomolith.reconstruct(source, device=device)
+    assert (made.summary["size"], made.summary["slice-spacing"]) == ([29, 18], 3)
+    assert distance(made.volume, volume) < 2e-3
 
 
 @pytest.mark.parametrize("call", [tomolith.fbp, tomolith.backproject])
