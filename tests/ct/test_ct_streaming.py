@@ -107,6 +107,13 @@ def test_compressed_frames_are_decoded_once(tomolith, reconstruct, compressed, t
     assert {it.name for it in tmp_path.iterdir()} <= {"volume.npy", "cache"}
 
 
+def test_a_few_slices_take_one_pass_over_compressed_frames(tomolith, compressed):
+    folder, flags = compressed
+    flags = flags | {"device": "cpu", "slices": "100:103", "output": "v.npy"}
+    packed = folder / "packed.h5"
+    assert bytes_read(tomolith, "ct", packed, **flags) < 1.8 * packed.stat().st_size
+
+
 def test_scratch_is_read_once_and_keeps_the_budget(tomolith, compressed):
     folder, flags = compressed
     words = ("ct", folder / "packed.h5")

@@ -92,6 +92,19 @@ static bool fill_run(const tl_ct_samples *samples, int64_t view, int64_t row, in
     return good == count;
 }
 
+#ifdef __x86_64__
+/* The same operations in wider vectors, and so the same bits. */
+__attribute__((target("avx2"), flatten)) static bool fill_wide_run(const tl_ct_samples *samples,
+                                                                   int64_t view, int64_t row,
+                                                                   int first, int count,
+                                                                   float *restrict run) {
+    return fill_run(samples, view, row, first, count, run);
+}
+#define FILL_RUN (__builtin_cpu_supports("avx2") ? fill_wide_run : fill_run)
+#else
+#define FILL_RUN fill_run
+#endif
+
 int tl_row_of_integrals(const tl_ct_samples *samples, int64_t view, int64_t row, float *out,
                         int64_t step) {
     const int columns = (int)samples->projections.shape[2];
@@ -100,7 +113,7 @@ int tl_row_of_integrals(const tl_ct_samples *samples, int64_t view, int64_t row,
     for (int first = 0; first < columns; first += RUN) {
         const int count = (int)tl_min(RUN, columns - first);
         float run[RUN];
-        const bool is_good = fill_run(samples, view, row, first, count, run);
+        const bool is_good = FILL_RUN(samples, view, row, first, count, run);
         for (int i = 0, column = first; !is_good && i < count; i++, column++) {
             if (tl_is_good(run[i]))
                 continue;

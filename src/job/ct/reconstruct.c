@@ -58,6 +58,12 @@ static tl_status start_reading(ct_state *state, job *work, bool chooses, tl_erro
                                        &needs, error));
     wanted->margin_rows = needs.margin_rows;
     const bool needs_most = chooses && work->ranks.size == 1 && 2 * count > state->made.grid.slices;
+    const bool knows_rows =
+        chooses && work->ranks.size == 1 && state->made.geometry.beam != TL_BEAM_CONE;
+    input->foreseen_rows =
+        knows_rows ? rows_with_margins(input, io_span(work->settings.slices.first, count),
+                                       needs.margin_rows)
+                   : io_span(0, 0);
     return start_looking(input,
                          needs_most || state->made.geometry.beam == TL_BEAM_CONE
                              ? input->rows

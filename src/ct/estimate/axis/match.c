@@ -20,6 +20,7 @@ typedef struct grid {
     int stride, reach;
     int half, samples;   /* columns to each side of the axis, and samples in all */
     float *slope, *bend; /* taps for the first and second derivative, from -reach to reach */
+    float *level;        /* the first's, times their lags */
 } grid;
 
 double tl_axis_reach(const tl_axis_problem *problem, tl_axis axis) {
@@ -45,6 +46,7 @@ static void design_taps(const grid *at) {
     for (int lag = -at->reach; lag <= at->reach; lag++) {
         const double bell = at->slope[at->reach + lag];
         at->slope[at->reach + lag] = (float)(bell * lag / moments[1]);
+        at->level[at->reach + lag] = at->slope[at->reach + lag] * (float)lag;
         at->bend[at->reach + lag] =
             (float)(2 * bell * ((double)lag * lag - mean) / (moments[2] - mean * moments[1]));
     }
@@ -156,7 +158,7 @@ static void differentiate(const grid *at, const float *line, float *out) {
             const float rise = window[i] - window[at->reach];
             slope += at->slope[i] * rise;
             bend += at->bend[i] * rise;
-            level += at->slope[i] * (float)(i - at->reach) * window[i];
+            level += at->level[i] * window[i];
         }
         out[SLOPE] = slope;
         out[BEND] = bend;
@@ -298,11 +300,12 @@ tl_status tl_axis_match(const tl_axis_problem *problem, tl_axis axis, int stride
     const int line_threads =
         threads > 1 ? 1 : (int)tl_min(most, tl_ceil_div(pairs->rows * line, SAMPLES_A_THREAD));
     const int64_t room = line_threads * line + (pairs->rows + (int64_t)1) * row_terms(&at);
-    TL_TRY(TL_NEW(at.slope, 2 * taps + threads * room, "finding the axis", error));
+    TL_TRY(TL_NEW(at.slope, 3 * taps + threads * room, "finding the axis", error));
     at.bend = at.slope + taps;
+    at.level = at.bend + taps;
     design_taps(&at);
     tl_parallel_for(threads, pairs->angles, match_angle,
-                    &(matching){&at, at.bend + taps, room, line_threads, matches});
+                    &(matching){&at, at.level + taps, room, line_threads, matches});
     free(at.slope);
     return TL_OK;
 }

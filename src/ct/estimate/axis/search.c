@@ -51,8 +51,10 @@ static double contrast_of(const tl_line_pairs *pairs, int row) {
     double sum = 0;
     for (int line = 0; line < 2 * pairs->angles; line++) {
         const float *values = tl_line_of(pairs, line / 2, row, line % 2);
-        for (int i = step; i < pairs->columns; i += step)
-            sum += fmax(pow(values[i] - values[i - step], 2), 0);
+        for (int i = step; i < pairs->columns; i += step) {
+            const double rise = values[i] - values[i - step];
+            sum += isnan(rise) ? 0 : rise * rise;
+        }
     }
     return sum;
 }

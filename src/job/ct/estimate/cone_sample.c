@@ -5,8 +5,9 @@
 #include "job/ct/reading/window.h"
 
 enum { NARROW_BINS = 6, FEWEST_VIEWS = 32, PIECE_VIEWS = 2 };
-/* A window that is filled many times costs less than the fresh pages of a large one. */
-static const int64_t LARGEST_WINDOW = 16 * TL_MIB;
+/* A window that is filled many times costs less than the fresh pages of a large one, unless each
+ * filling decodes the frames again. */
+static const int64_t USUAL_WINDOW = 16 * TL_MIB, DECODING_WINDOW = 512 * TL_MIB;
 
 /* The rows `first` to `end` of those that the bins take, which are all in the window. */
 typedef struct filling {
@@ -59,7 +60,9 @@ static tl_status read_run(const scan *input, tl_view_range run, const tl_axis_bi
                           const tl_array *means, int64_t window_bytes, const job *work,
                           tl_error *error) {
     row_band window = window_on(input, (io_range){run.first, run.count, run.step});
-    const int64_t rows = tl_min(window_bytes, LARGEST_WINDOW) / window_row_bytes(window);
+    const bool decodes = input->data.staged && !input->is_all_decoded;
+    const int64_t rows =
+        tl_min(window_bytes, decodes ? DECODING_WINDOW : USUAL_WINDOW) / window_row_bytes(window);
     float *lines = NULL;
     tl_status status;
     TL_STEP(window_reserve(&window, tl_min(tl_max(rows, 1), bins->count * bins->height), error));

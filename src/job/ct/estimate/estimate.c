@@ -40,6 +40,7 @@ tl_status start_looking(scan *input, int64_t most_rows, bool decodes_all, job *w
         TL_TRY(inspect_detector(input, input->data.stored, work, error));
     TL_TRY(scan_start_reading(input, most_rows, work, error));
     TL_TRY(scan_decode_rows(input, &(io_range){0, input->rows, 1}, decodes_all, work, error));
+    input->is_all_decoded = decodes_all;
     if (!input->data.binned)
         TL_TRY(inspect_detector(input, decodes_all ? input->data.stack : input->data.stored, work,
                                 error));

@@ -167,7 +167,7 @@ static int64_t reader_bytes(const slabs *plan, const scan *input) {
 }
 
 /* Beyond the first reader and writer, I/O threads get what memory is left. There are fewer on the
- * CPU, where computing needs the cores. */
+ * CPU, where computing needs the cores, unless reading means decoding. */
 static tl_status start_io_threads(slabs *plan, const scan *input, int64_t spare_bytes,
                                   tl_error *error) {
     const int threads = tl_context_device(plan->method.work->context)->threads;
@@ -176,8 +176,9 @@ static tl_status start_io_threads(slabs *plan, const scan *input, int64_t spare_
     const int64_t writer = (plan->gpu ? plan->writers.piece_bytes : 0) + PIECE_BYTES +
                            2 * io_output_bytes(plan->method.work->settings.output, plan->height,
                                                grid->lines, grid->size);
+    const bool decodes = input->data.stack->decoded.rows > 0;
     const int64_t readers =
-        tl_min(tl_min(plan->gpu ? threads / 2 : threads / 4, MOST_READERS),
+        tl_min(decodes ? threads : tl_min(plan->gpu ? threads / 2 : threads / 4, MOST_READERS),
                tl_min(1 + spare_bytes / 2 / reader,
                       tl_ceil_div(band_bytes(&plan->bands[0]), plan->readers.piece_bytes)));
     plan->readers.count = (int)tl_max(readers, 1);

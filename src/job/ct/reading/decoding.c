@@ -25,7 +25,9 @@ tl_status scan_decode_rows(const scan *input, const io_range *rows, int64_t coun
     TL_TRY(TL_NEW(wider, count + 1, "a list of rows", error));
     for (int64_t i = 0; i < count; i++)
         wider[i] = rows_with_margins(input, rows[i], input->upright_rows);
-    const tl_status status = decode(input->data.staged, wider, count, input, work, error);
+    wider[count] = input->foreseen_rows;
+    const tl_status status =
+        decode(input->data.staged, wider, count ? count + 1 : 0, input, work, error);
     free(wider);
     return status;
 }

@@ -76,9 +76,11 @@ typedef struct scan {
     flat_series series;
     bool needs_open_beam; /* counts whose flat is to be taken from the detector's edges */
 
-    int readers, decoders; /* threads */
-    int64_t staged_bytes;  /* the most that decoded frames take of memory; 0 if in a file */
-    int64_t others_bytes;  /* what earlier scans have left in memory */
+    int readers, decoders;  /* threads */
+    int64_t staged_bytes;   /* the most that decoded frames take of memory; 0 if in a file */
+    io_range foreseen_rows; /* any pass over compressed frames keeps these too, to spare another */
+    bool is_all_decoded;
+    int64_t others_bytes; /* what earlier scans have left in memory */
 } scan;
 
 /* Opens the job's source into a scan that is all zero, or that has the same source open. With
