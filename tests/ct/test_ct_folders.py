@@ -239,3 +239,13 @@ def test_fits_with_the_angle_in_a_motors_card(tmp_path, check, card):
     result = check("scan", views_of(scan), scan)
     assert result.summary["format"] == "FITS folder"
     assert "took the angles from" in result.notes
+
+
+def test_headers_are_read_on_several_threads(tomolith, reconstruct, folder, tmp_path):
+    views = views_of(Scan(views=300, columns=64, pixel=1))
+    name = folder({"tomo_{:03}": views, "flat_{}": FLATS, "dark_{}": DARKS})
+    one, many = (reconstruct(name, threads=threads, **FLAGS).image for threads in (1, 4))
+    assert np.array_equal(one, many)
+    for index in (270, 280):
+        (tmp_path / name / f"tomo_{index}.tif").write_bytes(b"II*\0\x08\0\0\0")
+    tomolith.refuses("ct", name, output="v.npy", threads=4, status=1, saying=["tomo_270.tif"])

@@ -96,3 +96,15 @@ def test_flats_and_darks_beside_a_tiff(tomolith, tmp_path):
 )
 def test_wrong_usage(tomolith, flags, phrase):
     tomolith.refuses("simulate", "ct", **flags, output="s.h5", status=2, saying=[phrase])
+
+
+@pytest.mark.parametrize("photons", [20000, 70])
+def test_noise_is_the_same_on_any_number_of_threads(tomolith, tmp_path, monkeypatch, photons):
+    for threads in "13":
+        monkeypatch.setenv("OMP_NUM_THREADS", threads)
+        flags = {"shape": "3,96,128", "flats": photons, "noise": True}
+        tomolith.run("simulate", "ct", output=f"{threads}.npy", **flags)
+    assert np.array_equal(np.load(tmp_path / "1.npy"), np.load(tmp_path / "3.npy"))
+    first, second = np.load(tmp_path / "3_flats.npy")[:2].astype(float)
+    noise = (first - second) / np.sqrt(first + second)
+    assert noise.std() == approx(1, abs=0.03) and abs((noise[1:] * noise[:-1]).mean()) < 0.04

@@ -3,6 +3,7 @@
 import json
 import os
 import resource
+import zlib
 
 import h5py
 import nibabel
@@ -100,6 +101,28 @@ def test_png_with_window(tmp_path):
     write(tmp_path / "a.png", np.array([[-300, 20, 30, 71, 1e9]], "f4"), window=[20, 71])
     with Image.open(tmp_path / "a.png") as image:
         np.testing.assert_array_equal(image, [[0, 0, 50, 255, 255]])
+
+
+@pytest.mark.parametrize("shape", [(1500, 2000), (3, 70000), (70000, 1)])
+def test_png_in_many_strips(tmp_path, shape):
+    picture = noise(shape, "u1")
+    write(tmp_path / "a.png", picture)
+    with Image.open(tmp_path / "a.png") as image:
+        np.testing.assert_array_equal(image, picture)
+    data, stream = (tmp_path / "a.png").read_bytes()[8:], b""
+    while data:
+        end = 8 + int.from_bytes(data[:4], "big")
+        stream += data[8:end] if data[4:8] == b"IDAT" else b""
+        data = data[end + 4 :]
+    assert len(zlib.decompress(stream)) == picture.size + len(picture)  # and its checksum holds
+
+
+def test_png_window_of_a_small_object_between_the_sampled_pixels(tmp_path):
+    picture = np.zeros((1024, 1024), "f4")
+    picture[500, 501] = 7
+    write(tmp_path / "a.png", picture)
+    with Image.open(tmp_path / "a.png") as image:
+        assert image.text["window"] == "0:7"
 
 
 def test_png_of_decibels(tmp_path):
