@@ -87,3 +87,20 @@ def test_offset_detector(tomolith, save, load, name, share):
     found = tomolith.summary("center", save(cropped), **flags)
     assert_axis(found, center - first, 0.25)
     assert found["scan-kind"] == "offset detector"
+
+
+@pytest.mark.parametrize(("first", "degrees"), [(0, 174), (183, 170), (275, 174)])
+def test_rods_that_end_short_of_a_half_turn(tomolith, save, measured, first, degrees):
+    """The rods cross the gap by more than their edges are wide, which is worth 3 columns."""
+    counts = tifffile.imread(measured("ct/neutron-rods-360") / "sinogram_360_neutron_image.tif")
+    counts = np.roll(counts[:458], -first, 0)[: round(degrees * 458 / 360)].astype(np.uint16)
+    found = tomolith.summary("center", save(counts), flats=46904, angle_step=360 / 458)
+    assert found["center"] == approx(244.9, abs=1.1)
+
+
+def test_a_couch_that_leaves_the_field_hides_the_axis(tomolith, save, measured):
+    path = measured("ct/curved-chest-fan") / "sinogram_984x888.f32"
+    lines = np.fromfile(path, np.float32).reshape(984, 444, 2)[:410:2].mean(-1) * 1.2e-5
+    flags = {"geometry": "fan", "detector": "curved", "source_axis": 538.52, "angles": "90:-60"}
+    flags |= {"source_detector": 946.732, "pixel": 2.047062}
+    tomolith.refuses("center", save(lines), **flags, status=1, saying=["--center"])

@@ -12,14 +12,16 @@ enum { MOST_ANGLES = 360, FEWEST_ANGLES = 8, FAN_ROUNDS = 3, BLOCKS = 128, AIR_B
 /* Shares of the object's peak or mean: what counts as part of it, how far the air may rise over the
  * outermost blocks, and how much the two sides may differ. */
 static const double SHOWING = 0.05, RISING_AIR = 0.03, UNEVEN_AIR = 0.25;
-/* A varying mass moves the centroid by about this share of the variation times the radius. */
-static const double MASS_PULL = 0.1;
+/* A varying mass moves the centroid by about this share of the variation times the radius, and
+ * by the second share if what varies is a part that leaves the detector, beyond that radius. */
+static const double MASS_PULL = 0.1, EDGE_PULL = 1.5;
 static const double BETTER_SENSE = 0.25, NO_MISFIT = 1e-4; /* of squared misfits, in columns */
 
 /* A row's columns that hold the object, and the air under them. */
 typedef struct support {
     int64_t first, end;
     double level, rise; /* the air is level + rise x column */
+    bool touches_edge;
 } support;
 
 typedef struct tracker {
@@ -108,7 +110,8 @@ static bool find_support(tracker *work) {
         end--;
     const int64_t margin = run + columns / 32;
     *object = (support){tl_max(first * run - margin, run),
-                        .end = tl_min(end * run + margin, columns - run)};
+                        .end = tl_min(end * run + margin, columns - run),
+                        .touches_edge = first == 0 || end == columns / run};
     level_air(work);
     return true;
 }
@@ -186,7 +189,8 @@ static sinusoid fit(const tracker *work, track *path) {
     const double weight = tl_series_dot(constant, constant, count);
     const double offset = tl_series_dot(left, constant, count) / weight;
     tl_series_remove(left, constant, count);
-    const double pull = MASS_PULL * (double)(work->object.end - work->object.first) / 2;
+    const double pull = (work->object.touches_edge ? EDGE_PULL : MASS_PULL) *
+                        (double)(work->object.end - work->object.first) / 2;
     const double smooth =
         smooth_variance(left, count) + pull * pull * smooth_variance(path->masses, count);
     const double noise = tl_series_dot(left, left, count) / (count - 3);

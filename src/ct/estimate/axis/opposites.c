@@ -140,11 +140,10 @@ static const tl_stop *sound_end(const end_steps *steps, int side) {
 /* Fits a straight line in angle through the views at one end of a half turn, and extrapolates it to
  * `angle_rad`. The fit uses at least two angles, and more while the detector's edge has moved less
  * than two columns. */
-static void extrapolate_end(const end_steps *steps, int row, int side, double angle_rad) {
-    const tl_opposites *work = steps->work;
+static void extrapolate_end(const tl_opposites *work, int row, int side, double angle_rad) {
     const tl_orbit *orbit = &work->orbit;
     const int inward = side ? -1 : 1;
-    const tl_stop *end = sound_end(steps, side);
+    const tl_stop *end = work->ends[side];
     const int64_t available = side ? end - orbit->stops + 1 : orbit->count - (end - orbit->stops);
     int count = 1;
     double mean = end->angle_rad, spread = 0;
@@ -168,23 +167,35 @@ static void extrapolate_end(const end_steps *steps, int row, int side, double an
     }
 }
 
+double tl_opposites_take_ends(tl_opposites *work, int64_t inset) {
+    const tl_stop *ends[] = {work->ends[0] + inset, work->ends[1] - inset};
+    for (int side = 0; side < 2; side++)
+        for (int row = 0; row < work->pairs.rows; row++)
+            for (int column = 0; column < work->pairs.columns; column++)
+                tl_line_of(&work->pairs, 0, row, side)[column] =
+                    sample(work, ends[side]->view, row, column);
+    return M_PI - ends[1]->angle_rad + ends[0]->angle_rad;
+}
+
 static double span_rad(const tl_opposites *work) {
     return work->orbit.stops[work->orbit.count - 1].angle_rad;
 }
 
 static void extrapolate_line(void *context, int64_t line, int thread) {
     (void)thread;
-    const end_steps *steps = context;
+    const tl_opposites *work = context;
     const int side = (int)(line % 2);
-    extrapolate_end(steps, (int)(line / 2), side, side * M_PI + (span_rad(steps->work) - M_PI) / 2);
+    extrapolate_end(work, (int)(line / 2), side, side * M_PI + (span_rad(work) - M_PI) / 2);
 }
 
-static void join_ends(const tl_opposites *work) {
+static void join_ends(tl_opposites *work) {
     end_steps steps = {work, {{0}}};
     const int threads = threads_for(work, 4 * END_STEPS);
     if (work->orbit.count > 4 * SEAM_VIEWS)
         tl_parallel_for(threads, 2 * END_STEPS, measure_step, &steps);
-    tl_parallel_for(threads, 2 * (int64_t)work->pairs.rows, extrapolate_line, &steps);
+    for (int side = 0; side < 2; side++)
+        work->ends[side] = sound_end(&steps, side);
+    tl_parallel_for(threads, 2 * (int64_t)work->pairs.rows, extrapolate_line, work);
 }
 
 /* In a fan, the rays to one side meet their opposites before half a turn is complete. */

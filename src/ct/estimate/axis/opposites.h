@@ -11,6 +11,7 @@ typedef struct tl_opposites {
     tl_orbit orbit;
     tl_line_pairs pairs;
     bool is_seam;               /* the views barely overlap, so their two ends form one pair */
+    const tl_stop *ends[2];     /* the outermost good views of a seam */
     double from_rad, range_rad; /* of the pairs' first lines, from the start of the scan */
     float *stripes;             /* [row][column], and room for one more row with margins */
 } tl_opposites;
@@ -27,6 +28,10 @@ tl_status tl_opposites_mean(const tl_opposites *work, tl_line_pairs *mean, tl_er
 
 /* Returns the range of values in a view, averaged over the views. */
 double tl_opposites_contrast(const tl_opposites *work);
+
+/* Makes a seam's pair of the views that lie `inset` stops inside its ends, as they are. Returns the
+ * angle by which they fall short of being opposite. */
+double tl_opposites_take_ends(tl_opposites *work, int64_t inset);
 
 void tl_opposites_free(tl_opposites *work);
 

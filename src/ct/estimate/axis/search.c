@@ -4,6 +4,7 @@
 #include "ct/estimate/axis/centroid.h"
 #include "ct/estimate/axis/fit.h"
 #include "ct/estimate/axis/opposites.h"
+#include "ct/estimate/axis/wide_seam.h"
 #include "ct/geometry/geometry.h"
 #include <inttypes.h>
 
@@ -224,6 +225,8 @@ static tl_status find(finder *work, tl_ct_axis *center, tl_error *error) {
         TL_TRY(choose_sense(work, both, center, error));
     else if (!is_seam || !searches || work->problem.is_cone)
         TL_TRY(fit_in_sense(work, 1, both[0].fit.axis, &both[0], error));
+    else if (tl_seam_is_wide(&work->opposites))
+        TL_TRY(tl_axis_across_seam(&work->opposites, &both[0].fit, error));
     else if (tl_axis_matches_poorly(work->geometry.beam, 2 * both[0].fit.least_mismatch))
         TL_TRY(find_seam_error(work, &both[0].fit, error));
     outcome found = both[center->reversed];
