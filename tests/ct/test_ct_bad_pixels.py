@@ -325,10 +325,14 @@ def test_a_thin_wire_on_the_axis_is_kept(reconstruct, mu):
     assert made.image.max() > 0.8 * mu / scan.pixel / 2
 
 
-@pytest.mark.parametrize(("peak", "warns"), [(4000, False), (4400, True)])
-def test_saturated_flats(reconstruct, peak, warns):
+@pytest.mark.parametrize("peak", [4000, 4400])
+def test_saturated_flats(reconstruct, tomolith, save, peak):
     beam = peak * (1 - 0.3 * np.linspace(-1, 1, PARALLEL.columns) ** 2) - 200
     flats = np.minimum(counts_of(np.zeros((2, 4, 1)), beam, seed=1), 4095)
     counts = counts_of(PARALLEL.project(DISCS)[:, None].repeat(4, axis=1), beam, seed=2)
-    made = reconstruct(np.minimum(counts, 4095), PARALLEL, flats=flats)
-    assert ("saturated" in made.warnings) == warns
+    counts, kept = np.minimum(counts, 4095), {}
+    if peak > 4095:
+        flags = PARALLEL.flags() | {"flats": save(flats, "flats.npy"), "output": "v.npy"}
+        tomolith.refuses("ct", save(counts), **flags, status=1, saying=["saturated", "--flats"])
+        kept = {"bad_pixels": "none"}
+    assert reconstruct(counts, PARALLEL, flats=flats, **kept).warnings == ""

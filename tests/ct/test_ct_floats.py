@@ -61,6 +61,12 @@ def test_a_narrow_margin_of_air_shows_the_open_beam(reconstruct, radius, photons
     assert reconstruct(counts, PARALLEL).summary["flats"] == pytest.approx(photons, rel=0.01)
 
 
+def test_percentages_behind_dense_matter(reconstruct):
+    counts = counts_of(PARALLEL.project([*DISCS, (8, 5, 4, 0.8)]), 30000, seed=1)
+    made = reconstruct(counts / 300, PARALLEL)
+    assert relative(made.image, reconstruct(counts, PARALLEL, flats=30000).image) < 0.01
+
+
 def test_transmission_without_air_on_an_offset_detector(tomolith, save):
     values = np.exp(-OFFSET.project([(0, 0, 60, 0.008), *DISCS[1:]]))
     flags = OFFSET.flags() | {"output": "v.npy"}

@@ -15,7 +15,6 @@ enum { FIELD_FRAMES = 2, BAND_PIXELS = 1 << 14, PIXEL_BYTES = sizeof(pixel_recor
 
 static const float DIM_SIGNALS = 32, LEAST_STARVED = 4, MOST_BELOW_DARK = 0.02F;
 /* A flat that is at the top of the range nearly everywhere may be a simulated one. */
-static const double LEAST_SATURATED = 0.1;
 
 typedef struct inspection {
     const scan *input;
@@ -158,12 +157,13 @@ static float starved_integral(const inspection *state) {
 /* Shares of the open beam were counts once. Where rays are starved, the faintest share that remains
  * is that of one count, unless it is so high that the zeros are dropouts. */
 static float starved_share(const inspection *state) {
-    float faintest = INFINITY;
-    bool is_starved = false;
+    float faintest = INFINITY, unlit = INFINITY, whole = 1;
     for (int64_t row = 0; row < state->input->file_rows; row++) {
         faintest = fminf(faintest, state->rows[row].faintest);
-        is_starved |= state->rows[row].faintest_unlit < expf(-LEAST_STARVED);
+        unlit = fminf(unlit, state->rows[row].faintest_unlit);
+        whole = fmaxf(whole, state->rows[row].brightest);
     }
+    const bool is_starved = unlit < whole * expf(-LEAST_STARVED);
     return is_starved ? fmaxf(LEAST_COUNTS * faintest, LEAST_SHARE) : LEAST_SHARE;
 }
 
@@ -296,12 +296,6 @@ tl_status inspect_detector(scan *input, io_stack *frames, job *work, tl_error *e
                  "%" PRId64 " pixel(s) carry no measurement, and are filled in from their "
                  "neighbors; see --bad-pixels",
                  count);
-    if (found->saturated > LEAST_SATURATED && found->saturated < 1 - LEAST_SATURATED)
-        job_warn(
-            work,
-            "%.0f%% of the flats' pixels are saturated, so the open beam there is unknown and "
-            "values come out too low; give --flats from a shorter exposure, scaled up to this one",
-            100 * found->saturated);
     note_odd_frames(input, false, work);
     note_odd_frames(input, true, work);
     if (found->mask.starved_integral > 0)

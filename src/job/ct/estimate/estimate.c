@@ -254,6 +254,7 @@ static tl_status look(estimation *state, estimate_use use, tl_error *error) {
 /* The estimates leave out --beam-hardening, as they do every correction, so that those of `read`
  * hold for any later reconstruction. */
 tl_status estimate_scan(scan *input, setup *made, job *work, estimate_use use, tl_error *error) {
+    TL_TRY(judge_flats(input, work, use, error));
     TL_TRY(follow_shifts(input, made, work, error));
     TL_TRY(follow_skipped_views(input, made, work, error));
     float hardening[TL_COUNT(input->hardening)];

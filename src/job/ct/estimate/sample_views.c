@@ -5,7 +5,8 @@
 
 enum { USUAL_VIEWS = 12, FEWEST_VIEWS = 8, CHEAP_SAMPLES = 1 << 17 };
 /* Values that stay below this are shares of the open beam. */
-static const float FEWEST_COUNTS = 16;
+/* Floats that are not whole numbers may be percentages, which noise takes beyond 100. */
+static const float FEWEST_COUNTS = 16, FEWEST_SCALED_COUNTS = 150;
 
 /* More views show a pixel that seldom fails, so a small detector gets more. */
 int count_sample_views(const scan *input) {
@@ -66,11 +67,14 @@ tl_status choose_least_signal(const scan *input, frame_stack frames, float *leas
     TL_TRY(TL_NEW(line, 3 * input->file_columns + 1, "a first look", error));
     const tl_status status = read_floats(frames, sample_view(input, 0, 1),
                                          io_span(input->file_rows / 2, 1), line, error);
-    for (int64_t i = 0; i < input->file_columns; i++)
+    bool are_whole = true;
+    for (int64_t i = 0; i < input->file_columns; i++) {
         high = fmaxf(high, line[i]);
+        are_whole &= !(line[i] > floorf(line[i]));
+    }
+    const float fewest = are_whole ? FEWEST_COUNTS : FEWEST_SCALED_COUNTS;
     const tl_type type = frames.stack->type;
-    *least =
-        (type != TL_F32 && type != TL_F64) || high >= FEWEST_COUNTS ? LEAST_COUNTS : LEAST_SHARE;
+    *least = (type != TL_F32 && type != TL_F64) || high >= fewest ? LEAST_COUNTS : LEAST_SHARE;
     free(line);
     return status;
 }

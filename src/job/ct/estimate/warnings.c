@@ -1,10 +1,11 @@
-/* Judging the coverage of a scan. */
+/* Judging what no estimate can mend: the coverage of a scan, and saturated flats. */
 #include "job/ct/estimate/warnings.h"
 #include "ct/geometry/orbit.h"
 #include "job/ct/estimate/outline.h"
 #include <inttypes.h>
 
-static const double LOPSIDED_SHARE = 0.3; /* of the width, between the axis and the near edge */
+static const double LOPSIDED_SHARE = 0.3;  /* of the width, between the axis and the near edge */
+static const double LEAST_SATURATED = 0.1; /* of the flats' pixels */
 
 static double near_columns(const tl_ct_geometry *geometry) {
     return fmin(geometry->center_column, (double)geometry->columns - 1 - geometry->center_column);
@@ -88,5 +89,21 @@ tl_status judge_near_edge(const tl_array *sample, const setup *made, const job *
     job_warn(work, "%s; %s", why.message,
              IS_SET(set, support) ? "expect streaks outside the circle of that radius"
                                   : "only an iterative --method gives nearly right values");
+    return TL_OK;
+}
+
+tl_status judge_flats(const scan *input, const job *work, estimate_use use, tl_error *error) {
+    const double share = input->findings.saturated;
+    if (share <= LEAST_SATURATED || share >= 1 - LEAST_SATURATED)
+        return TL_OK;
+    tl_error why;
+    tl_describe(&why, TL_ERROR_DATA,
+                "%.0f%% of the flats' pixels are saturated, so the open beam there is unknown and "
+                "values would come out too low; give --flats from a shorter exposure, scaled up to "
+                "this one, or --bad-pixels none to use them as they are",
+                100 * share);
+    if (use == FOR_VOLUME)
+        return TL_FAIL(error, TL_ERROR_DATA, "%s", why.message);
+    job_warn(work, "%s", why.message);
     return TL_OK;
 }
