@@ -47,6 +47,7 @@ typedef struct io_output_traits {
     bool is_picture; /* shows only the middle frame (the first of -1), in 8 bits */
     bool holds_scan; /* stores a scan's lists, flats and darks */
     bool lacks_metadata;
+    bool compresses_frames; /* as they are written */
 } io_output_traits;
 
 int64_t io_frame_bytes(const io_output_spec *spec);

@@ -32,6 +32,12 @@ static json_t *extents(const io_output *output, json_int_t z, json_int_t y, json
     return by_axis(output, json_pack("[III]", z, y, x));
 }
 
+/* Sorted by bits, noisy floats compress both faster and better than sorted by bytes. Integers take
+ * twice as long. */
+int io_zarr_shuffle(tl_type type) {
+    return type == TL_F32 ? BLOSC_BITSHUFFLE : BLOSC_SHUFFLE;
+}
+
 static json_t *describe_array(const io_output *output, const io_level *at) {
     const tl_type type = output->spec.type;
     const char *order = IO_HOST_IS_BIG_ENDIAN ? ">" : "<";
@@ -44,8 +50,8 @@ static json_t *describe_array(const io_output *output, const io_level *at) {
                      : type == TL_I16 ? "i2"
                                       : "f4",
                      "compressor", "id", "blosc", "cname", IO_ZARR_CODEC, "clevel",
-                     IO_ZARR_CODEC_LEVEL, "shuffle", BLOSC_SHUFFLE, "blocksize", 0, "fill_value", 0,
-                     "order", "C", "filters", "dimension_separator", "/");
+                     IO_ZARR_CODEC_LEVEL, "shuffle", io_zarr_shuffle(type), "blocksize", 0,
+                     "fill_value", 0, "order", "C", "filters", "dimension_separator", "/");
 }
 
 /* A scale cannot be negative, so the translation is measured along the volume's own axes. It puts

@@ -5,9 +5,11 @@
 #include "io/formats/zarr/pyramid.h"
 #include "io/sink/output.h"
 
-/* How the chunks are compressed, after Blosc's shuffle. */
+/* How the chunks are compressed, after one of Blosc's shuffles. */
 #define IO_ZARR_CODEC "lz4"
 enum { IO_ZARR_CODEC_LEVEL = 5 };
+
+int io_zarr_shuffle(tl_type type);
 
 tl_status io_zarr_describe(const io_output *output, const io_pyramid *pyramid, tl_error *error);
 

@@ -97,8 +97,8 @@ static tl_status write_chunk(const full_layer *work, int64_t number, char *chunk
                    (io_tile){work->level, key[1] * shape[1], key[2] * shape[2], work->count},
                    work->inputs, chunk, work->sums);
     const int packed_bytes =
-        blosc_compress_ctx(IO_ZARR_CODEC_LEVEL, BLOSC_SHUFFLE, size, bytes, chunk, packed,
-                           bytes + BLOSC_MAX_OVERHEAD, IO_ZARR_CODEC, 0, 1);
+        blosc_compress_ctx(IO_ZARR_CODEC_LEVEL, io_zarr_shuffle(pyramid->type), size, bytes, chunk,
+                           packed, bytes + BLOSC_MAX_OVERHEAD, IO_ZARR_CODEC, 0, 1);
     if (packed_bytes <= 0)
         return TL_FAIL(error, TL_ERROR_FILE,
                        "%s: Blosc cannot compress with " IO_ZARR_CODEC "; write another format",
@@ -205,4 +205,5 @@ const io_writer io_zarr_writer = {
     .is_member = io_zarr_is_member,
     .release = release,
     .memory = memory,
+    .traits.compresses_frames = true,
 };

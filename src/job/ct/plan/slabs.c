@@ -183,8 +183,12 @@ static tl_status start_io_threads(slabs *plan, const scan *input, int64_t spare_
                       tl_ceil_div(band_bytes(&plan->bands[0]), plan->readers.piece_bytes)));
     plan->readers.count = (int)tl_max(readers, 1);
     spare_bytes -= (plan->readers.count - 1) * reader;
+    const bool encodes = io_traits_of(plan->method.work->settings.output).compresses_frames;
     const int64_t writers =
-        tl_min(tl_min(plan->gpu ? threads * 3 / 4 : threads / 4, MOST_WRITERS),
+        tl_min(tl_min(!plan->gpu ? threads / 4
+                      : encodes  ? threads
+                                 : threads * 3 / 4,
+                      MOST_WRITERS),
                tl_min(1 + spare_bytes / writer,
                       tl_ceil_div(plan->height * slice_bytes(plan), plan->writers.piece_bytes)));
     plan->writers.count = (int)tl_max(writers, 1);
