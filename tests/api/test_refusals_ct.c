@@ -99,12 +99,26 @@ done:
     return status;
 }
 
+static tl_status slicer_life(const tl_context *watched, const choice *kernel) {
+    tl_slicer *plan;
+    tl_ct_grid grid = tl_ct_grid_default();
+    grid.slice_thickness_mm = 3 * scan.geometry.pitch_mm;
+    TL_TRY(tl_slicer_create(watched, &scan.geometry, &grid, &kernel->options, &plan, &error));
+    plan_is_made();
+    const tl_status status =
+        tl_slicer_run(plan, &scan.samples.projections, 0, &integrals, 0, NULL, &error);
+    tl_slicer_destroy(plan);
+    return status;
+}
+
 static void projector_and_adjoint(void **state) {
     (void)state;
     for (tl_beam beam = TL_BEAM_PARALLEL; beam <= TL_BEAM_CONE; beam++) {
         set_scan(beam, 2);
         refuse_with_each_kernel(projector_life, "project");
         refuse_on_each_side(adjoint_life);
+        if (beam != TL_BEAM_CONE)
+            refuse_on_each_side(slicer_life);
     }
 }
 

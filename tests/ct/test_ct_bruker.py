@@ -117,6 +117,13 @@ def test_a_joined_volume_takes_the_flags_of_any_other(oversize, reconstruct):
     assert values == pytest.approx(whole[20:70], abs=2e-5)
 
 
+def test_a_joined_volume_takes_any_grid(oversize, reconstruct):
+    whole = reconstruct(oversize()).image
+    thick = reconstruct(".", size="60x44", slice_spacing=5).image
+    means = whole.reshape(17, 5, 64, 64).mean(axis=1)[:, 10:54, 2:62]
+    assert np.linalg.norm(thick - means) < 0.1 * np.linalg.norm(means)
+
+
 def test_one_sub_scan(oversize, tomolith, reconstruct, tmp_path):
     top = [(12, 6, 1.5, 8, 0.02)]
     assert_balls(reconstruct(oversize(), dataset="~02"), top)

@@ -73,12 +73,20 @@ def test_3d(name):
     assert_allclose(found.transpose(1, 0, 2), wanted, atol=0.02 * wanted.max())
 
 
+def test_rectangles_and_thick_slices():
+    scan, plane = astra.create_proj_geom("parallel", 0.6, 64, TURN), astra.create_vol_geom(21, 34)
+    _, wanted = astra.create_sino(blob(21, 34), astra.create_projector("linear", scan, plane))
+    assert error(tl.project(blob(21, 34), tl.Geometry.from_astra(scan, plane)), wanted) < 0.02
+    box = tl.Geometry.from_astra(CONE, astra.create_vol_geom(20, 30, 4, -15, 15, -10, 10, -6, 6))
+    assert (box.volume_shape, box.slice_spacing_mm) == ((4, 20, 30), 3)
+
+
 def test_what_has_no_counterpart_is_refused():
     wobbling = astra.geom_2vec(astra.create_proj_geom("parallel", 1, 64, TURN))
     wobbling["Vectors"][5, 2] += 0.5
     for scan, volume, saying in [
         (wobbling, PLANE, "upright detector"),
-        (CONE, astra.create_vol_geom(40, 30, 24), "square"),
+        (CONE, astra.create_vol_geom(40, 30, 24, -9, 9, -9, 9, -6, 6), "square"),
         (SLABS, BOX, "level with one detector row"),
         (BOX, CONE, "projection's first"),
     ]:

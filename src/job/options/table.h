@@ -114,7 +114,7 @@ OPTION(BEAMS, "heights", TEXT, heights, "FILE",
        "the source's z in each view, in mm: a helix's table positions", .topic = "table",
        .traits = NAMES_INPUT | PLACES_RAYS)
 OPTION(BEAMS, "spot-shifts", TEXT, spot_shifts, "U,V,Z/U,V,Z|FILE",
-       "of a flying focal spot in mm: across the beam, along it and up; they repeat",
+       "of a flying focal spot in mm: across the beam, along it, up; they repeat",
        .traits = NAMES_INPUT | PLACES_RAYS)
 OPTION(BEAMS, "laminography", NUMBER, laminography, "DEG",
        "its central ray climbs at this angle through the axis", .traits = PLACES_RAYS)

@@ -16,8 +16,15 @@ static bool is_cone(const settings *set) {
 
 /* Leaves --voxel unset if the file has none. A given --voxel makes cubes, unless --slice-spacing is
  * given too. */
-static tl_status choose_voxel(const io_file *volume, settings *set, tl_error *error) {
+static tl_status choose_voxel(const io_file *volume, job *work, tl_error *error) {
+    settings *set = &work->settings;
     const double *mm = volume->spacing_mm;
+    const bool is_spaced = differ(mm[0], mm[2]) && (volume->data->frames > 1 || !is_cone(set));
+    if (is_spaced && !isnan(set->voxel) && !IS_SET(set, slice_spacing))
+        job_note(work,
+                 "--voxel makes cubes, though the file has slices %g mm apart and voxels %g mm "
+                 "wide; see --slice-spacing",
+                 mm[0], mm[2]);
     if (!isnan(set->voxel) || !(mm[2] > 0))
         return TL_OK;
     if (differ(mm[1], mm[2]))
@@ -26,7 +33,7 @@ static tl_status choose_voxel(const io_file *volume, settings *set, tl_error *er
                        "resample the volume, or give --voxel to take them as such",
                        volume->data->path, mm[0], mm[1], mm[2]);
     STATE(set, voxel, mm[2]);
-    if (differ(mm[0], mm[2]))
+    if (is_spaced)
         STATE(set, slice_spacing, mm[0]);
     return TL_OK;
 }
@@ -125,7 +132,7 @@ tl_status project_setup(const io_file *volume, setup *made, job *work, tl_error 
     STATE(set, size, sides_of(data->columns, data->rows));
     if (is_cone(set))
         STATE(set, slice_count, data->frames);
-    TL_TRY(choose_voxel(volume, set, error));
+    TL_TRY(choose_voxel(volume, work, error));
     const bool has_voxel = !isnan(set->voxel);
     if (!has_voxel && IS_SET(set, slice_spacing))
         return TL_FAIL(error, TL_ERROR_ARGUMENT,
