@@ -68,10 +68,11 @@ def write(
     """Writes an array on any device, a Result, or a Volume, Scan or Spectra from `read()`.
 
     The extension picks the format, as for the command's output: .tif, .h5, .npy, .nii, .nii.gz,
-    .mha, .mhd, .zarr, a FOLDER/ of TIFFs, or .png for a picture of the middle slice. A Result or a
-    Volume keeps its voxel size and its metadata, and a Scan in .h5 its geometry, flats and darks,
-    but not the volume's grid. `spacing_mm` is one size for all axes, or one for each. Types other
-    than uint8, uint16, int16 and complex64 become float32.
+    .mha, .mhd, .zarr, .dcm for a DICOM series, a FOLDER/ of TIFFs, or .png for a picture of the
+    middle slice. A Result or a Volume keeps its voxel size and its metadata, and a Scan in .h5 its
+    geometry, flats and darks, but not the volume's grid. A Scan in .dcm becomes DICOM-CT-PD.
+    `spacing_mm` is one size for all axes, or one for each. Types other than uint8, uint16, int16
+    and complex64 become float32.
 
     The file appears whole or not at all, and replaces another only with `force`.
     """

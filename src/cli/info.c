@@ -4,6 +4,7 @@
 #include "cli/terminal.h"
 #include "core/sizes.h"
 #include "io/notes.h"
+#include "io/placement.h"
 #include "report/diagram.h"
 #include <inttypes.h>
 
@@ -20,6 +21,11 @@ static void say_array(const file_facts *facts) {
     const double *mm = file->spacing_mm;
     if (mm[0] > 0 && mm[1] > 0 && mm[2] > 0)
         say(stdout, "spacing   %g x %g x %g mm", mm[0], mm[1], mm[2]);
+    const io_units units = io_units_of(file->metadata);
+    if (units.is_hounsfield && strcmp(io_text_of(file->metadata, "content"), "volume") == 0)
+        say(stdout, "units     Hounsfield");
+    else if (units.water_per_mm > 0)
+        say(stdout, "water     %g in a mm", units.water_per_mm);
     const char *flag;
     json_t *value;
     json_object_foreach (json_object_get(file->metadata, "settings"), flag, value) {

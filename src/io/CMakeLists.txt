@@ -15,6 +15,7 @@ target_link_libraries(tomolith_io PUBLIC tomolith tomolith_threads PkgConfig::JA
                       PRIVATE tomolith_settings PkgConfig::FORMATS PkgConfig::BLOSC HDF5::HDF5
                               Threads::Threads m)
 target_compile_definitions(tomolith_io PRIVATE H5_USE_110_API)
+target_compile_options(tomolith_io PRIVATE -fopenmp-simd)
 
 # A library that serves one format is used where it is found.
 option(TOMOLITH_NIFTI "Read and write NIfTI where its library is found" ON)

@@ -24,7 +24,7 @@ typedef struct io_hints {
     bool is_scan, picks_views;
     bool has_sinograms;
     bool wants_flats, wants_darks; /* the file was named for them */
-    int threads;                   /* that may read the headers of a series; 0 is one */
+    int threads;                   /* that may read the files of a series; 0 is one */
     bool is_on_worker;             /* so only formats that are `is_reentrant` are tried */
 } io_hints;
 
@@ -56,7 +56,11 @@ typedef struct io_file {
     double flat_exposure; /* over that of the views; 0 if they are the same */
     double spacing_mm[3]; /* between frames, rows and columns; 0 where unknown */
     bool is_complex;      /* the data's columns are real and imaginary parts in turn */
-    bool is_matrix;       /* the format has no 1D arrays, and a series is often a column */
+    bool holds_integrals; /* the format says that the values are line integrals */
+    /* The format's readers disagree on the direction of the rows and the signs of the spot's
+     * shifts. */
+    bool has_open_signs;
+    bool is_matrix;   /* the format has no 1D arrays, and a series is often a column */
     bool lacks_data;  /* `data` has the shape that a scanner's file states, and cannot be read */
     json_t *metadata; /* io_output_spec.metadata, if Tomolith wrote the file; else NULL */
     json_t *notes;    /* an array of sentences: what the reader assumed or passed over */

@@ -50,6 +50,9 @@ struct io_format {
     /* Adds the other files of the input with io_add_path(). `for_reading` tells io_files_read()
      * from io_input_files(). */
     void (*list_files)(const io_source *source, bool for_reading, json_t *paths);
+    /* Takes the place of that for a folder of very many files: a hash of their names, sizes and
+     * times. */
+    uint64_t (*digest)(const io_source *source);
     /* Whether a file of this name may describe the images that it lies among. */
     bool (*is_companion)(const char *name);
 

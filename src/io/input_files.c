@@ -23,6 +23,18 @@ static json_t *find_files(const char *path, const char *dataset, bool for_readin
     return paths;
 }
 
+bool io_input_digest(const char *path, int threads, uint64_t *digest) {
+    io_source source = {.path = path, .hints.threads = threads};
+    const io_format *format = NULL;
+    if (io_is_folder(path))
+        io_recognize(&source, &format, NULL);
+    if (format && format->digest)
+        *digest = format->digest(&source);
+    if (source.formats)
+        io_source_close(&source);
+    return format && format->digest;
+}
+
 json_t *io_input_files(const char *path) {
     return find_files(path, NULL, false);
 }

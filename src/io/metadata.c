@@ -12,6 +12,8 @@ tl_status io_metadata_text(const char *path, const io_output_spec *spec, char **
     static const char equals_sign[] = "\\u003d";
     tl_status status = TL_OK;
     json_t *stored = spec->metadata ? json_deep_copy(spec->metadata) : json_object();
+    for (json_t *record = stored; record; record = json_object_get(record, "source"))
+        json_object_del(record, IO_PATIENT_KEY);
     if (spec->scan)
         json_object_set_new(stored, IO_SCAN_KEY, io_scan_text(spec->scan, IO_EXACT_DIGITS));
     else if (spec->repeats)

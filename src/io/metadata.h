@@ -11,6 +11,10 @@
 /* The member that holds io_scan_text(), or the repeats of an OCT recording. */
 #define IO_SCAN_KEY "scan"
 
+/* The member that holds the patient and the study of a DICOM input. It goes into the attributes of
+ * a DICOM output, where anonymizers find it, and is never stored as metadata. */
+#define IO_PATIENT_KEY "dicom"
+
 /* The spec's metadata and scan as one line of ASCII without '=', to be freed. */
 tl_status io_metadata_text(const char *path, const io_output_spec *spec, char **text,
                            tl_error *error);

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 /* One row a format: ROW(x) stands for the descriptor io_x_format in formats/x/x.c. A format that is
- * written in a second form has a row for that too. The first that
+ * read or written in a second form has a row for that too. The first that
  * recognizes a file, or has the extension of an output, gets it. So raw data, which the user has
  * described, comes first; MATLAB comes before HDF5, as its version 7.3 is HDF5 behind a header; and
  * the folder, which takes any name that ends in a slash, comes last. */
@@ -25,6 +25,8 @@
     ROW(rtk)             \
     ROW(zeiss)           \
     ROW(zarr)            \
+    ROW(dicom)           \
+    ROW(dicom_file)      \
     ROW(thorlabs)        \
     ROW(thorlabs_folder) \
     ROW(thorlabs_header) \

@@ -114,6 +114,7 @@ static tl_status open_output(const char *path, const io_output_spec *spec, int64
     made->spec.frames = tl_max(spec->frames, 0);
     made->frame_bytes = io_frame_bytes(spec);
     made->data_offset = tl_max(data_offset, 0);
+    snprintf(made->mark, sizeof made->mark, "%s", joins && spec->mark ? spec->mark : "");
     made->scale = io_scale_of(spec->metadata);
     made->placement = io_placement_of(spec->metadata);
     TL_STEP(io_metadata_text(path, spec, &made->metadata, error));

@@ -22,6 +22,7 @@ const fuzz_target fuzz_targets[] = {
     {"metaimage", fuzz_metaimage, "io/formats/metaimage/*.[ch]"},
     {"zarr", fuzz_zarr, "io/formats/zarr/array.c io/formats/zarr/multiscales.c"},
     {"zeiss", fuzz_zeiss, "io/formats/zeiss/*.c"},
+    {"dicom", fuzz_dicom, "io/formats/dicom/*.[ch]"},
     {"rtk", fuzz_rtk, "io/formats/rtk/rtk.c"},
     {"zip", fuzz_zip, "io/formats/thorlabs/*.c"},
     {"oct-header", fuzz_oct_header, "io/formats/thorlabs/*.c"},

@@ -21,7 +21,7 @@ fuzz_function fuzz_npy, fuzz_matlab, fuzz_raw, fuzz_imagej, fuzz_zip, fuzz_oct_h
 fuzz_function fuzz_tiff_axes, fuzz_folder, fuzz_fits;
 fuzz_function fuzz_pca, fuzz_rx;
 fuzz_function fuzz_nifti, fuzz_metaimage, fuzz_zarr, fuzz_zeiss, fuzz_rtk;
-fuzz_function fuzz_npz, fuzz_hdf5_chunk;
+fuzz_function fuzz_npz, fuzz_hdf5_chunk, fuzz_dicom;
 
 typedef struct fuzz_target {
     const char *name;

@@ -1,6 +1,7 @@
 /* Targets for the formats of volumes, and for RTK's geometry. An input that could name a file
  * elsewhere is passed over. */
 #include "io/paths.h"
+#include "io/sink.h"
 #include "io/source.h"
 #include "targets.h"
 #include <sys/stat.h>
@@ -42,6 +43,46 @@ bool fuzz_zarr(bytes input) {
 
 bool fuzz_zeiss(bytes input) {
     return !is_foreign(input) && read_array_file(saved_as("input.txrm", input), NULL);
+}
+
+/* What was read is written again, as its patient and its geometry go into the new headers. */
+static void rewrite_dicom(const io_file *file) {
+    const io_stack *data = file->data;
+    io_output_spec spec = {TL_U8,
+                           3,
+                           data->frames,
+                           1,
+                           1,
+                           .metadata = file->metadata,
+                           .replace = true,
+                           .scan = file->scan.is_scan ? &file->scan : NULL};
+    memcpy(spec.spacing_mm, file->spacing_mm, sizeof spec.spacing_mm);
+    io_output *output;
+    if (succeeds(io_create("output.dcm", &spec, &output, &fuzz_error)))
+        succeeds(io_write(output, "x", 1, &fuzz_error));
+    io_output_close(output);
+}
+
+/* The files of a folder, one after another. They are binary, so a longer mark separates them. */
+bool fuzz_dicom(bytes input) {
+    static const char mark[] = "\fNEXT\f";
+    io_remove_tree("series");
+    REQUIRE(mkdir("series", 0700) == 0);
+    for (char name[] = "series/a"; name[sizeof name - 2] <= 'h'; name[sizeof name - 2]++) {
+        const char *end = memmem(input.data, input.size, mark, strlen(mark));
+        const size_t size = end ? (size_t)(end - input.data) : input.size;
+        saved_as(name, (bytes){input.data, size});
+        if (!end)
+            break;
+        input = (bytes){input.data + size + strlen(mark), input.size - size - strlen(mark)};
+    }
+    io_file *file;
+    const io_hints hints = {.threads = 1};
+    if (!succeeds(io_open("series", &hints, &file, &fuzz_error)))
+        return false;
+    rewrite_dicom(file);
+    io_close(file);
+    return read_array_file("series", &hints);
 }
 
 static tl_status describe_scan(invocation *call, tl_error *error) {

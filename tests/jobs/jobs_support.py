@@ -9,6 +9,7 @@ from contextlib import contextmanager
 import h5py
 import nibabel
 import numpy as np
+import pydicom
 import pytest
 import SimpleITK
 import tifffile
@@ -16,7 +17,7 @@ import zarr
 from PIL import Image
 
 FORMATS = ["out.npy", "out.tif", "out.h5", "out.nii", "out.zarr", "out/"]
-FORMATS += ["out.nii.gz", "out.mha", "out.mhd", "out.png"]
+FORMATS += ["out.nii.gz", "out.mha", "out.mhd", "out.dcm", "out.png"]
 
 
 def load(path):
@@ -27,6 +28,13 @@ def load(path):
     if path.suffix == ".zarr":
         group = zarr.open_group(path, mode="r")
         return [group[name][...] for name in sorted(group.array_keys())]
+    if path.suffix == ".dcm":
+        images = [pydicom.dcmread(name) for name in sorted(path.iterdir())]
+        assert (
+            len({(it.SeriesInstanceUID, it.StudyInstanceUID, it.SeriesTime) for it in images}) == 1
+        )
+        assert len({it.SOPInstanceUID for it in images}) == len(images)
+        return [np.stack([it.pixel_array * it.RescaleSlope + it.RescaleIntercept for it in images])]
     if path.suffix in (".gz", ".mha", ".mhd"):
         return [SimpleITK.GetArrayFromImage(SimpleITK.ReadImage(path))]
     read = {

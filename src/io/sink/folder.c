@@ -82,6 +82,16 @@ tl_status io_folder_take_name(const io_output *output, tl_error *error) {
     return TL_OK;
 }
 
+bool io_member_has_mark(const char *path, const char *mark) {
+    FILE *file = fopen(path, "rbe");
+    if (!file)
+        return false;
+    char start[512];
+    const size_t bytes = fread(start, 1, sizeof start, file);
+    fclose(file);
+    return memmem(start, bytes, mark, strlen(mark)) != NULL;
+}
+
 tl_status io_member_open(const io_output *output, const char *name, io_output *member,
                          tl_error *error) {
     enum { FLAGS = O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC };

@@ -9,6 +9,9 @@ tl_status io_folder_check(const char *path, io_member_test *is_member, bool repl
                           tl_error *error);
 tl_status io_folder_take_name(const io_output *output, tl_error *error);
 
+/* Whether the first bytes of a file hold this text. */
+bool io_member_has_mark(const char *path, const char *mark);
+
 /* A new file in the temporary folder, with the folders that its name asks for. Several threads may
  * make them at once. `*member` is a copy of the output for that file, until io_leave(). */
 tl_status io_member_open(const io_output *output, const char *name, io_output *member,

@@ -56,6 +56,10 @@ struct io_output {
     io_placement placement;
 
     bool is_folder; /* it then has no `descriptor` */
+
+    /* A format's start function may make up a text that all ranks and runs must share, such as the
+     * UID of a series. An output that joins has it already. */
+    char mark[64];
 };
 
 /* Opens the temporary file, or the folder of a writer that makes one. It is new unless it `joins`.

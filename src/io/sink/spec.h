@@ -41,6 +41,7 @@ typedef struct io_output_spec {
     /* The name until the commit, on the same file system, if the caller looks after it: what lies
      * there is overwritten, and stays after io_output_close(). */
     const char *temporary;
+    const char *mark; /* for io_join(): that of the output which is joined */
 } io_output_spec;
 
 typedef struct io_output_traits {
@@ -48,6 +49,7 @@ typedef struct io_output_traits {
     bool holds_scan; /* stores a scan's lists, flats and darks */
     bool lacks_metadata;
     bool compresses_frames; /* as they are written */
+    bool is_clinical; /* holds 16-bit integers, in Hounsfield units where water is known */
 } io_output_traits;
 
 int64_t io_frame_bytes(const io_output_spec *spec);

@@ -35,6 +35,8 @@ static tl_status create(checkpoint *files, const json_t *choices, tl_error *erro
                   shape_of(&files->spec), "device", device_of(files->work), "offset",
                   (json_int_t)(files->output ? io_output_layout(files->output).data_offset : 0),
                   "metadata", json_deep_copy(files->spec.metadata));
+    if (files->output && *files->output->mark)
+        json_object_set_new(files->plan, "mark", json_string(files->output->mark));
     char *line = checked_line(files->plan);
     const tl_status status =
         line ? io_write_text(folder_file(&files->folder, FOLDER_JOB).text, line, true, error)
@@ -61,6 +63,7 @@ static tl_status join(checkpoint *files, tl_error *error) {
     if (!is_first)
         TL_TRY(folder_enter(&files->folder, files->path, error));
     files->spec.metadata = json_object_get(files->plan, "metadata");
+    files->spec.mark = io_text_of(files->plan, "mark");
     return files->is_picture
                ? TL_OK
                : io_join(files->path, &files->spec, (int64_t)io_number_of(files->plan, "offset"),
@@ -81,7 +84,7 @@ tl_status checkpoint_begin(checkpoint *files, const io_output_spec *spec, const 
     TL_TRY(ranks_share(ranks, &files->plan, error));
     if (!creates)
         TL_TRY(join(files, error));
-    files->spec.temporary = NULL;
+    files->spec.temporary = files->spec.mark = NULL;
     files->spec.metadata = json_object_get(files->plan, "metadata");
     files->layout =
         files->output ? io_output_layout(files->output) : (io_layout){0, io_frame_bytes(spec), 1};

@@ -1,5 +1,6 @@
 /* A snapshot is an object with an entry for each input. That has an entry for each of the input's
- * files: the array [identity, time of the last change to its inode, blocks sampled, their CRC]. */
+ * files: the array [identity, time of the last change to its inode, blocks sampled, their CRC].
+ * A folder that has a digest is one entry, with the threads to use in place of the time. */
 #include "job/checkpoint/snapshot.h"
 #include "core/sizes.h"
 #include "io/input_files.h"
@@ -11,7 +12,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
-enum { IDENTITY, CHANGE_NS, BLOCKS, CRC };
+enum { IDENTITY, CHANGE_NS, BLOCKS, CRC, THREADS = CHANGE_NS };
 
 /* About this many blocks of an input are sampled, whatever its size and number of files. */
 enum { INPUT_BLOCKS = 64, BLOCK_BYTES = 8192 };
@@ -77,8 +78,15 @@ static json_t *list_files(const char *input, const settings *set) {
 
 /* If there are more files than blocks, only some files are sampled. They are chosen by their
  * identity, so the choice does not depend on the order in which the folder is listed. */
-static json_t *state_of_input(const char *input, const settings *set) {
-    json_t *files = list_files(input, set), *state;
+static json_t *state_of_input(const char *input, const job *work) {
+    uint64_t digest;
+    if (io_input_digest(input, job_threads(work), &digest)) {
+        json_t *folder = json_object();
+        json_object_set_new_nocheck(
+            folder, input, json_pack("[II]", (json_int_t)digest, (json_int_t)job_threads(work)));
+        return folder;
+    }
+    json_t *files = list_files(input, &work->settings), *state;
     const int64_t count = (int64_t)json_object_size(files);
     const char *path;
     json_object_foreach (files, path, state) {
@@ -104,8 +112,7 @@ void snapshot_take(const job *work, json_t **snapshot) {
         if (!path || path == work->settings.config || access(path, F_OK) != 0)
             continue;
         json_t *kept = *inputs[i].flag ? NULL : json_incref(json_object_get(before, path));
-        json_object_set_new_nocheck(*snapshot, path,
-                                    kept ? kept : state_of_input(path, &work->settings));
+        json_object_set_new_nocheck(*snapshot, path, kept ? kept : state_of_input(path, work));
     }
     json_decref(before);
 }
@@ -126,6 +133,10 @@ input_hashes snapshot_hashes(const json_t *snapshot, const char *input) {
  * samples tell those apart from a write that restored the file's modification time. */
 static bool has_changed(const char *path, const json_t *state) {
     struct stat facts;
+    uint64_t digest;
+    if (json_array_size(state) <= BLOCKS)
+        return io_input_digest(path, (int)field(state, THREADS), &digest) &&
+               (json_int_t)digest != field(state, IDENTITY);
     if (stat(path, &facts) != 0 || !S_ISREG(facts.st_mode) ||
         change_ns(&facts) == field(state, CHANGE_NS))
         return false;

@@ -27,7 +27,7 @@ static tl_status describe(void *user, job *work, tl_error *error) {
     TL_TRY(scan_open(&state->input, work, false, error));
     TL_TRY(setup_of_scan(&state->made, &state->input, work, error));
     TL_TRY(choose_method(made, work, error));
-    TL_TRY(volume_choose_slices(made, work, error));
+    TL_TRY(volume_choose_slices(&state->input, made, work, error));
     TL_TRY(scan_find_series(&state->input, work, error));
     const bool iterates = !is_analytic(set->method);
     *wanted = (slabs){.method = {iterates ? &iterative_engine : &analytic_engine, made, work,

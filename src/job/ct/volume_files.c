@@ -1,6 +1,7 @@
 /* Choosing the slices, and describing the files, of a reconstructed volume. */
 #include "job/ct/volume_files.h"
 #include "core/error.h"
+#include "io/metadata.h"
 #include "job/ct/volume_values.h"
 
 tl_status volume_resolve_slices(const setup *made, job *work, tl_error *error) {
@@ -12,9 +13,21 @@ tl_status volume_resolve_slices(const setup *made, job *work, tl_error *error) {
                          error);
 }
 
-tl_status volume_choose_slices(const setup *made, job *work, tl_error *error) {
+/* Hounsfield units are taken to fit in i16 without a trial. The review widens the range if not. */
+static void choose_clinical_values(const scan *input, const setup *made, settings *set) {
+    const double water = io_units_of(input->file->metadata).water_per_mm;
+    if (water > 0 && made->has_pitch)
+        STATE(set, hounsfield, water);
+    DEFAULT_TO(set, output_type, STORED_I16);
+    if (IS_SET(set, hounsfield) && !IS_SET(set, range) && volume_type(set) == TL_I16)
+        SETTLE(set, range, ORIGIN_FOUND, two_numbers(INT16_MIN, INT16_MAX));
+}
+
+tl_status volume_choose_slices(const scan *input, const setup *made, job *work, tl_error *error) {
     index_range *slices = &work->settings.slices;
     const bool is_picture = io_traits_of(work->settings.output).is_picture;
+    if (io_traits_of(work->settings.output).is_clinical)
+        choose_clinical_values(input, made, &work->settings);
     TL_TRY(volume_check_values(&work->settings, is_picture, error));
     TL_TRY(volume_resolve_slices(made, work, error));
     if (is_picture) {
@@ -43,6 +56,18 @@ static json_t *middle_of(const setup *made, const index_range *slices) {
                      grid.center_z_mm / unit);
 }
 
+/* What a clinical scan says about its volume. */
+static void carry_over(const json_t *stated, const settings *set, json_t *metadata) {
+    const double water = io_units_of(stated).water_per_mm;
+    if (water > 0)
+        json_object_set_new(metadata, IO_WATER_KEY, json_real(water));
+    if (json_object_get(stated, IO_PATIENT_KEY))
+        json_object_set(metadata, IO_PATIENT_KEY, json_object_get(stated, IO_PATIENT_KEY));
+    if (IS_SET(set, slice_thickness))
+        json_object_set_new(metadata, IO_THICKNESS_KEY, json_real(set->slice_thickness));
+    io_place_in_patient(metadata, stated);
+}
+
 io_output_spec volume_spec(const scan *input, const setup *made, const job *work) {
     const settings *set = &work->settings;
     json_t *metadata = job_metadata(work, "volume");
@@ -54,6 +79,7 @@ io_output_spec volume_spec(const scan *input, const setup *made, const job *work
                            .metadata = metadata};
     setup_spacing(made, spec.spacing_mm);
     json_object_set_new(metadata, IO_MIDDLE_KEY, middle_of(made, &set->slices));
+    carry_over(input->file->metadata, set, metadata);
     if (spec.type != TL_F32)
         volume_record_range(work, metadata);
     return spec;

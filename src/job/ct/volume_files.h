@@ -10,7 +10,7 @@ tl_status volume_resolve_slices(const setup *made, job *work, tl_error *error);
 
 /* Before any work: resolves --slices and checks how values are to be stored. A picture gets the
  * middle one. */
-tl_status volume_choose_slices(const setup *made, job *work, tl_error *error);
+tl_status volume_choose_slices(const scan *input, const setup *made, job *work, tl_error *error);
 
 /* The memory that the files of those slices hold. */
 int64_t volume_file_bytes(const settings *set, const tl_ct_grid *grid);

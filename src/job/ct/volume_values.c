@@ -10,7 +10,8 @@ enum { RUN = 2048 };
 static const int64_t ZERO_ORDINAL = (int64_t)1 << 31;
 
 tl_type volume_type(const settings *set) {
-    static const tl_type types[] = {TL_F32, TL_U16, TL_U8, TL_I16};
+    static const tl_type types[] = {
+        [STORED_F32] = TL_F32, [STORED_U16] = TL_U16, [STORED_U8] = TL_U8, [STORED_I16] = TL_I16};
     return set->output_type == UNSET ? TL_F32 : types[set->output_type];
 }
 

@@ -7,6 +7,8 @@
 #include "job/executor/counters.h"
 #include "job/job.h"
 
+enum { STORED_F32, STORED_U16, STORED_U8, STORED_I16 };
+
 /* What --output-type asks for. */
 tl_type volume_type(const settings *set);
 

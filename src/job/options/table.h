@@ -10,11 +10,11 @@
 
 SECTION(WRITERS, "Output")
 OPTION(CT | DENOISE, "output", TEXT, output, "FILE",
-       ".tif, .h5, .npy, .nii[.gz], .mha, .mhd, .zarr, FOLDER/; .png: one slice", .letter = 'o',
+       ".tif, .h5, .npy, .nii[.gz], .mha, .mhd, .zarr, .dcm, FOLDER/; .png: a slice", .letter = 'o',
        .traits = MAY_DIFFER | KEEPS_BUFFERS | KEEPS_ESTIMATES)
 OPTION(CT | DENOISE, "preview", TEXT, preview, "FILE.png", "a picture of the middle slice as well",
        .traits = KEEPS_BUFFERS | KEEPS_ESTIMATES)
-OPTION(CT, "output-type", CHOICE, output_type, "f32|u16|u8|i16", "(default f32)",
+OPTION(CT, "output-type", CHOICE, output_type, "f32|u16|u8|i16", "(default f32, or i16 in DICOM)",
        .traits = KEEPS_BUFFERS | KEEPS_ESTIMATES)
 OPTION(CT, "range", SPAN, range, "LOW:HIGH",
        "the values that the integers span (default: all in the volume)",
@@ -156,6 +156,8 @@ OPTION(SCANS, "layout", CHOICE, layout, "projections|sinograms",
        "what the file's frames are (default projections)", .traits = READS_INPUT)
 OPTION(FILES, "dataset", TEXT, dataset, "NAME",
        "which array of an HDF5 or MATLAB file, or series of a folder", .traits = READS_INPUT)
+OPTION(SCANS, "conventions", CHOICE, conventions, "auto|stated",
+       "of DICOM-CT-PD: auto checks its signs against the data", .traits = READS_INPUT)
 OPTION(SCANS, "key-dataset", TEXT, key_dataset, "NAME",
        "which HDF5 array marks projections (0), flats (1) and darks (2)", .traits = READS_INPUT)
 OPTION(SCANS, "angle-dataset", TEXT, angle_dataset, "NAME", "which HDF5 array holds the angles",

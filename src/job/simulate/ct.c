@@ -27,6 +27,27 @@ typedef struct simulation {
     io_output *outputs[OUTPUTS];
 } simulation;
 
+/* DICOM-CT-PD gets what it was made for: a curved detector, on a helix of pitch 1. */
+static void choose_clinical_scan(settings *set) {
+    if (IS_SET(set, geometry) || set->vectors)
+        return;
+    DEFAULT_TO(set, geometry, TL_BEAM_CONE);
+    DEFAULT_TO(set, detector, TL_DETECTOR_CURVED);
+    if (IS_SET(set, shape) || IS_SET(set, angles) || IS_SET(set, angle_step) || set->heights)
+        return;
+    DEFAULT_TO(set, shape, (number_list){3, {1440, 16, 128}});
+    DEFAULT_TO(set, angles, two_numbers(0, 1440));
+    DEFAULT_TO(set, helix, 16);
+}
+
+static json_t *metadata_of(const simulation *state, const char *content) {
+    json_t *metadata = job_metadata(state->work, content);
+    if (io_traits_of(state->work->settings.output).is_clinical)
+        json_object_update_new(
+            metadata, json_pack("{sf sf}", IO_WATER_KEY, PHANTOM_WATER_PER_MM, IO_TABLE_KEY, 0.0));
+    return metadata;
+}
+
 static tl_status choose_geometry(simulation *state, tl_error *error) {
     settings *set = &state->work->settings;
     if (!set->shape.count) {
@@ -135,8 +156,9 @@ static tl_status write_scan(simulation *state, const io_output_traits *traits, t
                            .metadata = state->metadata,
                            .replace = set->force};
     /* The axis is left for `ct` to find in a full turn. */
-    const io_scan stored = stored_scan(&state->made, state->work, traits->holds_scan,
-                                       has_source(set) && !state->made.coverage.full_turn);
+    const io_scan stored =
+        stored_scan(&state->made, state->work, traits->holds_scan,
+                    traits->is_clinical || (has_source(set) && !state->made.coverage.full_turn));
     spec.scan = &stored;
     if (traits->holds_scan) {
         spec.flats = state->fields[0].data ? &state->fields[0] : NULL;
@@ -168,7 +190,8 @@ static tl_status write_truth(simulation *state, tl_error *error) {
     const setup *made = &state->made;
     const tl_array slice = tl_grid_slices(&made->grid, state->values, 1);
     json_decref(state->metadata);
-    state->metadata = job_metadata(state->work, "volume");
+    state->metadata = metadata_of(state, "volume");
+    io_place_in_patient(state->metadata, state->metadata);
     io_output_spec spec = {TL_F32,
                            made->grid.slices > 1 ? 3 : set->shape.count,
                            made->grid.slices,
@@ -195,6 +218,8 @@ static tl_status run(simulation *state, tl_error *error) {
     TL_TRY(expect_distinct(set->output, set->truth, error));
     if (set->truth)
         TL_TRY(job_check_output(state->work, set->truth, false, NULL, error));
+    if (traits.is_clinical)
+        choose_clinical_scan(&state->work->settings);
     TL_TRY(choose_geometry(state, error));
     choose_phantom(state);
     const int64_t pixels =
@@ -203,7 +228,7 @@ static tl_status run(simulation *state, tl_error *error) {
                   "a frame", error));
     TL_TRY(TL_NEW(state->counts, pixels, "a frame", error));
     TL_TRY(expose_fields(state, error));
-    state->metadata = job_metadata(state->work, "scan");
+    state->metadata = metadata_of(state, "scan");
     TL_TRY(write_scan(state, &traits, error));
     if (set->truth)
         TL_TRY(write_truth(state, error));

@@ -17,7 +17,7 @@ static const tl_ellipsoid head[] = {
     {0.004, {0.06, -0.605, 0}, {0.023, 0.046, 0.55}, 0},
 };
 
-static const tl_ellipsoid disc[] = {{0.02, {0, 0, 0}, {0.8, 0.8, INFINITY}, 0}};
+static const tl_ellipsoid disc[] = {{PHANTOM_WATER_PER_MM, {0, 0, 0}, {0.8, 0.8, INFINITY}, 0}};
 
 /* Unequal, and off the axis and the mid-plane, so that any mirroring shows. */
 static const tl_ellipsoid balls[] = {

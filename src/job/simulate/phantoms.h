@@ -4,6 +4,9 @@
 
 #include "job/job.h"
 
+/* The disc is of water. */
+#define PHANTOM_WATER_PER_MM 0.02
+
 enum { MOST_PHANTOM_PARTS = 10 };
 
 /* The parts of a PHANTOM_*, for a field of view of this radius and half height. Returns how many.

@@ -8,13 +8,27 @@
 #include "job/source/source.h"
 #include "job/volume/project_setup.h"
 
-/* Undoes what `ct` did to the values. `denoise` keeps that record as its "source". */
+/* At about 70 keV, the mean energy behind a patient at 120 kV. */
+static const double USUAL_WATER_PER_MM = 0.0192;
+/* Scanners mark what lies outside their field with Hounsfield units below this. */
+static const double LEAST_MEASURED_HU = -1024;
+
+/* Undoes what `ct` or a scanner did to the values. */
 static void find_units(projection *steps, const json_t *metadata, job *work) {
     settings *set = &work->settings;
-    for (const json_t *record = metadata; record && !IS_SET(set, hounsfield);
-         record = json_object_get(record, "source"))
-        if (io_number_of(json_object_get(record, "settings"), "hounsfield") > 0)
-            STATE(set, hounsfield, io_number_of(json_object_get(record, "settings"), "hounsfield"));
+    const io_units units = io_units_of(metadata);
+    const bool is_from_scanner = units.is_hounsfield && !(units.water_per_mm > 0);
+    if (is_from_scanner && !IS_SET(set, hounsfield))
+        job_note(work,
+                 "the volume is in Hounsfield units, and water is taken to attenuate %g in a "
+                 "mm; see --hounsfield",
+                 USUAL_WATER_PER_MM);
+    if (is_from_scanner)
+        DEFAULT_TO(set, hounsfield, USUAL_WATER_PER_MM);
+    else if (units.is_hounsfield)
+        STATE(set, hounsfield, units.water_per_mm);
+    steps->least =
+        is_from_scanner ? set->hounsfield * (1 + LEAST_MEASURED_HU / 1000) - 1e-7 : -INFINITY;
     const io_scale scale = io_scale_of(metadata);
     const bool is_scaled = scale.slope > 0;
     steps->slope = is_scaled ? scale.slope : 1;

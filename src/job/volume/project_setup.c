@@ -95,7 +95,7 @@ static tl_status choose_detector(const io_stack *data, job *work, tl_error *erro
  * its height. */
 static void take_position(const io_file *volume, setup *made, job *work) {
     settings *set = &work->settings;
-    const io_placement place = io_placement_of(volume->metadata);
+    const io_placement place = io_placement_in_scan(volume->metadata);
     const int given = work->request->given.volume_center.count;
     if (!place.has_own_axes)
         job_note(work,
@@ -129,6 +129,14 @@ tl_status project_setup(const io_file *volume, setup *made, job *work, tl_error 
         return TL_FAIL(error, TL_ERROR_DATA,
                        "%.900s holds a list of numbers; a volume has two or three dimensions",
                        data->path);
+    const io_placement place = io_placement_of(volume->metadata);
+    const io_grid grid = io_grid_of(&place, (int64_t[]){data->frames, data->rows, data->columns},
+                                    volume->spacing_mm);
+    if (is_cone(set) && io_shear_deg(&grid) > 0)
+        return TL_FAIL(error, TL_ERROR_DATA,
+                       "the slices of %.700s are sheared by %.3g degrees, as from a tilted gantry; "
+                       "resample the volume, or project each slice with --geometry fan or parallel",
+                       data->path, io_shear_deg(&grid));
     STATE(set, size, sides_of(data->columns, data->rows));
     if (is_cone(set))
         STATE(set, slice_count, data->frames);

@@ -96,6 +96,7 @@ static tl_status read_slice(const projection *state, int64_t index, float *slice
                                "; replace it, as it would spoil every view",
                                data->path, index, line);
             *voxel = (float)(state->slope * *voxel + state->intercept);
+            *voxel = *voxel < state->least ? 0 : *voxel;
         }
     return TL_OK;
 }

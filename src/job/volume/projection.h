@@ -11,6 +11,7 @@ typedef struct projection {
     const setup *made;
     io_stack *volume;
     double slope, intercept; /* from its stored values to 1/mm */
+    double least;            /* a voxel that attenuates less is taken as empty */
     bool is_sinogram;        /* the output is one frame, [view][column] */
 
     int64_t slices, views; /* the most at a time */

@@ -29,16 +29,9 @@ static tl_status write_frames(io_output *output, int64_t first, const void *fram
 
 /* Other programs use the same names, so a file counts only if it has Tomolith's metadata. */
 static bool is_member(const char *path, int depth, bool is_folder) {
-    static const char mark[] = "\n" IO_METADATA_KEY "={";
-    if (depth > 1 || is_folder || fnmatch("slice_+([0-9]).tif", basename(path), FNM_EXTMATCH) != 0)
-        return false;
-    FILE *file = fopen(path, "rbe");
-    if (!file)
-        return false;
-    char start[512];
-    const size_t bytes = fread(start, 1, sizeof start, file);
-    fclose(file);
-    return memmem(start, bytes, mark, sizeof mark - 1) != NULL;
+    return depth == 1 && !is_folder &&
+           fnmatch("slice_+([0-9]).tif", basename(path), FNM_EXTMATCH) == 0 &&
+           io_member_has_mark(path, "\n" IO_METADATA_KEY "={");
 }
 
 const io_writer io_folder_writer = {.write = write_frames, .is_member = is_member};

@@ -49,14 +49,6 @@ tl_status meta_numbers(const meta_header *header, const char *keys, int count, d
                    header->path, key_length, keys, all, count);
 }
 
-void meta_turn_grid(io_grid *grid) {
-    for (int along = 0; along < 2; along++) {
-        grid->origin[along] = 0 - grid->origin[along]; /* which keeps a minus sign off 0 */
-        for (int axis = 0; axis < 3; axis++)
-            grid->axes[axis][along] = 0 - grid->axes[axis][along];
-    }
-}
-
 static tl_status add_name(meta_header *header, const char *name, tl_error *error) {
     char path[PATH_MAX] = "";
     if (json_array_size(header->names) == MOST_FILES)

@@ -29,8 +29,4 @@ bool meta_is_true(const meta_header *header, const char *keys);
 tl_status meta_numbers(const meta_header *header, const char *keys, int count, double *values,
                        tl_error *error);
 
-/* ITK's x and y point the other way from NIfTI's, which are Tomolith's. This turns a grid from
- * either into the other, so that both formats show a volume in the same place. */
-void meta_turn_grid(io_grid *grid);
-
 #endif

@@ -110,7 +110,7 @@ static tl_status open_header(const io_source *source, const meta_header *header,
     /* Tomolith's own scans have the grid of a volume, unless they took another from their input. */
     if (!file->metadata || !io_placement_of(file->metadata).has_own_axes)
         state_pixels(&grid, file);
-    meta_turn_grid(&grid);
+    io_turn_grid(&grid);
     io_state_grid(file, &grid);
     /* ITK drops the two keys when it saves a file again, but keeps the metadata and the values. */
     if (!meta_text(header, "ElementToIntensityFunctionSlope ElementToIntensityFunctionOffset"))

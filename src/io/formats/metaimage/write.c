@@ -21,7 +21,7 @@ static void print_header(FILE *text, const io_output *output, const char *data_n
     const double *mm = spec->spacing_mm;
     io_grid grid = io_output_grid(output);
     double matrix[9];
-    meta_turn_grid(&grid);
+    io_turn_grid(&grid);
     memcpy(matrix, grid.axes, sizeof matrix);
     fprintf(text,
             "ObjectType = Image\nNDims = 3\nBinaryData = True\nBinaryDataByteOrderMSB = %s\n"

@@ -2,6 +2,7 @@
 #include "job/ct/reading/scan.h"
 #include "core/sizes.h"
 #include "io/stack.h"
+#include "job/ct/estimate/conventions.h"
 #include "job/ct/reading/exposure.h"
 #include "job/source/source.h"
 #include "job/transfer.h"
@@ -20,7 +21,8 @@ tl_status scan_open(scan *input, job *work, bool only_looks, tl_error *error) {
     hints.has_angles = IS_SET(set, angles) || IS_SET(set, angle_step) || IS_SET(set, vectors);
     hints.has_orbit = IS_SET(set, vectors) || IS_SET(set, helix) || IS_SET(set, heights) ||
                       IS_SET(set, laminography);
-    return source_open(work, &hints, &input->file, error);
+    TL_TRY(source_open(work, &hints, &input->file, error));
+    return check_conventions(input->file, work, error);
 }
 
 tl_status resolve_range(index_range *range, int64_t total, const char *flag, const char *things,
@@ -121,7 +123,7 @@ tl_status scan_prepare_values(scan *input, job *work, tl_error *error) {
     const bool has_fields = gives_fields || file->flats || file->darks || file->dark_level > 0 ||
                             *file->doubts[IO_DOUBT_FLATS] || file->scan.white_level > 0 ||
                             file->scan.is_from_scanner;
-    if (source->holds_integrals && !has_fields)
+    if ((source->holds_integrals || file->holds_integrals) && !has_fields)
         STATE(set, values, VALUES_ATTENUATION);
     DEFAULT_TO(set, values,
                !is_float || has_fields || source->holds_counts ? VALUES_COUNTS
