@@ -10,7 +10,7 @@
 
 SECTION(WRITERS, "Output")
 OPTION(CT | DENOISE, "output", TEXT, output, "FILE",
-       ".tif, .h5, .npy, .nii[.gz], .mha, .mhd, .zarr, .dcm, FOLDER/; .png: a slice", .letter = 'o',
+       ".tif .h5 .npy .nii[.gz] .mha .mhd .zarr .dcm FOLDER/; .png: one slice", .letter = 'o',
        .traits = MAY_DIFFER | KEEPS_BUFFERS | KEEPS_ESTIMATES)
 OPTION(CT | DENOISE, "preview", TEXT, preview, "FILE.png", "a picture of the middle slice as well",
        .traits = KEEPS_BUFFERS | KEEPS_ESTIMATES)
