@@ -19,7 +19,7 @@ def _scan(tomolith, tmp_path, monkeypatch):
 @pytest.mark.parametrize("output", FORMATS)
 def test_a_result_in_every_format(tomolith, tmp_path, output):
     wanted = "wanted" + output[3:]
-    tomolith.run("ct", "s.h5", output=wanted)
+    tomolith.run("ct", "s.h5", output=wanted, output_type="f32")
     tl.write(output, tl.reconstruct("s.h5"))
     assert_same(tmp_path / output, tmp_path / wanted)
     if output in ("out.tif", "out.h5"):
