@@ -1,4 +1,4 @@
-/* Validating a scan's geometry, and reducing it to what back-projection kernels need. */
+/* Validating a scan's geometry and a volume's grid, and filling in their defaults. */
 #include "ct/geometry/geometry.h"
 #include "core/options.h"
 #include "core/sizes.h"
@@ -6,9 +6,6 @@
 
 static const double MAX_HALF_FAN_RAD = 85 * M_PI / 180;
 static const double MAX_SPOT_SHARE = 0.05;
-/* Positions are float32 in the kernels: further out, their rounding would pass the margin of the
- * windows that GPU kernels stage. */
-static const double MAX_REACH_COLUMNS = 1 << 17;
 
 static tl_status expect_count(int64_t count, int64_t limit, const char *what, tl_error *error) {
     if (count >= 1 && count <= limit)
@@ -224,7 +221,7 @@ tl_status tl_grid_resolve(tl_ct_grid *mine, const tl_ct_grid *callers,
     TL_TRY(expect_count(mine->size, TL_CT_MAX_SIZE, "the size of a slice", error));
     TL_TRY(expect_count(mine->lines, TL_CT_MAX_SIZE, "the number of lines", error));
     TL_TRY(expect_length(mine->voxel_mm, "the voxel size", error));
-    if (!(tl_grid_reach_mm(mine) <= MAX_REACH_COLUMNS * column_mm))
+    if (!(tl_grid_reach_mm(mine) <= TL_MAX_REACH_COLUMNS * column_mm))
         return TL_FAIL(error, TL_ERROR_ARGUMENT,
                        "the volume reaches %g mm from the axis, and a detector column is %g mm "
                        "there; check the voxel size and the volume's center",
@@ -235,7 +232,7 @@ tl_status tl_grid_resolve(tl_ct_grid *mine, const tl_ct_grid *callers,
                    ? TL_OK
                    : TL_FAIL(error, TL_ERROR_ARGUMENT, "only a cone beam's volume can move in z");
     if (!(fabs(mine->center_z_mm) + (double)mine->slices * mine->slice_spacing_mm / 2 <=
-          MAX_REACH_COLUMNS * geometry->row_pitch_mm / tl_ct_magnification(geometry)))
+          TL_MAX_REACH_COLUMNS * geometry->row_pitch_mm / tl_ct_magnification(geometry)))
         return TL_FAIL(error, TL_ERROR_ARGUMENT,
                        "the volume reaches too far along the axis; check the voxel size, the slice "
                        "spacing and the "
@@ -291,73 +288,4 @@ tl_status tl_ct_get_vectors(const tl_ct_geometry *geometry, double *vectors, tl_
         memcpy(vectors + TL_CT_VECTOR_VALUES * view, all, sizeof all);
     }
     return TL_OK;
-}
-
-/* The steepest slope of column against position within `reach` source distances of the axis, over
- * the slope at the axis. It is found on the circle at that distance. */
-static double steepest_slope(const tl_ct_geometry *geometry, double reach) {
-    enum { STEPS = 512 };
-    if (geometry->beam == TL_BEAM_PARALLEL)
-        return 1;
-    double steepest = 0;
-    for (int step = 0; step <= STEPS; step++) {
-        const double along = 1 - reach * cos(M_PI * step / STEPS);
-        const double distance = hypot(along, reach * sin(M_PI * step / STEPS));
-        steepest =
-            fmax(steepest, geometry->detector == TL_DETECTOR_CURVED ? 1 / distance
-                                                                    : distance / (along * along));
-    }
-    return 1.001 * steepest;
-}
-
-static tl_ray_model choose_model(const tl_ct_geometry *geometry, double reach) {
-    if (geometry->beam == TL_BEAM_PARALLEL)
-        return TL_RAYS_PARALLEL;
-    const double scale = geometry->source_detector_mm / geometry->pitch_mm;
-    if (reach > 1 - 2 * TL_NEAR_SOURCE || scale * reach / (1 - reach) > MAX_REACH_COLUMNS)
-        return TL_RAYS_GENERAL;
-    if (geometry->detector == TL_DETECTOR_FLAT)
-        return TL_RAYS_FLAT;
-    const double edge_rad = tl_half_fan(geometry) + 1 / scale;
-    return edge_rad < asin(TL_CURVED_MAX_SINE) ? TL_RAYS_CURVED : TL_RAYS_GENERAL;
-}
-
-tl_status tl_backproject_problem_make(tl_backproject_problem *problem,
-                                      const tl_ct_geometry *geometry, const tl_ct_grid *grid,
-                                      int slices, tl_error *error) {
-    const bool is_fan = geometry->beam != TL_BEAM_PARALLEL;
-    const double center = floor(geometry->center_column);
-    const double reach = is_fan ? tl_grid_reach_mm(grid) / geometry->source_axis_mm : 0;
-    *problem = (tl_backproject_problem){
-        .views = (int)geometry->views,
-        .columns = (int)geometry->columns,
-        .size = (int)grid->size,
-        .lines = (int)grid->lines,
-        .slices = slices,
-        .model = choose_model(geometry, reach),
-        .rays = {.left =
-                     (float)(grid->center_x_mm / grid->voxel_mm - 0.5 * (double)(grid->size - 1)),
-                 .top =
-                     (float)(grid->center_y_mm / grid->voxel_mm + 0.5 * (double)(grid->lines - 1)),
-                 .scale = (float)(geometry->source_detector_mm / geometry->pitch_mm),
-                 .center_fraction = (float)(geometry->center_column - center),
-                 .center_column = (int)center,
-                 .is_curved = geometry->detector == TL_DETECTOR_CURVED},
-        .columns_per_voxel = grid->voxel_mm * tl_ct_magnification(geometry) / geometry->pitch_mm,
-        .geometry = *geometry,
-        .grid = *grid,
-    };
-    if (problem->model != TL_RAYS_GENERAL)
-        problem->columns_per_voxel *= steepest_slope(geometry, reach);
-    TL_TRY(TL_NEW(problem->directions, geometry->views, "the views' directions", error));
-    const double unit = grid->voxel_mm / (is_fan ? geometry->source_axis_mm : geometry->pitch_mm);
-    for (int view = 0; view < problem->views; view++)
-        problem->directions[view] = (tl_direction){(float)(unit * cos(geometry->angles_rad[view])),
-                                                   (float)(unit * sin(geometry->angles_rad[view]))};
-    return TL_OK;
-}
-
-void tl_backproject_problem_free(tl_backproject_problem *problem) {
-    free(problem->directions);
-    problem->directions = NULL;
 }

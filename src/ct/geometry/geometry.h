@@ -6,6 +6,10 @@
 #include "ct/geometry/grid.h"
 #include "ct/operations.h"
 
+/* Positions are float32 in the kernels: further out, their rounding would pass the margin of the
+ * windows that GPU kernels stage. */
+enum { TL_MAX_REACH_COLUMNS = 1 << 17 };
+
 /* Validate the caller's struct and copy it, with the defaults filled in. */
 tl_status tl_geometry_adopt(tl_ct_geometry *mine, const tl_ct_geometry *callers, tl_error *error);
 tl_status tl_grid_resolve(tl_ct_grid *mine, const tl_ct_grid *callers,

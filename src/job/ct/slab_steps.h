@@ -16,7 +16,7 @@ typedef struct slab_steps {
 task slab_task(slab_steps *steps);
 
 /* Before the task runs: corrected samples for a row_source, whose user is the steps. */
-tl_status slab_load_rows(void *user, io_range rows, tl_ct_samples *samples, tl_error *error);
+tl_status slab_load_rows(void *user, io_range wanted, tl_ct_samples *samples, tl_error *error);
 
 /* Likewise: sets --range, if it is needed, from trial slices. */
 tl_status slab_choose_range(slab_steps *steps, job *work, tl_error *error);
