@@ -27,6 +27,7 @@ typedef struct tl_ct_axis {
     /* Standard errors, estimated from the disagreement between parts of the data. An error is 0 if
      * its value was not estimated. */
     double column_error, lean_error_rad;
+    int table_reversed; /* a helix whose rays match only with its heights running the other way */
 } tl_ct_axis;
 
 static inline tl_ct_axis tl_ct_axis_default(void) {
@@ -65,5 +66,17 @@ TL_API tl_status tl_ct_match_axis(const tl_ct_geometry *geometry, const tl_array
                                   int64_t first_row, int64_t binned_rows,
                                   const tl_ct_axis_options *options, tl_ct_axis *axis,
                                   const tl_call *call, tl_error *error);
+
+/* Fills in the line integrals of one row of a view. */
+typedef tl_status (*tl_ct_row_reader)(void *user, int64_t view, int64_t row, float *integrals,
+                                      tl_error *error);
+
+/* Does the matching step of tl_ct_find_axis() for a helix or a flying focal spot, from the rays
+ * that run through the focal spots of two views and so are measured twice. It asks `read` for some
+ * rows of about 400 views, however long the scan, and for the rows of a view in rising order. The
+ * angles must run one way. The lean is always kept. */
+TL_API tl_status tl_ct_match_helix(const tl_ct_geometry *geometry, tl_ct_row_reader read,
+                                   void *user, const tl_ct_axis_options *options, tl_ct_axis *axis,
+                                   const tl_call *call, tl_error *error);
 
 #endif

@@ -115,8 +115,8 @@ typedef struct tl_ct_coverage {
     int offset_detector;
     int64_t field_columns;
     /* This is 0 if the source does not circle the z axis at one height while facing it, or if its
-     * focal spot flies. FDK cannot reconstruct such a scan, and the members above then have no
-     * meaning. */
+     * focal spot flies. FDK cannot reconstruct such a scan, and of the members above only the
+     * last two then have a meaning, and none for vectors. */
     int circular;
     int64_t helical; /* set if the heights run one way, with no yaw, tilt or lean */
 } tl_ct_coverage;

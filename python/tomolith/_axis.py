@@ -28,6 +28,7 @@ class Axis:
     mismatch  of opposite rays: 0 if identical, 1 if unrelated
     doubtful  they match poorly, or fix the column only loosely
     reversed  a fan or cone scan whose rays match only with every angle negated
+    table_reversed  a helix whose rays match only with its heights running the other way
     lean_rad  None unless a cone beam shows it
     geometry  the given one, with all this applied
     """
@@ -40,6 +41,7 @@ class Axis:
     lean_rad: float | None
     lean_error_rad: float
     geometry: Geometry
+    table_reversed: bool = False
 
 
 def find_axis(
@@ -74,10 +76,12 @@ def find_axis(
     rays, found = geometry._structs(samples.rows)[0], struct("tl_ct_axis")
     run_on_host(lib.tl_ct_find_axis, rays, samples.struct, options, found, progress=progress)
     angles: Array = geometry.angles_rad
+    heights: Array = geometry.heights_mm
     applied = geometry.replace(
         center_column=found.center_column,
         lean_rad=found.lean_rad,
         angles_rad=2 * angles[0] - angles if found.reversed else angles,
+        heights_mm=heights[0] + heights[-1] - heights if found.table_reversed else heights,
     )
     lean_rad = found.lean_rad if found.knows_lean else None
     return record(Axis, found, lean_rad=lean_rad, geometry=applied)
@@ -92,6 +96,8 @@ def centered(geometry: Geometry, center: Center, projections: Array, **levels: A
     axis = find_axis(projections, geometry, keep_lean=geometry.lean_rad != 0, **levels)
     if axis.reversed:
         warn("the angle steps were negated, as the rays match only with that sense of rotation")
+    if axis.table_reversed:
+        warn("the heights were reversed, as the rays match only with that sense of the table")
     if axis.column_error > _LOOSEST_COLUMNS:
         raise ValueError(
             f"the data fixes the axis only loosely, at column {axis.center_column:.1f} give or "

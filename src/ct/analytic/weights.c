@@ -16,6 +16,14 @@ static double span_rad(const tl_orbit *orbit) {
     return orbit->stops[orbit->count - 1].angle_rad + orbit->step_rad;
 }
 
+static void widen_field(const tl_ct_geometry *geometry, bool goes_round, tl_ct_coverage *coverage) {
+    const double last = (double)geometry->columns - 1;
+    const double near = fmin(geometry->center_column, last - geometry->center_column);
+    coverage->offset_detector = goes_round && near + 0.5 < OFFSET_SHARE * (last + 1);
+    coverage->field_columns =
+        geometry->columns + (coverage->offset_detector ? (int64_t)ceil(last - 2 * near) : 0);
+}
+
 /* In a parallel scan short of a full turn, opposite views stand in for each other, so the arcs are
  * shared out round a half turn. `coverage` gets what the whole turn shows: all but the missing
  * angle. */
@@ -24,12 +32,7 @@ static tl_status make_orbit(tl_orbit *orbit, const tl_ct_geometry *geometry,
     TL_TRY(tl_orbit_make(orbit, geometry, 2 * M_PI, error));
     coverage->full_turn = orbit->is_closed;
     coverage->range_rad = orbit->covered_rad;
-    const double last = (double)geometry->columns - 1;
-    const double near = fmin(geometry->center_column, last - geometry->center_column);
-    coverage->offset_detector = (orbit->is_closed || span_rad(orbit) > TL_OFFSET_RANGE_RAD) &&
-                                near + 0.5 < OFFSET_SHARE * (last + 1);
-    coverage->field_columns =
-        geometry->columns + (coverage->offset_detector ? (int64_t)ceil(last - 2 * near) : 0);
+    widen_field(geometry, orbit->is_closed || span_rad(orbit) > TL_OFFSET_RANGE_RAD, coverage);
     if (geometry->beam != TL_BEAM_PARALLEL || coverage->offset_detector ||
         (orbit->is_closed && orbit->widest_gap_rad <= 1.5 * orbit->step_rad))
         return TL_OK;
@@ -168,6 +171,10 @@ tl_status tl_ct_get_coverage(const tl_ct_geometry *geometry, tl_ct_coverage *cov
     found.field_columns = scan.columns;
     found.circular = upright.is_circular;
     found.helical = tl_is_helical(&scan);
+    if (!found.circular && !scan.vectors)
+        widen_field(
+            &scan, fabs(scan.angles_rad[scan.views - 1] - scan.angles_rad[0]) > TL_OFFSET_RANGE_RAD,
+            &found);
     if (found.circular) {
         TL_STEP(make_orbit(&orbit, &upright.geometry, &found, error));
         found.missing_rad = found.offset_detector && !found.full_turn

@@ -37,6 +37,7 @@ static tl_status reconstruct_trial(trials *state, double column, tl_error *error
         grid.slices = 1;
         grid.center_z_mm = (geometry.center_row - (double)slice) * geometry.row_pitch_mm /
                            tl_ct_magnification(&geometry);
+        grid.center_z_mm += geometry.heights_mm ? geometry.heights_mm[geometry.views / 2] : 0;
         slice = 0;
     } else {
         geometry.rows = 1;
@@ -165,7 +166,7 @@ tl_status find_center(scan *input, setup *made, job *work, tl_error *error) {
     if (set->output)
         TL_TRY(job_check_output(work, set->output, true, NULL, error));
     TL_TRY(setup_of_scan(made, input, work, error));
-    if (made->geometry.vectors)
+    if (made->geometry.vectors || set->vectors)
         return TL_FAIL(error, TL_ERROR_ARGUMENT,
                        "vectors place the axis themselves, so there is none to find");
     if (set->row >= input->file_rows)

@@ -465,6 +465,7 @@ OPTION(ALL, "help", SWITCH, help, NULL, "show this", .letter = 'h',
 /* Findings that no flag sets. They have rows so that they reach other ranks and later runs. */
 OPTION(FINDING, "angle-scale", POSITIVE, angle_scale, NULL, "")
 OPTION(FINDING, "angles-negated", SWITCH, angles_negated, NULL, "")
+OPTION(FINDING, "table-reversed", SWITCH, table_reversed, NULL, "")
 OPTION(FINDING, "beam-changes", TEXT, beam_changes, NULL, "")
 OPTION(FINDING, "signed-integrals", SWITCH, signed_integrals, NULL, "")
 

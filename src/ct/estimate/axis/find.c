@@ -90,26 +90,46 @@ static tl_status adopt_scan(tl_ct_samples *mine, const tl_ct_samples *callers,
     return tl_array_expect(&mine->projections, "projection", 3, shape, error);
 }
 
+static bool needs_chords(const tl_ct_geometry *geometry) {
+    return geometry->spot_shifts_mm || tl_heights_vary(geometry);
+}
+
+static tl_status read_row(void *samples, int64_t view, int64_t row, float *integrals,
+                          tl_error *error) {
+    (void)error;
+    tl_row_of_integrals(samples, view, row, integrals, 1);
+    return TL_OK;
+}
+
+static tl_status search_circle(const tl_ct_samples *scan, extract *part,
+                               const tl_ct_axis_options *wanted, const tl_progress *progress,
+                               tl_ct_axis *found, tl_error *error) {
+    tl_axis_rows rows;
+    part->geometry.heights_mm = NULL;
+    TL_TRY(choose_rows(scan, &rows, error));
+    TL_TRY(part->geometry.beam == TL_BEAM_CONE ? take_bins(scan, &rows, part, progress, error)
+                                               : take_rows(scan, &rows, part, error));
+    const tl_progress rest = tl_progress_part(progress, TAKING_SHARE, 1);
+    return tl_axis_search(&part->geometry, &part->integrals, &part->bins, wanted, &rest, found,
+                          error);
+}
+
 tl_status tl_ct_find_axis(const tl_ct_geometry *geometry, const tl_ct_samples *samples,
                           const tl_ct_axis_options *options, tl_ct_axis *axis, const tl_call *call,
                           tl_error *error) {
     extract part = {.angles_rad = NULL};
     tl_ct_samples scan;
     tl_ct_axis_options wanted;
-    tl_ct_axis found;
+    tl_ct_axis found = tl_ct_axis_default();
     tl_progress progress;
-    tl_axis_rows rows;
     tl_status status;
     TL_TRY(tl_geometry_adopt(&part.geometry, geometry, error));
     TL_TRY(adopt_scan(&scan, samples, &part.geometry, error));
     TL_TRY(TL_ADOPT(tl_ct_axis_options, &wanted, options, error));
     TL_TRY(tl_progress_adopt(&progress, call, error));
-    TL_TRY(choose_rows(&scan, &rows, error));
-    TL_STEP(part.geometry.beam == TL_BEAM_CONE ? take_bins(&scan, &rows, &part, &progress, error)
-                                               : take_rows(&scan, &rows, &part, error));
-    progress = tl_progress_part(&progress, TAKING_SHARE, 1);
-    TL_STEP(tl_axis_search(&part.geometry, &part.integrals, &part.bins, &wanted, &progress, &found,
-                           error));
+    TL_STEP(needs_chords(&part.geometry)
+                ? tl_ct_match_helix(&part.geometry, read_row, &scan, &wanted, &found, call, error)
+                : search_circle(&scan, &part, &wanted, &progress, &found, error));
     if (!wanted.keeps_column)
         found.center_column = tl_axis_rounded_column(&found, 1);
     if (found.knows_lean)
@@ -139,6 +159,10 @@ tl_status tl_ct_match_axis(const tl_ct_geometry *geometry, const tl_array *integ
         return TL_FAIL(error, TL_ERROR_ARGUMENT,
                        "the axis is found from up to %d f32 rows on the host", TL_CT_MAX_SIZE);
     TL_TRY(tl_axis_expect_geometry(&scan, error));
+    if (needs_chords(&scan))
+        return TL_FAIL(error, TL_ERROR_UNSUPPORTED,
+                       "a helix or a flying focal spot needs tl_ct_match_helix()");
+    scan.heights_mm = NULL;
     const tl_axis_bins bins = {first_row, binned_rows, .count = integrals->shape[1]};
     TL_TRY(tl_axis_search(&scan, integrals, &bins, &wanted, &progress, &found, error));
     return TL_HAND_BACK(tl_ct_axis, axis, &found, error);

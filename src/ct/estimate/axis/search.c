@@ -5,7 +5,6 @@
 #include "ct/estimate/axis/fit.h"
 #include "ct/estimate/axis/opposites.h"
 #include "ct/estimate/axis/wide_seam.h"
-#include "ct/geometry/geometry.h"
 #include <inttypes.h>
 
 enum { FEWEST_COLUMNS = 8, FEWEST_LEAN_ROWS = 5, SEARCHED_ROWS = 5, FAN_ROUNDS = 3 };
@@ -334,10 +333,6 @@ static tl_status try_centroids(const finder *work, const tl_array *integrals, tl
 tl_status tl_axis_expect_geometry(const tl_ct_geometry *geometry, tl_error *error) {
     if (geometry->vectors)
         return TL_FAIL(error, TL_ERROR_UNSUPPORTED, "vectors place the axis themselves");
-    if (geometry->spot_shifts_mm || tl_heights_vary(geometry))
-        return TL_FAIL(
-            error, TL_ERROR_UNSUPPORTED,
-            "this search needs a circle with a fixed focal spot; a job finds the axis of a helix");
     if (geometry->columns < FEWEST_COLUMNS)
         return TL_FAIL(error, TL_ERROR_UNSUPPORTED,
                        "%" PRId64 " columns are too few to find the axis", geometry->columns);

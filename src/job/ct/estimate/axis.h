@@ -12,4 +12,9 @@ tl_status estimate_axis(const scan *input, const tl_array *integrals, const tl_a
                         const setup *made, job *work, estimate_use use, int64_t held_bytes,
                         tl_error *error);
 
+/* The same for a helix or a flying focal spot, with the sense of the table. `integrals` may be of
+ * only some views. */
+tl_status estimate_helix_axis(const scan *input, const tl_array *integrals, const setup *made,
+                              job *work, estimate_use use, tl_error *error);
+
 #endif

@@ -4,6 +4,13 @@
 
 static const double MOST_NOISE = 0.2; /* of a mismatch; with more, a match may be chance */
 
+void weigh_match(const tl_array *rows, bool is_matched, axis_finding *found) {
+    found->is_matched = is_matched;
+    if (is_matched && found->axis.doubtful)
+        found->noise_share = noise_share(rows, 1);
+    found->is_blank = is_weak(found) && shows_nothing(rows);
+}
+
 tl_status match_sample(const axis_sample *sample, axis_finding *found, tl_error *error) {
     *found = (axis_finding){.axis = tl_ct_axis_default()};
     const tl_status status =
@@ -11,11 +18,7 @@ tl_status match_sample(const axis_sample *sample, axis_finding *found, tl_error 
                          sample->bins.height, &sample->options, &found->axis, NULL, &found->why);
     if (status == TL_ERROR_MEMORY)
         return TL_FAIL(error, status, "%s", found->why.message);
-    found->is_matched = status == TL_OK;
-    if (found->is_matched && found->axis.doubtful)
-        found->noise_share = noise_share(&sample->integrals, 1);
-    found->is_blank =
-        (!found->is_matched || found->axis.doubtful) && shows_nothing(&sample->integrals);
+    weigh_match(&sample->integrals, status == TL_OK, found);
     return TL_OK;
 }
 

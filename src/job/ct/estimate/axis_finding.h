@@ -13,6 +13,9 @@ typedef struct axis_finding {
     int64_t pooled_rows; /* 0 if the sample rows were enough */
 } axis_finding;
 
+/* Completes a finding that has its axis, from some rows of the scan. */
+void weigh_match(const tl_array *rows, bool is_matched, axis_finding *found);
+
 /* Fails only for want of memory. */
 tl_status match_sample(const axis_sample *sample, axis_finding *found, tl_error *error);
 

@@ -4,6 +4,7 @@
 #include "job/ct/estimate/blank_views.h"
 #include "core/error.h"
 #include "core/sizes.h"
+#include "ct/correction/line_integral.h"
 #include "job/ct/estimate/pixel_record.h"
 
 enum { BANDS = 32, FEWEST_VIEWS = 8, SUDDEN_VIEWS = 2, FEWEST_SMOOTH = 48, GLARING_BANDS = 3 };
@@ -288,4 +289,12 @@ tl_status find_blank_views(const tl_array *integrals, bool *is_blank, tl_error *
     mark_empty_runs(&levels);
     free(levels.sorted);
     return TL_OK;
+}
+
+bool is_void_row(const tl_ct_samples *samples, int64_t view) {
+    int column = 0;
+    while (column < samples->projections.shape[2] &&
+           !tl_is_good(tl_line_integral(samples, view, 0, column)))
+        column++;
+    return column == samples->projections.shape[2];
 }

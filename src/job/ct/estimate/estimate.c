@@ -3,12 +3,12 @@
 #include "core/clock.h"
 #include "core/parallel.h"
 #include "core/sizes.h"
-#include "ct/correction/line_integral.h"
 #include "io/stack.h"
 #include "job/ct/estimate/axis.h"
 #include "job/ct/estimate/blank_views.h"
 #include "job/ct/estimate/detector.h"
 #include "job/ct/estimate/edges.h"
+#include "job/ct/estimate/helix_look.h"
 #include "job/ct/estimate/object.h"
 #include "job/ct/estimate/range.h"
 #include "job/ct/estimate/shifts.h"
@@ -20,6 +20,7 @@
 #include <inttypes.h>
 #include <strings.h>
 
+enum { MOST_HELIX_VIEWS = 768 }; /* in the sample */
 static const int64_t VIEW_BAND_BYTES = 8 * TL_MIB;
 static const double MOST_LEAN_DEG = 45;
 
@@ -28,7 +29,8 @@ typedef struct estimation {
     setup *made;
     job *work;
     row_band window; /* of one row */
-    tl_array sample; /* a few rows of all views */
+    tl_array sample; /* a few rows of all views, or of every `view_step`th */
+    int64_t view_step;
     float levels[BOTH_EDGES + 1];
     int *void_rows; /* for each view, the sample rows that hold no good sample */
 } estimation;
@@ -77,14 +79,6 @@ static tl_status choose_rows(const scan *input, tl_axis_rows *rows, tl_error *er
 done:
     free(contrasts);
     return status;
-}
-
-static bool is_void_row(const tl_ct_samples *samples, int64_t view) {
-    int column = 0;
-    while (column < samples->projections.shape[2] &&
-           !tl_is_good(tl_line_integral(samples, view, 0, column)))
-        column++;
-    return column == samples->projections.shape[2];
 }
 
 /* With no `chosen` rows it reads counts, from rows spread over the whole detector. */
@@ -153,22 +147,34 @@ static tl_status follow_lean(scan *input, const setup *made, const settings *set
                               error);
 }
 
-/* A scan of which hardly anything would be left is kept whole. */
-static tl_status leave_out_blank_views(estimation *state, tl_error *error) {
-    scan *input = state->input;
-    const int64_t views = input->views.count;
-    tl_status status;
-    bool *is_blank;
-    int64_t count = 0;
-    TL_TRY(TL_NEW(is_blank, views, "the views", error));
+static tl_status screen_sample(const estimation *state, bool *is_void, bool *is_blank,
+                               tl_error *error) {
+    const int64_t views = state->sample.shape[0];
     int64_t flawed = 0;
     for (int64_t view = 0; view < views; view++)
         flawed += state->void_rows[view] > 0;
     /* A frame that was read only in part is of no use either, unless such rows are usual. */
     for (int64_t view = 0; view < views; view++)
-        is_blank[view] =
+        is_blank[view] = is_void[view] =
             state->void_rows[view] >= (5 * flawed < views ? 1 : state->sample.shape[1]);
-    TL_STEP(find_blank_views(&state->sample, is_blank, error));
+    return find_blank_views(&state->sample, is_blank, error);
+}
+
+/* A scan of which hardly anything would be left is kept whole. */
+static tl_status leave_out_blank_views(estimation *state, const tl_axis_rows *showing,
+                                       tl_error *error) {
+    scan *input = state->input;
+    const int64_t views = input->views.count;
+    tl_status status;
+    bool *is_blank;
+    int64_t count = 0;
+    TL_TRY(TL_NEW(is_blank, 2 * views, "the views", error));
+    bool *is_void = is_blank + views;
+    TL_STEP(state->view_step > 1 ? screen_views(input, showing->chosen[showing->count / 2],
+                                                state->work, is_void, is_blank, error)
+                                 : screen_sample(state, is_void, is_blank, error));
+    if (state->made->geometry.heights_mm)
+        TL_STEP(spare_passing_objects(input, is_void, is_blank, error));
     for (int64_t view = 0; view < views; view++)
         count += is_blank[view];
     if (!count || views - count < 2)
@@ -185,11 +191,16 @@ done:
     return status;
 }
 
+static io_range sampled_views(const estimation *state) {
+    const int64_t count = tl_ceil_div(state->input->views.count, state->view_step);
+    return window_on(state->input, (io_range){0, count, state->view_step}).views;
+}
+
 /* Of the views that are used now, whose number never rises. */
 static tl_status read_sample(estimation *state, tl_axis_rows *showing, tl_error *error) {
     const scan *input = state->input;
-    state->sample.shape[0] = input->views.count;
-    state->window.views = input->views;
+    state->window.views = sampled_views(state);
+    state->sample.shape[0] = state->window.views.count;
     TL_TRY(window_reserve(&state->window, 1, error));
     if (input->needs_open_beam) {
         TL_TRY(read_rows(state, NULL, error));
@@ -209,7 +220,14 @@ static tl_status look(estimation *state, estimate_use use, tl_error *error) {
     job *work = state->work;
     double since = tl_seconds();
     const int64_t rows = tl_min(TL_AXIS_ROWS, input->rows);
-    const int64_t values = input->views.count * rows * input->columns;
+    const setup *made = state->made;
+    const int64_t all_views = input->views.count;
+    /* A solver needs the beam's level in every view, and holds the whole scan anyway. */
+    state->view_step = made->geometry.heights_mm && !IS_SET(&work->settings, support)
+                           ? tl_ceil_div(all_views, MOST_HELIX_VIEWS)
+                           : 1;
+    state->window.views = sampled_views(state);
+    const int64_t views = state->window.views.count, values = views * rows * input->columns;
     const int64_t held = window_row_bytes(state->window) + 4 * values;
     const int64_t lacking = scan_fixed_bytes(input) + held - job_memory(work);
     if (lacking > 0)
@@ -218,24 +236,26 @@ static tl_status look(estimation *state, estimate_use use, tl_error *error) {
             "a first look at the scan takes %.1f MiB, and --memory allows %.1f; raise it, as in 8G",
             (double)(work->settings.memory + lacking) / TL_MIB,
             (double)work->settings.memory / TL_MIB);
-    TL_TRY(TL_NEW(state->void_rows, input->views.count, "the views", error));
-    state->sample = tl_array_3d(tl_calloc(values, 4, "the sample rows", error), TL_F32,
-                                input->views.count, rows, input->columns);
+    TL_TRY(TL_NEW(state->void_rows, views, "the views", error));
+    state->sample = tl_array_3d(tl_calloc(values, 4, "the sample rows", error), TL_F32, views, rows,
+                                input->columns);
     if (!state->sample.data)
         return TL_ERROR_MEMORY;
     tl_axis_rows showing;
     TL_TRY(read_sample(state, &showing, error));
     const char *skipped = work->settings.skip_views;
     if (!skipped || strcasecmp(skipped, "auto") == 0)
-        TL_TRY(leave_out_blank_views(state, error));
-    if (input->views.count < state->sample.shape[0])
+        TL_TRY(leave_out_blank_views(state, &showing, error));
+    if (input->views.count < all_views)
         TL_TRY(read_sample(state, &showing, error));
     job_lap(work, "read", &since);
     if (is_slightly_slanted(state->made, &work->settings)) {
         TL_TRY(estimate_slanted_axis(input, &state->sample, &showing, state->made, work, use, held,
                                      error));
-    } else if (!state->made->coverage.circular || state->made->geometry.vectors) {
+    } else if (made->geometry.vectors || work->settings.vectors) {
         job_report(work, "{ss}", "center-origin", "vectors");
+    } else if (!made->coverage.circular) {
+        TL_TRY(estimate_helix_axis(input, &state->sample, made, work, use, error));
     } else {
         TL_TRY(estimate_range(&state->sample, state->made, work, use, error));
         TL_TRY(estimate_axis(input, &state->sample, &showing, state->made, work, use, held, error));

@@ -3,6 +3,7 @@
 #include "core/error.h"
 #include "job/ct/geometry/helix.h"
 #include "job/ct/geometry/trajectory.h"
+#include "job/ct/geometry/unwind.h"
 #include "job/ct/geometry/vectors.h"
 #include "job/options/flag_use.h"
 
@@ -115,7 +116,13 @@ static tl_status describe_poses(io_scan *whole, int64_t views, const io_scan *st
         return PLACED_BY_VECTORS(set->vectors, flag, error);
     STATE(set, geometry, TL_BEAM_CONE);
     STATE(set, detector, TL_DETECTOR_FLAT);
-    return list_vectors(whole, views, stated, work, error);
+    TL_TRY(list_vectors(whole, views, stated, work, error));
+    TL_TRY(scan_unwind_vectors(whole, error));
+    if (!whole->trajectory.vectors) {
+        STATE(set, center, one_number(whole->detector.center_column));
+        STATE(set, center_row, whole->detector.center_row);
+    }
+    return TL_OK;
 }
 
 tl_status describe_beam(io_scan *whole, int64_t views, const io_scan *stated, job *work,

@@ -29,12 +29,50 @@ static double aim_of(const double *view) {
     return across > z * z ? view[2] - z * (view[0] * x + view[1] * y) / across : 0;
 }
 
+double table_middle(const double *heights_mm, int64_t views, double spacing_mm) {
+    return heights_mm
+               ? spacing_mm * round((heights_mm[0] + heights_mm[views - 1]) / 2 / spacing_mm) + 0
+               : 0;
+}
+
+/* The height of the first view, counting from one end of the scan, that is so far round from that
+ * end; NaN if there is none. */
+static double height_after(const tl_ct_geometry *geometry, bool from_last, double turn_rad) {
+    const int64_t start = from_last ? geometry->views - 1 : 0, step = from_last ? -1 : 1;
+    for (int64_t view = start; view >= 0 && view < geometry->views; view += step)
+        if (fabs(geometry->angles_rad[view] - geometry->angles_rad[start]) >= turn_rad)
+            return geometry->heights_mm[view];
+    return NAN;
+}
+
+/* The outermost slices are those that the last half turn and fan still have within their cone,
+ * even where the field comes nearest to the source. An offset detector needs a whole turn. */
+static tl_bounds fully_scanned(const tl_ct_geometry *geometry, const tl_ct_coverage *coverage) {
+    const double first = tl_fan_angle(geometry, -0.5);
+    const double fan_rad = fmax(-first, tl_fan_angle(geometry, (double)geometry->columns - 0.5));
+    const double turn_rad = coverage->offset_detector ? 2 * M_PI : M_PI + 2 * fan_rad;
+    const double row_mm = geometry->row_pitch_mm / tl_ct_magnification(geometry);
+    const double rows[] = {geometry->center_row - (double)(geometry->rows - 1),
+                           geometry->center_row};
+    const bool rises = geometry->heights_mm[geometry->views - 1] > geometry->heights_mm[0];
+    const double spread = sin(fan_rad) * row_mm;
+    return (tl_bounds){
+        height_after(geometry, !rises, turn_rad) + rows[0] * row_mm + fabs(rows[0]) * spread,
+        height_after(geometry, rises, turn_rad) + rows[1] * row_mm - fabs(rows[1]) * spread};
+}
+
 field_height field_height_of(const tl_ct_geometry *geometry, const tl_ct_coverage *coverage,
                              double spacing_mm) {
     if (geometry->beam != TL_BEAM_CONE)
         return (field_height){geometry->rows, 0};
     const double row_mm = geometry->row_pitch_mm / tl_ct_magnification(geometry);
     const double height_mm = (double)geometry->rows * row_mm;
+    const tl_bounds full = coverage->helical ? fully_scanned(geometry, coverage) : TL_NO_BOUNDS;
+    if (full.high - full.low >= 2 * spacing_mm) {
+        const double middle = table_middle((double[]){full.low, full.high}, 2, spacing_mm);
+        const double half = fmin(full.high - middle, middle - full.low);
+        return (field_height){(int64_t)fmin(2 * half / spacing_mm, INT32_MAX), middle};
+    }
     tl_bounds aims = TL_NO_BOUNDS;
     const double lift_mm = (geometry->center_row - 0.5 * (double)(geometry->rows - 1)) * row_mm;
     for (int64_t view = 0; view < geometry->views; view++)

@@ -16,4 +16,7 @@ typedef struct field_height {
 field_height field_height_of(const tl_ct_geometry *geometry, const tl_ct_coverage *coverage,
                              double spacing_mm);
 
+/* Halfway between the first and the last height, to a whole slice; 0 without heights. */
+double table_middle(const double *heights_mm, int64_t views, double spacing_mm);
+
 #endif

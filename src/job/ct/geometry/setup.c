@@ -20,8 +20,13 @@ static tl_status derive_geometry(setup *made, const settings *set, tl_error *err
                                        ? set->center.numbers.values[0]
                                        : 0.5 * (double)(used->detector.columns - 1);
     used->detector.lean_deg = set->lean.numbers.count ? set->lean.numbers.values[0] : NAN;
+    TL_TRY(scan_wind_helix(used, error));
     if (set->angles_negated)
         scan_scale_steps(used, -1);
+    if (set->table_reversed)
+        scan_reverse_table(used);
+    if (set->angles_negated != set->table_reversed)
+        used->trajectory.helix_mm *= -1;
     scan_bin(used, made->bin_columns, made->bin_rows);
     TL_TRY(scan_bend_orbit(used, error));
     scan_pick_views(used, made->kept_views ? io_span(0, made->kept_count) : made->views,
@@ -69,7 +74,10 @@ static tl_status state_grid(const setup *made, const tl_source *source, settings
                                         INT32_MAX)),
                            1)
                   : grid.slices);
-    const double usual_z_mm = grid.slices == seen.slices ? seen.center_z_mm : 0;
+    const double usual_z_mm =
+        grid.slices == seen.slices ? seen.center_z_mm
+        : grid.slices ? table_middle(own.geometry.heights_mm, own.geometry.views, spacing_mm)
+                      : 0;
     if (grid.center_x_mm != 0 || grid.center_y_mm != 0 || grid.center_z_mm != usual_z_mm)
         STATE(set, volume_center,
               (number_list){3, {grid.center_x_mm, grid.center_y_mm, grid.center_z_mm}});
@@ -87,7 +95,7 @@ static tl_status expect_fitting(int64_t count, const char *flag, double voxel_mm
 }
 
 /* What the flags leave open covers the detector's width, and the height that the views see. A
- * volume of a given --slice-count stays about the origin. */
+ * volume of a given --slice-count stays about the origin, or the middle of a list of heights. */
 static tl_status choose_grid(setup *made, job *work, tl_error *error) {
     settings *set = &work->settings;
     const tl_ct_geometry *geometry = &made->geometry;
@@ -116,7 +124,11 @@ static tl_status choose_grid(setup *made, job *work, tl_error *error) {
     TL_TRY(expect_fitting(is_cone ? grid->slices : 0, "--slice-count", spacing_mm,
                           IS_SET(set, slice_spacing) ? "--slice-spacing" : "--voxel", error));
     made->follows_field = !IS_SET(set, slice_count) && set->volume_center.count != 3;
-    made->lift_mm = made->follows_field ? seen.center_z_mm : 0;
+    const io_trajectory *whole = &made->whole.trajectory;
+    made->lift_mm = made->follows_field ? seen.center_z_mm
+                    : set->volume_center.count == 3 || set->vectors
+                        ? 0
+                        : table_middle(whole->heights_mm, whole->height_count, spacing_mm);
     grid->center_x_mm = set->volume_center.values[0];
     grid->center_y_mm = set->volume_center.values[1];
     grid->center_z_mm = set->volume_center.values[2] + made->lift_mm;
@@ -247,6 +259,8 @@ tl_status setup_take_axis(setup *made, job *work, tl_error *error) {
         range[1] = 2 * range[0] - range[1];
         set->angle_step = 0 - set->angle_step; /* which keeps a minus sign off 0 */
     }
+    if (set->angles_negated != set->table_reversed)
+        set->helix *= -1;
     if (set->origin.center_row == ORIGIN_FOUND)
         made->whole.detector.center_row = set->center_row;
     TL_TRY(derive_geometry(made, set, error));
@@ -275,9 +289,9 @@ tl_ct_grid setup_plan_grid(const setup *made) {
 }
 
 const char *scan_kind_name(scan_kind kind) {
-    static const char *const names[] = {"free orbit",      "laminography", "limited angle",
-                                        "offset detector", "full turn",    "half turn",
-                                        "short scan"};
+    static const char *const names[] = {"helix",         "free orbit",      "laminography",
+                                        "limited angle", "offset detector", "full turn",
+                                        "half turn",     "short scan"};
     return names[kind];
 }
 
@@ -285,7 +299,8 @@ scan_kind setup_kind(const setup *made) {
     const tl_ct_coverage *coverage = &made->coverage;
     /* The neighboring views bridge so small a gap without a visible trace. */
     const double harmless_deg = made->geometry.beam == TL_BEAM_PARALLEL ? 2 : 0.05;
-    return !coverage->circular                               ? FREE_ORBIT
+    return coverage->helical                                 ? HELIX
+           : !coverage->circular                             ? FREE_ORBIT
            : setup_is_slanted(made)                          ? LAMINOGRAPHY
            : coverage->missing_rad * DEGREES >= harmless_deg ? LIMITED_ANGLE
            : coverage->offset_detector                       ? OFFSET_DETECTOR

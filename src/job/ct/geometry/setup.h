@@ -54,6 +54,7 @@ static inline bool setup_averages_rows(const setup *made) {
 tl_ct_grid setup_plan_grid(const setup *made);
 
 typedef enum scan_kind {
+    HELIX,
     FREE_ORBIT,
     LAMINOGRAPHY,
     LIMITED_ANGLE,

@@ -93,7 +93,7 @@ static tl_status read_list(const io_trajectory *trajectory, const job *work, tl_
 /* The first look at the scan then finds the range, or confirms it. */
 static tl_status assume_range(double views, bool includes_end, settings *set, tl_error *error) {
     const double turn = set->geometry == TL_BEAM_PARALLEL ? 180 : 360;
-    if (has_table(set) || IS_SET(set, laminography))
+    if (has_table(set) || set->spot_shifts || IS_SET(set, laminography))
         return TL_FAIL(error, TL_ERROR_ARGUMENT,
                        "a %s scan needs its angles: give --angles START:STOP, --angles FILE or "
                        "--angle-step DEG",

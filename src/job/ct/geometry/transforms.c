@@ -107,7 +107,8 @@ static double or_zero(double stated) {
 }
 
 /* A helix passes z = 0 halfway between its first and its last view. */
-static tl_status wind_helix(io_trajectory *trajectory, tl_error *error) {
+tl_status scan_wind_helix(io_scan *described, tl_error *error) {
+    io_trajectory *trajectory = &described->trajectory;
     const double rise_mm = or_zero(trajectory->helix_mm), *angles = trajectory->angles_rad;
     const int64_t views = trajectory->angle_count;
     if (rise_mm == 0 || trajectory->heights_mm)
@@ -120,10 +121,17 @@ static tl_status wind_helix(io_trajectory *trajectory, tl_error *error) {
     return TL_OK;
 }
 
+void scan_reverse_table(io_scan *described) {
+    double *heights_mm = described->trajectory.heights_mm;
+    const int64_t views = described->trajectory.height_count;
+    const double ends_mm = views ? heights_mm[0] + heights_mm[views - 1] : 0;
+    for (int64_t view = 0; view < views; view++)
+        heights_mm[view] = ends_mm - heights_mm[view];
+}
+
 tl_status scan_bend_orbit(io_scan *described, tl_error *error) {
     io_trajectory *trajectory = &described->trajectory;
     const double slant_rad = or_zero(trajectory->laminography_deg) / RADIAN_DEG;
-    TL_TRY(wind_helix(trajectory, error));
     if (slant_rad == 0)
         return TL_OK;
     if (described->detector.shape == TL_DETECTOR_CURVED || fabs(slant_rad) >= M_PI / 2)

@@ -24,7 +24,13 @@ void scan_pick_views(io_scan *described, io_range views, const int64_t *list);
 /* Multiplies the step from view to view. The first keeps its angle. */
 void scan_scale_steps(io_scan *described, double factor);
 
-/* Gives each view of a helix its height, and each view of laminography its vectors. */
+/* Gives each view of a helix its height, unless it has one. */
+tl_status scan_wind_helix(io_scan *described, tl_error *error);
+
+/* Runs the heights the other way over the same stretch. */
+void scan_reverse_table(io_scan *described);
+
+/* Gives the orbit of laminography a vector for each view. */
 tl_status scan_bend_orbit(io_scan *described, tl_error *error);
 
 /* Gives a scan that has only vectors the angle of its source about z for each view. */

@@ -1,0 +1,169 @@
+/* The axis of a helix and the senses of its turn and its table: those at which the rays that were
+ * measured twice agree best. */
+#include "core/options.h"
+#include "ct/estimate/axis/chord_sums.h"
+#include "ct/estimate/axis/search.h"
+#include "ct/geometry/geometry.h"
+
+enum { ALL_PARTS = -1, FEWEST_CHORDS = 8, FEWEST_FOR_SENSE = 64 };
+static const double WORST_MISMATCH = 0.75;
+/* An axis near the detector's edge leaves few chords, and those may all be in air. A trial counts
+ * if it has these shares of the most chords, and of the largest variance, that any trial has. */
+static const double CHORD_SHARE = 0.05, VARIANCE_SHARE = 0.01;
+/* A reading wins if it leaves under this share of the other's squared misses. Those count as at
+ * least ROUNDING of the variance, as interpolation alone leaves so much. */
+static const double WINNING_SHARE = 0.7, ROUNDING = 2e-5;
+
+/* Means over the chords of a trial. The variance is within each part, for both ends together. */
+typedef struct trial {
+    double chords, miss, variance;
+} trial;
+
+static trial trial_at(const tl_chord_sums *sums, int reading, int step, int left_out) {
+    trial all = {0};
+    for (int part = 0; part < TL_CHORD_PARTS; part++) {
+        const double chords = tl_sums_of(sums, reading, part, TL_SUM_CHORDS)[step];
+        const double values = tl_sums_of(sums, reading, part, TL_SUM_VALUES)[step];
+        if (part == left_out || chords == 0)
+            continue;
+        all.chords += chords;
+        all.miss += tl_sums_of(sums, reading, part, TL_SUM_MISSES)[step];
+        all.variance +=
+            tl_sums_of(sums, reading, part, TL_SUM_SQUARES)[step] - values * values / (2 * chords);
+    }
+    return (trial){all.chords, all.miss / fmax(all.chords, 1), all.variance / fmax(all.chords, 1)};
+}
+
+typedef struct match {
+    trial best;
+    double mismatch; /* infinite if no trial counts */
+    double column;
+    double span; /* of the columns that match as well as chance can tell */
+} match;
+
+/* The lowest point of the parabola through the misses round a step. */
+static double refine(const tl_chord_sums *sums, int reading, int step, int left_out) {
+    double misses[3];
+    for (int moves = 0; step > 0 && step < sums->steps - 1; moves++) {
+        for (int i = 0; i < 3; i++)
+            misses[i] = trial_at(sums, reading, step - 1 + i, left_out).miss;
+        const double bend = misses[0] - 2 * misses[1] + misses[2];
+        const double shift = bend > 0 ? (misses[0] - misses[2]) / (2 * bend) : 0;
+        if (fabs(shift) <= 0.5 || moves == 2)
+            return step + fmin(fmax(shift, -1), 1);
+        step += shift > 0 ? 1 : -1;
+    }
+    return step;
+}
+
+static double mismatch_of(trial own, trial most) {
+    return own.chords >= fmax(CHORD_SHARE * most.chords, FEWEST_CHORDS) &&
+                   own.variance > fmax(VARIANCE_SHARE * most.variance, 0)
+               ? own.miss / own.variance
+               : INFINITY;
+}
+
+static match best_match(const tl_chord_sums *sums, int reading, int left_out) {
+    trial most = {0};
+    for (int step = 0; step < sums->steps; step++) {
+        const trial own = trial_at(sums, reading, step, left_out);
+        most = (trial){fmax(most.chords, own.chords), 0, fmax(most.variance, own.variance)};
+    }
+    match found = {.mismatch = INFINITY};
+    int best = 0;
+    for (int step = 0; step < sums->steps; step++) {
+        const trial own = trial_at(sums, reading, step, left_out);
+        if (mismatch_of(own, most) < found.mismatch)
+            found = (match){own, .mismatch = mismatch_of(own, most)}, best = step;
+    }
+    const double as_good = found.mismatch * (1 + 8 / fmax(found.best.chords, 1)) + 1e-7;
+    for (int step = 0; step < sums->steps; step++)
+        if (mismatch_of(trial_at(sums, reading, step, left_out), most) <= as_good)
+            found.span = fmax(found.span, 0.5 * sums->bin * (abs(step - best) - 1));
+    found.column = tl_column_at_step(sums, refine(sums, reading, best, left_out));
+    return found;
+}
+
+/* By leaving out one part at a time. An object that only one part sees leaves no such check. */
+static double column_error(const tl_chord_sums *sums, int reading, const match *whole) {
+    double squares = 0;
+    for (int part = 0; part < TL_CHORD_PARTS; part++) {
+        const match rest = best_match(sums, reading, part);
+        if (rest.mismatch < WORST_MISMATCH &&
+            rest.best.variance > VARIANCE_SHARE * whole->best.variance)
+            squares += (rest.column - whole->column) * (rest.column - whole->column);
+    }
+    return fmax(sqrt(squares * (TL_CHORD_PARTS - 1) / TL_CHORD_PARTS), whole->span / 2);
+}
+
+static bool beats(const match *one, const match *other) {
+    return one->mismatch < WORST_MISMATCH && one->best.chords >= FEWEST_FOR_SENSE &&
+           other->best.chords >= FEWEST_FOR_SENSE &&
+           one->mismatch + ROUNDING < WINNING_SHARE * (other->mismatch + ROUNDING) &&
+           one->best.miss < WINNING_SHARE * other->best.miss;
+}
+
+/* The scan is taken as it is described unless the other way is clearly better. */
+static int choose_reading(const match matches[TL_READINGS], int *knows_sense) {
+    const match *turns[2];
+    for (int turn = 0; turn < 2; turn++) {
+        const match *table = &matches[turn], *other = &matches[turn | TL_TABLE_REVERSED];
+        turns[turn] = beats(other, table) ? other : table;
+    }
+    const bool is_reversed = beats(turns[1], turns[0]);
+    *knows_sense = is_reversed || beats(turns[0], turns[1]);
+    return (int)(turns[is_reversed] - matches);
+}
+
+static tl_status judge(const tl_ct_geometry *geometry, const tl_chord_sums *sums, bool keeps_column,
+                       tl_ct_axis *axis, tl_error *error) {
+    match matches[TL_READINGS];
+    for (int reading = 0; reading < TL_READINGS; reading++)
+        matches[reading] = best_match(sums, reading, ALL_PARTS);
+    *axis = tl_ct_axis_default();
+    const int reading = choose_reading(matches, &axis->knows_sense);
+    const match *found = &matches[reading];
+    if (!keeps_column && !(found->mismatch < WORST_MISMATCH))
+        return TL_FAIL(error, TL_ERROR_DATA,
+                       isfinite(found->mismatch)
+                           ? "rays that were measured twice agree about no column"
+                           : "too few rays through the object were measured twice, as in a scan of "
+                             "under half a turn or with a pitch above 2");
+    axis->reversed = (reading & TL_TURN_REVERSED) != 0;
+    axis->table_reversed = (reading & TL_TABLE_REVERSED) != 0;
+    axis->center_column = keeps_column ? geometry->center_column : found->column;
+    axis->column_error = keeps_column ? 0 : column_error(sums, reading, found);
+    axis->mismatch = fmin(found->mismatch, 1);
+    axis->doubtful = tl_axis_matches_poorly(TL_BEAM_CONE, axis->mismatch) ||
+                     axis->column_error > TL_AXIS_DOUBTFUL_COLUMNS;
+    axis->lean_rad = geometry->lean_rad;
+    return TL_OK;
+}
+
+/* A kept column is tried with only its neighbors. That is enough to confirm the senses, but a wrong
+ * column must not overturn them. */
+tl_status tl_ct_match_helix(const tl_ct_geometry *geometry, tl_ct_row_reader read, void *user,
+                            const tl_ct_axis_options *options, tl_ct_axis *axis,
+                            const tl_call *call, tl_error *error) {
+    tl_ct_geometry scan;
+    tl_ct_axis_options wanted;
+    tl_ct_axis found = tl_ct_axis_default();
+    tl_progress progress;
+    TL_TRY(tl_geometry_adopt(&scan, geometry, error));
+    TL_TRY(TL_ADOPT(tl_ct_axis_options, &wanted, options, error));
+    TL_TRY(tl_progress_adopt(&progress, call, error));
+    TL_TRY(tl_axis_expect_geometry(&scan, error));
+    if (scan.beam != TL_BEAM_CONE || !read)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT, "this search needs a cone beam and a reader");
+    for (int is_narrow = wanted.keeps_column != 0; is_narrow >= 0; is_narrow--) {
+        tl_chord_sums sums;
+        tl_status status = tl_sum_chords(&scan, read, user, is_narrow, &progress, &sums, error);
+        if (status == TL_OK)
+            status = judge(&scan, &sums, wanted.keeps_column, &found, error);
+        free(sums.values);
+        TL_TRY(status);
+        if (!found.reversed && !found.table_reversed)
+            break;
+    }
+    return TL_HAND_BACK(tl_ct_axis, axis, &found, error);
+}
