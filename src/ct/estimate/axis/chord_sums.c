@@ -158,7 +158,7 @@ tl_status tl_sum_chords(const tl_ct_geometry *geometry, tl_ct_row_reader read, v
     const int bin = (int)tl_ceil_div(geometry->columns, MOST_BINS);
     const int bins = (int)geometry->columns / bin, width = bins + 2 * TAPS;
     const int given = (int)lround(2 * ((geometry->center_column + 0.5) / bin - 0.5));
-    *sums = (tl_chord_sums){bin, bins, is_narrow ? given - NARROW_STEPS : 0,
+    *sums = (tl_chord_sums){is_narrow, bin, bins, is_narrow ? given - NARROW_STEPS : 0,
                             .steps = is_narrow ? 2 * NARROW_STEPS + 1 : 2 * bins - 1};
     TL_TRY(TL_NEW(sums->values, (int64_t)TL_READINGS * TL_CHORD_PARTS * TL_SUMS * sums->steps,
                   PURPOSE, error));

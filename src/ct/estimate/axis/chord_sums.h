@@ -15,6 +15,7 @@ enum { TL_SUM_CHORDS, TL_SUM_MISSES, TL_SUM_VALUES, TL_SUM_SQUARES, TL_SUMS };
 
 /* Columns are averaged in bins, and the axis is tried in steps of half a bin. */
 typedef struct tl_chord_sums {
+    bool is_narrow;
     int bin, bins;
     int first_step, steps; /* step 0 is at the middle of the first bin */
     float *values;         /* [reading][part][sum][step] */

@@ -10,6 +10,9 @@ static const double WORST_MISMATCH = 0.75;
 /* An axis near the detector's edge leaves few chords, and those may all be in air. A trial counts
  * if it has these shares of the most chords, and of the largest variance, that any trial has. */
 static const double CHORD_SHARE = 0.05, VARIANCE_SHARE = 0.01;
+/* The central rays of a symmetric object agree about any column. So a trial also counts only if its
+ * misses are under DIP_SHARE of those at DIP_WIDTH of the detector to either side. */
+static const double DIP_SHARE = 0.9, DIP_WIDTH = 1.0 / 32;
 /* A reading wins if it leaves under this share of the other's squared misses. Those count as at
  * least ROUNDING of the variance, as interpolation alone leaves so much. */
 static const double WINNING_SHARE = 0.7, ROUNDING = 2e-5;
@@ -37,6 +40,7 @@ static trial trial_at(const tl_chord_sums *sums, int reading, int step, int left
 typedef struct match {
     trial best;
     double mismatch; /* infinite if no trial counts */
+    int step;
     double column;
     double span; /* of the columns that match as well as chance can tell */
 } match;
@@ -56,9 +60,29 @@ static double refine(const tl_chord_sums *sums, int reading, int step, int left_
     return step;
 }
 
-static double mismatch_of(trial own, trial most) {
-    return own.chords >= fmax(CHORD_SHARE * most.chords, FEWEST_CHORDS) &&
-                   own.variance > fmax(VARIANCE_SHARE * most.variance, 0)
+/* The trials of one reading, without one part. */
+typedef struct curve {
+    const tl_chord_sums *sums;
+    int reading, left_out;
+    trial most;
+} curve;
+
+static bool dips(const curve *trials, int step, trial own) {
+    const tl_chord_sums *sums = trials->sums;
+    const int apart = (int)fmax(DIP_WIDTH * sums->steps, 3);
+    for (int side = step - apart; side <= step + apart && !sums->is_narrow; side += 2 * apart)
+        if (side < 0 || side >= sums->steps ||
+            own.miss + ROUNDING * own.variance >=
+                DIP_SHARE * trial_at(sums, trials->reading, side, trials->left_out).miss)
+            return false;
+    return true;
+}
+
+static double mismatch_at(const curve *trials, int step) {
+    const trial own = trial_at(trials->sums, trials->reading, step, trials->left_out);
+    return own.chords >= fmax(CHORD_SHARE * trials->most.chords, FEWEST_CHORDS) &&
+                   own.variance > fmax(VARIANCE_SHARE * trials->most.variance, 0) &&
+                   dips(trials, step, own)
                ? own.miss / own.variance
                : INFINITY;
 }
@@ -69,18 +93,18 @@ static match best_match(const tl_chord_sums *sums, int reading, int left_out) {
         const trial own = trial_at(sums, reading, step, left_out);
         most = (trial){fmax(most.chords, own.chords), 0, fmax(most.variance, own.variance)};
     }
+    const curve trials = {sums, reading, left_out, most};
     match found = {.mismatch = INFINITY};
-    int best = 0;
     for (int step = 0; step < sums->steps; step++) {
-        const trial own = trial_at(sums, reading, step, left_out);
-        if (mismatch_of(own, most) < found.mismatch)
-            found = (match){own, .mismatch = mismatch_of(own, most)}, best = step;
+        const double mismatch = mismatch_at(&trials, step);
+        if (mismatch < found.mismatch)
+            found = (match){trial_at(sums, reading, step, left_out), mismatch, .step = step};
     }
     const double as_good = found.mismatch * (1 + 8 / fmax(found.best.chords, 1)) + 1e-7;
     for (int step = 0; step < sums->steps; step++)
-        if (mismatch_of(trial_at(sums, reading, step, left_out), most) <= as_good)
-            found.span = fmax(found.span, 0.5 * sums->bin * (abs(step - best) - 1));
-    found.column = tl_column_at_step(sums, refine(sums, reading, best, left_out));
+        if (mismatch_at(&trials, step) <= as_good)
+            found.span = fmax(found.span, 0.5 * sums->bin * (abs(step - found.step) - 1));
+    found.column = tl_column_at_step(sums, refine(sums, reading, found.step, left_out));
     return found;
 }
 
@@ -96,23 +120,26 @@ static double column_error(const tl_chord_sums *sums, int reading, const match *
     return fmax(sqrt(squares * (TL_CHORD_PARTS - 1) / TL_CHORD_PARTS), whole->span / 2);
 }
 
-static bool beats(const match *one, const match *other) {
-    return one->mismatch < WORST_MISMATCH && one->best.chords >= FEWEST_FOR_SENSE &&
-           other->best.chords >= FEWEST_FOR_SENSE &&
-           one->mismatch + ROUNDING < WINNING_SHARE * (other->mismatch + ROUNDING) &&
-           one->best.miss < WINNING_SHARE * other->best.miss;
+/* The other reading may have no trial that counts, or none as good as that at the same column. */
+static bool beats(const tl_chord_sums *sums, const match *matches, int reading, int other) {
+    const match *own = &matches[reading];
+    const trial beside = trial_at(sums, other, own->step, ALL_PARTS);
+    const double rival = fmin(matches[other].mismatch, beside.miss / beside.variance);
+    return own->mismatch < WORST_MISMATCH &&
+           fmin(own->best.chords, beside.chords) >= FEWEST_FOR_SENSE &&
+           own->mismatch + ROUNDING < WINNING_SHARE * (rival + ROUNDING) &&
+           own->best.miss < WINNING_SHARE * beside.miss;
 }
 
 /* The scan is taken as it is described unless the other way is clearly better. */
-static int choose_reading(const match matches[TL_READINGS], int *knows_sense) {
-    const match *turns[2];
-    for (int turn = 0; turn < 2; turn++) {
-        const match *table = &matches[turn], *other = &matches[turn | TL_TABLE_REVERSED];
-        turns[turn] = beats(other, table) ? other : table;
-    }
-    const bool is_reversed = beats(turns[1], turns[0]);
-    *knows_sense = is_reversed || beats(turns[0], turns[1]);
-    return (int)(turns[is_reversed] - matches);
+static int choose_reading(const tl_chord_sums *sums, const match *matches, int *knows_sense) {
+    int turns[] = {0, TL_TURN_REVERSED};
+    for (int i = 0; i < 2; i++)
+        if (beats(sums, matches, turns[i] | TL_TABLE_REVERSED, turns[i]))
+            turns[i] |= TL_TABLE_REVERSED;
+    const bool is_reversed = beats(sums, matches, turns[1], turns[0]);
+    *knows_sense = is_reversed || beats(sums, matches, turns[0], turns[1]);
+    return turns[is_reversed];
 }
 
 static tl_status judge(const tl_ct_geometry *geometry, const tl_chord_sums *sums, bool keeps_column,
@@ -121,13 +148,13 @@ static tl_status judge(const tl_ct_geometry *geometry, const tl_chord_sums *sums
     for (int reading = 0; reading < TL_READINGS; reading++)
         matches[reading] = best_match(sums, reading, ALL_PARTS);
     *axis = tl_ct_axis_default();
-    const int reading = choose_reading(matches, &axis->knows_sense);
+    const int reading = choose_reading(sums, matches, &axis->knows_sense);
     const match *found = &matches[reading];
     if (!keeps_column && !(found->mismatch < WORST_MISMATCH))
         return TL_FAIL(error, TL_ERROR_DATA,
-                       isfinite(found->mismatch)
+                       trial_at(sums, reading, sums->steps / 2, ALL_PARTS).chords >= FEWEST_CHORDS
                            ? "rays that were measured twice agree about no column"
-                           : "too few rays through the object were measured twice, as in a scan of "
+                           : "too few rays were measured twice, as in a scan of "
                              "under half a turn or with a pitch above 2");
     axis->reversed = (reading & TL_TURN_REVERSED) != 0;
     axis->table_reversed = (reading & TL_TABLE_REVERSED) != 0;

@@ -48,8 +48,8 @@ static double height_after(const tl_ct_geometry *geometry, bool from_last, doubl
 /* The outermost slices are those that the last half turn and fan still have within their cone,
  * even where the field comes nearest to the source. An offset detector needs a whole turn. */
 static tl_bounds fully_scanned(const tl_ct_geometry *geometry, const tl_ct_coverage *coverage) {
-    const double first = tl_fan_angle(geometry, -0.5);
-    const double fan_rad = fmax(-first, tl_fan_angle(geometry, (double)geometry->columns - 0.5));
+    const double half_columns = (double)coverage->field_columns / 2;
+    const double fan_rad = tl_fan_angle(geometry, geometry->center_column + half_columns);
     const double turn_rad = coverage->offset_detector ? 2 * M_PI : M_PI + 2 * fan_rad;
     const double row_mm = geometry->row_pitch_mm / tl_ct_magnification(geometry);
     const double rows[] = {geometry->center_row - (double)(geometry->rows - 1),

@@ -12,7 +12,8 @@ typedef struct field_height {
     double center_z_mm; /* a whole number of slices */
 } field_height;
 
-/* In cone beam, the part of the axis that the views see. Otherwise it gives the rows. */
+/* In cone beam, the part of the axis that the views see, or that a helix scans fully. Otherwise it
+ * gives the rows. */
 field_height field_height_of(const tl_ct_geometry *geometry, const tl_ct_coverage *coverage,
                              double spacing_mm);
 
