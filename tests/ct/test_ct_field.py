@@ -52,11 +52,12 @@ def test_a_central_row_near_the_edge(reconstruct, tmp_path, has_vectors):
 
 def test_a_helix_is_covered_from_end_to_end(reconstruct, tmp_path):
     scan = CONE.but(rows=8, columns=24, pixel=4, views=120, stop=1440)
-    vectors, balls = scan.vectors(), [(6, 0, 18, 8, 0.02), (-5, 4, 52, 8, 0.03)]
+    vectors, balls = scan.vectors(), [(6, 0, 21, 8, 0.02), (-5, 4, 51, 8, 0.03)]
     vectors[:, [2, 5]] += np.linspace(10, 62, 120)[:, None]
     np.savetxt(tmp_path / "vectors.txt", vectors)
     result = reconstruct(scan.project(balls, vectors), vectors="vectors.txt")
-    assert result.image.shape == (34, 24, 24)
+    assert result.summary["scan-kind"] == "helix"
+    assert result.image.shape == (24, 24, 24)
     assert_balls(result, balls, tolerance=0.05, voxels=0.3)
 
 

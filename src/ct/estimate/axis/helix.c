@@ -11,8 +11,9 @@ static const double WORST_MISMATCH = 0.75;
  * if it has these shares of the most chords, and of the largest variance, that any trial has. */
 static const double CHORD_SHARE = 0.05, VARIANCE_SHARE = 0.01;
 /* The central rays of a symmetric object agree about any column. So a trial also counts only if its
- * misses are under DIP_SHARE of those at DIP_WIDTH of the detector to either side. */
-static const double DIP_SHARE = 0.9, DIP_WIDTH = 1.0 / 32;
+ * misses are under DIP_SHARE of those at DIP_WIDTH of the detector to either side,
+ * beyond chance, and if those are at least LEAST_RIM of the variance. */
+static const double DIP_SHARE = 0.9, LEAST_RIM = 1e-3, DIP_WIDTH = 1.0 / 32;
 /* A reading wins if it leaves under this share of the other's squared misses. Those count as at
  * least ROUNDING of the variance, as interpolation alone leaves so much. */
 static const double WINNING_SHARE = 0.7, ROUNDING = 2e-5;
@@ -70,10 +71,11 @@ typedef struct curve {
 static bool dips(const curve *trials, int step, trial own) {
     const tl_chord_sums *sums = trials->sums;
     const int apart = (int)fmax(DIP_WIDTH * sums->steps, 3);
+    const double share = DIP_SHARE / (1 + 5 / sqrt(own.chords));
     for (int side = step - apart; side <= step + apart && !sums->is_narrow; side += 2 * apart)
         if (side < 0 || side >= sums->steps ||
-            own.miss + ROUNDING * own.variance >=
-                DIP_SHARE * trial_at(sums, trials->reading, side, trials->left_out).miss)
+            own.miss + LEAST_RIM * own.variance >=
+                share * trial_at(sums, trials->reading, side, trials->left_out).miss)
             return false;
     return true;
 }

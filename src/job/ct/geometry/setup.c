@@ -247,6 +247,18 @@ tl_status setup_take_range(setup *made, job *work, tl_error *error) {
     return derive_geometry(made, set, error);
 }
 
+/* An offset detector scans a shorter stretch of a helix fully. The slices that were chosen are all
+ * of them, or the middle one for a picture. */
+static void shorten_helix(setup *made, settings *set) {
+    const bool takes_all = set->slices.end - set->slices.first == made->grid.slices;
+    const int64_t count = set->slice_count = made->grid.slices =
+        field_height_of(&made->geometry, &made->coverage, made->grid.slice_spacing_mm).slices;
+    if (set->slices.end == UNSET)
+        return;
+    set->slices.first = takes_all ? 0 : count / 2;
+    set->slices.end = takes_all ? count : count / 2 + 1;
+}
+
 tl_status setup_take_axis(setup *made, job *work, tl_error *error) {
     settings *set = &work->settings;
     double *range = set->angles.numbers.values;
@@ -268,6 +280,9 @@ tl_status setup_take_axis(setup *made, job *work, tl_error *error) {
         set->volume_center.values[2] = made->grid.center_z_mm = made->lift_mm =
             field_height_of(&made->geometry, &made->coverage, made->grid.slice_spacing_mm)
                 .center_z_mm;
+    if (made->coverage.helical && made->coverage.offset_detector && made->follows_field &&
+        !IS_GIVEN(set, slices))
+        shorten_helix(made, set);
     if (set->origin.size == ORIGIN_DEFAULT) {
         made->grid.size = made->grid.lines = size_for_field(made, made->grid.voxel_mm);
         set->size = sides_of(made->grid.size, made->grid.lines);

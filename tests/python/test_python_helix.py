@@ -1,0 +1,65 @@
+"""A helix with a flying focal spot in Python."""
+
+import numpy as np
+import pytest
+from tomolith import Geometry, Projector, Scan, fbp, find_axis, read, reconstruct, write
+
+SPOTS = [(0.6, 0, 0), (-0.6, 4, 0.5)]
+CIRCLE = Geometry(
+    np.linspace(0, 4 * np.pi, 180, endpoint=False),
+    48,
+    beam="cone",
+    rows=10,
+    detector="curved",
+    pitch_mm=2,
+    source_axis_mm=200,
+    source_detector_mm=400,
+    center_column=23.75,
+    slices=30,
+)
+HELIX = CIRCLE.helix(10).replace(spot_shifts_mm=SPOTS)
+
+
+@pytest.fixture(scope="module")
+def scan():
+    z, y, x = np.ogrid[-15:15, -24:24, -24:24]
+    places = [(8, 3, -7), (-6, 9, 0), (-2, -10, 6)]
+    volume = sum(np.exp(-((x - a) ** 2 + (y - b) ** 2 + (z - c) ** 2) / 12) for a, b, c in places)
+    return Projector(HELIX, device="cpu").forward(0.05 * volume.astype("f4"))
+
+
+def test_the_lists():
+    assert np.ptp(HELIX.heights_mm) == pytest.approx(20 * 179 / 180)
+    assert HELIX.spot_shifts_mm[176:178].tolist() == [list(it) for it in SPOTS]
+    assert HELIX.coverage().helical and not HELIX.coverage().circular
+    assert CIRCLE.replace(heights_mm=np.full(180, 5.0)).coverage().circular
+    with pytest.raises(ValueError, match="heights_mm must be of shape"):
+        CIRCLE.replace(heights_mm=[1, 2])
+    with pytest.raises(ValueError, match="spot_shifts_mm must be of shape"):
+        CIRCLE.replace(spot_shifts_mm=[1, 2, 3])
+
+
+def test_a_circle_at_a_height(scan):
+    raised = CIRCLE.replace(heights_mm=np.full(180, 5.0), volume_center_mm=(0, 0, 5))
+    assert np.array_equal(fbp(scan, raised, device="cpu"), fbp(scan, CIRCLE, device="cpu"))
+
+
+def test_find_axis_mends_the_table(scan):
+    axis = find_axis(scan, HELIX.helix(-10).replace(center_column=None))
+    assert axis.center_column == pytest.approx(23.75, abs=0.05)
+    assert axis.table_reversed and not axis.reversed
+    assert axis.geometry.heights_mm == pytest.approx(HELIX.heights_mm)
+
+
+def test_a_file_keeps_the_lists(scan, tmp_path):
+    write(tmp_path / "scan.h5", Scan(scan, geometry=HELIX))
+    stored = read(tmp_path / "scan.h5")
+    assert np.array_equal(stored.geometry.heights_mm, HELIX.heights_mm)
+    assert np.array_equal(stored.geometry.spot_shifts_mm, HELIX.spot_shifts_mm)
+    solver = {"method": "sart", "iterations": 1, "voxel": 3, "device": "cpu"}
+    beam = {"geometry": "cone", "detector": "curved", "source_axis": 200, "source_detector": 400}
+    beam |= {"pixel": 2, "center": 23.75, "angles": "0:720"}
+    flagged = reconstruct(
+        scan, **beam, **solver, heights=HELIX.heights_mm, spot_shifts=np.array(SPOTS)
+    )
+    assert reconstruct(stored, **solver).volume == pytest.approx(flagged.volume, abs=1e-6)
