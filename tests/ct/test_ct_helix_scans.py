@@ -88,12 +88,14 @@ def test_a_stated_table_that_the_rays_contradict_is_refused(tomolith, tmp_path):
     tomolith.run("simulate", "ct", **HELIX, shape="240,12,64", output="scan.h5")
     with h5py.File(tmp_path / "scan.h5", "r+") as file:
         file["exchange/data"][:] = helix(rise=-12)
-    assert "upside down" in tomolith.fails("ct", "scan.h5", output="volume.npy")
+    tomolith.refuses("ct", "scan.h5", output="volume.npy", status=3, saying=["upside down"])
 
 
 def test_an_axis_that_no_rays_show_is_not_guessed(tomolith, save):
     scan = save(helix(rise=40))
-    assert "--center" in tomolith.fails("ct", scan, **HELIX | {"helix": 40}, output="volume.npy")
+    tomolith.refuses(
+        "ct", scan, **HELIX | {"helix": 40}, output="v.npy", status=3, saying=["--center"]
+    )
 
 
 @pytest.mark.parametrize("repeats", [1, 4], ids=["short", "long"])
@@ -151,20 +153,20 @@ def test_lists_from_files(reconstruct, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("flags", "message"),
+    ("flags", "status", "message"),
     [
-        ({"helix": None, "heights": "short.txt"}, "has 17 heights, but the scan has 240 views"),
-        ({"heights": "short.txt"}, "--heights"),
-        ({"spot_shifts": "1,2/3,4"}, "three numbers"),
-        ({"spot_shifts": "short.txt"}, "a row of 3"),
-        ({"spot_shifts": "0,50,0"}, "the limit is 10 mm"),
-        ({"spot_shifts": "0,0,1", "geometry": "fan", "helix": None}, "needs --geometry cone"),
+        ({"helix": None, "heights": "short.txt"}, 3, "has 17 heights, but the scan has 240 views"),
+        ({"heights": "short.txt"}, 2, "--heights"),
+        ({"spot_shifts": "1,2/3,4"}, 2, "three numbers"),
+        ({"spot_shifts": "short.txt"}, 3, "a row of 3"),
+        ({"spot_shifts": "0,50,0"}, 2, "the limit is 10 mm"),
+        ({"spot_shifts": "0,0,1", "geometry": "fan", "helix": None}, 2, "needs --geometry cone"),
     ],
 )
-def test_bad_lists(tomolith, save, tmp_path, flags, message):
+def test_bad_lists(tomolith, save, tmp_path, flags, status, message):
     np.savetxt(tmp_path / "short.txt", np.linspace(3, 9, 17))
     scan = save(np.zeros((240, 12, 64), "f4"))
-    assert message in tomolith.fails("ct", scan, **HELIX | flags, output="volume.npy")
+    tomolith.refuses("ct", scan, **HELIX | flags, output="v.npy", status=status, saying=[message])
 
 
 def test_the_library_projects_these_rays(tomolith, tmp_path):
