@@ -88,13 +88,13 @@ def test_a_stated_table_that_the_rays_contradict_is_refused(tomolith, tmp_path):
     tomolith.run("simulate", "ct", **HELIX, shape="240,12,64", output="scan.h5")
     with h5py.File(tmp_path / "scan.h5", "r+") as file:
         file["exchange/data"][:] = helix(rise=-12)
-    tomolith.refuses("ct", "scan.h5", output="volume.npy", status=3, saying=["upside down"])
+    tomolith.refuses("ct", "scan.h5", output="volume.npy", status=1, saying=["upside down"])
 
 
 def test_an_axis_that_no_rays_show_is_not_guessed(tomolith, save):
     scan = save(helix(rise=40))
     tomolith.refuses(
-        "ct", scan, **HELIX | {"helix": 40}, output="v.npy", status=3, saying=["--center"]
+        "ct", scan, **HELIX | {"helix": 40}, output="v.npy", status=1, saying=["--center"]
     )
 
 
@@ -155,10 +155,10 @@ def test_lists_from_files(reconstruct, tmp_path):
 @pytest.mark.parametrize(
     ("flags", "status", "message"),
     [
-        ({"helix": None, "heights": "short.txt"}, 3, "has 17 heights, but the scan has 240 views"),
+        ({"helix": None, "heights": "short.txt"}, 1, "has 17 heights, but the scan has 240 views"),
         ({"heights": "short.txt"}, 2, "--heights"),
         ({"spot_shifts": "1,2/3,4"}, 2, "three numbers"),
-        ({"spot_shifts": "short.txt"}, 3, "a row of 3"),
+        ({"spot_shifts": "short.txt"}, 1, "a row of 3"),
         ({"spot_shifts": "0,50,0"}, 2, "the limit is 10 mm"),
         ({"spot_shifts": "0,0,1", "geometry": "fan", "helix": None}, 2, "needs --geometry cone"),
     ],

@@ -1,8 +1,10 @@
 """A helix with a flying focal spot in Python."""
 
+import dataclasses
+
 import numpy as np
 import pytest
-from tomolith import Geometry, Projector, Scan, fbp, find_axis, read, reconstruct, write
+from tomolith import Geometry, Projector, fbp, find_axis, read, reconstruct, write
 
 SPOTS = [(0.6, 0, 0), (-0.6, 4, 0.5)]
 CIRCLE = Geometry(
@@ -52,7 +54,10 @@ def test_find_axis_mends_the_table(scan):
 
 
 def test_a_file_keeps_the_lists(scan, tmp_path):
-    write(tmp_path / "scan.h5", Scan(scan, geometry=HELIX))
+    np.save(tmp_path / "bare.npy", scan)
+    bare = read(tmp_path / "bare.npy", kind="scan", survey=False)
+    with pytest.warns(UserWarning, match="keeps no grid"):
+        write(tmp_path / "scan.h5", dataclasses.replace(bare, geometry=HELIX))
     stored = read(tmp_path / "scan.h5")
     assert np.array_equal(stored.geometry.heights_mm, HELIX.heights_mm)
     assert np.array_equal(stored.geometry.spot_shifts_mm, HELIX.spot_shifts_mm)

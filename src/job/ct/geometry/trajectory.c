@@ -16,10 +16,12 @@ static tl_status read_angles(const job *work, double **list, int64_t *count, tl_
 tl_status count_listed_views(const job *work, int64_t *views, tl_error *error) {
     double *list = NULL;
     *views = 0;
-    const tl_status status = work->settings.vectors
-                                 ? read_vectors(work, &list, views, &(bool){0}, error)
-                             : work->settings.angles.text ? read_angles(work, &list, views, error)
-                                                          : TL_OK;
+    const tl_status status =
+        work->settings.vectors       ? read_vectors(work, &list, views, &(bool){0}, error)
+        : work->settings.angles.text ? read_angles(work, &list, views, error)
+        : work->settings.heights ? source_read_list(work, work->settings.heights, io_read_heights,
+                                                    1, 1, &list, views, error)
+                                 : TL_OK;
     free(list);
     return status;
 }

@@ -9,7 +9,7 @@
 tl_status list_angles(io_trajectory *trajectory, int64_t views, const io_scan *stated, job *work,
                       tl_error *error);
 
-/* The views in the file of --vectors or --angles; 0 without one. */
+/* The views in the file of --vectors, --angles or --heights; 0 without one. */
 tl_status count_listed_views(const job *work, int64_t *views, tl_error *error);
 
 static inline const char *beam_name(tl_beam beam) {
