@@ -56,7 +56,7 @@ typedef struct io_file {
     double flat_exposure; /* over that of the views; 0 if they are the same */
     double spacing_mm[3]; /* between frames, rows and columns; 0 where unknown */
     bool is_complex;      /* the data's columns are real and imaginary parts in turn */
-    bool holds_integrals; /* the format says that the values are line integrals */
+    bool holds_integrals; /* the values are line integrals that a scanner has calibrated */
     /* The format's readers disagree on the direction of the rows and the signs of the spot's
      * shifts. */
     bool has_open_signs;
