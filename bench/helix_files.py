@@ -51,7 +51,9 @@ def main() -> None:
             seconds = run([program, *scan.split(), *SCANNER.split()], folder)[0]
             print(f"made {views} views in {seconds:.1f} s", flush=True)
             for _ in range(arguments.runs):
-                seconds, peak, output = run([program, *volume.split(), "--json", "-q", *flags], folder)
+                seconds, peak, output = run(
+                    [program, *volume.split(), "--json", "-q", *flags], folder
+                )
                 summary, images = json.loads(output), len(list((folder / "volume.dcm").iterdir()))
                 shutil.rmtree(folder / "volume.dcm")
                 stages = ", ".join(f"{key} {it:.2f}" for key, it in summary["seconds"].items())

@@ -26,7 +26,7 @@ class Contents:
     format: str
     notes: list[str]  #: what the reader assumed or passed over
     settings: dict[str, Any]  #: what the file states, the flags and what was found, keyed by flag
-    metadata: dict[str, Any] | None  #: what Tomolith stored in a file of its own
+    metadata: dict[str, Any] | None  #: what Tomolith stored in a file, or what DICOM states
     #: of each setting: "given", "stated" by the file, "found" in the data, or "default"
     origins: dict[str, str] = field(default_factory=dict)
 

@@ -15,6 +15,9 @@ from ._library import ffi, struct
 from ._sites import HOST, Array, Site, holds_whole_numbers, site_of, table
 from ._views import View
 
+# What a scan's metadata says about its volume: the patient, the position, and Hounsfield units.
+_CLINICAL = ("dicom", "table-position", "water-per-mm")
+
 
 class Source:
     """A tl_source, with all that it points to. Results are made at its `site`."""
@@ -78,7 +81,8 @@ class Source:
     def _take_scan(self, scan: Scan) -> None:
         source = self.struct
         self._take_data(scan.projections)
-        self._take_metadata({"content": "scan"})
+        clinical = {key: it for key, it in (scan.metadata or {}).items() if key in _CLINICAL}
+        self._take_metadata({"content": "scan"} | clinical)
         self._take_field("flat", scan.flats)
         self._take_field("dark", scan.darks)
         if scan.geometry is not None:

@@ -23,7 +23,9 @@ def test_a_scan_in_memory_gives_the_commands_series(tomolith, tmp_path):
     scan = tl.read("views")
     np.testing.assert_allclose(scan.projections, GANTRY.project(), atol=1e-4)
     tl.write("made.dcm", tl.reconstruct(scan))
-    (files, values, places), wanted = (read_series(tmp_path / it) for it in ("made.dcm", "wanted.dcm"))
+    (files, values, places), wanted = (
+        read_series(tmp_path / it) for it in ("made.dcm", "wanted.dcm")
+    )
     assert np.abs(values - wanted[1]).max() <= 1
     np.testing.assert_allclose(places, wanted[2], atol=1e-6)
     assert (files[0].PatientID, files[0].PatientPosition) == ("SECRET7", "FFP")
@@ -36,7 +38,9 @@ def test_a_scan_is_written_as_it_was_read(tmp_path):
     one, other = (tl.read(it[0].parent) for it in paths)
     np.testing.assert_allclose(other.projections, one.projections, atol=1e-4)
     for name in ("angles_rad", "heights_mm", "spot_shifts_mm", "center_column", "center_row"):
-        np.testing.assert_allclose(getattr(other.geometry, name), getattr(one.geometry, name), atol=1e-4)
+        np.testing.assert_allclose(
+            getattr(other.geometry, name), getattr(one.geometry, name), atol=1e-4
+        )
     assert other.metadata["table-position"] == pytest.approx(764.5)
 
 
@@ -49,7 +53,9 @@ def test_every_pixel_of_a_view_is_in_its_place(tmp_path, position, rows, channel
     save_series(gantry.files(integrals), tmp_path / "small")
     expected = integrals[:, ::-1, ::-1] if position == "HFS" else integrals
     np.testing.assert_allclose(tl.read("small").projections, expected, atol=1e-4)
-    np.testing.assert_allclose(tl.read("small", rows=slice(1, rows)).projections, expected[:, 1:], atol=1e-4)
+    np.testing.assert_allclose(
+        tl.read("small", rows=slice(1, rows)).projections, expected[:, 1:], atol=1e-4
+    )
 
 
 def test_a_series_of_images(tmp_path):
@@ -62,7 +68,9 @@ def test_a_series_of_images(tmp_path):
     np.testing.assert_array_equal(volume.values, stored - 1024.0)
     assert volume.spacing_mm == (2, 0.5, 0.75)
     tl.write("out.dcm", volume)
-    for made, wanted in zip(read_series(tmp_path / "out.dcm")[1:], read_series(tmp_path / "in")[1:], strict=True):
+    for made, wanted in zip(
+        read_series(tmp_path / "out.dcm")[1:], read_series(tmp_path / "in")[1:], strict=True
+    ):
         np.testing.assert_allclose(made, wanted[::-1], atol=1e-6)
     with pytest.raises(ValueError, match="NaN"):
         tl.write("bad.dcm", np.full((2, 3, 3), np.nan))

@@ -11,7 +11,7 @@
 #include "job/sink/checks.h"
 #include <limits.h>
 
-enum { FIELD_FRAMES = 10, DEFAULT_PHOTONS = 20000 };
+enum { FIELD_FRAMES = 10, DEFAULT_PHOTONS = 20000, BATCH_PIXELS = 1 << 21 };
 enum { SCAN, FLATS, DARKS, TRUTH, OUTPUTS };
 
 typedef struct simulation {
@@ -143,6 +143,15 @@ static tl_status write_beside(simulation *state, int which, tl_error *error) {
     return io_write(state->outputs[which], field->data, field->shape[0], error);
 }
 
+/* The views that are made and written together. A sinogram is one frame. */
+static int64_t batch_views(const simulation *state) {
+    const tl_ct_geometry *geometry = &state->made.geometry;
+    return state->work->settings.shape.count == 2
+               ? geometry->views
+               : tl_min(tl_ceil_div(BATCH_PIXELS, geometry->rows * geometry->columns),
+                        geometry->views);
+}
+
 static tl_status write_scan(simulation *state, const io_output_traits *traits, tl_error *error) {
     const settings *set = &state->work->settings;
     const tl_ct_geometry *geometry = &state->made.geometry;
@@ -154,7 +163,8 @@ static tl_status write_scan(simulation *state, const io_output_traits *traits, t
                            .rows = is_sinogram ? geometry->views : geometry->rows,
                            .columns = geometry->columns,
                            .metadata = state->metadata,
-                           .replace = set->force};
+                           .replace = set->force,
+                           .threads = job_threads(state->work)};
     /* The axis is left for `ct` to find in a full turn. */
     const io_scan stored =
         stored_scan(&state->made, state->work, traits->holds_scan,
@@ -169,18 +179,21 @@ static tl_status write_scan(simulation *state, const io_output_traits *traits, t
         TL_TRY(write_beside(state, which, error));
     TL_TRY(io_create(set->output, &spec, &state->outputs[SCAN], error));
 
-    const int64_t views = spec.rows / geometry->rows; /* in a frame of the file */
-    const tl_array frame =
-        tl_array_3d(state->values, TL_F32, views, geometry->rows, geometry->columns);
-    const tl_array counts =
-        tl_array_3d(state->counts, spec.type, views, geometry->rows, geometry->columns);
-    for (int64_t index = 0; index < spec.frames; index++) {
-        TL_TRY(tl_phantom_project(state->parts, state->part_count, geometry, index, &frame, error));
+    const int64_t frame_views = spec.rows / geometry->rows, batch = batch_views(state);
+    for (int64_t first = 0; first < geometry->views; first += batch) {
+        const int64_t views = tl_min(batch, geometry->views - first);
+        const tl_array values =
+            tl_array_3d(state->values, TL_F32, views, geometry->rows, geometry->columns);
+        const tl_array counts =
+            tl_array_3d(state->counts, spec.type, views, geometry->rows, geometry->columns);
+        TL_TRY(
+            tl_phantom_project(state->parts, state->part_count, geometry, first, &values, error));
         for (int64_t view = 0; has_counts && view < views; view++)
-            expose(&state->detector, tl_array_range(&frame, 0, view, 1).data, 1,
+            expose(&state->detector, tl_array_range(&values, 0, view, 1).data, 1,
                    tl_array_range(&counts, 0, view, 1).data);
-        TL_TRY(io_write(state->outputs[SCAN], has_counts ? counts.data : frame.data, 1, error));
-        TL_TRY(job_advance(state->work, (double)(index + 1) / (double)spec.frames, error));
+        TL_TRY(io_write(state->outputs[SCAN], has_counts ? counts.data : values.data,
+                        views / frame_views, error));
+        TL_TRY(job_advance(state->work, (double)(first + views) / (double)geometry->views, error));
     }
     return TL_OK;
 }
@@ -222,8 +235,7 @@ static tl_status run(simulation *state, tl_error *error) {
         choose_clinical_scan(&state->work->settings);
     TL_TRY(choose_geometry(state, error));
     choose_phantom(state);
-    const int64_t pixels =
-        (set->shape.count == 2 ? geometry->views : geometry->rows) * geometry->columns;
+    const int64_t pixels = batch_views(state) * geometry->rows * geometry->columns;
     TL_TRY(TL_NEW(state->values, tl_max(pixels, set->truth ? tl_grid_area(&state->made.grid) : 0),
                   "a frame", error));
     TL_TRY(TL_NEW(state->counts, pixels, "a frame", error));

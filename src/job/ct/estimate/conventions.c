@@ -5,13 +5,13 @@
 #include "job/ct/estimate/scan_signs.h"
 
 static void note_signs(io_file *file, const scan_signs *found) {
-    static const char *const subjects[] = {
-        "the direction of the rows", "the sign of the spot's shift in angle",
-        "the sign of the spot's shift in radius", "the sign of the spot's shift along z"};
+    static const char *const subjects[] = {"the direction of the rows", "in angle", "in radius",
+                                           "along z"};
     char lists[SIGN_OPPOSITE + 1][256] = {""};
     for (int i = 0; i < TL_COUNT(subjects); i++) {
         char *list = lists[(i ? found->shifts[i - 1] : found->rows).verdict];
-        io_append(list, sizeof *lists, "%s%s", *list ? " and " : "", subjects[i]);
+        io_append(list, sizeof *lists, "%s%s%s", *list ? " and " : "",
+                  i && !strstr(list, "shift") ? "the sign of the spot's shift " : "", subjects[i]);
     }
     if (*lists[SIGN_AS_STATED])
         io_note(file, "rays that were measured twice confirm %s", lists[SIGN_AS_STATED]);
