@@ -169,6 +169,23 @@ def test_a_file_that_does_not_fit_is_named(tomolith, tmp_path, changes, saying):
     tomolith.refuses("info", "in", status=1, saying=[odd.name, saying])
 
 
+def test_a_file_without_a_preamble(values_of, tmp_path):
+    path = save_series(image_files(STORED[:1], explicit=False), tmp_path / "in")[0]
+    whole = path.read_bytes()
+    path.write_bytes(whole[whole.index(b"\x08\x00\x16\x00") :])
+    np.testing.assert_array_equal(values_of(path), STORED[0] - 1024.0)
+
+
+def test_resume_notices_any_file_that_changed(tomolith, tmp_path):
+    paths = save_series(image_files(STORED), tmp_path / "in")
+    line = ("denoise", "in", "-o", "out.npy", "--resume")
+    tomolith.run(*line)
+    if not tomolith.summary(*line)["already-complete"]:
+        pytest.skip("this file system keeps no mark on a finished output")
+    paths[2].write_bytes(paths[2].read_bytes()[:-2] + b"\1\1")
+    tomolith.refuses(*line, status=1, saying=["--force"])
+
+
 def test_one_of_two_series_is_picked_by_its_number(values_of, tmp_path):
     files = image_files(STORED)
     for file in files[2:]:

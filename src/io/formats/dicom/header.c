@@ -37,11 +37,15 @@ static bool has_preamble(const char *bytes, int64_t count) {
     return count >= DICOM_START_BYTES && !memcmp(bytes + DICOM_PREAMBLE_BYTES, DICOM_MAGIC, 4);
 }
 
-/* A bare data set opens with a short one of the first elements of group 8. */
+/* A bare data set opens with the length of group 8, its character set, its type or its class. */
 bool dicom_is_start(const char *bytes, int64_t count) {
-    return has_preamble(bytes, count) ||
-           (count >= DICOM_START_BYTES && little(bytes, 2) == 8 && little(bytes + 2, 2) <= 0x16 &&
-            (is_type(bytes + 4) || (little(bytes + 4, 4) > 0 && little(bytes + 4, 4) <= 128)));
+    if (count < DICOM_START_BYTES || little(bytes, 2) != 8 || has_preamble(bytes, count))
+        return has_preamble(bytes, count);
+    const uint32_t first = little(bytes + 2, 2);
+    const uint32_t length = is_type(bytes + 4) ? little(bytes + 6, 2) : little(bytes + 4, 4);
+    return first == 0 ? length == 4 && little(bytes + 12, 2) == 8
+                      : (first == 5 || first == 8 || first == 0x16) && length <= 128 &&
+                            bytes[8] >= '1' && bytes[8] <= 'Z';
 }
 
 static outcome next_element(cursor *in, bool is_explicit, element *found) {
