@@ -62,6 +62,30 @@ def test_the_axis(look, made, flags):
     assert not (found["warnings"] or found["angles-negated"] or found["table-reversed"])
 
 
+def test_angles_that_start_again_in_each_turn(look, tmp_path):
+    np.savetxt(tmp_path / "angles.txt", DEGREES % 360)
+    scan = helix(center=33.8)
+    listed, ranged = look(scan, angles="angles.txt"), look(scan)
+    for key in ("scan-kind", "center", "slice-count", "volume-center"):
+        assert listed[key] == ranged[key]
+
+
+def test_a_found_offset_shortens_the_volume(look):
+    scan = helix(center=12.3)
+    found, given = look(scan), look(scan, center=12.3)
+    assert found["slice-count"] == given["slice-count"] < look(helix())["slice-count"]
+
+
+def test_stated_shifts_are_mirrored_with_the_columns(tomolith):
+    flags = HELIX | {"spot_shifts": "3,0,0/-2,0,0", "shape": "240,12,64", "center": 30.25}
+    tomolith.run("simulate", "ct", **flags, phantom="balls", output="scan.h5")
+    plain = tomolith.summary("info", "scan.h5", center="auto")
+    flipped = tomolith.summary("info", "scan.h5", center="auto", flip_columns=True)
+    assert flipped["angles-negated"] and not flipped["table-reversed"]
+    assert flipped["center"] == pytest.approx(63 - 30.25, abs=0.08)
+    assert flipped["mismatch"] == pytest.approx(plain["mismatch"], rel=0.05)
+
+
 def test_the_axis_in_noisy_counts(look):
     counts = np.random.default_rng(1).poisson(1000 * np.exp(-helix(center=31.75))).astype("u2")
     assert look(counts)["center"] == pytest.approx(31.75, abs=0.08)
@@ -104,7 +128,7 @@ def test_blank_views_go_and_the_end_of_an_object_stays(look, repeats):
     scan = helix().repeat(repeats, 0)
     heights = 24 * (np.arange(len(scan)) / len(scan) - 0.5)
     rod = 5 * np.sqrt(np.maximum(1 - ((np.arange(64) - 31.5) / 20) ** 2, 0))
-    scan += (heights[:, None] + 5.5 - np.arange(12) > 9)[..., None] * rod
+    scan += (heights[:, None] + 5.5 - np.arange(12) > 3)[..., None] * rod
     assert not look(scan, center=31.5).get("skipped-views")
     scan[40:43], scan[90] = 9, np.nan
     assert look(scan, center=31.5)["skipped-views"] == 4

@@ -39,7 +39,7 @@ int tl_count_blocks(const tl_ct_geometry *geometry) {
     if (span < M_PI - 2 * reach || !(span > 0))
         return 0;
     const double side = fmin(2 * reach / span * (double)geometry->views, TL_BLOCK_VIEWS);
-    return (int)(MOST_VIEWS / 2 / side);
+    return (int)(MOST_VIEWS / (2 * side));
 }
 
 /* The views are spaced unevenly, or many chords would fall on the same column. */

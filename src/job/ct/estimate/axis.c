@@ -313,32 +313,6 @@ tl_status estimate_axis(const scan *input, const tl_array *integrals, const tl_a
     return TL_OK;
 }
 
-/* Rows that are stored upside down look the same as a table that runs the other way. A file that
- * states its heights also places the volume in the patient, so there neither is guessed. */
-static tl_status take_table(const axis_search *state, tl_error *error) {
-    job *work = state->work;
-    const bool is_reversed = state->found.is_matched && state->found.axis.table_reversed &&
-                             state->found.axis.column_error <= TL_AXIS_LOOSEST_COLUMNS;
-    const bool is_stated = work->settings.origin.heights == ORIGIN_STATED;
-    job_report(work, "{sb}", "table-reversed", is_reversed && !is_stated);
-    if (!is_reversed)
-        return TL_OK;
-    if (is_stated) {
-        static const char *const doubt =
-            "rays that were measured twice match only if the table runs the other way than the "
-            "scan states, or if its rows are upside down; give the right --helix or --heights";
-        if (state->use == FOR_VOLUME)
-            return TL_FAIL(error, TL_ERROR_DATA, "%s", doubt);
-        job_warn(work, "%s", doubt);
-        return TL_OK;
-    }
-    SETTLE(&work->settings, table_reversed, ORIGIN_FOUND, true);
-    job_note(work,
-             "the table is taken to run the other way, as rays that were measured twice match "
-             "only then; if the rows are upside down instead, so is the volume");
-    return TL_OK;
-}
-
 tl_status estimate_helix_axis(const scan *input, const tl_array *integrals, const setup *made,
                               job *work, estimate_use use, tl_error *error) {
     const settings *set = &work->settings;
@@ -358,5 +332,5 @@ tl_status estimate_helix_axis(const scan *input, const tl_array *integrals, cons
         take_given_column(&state);
     TL_TRY(take_lean(&state, error));
     take_sense(&state);
-    return take_table(&state, error);
+    return take_table(&state.found, work, use, error);
 }

@@ -20,7 +20,8 @@
 #include <inttypes.h>
 #include <strings.h>
 
-enum { MOST_HELIX_VIEWS = 768 }; /* in the sample */
+/* A helix with more views than the first of these has about the second in its sample. */
+enum { LONG_HELIX_VIEWS = 768, HELIX_SAMPLE_VIEWS = 256 };
 static const int64_t VIEW_BAND_BYTES = 8 * TL_MIB;
 static const double MOST_LEAN_DEG = 45;
 
@@ -223,9 +224,9 @@ static tl_status look(estimation *state, estimate_use use, tl_error *error) {
     const setup *made = state->made;
     const int64_t all_views = input->views.count;
     /* A solver needs the beam's level in every view, and holds the whole scan anyway. */
-    state->view_step = made->geometry.heights_mm && !IS_SET(&work->settings, support)
-                           ? tl_ceil_div(all_views, MOST_HELIX_VIEWS)
-                           : 1;
+    const bool thins = made->geometry.heights_mm && all_views > LONG_HELIX_VIEWS &&
+                       !IS_SET(&work->settings, support);
+    state->view_step = thins ? tl_ceil_div(all_views, HELIX_SAMPLE_VIEWS) : 1;
     state->window.views = sampled_views(state);
     const int64_t views = state->window.views.count, values = views * rows * input->columns;
     const int64_t held = window_row_bytes(state->window) + 4 * values;

@@ -1,4 +1,4 @@
-/* Reading single rows of a helix for the search for its axis, and for its blank views. */
+/* What single rows of a helix show: its axis, the sense of its table, and its blank views. */
 #include "job/ct/estimate/helix_look.h"
 #include "core/sizes.h"
 #include "job/ct/estimate/blank_views.h"
@@ -46,6 +46,31 @@ tl_status match_helix(const scan *input, const axis_sample *sample, axis_finding
     if (status == TL_ERROR_MEMORY || reader.status != TL_OK)
         return TL_FAIL(error, status, "%s", found->why.message);
     weigh_match(&sample->integrals, status == TL_OK, found);
+    return TL_OK;
+}
+
+/* Rows that are stored upside down look the same as a table that runs the other way. A file that
+ * states its heights also places the volume in the patient, so there neither is guessed. */
+tl_status take_table(const axis_finding *found, job *work, estimate_use use, tl_error *error) {
+    const bool is_reversed = found->is_matched && found->axis.table_reversed &&
+                             found->axis.column_error <= TL_AXIS_LOOSEST_COLUMNS;
+    const bool is_stated = work->settings.origin.heights == ORIGIN_STATED;
+    job_report(work, "{sb}", "table-reversed", is_reversed && !is_stated);
+    if (!is_reversed)
+        return TL_OK;
+    if (is_stated) {
+        static const char *const doubt =
+            "rays that were measured twice match only if the table runs the other way than the "
+            "scan states, or if its rows are upside down; give the right --helix or --heights";
+        if (use == FOR_VOLUME)
+            return TL_FAIL(error, TL_ERROR_DATA, "%s", doubt);
+        job_warn(work, "%s", doubt);
+        return TL_OK;
+    }
+    SETTLE(&work->settings, table_reversed, ORIGIN_FOUND, true);
+    job_note(work,
+             "the table is taken to run the other way, as rays that were measured twice match "
+             "only then; if the rows are upside down instead, so is the volume");
     return TL_OK;
 }
 

@@ -3,11 +3,15 @@
 #define TL_JOB_HELIX_LOOK_H
 
 #include "job/ct/estimate/axis_finding.h"
+#include "job/ct/estimate/use.h"
 
 /* Matches the rays that were measured twice. Only `sample->geometry` must be of all views. It fails
  * only if the scan cannot be read. */
 tl_status match_helix(const scan *input, const axis_sample *sample, axis_finding *found,
                       tl_error *error);
+
+/* Mends or refuses a table that was found to run the other way. */
+tl_status take_table(const axis_finding *found, job *work, estimate_use use, tl_error *error);
 
 /* Finds the blank views from one row of all views. `is_void` gets those whose row holds no good
  * sample. */

@@ -61,10 +61,28 @@ static tl_status take_given_shifts(io_trajectory *trajectory, const job *work, t
     return status;
 }
 
+/* Files often start the angles again in each turn. A list in no order is left as it is. */
+static void unwrap_angles(io_trajectory *trajectory) {
+    double *angles = trajectory->angles_rad;
+    bool rises = false, falls = false, has_short_step = false;
+    for (int64_t view = 1; view < trajectory->angle_count; view++) {
+        const double step = angles[view] - angles[view - 1];
+        rises |= remainder(step, 2 * M_PI) > 0;
+        falls |= remainder(step, 2 * M_PI) < 0;
+        has_short_step |= fabs(step) < M_PI;
+    }
+    if (rises == falls || !has_short_step)
+        return;
+    for (int64_t view = 1; view < trajectory->angle_count; view++)
+        angles[view] -= 2 * M_PI * round((angles[view] - angles[view - 1]) / (2 * M_PI));
+}
+
 tl_status list_helix(io_trajectory *trajectory, const io_scan *stated, job *work, tl_error *error) {
     settings *set = &work->settings;
     const io_trajectory *own = &stated->trajectory;
     TL_TRY(list_heights(trajectory, own, work, error));
+    if (has_table(set))
+        unwrap_angles(trajectory);
     if (IS_GIVEN(set, spot_shifts))
         return take_given_shifts(trajectory, work, error);
     if (!own->spot_shifts_mm)
