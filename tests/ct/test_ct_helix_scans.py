@@ -128,7 +128,7 @@ def test_blank_views_go_and_the_end_of_an_object_stays(look, repeats):
     scan = helix().repeat(repeats, 0)
     heights = 24 * (np.arange(len(scan)) / len(scan) - 0.5)
     rod = 5 * np.sqrt(np.maximum(1 - ((np.arange(64) - 31.5) / 20) ** 2, 0))
-    scan += (heights[:, None] + 5.5 - np.arange(12) > 3)[..., None] * rod
+    scan += (heights[:, None] + 5.5 - np.arange(12) > 6)[..., None] * rod
     assert not look(scan, center=31.5).get("skipped-views")
     scan[40:43], scan[90] = 9, np.nan
     assert look(scan, center=31.5)["skipped-views"] == 4
