@@ -139,9 +139,10 @@ static void digest_piece(void *context, int64_t piece, int thread) {
     for (struct stat facts; name < end; name += strlen(name) + 1) {
         if (fstatat(all->listing.descriptor, name, &facts, 0) != 0 || !S_ISREG(facts.st_mode))
             continue;
-        const int64_t state[] = {facts.st_size, facts.st_mtim.tv_sec, facts.st_mtim.tv_nsec};
+        const uint64_t named = dicom_hash(DICOM_HASH_START, name, strlen(name));
         all->sum += tl_mix(
-            dicom_hash(dicom_hash(DICOM_HASH_START, name, strlen(name)), state, sizeof state));
+            tl_mix(tl_mix(named + (uint64_t)facts.st_size) + (uint64_t)facts.st_mtim.tv_sec) +
+            (uint64_t)facts.st_mtim.tv_nsec);
     }
 }
 
