@@ -81,10 +81,10 @@ def test_a_file_that_breaks_the_manual_gives_the_same_volume(tomolith, tmp_path)
     save_series(true.files(true.project()), tmp_path / "true")
     save_series(other.files(true.project()[:, ::-1]), tmp_path / "other")
     tomolith.run("ct", "true", output="true.npy")
-    for name, flags in {"mended.npy": {}, "stated.npy": {"conventions": "stated"}}.items():
-        tomolith.run("ct", "other", output=name, **flags)
+    tomolith.run("ct", "other", output="mended.npy")
     assert tomolith.summary("compare", "mended.npy", "true.npy")["relative"] < 1e-4
-    assert tomolith.summary("compare", "stated.npy", "true.npy")["relative"] > 0.2
+    line = ("ct", "other", "-o", "stated.npy", "--conventions", "stated")
+    tomolith.refuses(*line, status=1, saying=["upside down"])
 
 
 def test_simulated_views_follow_the_formats_formulas(tomolith, tmp_path):

@@ -1,6 +1,7 @@
 /* What the files of any series that Tomolith writes have in common, and writing them. */
 #include "io/formats/dicom/write.h"
 #include "io/formats/dicom/loop.h"
+#include "io/metadata.h"
 #include "io/notes.h"
 #include "io/sink/folder.h"
 #include <endian.h>
@@ -57,6 +58,12 @@ static tl_status put_identity(io_output *output, dicom_writing *state, tl_error 
     put_uid(state, shared, DCM_StudyInstanceUID, STUDY_UID);
     put_uid(state, shared, DCM_FrameOfReferenceUID, FRAME_UID);
     dicom_put_patient(output->spec.metadata, shared);
+    if (json_object_get(output->spec.metadata, IO_PATIENT_KEY))
+        return TL_OK;
+    /* A new study begins with this series. */
+    dicom_put_text(shared, DCM_StudyDate, part);
+    dicom_put_text(shared, DCM_StudyTime, output->mark + TIME_AT);
+    dicom_put_text(shared, DCM_StudyID, "1");
     return TL_OK;
 }
 
