@@ -324,11 +324,7 @@ tl_status estimate_helix_axis(const scan *input, const tl_array *integrals, cons
         .seeks_column = !set->center.numbers.count,
         .seeks_lean = set->lean.text != NULL};
     state.sample.options.keeps_column = !state.seeks_column;
-    const bool checks_senses = set->conventions != CONVENTIONS_STATED;
-    if (state.seeks_column || checks_senses)
-        TL_TRY(match_helix(input, &state.sample, &state.found, error));
-    if (!checks_senses)
-        state.found.axis.reversed = state.found.axis.table_reversed = false;
+    TL_TRY(match_helix(input, &state.sample, &state.found, error));
     state.is_blank = state.found.is_blank || made->geometry.columns < FEWEST_COLUMNS;
     if (state.seeks_column)
         TL_TRY(take_column(&state, error));
