@@ -81,17 +81,22 @@ static ray ray_to(const tl_ct_geometry *scan, int64_t view, int64_t column) {
 
 /* A step in space as one in the frame where the ellipsoid is the unit ball. */
 static tl_vector in_ball(const tl_ellipsoid *part, double cosine, double sine, tl_vector step) {
-    return (tl_vector){(cosine * step.x + sine * step.y) / part->radii_mm[0],
-                       (cosine * step.y - sine * step.x) / part->radii_mm[1],
-                       step.z / part->radii_mm[2]};
+    return (tl_vector){(cosine * step.x + sine * step.y) * (1 / part->radii_mm[0]),
+                       (cosine * step.y - sine * step.x) * (1 / part->radii_mm[1]),
+                       step.z * (1 / part->radii_mm[2])};
+}
+
+static tl_vector place_in_ball(const tl_ellipsoid *part, double cosine, double sine,
+                               tl_vector place) {
+    const double *at = part->center_mm;
+    return in_ball(part, cosine, sine, tl_along(place, -1, (tl_vector){at[0], at[1], at[2]}));
 }
 
 /* Adds one ellipsoid to a stretch of a row of a cone-beam view. */
 static void add_chords(const tl_ellipsoid *part, tl_vector from, const tl_vector *beams,
                        int64_t count, float *line, int64_t step) {
-    const double cosine = cos(part->turn_rad), sine = sin(part->turn_rad), *at = part->center_mm;
-    const tl_vector source =
-        in_ball(part, cosine, sine, tl_along(from, -1, (tl_vector){at[0], at[1], at[2]}));
+    const double cosine = cos(part->turn_rad), sine = sin(part->turn_rad);
+    const tl_vector source = place_in_ball(part, cosine, sine, from);
     for (int64_t i = 0; i < count; i++) {
         const tl_vector own = in_ball(part, cosine, sine, beams[i]), miss = tl_cross(source, own);
         const double speed = tl_dot(own, own), inside = speed - tl_dot(miss, miss);
@@ -99,6 +104,15 @@ static void add_chords(const tl_ellipsoid *part, tl_vector from, const tl_vector
             line[i * step] += (float)(2 * part->attenuation_per_mm *
                                       sqrt(inside * tl_dot(beams[i], beams[i])) / speed);
     }
+}
+
+/* Whether the part lies wholly beside the plane of two rays from a point. */
+static bool lies_beside(const tl_ellipsoid *part, tl_vector from, tl_vector one, tl_vector other) {
+    const double cosine = cos(part->turn_rad), sine = sin(part->turn_rad);
+    const tl_vector normal =
+        tl_cross(in_ball(part, cosine, sine, one), in_ball(part, cosine, sine, other));
+    const double away = tl_dot(normal, place_in_ball(part, cosine, sine, from));
+    return away * away > 1.001 * tl_dot(normal, normal);
 }
 
 typedef struct cone_projection {
@@ -119,10 +133,18 @@ static void project_cone_row(void *context, int64_t index, int thread) {
     tl_vector beams[256];
     for (int64_t first = 0; first < work->scan->columns; first += TL_COUNT(beams)) {
         const int64_t count = tl_min(TL_COUNT(beams), work->scan->columns - first);
-        for (int64_t i = 0; i < count; i++)
-            beams[i] = tl_ray_to(work->scan, &frame, (double)row, (double)(first + i));
-        for (int i = 0; i < work->part_count; i++)
-            add_chords(&work->parts[i], frame.source, beams, count, line + first * step, step);
+        const tl_vector one = tl_ray_to(work->scan, &frame, (double)row, (double)first),
+                        other = tl_ray_to(work->scan, &frame, (double)row, (double)(first + count));
+        int64_t known = 0;
+        for (const tl_ellipsoid *part = work->parts; part < work->parts + work->part_count;
+             part++) {
+            if (work->scan->detector == TL_DETECTOR_FLAT &&
+                lies_beside(part, frame.source, one, other))
+                continue;
+            for (; known < count; known++)
+                beams[known] = tl_ray_to(work->scan, &frame, (double)row, (double)(first + known));
+            add_chords(part, frame.source, beams, count, line + first * step, step);
+        }
     }
 }
 

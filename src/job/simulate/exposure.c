@@ -13,10 +13,15 @@ tl_type exposure_type(const exposure *detector) {
                                                                                            : TL_F32;
 }
 
+/* The nearest whole number that is not negative. This is much quicker than round(). */
+static double whole(double value) {
+    return value < 0 ? 0 : value < 0x1p52 ? (double)(int64_t)(value + 0.5) : value;
+}
+
 /* By multiplying uniform numbers for a small mean, and as a rounded normal for a large one. */
 static double poisson(double mean, uint64_t *random) {
     if (mean > LARGE_MEAN)
-        return fmax(0, round(mean + sqrt(mean) * tl_normal(random)));
+        return whole(mean + sqrt(mean) * tl_normal(random));
     int count = -1;
     for (double product = exp(mean); product >= 1; count++)
         product *= tl_uniform(random);
@@ -38,12 +43,16 @@ static void expose_row(const exposed_frame *frame, int64_t row, uint64_t *random
         const double across = 2 * ((double)column + 0.5) / (double)detector->columns - 1;
         const double gain =
             (1 + GAIN_SPREAD * tl_noise(2 * (uint64_t)i)) * (1 - VIGNETTING * across * across);
-        const double mean = detector->photons * gain *
-                            (frame->integrals ? exp(-(double)frame->integrals[i]) : frame->beam);
-        const double value = (detector->has_noise ? poisson(mean, random) : mean) +
-                             detector->dark * (1 + DARK_SPREAD * tl_noise(2 * (uint64_t)i + 1));
+        const double passed = !frame->integrals          ? frame->beam
+                              : frame->integrals[i] == 0 ? 1
+                                                         : exp(-(double)frame->integrals[i]);
+        const double mean = detector->photons * gain * passed;
+        double value = detector->has_noise ? poisson(mean, random) : mean;
+        if (detector->dark > 0)
+            value += detector->dark * (1 + DARK_SPREAD * tl_noise(2 * (uint64_t)i + 1));
         if (is_whole)
-            ((uint16_t *)frame->counts)[i] = (uint16_t)fmin(round(value), UINT16_MAX);
+            ((uint16_t *)frame->counts)[i] =
+                value < UINT16_MAX ? (uint16_t)whole(value) : UINT16_MAX;
         else
             ((float *)frame->counts)[i] = (float)value;
     }
