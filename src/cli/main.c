@@ -102,6 +102,10 @@ static int run_command(const command *which, int count, char **arguments) {
     tl_error error;
     catch_interruptions(true);
     io_prepare_process();
+    /* A GPU starts and stops 0.1 s sooner with two work queues than with the usual eight, and these
+     * commands keep no more busy. */
+    if (which->bit & (CT | CENTER))
+        setenv("CUDA_DEVICE_MAX_CONNECTIONS", "2", false);
     tl_status status = run(&call, which, count, arguments, &error);
     if (status == TL_OK)
         status = finish_printing(&error);
