@@ -10,6 +10,7 @@ import nibabel
 import numpy as np
 import pytest
 import tifffile
+import zarr
 from io_support import check_reads, noise, read, refusal, write
 from PIL import Image
 
@@ -241,3 +242,14 @@ def test_tiff_past_4_gb(tmp_path):
         np.testing.assert_array_equal(read(path, frames=[1044, 1, 1])["data"][0], frames[10])
     finally:
         path.unlink(missing_ok=True)
+
+
+def test_zarr_compresses_all_chunks_but_those_of_mere_noise(tmp_path):
+    volume = noise((4, 1024, 1024), "f4")
+    volume[:, :100, :256] = 0
+    write(tmp_path / "a.zarr", volume)
+    array = zarr.open(tmp_path / "a.zarr", mode="r")["0"]
+    np.testing.assert_array_equal(array, volume)
+    plain = 4 * np.prod(array.chunks)
+    assert (tmp_path / "a.zarr/0/0/0/0").stat().st_size < 0.7 * plain
+    assert (tmp_path / "a.zarr/0/0/1/1").stat().st_size >= plain

@@ -1,7 +1,7 @@
 /* Writing the chunks of OME-Zarr. Threads hand in frames in any order, and whichever completes a
  * layer compresses it, writes it and passes it on to the next level. A large frame is a layer of
  * its own, so it is read once, chunk by chunk, from where the caller has it. What limits the speed
- * is then Blosc's shuffle and LZ4, at about 2 GB/s on a core. */
+ * is then Blosc's shuffle and LZ4, at about 2 GB/s on a core, so chunks of mere noise skip them. */
 #include "io/formats/zarr/write.h"
 #include "core/parallel.h"
 #include "io/formats/zarr/describe.h"
@@ -17,6 +17,7 @@
 /* The version of the chunks' shapes is kept as the `data_offset`, so that all runs on one output
  * use the same. In version 0 no chunk is less than two frames deep. */
 enum { LAYOUT_VERSION = 1, MOST_THREADS = 16 };
+static const double LEAST_SAVED = 0.15;
 
 typedef struct zarr_state {
     io_pyramid pyramid;
@@ -84,6 +85,24 @@ typedef struct full_layer {
     atomic_int status;
 } full_layer;
 
+static int compress(tl_type type, int level, const char *values, int64_t bytes, char *packed) {
+    return blosc_compress_ctx(level, io_zarr_shuffle(type), tl_type_size(type), bytes, values,
+                              packed, bytes + BLOSC_MAX_OVERHEAD, IO_ZARR_CODEC, 0, 1);
+}
+
+/* Whether pieces from all over a large chunk shrink so little that it is better stored as it is.
+ * `room` is as large as the chunk. */
+static bool is_noise(tl_type type, const char *chunk, int64_t bytes, char *room) {
+    enum { PIECES = 16, PIECE_BYTES = 2048, SAMPLE_BYTES = PIECES * PIECE_BYTES };
+    if (bytes < 8 * SAMPLE_BYTES)
+        return false;
+    for (int64_t i = 0; i < PIECES; i++)
+        memcpy(room + i * PIECE_BYTES, chunk + i * (bytes - PIECE_BYTES) / (PIECES - 1) / 8 * 8,
+               PIECE_BYTES);
+    return compress(type, IO_ZARR_CODEC_LEVEL, room, SAMPLE_BYTES, room + SAMPLE_BYTES) >
+           (1 - LEAST_SAVED) * SAMPLE_BYTES;
+}
+
 static tl_status write_chunk(const full_layer *work, int64_t number, char *chunk, tl_error *error) {
     const io_output *output = work->output;
     const io_pyramid *pyramid = &((const zarr_state *)output->state)->pyramid;
@@ -96,9 +115,8 @@ static tl_status write_chunk(const full_layer *work, int64_t number, char *chunk
     io_pyramid_cut(pyramid,
                    (io_tile){work->level, key[1] * shape[1], key[2] * shape[2], work->count},
                    work->inputs, chunk, work->sums);
-    const int packed_bytes =
-        blosc_compress_ctx(IO_ZARR_CODEC_LEVEL, io_zarr_shuffle(pyramid->type), size, bytes, chunk,
-                           packed, bytes + BLOSC_MAX_OVERHEAD, IO_ZARR_CODEC, 0, 1);
+    const int level = is_noise(pyramid->type, chunk, bytes, packed) ? 0 : IO_ZARR_CODEC_LEVEL;
+    const int packed_bytes = compress(pyramid->type, level, chunk, bytes, packed);
     if (packed_bytes <= 0)
         return TL_FAIL(error, TL_ERROR_FILE,
                        "%s: Blosc cannot compress with " IO_ZARR_CODEC "; write another format",
