@@ -98,9 +98,26 @@ def test_rods_that_end_short_of_a_half_turn(tomolith, save, measured, first, deg
     assert found["center"] == approx(244.9, abs=1.1)
 
 
-def test_a_couch_that_leaves_the_field_hides_the_axis(tomolith, save, measured):
+@pytest.mark.parametrize(
+    ("degrees", "stated", "flag"), [(150, 150, "--center"), (200, 180, "range of about 200")]
+)
+def test_a_part_of_the_chest_is_refused(tomolith, save, measured, degrees, stated, flag):
+    """The couch leaves the field, so the centroids do not show the axis."""
     path = measured("ct/curved-chest-fan") / "sinogram_984x888.f32"
-    lines = np.fromfile(path, np.float32).reshape(984, 444, 2)[:410:2].mean(-1) * 1.2e-5
-    flags = {"geometry": "fan", "detector": "curved", "source_axis": 538.52, "angles": "90:-60"}
-    flags |= {"source_detector": 946.732, "pixel": 2.047062}
-    tomolith.refuses("center", save(lines), **flags, status=1, saying=["--center"])
+    lines = np.fromfile(path, np.float32).reshape(984, 444, 2).mean(-1) * 1.2e-5
+    lines = lines[: round(degrees * 984 / 360) : 2]
+    flags = {"geometry": "fan", "detector": "curved", "source_axis": 538.52}
+    flags |= {"source_detector": 946.732, "pixel": 2.047062, "angles": f"0:{-stated}"}
+    tomolith.refuses("center", save(lines), **flags, status=1, saying=[flag])
+
+
+def test_a_part_of_the_cylinder_is_no_full_turn(tomolith, save, measured):
+    counts = tifffile.imread(measured("ct/cylinder-fan") / "sinogram.tif")[:170]
+    flags = CYLINDER | FAN | {"pixel": 0.370262}
+    tomolith.refuses("center", save(counts), **flags, status=1, saying=["--angles"])
+
+
+def test_a_third_of_a_square_grid_needs_its_angles(tomolith, save, measured):
+    counts = tifffile.imread(measured("ct/cylinder-cone") / "projections.tif")[:60]
+    flags = CYLINDER | {"geometry": "cone", "pixel": 1.110787, "angles": None}
+    tomolith.refuses("center", save(counts), **flags, status=1, saying=["needs its angles"])

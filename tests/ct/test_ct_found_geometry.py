@@ -83,10 +83,11 @@ def test_range_of_every_other_view_and_without_blank_ones(reconstruct):
     assert (result.summary["angle-step"], result.summary["angles-origin"]) == (approx(1.5), "found")
 
 
-def test_centered_cylinder_keeps_the_default(find, refuses):
-    found = find(PARALLEL.project(DISC), PARALLEL, angles=None)
-    assert (found["angles"], found["angles-origin"]) == ("0:180", "assumed")
-    refuses(FLAT.project(DISC), FLAT, "--angles", angles=None)
+@pytest.mark.parametrize(("scan", "default"), [(PARALLEL, "0:180"), (FLAT, "0:360")])
+def test_centered_cylinder_keeps_the_default(reconstruct, scan, default):
+    made = reconstruct(scan.but(stop=230).project(DISC), scan, angles=None)
+    assert (made.summary["angles"], made.summary["angles-origin"]) == (default, "assumed")
+    assert_discs(made.image, 0.5, DISC)
 
 
 @every_geometry

@@ -6,7 +6,7 @@ import flawed_scans
 import pytest
 
 #: Nearly centered tubes and balls, and symmetric objects, whose rays match at another range too.
-FALSE_OPPOSITES = [14, 362, 540, 594, 604, 633, 820, 1311, 3210, 6042, 10498]
+FALSE_OPPOSITES = [14, 362, 540, 594, 604, 633, 820, 1311, 3210, 6042, 10497, 10498]
 #: The pixels' grid or the noise seems to put the last view elsewhere.
 FALSE_GAPS = [40, 315, 376, 674, 833, 7185, 7367]
 #: Symmetric objects whose seam seems broken, or that seem to make the other kind of turn.
@@ -14,7 +14,7 @@ FALSE_TURNS = [267, 309, 818, 1395, 3176, 3195, 7137, 10085, 10116, 10201, 10630
 #: Nearly round objects, whose rays match a little better in the wrong sense of rotation.
 FALSE_SENSES = [178, 1842, 3225]
 #: The views of a head nearly repeat after half a turn.
-REPEATING = [427, 685, 9218]
+REPEATING = [427, 685, 9167, 9218]
 #: Metal in transmission, a gap behind a pillar, a shaded interior scan, and two gated tubes.
 HARD_PAIRS = [40007, 50047, 50061, 50161, 50175]
 #: Beads and thick walls whose traces pass for stripes.

@@ -234,18 +234,6 @@ static misfit fit_best(const tracker *work, int senses) {
     return best;
 }
 
-/* The turn may have a view at its end or not, and may run either way. */
-static double errors_against(const tracker *work, const misfit *best, double turn_rad,
-                             double steps) {
-    const double used = (double)(work->sinogram->times * work->sinogram->group);
-    double least = INFINITY;
-    for (int i = 0; i < 4; i++) {
-        const misfit found = fit(work, (i < 2 ? turn_rad : -turn_rad) * used / (steps - i % 2));
-        least = fmin(least, chi_square(&found, best));
-    }
-    return isfinite(least) ? sqrt(fmax(least, 0)) : 0;
-}
-
 static bool start_tracking(tracker *work, const tl_ct_geometry *geometry) {
     if (work->sinogram->times < FEWEST_TIMES || work->sinogram->samples < FEWEST_SAMPLES ||
         !find_object(work))
@@ -264,29 +252,17 @@ static misfit fit_step(const tracker *work, double step_deg) {
     return is_better(&other, &one) ? other : one;
 }
 
-double moments_prefer(const coarse_sinogram *sinogram, const tl_ct_geometry *geometry,
-                      double step_deg, double other_step_deg) {
+bool judge_moments(const coarse_sinogram *sinogram, const tl_ct_geometry *geometry,
+                   const double *steps_deg, int count, moment_finding *found) {
     tracker work = {.sinogram = sinogram};
     if (!start_tracking(&work, geometry))
-        return 0;
-    const misfit one = fit_step(&work, step_deg), other = fit_step(&work, other_step_deg);
-    double square = 0;
-    for (int order = 0; order < ORDERS; order++)
-        square += (other.squares[order] - one.squares[order]) /
-                  fmin(one.variances[order], other.variances[order]);
-    return isfinite(square) ? sqrt(fmax(square, 0)) : 0;
-}
-
-moment_finding judge_moments(const coarse_sinogram *sinogram, const tl_ct_geometry *geometry,
-                             double steps) {
-    tracker work = {.sinogram = sinogram};
-    if (!start_tracking(&work, geometry))
-        return (moment_finding){0};
+        return false;
     const misfit best = fit_best(&work, geometry->beam == TL_BEAM_PARALLEL ? 1 : 2);
-    const misfit half = fit_step(&work, 180 / steps);
-    return (moment_finding){errors_against(&work, &best, M_PI, steps),
-                            errors_against(&work, &best, 2 * M_PI, steps),
-                            product_of(&half) / product_of(&best)};
+    for (int i = 0; i < count; i++) {
+        const misfit own = fit_step(&work, steps_deg[i]);
+        found[i] = (moment_finding){chi_square(&own, &best), product_of(&own) / product_of(&best)};
+    }
+    return true;
 }
 
 /* The variance of the object's own mass, over its square. */

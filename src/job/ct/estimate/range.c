@@ -4,7 +4,6 @@
 
 /* The share of a step within which angles count as even, and a range as a turn. */
 static const double STEP_TOLERANCE = 0.4;
-static const double MOMENTS_FOR_GIVEN = 1.5; /* standard errors */
 static const double UNPAIRED_DEG =
     200; /* a shorter fan has too few opposite rays to show its sense */
 
@@ -31,40 +30,26 @@ static bool describe_range(const setup *made, const settings *set, stated_range 
     return true;
 }
 
-/* A nearly symmetric object can match itself at another range by chance. Its moments then fit the
- * given range better than that one. A range that was only assumed is then in doubt. */
-static bool is_upheld(const coarse_sinogram *sinogram, const tl_ct_geometry *geometry,
-                      const stated_range *range, const range_evidence *found, turn chosen) {
-    if ((range->is_assumed && found->seams.half.verdict != SEAM_JOINS) || chosen.degrees == 0 ||
-        chosen.degrees == range->made.degrees)
-        return false;
-    const double rival_deg = isnan(chosen.degrees) ? found->opposites.step_deg
-                                                   : chosen.degrees / range->views / range->view;
-    return rival_deg > 0 && moments_prefer(sinogram, geometry, range->step_deg / range->view,
-                                           rival_deg) > MOMENTS_FOR_GIVEN;
-}
+typedef struct range_finding {
+    turn chosen;
+    step_finding opposites;
+    bool is_reversed; /* a scan without opposite rays turns against the sense of its angles */
+} range_finding;
 
-/* The moments are the weakest witness, and are heard only if opposite rays say nothing firm. */
 static tl_status examine(const tl_array *integrals, const tl_ct_geometry *geometry,
-                         stated_range *range, range_evidence *found, turn *chosen,
-                         tl_error *error) {
+                         stated_range *range, range_finding *found, tl_error *error) {
     even_views views = {integrals, geometry->angles_rad, range->step_deg / DEGREES / range->view,
                         .is_parallel = range->is_parallel};
     const double steps = range->views * range->view;
     range->open_gap = views.widest_gap = steps - steps_to(&views, geometry->views - 1);
     views.stated_gap = range->open_gap - range->made.is_closed * range->view;
-    TL_TRY(find_turn(&views, &found->seams, error));
     coarse_sinogram sinogram;
+    range_evidence evidence = {.sinogram = &sinogram, .geometry = geometry};
+    TL_TRY(find_turn(&views, &evidence.seams, error));
     make_coarse_sinogram(&views, &sinogram);
-    found->opposites = step_from_opposites(&sinogram, geometry);
-    if (!found->opposites.is_firm && range->made.degrees > 0 && found->seams.kind != TURN_UNSEEN)
-        found->moments = judge_moments(&sinogram, geometry, steps);
-    *chosen = choose_turn(range, found);
-    if (is_upheld(&sinogram, geometry, range, found, *chosen)) {
-        *chosen = (turn){.degrees = range->is_assumed ? NAN : 0};
-        found->opposites.error_deg = INFINITY;
-    }
-    found->is_reversed = !range->is_parallel && chosen->degrees == 0 &&
+    found->opposites = evidence.opposites = step_from_opposites(&sinogram, geometry);
+    found->chosen = choose_turn(range, &evidence);
+    found->is_reversed = !range->is_parallel && found->chosen.degrees == 0 &&
                          range->views * range->step_deg < UNPAIRED_DEG &&
                          moments_reverse(&sinogram, geometry, range->step_deg / range->view);
     return TL_OK;
@@ -73,11 +58,12 @@ static tl_status examine(const tl_array *integrals, const tl_ct_geometry *geomet
 static tl_status refuse(const stated_range *range, const step_finding *measured, const job *work,
                         estimate_use use, tl_error *error) {
     tl_error why;
-    if (isfinite(measured->error_deg) && measured->is_firm)
+    const double span = span_by_opposites(range, measured).span_deg;
+    if (measured->is_firm && fabs(span - range->views * range->step_deg) > SAME_SPAN_DEG)
         tl_describe(&why, TL_ERROR_DATA,
                     "opposite rays show a range of about %.1f degrees, %s; give the right one with "
                     "--angles START:STOP, or list the angles in --angles FILE",
-                    measured_range_deg(range, measured),
+                    span,
                     range->is_assumed ? "so the scan needs its angles"
                                       : "and not the one that was given");
     else if (!range->is_assumed)
@@ -122,17 +108,15 @@ static void tell(const stated_range *range, turn chosen, bool is_found, const jo
 tl_status estimate_range(const tl_array *integrals, setup *made, job *work, estimate_use use,
                          tl_error *error) {
     stated_range range;
-    range_evidence found = {{TURN_UNSEEN, .full.verdict = SEAM_UNCLEAR},
-                            .opposites.error_deg = INFINITY};
-    const bool is_even = describe_range(made, &work->settings, &range) && range.step_deg > 0;
-    turn chosen = choose_turn(&range, &found);
-    if (is_even)
-        TL_TRY(examine(integrals, &made->geometry, &range, &found, &chosen, error));
-    const bool is_parallel = range.is_parallel;
+    range_finding found = {.opposites.error_deg = INFINITY};
+    if (describe_range(made, &work->settings, &range) && range.step_deg > 0)
+        TL_TRY(examine(integrals, &made->geometry, &range, &found, error));
+    else
+        found.chosen = choose_turn(&range, &(range_evidence){.opposites = found.opposites});
+    const turn chosen = found.chosen;
     const bool is_changed = chosen.degrees > 0 && (chosen.degrees != range.made.degrees ||
                                                    chosen.is_closed != range.made.is_closed);
-    const bool is_found = is_changed || (range.is_assumed && chosen.degrees > 0 &&
-                                         (!is_parallel || found.seams.kind == TURN_HALF));
+    const bool is_found = chosen.degrees > 0;
     job_report(work, "{ss}", "angles-origin",
                is_found           ? "found"
                : range.is_assumed ? "assumed"

@@ -10,6 +10,8 @@ enum { GROUPS = 48 };
 /* An object moves if distant views differ this many times as much as neighbors, and by more than
  * this share of their energy. */
 static const double MOVING = 2, CLEAR = 10, FAINTEST_MOTION = 1e-5;
+/* Below such a ratio and such a share, noise alone can make both seams join. */
+static const double NOISY = 4, NEARLY_ROUND = 0.1;
 /* Shares of the difference between distant views. */
 static const double JOINING_SHARE = 0.1, BREAKING_SHARE = 0.4;
 /* Multiples of the sharpest bend within the scan. */
@@ -190,7 +192,7 @@ static bool repeats_sooner(const comparison *work) {
 /* An object with twofold symmetry over a full turn repeats like one with fourfold symmetry over a
  * half turn. But the width of the second, as its second moment, is the same from every side.
  * Objects with a higher symmetry have a steady width over either turn. */
-static turn_kind tell_by_moments(const comparison *work, double column) {
+static halves_kind tell_by_moments(const comparison *work, double column) {
     double sums[2] = {0}, squares[2] = {0}, wave[2] = {0};
     for (int pair = 0; pair < PAIRS; pair++)
         for (int order = 0; order < 2; order++) {
@@ -207,10 +209,10 @@ static turn_kind tell_by_moments(const comparison *work, double column) {
     const double width = sqrt(fmax(PAIRS * squares[1] / (sums[1] * sums[1]) - 1, 0));
     const double swing = M_SQRT2 * hypot(wave[0], wave[1]) / fabs(sums[1]);
     if (repeats_sooner(work))
-        return TURN_EITHER;
-    return width < STEADY_MOMENT                            ? TURN_HALF
-           : width > 5 * mass && swing > WAVE_SHARE * width ? TURN_FULL
-                                                            : TURN_EITHER;
+        return HALVES_SYMMETRIC;
+    return width < STEADY_MOMENT                            ? HALVES_STEADY
+           : width > 5 * mass && swing > WAVE_SHARE * width ? HALVES_SWINGING
+                                                            : HALVES_SYMMETRIC;
 }
 
 /* Only what moves is compared, so each half of the scan loses its mean. */
@@ -238,7 +240,7 @@ static void compare_halves(const comparison *work, double *mirrored, double *sam
 static turn_finding compare_views(const even_views *views, double *clarity) {
     const int64_t *shape = views->integrals->shape;
     turn_finding found = {
-        TURN_UNSEEN, {SEAM_UNCLEAR, 1, INFINITY}, .half = {SEAM_UNCLEAR, 1, INFINITY}};
+        HALVES_UNTESTED, {SEAM_UNCLEAR, 1, INFINITY}, .half = {SEAM_UNCLEAR, 1, INFINITY}};
     *clarity = INFINITY;
     if (shape[0] < FEWEST_VIEWS || shape[2] < FEWEST_COLUMNS ||
         views->widest_gap > (double)shape[0] / 8)
@@ -247,6 +249,7 @@ static turn_finding compare_views(const even_views *views, double *clarity) {
                        .baseline = 1 + shape[0] / 32};
     measure_scales(&work);
     *clarity = work.far / work.near;
+    found.halves = HALVES_STILL;
     if (!(work.far > MOVING * work.near + FAINTEST_MOTION * work.energy))
         return found;
     double mirrored, same, column = NAN;
@@ -254,25 +257,23 @@ static turn_finding compare_views(const even_views *views, double *clarity) {
     const double noise = work.near / work.far;
     /* A wall that swings to and fro is its own mirror image, but what stands still is not. */
     const double whole = match_mirrored(&work.plain, work.early, work.late, PAIRS, 0, &column);
-    found.has_opposites =
+    found.motion = work.far / work.energy;
+    const bool mirrors =
         fmax(mirrored, whole) < noise + (1 - noise) * (views->is_parallel ? ALIKE : ALIKE_IN_FAN);
-    found.repeats = same < noise + (1 - noise) * ALIKE && same < 2 * mirrored + noise;
+    const bool repeats = same < noise + (1 - noise) * ALIKE && same < 2 * mirrored + noise;
     found.full = examine_seam(&work, false);
     if (views->is_parallel)
         found.half = examine_seam(&work, true);
-    if (found.full.verdict == SEAM_JOINS && found.half.verdict == SEAM_JOINS &&
-        !found.has_opposites && work.near < (1 - MOSTLY) * work.energy / 2 &&
-        !is_wholly_mirrored(&work))
-        found.half.verdict = SEAM_UNCLEAR;
-    if (found.full.verdict == SEAM_JOINS && !found.repeats &&
-        (found.has_opposites || found.half.verdict == SEAM_BREAKS))
-        found.kind = TURN_FULL;
-    else if (found.half.verdict != SEAM_JOINS || (found.repeats && !found.has_opposites))
-        found.kind = TURN_UNCLEAR;
-    else if (found.full.verdict == SEAM_JOINS && found.has_opposites)
-        found.kind = tell_by_moments(&work, column);
+    if (found.full.verdict == SEAM_JOINS && found.half.verdict == SEAM_JOINS && !mirrors) {
+        if (*clarity < NOISY && found.motion < NEARLY_ROUND)
+            found.full = found.half = (seam){SEAM_UNCLEAR, 1, INFINITY};
+        else if (work.near < (1 - MOSTLY) * work.energy / 2 && !is_wholly_mirrored(&work))
+            found.half.verdict = SEAM_UNCLEAR;
+    }
+    if (mirrors && repeats)
+        found.halves = tell_by_moments(&work, column);
     else
-        found.kind = TURN_HALF;
+        found.halves = repeats ? HALVES_REPEATED : mirrors ? HALVES_MIRRORED : HALVES_UNRELATED;
     return found;
 }
 
