@@ -11,6 +11,8 @@ FALSE_OPPOSITES = [14, 362, 540, 594, 604, 633, 820, 1311, 3210, 6042, 10497, 10
 FALSE_GAPS = [40, 315, 376, 674, 833, 7185, 7367]
 #: Symmetric objects whose seam seems broken, or that seem to make the other kind of turn.
 FALSE_TURNS = [267, 309, 818, 1395, 3176, 3195, 7137, 10085, 10116, 10201, 10630]
+#: Nearly centered tubes, whose moments show the pixels' grid.
+FALSE_MOMENTS = [7146, 12029, 12113]
 #: Nearly round objects, whose rays match a little better in the wrong sense of rotation.
 FALSE_SENSES = [178, 1842, 3225]
 #: The views of a head nearly repeat after half a turn.
@@ -30,7 +32,16 @@ def test_a_random_scan_is_right_or_refused(tomolith, tmp_path, device, seed):
 
 
 @pytest.mark.parametrize(
-    "seed", [*range(8), *FALSE_OPPOSITES, *FALSE_GAPS, *FALSE_TURNS, *FALSE_SENSES, *REPEATING]
+    "seed",
+    [
+        *range(8),
+        *FALSE_OPPOSITES,
+        *FALSE_GAPS,
+        *FALSE_TURNS,
+        *FALSE_MOMENTS,
+        *FALSE_SENSES,
+        *REPEATING,
+    ],
 )
 def test_a_clean_scan_is_taken_as_it_is(tomolith, tmp_path, seed):
     verdict, _, line = clean_sweep.judge(tomolith.command()[0], tmp_path, seed, device="cpu")

@@ -12,8 +12,9 @@ static const double ROUND_STEPS = 40, OTHER_STEPS = 0.6; /* odds of a closed tur
 static const double SURE = 6;      /* the odds at which a turn is taken that was not stated */
 static const double SURE_END = 10; /* the ratio of likelihoods that shows where the last view is */
 static const double LOOSEST_DEG = 30; /* a measure with a larger error suggests no range */
-/* So faint a motion shows the pixels' grid as much as the object, which halves its weight. */
-static const double FAINT_MOTION = 0.001;
+/* So faint a motion shows the pixels' grid as much as the object, which halves its weight. The
+ * moments need more motion to speak against a stated turn whose seam joins. */
+static const double FAINT_MOTION = 0.001, FAINT_MOMENTS = 0.02;
 
 /* Each turn is open and then closed. The last four are other ranges: those that opposite rays and
  * the seams suggest, and all the rest. */
@@ -89,21 +90,28 @@ static void list_candidates(const stated_range *range, const range_evidence *fou
         one->likelihood = one->prior > 0 ? views_likelihood(range, found, one->span_deg) : 0;
 }
 
+static double weight_of(const turn_finding *seams, double faint_motion) {
+    return seams->motion > 0 ? seams->motion / (seams->motion + faint_motion) : 1;
+}
+
 static void weigh_moments(const stated_range *range, const range_evidence *found, candidate *all) {
     const int count = MATCHED + (all[MATCHED].prior > 0);
+    const seam *own = range->made.degrees == 180 ? &found->seams.half : &found->seams.full;
+    const bool is_upheld =
+        !range->is_assumed && range->made.degrees > 0 && own->verdict == SEAM_JOINS;
+    const double weight = is_upheld ? weight_of(&found->seams, FAINT_MOMENTS) : 1;
     double steps_deg[CANDIDATES];
     moment_finding fits[CANDIDATES];
     for (int i = 0; i < count; i++)
         steps_deg[i] = all[i].span_deg / range->views / range->view;
     if (judge_moments(found->sinogram, found->geometry, steps_deg, count, fits))
         for (int i = 0; i < CANDIDATES; i++)
-            all[i].likelihood *= moments_likelihood(i < count ? &fits[i] : NULL);
+            all[i].likelihood *= pow(moments_likelihood(i < count ? &fits[i] : NULL), weight);
 }
 
 /* The stated range stands unless all others together outweigh it. */
 static turn decide(const stated_range *range, const range_evidence *found, const candidate *all) {
-    const double motion = found->seams.motion;
-    const double weight = motion > 0 ? motion / (motion + FAINT_MOTION) : 1;
+    const double weight = weight_of(&found->seams, FAINT_MOTION);
     double odds[CANDIDATES], stated = 0, others = 0;
     int own = STATED, best = STATED;
     for (int i = 0; i < CANDIDATES; i++) {
@@ -119,22 +127,23 @@ static turn decide(const stated_range *range, const range_evidence *found, const
         return is_moved ? turn_of(own) : (turn){0};
     }
     const double both_ends = odds[best] + odds[best ^ 1];
-    if (!(both_ends > SURE * (others - both_ends)))
+    /* The halves of a nearly round object mirror each other over many ranges. */
+    const bool is_shown = best < FULL || found->seams.full.verdict == SEAM_JOINS ||
+                          (isfinite(found->opposites.error_deg) && all[MATCHED].prior == 0);
+    if (!is_shown || !(both_ends > SURE * (others - both_ends)))
         return (turn){.degrees = range->is_listed ? 0 : NAN};
     turn chosen = turn_of(best);
     chosen.is_end_guessed = all[best].likelihood < SURE_END * all[best ^ 1].likelihood;
     return chosen;
 }
 
-/* Views that are all alike give the same volume over any range. Otherwise a fan without angles
- * must show its turn, as short scans are common. */
+/* Views that are all alike give the same volume over any range. */
 turn choose_turn(const stated_range *range, const range_evidence *found) {
     const halves_kind halves = found->seams.halves;
-    if (range->is_assumed && !range->is_parallel && halves != HALVES_STILL &&
-        found->seams.full.verdict != SEAM_JOINS && !isfinite(found->opposites.error_deg))
-        return (turn){.degrees = NAN};
-    if (halves <= HALVES_STILL && !(range->is_assumed && found->opposites.is_firm))
-        return (turn){0};
+    if (halves <= HALVES_STILL && !(range->is_assumed && found->opposites.is_firm)) {
+        const bool is_open = range->is_assumed && !range->is_parallel && halves == HALVES_UNTESTED;
+        return (turn){.degrees = is_open ? NAN : 0};
+    }
     candidate all[CANDIDATES];
     list_candidates(range, found, all);
     const turn first = decide(range, found, all);
