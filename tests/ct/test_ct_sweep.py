@@ -1,18 +1,17 @@
 """The start of each sweep over random scans, and the scans of it that are hardest to get right."""
 
+import clean_scans
 import clean_sweep
 import flaw_sweep
 import flawed_scans
 import pytest
 
 #: Nearly centered tubes and balls, and symmetric objects, whose rays match at another range too.
-FALSE_OPPOSITES = [14, 362, 540, 594, 604, 633, 820, 1311, 3210, 6042, 10497, 10498]
+FALSE_OPPOSITES = [14, 362, 540, 594, 604, 633, 820, 1311, 3210, 6042, 10498]
 #: The pixels' grid or the noise seems to put the last view elsewhere.
 FALSE_GAPS = [40, 315, 376, 674, 833, 7185, 7367]
 #: Symmetric objects whose seam seems broken, or that seem to make the other kind of turn.
 FALSE_TURNS = [267, 309, 818, 1395, 3176, 3195, 7137, 10085, 10116, 10201, 10630]
-#: Nearly centered tubes, whose moments show the pixels' grid.
-FALSE_MOMENTS = [7146, 12029, 12113]
 #: Nearly round objects, whose rays match a little better in the wrong sense of rotation.
 FALSE_SENSES = [178, 1842, 3225]
 #: The views of a head nearly repeat after half a turn.
@@ -38,7 +37,6 @@ def test_a_random_scan_is_right_or_refused(tomolith, tmp_path, device, seed):
         *FALSE_OPPOSITES,
         *FALSE_GAPS,
         *FALSE_TURNS,
-        *FALSE_MOMENTS,
         *FALSE_SENSES,
         *REPEATING,
     ],
@@ -46,6 +44,15 @@ def test_a_random_scan_is_right_or_refused(tomolith, tmp_path, device, seed):
 def test_a_clean_scan_is_taken_as_it_is(tomolith, tmp_path, seed):
     verdict, _, line = clean_sweep.judge(tomolith.command()[0], tmp_path, seed, device="cpu")
     assert verdict != "wrong", line
+
+
+@pytest.mark.parametrize("seed", [7146, 10497, 12029, 12113])
+def test_a_nearly_centered_tube_or_ball_keeps_its_angles(tomolith, save, seed):
+    """Its moments show the pixels' grid more than its motion."""
+    scan = clean_scans.make_clean_scan(seed)
+    found = tomolith.summary("center", save(scan.data), **scan.flags)
+    assert found["angle-step"] == pytest.approx(scan.degrees[1] - scan.degrees[0])
+    assert found["center"] == pytest.approx(scan.center, abs=clean_sweep.AXIS_COLUMNS)
 
 
 @pytest.mark.parametrize("seed", [2, 44, 48, 49])
