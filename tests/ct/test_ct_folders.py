@@ -75,6 +75,8 @@ def check(reconstruct):
         ("dark_chocolate_{:04}", "flat_{}", "dark_{}"),
         ("brain_slice_{}", "brain_slice_ref_{}", "brain_slice_dc_{}"),
         ("p_{}", "calibration/flat_{}", "calibration/dark_{}"),
+        ("p_{}", "calibration/flats/p_{}", "calibration/darks/p_{}"),
+        ("p_{}", "flats/before/p_{}", "darks/before/p_{}"),
         ("bild_{}", "hell_{}", "dunkel_{}"),
     ],
 )
@@ -99,6 +101,48 @@ def test_flats_and_darks(folder, check, views, flats, darks):
 def test_flats_of_another_scan_are_left(folder, check, views, flats, others):
     source = folder({views: VIEWS, flats: FLATS, others: OTHER_FLATS, "dark_{}": DARKS})
     assert "took 3 frame(s) in scan as flats" in check(source).notes
+
+
+def test_a_stray_image_does_not_hide_the_flats_beside_it(folder, check):
+    others = {"calib/flat_{}": FLATS, "calib/dark_{}": DARKS, "calib/mask": DARKS[:1] * 0}
+    check(folder({"p_{}": VIEWS} | others))
+
+
+def test_the_flats_of_a_scan_in_a_sub_folder_are_left(folder, check):
+    others = {"old/flats/f_{}": OTHER_FLATS, "old/tomo/p_{}": OTHER_VIEWS}
+    others |= {"older/flat_{}": OTHER_FLATS, "older/tomo": [OTHER_VIEWS]}
+    source = folder({"p_{}": VIEWS, "ref_{}": FLATS, "dc_{}": DARKS} | others)
+    assert "passed over the folders in scan: old, older" in check(source).notes
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        lambda i: f"a_{'m' if i < 30 else 'p'}{abs(3 * i - 90):03}",
+        lambda i: f"a_{'neg' if i < 8 else ''}{abs(3 * i - 24)}",
+        lambda i: f"{11 + (50 + i) // 60}.{(50 + i) % 60:02}.10 {'AM' if i < 10 else 'PM'}",
+        lambda i: f"at {12 if i < 10 else 1}-{(50 + i) % 60:02}-10 PM",
+        lambda i: f"p_{i:03}_{180 + 170 * np.sin(i / 9):.1f}C",
+    ],
+    ids=["m and p", "neg", "noon", "one o'clock", "temperature"],
+)
+def test_words_beside_the_numbers(folder, check, name):
+    names = tuple(name(i) for i in range(60))
+    check(folder({names: VIEWS, "flat_{}": FLATS, "dark_{}": DARKS}), angles="0:180")
+
+
+def test_a_series_that_runs_through_several_folders(folder, check, tomolith):
+    names = tuple(f"{i // 55:03}/p_{i:03}" for i in range(60))
+    source = folder({names: VIEWS, "flat_{}": FLATS, "dark_{}": DARKS})
+    tomolith.refuses("ct", source, output="v.npy", status=1, saying=["--dataset '*/'"])
+    check(source, dataset="*/")
+
+
+@pytest.mark.parametrize(
+    "names", [("a", "a@0001"), ("a", "a_X2"), ("a_MMStack_Pos0.ome", "a_MMStack_Pos0_1.ome")]
+)
+def test_a_stack_that_a_camera_split_in_two(folder, check, names):
+    check(folder({names: [VIEWS[:40], VIEWS[40:]], "flat_{}": FLATS, "dark_{}": DARKS}))
 
 
 def test_flats_from_before_and_after_are_all_taken(folder, check):

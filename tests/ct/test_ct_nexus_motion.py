@@ -81,6 +81,8 @@ def still(nxtomo, reconstruct):
         ((2,), turn("z"), {"version": 1.3}),
         ((1,), {"instrument/detector/y_flipped": (True, {})}, {"version": 1.2}),
         ((2,), {"instrument/detector/x_flipped": (True, {})}, {"version": 1.2}),
+        ((1,), {"instrument/detector/y_flipped": ("True", {})}, {"version": 1.2}),
+        ((), {"instrument/detector/y_flipped": ("False", {})}, {"version": 1.2}),
     ],
 )
 def test_flips(nxtomo, reconstruct, still, axes, members, attributes):

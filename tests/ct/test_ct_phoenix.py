@@ -49,6 +49,15 @@ def test_a_scan_and_its_folder(reconstruct, tmp_path, views, height):
     assert (result.summary["pixel"], result.warnings) == (2, "")
 
 
+def test_a_renamed_file(reconstruct, tomolith, tmp_path):
+    scan = CONE.but(views=90, stop=360)
+    write_projections(tmp_path / "scan", "part 7%05d.tif", range(1, 91), scan, 9000)
+    (tmp_path / "scan/renamed.pca").write_text(PCA)
+    assert_balls(reconstruct("scan"), balls_for(scan))
+    (tmp_path / "scan/another.pca").write_text(PCA)
+    tomolith.refuses("ct", "scan", output="v.npy", status=1, saying=["not the names", "--dataset"])
+
+
 @pytest.mark.parametrize(
     ("keys", "saying"),
     [

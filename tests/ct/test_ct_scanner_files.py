@@ -37,6 +37,22 @@ def test_projections_are_found(nikon, reconstruct, tmp_path, keys, folder, patte
     assert result.warnings == ""
 
 
+def test_the_copy_in_a_reconstructions_folder(nikon, reconstruct, tmp_path):
+    (tmp_path / "s_01").mkdir()
+    (tmp_path / nikon()).rename(tmp_path / "s_01/s.xtekct")
+    assert_balls(reconstruct("s_01/s.xtekct"), balls_for(CONE))
+
+
+def test_a_folder_with_nrecons_copy_of_the_log(reconstruct, tomolith, tmp_path):
+    scan = CONE.but(row_offset=3.5)
+    write_projections(tmp_path / "scan", "part1%04d.tif", range(90), scan, 6e4)
+    for name in ("part1.log", "part1_rec.log"):
+        (tmp_path / "scan" / name).write_text(BRUKER)
+    assert_balls(reconstruct("scan"), balls_for(scan))
+    (tmp_path / "scan/part1.log").write_text(BRUKER, encoding="utf-16")
+    tomolith.refuses("ct", "scan", output="v.npy", status=1, saying=["part1.log is UTF-16"])
+
+
 def test_log_in_a_windows_code_page(reconstruct, tmp_path):
     scan = CONE.but(row_offset=3.5)
     text = BRUKER.replace("4.000", "4,000") + "Filter=Al 250 µm\na line of no key\n"

@@ -23,7 +23,11 @@ double io_convert_angles(const char *path, const char *name, const char *unit, b
                          io_file *file) {
     double *angles = file->scan.trajectory.angles_rad;
     const int64_t views = file->scan.trajectory.angle_count;
-    const double stated_rad = io_unit_rad(unit);
+    const bool is_in_steps = !*unit && makes_turn(span_of(angles, views), views, 180000);
+    if (is_in_steps)
+        io_note(file, "%s in %s has no unit, and makes its turn in thousandths of a degree", name,
+                path);
+    const double stated_rad = is_in_steps ? IO_DEGREE_RAD / 1000 : io_unit_rad(unit);
     const bool is_stated = stated_rad > 0, says_radians = is_stated && stated_rad != IO_DEGREE_RAD;
     const double scale = says_radians ? stated_rad : 1, span = scale * span_of(angles, views);
     const bool in_radians =

@@ -63,11 +63,17 @@ static const io_entry *find_named(const io_catalog *catalog, const char *name) {
     return NULL;
 }
 
+static bool is_named_field(const io_entry *entry) {
+    return io_has_word(entry->name, "flat flats white dark darks");
+}
+
 static const io_entry *find_largest(const io_catalog *catalog) {
     const io_entry *largest = NULL;
     for (int i = 0; i < catalog->count; i++) {
         const io_entry *entry = &catalog->entries[i];
         if (is_vector(entry) && catalog->count > 1)
+            continue;
+        if (largest && is_named_field(entry) && !is_named_field(largest))
             continue;
         if (largest)
             return element_count(largest) >= CLEAR_LEAD * element_count(entry) ? largest : NULL;
@@ -161,6 +167,7 @@ tl_status io_take_angles(io_stack *vector, const char *name, const char *unit, i
     io_note(file, "took the angles from %s in %s, as %s", name, vector->path,
             unit_rad == 1               ? "radians"
             : unit_rad == IO_DEGREE_RAD ? "degrees"
+            : unit_rad < 1e-4           ? "its unit says"
                                         : "milliradians");
     return TL_OK;
 }

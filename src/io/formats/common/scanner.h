@@ -100,6 +100,9 @@ tl_status scanner_open_projections(const scanner_file *in, const scanner_scan *s
 tl_status scanner_match(scanner_file *in, const scanner_scan *stated, const json_t *numbers,
                         tl_error *error);
 
+/* The whole factor by which the images are smaller than stated, or 0. */
+int64_t scanner_binning(const io_stack *data, double rows, double columns);
+
 /* Gives the file a stack that has only a shape. The second does so if the hints allow it. */
 tl_status scanner_state_shape(const char *path, const int64_t shape[3], io_file *file,
                               tl_error *error);

@@ -48,9 +48,17 @@ bool scanner_has_signature(const char *path, const char *signature) {
     const int file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     if (file < 0)
         return false;
-    const bool is_read = pread(file, start, sizeof start - 1, 0) > 0;
+    const ssize_t length = pread(file, start, sizeof start - 1, 0);
     close(file);
-    return is_read && strcasestr(start, signature);
+    /* UTF-16 text is recognized too, so that its reader can say what is wrong with it. */
+    if (memcmp(start, "\xFF\xFE", 2) == 0 || memcmp(start, "\xFE\xFF", 2) == 0) {
+        char *end = start;
+        for (ssize_t i = 0; i < length; i++)
+            if (start[i])
+                *end++ = start[i];
+        *end = 0;
+    }
+    return strcasestr(start, signature);
 }
 
 tl_status scanner_load_keys(const char *path, json_t *keys, tl_error *error) {

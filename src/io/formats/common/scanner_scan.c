@@ -33,8 +33,7 @@ tl_status scanner_lack_data(const scanner_file *in, const scanner_scan *stated, 
     return scanner_state_shape(in->source->path, shape, in->file, error);
 }
 
-/* The whole factor by which the images are smaller than stated, or 0. */
-static int64_t find_binning(const io_stack *data, double rows, double columns) {
+int64_t scanner_binning(const io_stack *data, double rows, double columns) {
     const int64_t factor = (int64_t)columns / data->columns;
     return factor && (int64_t)columns / factor == data->columns &&
                    (int64_t)rows / factor == data->rows
@@ -102,8 +101,8 @@ tl_status scanner_match(scanner_file *in, const scanner_scan *stated, const json
     if (!file->data)
         TL_TRY(scanner_lack_data(in, stated, error));
     const io_stack *data = file->data;
-    const int64_t binning = tl_max(find_binning(data, stated->rows, stated->columns),
-                                   find_binning(data, stated->rows, stated->joined_columns));
+    const int64_t binning = tl_max(scanner_binning(data, stated->rows, stated->columns),
+                                   scanner_binning(data, stated->rows, stated->joined_columns));
     const int64_t stride = find_stride(numbers, data->frames, (int64_t)stated->views);
     if (!binning || (!stride && !in->source->hints.has_angles))
         return TL_FAIL(error, TL_ERROR_DATA,

@@ -42,6 +42,45 @@ static void close_members(io_stack *stack) {
         io_stack_close(&series->members[index].stack);
 }
 
+/* Takes `*member` if it fits. */
+static tl_status append_member(series_stack *series, const char *name, io_stack **member,
+                               tl_error *error) {
+    io_stack *stack = &series->stack, *added = *member;
+    TL_TRY(io_stack_append(stack, name, added->type,
+                           (int64_t[]){added->frames, added->rows, added->columns}, error));
+    *member = NULL;
+    series->members[series->count++] = (series_member){added, stack->frames};
+    stack->scratch_bytes = tl_max(stack->scratch_bytes, added->scratch_bytes);
+    stack->is_concurrent &= added->is_concurrent;
+    if (added->decoded.rows > stack->decoded.rows)
+        stack->decoded = added->decoded;
+    return TL_OK;
+}
+
+static tl_status new_series(size_t count, const char *path, io_stack **stack, tl_error *error) {
+    TL_TRY(io_stack_new(sizeof(series_stack) + count * sizeof(series_member), path, read_members,
+                        close_members, stack, error));
+    (*stack)->is_concurrent = true;
+    return TL_OK;
+}
+
+tl_status io_join_stacks(io_stack **stack, io_stack **more, tl_error *error) {
+    tl_status status = TL_OK;
+    io_stack *first = *stack;
+    *stack = NULL;
+    if (first) {
+        TL_STEP(new_series(2, first->path, stack, error));
+        TL_STEP(append_member((series_stack *)*stack, first->path, &first, error));
+        TL_STEP(append_member((series_stack *)*stack, (*more)->path, more, error));
+    } else {
+        *stack = *more;
+        *more = NULL;
+    }
+done:
+    io_stack_close(&first);
+    return status;
+}
+
 /* The first file describes the series. Tomolith's metadata counts only if all files have the same.
  */
 static void take_description(io_file *whole, const io_file *member, bool is_first) {
@@ -94,7 +133,6 @@ static void open_ahead(void *context, int64_t index, int thread) {
 
 static tl_status add_member(batch *some, series_stack *series, io_file *whole, json_t *motors,
                             tl_error *error) {
-    io_stack *stack = &series->stack;
     const char *name = io_name_at(some->names, series->count);
     const member_path path = path_of(some, series->count);
     tl_status status;
@@ -102,20 +140,12 @@ static tl_status add_member(batch *some, series_stack *series, io_file *whole, j
     some->files[series->count - some->first] = NULL;
     if (!file)
         TL_TRY(some->source->open(path.text, &some->hints, &file, error));
-    io_stack *member = file->data;
     if (file->recorded)
         TL_STEP(TL_FAIL(error, TL_ERROR_DATA, "%s is a whole scan; name it alone", path.text));
-    TL_STEP(io_stack_append(stack, name, member->type,
-                            (int64_t[]){member->frames, member->rows, member->columns}, error));
-    file->data = NULL;
-    series->members[series->count++] = (series_member){member, stack->frames};
+    TL_STEP(append_member(series, name, &file->data, error));
     if (whole)
         take_description(whole, file, series->count == 1);
     io_add_motors(motors, file, series->count == 1);
-    stack->scratch_bytes = tl_max(stack->scratch_bytes, member->scratch_bytes);
-    stack->is_concurrent &= member->is_concurrent;
-    if (member->decoded.rows > stack->decoded.rows)
-        stack->decoded = member->decoded;
 done:
     io_close(file);
     return status;
@@ -125,9 +155,7 @@ done:
 tl_status io_open_series(const io_source *source, const char *path, json_t *names, io_file *whole,
                          io_stack **stack, tl_error *error) {
     const size_t count = json_array_size(names);
-    TL_TRY(io_stack_new(sizeof(series_stack) + count * sizeof(series_member), path, read_members,
-                        close_members, stack, error));
-    (*stack)->is_concurrent = true;
+    TL_TRY(new_series(count, path, stack, error));
     tl_status status = TL_OK;
     json_t *motors = json_object();
     batch some = {

@@ -13,6 +13,9 @@ static inline const char *io_name_at(const json_t *names, size_t index) {
 tl_status io_open_series(const io_source *source, const char *path, json_t *names, io_file *whole,
                          io_stack **stack, tl_error *error);
 
+/* Moves the frames of `*more`, which must be alike, to the end of `*stack`, which may be NULL. */
+tl_status io_join_stacks(io_stack **stack, io_stack **more, tl_error *error);
+
 /* Adds the paths of a folder's images and of the files that may describe them. With a `stem`, it
  * adds only names that begin so and only numbered images, also from the folders just inside. */
 void io_list_series_files(const io_source *source, const char *folder, const char *stem,

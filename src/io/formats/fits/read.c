@@ -1,7 +1,7 @@
 /* The images of a FITS file as a stack. CFITSIO reads the headers and compressed images. Plain ones
  * are read directly, by any number of threads. */
 #include "io/formats/fits/read.h"
-#include "io/formats/common/catalog.h"
+#include "io/formats/common/fields.h"
 #include "io/formats/fits/unit.h"
 #include "io/text/words.h"
 #include <unistd.h>
@@ -127,35 +127,32 @@ static const char *name_of(const fits_unit *unit, char number[16]) {
 }
 
 /* Images that are all alike are frames. Otherwise those of one name are kept. */
-static tl_status choose_units(const io_source *source, fits_stack *images, io_file *file,
-                              tl_error *error) {
+static tl_status choose_units(const io_source *source, fits_stack *images, io_catalog *catalog,
+                              io_file *file, tl_error *error) {
     bool are_frames = images->count > 0;
     for (int i = 1; i < images->count; i++)
         are_frames &= are_alike(images->units, &images->units[i]);
     if (are_frames)
         return TL_OK;
-    tl_status status;
-    io_catalog catalog = {0};
     const char *chosen = "";
     char number[16];
     for (int i = 0; i < images->count; i++) {
         const fits_unit *unit = &images->units[i];
-        TL_STEP(io_catalog_add(&catalog, name_of(unit, number), unit->ndim,
-                               unit->shape + 3 - unit->ndim, error));
+        TL_TRY(io_catalog_add(catalog, name_of(unit, number), unit->ndim,
+                              unit->shape + 3 - unit->ndim, error));
     }
-    TL_STEP(io_catalog_choose(&catalog, source, file, &chosen, error));
+    TL_TRY(io_catalog_choose(catalog, source, file, &chosen, error));
     int kept = 0;
     for (int i = 0; i < images->count; i++)
         if (strcmp(name_of(&images->units[i], number), chosen) == 0 &&
             (!kept || are_alike(images->units, &images->units[i])))
             images->units[kept++] = images->units[i];
     images->count = kept;
-done:
-    io_catalog_free(&catalog);
-    return status;
+    return TL_OK;
 }
 
-tl_status io_fits_open(const io_source *source, io_file *file, tl_error *error) {
+static tl_status open_images(const io_source *source, io_catalog *catalog, io_file *file,
+                             tl_error *error) {
     TL_TRY(io_stack_new(sizeof(fits_stack), source->path, read_images, close_images, &file->data,
                         error));
     fits_stack *images = (fits_stack *)file->data;
@@ -166,7 +163,7 @@ tl_status io_fits_open(const io_source *source, io_file *file, tl_error *error) 
     const tl_status status = list_units(fits, source, images, file, error);
     fits_end(fits);
     TL_TRY(status);
-    TL_TRY(choose_units(source, images, file, error));
+    TL_TRY(choose_units(source, images, catalog, file, error));
     const fits_unit *unit = images->units;
     const int64_t shape[] = {tl_times(unit->shape[0], images->count), unit->shape[1],
                              unit->shape[2]};
@@ -178,5 +175,13 @@ tl_status io_fits_open(const io_source *source, io_file *file, tl_error *error) 
     if (unit->tile_rows)
         stack->scratch_bytes = TL_MIB + tl_times3(unit->tile_frames * unit->tile_rows,
                                                   stack->columns, 3 * sizeof(double));
-    return io_state_scale(file, unit->scale, error);
+    TL_TRY(io_state_scale(file, unit->scale, error));
+    return io_take_fields(catalog, name_of(unit, (char[16]){0}), source, file, error);
+}
+
+tl_status io_fits_open(const io_source *source, io_file *file, tl_error *error) {
+    io_catalog catalog = {0};
+    const tl_status status = open_images(source, &catalog, file, error);
+    io_catalog_free(&catalog);
+    return status;
 }

@@ -136,6 +136,10 @@ bool look_contradicts(const look *seen, const look *projections, folder_role rol
                                             : darkest(seen) > level);
 }
 
+bool look_outshines(const look *seen, const look *projections, double factor) {
+    return brightest(seen) > factor * brightest(projections);
+}
+
 double look_shadow(const look *seen, const look *flat, const look *projections) {
     return (brightest(flat) - brightest(seen)) / (brightest(flat) - brightest(projections));
 }

@@ -31,6 +31,9 @@ bool look_is_still(const look *seen, const look *projections);
 /* Whether frames cannot have the role that their names give them. */
 bool look_contradicts(const look *seen, const look *projections, folder_role role);
 
+/* Whether frames are brighter than the projections by more than that factor. */
+bool look_outshines(const look *seen, const look *projections, double factor);
+
 /* How much of a flat's light is missing: 0 for none, and 1 for as much as in the projections. */
 double look_shadow(const look *seen, const look *flat, const look *projections);
 

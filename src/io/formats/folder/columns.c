@@ -55,13 +55,17 @@ static long double value_of(const field *number, reading how, int separating) {
     const int places = how == WITH_NEXT ? number[1].digits : how == WHOLE ? 0 : number->decimals;
     if (how == AFTER_MARK)
         return digits_value(decimals, places);
-    const long double size = digits_value(number->text, number->digits) +
+    const long double size = digits_value(number->text, number->digits) + number->added +
                              (places ? digits_value(decimals, places) / powl(10, places) : 0);
     return number->hyphens > separating ? -size : size;
 }
 
+static const char *end_of(const field *number) {
+    return number->text + number->digits + (number->decimals ? number->decimals + 1 : 0);
+}
+
 static bool ends_in_degrees(const image *entry, const field *number) {
-    const char *end = number->text + number->digits + (number->decimals ? number->decimals + 1 : 0);
+    const char *end = end_of(number);
     EACH_TOKEN (at, entry)
         if (at.text >= end)
             return token_is(at, IO_DEGREE_WORDS " " IO_DEGREE_SIGN);
@@ -88,6 +92,8 @@ static tl_status read_column(const image *images, int count, int index, reading 
     read->spread = spread_of(read->values, count, read->values + count);
     read->is_signed = read->spread.low < 0;
     const field *number = &images->fields[index];
+    const char after = *end_of(number + (how == WITH_NEXT));
+    read->has_unit = isalpha((unsigned char)after) && after != 'd';
     read->is_angle = ends_in_degrees(images, number + (how == WITH_NEXT)) ||
                      ((read->is_decimal || read->is_signed) && follows_angle_word(images, number));
     return TL_OK;

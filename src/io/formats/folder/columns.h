@@ -17,6 +17,7 @@ typedef struct column {
     int field;
     bool is_decimal, is_signed, is_padded;
     bool is_time;  /* a part of a time stamp */
+    bool has_unit; /* a word follows it at once, as in 20.5C */
     bool is_angle; /* the words beside it say so */
 } column;
 

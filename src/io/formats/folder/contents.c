@@ -6,22 +6,12 @@
 #include "io/formats/folder/roles.h"
 #include "io/text/words.h"
 
-/* Whether `lone` is the name of `numbered` without the field, as a.tif is of a_X2.tif. */
-static bool lacks_only_number(const image *lone, const image *numbered, const field *number) {
-    const char *start = number->text, *end = start + number->digits;
-    int same = 0;
-    while (numbered->name + same < start && lone->name + same < lone->end &&
-           lone->name[same] == numbered->name[same])
-        same++;
-    const size_t between = strspn(numbered->name + same, "_-. (@#xX");
-    return numbered->name + same + between >= start &&
-           strcasecmp(lone->name + same, end + (*end == ')')) == 0;
-}
-
 /* Cameras may number their files only from the second on, which is then 1 or 2. */
 static series *find_first_file(listing *found, series *projections, const order *sorted) {
     const image *next = &projections->images[sorted->files[0]];
     const column *counter = sorted->counter;
+    if (projections->count == 1)
+        return first_of_two_parts(found, projections);
     if (!counter || counter->spread.usual != 1 || counter->spread.low < 1 ||
         counter->spread.low > 2)
         return NULL;
@@ -94,6 +84,14 @@ static void check_gaps(const listing *found, const series *projections, const or
              "%s; restore the files, or list each view's angle with --angles FILE", where);
 }
 
+static bool has_images_in(const series *group, const char *folder) {
+    const size_t length = strlen(folder);
+    for (const image *entry = group->images; entry < group->images + group->count; entry++)
+        if (strncmp(entry->name, folder, length) == 0 && entry->name[length] == '/')
+            return true;
+    return false;
+}
+
 static void note_what_is_left(const listing *found, const series *projections, const series *first,
                               io_file *file) {
     const char *path = found->source->path;
@@ -109,8 +107,7 @@ static void note_what_is_left(const listing *found, const series *projections, c
     for (size_t i = 0; i < json_array_size(found->folders); i++) {
         const char *name = io_name_at(found->folders, i);
         const series *group = found->series;
-        while (group < end && (group->images->base != group->images->name + strlen(name) + 1 ||
-                               strncmp(group->images->name, name, strlen(name)) != 0))
+        while (group < end && !has_images_in(group, name))
             group++;
         if (group == end)
             io_append(folders, sizeof folders, "%s%s", *folders ? ", " : "", name);

@@ -1,6 +1,7 @@
 /* Listing the images in a folder, grouping them into series, and looking into a series' files. */
 #include "io/formats/folder/listing.h"
 #include "io/formats/common/series.h"
+#include "io/formats/folder/sub_folders.h"
 #include "io/formats/tiff/planes.h"
 #include <dirent.h>
 #include <sys/stat.h>
@@ -25,13 +26,19 @@ static tl_status add_image(listing *found, const char *name, const io_format *fo
     TL_TRY(image_split(name, *format->extensions, entry, error));
     entry->bytes = bytes;
     entry->asked = dataset_fit(found->dataset, name);
+    /* A pattern that fits several sub-folders joins their series. */
+    if (found->dataset && entry->asked && is_in_sub_folder(entry) && strchr(found->dataset, '/') &&
+        strncmp(name, found->dataset, strcspn(found->dataset, "/")) != 0) {
+        const char *last = strrchr(entry->pattern, '/');
+        memmove(entry->pattern, last, strlen(last) + 1);
+    }
     return TL_OK;
 }
 
 /* `folder` is "" for the one that was named. */
 static tl_status add_entry(listing *found, const char *folder, const char *own_name,
                            tl_error *error) {
-    char name[2 * NAME_MAX + 2];
+    char name[NAME_TEXT];
     struct stat facts = {0};
     snprintf(name, sizeof name, "%s%s%s", folder, *folder ? "/" : "", own_name);
     const io_format *format = io_format_named(found->source->formats, name);
@@ -88,6 +95,25 @@ static tl_status group_images(listing *found, tl_error *error) {
     return TL_OK;
 }
 
+/* A series such as m90 to m2 and one such as p0 to p88 are one, with words for signs. */
+static tl_status join_signed_series(listing *found, tl_error *error) {
+    const series *end =
+        found->series + (found->series_count <= MOST_OPENED ? found->series_count : 0);
+    char one[NAME_TEXT], other[NAME_TEXT];
+    for (const series *negative = found->series; negative < end; negative++)
+        for (const series *rest = found->series; rest < end; rest++)
+            if (negative->count > 1 && pattern_without_signs(negative->images, one) &&
+                !pattern_without_signs(rest->images, other) && strcasecmp(one, other) == 0 &&
+                negative->images->asked == rest->images->asked) {
+                for (int i = 0; i < negative->count; i++)
+                    image_take_signs(&found->images[negative->images - found->images + i]);
+                for (int i = 0; i < rest->count; i++)
+                    image_take_signs(&found->images[rest->images - found->images + i]);
+                return group_images(found, error);
+            }
+    return TL_OK;
+}
+
 /* Whether the folder itself has a series that may be the projections. */
 static bool has_own_series(const listing *found) {
     for (int i = 0; i < found->series_count; i++) {
@@ -101,29 +127,19 @@ static bool has_own_series(const listing *found) {
     return false;
 }
 
-static bool is_hinted(const char *folder, const char *own_name) {
-    char name[2 * NAME_MAX + 2];
-    image entry;
-    snprintf(name, sizeof name, "%s/%s", folder, own_name);
-    const bool has_hint =
-        image_split(name, "", &entry, NULL) == TL_OK && marks_of(&entry, NULL).is_hinted;
-    image_free(&entry);
-    return has_hint;
-}
-
-/* Its name says so, or the names of all its images do. */
-static bool may_hold_references(const listing *found, const char *folder) {
-    if (is_hinted(folder, "."))
-        return true;
-    DIR *entries = opendir(listing_path(found, folder).text);
-    bool are_hinted = entries;
-    for (const struct dirent *entry; are_hinted && (entry = readdir(entries));) {
-        const io_format *format = io_format_named(found->source->formats, entry->d_name);
-        are_hinted = !format || !format->is_image || is_hinted(folder, entry->d_name);
-    }
-    if (entries)
-        closedir(entries);
-    return are_hinted;
+/* Flats and darks may lie one folder deeper, as in flats/before or calibration/darks. */
+static tl_status add_sub_folder(listing *found, const char *folder, bool is_wanted,
+                                tl_error *error) {
+    tl_status status = TL_OK;
+    json_t *inner = json_array();
+    const bool has_references = may_hold_references(found->source, folder, inner);
+    if (is_wanted || has_references)
+        TL_STEP(add_folder(found, folder, error));
+    for (size_t i = 0; has_references && i < json_array_size(inner) && i < MOST_FOLDERS; i++)
+        TL_STEP(add_folder(found, io_name_at(inner, i), error));
+done:
+    json_decref(inner);
+    return status;
 }
 
 tl_status listing_read(const io_source *source, listing *found, tl_error *error) {
@@ -136,9 +152,10 @@ tl_status listing_read(const io_source *source, listing *found, tl_error *error)
     const bool takes_all = !has_own_series(found) && folders <= MOST_FOLDERS;
     const int own_images = found->image_count;
     for (size_t i = 0; i < folders; i++)
-        if (takes_all || may_hold_references(found, io_name_at(found->folders, i)))
-            TL_TRY(add_folder(found, io_name_at(found->folders, i), error));
-    return found->image_count > own_images ? group_images(found, error) : TL_OK;
+        TL_TRY(add_sub_folder(found, io_name_at(found->folders, i), takes_all, error));
+    if (found->image_count > own_images)
+        TL_TRY(group_images(found, error));
+    return join_signed_series(found, error);
 }
 
 void listing_free(listing *found) {

@@ -69,6 +69,20 @@ static int count_decimals(const image *entry, const field *number) {
     return is_chained ? 0 : decimals;
 }
 
+/* Whether `text` is the AM or PM after a time, whose hour it then sets. */
+static bool take_half_day(image *entry, const char *text) {
+    if (entry->field_count < 3 ||
+        (strncasecmp(text, "AM", 2) != 0 && strncasecmp(text, "PM", 2) != 0) || is_letter(text[2]))
+        return false;
+    field *seconds = &entry->fields[entry->field_count - 1], *hour = seconds - 2;
+    const int value = hour->digits > 2 ? 0 : (int)digits_value(hour->text, hour->digits);
+    if (value < 1 || value > 12 || seconds[-1].digits != 2 || seconds->digits != 2 ||
+        text - seconds->text > 3 + (seconds->decimals ? seconds->decimals + 1 : 0))
+        return false;
+    hour->added = (strchr("Pp", *text) ? 12 : 0) - (value == 12 ? 12 : 0);
+    return true;
+}
+
 tl_status image_split(const char *name, const char *extension, image *entry, tl_error *error) {
     const size_t length = strlen(name), room = length + strlen(extension) + 1;
     *entry = (image){0};
@@ -81,12 +95,12 @@ tl_status image_split(const char *name, const char *extension, image *entry, tl_
         /* Signs, and the spaces that pad a number, differ within a series. */
         const char *digits = text + strspn(text, "+- ");
         if (!is_digit(*digits) || entry->field_count == MOST_FIELDS) {
-            *pattern++ = (char)(*text == '\t' ? ' ' : *text);
+            *pattern++ = (char)(take_half_day(entry, text) ? 'A' : *text == '\t' ? ' ' : *text);
             text++;
             continue;
         }
         field *number = &entry->fields[entry->field_count++];
-        *number = (field){digits, (int)strspn(digits, IO_DIGITS), 0, 0};
+        *number = (field){digits, .digits = (int)strspn(digits, IO_DIGITS)};
         number->decimals = count_decimals(entry, number);
         for (; text < digits; text++)
             number->hyphens = *text == ' ' ? 0 : number->hyphens + (*text == '-');
@@ -99,6 +113,46 @@ tl_status image_split(const char *name, const char *extension, image *entry, tl_
 
 void image_free(image *entry) {
     free(entry->name);
+}
+
+/* Sets a bit for each field that has a negative word. `to` may be `from`. */
+static unsigned drop_signs(const char *from, char *to) {
+    unsigned negative = 0;
+    char *const start = to;
+    for (int index = 0; *from; *to++ = *from++) {
+        if (*from != '\t')
+            continue;
+        char *word = to;
+        while (word > start && is_letter(word[-1]))
+            word--;
+        const token before = {word, (int)(to - word), false};
+        const bool is_negative = token_is(before, word > start ? "m n neg minus" : "m neg minus");
+        negative |= (unsigned)is_negative << index++;
+        to = is_negative || token_is(before, "p pos plus") ? word : to;
+    }
+    *to = 0;
+    return negative;
+}
+
+bool pattern_without_signs(const image *entry, char *pattern) {
+    return drop_signs(entry->pattern, pattern);
+}
+
+void image_take_signs(image *entry) {
+    const unsigned negative = drop_signs(entry->pattern, entry->pattern);
+    for (int i = 0; i < entry->field_count; i++)
+        entry->fields[i].hyphens += (int)(negative >> i & 1);
+}
+
+bool lacks_only_number(const image *lone, const image *numbered, const field *number) {
+    const char *start = number->text, *end = start + number->digits;
+    int same = 0;
+    while (numbered->name + same < start && lone->name + same < lone->end &&
+           lone->name[same] == numbered->name[same])
+        same++;
+    const size_t between = strspn(numbered->name + same, "_-. (@#xX");
+    return numbered->name + same + between >= start &&
+           strcasecmp(lone->name + same, end + (*end == ')')) == 0;
 }
 
 static bool fits_pattern(const char *dataset, size_t length, const char *ending, const char *name) {

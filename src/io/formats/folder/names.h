@@ -20,6 +20,7 @@ typedef struct token {
 typedef struct field {
     const char *text; /* the first digit */
     int digits, decimals, hyphens;
+    int added; /* turns an hour before AM or PM into one of 24 */
 } field;
 
 typedef struct image {
@@ -40,6 +41,16 @@ static inline bool is_in_sub_folder(const image *entry) {
  * also after a failure. */
 tl_status image_split(const char *name, const char *extension, image *entry, tl_error *error);
 void image_free(image *entry);
+
+/* Writes the pattern without the words that may be signs, as in m30 and p30, and says whether one
+ * is negative. `pattern` has room for the image's own. */
+bool pattern_without_signs(const image *entry, char *pattern);
+
+/* Makes those words the signs of their fields. */
+void image_take_signs(image *entry);
+
+/* Whether `lone` is the name of `numbered` without the field, as a.tif is of a_X2.tif. */
+bool lacks_only_number(const image *lone, const image *numbered, const field *number);
 
 /* Moves `*at`, which starts as all zeros, to the name's next token. False after the last. */
 bool next_token(const image *entry, token *at);

@@ -136,8 +136,8 @@ static bool holds_angles(const order *found, const column *part) {
     int falls = 0;
     for (int i = 1; i < found->count; i++)
         falls += part->values[found->files[i]] < part->values[found->files[i - 1]];
-    return part->is_decimal && !part->is_time && span > 150 && span <= 360 && values->low >= -180 &&
-           values->high <= 360 && falls > 0 && falls < found->count - 1;
+    return part->is_decimal && !part->is_time && !part->has_unit && span > 150 && span <= 360 &&
+           values->low >= -180 && values->high <= 360 && falls > 0 && falls < found->count - 1;
 }
 
 tl_status order_find(const char *folder, const char *dataset, const image *images, int count,

@@ -2,6 +2,7 @@
  * propose a role, and the frames' brightness decides wherever a name could also be a sample's. */
 #include "io/formats/folder/roles.h"
 #include "io/formats/common/series.h"
+#include <string.h>
 
 /* The projections have this many times the files of any other series that could be them. */
 enum { CLEAR_LEAD = 4, FEW_FILES = 16 };
@@ -125,6 +126,33 @@ static tl_status refuse(const listing *found, bool has_rivals, tl_error *error) 
                    path, list);
 }
 
+/* pco's software marks the second part with @0001, Andor's with _X2, and Micro-Manager with _1. */
+series *first_of_two_parts(listing *found, series *second) {
+    const image *next = second->images;
+    const field *number = &next->fields[tl_max(next->field_count - 1, 0)];
+    if (second->count > 1 || !next->field_count || number->text == next->base)
+        return NULL;
+    const char mark = number->text[-1];
+    if (digits_value(number->text, number->digits) != (mark == 'X' ? 2 : 1) ||
+        (mark != '@' && mark != 'X' && !strstr(next->base, "_MMStack")))
+        return NULL;
+    for (series *first = found->series; first < found->series + found->series_count; first++)
+        if (first->count == 1 && lacks_only_number(first->images, next, number) &&
+            series_match(found, first, second) && first->first.frames > 1 &&
+            first->first.frames >= second->first.frames)
+            return first;
+    return NULL;
+}
+
+/* Whether a series in another sub-folder has the same names, with other numbers. */
+static bool is_continued(const series *one, const series *other) {
+    return is_in_sub_folder(one->images) && is_in_sub_folder(other->images) &&
+           strcasecmp(strrchr(one->images->pattern, '/'), strrchr(other->images->pattern, '/')) ==
+               0 &&
+           (strverscmp(other->images->base, one->images[one->count - 1].base) > 0 ||
+            strverscmp(other->images[other->count - 1].base, one->images->base) < 0);
+}
+
 tl_status choose_projections(listing *found, series **chosen, tl_error *error) {
     series *best = first_guess(found);
     if (!best)
@@ -135,6 +163,22 @@ tl_status choose_projections(listing *found, series **chosen, tl_error *error) {
         best = rival;
         rival = assign_roles(found, best);
     }
+    if (rival && first_of_two_parts(found, rival) == best) {
+        best = rival;
+        rival = assign_roles(found, best);
+    }
+    if (rival && rival == first_of_two_parts(found, best)) {
+        *chosen = best;
+        return TL_OK;
+    }
+    if (rival && is_continued(best, rival) &&
+        marks_of(rival->images, best->images).role == ROLE_DATA &&
+        !kinship_of(rival->images, best->images, best->count).foreign)
+        return TL_FAIL(
+            error, TL_ERROR_DATA,
+            "%.300s has a series whose numbers run through several folders, as in %s and %s; "
+            "join them with --dataset '*/', or name one folder",
+            found->source->path, best->images->name, rival->images->name);
     const bool is_inside = is_in_sub_folder(best->images);
     if (rival && (is_comparable(rival, best) || (is_inside && rival->count >= FEW_FILES)))
         return refuse(found, true, error);

@@ -11,4 +11,7 @@ tl_status choose_projections(listing *found, series **chosen, tl_error *error);
 /* Appends "NAME (N files)" to a list of LIST_TEXT bytes. */
 void describe_series(const series *group, char *list);
 
+/* The stack that `second` continues, where a camera has split one recording in two; or NULL. */
+series *first_of_two_parts(listing *found, series *second);
+
 #endif

@@ -1,7 +1,9 @@
 /* Reading a scan in the Data Exchange layout of HDF5: projections, flats, darks, angles, pitch. */
 #include "io/formats/hdf5/dxchange.h"
 #include "io/formats/common/angle_unit.h"
+#include "io/formats/common/fields.h"
 #include "io/formats/hdf5/aps.h"
+#include "io/formats/hdf5/contents.h"
 #include "io/formats/hdf5/nexus_units.h"
 #include "io/formats/hdf5/stack.h"
 #include "io/formats/hdf5/values.h"
@@ -58,6 +60,17 @@ static tl_status open_references(hid_t root, const char *name, bool sinograms, i
     hdf5_release(dataset);
     TL_TRY(read_axes(root, file->data->path, name, &request.rows_first, error));
     return open_unless_blank(root, request, file, stack, error);
+}
+
+/* Some beamlines have names of their own, such as data_white_pre or data_flat. */
+static tl_status find_other_references(hid_t root, const io_source *source, io_file *file,
+                                       tl_error *error) {
+    hdf5_contents found = {0};
+    tl_status status = hdf5_list(root, source->path, &found, error);
+    if (status == TL_OK)
+        status = io_take_fields(&found.catalog, DXCHANGE_DATA, source, file, error);
+    io_catalog_free(&found.catalog);
+    return status;
 }
 
 static tl_status read_angles(hid_t root, const char *asked, int64_t views, io_file *file,
@@ -155,6 +168,8 @@ tl_status dxchange_open(hid_t root, const io_source *source, io_file *file, tl_e
         file->scan.layout = IO_LAYOUT_SINOGRAMS;
     TL_TRY(open_references(root, DXCHANGE_FLATS, sinograms, file, &file->flats, error));
     TL_TRY(open_references(root, DXCHANGE_DARKS, sinograms, file, &file->darks, error));
+    if (!sinograms && !hdf5_has(root, DXCHANGE_FLATS))
+        TL_TRY(find_other_references(root, source, file, error));
     aps_read_levels(root, file);
     read_pixel_size(root, file);
     hdf5_read_beam(root, "/measurement/instrument", (const char *[]){"monochromator/energy", NULL},

@@ -1,4 +1,5 @@
 /* Opening an HDF5 file, and finding the data in one that follows no known layout. */
+#include "io/formats/common/fields.h"
 #include "io/formats/hdf5/dxchange.h"
 #include "io/formats/hdf5/links.h"
 #include "io/formats/hdf5/nexus.h"
@@ -37,6 +38,7 @@ static tl_status open_array(hid_t root, const io_source *source, const hdf5_cont
     if (!source->wants_angles) {
         TL_STEP(hdf5_open_stack(root, source->path, (hdf5_request){.name = name}, file, &file->data,
                                 error));
+        TL_STEP(io_take_fields(&found->catalog, name, source, file, error));
         name = source->hints.angle_dataset ? source->hints.angle_dataset
                                            : io_catalog_angles(&found->catalog, file->data);
     }

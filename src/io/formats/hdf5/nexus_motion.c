@@ -71,7 +71,13 @@ static herr_t take_transformation(hid_t group, const char *name, const H5L_info_
 static bool is_true(hid_t root, const char *entry, const char *member) {
     char name[PATH_MAX];
     double value;
-    return nexus_member(root, entry, member, name) && hdf5_scalar(root, name, &value) && value != 0;
+    if (!nexus_member(root, entry, member, name))
+        return false;
+    char *text = hdf5_text(root, name);
+    const bool is_set = text ? io_has_word(text, "true yes on") || *text == '1'
+                             : hdf5_scalar(root, name, &value) && value != 0;
+    free(text);
+    return is_set;
 }
 
 static tl_status read_flips(hid_t root, const char *entry, axes frame, io_file *file,

@@ -1,5 +1,6 @@
 /* Reading an array from a MATLAB file, with the indices that MATLAB shows. Version 7.3 is HDF5 with
  * the axes reversed. matio is not used for it, as it loses variables that other programs wrote. */
+#include "io/formats/common/fields.h"
 #include "io/formats/hdf5/contents.h"
 #include "io/formats/hdf5/links.h"
 #include "io/formats/hdf5/objects.h"
@@ -70,6 +71,7 @@ static tl_status open_version(char version, const io_source *source, io_file *fi
     TL_STEP(io_catalog_choose(&catalog, source, file, &name, error));
     if (!source->wants_angles) {
         TL_STEP(open_array(version, source, name, file, &file->data, error));
+        TL_STEP(io_take_fields(&catalog, name, source, file, error));
         name = io_catalog_angles(&catalog, file->data);
     }
     if (name) {

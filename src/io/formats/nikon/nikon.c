@@ -115,6 +115,7 @@ static void name_projections(const scanner_file *in, scanner_scan *scan) {
                       i < TL_COUNT(names) ? separator : "_");
     scan->folders[0] = scanner_text(in, "InputFolderName");
     scan->folders[1] = "";
+    scan->folders[2] = ".."; /* a reconstruction's folder has a copy of the file */
 }
 
 static tl_status read_ctdata(const char *path, io_file *file, tl_error *error) {

@@ -1,9 +1,9 @@
 /* Reading NumPy's .npz files: ZIP archives of .npy files. libzip lists them, and each is then read
  * in parts from its place in the archive. */
-#include "io/formats/common/catalog.h"
+#include "io/formats/common/fields.h"
 #include "io/formats/npy/header.h"
 #include "io/stacks/inflated.h"
-#include "io/text/words.h"
+#include <string.h>
 #include <zip.h>
 
 enum { MOST_MEMBERS = 4096, NAME_BYTES = 512 };
@@ -127,31 +127,6 @@ static tl_status open_array(const archive *npz, const char *name, io_file *file,
     return header.fortran_order ? io_column_major_stack(is_deflated, stack, error) : TL_OK;
 }
 
-/* Takes the one array that has such a name, and frames like those of the array `data`. */
-static tl_status open_field(const archive *npz, const char *data, const char *words, io_file *file,
-                            io_stack **stack, tl_error *error) {
-    const char *found = NULL;
-    for (int i = 0; i < npz->catalog.count; i++) {
-        const io_entry *entry = &npz->catalog.entries[i];
-        if (entry->ndim < 2 || entry->shape[entry->ndim - 2] != file->data->rows ||
-            entry->shape[entry->ndim - 1] != file->data->columns ||
-            !io_has_word(entry->name, words) || io_has_word(data, words))
-            continue;
-        if (found) {
-            io_say(file->warnings,
-                   "%s has both %s and %s, so neither is used; see --flats and --darks",
-                   npz->source->path, found, entry->name);
-            return TL_OK;
-        }
-        found = entry->name;
-    }
-    if (!found)
-        return TL_OK;
-    io_note(file, "took the %s from %s in %s", stack == &file->flats ? "flats" : "darks", found,
-            npz->source->path);
-    return open_array(npz, found, file, stack, error);
-}
-
 static tl_status open_npz(const io_source *source, io_file *file, tl_error *error) {
     tl_status status;
     archive npz = {.source = source};
@@ -162,10 +137,7 @@ static tl_status open_npz(const io_source *source, io_file *file, tl_error *erro
     TL_STEP(io_catalog_choose(&npz.catalog, source, file, &name, error));
     if (!source->wants_angles) {
         TL_STEP(open_array(&npz, name, file, &file->data, error));
-        if (file->data->ndim == 3) {
-            TL_STEP(open_field(&npz, name, "flat flats white", file, &file->flats, error));
-            TL_STEP(open_field(&npz, name, "dark darks", file, &file->darks, error));
-        }
+        TL_STEP(io_take_fields(&npz.catalog, name, source, file, error));
         name = io_catalog_angles(&npz.catalog, file->data);
     }
     if (name) {

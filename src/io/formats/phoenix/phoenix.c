@@ -1,6 +1,8 @@
 /* Reading a phoenix (GE, Waygate) scan from its .pca file and its TIFFs. */
 #include "io/formats/common/scanner.h"
 #include "io/paths.h"
+#include <dirent.h>
+#include <string.h>
 
 enum { DIGITS = 5 };
 static const double VOXEL_ROUNDING = 1e-4;
@@ -44,6 +46,39 @@ static tl_status read_geometry(const scanner_file *in, scanner_scan *scan, tl_er
     return TL_OK;
 }
 
+/* The file does not name its projections. So if it was renamed, and is the only one in its folder,
+ * they are the one series there that has a file for the last view. */
+static void find_other_prefix(const scanner_file *in, double views, char prefix[NAME_MAX + 1]) {
+    char path[PATH_MAX], ending[32];
+    const int length = snprintf(ending, sizeof ending, "%0*.0f.tif", DIGITS, views);
+    DIR *folder = scanner_locate(in, "", path) ? opendir(path) : NULL;
+    int files = 0, series = 0;
+    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+        const char *name = entry->d_name;
+        files += *name != '.' && io_has_extension(name, ".pca");
+        if (*name != '.' && io_has_extension(name, ending) && !series++)
+            snprintf(prefix, NAME_MAX + 1, "%.*s", (int)strlen(name) - length, name);
+    }
+    if (folder)
+        closedir(folder);
+    if (files != 1 || series != 1)
+        *prefix = 0;
+}
+
+static tl_status name_projections(const scanner_file *in, scanner_scan *scan, tl_error *error) {
+    char folder[PATH_MAX];
+    json_t *names = json_array(), *numbers = json_array();
+    scanner_stem(in, scan->prefixes[0]);
+    scanner_stem(in, scan->prefixes[1]);
+    io_append(scan->prefixes[1], NAME_MAX + 1, "_");
+    const tl_status status = scanner_find_projections(in, scan, folder, names, numbers, error);
+    if (!json_array_size(names))
+        find_other_prefix(in, scan->views, scan->prefixes[2]);
+    json_decref(names);
+    json_decref(numbers);
+    return status;
+}
+
 static tl_status interpret(scanner_file *in, tl_error *error) {
     static const scanner_limit limits[] = {
         {"Helixscan::Active", "0", "under [Helixscan], and the file is read only for a circle"},
@@ -54,9 +89,7 @@ static tl_status interpret(scanner_file *in, tl_error *error) {
     scanner_scan scan = {.folders = {""}, .digits = DIGITS};
     TL_TRY(read_geometry(in, &scan, error));
     TL_TRY(scanner_expect(in, limits, TL_COUNT(limits), error));
-    scanner_stem(in, scan.prefixes[0]);
-    scanner_stem(in, scan.prefixes[1]);
-    io_append(scan.prefixes[1], NAME_MAX + 1, "_");
+    TL_TRY(name_projections(in, &scan, error));
     if (scanner_differs(in, "Multiscan::Active", "0"))
         io_note(in->file,
                 "this is one scan of a multiscan, which has %.20s of them %.20s mm apart; "

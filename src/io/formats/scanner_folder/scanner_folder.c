@@ -19,7 +19,7 @@ static const io_format *format_of(const io_source *source, const char *name, io_
 }
 
 /* The names of the parameter files, as the keys of a new object. Those that differ only from a "~"
- * on belong to one scan, for which the first stands. */
+ * on, or in the "_rec" of NRecon's copy, belong to one scan, for which the first stands. */
 static json_t *find_files(const io_source *source) {
     json_t *firsts = json_object(), *names = json_object(), *name;
     DIR *folder = opendir(source->path);
@@ -29,6 +29,8 @@ static json_t *find_files(const io_source *source) {
             continue;
         char scan[NAME_MAX + 1];
         const char *own = entry->d_name, *mark = strrchr(own, '~'), *dot = strrchr(own, '.');
+        if (!mark && io_has_extension(own, "_rec.log"))
+            mark = dot - strlen("_rec");
         snprintf(scan, sizeof scan, "%.*s%s", (int)((mark ? mark : dot) - own), own, dot);
         if (!json_object_get(firsts, scan) || strcmp(own, io_text_of(firsts, scan)) < 0)
             json_object_set_new_nocheck(firsts, scan, json_string_nocheck(own));
@@ -79,13 +81,33 @@ static tl_status open_best(const io_source *source, json_t *names, io_path *path
     return TL_OK;
 }
 
+/* Images of the shape that a scanner's file states are its projections under other names. Read as
+ * a plain folder, they would be reconstructed as a parallel beam. */
+static tl_status expect_unrelated(const io_source *source, const char *path, const io_file *plain,
+                                  tl_error *error) {
+    io_hints hints = source->hints;
+    io_file *stated;
+    hints.takes_no_data = true;
+    TL_TRY(source->open(path, &hints, &stated, error));
+    const bool is_related =
+        scanner_binning(plain->data, (double)stated->data->rows, (double)stated->data->columns);
+    io_close(stated);
+    if (!is_related || source->hints.takes_no_data)
+        return TL_OK;
+    return TL_FAIL(error, TL_ERROR_DATA,
+                   "the images in %.400s have the shape that %.400s states, but not the names; "
+                   "make the names agree to use its geometry, or give the start of theirs with "
+                   "--dataset to do without it",
+                   source->path, path);
+}
+
 static tl_status open_scan(const io_source *source, json_t *names, io_file *file, tl_error *error) {
     tl_status status;
     io_file *found = NULL;
     io_path path;
     TL_STEP(open_best(source, names, &path, &found, error));
     if (!found && io_folder_format.open(source, file, error) == TL_OK)
-        goto done;
+        return expect_unrelated(source, path.text, file, error);
     /* The first look took what a job refuses, and said so in a warning. */
     if (!found || json_array_size(found->warnings)) {
         io_close(found);
