@@ -79,6 +79,11 @@ def test_flats_in_doubt(store, check, tomolith, flats):
     check(source, flats=FLATS)
 
 
+def test_a_map_of_gains_is_no_dark(store, tomolith):
+    source = store({"tomo": VIEWS, "gain": GAIN / 20000})
+    assert "darks" not in " ".join(tomolith.summary("info", source)["notes"])
+
+
 def test_angles_in_thousandths_of_a_degree(store, check):
     source = store({"tomo": LINES, "theta": np.arange(60) * 3000})
     assert "thousandths of a degree" in check(source).notes

@@ -65,6 +65,10 @@ static tl_status judge(search *found, field_set *set, tl_error *error) {
     TL_TRY(look_through(set->stack, &seen, error));
     if (!set->role)
         set->role = look_role(&seen, &found->views);
+    /* A map of gains near 1 is darker than any counts. */
+    if (set->role == ROLE_DARKS && io_has_word(set->name, "gain") &&
+        !io_has_word(set->name, "dark"))
+        set->role = ROLE_DATA;
     set->is_misfit = set->role && look_contradicts(&seen, &found->views, set->role);
     if ((data->type == TL_F32 || data->type == TL_F64) && set->role)
         found->is_corrected |= look_outshines(&seen, &found->views, CORRECTED) ||
