@@ -18,6 +18,7 @@ from tomolith._devices import context_for
 from tomolith._library import lib, text
 
 MOST_UPDATES = {"parallel": 6e10, "fan": 6e10, "cone": 6e9}  # voxels x views
+ROUNDS = 2  # of timing every plan, of which the better counts: the host's noise comes in spells
 ROW = "{:>3} {:<11} {:<8} {:<27} {:<22} {:<22} {:>8} {:>6}"
 
 
@@ -79,8 +80,10 @@ def time_shape(index: int, shows_all: bool) -> float:
     operation = "project" if random.random() < 0.25 else analytic
     shapes = (geometry.projection_shape, geometry.volume_shape, geometry.projection_shape)
     arrays = [noise(shape) for shape in shapes]
-    ours, chosen = time_plan(geometry, operation, arrays, None)
-    pinned = sorted(time_plan(geometry, operation, arrays, it) for it in kernels_for(operation))
+    kernels = [None, *kernels_for(operation)]
+    rounds = [[time_plan(geometry, operation, arrays, it) for it in kernels] for _ in range(ROUNDS)]
+    (ours, chosen), *pinned = map(min, zip(*rounds, strict=True))
+    pinned.sort()
     best, fastest = pinned[0]
     sizes = " x ".join(map(str, geometry.projection_shape)) + f" to {geometry.size}"
     named = (index, operation, geometry.beam, sizes, chosen, fastest)
