@@ -11,7 +11,7 @@ Runs = dict[str, Callable[[], object]]
 
 def astra_runs(geometry: tomolith.Geometry, scan: Any, volume: Any) -> Runs:
     """The same cone beam in ASTRA, on the same memory in ASTRA's order of axes."""
-    if geometry.beam != "cone":
+    if geometry.beam != "cone" or geometry.detector == "curved":
         return {}
     import astra
 
@@ -42,31 +42,42 @@ def astra_runs(geometry: tomolith.Geometry, scan: Any, volume: Any) -> Runs:
     }
 
 
-def leap_runs(geometry: tomolith.Geometry, scan: Any, volume: Any) -> Runs:
-    """FDK of a circular cone beam in LEAP, which filters a copy of the views."""
-    if geometry.beam != "cone" or geometry.angles_rad is None or geometry.lean_rad:
-        return {}
-    import torch
+def leap_model(geometry: tomolith.Geometry) -> Any:
+    """A circle or an even helix in LEAP, whose rows, lines and slices run the other way."""
     from leapctype import tomographicModels
 
-    views, rows, columns = scan.shape
-    slices, size, _ = volume.shape
-    full = geometry.resolved()
+    views, rows, columns = geometry.projection_shape
+    slices, lines, size = geometry.volume_shape
+    full, angles, heights = geometry.resolved(), geometry.angles_rad, geometry.heights_mm
     leap = tomographicModels()
     leap.set_gpu(0)
     leap.set_conebeam(
-        views, rows, columns, full.pitch_mm, full.pitch_mm, full.center_row, full.center_column,
-        np.degrees(geometry.angles_rad).astype(np.float32), full.source_axis_mm,
+        views, rows, columns, full.row_pitch_mm, full.pitch_mm, rows - 1 - full.center_row,
+        full.center_column, np.degrees(angles).astype(np.float32), full.source_axis_mm,
         full.source_detector_mm,
+        helicalPitch=0 if heights is None else np.ptp(heights) / np.ptp(angles),
     )  # fmt: skip
-    leap.set_volume(size, size, slices, full.voxel_mm)
-    leap.set_offsetScan(geometry.center_column is not None)
+    if geometry.detector == "curved":
+        leap.set_curvedDetector()
+    leap.set_volume(size, lines, slices, full.voxel_mm, full.voxel_mm)
+    leap.set_offsetScan(heights is None and geometry.center_column is not None)
+    return leap
 
-    def fdk() -> None:
+
+def leap_runs(geometry: tomolith.Geometry, scan: Any, volume: Any) -> Runs:
+    """FDK or helical FBP in LEAP, which filters a copy of the views."""
+    is_plain = not geometry.lean_rad and geometry.spot_shifts_mm is None
+    if geometry.beam != "cone" or geometry.angles_rad is None or not is_plain:
+        return {}
+    import torch
+
+    leap = leap_model(geometry)
+
+    def fbp() -> None:
         if leap.FBP(torch.from_dlpack(scan), torch.from_dlpack(volume)) is None:
-            raise RuntimeError("LEAP's FDK failed")
+            raise RuntimeError("LEAP's FBP failed")
 
-    return {"fbp": fdk}
+    return {"fbp": fbp}
 
 
 def httomo_runs(geometry: tomolith.Geometry, scan: Any, volume: Any) -> Runs:

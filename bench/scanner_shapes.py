@@ -26,6 +26,21 @@ def helix() -> Geometry:
     )
 
 
+def mayo(pitch: float = 0.9, spots: str = "", turns: float = 10, **grid: Any) -> Geometry:
+    """A clinical helix, whose beam is 38.4 mm high. `spots` has x for a focal spot that flies in
+    the plane, and z for one that flies along the axis. Each doubles the views."""
+    across = [-0.39, 0.39] if "x" in spots else [0]
+    levels = [(0, 0), (-5.45, -0.66)] if "z" in spots else [(0, 0)]
+    cycle = [(x, along, z) for along, z in levels for x in across]
+    views = round(1152 * turns) * len(cycle)
+    shifts = np.resize(cycle, (views, 3)) if spots else None
+    return cone(
+        turn(views, 360 * turns), 64, 736, 595, 1085.6, 1.2858, row_pitch_mm=1.0947,
+        detector="curved", spot_shifts_mm=shifts,
+        **{"size": 512, "slices": 400, "voxel_mm": 0.8, **grid},
+    ).helix(38.4 * pitch)  # fmt: skip
+
+
 def laminography() -> Geometry:
     """The beam is tipped by 30 degrees out of the plane of the slices."""
     angles, tip = turn(720), np.deg2rad(30)
@@ -59,6 +74,8 @@ SHAPES = {
     "cone-256": cone(turn(361), 256, 384, 500, 1000, 2, size=256),
     "cone-256-leaning": cone(turn(361), 256, 384, 500, 1000, 2, size=256, lean_rad=0.01),
     "helix": helix(),
+    "mayo": mayo(),
+    "mayo-flying": mayo(spots="z"),
     "laminography": laminography(),
     "wide-2048": wide(2048, 1800, 128),
     "wide-4096": wide(4096, 3601, 64),

@@ -6,6 +6,7 @@ file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS
      src/core/*.c src/ct/*.c src/oct/*.c src/ops/*.c src/probe/*.c src/cpu/*.c src/verify/*.c)
 set(vector_sources ${PROJECT_SOURCE_DIR}/src/cpu/backproject/tile_kernels.c
                    ${PROJECT_SOURCE_DIR}/src/cpu/cone/tile.c
+                   ${PROJECT_SOURCE_DIR}/src/cpu/helix/tile.c
                    ${PROJECT_SOURCE_DIR}/src/cpu/fourier/stages.c
                    ${PROJECT_SOURCE_DIR}/src/cpu/rings/stages.c
                    ${PROJECT_SOURCE_DIR}/src/cpu/oct_volume/stages.c

@@ -1,5 +1,10 @@
 /* Analytic reconstruction for any beam: the plan of fbp.h for a parallel or fan beam, and that of
- * fdk.h for a cone. Their rules hold here. */
+ * fdk.h for a circular cone. Their rules hold here.
+ *
+ * A cone beam whose heights vary, or whose focal spot flies, gets weighted filtered back-projection
+ * (Stierstorfer and others, 2004). A slab of such a helix is made from all rows of some views. It
+ * needs an upright detector with the axis in its middle fifth, angles that run one way, a pitch of
+ * up to 1.6 and at most four focal spots. Other helices fail with TL_ERROR_UNSUPPORTED. */
 #ifndef TOMOLITH_ANALYTIC_H
 #define TOMOLITH_ANALYTIC_H
 
@@ -12,6 +17,11 @@ TL_API tl_status tl_analytic_get_rows(const tl_ct_geometry *geometry, const tl_c
                                       int64_t first_slice, int64_t slices, int64_t *first_row,
                                       int64_t *rows, tl_error *error);
 
+/* Likewise the views, which are all of them unless the scan is a helix. */
+TL_API tl_status tl_analytic_get_views(const tl_ct_geometry *geometry, const tl_ct_grid *grid,
+                                       int64_t first_slice, int64_t slices, int64_t *first_view,
+                                       int64_t *views, tl_error *error);
+
 /* `grid` and `options` may be NULL. */
 TL_API tl_status tl_analytic_create(const tl_context *context, const tl_ct_geometry *geometry,
                                     const tl_ct_grid *grid, const tl_fbp_options *options,
@@ -22,6 +32,13 @@ TL_API tl_status tl_analytic_create(const tl_context *context, const tl_ct_geome
 TL_API tl_status tl_analytic_run(tl_analytic *plan, const tl_ct_samples *samples, int64_t first_row,
                                  const tl_array *volume, int64_t first_slice, const tl_call *call,
                                  tl_error *error);
+
+/* The same for `samples` that have the views from `first_view`, which include those of
+ * tl_analytic_get_views(). */
+TL_API tl_status tl_analytic_run_views(tl_analytic *plan, const tl_ct_samples *samples,
+                                       int64_t first_view, int64_t first_row,
+                                       const tl_array *volume, int64_t first_slice,
+                                       const tl_call *call, tl_error *error);
 
 /* The back-projection kernel. `basis`, how it was chosen, may be NULL. */
 TL_API const tl_kernel_info *tl_analytic_kernel(const tl_analytic *plan, tl_basis *basis);

@@ -29,6 +29,14 @@ const tl_kernel *const tl_cpu_kernels[] = {
     &tl_cpu_splat,
     &tl_cpu_fold_reference,
     &tl_cpu_fold,
+    &tl_cpu_rebin_reference,
+    &tl_cpu_rebin,
+    &tl_cpu_helix_reference,
+    &tl_cpu_helix_baseline,
+#ifdef __x86_64__
+    &tl_cpu_helix_avx2,
+    &tl_cpu_helix_avx512,
+#endif
     &tl_cpu_cone_reference,
     &tl_cpu_cone_baseline,
 #ifdef __x86_64__

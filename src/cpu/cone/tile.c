@@ -6,23 +6,14 @@
  * the lanes pick their own samples by one permutation: there is no gather. The vector units
  * limit it, at 14 operations for a vector of updates. */
 #include "cpu/cone/tile.h"
-#include "core/sizes.h"
-#include "cpu/vector.h"
+#include "cpu/cone/columns.h"
 
 #include "ct/geometry/projection.h"
 
 enum {
     VECTORS = TL_CONE_TILE_SLICES / TL_LANES,
-    PLACES = TL_CONE_TILE_LINES * TL_CONE_TILE_COLUMNS,
-    SLICES_AHEAD = 3 /* of the volume, fetched while earlier ones are stored */
+    PLACES = TL_CONE_TILE_LINES * TL_CONE_TILE_COLUMNS
 };
-
-/* Adding this rounds a float to an even number, whose half is then in its low bits. */
-#define ROUNDER 0x1.8p24F
-enum { ROUNDER_BITS = 0x4BC00000 };
-
-/* A vector of slices finds its rows in a window of `width` vectors up to so many rows a slice. */
-#define MOST_ROWS_A_SLICE(width) ((2.0F * (width)*TL_LANES - 3.1F) / (TL_LANES - 1))
 
 /* One view's samples, and the places of the tile's slices in it. */
 typedef struct view_part {
@@ -38,49 +29,8 @@ typedef struct view_part {
 typedef struct sights {
     int near[PLACES], far[PLACES];
     float weight[PLACES], ratio[PLACES], nearness[PLACES];
-    /* ROUNDER less the even row at which the window of each vector of slices starts. */
-    union {
-        float value;
-        int bits;
-    } rounders[VECTORS][PLACES];
+    rounder rounders[VECTORS][PLACES];
 } sights;
-
-/* Lanes pick from a window of one or two vectors, or else load their samples one by one. */
-typedef struct fetch {
-    int window, gathered_lanes;
-} fetch;
-
-/* The even and the odd row that each lane lies between. */
-typedef struct neighbors {
-    tl_ints even, odd; /* the low bits count pairs of rows */
-    tl_real odd_share;
-} neighbors;
-
-/* `rounder` is ROUNDER less the even row from which to count. */
-TL_KERNEL_INLINE neighbors neighbors_of(tl_real rows, float rounder) {
-    const tl_real rounded = rows + rounder;
-    const tl_ints beyond = (tl_ints)(rows - (rounded - rounder));
-    return (neighbors){(tl_ints)rounded, (tl_ints)rounded + (beyond >> 31),
-                       (tl_real)(beyond & INT32_MAX)};
-}
-
-TL_KERNEL_INLINE tl_real blend(const float *near, const float *far, float ratio, fetch way,
-                               tl_ints pairs) {
-#if TL_LANES > 4
-    if (way.window) {
-        const tl_real *one = (const tl_real *)near, *other = (const tl_real *)far;
-        const tl_real first = one[0] + ratio * other[0];
-        return way.window == 1 ? tl_pick(first, pairs)
-                               : tl_pick_of_two(first, one[1] + ratio * other[1], pairs);
-    }
-#endif
-    tl_real one = {0}, other = {0};
-    for (int lane = 0; lane < way.gathered_lanes; lane++) {
-        one[lane] = near[pairs[lane] - ROUNDER_BITS];
-        other[lane] = far[pairs[lane] - ROUNDER_BITS];
-    }
-    return one + ratio * other;
-}
 
 TL_KERNEL_INLINE void add_places(const view_part *restrict view, const sights *restrict all,
                                  fetch way, int vectors, tl_real (*restrict sums)[VECTORS]) {
@@ -111,7 +61,7 @@ TL_KERNEL_INLINE void add_places(const view_part *restrict view, const sights *r
 /* A window that misses the samples is moved into the margin, where any lane picks a zero. */
 TL_KERNEL_INLINE void place_windows(const view_part *restrict view, sights *restrict all) {
     const float lowest = view->first_row - 2 * TL_CONE_MARGIN, highest = view->end_row;
-    const float offset = view->fraction - 1.04F; /* rounds down, and early enough for any error */
+    const float offset = view->fraction - WINDOW_LEAD;
     for (int i = 0, vectors = view->vectors, places = view->places; i < vectors; i++) {
         const float height = view->heights[i][0];
         for (int place = 0; place < places; place += TL_LANES) {
@@ -164,7 +114,7 @@ TL_KERNEL_INLINE void find_hits(const tl_cone_tile *tile, tl_ray_model model,
 TL_KERNEL_INLINE float find_sights(const tl_backproject_problem *plane, const view_part *view,
                                    const tl_hit *hits, sights *restrict all) {
     const float top = view->heights[0][0], bottom = view->heights[view->vectors - 1][TL_LANES - 1];
-    tl_ints largest = {0}; /* positive floats have the order of their bits */
+    tl_real largest = {0};
     for (int place = 0; place < view->places; place += TL_LANES) {
         const tl_hit hit = hits[place / TL_LANES];
         const tl_real columns = tl_near_detector(&plane->rays, plane->columns, hit.column);
@@ -178,31 +128,9 @@ TL_KERNEL_INLINE float find_sights(const tl_backproject_problem *plane, const vi
         *(tl_real *)&all->nearness[place] = hit.nearness;
         const tl_ints misses = (columns != hit.column) | (top * hit.nearness > view->end_row + 2) |
                                (bottom * hit.nearness < view->first_row - 3);
-        const tl_ints own = (tl_ints)hit.nearness & ~misses, is_larger = own > largest;
-        largest = (own & is_larger) | (largest & ~is_larger);
+        largest = larger(largest, (tl_real)((tl_ints)hit.nearness & ~misses));
     }
-    float found = 0;
-    for (int lane = 0; lane < TL_LANES; lane++)
-        found = ((tl_real)largest)[lane] > found ? ((tl_real)largest)[lane] : found;
-    return found;
-}
-
-static void store_sums(const tl_cone_tile *tile, int slices, int lines, tl_real (*sums)[VECTORS]) {
-    const tl_cone_task *task = tile->task;
-    const int64_t *strides = task->volume.strides;
-    const int columns = (int)tl_min(TL_CONE_TILE_COLUMNS, task->volume.shape[2] - tile->column);
-    for (int slice = 0; slice < slices; slice++)
-        for (int line = 0; line < lines; line++) {
-            float *voxel = (float *)task->volume.data + (tile->slice + slice) * strides[0] +
-                           (tile->line + line) * strides[1] + tile->column * strides[2];
-            if (slice + SLICES_AHEAD < slices) {
-                __builtin_prefetch(voxel + SLICES_AHEAD * strides[0]);
-                __builtin_prefetch(voxel + SLICES_AHEAD * strides[0] + (columns - 1) * strides[2]);
-            }
-            for (int i = 0; i < columns; i++, voxel += strides[2])
-                *voxel = ((const float *)sums[line * TL_CONE_TILE_COLUMNS + i])[slice] +
-                         (task->adds ? *voxel : 0);
-        }
+    return largest_lane(largest);
 }
 
 void TL_FOR_ISA(tl_cone_tile)(const tl_cone_tile *tile) {
@@ -242,5 +170,7 @@ void TL_FOR_ISA(tl_cone_tile)(const tl_cone_tile *tile) {
         if (nearness > 0)
             add_view(&part, &all, view.drop * nearness, sums);
     }
-    store_sums(tile, slices, lines, sums);
+    const voxel_block block = {tile->slice, tile->line, tile->column,
+                               slices,      lines,      TL_CONE_TILE_COLUMNS};
+    store_block(&task->volume, block, (const float *)sums, TL_CONE_TILE_SLICES, task->adds);
 }

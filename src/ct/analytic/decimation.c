@@ -1,6 +1,7 @@
 /* Choosing the coarse detector, and the weights that lead to it. */
 #include "ct/analytic/decimation.h"
 #include "core/sizes.h"
+#include "ct/analytic/cubic.h"
 
 /* Voxels of this many pixels or more get a coarse detector. Just above one pixel that costs more
  * sharpness than it saves noise, but the fast kernels of a cone need it early. */
@@ -56,12 +57,6 @@ tl_ct_geometry tl_coarse_geometry(const tl_ct_geometry *fine, const tl_ct_grid *
     return made;
 }
 
-/* The kernel of cubic convolution (Keys 1981), at a distance in coarse pixels. */
-static double cubic(double distance) {
-    const double x = fabs(distance);
-    return x < 1 ? 1 + x * x * (1.5 * x - 2.5) : x < 2 ? 0.5 * (1 - x) * (2 - x) * (2 - x) : 0;
-}
-
 static bool changes_nothing(const tl_decimation *way) {
     return way->fine == way->coarse && way->width == 0;
 }
@@ -109,24 +104,17 @@ static void design_mean(const tl_decimation *way, int index, float *weights) {
         weights[tap] = (float)(fmax(fmin(high, pixel + 1) - fmax(low, pixel), 0) / (high - low));
 }
 
-/* The weights are tilted and scaled so that a straight line keeps its value: an error that changed
- * from column to column would make rings. Beyond the detector, its edge repeats. */
+/* Beyond the detector, its edge repeats. */
 static void design_cubic(const tl_decimation *way, int index, float *weights) {
     const double middle = middle_of(way, index), ratio = way->span / (double)way->coarse;
     const int start = start_of(way, index), end = start + reach_of(way);
-    double sum = 0, moment = 0, tilt_sum = 0, tilt_moment = 0;
+    tl_tilt sums = {0};
+    for (int pixel = start; pixel < end; pixel++)
+        tl_tilt_add(&sums, tl_cubic((pixel - middle) / ratio), pixel - middle);
     for (int pixel = start; pixel < end; pixel++) {
-        const double distance = pixel - middle, weight = cubic(distance / ratio);
-        sum += weight;
-        moment += weight * distance;
-        tilt_sum += fabs(weight) * distance;
-        tilt_moment += fabs(weight) * distance * distance;
-    }
-    const double tilt = tilt_moment > 0 ? -moment / tilt_moment : 0;
-    for (int pixel = start; pixel < end; pixel++) {
-        const double distance = pixel - middle, weight = cubic(distance / ratio);
+        const double distance = pixel - middle, weight = tl_cubic(distance / ratio);
         weights[tl_min(tl_max(pixel, 0), way->fine - 1) - first_of(way, index)] +=
-            (float)((weight + tilt * fabs(weight) * distance) / (sum + tilt * tilt_sum));
+            (float)tl_tilted(&sums, weight, distance);
     }
 }
 

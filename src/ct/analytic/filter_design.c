@@ -141,28 +141,31 @@ static void design_taper(tl_filter_problem *problem, tl_filter filter, double ob
             (float)relative_chord(object_width, end * FAR_STEPS / (i + 0.5)) / FAR_STEPS;
 }
 
-tl_status tl_filter_problem_design(tl_filter_problem *problem, const tl_ct_geometry *geometry,
-                                   tl_filter filter, double object_width, tl_error *error) {
+tl_status tl_filter_design_response(tl_filter_problem *problem, const tl_ct_geometry *geometry,
+                                    tl_filter filter, double object_width, tl_error *error) {
     if (!(object_width >= 1))
         return TL_FAIL(error, TL_ERROR_ARGUMENT,
                        "the object's width is %g detectors, but must be at least 1", object_width);
     if (filter > TL_FILTER_NONE)
         return TL_FAIL(error, TL_ERROR_ARGUMENT, "there is no filter number %d", (int)filter);
-    TL_TRY(TL_NEW(problem->weights, geometry->views * geometry->columns, "the weights", error));
     TL_TRY(TL_NEW(problem->taper, problem->pad, "the filter", error));
     TL_TRY(TL_NEW(problem->response, problem->length, "the filter", error));
-    tl_ct_geometry shifted = *geometry;
-    shifted.center_column -= problem->shift;
-    TL_TRY(tl_sample_weights(&shifted, problem->weights, error));
-    if (geometry->beam == TL_BEAM_CONE)
-        TL_TRY(design_slopes(problem, geometry, error));
-
     design_taper(problem, filter, object_width);
     if (filter != TL_FILTER_NONE)
         return design_response(problem, geometry, filter, error);
     for (int bin = 0; bin < problem->length; bin++)
         problem->response[bin] = 1.0F / (float)problem->length;
     return TL_OK;
+}
+
+tl_status tl_filter_problem_design(tl_filter_problem *problem, const tl_ct_geometry *geometry,
+                                   tl_filter filter, double object_width, tl_error *error) {
+    TL_TRY(tl_filter_design_response(problem, geometry, filter, object_width, error));
+    TL_TRY(TL_NEW(problem->weights, geometry->views * geometry->columns, "the weights", error));
+    tl_ct_geometry shifted = *geometry;
+    shifted.center_column -= problem->shift;
+    TL_TRY(tl_sample_weights(&shifted, problem->weights, error));
+    return geometry->beam == TL_BEAM_CONE ? design_slopes(problem, geometry, error) : TL_OK;
 }
 
 void tl_filter_problem_free(tl_filter_problem *problem) {

@@ -15,6 +15,9 @@ tl_filter_problem tl_filter_problem_shape(const tl_ct_geometry *geometry,
 /* Adds the tables. Free the problem whether or not this succeeds. */
 tl_status tl_filter_problem_design(tl_filter_problem *problem, const tl_ct_geometry *geometry,
                                    tl_filter filter, double object_width, tl_error *error);
+/* Adds only the taper and the response, for a caller that makes its own weights. */
+tl_status tl_filter_design_response(tl_filter_problem *problem, const tl_ct_geometry *geometry,
+                                    tl_filter filter, double object_width, tl_error *error);
 void tl_filter_problem_free(tl_filter_problem *problem);
 
 #endif

@@ -29,6 +29,15 @@ typedef struct tl_budget {
 tl_status tl_budget_make(tl_budget *budget, const tl_runner *runner, const tl_fbp_options *options,
                          const tl_ct_geometry *wide, int64_t view_bytes, tl_error *error);
 
+/* The same for a plan whose tables take so many bytes in all. */
+tl_status tl_budget_of_tables(tl_budget *budget, const tl_runner *runner,
+                              const tl_fbp_options *options, const tl_ct_geometry *wide,
+                              int64_t table_bytes, tl_error *error);
+
+/* Adds the memory of the kernel that has the best estimate for a problem. */
+tl_status tl_add_kernel_bytes(const tl_runner *runner, const char *operation, const void *problem,
+                              tl_planner_options options, int64_t *bytes, tl_error *error);
+
 /* The error for a plan whose smallest batch takes `working_bytes`. */
 tl_status tl_budget_refuse(const tl_budget *budget, const tl_runner *runner, int64_t working_bytes,
                            tl_error *error);
@@ -39,5 +48,11 @@ tl_status tl_budget_settle(const tl_budget *budget, tl_runner *runner, int64_t w
 
 /* Counts memory on the plan's device. */
 void tl_report_add_bytes(const tl_runner *runner, int64_t bytes, tl_fbp_report *report);
+
+/* Fail unless the slices, or those of a run's volume, are some of the grid's. */
+tl_status tl_expect_slices(const tl_ct_grid *grid, int64_t first_slice, int64_t slices,
+                           tl_error *error);
+tl_status tl_expect_slab(const tl_ct_grid *grid, const tl_array *volume, int64_t first_slice,
+                         tl_error *error);
 
 #endif

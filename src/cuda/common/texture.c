@@ -1,5 +1,6 @@
 /* Creating and freeing texture arrays. */
 #include "cuda/common/texture.h"
+#include <stdlib.h>
 
 tl_status tl_texture_open(tl_texture *texture, tl_texture_shape shape, tl_error *error) {
     const char *doing = "creating a texture";
@@ -47,4 +48,10 @@ void tl_texture_close(tl_texture *texture) {
         cudaDestroySurfaceObject(texture->surface);
     if (texture->array)
         cudaFreeArray(texture->array);
+}
+
+void tl_texture_destroy_state(tl_instance *instance) {
+    if (instance->state)
+        tl_texture_close(instance->state);
+    free(instance->state);
 }

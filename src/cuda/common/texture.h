@@ -27,4 +27,7 @@ tl_status tl_texture_open_texels(tl_texture *texture, void *floats, int64_t texe
 
 void tl_texture_close(tl_texture *texture);
 
+/* The `destroy` of a kernel whose state is one texture from malloc(), or NULL. */
+void tl_texture_destroy_state(tl_instance *instance);
+
 #endif

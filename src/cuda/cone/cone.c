@@ -120,12 +120,6 @@ static tl_status create(tl_instance *instance, tl_stream *stream, tl_error *erro
                            error);
 }
 
-static void destroy(tl_instance *instance) {
-    if (instance->state)
-        tl_texture_close(instance->state);
-    free(instance->state);
-}
-
 static tl_status run(const tl_instance *instance, const void *any_task, tl_stream *stream,
                      tl_error *error) {
     const tl_cone_problem *problem = instance->problem;
@@ -172,7 +166,7 @@ static tl_status run(const tl_instance *instance, const void *any_task, tl_strea
         .footprint = footprint,                                                                   \
         .create = create,                                                                         \
         .run = run,                                                                               \
-        .destroy = destroy}
+        .destroy = tl_texture_destroy_state}
 
 KERNEL(global, "global", GLOBAL, EXACT, LINEAR, 0.905, {7, 416, 1.5, 0.009});
 KERNEL(readonly, "readonly", READONLY, EXACT, LINEAR, 0.905, {7, 416, 1.5, 0.009});

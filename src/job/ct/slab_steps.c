@@ -3,9 +3,9 @@
 #include "job/ct/slab_steps.h"
 #include "core/clock.h"
 #include "core/sizes.h"
-#include "job/ct/estimate/beam_changes.h"
+#include "job/ct/plan/slab_views.h"
 #include "job/ct/reading/decoding.h"
-#include "job/ct/reading/mending.h"
+#include "job/ct/slab_correction.h"
 #include "job/ct/slab_writing.h"
 #include "job/ct/volume_range.h"
 #include "job/ct/volume_values.h"
@@ -48,8 +48,20 @@ done:
     return status;
 }
 
-static tl_status load(const slab_steps *steps, const chunk *part, io_range rows, tl_error *error) {
+static tl_status views_for(const slab_steps *steps, frame_run wanted, io_range *views,
+                           tl_error *error) {
+    const frame_run slices = computed_for(steps, wanted);
+    return slabs_find_views(steps->plan,
+                            steps->plan->method.work->settings.slices.first + slices.first,
+                            slices.count, views, error);
+}
+
+static tl_status load(const slab_steps *steps, const chunk *part, io_range views, io_range rows,
+                      tl_error *error) {
     slabs *plan = steps->plan;
+    const io_range used = steps->input->views;
+    plan->bands[part->input_slot].views =
+        (io_range){used.first + views.first * used.step, views.count, used.step};
     io_threads readers = plan->readers;
     readers.stops = part->stops;
     return band_fill(&plan->bands[part->input_slot],
@@ -60,74 +72,23 @@ static tl_status load(const slab_steps *steps, const chunk *part, io_range rows,
 
 static tl_status read_slab(void *user, chunk *part, tl_error *error) {
     const slab_steps *steps = user;
-    io_range rows;
+    io_range rows, views;
     TL_TRY(rows_for(steps, part->frames, &rows, error));
-    return steps->is_computed ? TL_OK : load(steps, part, rows, error);
+    TL_TRY(views_for(steps, part->frames, &views, error));
+    return steps->is_computed ? TL_OK : load(steps, part, views, rows, error);
 }
 
-/* Passes the progress of a part of a slab's work on to the call for the whole slab. */
+/* Passes the progress of a slab's reconstruction on to the call for the whole slab. */
 typedef struct slab_progress {
-    const engine *method; /* NULL during the corrections, which count for nothing */
+    const engine *method;
     const tl_call *whole;
 } slab_progress;
 
 static int pass_progress(void *user, double fraction) {
     const slab_progress *state = user;
-    if (state->method && state->method->kind->show)
+    if (state->method->kind->show)
         state->method->kind->show(state->method);
-    return state->whole->progress(state->whole->user, state->method ? fraction : 0);
-}
-
-/* Only solvers need this, and beside their work a trip through the host costs little. */
-static tl_status level_views(const slab_steps *steps, const tl_array *integrals, tl_error *error) {
-    const scan *input = steps->input;
-    const int64_t count = integrals->strides[0];
-    tl_status status = TL_OK;
-    float *values;
-    TL_TRY(TL_NEW(values, count, "a view", error));
-    const tl_array held = tl_array_3d(values, TL_F32, 1, integrals->shape[1], input->columns);
-    for (int64_t view = 0; view < input->views.count; view++) {
-        const tl_array stored = tl_array_range(integrals, 0, view, 1);
-        TL_STEP(array_transfer(steps->plan->gpu, held, stored, error));
-        subtract_beam_change(values, count, input->hardening[1] * input->beam.levels[view]);
-        TL_STEP(array_transfer(steps->plan->gpu, stored, held, error));
-    }
-done:
-    free(values);
-    return status;
-}
-
-static tl_status correct(slab_steps *steps, chunk *part, io_range rows, const tl_call *whole,
-                         tl_ct_samples *samples, tl_error *error) {
-    const slabs *plan = steps->plan;
-    const row_band *band = &plan->bands[part->input_slot];
-    const tl_array integrals =
-        array_on(plan->gpu, tl_array_3d(plan->integrals, TL_F32, steps->input->views.count,
-                                        rows.count, steps->input->columns));
-    int64_t *counts = part->counts.of;
-    *samples = band_samples(band, plan->corrects ? band->rows : rows);
-    counts[COUNT_SAMPLES] = integrals.shape[0] * integrals.strides[0];
-    counts[COUNT_REPAIRED] = counts[COUNT_MASKED] = scan_mended_samples(steps->input, rows);
-    if (!plan->corrects)
-        return TL_OK;
-    const double since = tl_seconds();
-    slab_progress progress = {NULL, whole};
-    const tl_call call = {sizeof call, .progress = pass_progress, .user = &progress, .waits = true};
-    tl_correction_report before = tl_correction_report_default(), after = before;
-    TL_TRY(tl_correction_get_report(plan->correction, &before, error));
-    TL_TRY(tl_correction_run(plan->correction, samples, band->rows.first, &integrals, rows.first,
-                             &call, error));
-    if (steps->input->beam.levels)
-        TL_TRY(level_views(steps, &integrals, error));
-    TL_TRY(tl_correction_get_report(plan->correction, &after, error));
-    counts[COUNT_REPAIRED] += after.repaired_samples - before.repaired_samples;
-    counts[COUNT_ZINGERS] = after.zingers - before.zingers;
-    counts[COUNT_DEAD_STRIPES] = after.dead_stripes - before.dead_stripes;
-    counts[COUNT_LARGE_STRIPES] = after.large_stripes - before.large_stripes;
-    steps->correct_seconds += tl_seconds() - since;
-    *samples = tl_ct_samples_default();
-    samples->projections = integrals;
-    return TL_OK;
+    return state->whole->progress(state->whole->user, fraction);
 }
 
 /* Replaces the corrected samples from `first_row` by those of some slices, if a slicer makes them.
@@ -172,11 +133,11 @@ static tl_status compute_slab(void *user, chunk *part, const tl_call *whole, tl_
     tl_ct_samples samples;
     io_range rows;
     TL_TRY(rows_for(steps, slices, &rows, error));
-    TL_TRY(correct(steps, part, rows, whole, &samples, error));
+    TL_TRY(slab_correct(steps, part, rows, whole, &samples, error));
     const int64_t first = method->work->settings.slices.first + slices.first;
     TL_TRY(average_rows(steps, rows.first, io_span(first, slices.count), &samples, error));
-    return method->kind->run(method, &samples, rows.first, &volume, first, &call, &part->counts,
-                             error);
+    return method->kind->run(method, &samples, band_first_view(&plan->bands[part->input_slot]),
+                             rows.first, &volume, first, &call, &part->counts, error);
 }
 
 static tl_status write_slab(void *user, chunk *part, tl_error *error) {
@@ -214,8 +175,8 @@ tl_status slab_load_rows(void *user, io_range wanted, tl_ct_samples *samples, tl
     const tl_call call = {sizeof call, .progress = job_keep_waiting, .user = (void *)work};
     chunk part = {.is_first = true};
     TL_TRY(scan_decode_rows(steps->input, &read, 1, work, error));
-    TL_TRY(load(steps, &part, rows, error));
-    TL_TRY(correct(steps, &part, rows, &call, samples, error));
+    TL_TRY(load(steps, &part, io_span(0, steps->input->views.count), rows, error));
+    TL_TRY(slab_correct(steps, &part, rows, &call, samples, error));
     return average_rows(steps, rows.first, wanted, samples, error);
 }
 

@@ -34,15 +34,6 @@ static int64_t floats_in(const tl_fdk *plan, int buffer) {
     }
 }
 
-static tl_status add_kernel_bytes(const tl_fdk *plan, const char *operation, const void *problem,
-                                  tl_planner_options options, int64_t *bytes, tl_error *error) {
-    const tl_request wanted = {plan->runner.device, operation, problem, options};
-    tl_decision decision;
-    TL_TRY(tl_planner_estimate(&wanted, &decision, error));
-    *bytes += tl_instance_bytes(&(tl_instance){decision.kernel, wanted.device, .problem = problem});
-    return TL_OK;
-}
-
 /* Sets the sizes of a task, and gives the bytes of all but the back-projection kernel, and of that.
  */
 static tl_status size_tasks(tl_fdk *plan, int slices, int views, int64_t bytes[2],
@@ -57,10 +48,11 @@ static tl_status size_tasks(tl_fdk *plan, int slices, int views, int64_t bytes[2
     bytes[1] = 0;
     for (int buffer = 0; buffer < TL_FDK_BUFFERS; buffer++)
         bytes[0] += 4 * floats_in(plan, buffer);
-    TL_TRY(add_kernel_bytes(plan, TL_OPERATION_FILTER, &plan->filter_problem,
-                            (tl_planner_options){.precision = plan->runner.planner.precision},
-                            &bytes[0], error));
-    return add_kernel_bytes(plan, TL_OPERATION_CONE, cone, plan->runner.planner, &bytes[1], error);
+    TL_TRY(tl_add_kernel_bytes(&plan->runner, TL_OPERATION_FILTER, &plan->filter_problem,
+                               (tl_planner_options){.precision = plan->runner.planner.precision},
+                               &bytes[0], error));
+    return tl_add_kernel_bytes(&plan->runner, TL_OPERATION_CONE, cone, plan->runner.planner,
+                               &bytes[1], error);
 }
 
 /* Shortens the passes while they are long, then the batch, and then the passes again. */
@@ -107,9 +99,7 @@ static tl_status open_stages(tl_fdk *plan, const tl_fbp_options *options, tl_err
             tl_runner_array(runner, 1, (int64_t[]){floats_in(plan, buffer)}, false, &array, error));
         plan->buffers[buffer] = array.data;
     }
-    TL_TRY(runner->device->backend->event_create(&plan->started, error));
-    TL_TRY(runner->device->backend->event_create(&plan->filtered, error));
-    return runner->device->backend->event_create(&plan->finished, error);
+    return tl_pass_clock_open(&plan->clock, runner, error);
 }
 
 static tl_status build(void *any_plan, const void *any_request, tl_error *error) {
@@ -142,10 +132,7 @@ static tl_status build(void *any_plan, const void *any_request, tl_error *error)
 
 static void close_plan(void *any_plan) {
     tl_fdk *plan = any_plan;
-    const tl_backend *backend = plan->runner.device->backend;
-    backend->event_destroy(plan->started);
-    backend->event_destroy(plan->filtered);
-    backend->event_destroy(plan->finished);
+    tl_pass_clock_close(&plan->clock, &plan->runner);
     tl_instance_close(&plan->integrals);
     tl_instance_close(&plan->resample);
     tl_decimator_close(&plan->decimator);

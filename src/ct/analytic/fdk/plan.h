@@ -3,8 +3,8 @@
 #ifndef TL_CT_ANALYTIC_FDK_PLAN_H
 #define TL_CT_ANALYTIC_FDK_PLAN_H
 
-#include "core/runner.h"
 #include "ct/analytic/fdk/geometry.h"
+#include "ct/analytic/pass_clock.h"
 #include <tomolith/fdk.h>
 
 /* The buffers on the device, in the order in which data goes through them. The first three and the
@@ -31,7 +31,7 @@ struct tl_fdk {
     tl_decimator decimator;
     tl_slab_rows most_rows; /* in a batch */
     void *buffers[TL_FDK_BUFFERS];
-    tl_event *started, *filtered, *finished; /* of the last pass */
+    tl_pass_clock clock;
     tl_fbp_report report;
 };
 

@@ -64,15 +64,6 @@ static tl_status filter_part(tl_fdk *plan, const batch *slab, tl_filter_task tas
     return plan->filter.kernel->run(&plan->filter, &task, stream, error);
 }
 
-/* Waits for the last pass, and adds up its times. */
-static tl_status await_pass(tl_fdk *plan, tl_error *error) {
-    const tl_backend *backend = plan->runner.device->backend;
-    TL_TRY(backend->event_finish(plan->finished, error));
-    plan->report.filter_seconds += backend->event_seconds(plan->started, plan->filtered);
-    plan->report.backproject_seconds += backend->event_seconds(plan->filtered, plan->finished);
-    return TL_OK;
-}
-
 /* The views of each part, on the device. */
 static tl_status bring_pass(tl_fdk *plan, const job *work, const batch *slab, int count,
                             tl_array parts[4], tl_error *error) {
@@ -81,7 +72,8 @@ static tl_status bring_pass(tl_fdk *plan, const job *work, const batch *slab, in
     tl_stream *bus = plan->runner.staging.stream;
     const bool uploads = tl_call_uses_staging(&plan->runner, &work->scope);
     if (uploads) /* until the pass before has read its own */
-        TL_TRY(backend->stream_await(bus, work->filters ? plan->filtered : plan->finished, error));
+        TL_TRY(backend->stream_await(
+            bus, work->filters ? plan->clock.filtered : plan->clock.finished, error));
     for (int part = 0; part < tl_cone_parts(cone); part++) {
         parts[part] = tl_array_range(&slab->samples.projections, 0,
                                      tl_view_in_slot(cone, &slab->task, part), count);
@@ -94,16 +86,12 @@ static tl_status bring_pass(tl_fdk *plan, const job *work, const batch *slab, in
 }
 
 static tl_status run_pass(tl_fdk *plan, const job *work, batch *slab, int count, tl_error *error) {
-    const tl_backend *backend = plan->runner.device->backend;
     const tl_cone_problem *cone = &plan->scan.cone;
     tl_cone_task *task = &slab->task;
     tl_stream *stream = work->scope.stream;
     tl_array parts[4];
     TL_TRY(bring_pass(plan, work, slab, count, parts, error));
-    if (work->scope.waits && task->adds)
-        TL_TRY(await_pass(plan, error));
-    if (work->scope.waits)
-        TL_TRY(backend->event_record(plan->started, stream, error));
+    TL_TRY(tl_pass_start(&plan->clock, &plan->runner, &work->scope, &plan->report, error));
     for (int part = 0;
          !work->filters && tl_decimates(&plan->decimator) && part < tl_cone_parts(cone); part++)
         TL_TRY(decimate_part(plan, slab, part, &parts[part], stream, error));
@@ -121,10 +109,7 @@ static tl_status run_pass(tl_fdk *plan, const job *work, batch *slab, int count,
         filter.filtered.data = (float *)tl_samples_in_slot(cone, task, part);
         TL_TRY(filter_part(plan, slab, filter, stream, error));
     }
-    if (work->scope.waits)
-        TL_TRY(backend->event_record(plan->filtered, stream, error));
-    TL_TRY(plan->runner.instance.kernel->run(&plan->runner.instance, task, stream, error));
-    return work->scope.waits ? backend->event_record(plan->finished, stream, error) : TL_OK;
+    return tl_pass_backproject(&plan->clock, &plan->runner, &work->scope, task, error);
 }
 
 static tl_status run_passes(tl_fdk *plan, const job *work, batch *slab, tl_error *error) {
@@ -140,7 +125,7 @@ static tl_status run_passes(tl_fdk *plan, const job *work, batch *slab, tl_error
         TL_TRY(run_pass(plan, work, slab, count, error));
         TL_TRY(tl_progress_tell(&slab->task.progress, 1, error));
     }
-    return work->scope.waits ? await_pass(plan, error) : TL_OK;
+    return tl_pass_await(&plan->clock, &plan->runner, &plan->report, error);
 }
 
 static tl_status run_batch(tl_fdk *plan, const job *work, int first, int count, tl_error *error) {
@@ -172,15 +157,8 @@ static tl_status run_batch(tl_fdk *plan, const job *work, int first, int count, 
 
 static tl_status expect_slab(const tl_fdk *plan, const job *work, int64_t first_row,
                              const tl_array *volume, int64_t first_slice, tl_error *error) {
-    const tl_ct_grid *grid = &plan->scan.cone.plane.grid;
     const int64_t rows = work->samples.projections.shape[1];
-    TL_TRY(tl_array_expect(volume, "volume", 3, (int64_t[]){-1, grid->lines, grid->size}, error));
-    TL_TRY(tl_array_expect_output(volume, "volume", error));
-    if (first_slice < 0 || first_slice > grid->slices - volume->shape[0])
-        return TL_FAIL(error, TL_ERROR_ARGUMENT,
-                       "%" PRId64 " slices from slice %" PRId64
-                       " do not lie within the grid's %" PRId64,
-                       volume->shape[0], first_slice, grid->slices);
+    TL_TRY(tl_expect_slab(&plan->scan.cone.plane.grid, volume, first_slice, error));
     const tl_rows needed = tl_rows_of_slab(&plan->scan, first_slice, volume->shape[0]).measured;
     if (first_row < 0 || first_row > needed.first || first_row + rows < needed.first + needed.count)
         return TL_FAIL(error, TL_ERROR_ARGUMENT,

@@ -44,12 +44,13 @@ static tl_status settle(engine *self, job *work, const row_source *source, tl_er
     return TL_OK;
 }
 
-static tl_status run(engine *self, const tl_ct_samples *samples, int64_t first_row,
-                     const tl_array *volume, int64_t first, const tl_call *call, counters *counts,
-                     tl_error *error) {
+static tl_status run(engine *self, const tl_ct_samples *samples, int64_t first_view,
+                     int64_t first_row, const tl_array *volume, int64_t first, const tl_call *call,
+                     counters *counts, tl_error *error) {
     tl_fbp_report before = tl_fbp_report_default(), after = before;
     TL_TRY(tl_analytic_get_report(self->analytic, &before, error));
-    TL_TRY(tl_analytic_run(self->analytic, samples, first_row, volume, first, call, error));
+    TL_TRY(tl_analytic_run_views(self->analytic, samples, first_view, first_row, volume, first,
+                                 call, error));
     TL_TRY(tl_analytic_get_report(self->analytic, &after, error));
     counts->of[COUNT_REPAIRED] += after.repaired_samples - before.repaired_samples;
     self->totals.filter_seconds += after.filter_seconds - before.filter_seconds;

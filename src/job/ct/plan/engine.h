@@ -35,9 +35,9 @@ typedef struct engine_kind {
     /* Gives the job's settings the values that the plan runs with. With no source, all is chosen
      * already. */
     tl_status (*settle)(engine *self, job *work, const row_source *source, tl_error *error);
-    tl_status (*run)(engine *self, const tl_ct_samples *samples, int64_t first_row,
-                     const tl_array *volume, int64_t first, const tl_call *call, counters *counts,
-                     tl_error *error);
+    tl_status (*run)(engine *self, const tl_ct_samples *samples, int64_t first_view,
+                     int64_t first_row, const tl_array *volume, int64_t first, const tl_call *call,
+                     counters *counts, tl_error *error);
     /* Puts how a run is going in the job's activity. May be NULL. */
     void (*show)(const engine *self);
 } engine_kind;

@@ -151,9 +151,10 @@ static tl_status settle(engine *self, job *work, const row_source *source, tl_er
     return TL_OK;
 }
 
-static tl_status run(engine *self, const tl_ct_samples *samples, int64_t first_row,
-                     const tl_array *volume, int64_t first, const tl_call *call, counters *counts,
-                     tl_error *error) {
+static tl_status run(engine *self, const tl_ct_samples *samples, int64_t first_view,
+                     int64_t first_row, const tl_array *volume, int64_t first, const tl_call *call,
+                     counters *counts, tl_error *error) {
+    (void)first_view;
     (void)first;
     tl_solver_report before = tl_solver_report_default(), after = before;
     TL_TRY(tl_solver_get_report(self->solver, &before, error));

@@ -44,22 +44,37 @@ static tl_status default_method(const setup *made, const settings *set, int *met
     return TL_OK;
 }
 
+/* Says why not, for an orbit that is not a circle. */
+static bool has_weighted_fbp(const setup *made, tl_error *why) {
+    const tl_ct_geometry *geometry = &made->geometry;
+    int64_t first, views;
+    if (geometry->heights_mm || geometry->spot_shifts_mm)
+        return tl_analytic_get_views(geometry, &made->grid, 0, 1, &first, &views, why) == TL_OK;
+    tl_describe(why, TL_ERROR_UNSUPPORTED, "the orbit is neither a circle nor an upright helix");
+    return false;
+}
+
 tl_status choose_method(const setup *made, job *work, tl_error *error) {
     settings *set = &work->settings;
     const bool is_circular = made->coverage.circular;
-    if (!is_circular && (set->method == METHOD_FBP || set->start == START_FBP))
+    tl_error why = {.message = "the rays are steeply slanted"};
+    const bool is_helix = !is_circular && has_weighted_fbp(made, &why);
+    if (!is_circular && !is_helix && set->method == METHOD_FBP)
         return TL_FAIL(error, TL_ERROR_ARGUMENT,
-                       "%s fbp needs a source that circles the axis in one plane, and this one "
-                       "does not; leave the flag out",
-                       set->method == METHOD_FBP ? "--method" : "--start");
+                       "--method fbp cannot serve this scan, because %.700s; leave the flag out",
+                       why.message);
+    if (!is_circular && set->start == START_FBP)
+        return TL_FAIL(
+            error, TL_ERROR_ARGUMENT,
+            "--start fbp needs a source that circles the axis in one plane, and this one "
+            "does not; leave the flag out");
     if (set->method == METHOD_FOURIER && made->geometry.beam != TL_BEAM_PARALLEL)
         return TL_FAIL(error, TL_ERROR_ARGUMENT,
                        "--method fourier needs a parallel beam that circles the axis, and this "
                        "scan has none; leave the flag out");
-    const bool suits_fbp = is_circular && !setup_is_slanted(made);
+    const bool suits_fbp = is_helix || (is_circular && !setup_is_slanted(made));
     if (!IS_SET(set, method) && !suits_fbp)
-        job_note(work, "%s, so the method is sart in place of fbp",
-                 is_circular ? "the rays are steeply slanted" : "the orbit is not circular");
+        job_note(work, "%s, so the method is sart in place of fbp", why.message);
     int method = METHOD_SART;
     if (suits_fbp)
         TL_TRY(default_method(made, set, &method, error));

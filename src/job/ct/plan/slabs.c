@@ -2,6 +2,7 @@
  * threads. */
 #include "job/ct/plan/slabs.h"
 #include "core/sizes.h"
+#include "job/ct/plan/slab_views.h"
 #include "job/ct/volume_files.h"
 #include <inttypes.h>
 
@@ -22,16 +23,20 @@ tl_status slabs_find_rows(const slabs *plan, io_range *rows, tl_error *error) {
                : TL_OK;
 }
 
-/* Sets the corrections' max_rows: the most rows that a slab of the plan's height is made from. */
+/* Sets the corrections' max_rows and `most_views`: the most that a slab of the plan's height is
+ * made from. Ranks and resumed runs may start a slab at any slice, but never cross a multiple of
+ * the height. */
 static tl_status count_rows(slabs *plan, tl_error *error) {
     const engine *method = &plan->method;
     const index_range *slices = &method->work->settings.slices;
     int64_t *corrected = &plan->corrections.max_rows;
-    *corrected = 1;
+    *corrected = plan->most_views = 1;
     for (int64_t first = slices->first; first < slices->end; first += plan->height) {
-        io_range rows;
-        TL_TRY(method->kind->rows_for(method, first, tl_min(plan->height, slices->end - first),
-                                      &rows, error));
+        const int64_t count = tl_min(plan->height, slices->end - first);
+        io_range rows, views;
+        TL_TRY(method->kind->rows_for(method, first, count, &rows, error));
+        TL_TRY(slabs_find_views(plan, first, count, &views, error));
+        plan->most_views = tl_max(plan->most_views, views.count);
         TL_TRY(slabs_find_rows(plan, &rows, error));
         *corrected = tl_max(*corrected, rows.count);
     }
@@ -46,13 +51,14 @@ static int64_t lay_out(slabs *plan, const scan *input) {
     int64_t bytes = 0;
     plan->integrals =
         tl_carve(plan->memory, &bytes,
-                 plan->corrects * tl_times3(4 * corrected, input->views.count, input->columns));
+                 plan->corrects * tl_times3(4 * corrected, plan->most_views, input->columns));
     plan->sinograms = tl_carve(plan->memory, &bytes,
                                setup_averages_rows(plan->method.made) *
                                    tl_times3(4 * plan->height, input->views.count, input->columns));
     for (int slot = 0; slot < plan->slots; slot++) {
         row_band *rows = &plan->bands[slot];
         *rows = band_of(input, plan->gpu, read);
+        rows->views.count = plan->most_views;
         rows->keeps_series = input->series.count > 1;
         rows->memory = tl_carve(plan->memory, &bytes, band_bytes(rows));
         plan->volumes[slot] = tl_carve(plan->memory, &bytes, plan->height * slice_bytes(plan));
@@ -70,9 +76,7 @@ tl_status slabs_replan(slabs *plan, tl_error *error) {
     if (setup_averages_rows(method->made) && !plan->slicer)
         TL_TRY(tl_slicer_create(method->work->context, &method->made->geometry, &method->made->grid,
                                 &options, &plan->slicer, error));
-    return plan->corrects ? tl_correction_create(method->work->context, &method->made->geometry,
-                                                 &plan->corrections, &plan->correction, error)
-                          : TL_OK;
+    return plan->corrects ? slabs_plan_correction(plan, slabs_block_of(plan, 0), error) : TL_OK;
 }
 
 /* What the engine may take, once the buffers and the corrections have theirs. Unless the slab can
@@ -80,13 +84,11 @@ tl_status slabs_replan(slabs *plan, tl_error *error) {
 static tl_status find_limits(slabs *plan, const scan *input, int64_t host_bytes, bool is_smallest,
                              tl_error *error) {
     const engine *method = &plan->method;
-    tl_correction_needs needs = tl_correction_needs_default();
+    tl_correction_needs needs;
     int64_t room = host_bytes;
     TL_TRY(count_rows(plan, error));
     const int64_t buffers = lay_out(plan, input);
-    if (plan->corrects)
-        TL_TRY(tl_correction_get_needs(method->work->context, &method->made->geometry,
-                                       &plan->corrections, &needs, error));
+    TL_TRY(slabs_correction_needs(plan, &needs, error));
     if (plan->gpu) {
         TL_TRY(tl_device_available(plan->gpu, &room, error));
         room = room / 10 * 9;

@@ -17,6 +17,8 @@ typedef struct slabs {
     int64_t margin_rows;
 
     tl_correction *correction;
+    int64_t corrected_from; /* the first view of the block that it was made for */
+    int64_t most_views;     /* of a slab */
     tl_slicer *slicer;
     engine_limits limits;
     int64_t height; /* a slab lies between multiples of this from the first of --slices */

@@ -98,12 +98,24 @@ static tl_status read_piece(void *user, int64_t piece, int thread, tl_error *err
                   : TL_OK;
 }
 
-static tl_status read_rows(const row_band *band, io_range rows, const io_threads *threads,
-                           tl_error *error) {
+/* The stored bytes of some of the band's views, which count as in band_first_view(), and rows. */
+static tl_array stored_part(const row_band *band, io_range views, io_range rows) {
+    const tl_array all = stored_rows(band, rows);
+    return band->input->is_sinograms
+               ? all
+               : tl_array_range(&all, 0, views.first - band_first_view(band), views.count);
+}
+
+/* Of sinograms, all the band's views are read. */
+static tl_status read_part(const row_band *band, io_range views, io_range rows,
+                           const io_threads *threads, tl_error *error) {
     const scan *input = band->input;
-    if (rows.count <= 0)
+    if (rows.count <= 0 || views.count <= 0)
         return TL_OK;
-    block whole = {band, threads, band->views, rows, .target = stored_rows(band, rows)};
+    const int64_t step = band->views.step;
+    const io_range frames = {band->views.first + (views.first - band_first_view(band)) * step,
+                             views.count, step};
+    block whole = {band, threads, frames, rows, .target = stored_part(band, views, rows)};
     if (input->is_sinograms) {
         whole.frames = rows;
         whole.lines = io_span(band->views.first, views_read(band));
@@ -192,18 +204,41 @@ static tl_status average_fields(const row_band *band, const io_threads *threads,
                           tl_array_1d(levels, TL_F32, 2), error);
 }
 
+static io_range views_in(const row_band *band) {
+    return io_span(band_first_view(band), band->views.count);
+}
+
+static int64_t end_of(io_range range) {
+    return range.first + range.count;
+}
+
+/* Where they do not overlap, it is empty and at the end of `own`. */
+static io_range overlap(io_range own, io_range other) {
+    const int64_t first = tl_max(own.first, other.first), end = tl_min(end_of(own), end_of(other));
+    return first < end ? io_span(first, end - first) : io_span(end_of(own), 0);
+}
+
 static tl_status read_samples(const row_band *band, const row_band *before,
                               const io_threads *threads, tl_error *error) {
-    const int64_t first = band->rows.first, end = first + band->rows.count;
-    const int64_t from = before ? tl_max(first, before->rows.first) : end;
-    const int64_t to = before ? tl_min(end, before->rows.first + before->rows.count) : end;
-    if (from < to) {
-        const io_range shared = io_span(from, to - from);
-        TL_TRY(array_transfer(band->gpu, stored_rows(band, shared), stored_rows(before, shared),
-                              error));
-        TL_TRY(read_rows(band, io_span(to, end - to), threads, error));
-    }
-    return read_rows(band, io_span(first, (from < to ? from : end) - first), threads, error);
+    const io_range views = views_in(band), rows = band->rows;
+    const bool shares =
+        before && (!band->input->is_sinograms || (before->views.first == band->views.first &&
+                                                  before->views.count == band->views.count));
+    if (!shares)
+        return read_part(band, views, rows, threads, error);
+    const io_range same_views = overlap(views, views_in(before)),
+                   same_rows = overlap(rows, before->rows);
+    if (same_views.count && same_rows.count)
+        TL_TRY(array_transfer(band->gpu, stored_part(band, same_views, same_rows),
+                              stored_part(before, same_views, same_rows), error));
+    const io_range rest[][2] = {
+        {views, io_span(rows.first, same_rows.first - rows.first)},
+        {views, io_span(end_of(same_rows), end_of(rows) - end_of(same_rows))},
+        {io_span(views.first, same_views.first - views.first), same_rows},
+        {io_span(end_of(same_views), end_of(views) - end_of(same_views)), same_rows}};
+    for (int i = 0; i < TL_COUNT(rest); i++)
+        TL_TRY(read_part(band, rest[i][0], rest[i][1], threads, error));
+    return TL_OK;
 }
 
 tl_status band_fill(row_band *band, io_range rows, const row_band *before,

@@ -19,6 +19,11 @@ typedef struct row_band {
 /* A band of all the views that are used, with no memory yet. */
 row_band band_of(const scan *input, const tl_context *gpu, int64_t capacity);
 
+/* Where the band's views start among those that are used. */
+static inline int64_t band_first_view(const row_band *band) {
+    return (band->views.first - band->input->views.first) / band->views.step;
+}
+
 int64_t band_bytes(const row_band *band);
 
 /* The host memory that one I/O thread holds while it reads, besides its buffer. */
@@ -27,7 +32,7 @@ int64_t band_reading_bytes(const scan *input);
 /* The rows with so many more above and below them, as far as the detector has any. */
 io_range rows_with_margins(const scan *input, io_range rows, int64_t margin);
 
-/* Reads the rows. Those that `before` holds are copied from there; it may be NULL. */
+/* Reads the rows of the band's views. What `before` holds is copied from there; it may be NULL. */
 tl_status band_fill(row_band *band, io_range rows, const row_band *before,
                     const io_threads *threads, tl_error *error);
 
