@@ -92,27 +92,35 @@ static tl_vector place_in_ball(const tl_ellipsoid *part, double cosine, double s
     return in_ball(part, cosine, sine, tl_along(place, -1, (tl_vector){at[0], at[1], at[2]}));
 }
 
-/* Adds one ellipsoid to a stretch of a row of a cone-beam view. */
-static void add_chords(const tl_ellipsoid *part, tl_vector from, const tl_vector *beams,
+/* Adds one ellipsoid to a stretch of a row of a cone-beam view, which is `down` from `beams`. */
+static void add_chords(const tl_ellipsoid *part, tl_vector from, const tl_vector *beams, tl_vector down,
                        int64_t count, float *line, int64_t step) {
     const double cosine = cos(part->turn_rad), sine = sin(part->turn_rad);
     const tl_vector source = place_in_ball(part, cosine, sine, from);
     for (int64_t i = 0; i < count; i++) {
-        const tl_vector own = in_ball(part, cosine, sine, beams[i]), miss = tl_cross(source, own);
+        const tl_vector beam = tl_along(beams[i], 1, down);
+        const tl_vector own = in_ball(part, cosine, sine, beam), miss = tl_cross(source, own);
         const double speed = tl_dot(own, own), inside = speed - tl_dot(miss, miss);
         if (inside > 0)
             line[i * step] += (float)(2 * part->attenuation_per_mm *
-                                      sqrt(inside * tl_dot(beams[i], beams[i])) / speed);
+                                      sqrt(inside * tl_dot(beam, beam)) / speed);
     }
 }
 
-/* Whether the part lies wholly beside the plane of two rays from a point. */
-static bool lies_beside(const tl_ellipsoid *part, tl_vector from, tl_vector one, tl_vector other) {
+/* 1 or -1 if the part lies wholly on one side of the plane of two rays from a point, or else 0. */
+static int side_of(const tl_ellipsoid *part, tl_vector from, tl_vector one, tl_vector other) {
     const double cosine = cos(part->turn_rad), sine = sin(part->turn_rad);
     const tl_vector normal =
         tl_cross(in_ball(part, cosine, sine, one), in_ball(part, cosine, sine, other));
     const double away = tl_dot(normal, place_in_ball(part, cosine, sine, from));
-    return away * away > 1.001 * tl_dot(normal, normal);
+    return away * away > 1.001 * tl_dot(normal, normal) ? (away > 0 ? 1 : -1) : 0;
+}
+
+/* Whether the part lies wholly beyond the first or the last column of a stretch. */
+static bool lies_outside(const tl_ellipsoid *part, const tl_frame *frame, tl_vector first,
+                         tl_vector last) {
+    const int side = side_of(part, frame->source, first, frame->row_step);
+    return side != 0 && side == side_of(part, frame->source, last, frame->row_step);
 }
 
 typedef struct cone_projection {
@@ -123,27 +131,35 @@ typedef struct cone_projection {
     const tl_array *projections;
 } cone_projection;
 
-static void project_cone_row(void *context, int64_t index, int thread) {
+/* The rows of a band share the rays to a stretch of its top row. */
+enum { BAND_ROWS = 16, STRETCH = 128 };
+
+static void project_cone_band(void *context, int64_t index, int thread) {
     (void)thread;
     const cone_projection *work = context;
-    const int64_t view = index / work->scan->rows, row = index % work->scan->rows;
-    const tl_frame frame = tl_frame_of(work->scan, work->first_view + view);
-    float *line = clear_line(work->projections, view, row);
-    const int64_t step = work->projections->strides[2];
-    tl_vector beams[256];
-    for (int64_t first = 0; first < work->scan->columns; first += TL_COUNT(beams)) {
-        const int64_t count = tl_min(TL_COUNT(beams), work->scan->columns - first);
-        const tl_vector one = tl_ray_to(work->scan, &frame, (double)row, (double)first),
-                        other = tl_ray_to(work->scan, &frame, (double)row, (double)(first + count));
-        int64_t known = 0;
-        for (const tl_ellipsoid *part = work->parts; part < work->parts + work->part_count;
-             part++) {
-            if (work->scan->detector == TL_DETECTOR_FLAT &&
-                lies_beside(part, frame.source, one, other))
+    const tl_ct_geometry *scan = work->scan;
+    const int64_t bands = tl_ceil_div(scan->rows, BAND_ROWS), step = work->projections->strides[2];
+    const int64_t view = index / bands, top = index % bands * BAND_ROWS;
+    const int64_t rows = tl_min(BAND_ROWS, scan->rows - top);
+    const tl_frame frame = tl_frame_of(scan, work->first_view + view);
+    float *lines[BAND_ROWS];
+    tl_vector beams[STRETCH + 1];
+    for (int64_t row = 0; row < rows; row++)
+        lines[row] = clear_line(work->projections, view, top + row);
+    for (int64_t first = 0; first < scan->columns; first += STRETCH) {
+        const int64_t count = tl_min(STRETCH, scan->columns - first);
+        for (int64_t i = 0; i <= count; i++)
+            beams[i] = tl_ray_to(scan, &frame, (double)top, (double)(first + i));
+        for (const tl_ellipsoid *part = work->parts; part < work->parts + work->part_count; part++) {
+            if (lies_outside(part, &frame, beams[0], beams[count]))
                 continue;
-            for (; known < count; known++)
-                beams[known] = tl_ray_to(work->scan, &frame, (double)row, (double)(first + known));
-            add_chords(part, frame.source, beams, count, line + first * step, step);
+            for (int64_t row = 0; row < rows; row++) {
+                const tl_vector down = tl_scaled(frame.row_step, (double)row);
+                if (scan->detector == TL_DETECTOR_CURVED ||
+                    side_of(part, frame.source, tl_along(beams[0], 1, down),
+                            tl_along(beams[count], 1, down)) == 0)
+                    add_chords(part, frame.source, beams, down, count, lines[row] + first * step, step);
+            }
         }
     }
 }
@@ -158,7 +174,7 @@ tl_status tl_phantom_project(const tl_ellipsoid *parts, int part_count,
                             (int64_t[]){-1, scan.rows, scan.columns}, first_view, scan.views,
                             error));
     if (scan.beam == TL_BEAM_CONE) {
-        tl_parallel_for(tl_default_threads(), projections->shape[0] * scan.rows, project_cone_row,
+        tl_parallel_for(tl_default_threads(), projections->shape[0] * tl_ceil_div(scan.rows, BAND_ROWS), project_cone_band,
                         &(cone_projection){parts, part_count, &scan, first_view, projections});
         return TL_OK;
     }

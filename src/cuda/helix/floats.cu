@@ -46,23 +46,25 @@ template <class Storage> struct FloatSums : Storage {
 
     static __device__ __forceinline__ float scale_back(const tl_helix_sweep &) { return 1; }
 
-    template <bool IS_FLAT>
     __device__ __forceinline__ void add(const tl_helix_sweep &sweep, const View &view, Taper taper,
                                         int first) {
+        float loaded[GROUP];
+#pragma unroll
+        for (int i = 0; i < GROUP; i++)
+            loaded[i] = Storage::load(sweep, view, fmaf(first + i, view.drop, view.top));
 #pragma unroll
         for (int i = 0; i < GROUP; i++) {
-            const float rise = IS_FLAT ? 1 : taper.rise(i), weight = rise * rise * fmaf(-2, rise, 3);
-            const float sample = Storage::load(sweep, view, fmaf(first + i, view.drop, view.top));
-            samples[first + i] = fmaf(weight, sample, samples[first + i]);
+            const float rise = taper.rise(i), weight = rise * rise * fmaf(-2, rise, 3);
+            samples[first + i] = fmaf(weight, loaded[i], samples[first + i]);
             weights[first + i] += weight;
         }
     }
 
-    __device__ __forceinline__ void finish(const tl_sight *, float (&totals)[1][DEPTH]) const {
-#pragma unroll
-        for (int i = 0; i < DEPTH; i++)
-            totals[0][i] = fmaf(samples[i], tl_reciprocal(fmaxf(weights[i], TL_HELIX_LEAST_WEIGHT)),
-                                totals[0][i]);
+    __device__ __forceinline__ float2 add_means(float2 totals, const tl_sight &, int, int slice) const {
+        const auto add = [&](float total, int i) {
+            return fmaf(samples[i], tl_reciprocal(fmaxf(weights[i], TL_HELIX_LEAST_WEIGHT)), total);
+        };
+        return {add(totals.x, slice), add(totals.y, slice + 1)};
     }
 };
 
@@ -73,5 +75,5 @@ cudaError_t tl_launch_helix_floats(const tl_helix_sweep *sweep, cudaStream_t str
 }
 
 cudaError_t tl_launch_helix_texture(const tl_helix_sweep *sweep, cudaStream_t stream) {
-    return launch_columns<FloatSums<Texels>, 2>(*sweep, stream);
+    return launch_columns<FloatSums<Texels>, 3>(*sweep, stream);
 }

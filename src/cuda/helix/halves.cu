@@ -20,12 +20,16 @@ __device__ __forceinline__ __half2 as_half2(unsigned bits) {
     return *(const __half2 *)&bits;
 }
 
+__device__ __forceinline__ __half2 twice(__half2 pair, int which) {
+    return which ? __high2half2(pair) : __low2half2(pair);
+}
+
 template <int SLICES, int LINES, int PF> struct HalfSums {
     static constexpr int DEPTH = SLICES, PIXELS = LINES;
     __half2 samples[PIXELS][DEPTH]; /* of the two columns */
     __half2 weights[DEPTH / 2];     /* of two slices */
 
-    /* Rows count from the top of the margin, with 16 bits of fraction. */
+    /* Rows count from the furthest overshoot, and so are never negative. They have 16 bits of fraction. */
     struct View {
         const char *columns[PIXELS];
         int tops[PIXELS], drops[PIXELS];
@@ -34,10 +38,10 @@ template <int SLICES, int LINES, int PF> struct HalfSums {
         __device__ __forceinline__ View(const tl_helix_sweep &sweep, const Run *runs) {
 #pragma unroll
             for (int i = 0; i < PIXELS; i++) {
-                columns[i] = (const char *)((const uint2 *)sweep.plane.packed.memory +
-                                            (runs[i].slot * sweep.height * sweep.pitch + runs[i].column.whole));
-                const float top = fmaxf(runs[i].top + sweep.middle_row, -sweep.overshoot);
-                tops[i] = __float2int_rn(fmaf(65536, fminf(top, sweep.height), 128));
+                const int cell = (runs[i].slot * sweep.height - sweep.overshoot) * sweep.pitch + runs[i].column.whole;
+                const float top = runs[i].top + (sweep.middle_row + sweep.overshoot);
+                columns[i] = (const char *)((const uint2 *)sweep.plane.packed.memory + cell);
+                tops[i] = __float2uint_rn(fmaf(65536, fminf(top, sweep.height + sweep.overshoot), 128));
                 drops[i] = __float2int_rn(65536 * runs[i].drop);
                 asm("" : "+l"(columns[i])); /* or each load works it out afresh */
             }
@@ -60,65 +64,77 @@ template <int SLICES, int LINES, int PF> struct HalfSums {
         return power_of_two(exponent_of_peak(sweep));
     }
 
-    template <bool IS_FLAT>
+    struct Loaded {
+        uint2 cells[GROUP];
+        __half2 fractions[GROUP / 2];
+    };
+
+    static __device__ __forceinline__ Loaded load(const View &view, int pixel, int first) {
+        Loaded made;
+#pragma unroll
+        for (int i = 0; i < GROUP; i += 2) {
+            const int rows[] = {view.tops[pixel] + (first + i) * view.drops[pixel],
+                                view.tops[pixel] + (first + i + 1) * view.drops[pixel]};
+#pragma unroll
+            for (int own = 0; own < 2; own++)
+                made.cells[i + own] = __ldg((const uint2 *)(view.columns[pixel] +
+                                                            (int64_t)(rows[own] >> 16) * view.row_bytes));
+            /* The second bytes, each under a byte of the sign. */
+            asm("prmt.b32 %0, %1, %2, 0xb5b1;"
+                : "=r"(*(unsigned *)&made.fractions[i / 2])
+                : "r"(rows[0]), "r"(rows[1]));
+        }
+        return made;
+    }
+
     __device__ __forceinline__ void add(const tl_helix_sweep &sweep, const View &view, Taper taper,
                                         int first) {
-        uint2 cells[PIXELS][GROUP];
-        int rows[PIXELS][GROUP];
-#pragma unroll
-        for (int i = 0; i < GROUP; i++)
-#pragma unroll
-            for (int pixel = 0; pixel < PIXELS; pixel++) {
-                rows[pixel][i] = view.tops[pixel] + (first + i) * view.drops[pixel];
-                cells[pixel][i] = __ldg((const uint2 *)(view.columns[pixel] +
-                                                        (int64_t)(rows[pixel][i] >> 16) * view.row_bytes));
-            }
+        Loaded loaded = load(view, 0, first);
         if (PF) {
             const int lane = threadIdx.x, own = (lane & 1) + (lane >> 1 & 2) + (lane >> 2 & 4) ^ (lane & 2 ? 5 : 0);
-            const char *ahead = view.columns[0] + (int64_t)(((rows[0][0] + own * view.drops[0]) >> 16) + sweep.height) * view.row_bytes;
+            const char *ahead = view.columns[0] + (int64_t)(((view.tops[0] + (first + own) * view.drops[0]) >> 16) + sweep.height) * view.row_bytes;
             __shared__ int dump[32];
             if (PF == 1)
                 asm volatile("prefetch.global.L1 [%0];" ::"l"(ahead));
             else
                 asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"((unsigned)__cvta_generic_to_shared(dump + lane % 32)), "l"(ahead));
         }
+        __half2 own[GROUP / 2];
 #pragma unroll
-        for (int i = 0; i < GROUP; i += 2) {
-            const __half2 rise = __floats2half2_rn(taper.rise(i), taper.rise(i + 1));
-            const __half2 weight =
-                IS_FLAT ? __float2half2_rn(WEIGHT)
-                        : __hmul2_rn(rise * rise, __hfma2(rise, __float2half2_rn(-2 * WEIGHT),
-                                                          __float2half2_rn(3 * WEIGHT)));
-            weights[(first + i) / 2] += weight;
+        for (__half2 &weight : own)
+            weight = __float2half2_rn(WEIGHT);
+        if (!taper.is_flat()) {
 #pragma unroll
-            for (int own = i; own < i + 2; own++)
+            for (int i = 0; i < GROUP; i += 2) {
+                const __half2 rise = __floats2half2_rn(taper.rise(i), taper.rise(i + 1));
+                own[i / 2] = __hmul2_rn(rise * rise, __hfma2(rise, __float2half2_rn(-2 * WEIGHT),
+                                                             __float2half2_rn(3 * WEIGHT)));
+                asm volatile("" : "+r"(*(unsigned *)&own[i / 2])); /* keeps the branch */
+            }
+        }
 #pragma unroll
-                for (int pixel = 0; pixel < PIXELS; pixel++) {
-                    const uint2 cell = cells[pixel][own];
-                    const __half2 fraction = as_half2(__byte_perm(rows[pixel][own], 0, 0x4141));
-                    __half2 &sum = samples[pixel][first + own];
-                    sum = __hfma2(__hfma2(fraction, as_half2(cell.y), as_half2(cell.x)),
-                                  own == i ? __low2half2(weight) : __high2half2(weight), sum);
-                }
+        for (int i = 0; i < GROUP / 2; i++)
+            weights[first / 2 + i] += own[i];
+#pragma unroll
+        for (int pixel = 0; pixel < PIXELS; pixel++) {
+            if (pixel)
+                loaded = load(view, pixel, first);
+#pragma unroll
+            for (int i = 0; i < GROUP; i++) {
+                const __half2 sample = __hfma2(twice(loaded.fractions[i / 2], i % 2),
+                                               as_half2(loaded.cells[i].y), as_half2(loaded.cells[i].x));
+                samples[pixel][first + i] = __hfma2(sample, twice(own[i / 2], i % 2), samples[pixel][first + i]);
+            }
         }
     }
 
-    __device__ __forceinline__ void finish(const tl_sight *sights, float (&totals)[PIXELS][DEPTH]) const {
-#pragma unroll
-        for (int i = 0; i < DEPTH; i += 2) {
-            const float2 weight = __half22float2(
-                __hmax2(weights[i / 2], __float2half2_rn(WEIGHT * TL_HELIX_LEAST_WEIGHT)));
-            const float2 inverse = {tl_reciprocal(weight.x), tl_reciprocal(weight.y)};
-#pragma unroll
-            for (int pixel = 0; pixel < PIXELS; pixel++) {
-                const __half2 *own = samples[pixel] + i, left = __lows2half2(own[0], own[1]);
-                const float2 sum = __half22float2(
-                    __hfma2(__float2half2_rn(split(sights[pixel].column).fraction),
-                            __highs2half2(own[0], own[1]) - left, left));
-                totals[pixel][i] = fmaf(sum.x, inverse.x, totals[pixel][i]);
-                totals[pixel][i + 1] = fmaf(sum.y, inverse.y, totals[pixel][i + 1]);
-            }
-        }
+    __device__ __forceinline__ float2 add_means(float2 totals, const tl_sight &sight, int pixel, int slice) const {
+        const float2 weight = __half22float2(
+            __hmax2(weights[slice / 2], __float2half2_rn(WEIGHT * TL_HELIX_LEAST_WEIGHT)));
+        const __half2 *own = samples[pixel] + slice, left = __lows2half2(own[0], own[1]);
+        const float2 sum = __half22float2(__hfma2(__float2half2_rn(split(sight.column).fraction),
+                                                  __highs2half2(own[0], own[1]) - left, left));
+        return {fmaf(sum.x, tl_reciprocal(weight.x), totals.x), fmaf(sum.y, tl_reciprocal(weight.y), totals.y)};
     }
 };
 
@@ -138,15 +154,13 @@ cudaError_t tl_launch_helix_halves(const tl_helix_sweep *sweep, cudaStream_t str
     if (const cudaError_t failure = tl_launch_peaks(&all_rows, stream))
         return failure;
     const int v = getenv("HV") ? atoi(getenv("HV")) : 0;
-    tl_helix_sweep s = *sweep; s.sync = v / 10;
+    const tl_helix_sweep &s = *sweep;
     switch (v % 10) {
-    case 1: return launch_columns<HalfSums<16, 1, 1>, 3>(s, stream);
     case 2: return launch_columns<HalfSums<16, 1, 2>, 3>(s, stream);
     case 3: return launch_columns<HalfSums<16, 2, 0>, 2>(s, stream);
     case 4: return launch_columns<HalfSums<16, 2, 1>, 2>(s, stream);
-    case 6: return launch_columns<HalfSums<8, 2, 0>, 3>(s, stream);
-    case 7: return launch_columns<HalfSums<8, 2, 2>, 3>(s, stream);
-    case 8: return launch_columns<HalfSums<8, 2, 1>, 3>(s, stream);
+    case 5: return launch_columns<HalfSums<16, 2, 2>, 2>(s, stream);
+    case 8: return launch_columns<HalfSums<32, 1, 0>, 2>(s, stream);
     }
     return launch_columns<HalfSums<16, 1, 0>, 3>(s, stream);
 }

@@ -12,7 +12,7 @@ typedef struct variant {
 
 enum { HALF_CELL = 8, MOST_LAYERS = 2048 };
 /* Rows of half cells have 15 bits, and a half holds the weights of so many views. */
-enum { FURTHEST_ROW = 16000, MOST_HALVES_SEEN = 64 };
+enum { FURTHEST_ROW = 10000, MOST_HALVES_SEEN = 64 };
 
 static int cell_bytes(const tl_instance *instance) {
     return ((const variant *)instance->kernel->detail)->cell_bytes;
@@ -37,10 +37,10 @@ static int64_t lay_out(const tl_instance *instance, tl_helix_sweep *sweep) {
         .half_turn = problem->half_turn,
         .rows = problem->rows,
         .margin = margin,
-        .pitch = (int)tl_round_up(problem->rays.columns + 2, 16) + (getenv("HP") ? 8 : 0),
+        .pitch = (int)tl_round_up(problem->rays.columns + 2, 16),
         .height = problem->rows + 2 * margin,
         .middle_row = (float)margin + (float)(problem->rows - 1) / 2,
-        .overshoot = (float)fmin(TL_HELIX_DEPTH * problem->steepest, FURTHEST_ROW)};
+        .overshoot = (int)fmin(ceil(TL_HELIX_DEPTH * problem->steepest), FURTHEST_ROW)};
     sweep->depths = tl_carve(instance->workspace, &bytes, 4 * tl_helix_depths(problem));
     sweep->spans =
         tl_carve(instance->workspace, &bytes, (int64_t)sizeof(tl_view_span) * problem->grid_slices);

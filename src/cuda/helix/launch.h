@@ -6,7 +6,7 @@
 #include "cuda/backproject/launch.h"
 
 /* A thread tests so many of its slices at a time against a view's cone. */
-enum { TL_HELIX_GROUP = 8, TL_HELIX_DEPTH = 16 };
+enum { TL_HELIX_GROUP = 8, TL_HELIX_DEPTH = 32 };
 
 typedef struct tl_helix_sweep {
     /* Its views are the rows of all slots. `packed.memory` is the first slot's first cell, and
@@ -18,9 +18,9 @@ typedef struct tl_helix_sweep {
     int half_turn, first_slice;
     int rows, margin;
     int pitch, height; /* of a slot, in cells */
-    int row_bytes, sync;
+    int row_bytes;
     float middle_row;
-    float overshoot;           /* the most rows that a group of slices spans */
+    int overshoot;           /* the most rows that a group of slices spans */
     const float *depths;       /* on the device, from view 0 */
     const tl_view_span *spans; /* on the device */
     tl_direction directions[TL_HELIX_DIRECTIONS];
@@ -28,7 +28,7 @@ typedef struct tl_helix_sweep {
 
 /* Rows of zeros before and after the slots' cells. */
 static inline int tl_helix_zero_rows(const tl_helix_sweep *sweep) {
-    return (int)sweep->overshoot + 3 + sweep->height;
+    return sweep->overshoot + 3 + sweep->height;
 }
 
 /* Packs the pass's samples and back-projects them. */

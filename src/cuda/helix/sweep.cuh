@@ -39,12 +39,18 @@ __device__ __forceinline__ float sample_of(const tl_helix_sweep &sweep, int slot
                : 0;
 }
 
+constexpr float EDGE = 1 / TL_HELIX_TAPER;
+
 /* The weights of a group of slices rise from 0 to 1 over the outer rows. */
 struct Taper {
     float top, drop; /* in widths of the taper */
 
+    __device__ __forceinline__ float bottom() const { return fmaf(GROUP - 1, drop, top); }
+    __device__ __forceinline__ bool is_flat() const {
+        return __all_sync(~0U, top >= 1 - EDGE && bottom() <= EDGE - 1);
+    }
     __device__ __forceinline__ float rise(int slice) const {
-        return __saturatef(1 / TL_HELIX_TAPER - fabsf(fmaf(slice, drop, top)));
+        return __saturatef(EDGE - fabsf(fmaf(slice, drop, top)));
     }
 };
 
@@ -64,7 +70,6 @@ template <class Sums>
 __device__ __forceinline__ void add_half(const tl_helix_sweep &sweep,
                                          const tl_sight (&sights)[Sums::PIXELS], float slope,
                                          int direction, int half, float first_slice, Sums &sums) {
-    constexpr float EDGE = 1 / TL_HELIX_TAPER;
     Run runs[Sums::PIXELS] = {run_of(sweep, sights[0], direction, half, first_slice)};
     const Taper all = {runs[0].top * slope, runs[0].drop * slope};
     if (__all_sync(~0U, all.top >= EDGE || fmaf(Sums::DEPTH - 1, all.drop, all.top) <= -EDGE))
@@ -76,11 +81,8 @@ __device__ __forceinline__ void add_half(const tl_helix_sweep &sweep,
 #pragma unroll
     for (int first = 0; first < Sums::DEPTH; first += GROUP) {
         const Taper own = {first ? fmaf(first, all.drop, all.top) : all.top, all.drop};
-        const float bottom = fmaf(GROUP - 1, own.drop, own.top);
-        if (__all_sync(~0U, own.top >= 1 - EDGE && bottom <= EDGE - 1))
-            sums.template add<true>(sweep, view, own, first);
-        else if (Sums::DEPTH == GROUP || __any_sync(~0U, own.top < EDGE && bottom > -EDGE))
-            sums.template add<false>(sweep, view, own, first);
+        if (Sums::DEPTH == GROUP || __any_sync(~0U, own.top < EDGE && own.bottom() > -EDGE))
+            sums.add(sweep, view, own, first);
     }
 }
 
@@ -98,7 +100,10 @@ __global__ void __launch_bounds__(THREADS, BLOCKS)
                          sweep.half_turn, sweep.pass.first_direction + threadIdx.x);
     }
     __syncthreads();
-    float totals[PIXELS][DEPTH] = {};
+    __shared__ float4 totals[PIXELS][DEPTH / 4][THREADS];
+#pragma unroll
+    for (int i = 0; i < PIXELS * DEPTH / 4; i++)
+        totals[i % PIXELS][i / PIXELS][threadIdx.x] = {};
 #pragma unroll 1
     for (int i = 0; i < sweep.used; i++) {
         tl_sight sights[PIXELS];
@@ -109,20 +114,28 @@ __global__ void __launch_bounds__(THREADS, BLOCKS)
         const float slope = tl_reciprocal(TL_HELIX_TAPER * sights[0].aperture);
         const tl_view_span own = halves[i];
         Sums sums = {};
-        int half = own.first;
 #pragma unroll 1
-        for (; half < own.end; half++)
+        for (int half = own.first; half < own.end; half++)
             add_half(sweep, sights, slope, i, half, first_slice, sums);
-        sums.finish(sights, totals);
-        if (sweep.sync) __syncthreads();
+#pragma unroll
+        for (int slice = 0; slice < DEPTH; slice += 4)
+#pragma unroll
+            for (int pixel = 0; pixel < PIXELS; pixel++) {
+                float4 &total = totals[pixel][slice / 4][threadIdx.x];
+                const float4 old = total;
+                const float2 upper = sums.add_means({old.x, old.y}, sights[pixel], pixel, slice);
+                const float2 lower = sums.add_means({old.z, old.w}, sights[pixel], pixel, slice + 2);
+                total = {upper.x, upper.y, lower.x, lower.y};
+            }
     }
 #pragma unroll
     for (int pixel = 0; pixel < PIXELS; pixel++) {
+        float column[DEPTH];
 #pragma unroll
         for (int i = 0; i < DEPTH; i++)
-            totals[pixel][i] = __fmul_rn(totals[pixel][i], Sums::scale_back(sweep));
+            column[i] = __fmul_rn((&totals[pixel][i / 4][threadIdx.x].x)[i % 4], Sums::scale_back(sweep));
         store_column<DEPTH>(sweep.plane, {corner.x, corner.y + pixel},
-                            first_slice - sweep.first_slice, totals[pixel]);
+                            first_slice - sweep.first_slice, column);
     }
 }
 
