@@ -26,6 +26,7 @@ const tl_kernel *const tl_cuda_kernels[] = {
     &tl_cuda_helix_floats,
     &tl_cuda_helix_texture,
     &tl_cuda_helix_halves,
+    &tl_cuda_helix_pairs,
     &tl_cuda_rings,
     &tl_cuda_splat,
     &tl_cuda_fold,

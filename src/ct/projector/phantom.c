@@ -93,8 +93,8 @@ static tl_vector place_in_ball(const tl_ellipsoid *part, double cosine, double s
 }
 
 /* Adds one ellipsoid to a stretch of a row of a cone-beam view, which is `down` from `beams`. */
-static void add_chords(const tl_ellipsoid *part, tl_vector from, const tl_vector *beams, tl_vector down,
-                       int64_t count, float *line, int64_t step) {
+static void add_chords(const tl_ellipsoid *part, tl_vector from, const tl_vector *beams,
+                       tl_vector down, int64_t count, float *line, int64_t step) {
     const double cosine = cos(part->turn_rad), sine = sin(part->turn_rad);
     const tl_vector source = place_in_ball(part, cosine, sine, from);
     for (int64_t i = 0; i < count; i++) {
@@ -102,8 +102,8 @@ static void add_chords(const tl_ellipsoid *part, tl_vector from, const tl_vector
         const tl_vector own = in_ball(part, cosine, sine, beam), miss = tl_cross(source, own);
         const double speed = tl_dot(own, own), inside = speed - tl_dot(miss, miss);
         if (inside > 0)
-            line[i * step] += (float)(2 * part->attenuation_per_mm *
-                                      sqrt(inside * tl_dot(beam, beam)) / speed);
+            line[i * step] +=
+                (float)(2 * part->attenuation_per_mm * sqrt(inside * tl_dot(beam, beam)) / speed);
     }
 }
 
@@ -150,7 +150,8 @@ static void project_cone_band(void *context, int64_t index, int thread) {
         const int64_t count = tl_min(STRETCH, scan->columns - first);
         for (int64_t i = 0; i <= count; i++)
             beams[i] = tl_ray_to(scan, &frame, (double)top, (double)(first + i));
-        for (const tl_ellipsoid *part = work->parts; part < work->parts + work->part_count; part++) {
+        for (const tl_ellipsoid *part = work->parts; part < work->parts + work->part_count;
+             part++) {
             if (lies_outside(part, &frame, beams[0], beams[count]))
                 continue;
             for (int64_t row = 0; row < rows; row++) {
@@ -158,7 +159,8 @@ static void project_cone_band(void *context, int64_t index, int thread) {
                 if (scan->detector == TL_DETECTOR_CURVED ||
                     side_of(part, frame.source, tl_along(beams[0], 1, down),
                             tl_along(beams[count], 1, down)) == 0)
-                    add_chords(part, frame.source, beams, down, count, lines[row] + first * step, step);
+                    add_chords(part, frame.source, beams, down, count, lines[row] + first * step,
+                               step);
             }
         }
     }
@@ -174,7 +176,9 @@ tl_status tl_phantom_project(const tl_ellipsoid *parts, int part_count,
                             (int64_t[]){-1, scan.rows, scan.columns}, first_view, scan.views,
                             error));
     if (scan.beam == TL_BEAM_CONE) {
-        tl_parallel_for(tl_default_threads(), projections->shape[0] * tl_ceil_div(scan.rows, BAND_ROWS), project_cone_band,
+        tl_parallel_for(tl_default_threads(),
+                        projections->shape[0] * tl_ceil_div(scan.rows, BAND_ROWS),
+                        project_cone_band,
                         &(cone_projection){parts, part_count, &scan, first_view, projections});
         return TL_OK;
     }

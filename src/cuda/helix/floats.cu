@@ -1,5 +1,6 @@
 /* Helical back-projection in float32: from global memory, where a cell holds two samples of a row
  * and their steps to the next row, and from a texture that interpolates by itself. */
+#include "cuda/helix/packing.cuh"
 #include "cuda/helix/sweep.cuh"
 
 namespace {
@@ -36,8 +37,8 @@ struct Texels {
     }
 };
 
-template <class Storage> struct FloatSums : Storage {
-    static constexpr int DEPTH = 16, PIXELS = 1;
+template <class Storage> struct FloatSums {
+    static constexpr int PIXELS = 1;
     float samples[DEPTH], weights[DEPTH];
 
     struct View : Run {
@@ -60,7 +61,8 @@ template <class Storage> struct FloatSums : Storage {
         }
     }
 
-    __device__ __forceinline__ float2 add_means(float2 totals, const tl_sight &, int, int slice) const {
+    __device__ __forceinline__ float2 add_means(float2 totals, const tl_sight &, int,
+                                                int slice) const {
         const auto add = [&](float total, int i) {
             return fmaf(samples[i], tl_reciprocal(fmaxf(weights[i], TL_HELIX_LEAST_WEIGHT)), total);
         };
@@ -71,9 +73,11 @@ template <class Storage> struct FloatSums : Storage {
 } // namespace
 
 cudaError_t tl_launch_helix_floats(const tl_helix_sweep *sweep, cudaStream_t stream) {
+    launch_packing<Cells>(*sweep, stream);
     return launch_columns<FloatSums<Cells>, 2>(*sweep, stream);
 }
 
 cudaError_t tl_launch_helix_texture(const tl_helix_sweep *sweep, cudaStream_t stream) {
+    launch_packing<Texels>(*sweep, stream);
     return launch_columns<FloatSums<Texels>, 3>(*sweep, stream);
 }

@@ -7,12 +7,16 @@
 typedef struct variant {
     tl_helix_launcher *launch;
     int cell_bytes;   /* 0 for a texture */
+    int pixels;       /* that share their weights */
     double update_ps; /* on the 132 multiprocessors of an H100 */
 } variant;
 
 enum { HALF_CELL = 8, MOST_LAYERS = 2048 };
 /* Rows of half cells have 15 bits, and a half holds the weights of so many views. */
 enum { FURTHEST_ROW = 10000, MOST_HALVES_SEEN = 64 };
+
+/* In source radii. Two wider pixels would differ too much in their weights. */
+static const double WIDEST_PAIR = 1.0 / 500;
 
 static int cell_bytes(const tl_instance *instance) {
     return ((const variant *)instance->kernel->detail)->cell_bytes;
@@ -35,6 +39,7 @@ static int64_t lay_out(const tl_instance *instance, tl_helix_sweep *sweep) {
                   .packed.peaks = tl_carve(instance->workspace, &bytes, sizeof(unsigned))},
         .rays = problem->rays,
         .half_turn = problem->half_turn,
+        .lead = problem->lead,
         .rows = problem->rows,
         .margin = margin,
         .pitch = (int)tl_round_up(problem->rays.columns + 2, 16),
@@ -64,6 +69,9 @@ static const char *declines(const tl_instance *instance) {
         return "takes no more views at a time, and no larger ones, than a texture has";
     if (cell_bytes(instance) != HALF_CELL)
         return NULL;
+    if (((const variant *)instance->kernel->detail)->pixels > 1 &&
+        hypotf(problem->directions->cosine, problem->directions->sine) > WIDEST_PAIR)
+        return "needs voxels of at most a 500th of the source's distance";
     if (sweep.overshoot >= FURTHEST_ROW || sweep.height >= FURTHEST_ROW || cells > INT32_MAX ||
         (int64_t)most_slots(problem) * problem->rows > 1000000)
         return "takes no views so large, and no slices so far apart";
@@ -139,6 +147,7 @@ static tl_status run(const tl_instance *instance, const void *any_task, tl_strea
                                           .run = run,                                              \
                                           .destroy = tl_texture_destroy_state}
 
-KERNEL(floats, "float", READONLY, EXACT, 16, 1.2);
-KERNEL(texture, "texture", TEXTURE, FAST, 0, 1.1);
-KERNEL(halves, "half", READONLY, FAST, HALF_CELL, 0.55);
+KERNEL(floats, "float", READONLY, EXACT, 16, 1, 1.3);
+KERNEL(texture, "texture", TEXTURE, FAST, 0, 1, 1.0);
+KERNEL(halves, "half", READONLY, FAST, HALF_CELL, 1, 0.95);
+KERNEL(pairs, "half-pairs", READONLY, FAST, HALF_CELL, 2, 0.7);

@@ -5,8 +5,8 @@
 #include "ct/analytic/helix/operations.h"
 #include "cuda/backproject/launch.h"
 
-/* A thread tests so many of its slices at a time against a view's cone. */
-enum { TL_HELIX_GROUP = 8, TL_HELIX_DEPTH = 32 };
+/* A thread has so many slices, and tests a group of them at a time against a view's cone. */
+enum { TL_HELIX_GROUP = 8, TL_HELIX_DEPTH = 16 };
 
 typedef struct tl_helix_sweep {
     /* Its views are the rows of all slots. `packed.memory` is the first slot's first cell, and
@@ -15,12 +15,12 @@ typedef struct tl_helix_sweep {
     tl_helix_rays rays;
     tl_helix_pass pass;
     int used; /* of the pass's directions */
-    int half_turn, first_slice;
+    int half_turn, lead, first_slice;
     int rows, margin;
     int pitch, height; /* of a slot, in cells */
     int row_bytes;
     float middle_row;
-    int overshoot;           /* the most rows that a group of slices spans */
+    int overshoot;             /* the most rows that a thread's slices span */
     const float *depths;       /* on the device, from view 0 */
     const tl_view_span *spans; /* on the device */
     tl_direction directions[TL_HELIX_DIRECTIONS];
@@ -28,7 +28,7 @@ typedef struct tl_helix_sweep {
 
 /* Rows of zeros before and after the slots' cells. */
 static inline int tl_helix_zero_rows(const tl_helix_sweep *sweep) {
-    return sweep->overshoot + 3 + sweep->height;
+    return sweep->overshoot + 3;
 }
 
 /* Packs the pass's samples and back-projects them. */
@@ -38,7 +38,8 @@ typedef cudaError_t tl_helix_launcher(const tl_helix_sweep *sweep, cudaStream_t 
 extern "C" {
 #endif
 
-tl_helix_launcher tl_launch_helix_floats, tl_launch_helix_halves, tl_launch_helix_texture;
+tl_helix_launcher tl_launch_helix_floats, tl_launch_helix_halves, tl_launch_helix_pairs,
+    tl_launch_helix_texture;
 
 /* The problem's tables are on the device. */
 cudaError_t tl_launch_rebin(const tl_rebin_problem *problem, const tl_rebin_task *task,

@@ -1,12 +1,15 @@
 /* Weighted helical back-projection, for any way of storing and adding the samples.
  *
- * A thread owns a column of voxels, which all halves of a direction see between the same two
- * columns. It adds their weighted samples and their weights in registers, and divides once for the
- * direction. A warp skips each group of slices that a half's cone misses, and leaves out the
- * weights' arithmetic for a group that lies wholly where they are 1.
+ * A thread owns 16 slices of one pixel or two. All halves of a direction see a pixel between the
+ * same two columns, so the thread adds their weighted samples and their weights in registers, and
+ * divides once for the direction. A block leaves out the halves that miss it, and a warp each group
+ * of slices that a half's cone misses.
  *
- * `Sums` has start() for a view, add<IS_FLAT>() for a group of slices, and finish() for a
- * direction. */
+ * The second pixel lies below the first, and takes its weights. They need only add up to 1, and
+ * they differ from its own by about the voxel's width over the source's distance.
+ *
+ * `Sums` has a View of one half, add() for a group of slices in it, and add_means() for a pair of
+ * slices at the end of a direction. */
 #pragma once
 
 #include "cuda/cone/cone.cuh"
@@ -16,7 +19,9 @@
 
 namespace {
 
-constexpr int THREADS = TL_BLOCK_SIDE * TL_BLOCK_SIDE, GROUP = TL_HELIX_GROUP;
+constexpr int THREADS = TL_BLOCK_SIDE * TL_BLOCK_SIDE;
+constexpr int DEPTH = TL_HELIX_DEPTH, GROUP = TL_HELIX_GROUP;
+constexpr float EDGE = 1 / TL_HELIX_TAPER;
 
 /* A column of voxels in one view. Rows count from the middle one. */
 struct Run {
@@ -25,27 +30,14 @@ struct Run {
     float top, drop; /* the first slice's row, and on to the next's */
 };
 
-/* The filtered sample under a cell, with rows from the top of the margin and columns from the one
- * before the first. Odd halves are mirrored. */
-__device__ __forceinline__ float sample_of(const tl_helix_sweep &sweep, int slot, int row,
-                                           int column) {
-    const int columns = sweep.rays.columns;
-    const bool is_odd = (sweep.pass.first_half + slot / sweep.pass.directions) % 2;
-    const int64_t line =
-        (int64_t)slot * sweep.rows + min(max(row - sweep.margin, 0), sweep.rows - 1);
-    return column >= 1 && column <= columns
-               ? __ldg((const float *)sweep.plane.filtered.data + line * columns +
-                       (is_odd ? columns - column : column - 1))
-               : 0;
-}
-
-constexpr float EDGE = 1 / TL_HELIX_TAPER;
-
-/* The weights of a group of slices rise from 0 to 1 over the outer rows. */
+/* The rows of a group of slices, in widths of the taper over which the weights rise. */
 struct Taper {
-    float top, drop; /* in widths of the taper */
+    float top, drop;
 
     __device__ __forceinline__ float bottom() const { return fmaf(GROUP - 1, drop, top); }
+    __device__ __forceinline__ bool is_seen() const {
+        return __any_sync(~0U, top < EDGE && bottom() > -EDGE);
+    }
     __device__ __forceinline__ bool is_flat() const {
         return __all_sync(~0U, top >= 1 - EDGE && bottom() <= EDGE - 1);
     }
@@ -54,120 +46,152 @@ struct Taper {
     }
 };
 
-__device__ __forceinline__ Run run_of(const tl_helix_sweep &sweep, const tl_sight &sight,
-                                      int direction, int half, float first_slice) {
-    const Split lag = split(half & 1 ? -sight.lag : sight.lag);
-    const float *depths = sweep.depths + (half * sweep.half_turn + sweep.pass.first_direction +
-                                          direction + lag.whole);
-    const float before = __ldg(depths), after = __ldg(depths + 1);
-    const float drop = half & 1 ? sight.drops[1] : sight.drops[0];
-    return {(half - sweep.pass.first_half) * sweep.pass.directions + direction, split(sight.column),
-            fmaf(fmaf(lag.fraction, before - after, first_slice - before), drop, sweep.rays.level_row),
-            drop};
+__device__ __forceinline__ const float *depths_of(const tl_helix_sweep &sweep, int direction,
+                                                  int half, int lag) {
+    return sweep.depths + (half * sweep.half_turn + sweep.pass.first_direction + direction + lag);
+}
+
+/* Whether a half may see any voxel within `radius` source radii of the pixel that has this sight.
+ * Neither the lag nor the rows' spacing can change faster than they do at the field's rim. */
+__device__ bool may_see(const tl_helix_sweep &sweep, const tl_sight &sight, float radius,
+                        int direction, int half, float first_slice) {
+    const tl_helix_rays &rays = sweep.rays;
+    const float change = 1.01F * radius * rsqrtf(1 - rays.field_sine * rays.field_sine);
+    const float lag = half & 1 ? -sight.lag : sight.lag,
+                spread = change * fabsf(rays.views_per_rad);
+    const float slices_a_row = __fdividef(1, half & 1 ? sight.drops[1] : sight.drops[0]) +
+                               __fdividef((1 + rays.is_flat) * change, rays.rows_per_slice);
+    const float reach = (rays.widest + fabsf(rays.level_row)) * slices_a_row;
+    float highest = INFINITY, lowest = -INFINITY;
+    for (int at = max(__float2int_rd(lag - spread), -sweep.lead);
+         at <= min(__float2int_ru(lag + spread), sweep.lead); at++) {
+        const float depth = __ldg(depths_of(sweep, direction, half, at));
+        highest = fminf(highest, depth), lowest = fmaxf(lowest, depth);
+    }
+    return highest - reach < first_slice + DEPTH - 1 && lowest + reach > first_slice;
+}
+
+/* The halves of each direction that may see the block. */
+template <int PIXELS>
+__device__ void find_halves(const tl_helix_sweep &sweep, int first_slice, tl_view_span *halves) {
+    const int direction = threadIdx.x % TL_HELIX_DIRECTIONS;
+    const int end = min(first_slice + DEPTH, sweep.first_slice + sweep.plane.slices);
+    const tl_view_span all =
+        tl_halves_of(tl_span_of(sweep.spans, max(first_slice, sweep.first_slice), end - 1),
+                     sweep.half_turn, sweep.pass.first_direction + direction);
+    const float2 reach = {0.5F * (TL_BLOCK_SIDE - 1), 0.5F * (PIXELS * TL_BLOCK_SIDE - 1)};
+    const tl_direction own = sweep.directions[direction];
+    const tl_sight sight =
+        tl_sight_of(&sweep.rays, own, sweep.rays.left + corner_of_block().x + reach.x,
+                    sweep.rays.top - PIXELS * corner_of_block().y - reach.y);
+    const float radius = sqrtf((reach.x * reach.x + reach.y * reach.y) *
+                               (own.cosine * own.cosine + own.sine * own.sine));
+    if (threadIdx.x < TL_HELIX_DIRECTIONS)
+        halves[direction] = {all.end, all.first};
+    __syncthreads();
+    for (int half = all.first + threadIdx.x / TL_HELIX_DIRECTIONS;
+         half < all.end && direction < sweep.used; half += THREADS / TL_HELIX_DIRECTIONS)
+        if (may_see(sweep, sight, radius, direction, half, first_slice))
+            atomicMin(&halves[direction].first, half), atomicMax(&halves[direction].end, half + 1);
+    __syncthreads();
+}
+
+/* The pixel below lies halfway to that of the next lane in the warp's column. */
+template <int PIXELS>
+__device__ __forceinline__ void find_sights(const tl_helix_sweep &sweep, int direction, float x,
+                                            float y, tl_sight (&sights)[PIXELS]) {
+    sights[0] = tl_sight_of(&sweep.rays, sweep.directions[direction], x, y);
+    if constexpr (PIXELS == 2) {
+        const float share = threadIdx.x & 4 ? -0.5F : 0.5F;
+        const auto below = [&](float own) {
+            return fmaf(share, __shfl_xor_sync(~0U, own, 4) - own, own);
+        };
+        sights[1] = {tl_sight_of(&sweep.rays, sweep.directions[direction], x, y - 1).column,
+                     below(sights[0].lag),
+                     {below(sights[0].drops[0]), below(sights[0].drops[1])}};
+    }
 }
 
 template <class Sums>
 __device__ __forceinline__ void add_half(const tl_helix_sweep &sweep,
                                          const tl_sight (&sights)[Sums::PIXELS], float slope,
                                          int direction, int half, float first_slice, Sums &sums) {
-    Run runs[Sums::PIXELS] = {run_of(sweep, sights[0], direction, half, first_slice)};
-    const Taper all = {runs[0].top * slope, runs[0].drop * slope};
-    if (__all_sync(~0U, all.top >= EDGE || fmaf(Sums::DEPTH - 1, all.drop, all.top) <= -EDGE))
-        return;
+    const float way = half & 1 ? -1 : 1;
+    const Split lag = split(way * sights[0].lag);
+    const float *depths = depths_of(sweep, direction, half, lag.whole);
+    const float depth = __ldg(depths), rise = depth - __ldg(depths + 1);
+    const float below = fmaf(lag.fraction, rise, first_slice - depth);
+    Run runs[Sums::PIXELS];
 #pragma unroll
-    for (int pixel = 1; pixel < Sums::PIXELS; pixel++)
-        runs[pixel] = run_of(sweep, sights[pixel], direction, half, first_slice);
+    for (int i = 0; i < Sums::PIXELS; i++) {
+        const float drop = half & 1 ? sights[i].drops[1] : sights[i].drops[0];
+        const float own = i ? fmaf(sights[i].lag - sights[0].lag, way * rise, below) : below;
+        runs[i] = {(half - sweep.pass.first_half) * sweep.pass.directions + direction,
+                   split(sights[i].column), fmaf(own, drop, sweep.rays.level_row), drop};
+    }
     const typename Sums::View view(sweep, runs);
+    Taper taper = {runs[0].top * slope, runs[0].drop * slope};
 #pragma unroll
-    for (int first = 0; first < Sums::DEPTH; first += GROUP) {
-        const Taper own = {first ? fmaf(first, all.drop, all.top) : all.top, all.drop};
-        if (Sums::DEPTH == GROUP || __any_sync(~0U, own.top < EDGE && own.bottom() > -EDGE))
-            sums.add(sweep, view, own, first);
+    for (int first = 0; first < DEPTH; first += GROUP) {
+        if (taper.is_seen())
+            sums.add(sweep, view, taper, first);
+        taper.top = fmaf(GROUP, taper.drop, taper.top);
     }
 }
 
+/* The totals are in shared memory, which leaves registers for all of a group's loads at once. */
 template <class Sums, int BLOCKS>
 __global__ void __launch_bounds__(THREADS, BLOCKS)
     sweep_columns(const __grid_constant__ tl_helix_sweep sweep) {
-    constexpr int DEPTH = Sums::DEPTH, PIXELS = Sums::PIXELS;
+    constexpr int PIXELS = Sums::PIXELS;
     __shared__ tl_view_span halves[TL_HELIX_DIRECTIONS];
-    const int2 corner = {pixel_of_thread().x, PIXELS * pixel_of_thread().y};
-    const int first_slice = (sweep.first_slice / DEPTH + blockIdx.z) * DEPTH;
-    if (threadIdx.x < TL_HELIX_DIRECTIONS) {
-        const int end = min(first_slice + DEPTH, sweep.first_slice + sweep.plane.slices);
-        halves[threadIdx.x] =
-            tl_halves_of(tl_span_of(sweep.spans, max(first_slice, sweep.first_slice), end - 1),
-                         sweep.half_turn, sweep.pass.first_direction + threadIdx.x);
-    }
-    __syncthreads();
     __shared__ float4 totals[PIXELS][DEPTH / 4][THREADS];
+    const int2 pixel = {pixel_of_thread().x, PIXELS * pixel_of_thread().y};
+    const int first_slice = (sweep.first_slice / DEPTH + blockIdx.z) * DEPTH;
+    find_halves<PIXELS>(sweep, first_slice, halves);
 #pragma unroll
     for (int i = 0; i < PIXELS * DEPTH / 4; i++)
         totals[i % PIXELS][i / PIXELS][threadIdx.x] = {};
+    const float x = x_of(sweep.plane, pixel.x), y = sweep.rays.top - pixel.y;
 #pragma unroll 1
-    for (int i = 0; i < sweep.used; i++) {
+    for (int direction = 0; direction < sweep.used; direction++) {
         tl_sight sights[PIXELS];
-#pragma unroll
-        for (int pixel = 0; pixel < PIXELS; pixel++)
-            sights[pixel] = tl_sight_of(&sweep.rays, sweep.directions[i], x_of(sweep.plane, corner.x),
-                                        y_of(sweep.plane, corner.y + pixel));
+        find_sights(sweep, direction, x, y, sights);
         const float slope = tl_reciprocal(TL_HELIX_TAPER * sights[0].aperture);
-        const tl_view_span own = halves[i];
+        const tl_view_span own = halves[direction];
         Sums sums = {};
 #pragma unroll 1
         for (int half = own.first; half < own.end; half++)
-            add_half(sweep, sights, slope, i, half, first_slice, sums);
+            add_half(sweep, sights, slope, direction, half, first_slice, sums);
 #pragma unroll
         for (int slice = 0; slice < DEPTH; slice += 4)
 #pragma unroll
-            for (int pixel = 0; pixel < PIXELS; pixel++) {
-                float4 &total = totals[pixel][slice / 4][threadIdx.x];
-                const float4 old = total;
-                const float2 upper = sums.add_means({old.x, old.y}, sights[pixel], pixel, slice);
-                const float2 lower = sums.add_means({old.z, old.w}, sights[pixel], pixel, slice + 2);
-                total = {upper.x, upper.y, lower.x, lower.y};
+            for (int i = 0; i < PIXELS; i++) {
+                const float4 old = totals[i][slice / 4][threadIdx.x];
+                const float2 upper = sums.add_means({old.x, old.y}, sights[i], i, slice);
+                const float2 lower = sums.add_means({old.z, old.w}, sights[i], i, slice + 2);
+                totals[i][slice / 4][threadIdx.x] = {upper.x, upper.y, lower.x, lower.y};
             }
     }
 #pragma unroll
-    for (int pixel = 0; pixel < PIXELS; pixel++) {
+    for (int i = 0; i < PIXELS; i++) {
         float column[DEPTH];
 #pragma unroll
-        for (int i = 0; i < DEPTH; i++)
-            column[i] = __fmul_rn((&totals[pixel][i / 4][threadIdx.x].x)[i % 4], Sums::scale_back(sweep));
-        store_column<DEPTH>(sweep.plane, {corner.x, corner.y + pixel},
-                            first_slice - sweep.first_slice, column);
+        for (int slice = 0; slice < DEPTH; slice++)
+            column[slice] = __fmul_rn((&totals[i][slice / 4][threadIdx.x].x)[slice % 4],
+                                      Sums::scale_back(sweep));
+        store_column<DEPTH>(sweep.plane, {pixel.x, pixel.y + i}, first_slice - sweep.first_slice,
+                            column);
     }
-}
-
-/* A thread packs a few rows of one column. */
-constexpr int PACKED_ROWS = 8;
-
-template <class Sums>
-__global__ void __launch_bounds__(128) pack_rows(const __grid_constant__ tl_helix_sweep sweep) {
-    const int column = blockIdx.y * 128 + threadIdx.x, first = blockIdx.z * PACKED_ROWS;
-    if (column >= sweep.pitch)
-        return;
-    float2 pairs[PACKED_ROWS + 1];
-#pragma unroll
-    for (int i = 0; i <= PACKED_ROWS; i++)
-        pairs[i] = {sample_of(sweep, blockIdx.x, first + i, column),
-                    sample_of(sweep, blockIdx.x, first + i, column + 1)};
-#pragma unroll
-    for (int i = 0; i < PACKED_ROWS; i++)
-        if (first + i < sweep.height)
-            Sums::store(sweep, blockIdx.x, first + i, column, pairs[i], pairs[i + 1]);
 }
 
 template <class Sums, int BLOCKS>
 cudaError_t launch_columns(const tl_helix_sweep &sweep, cudaStream_t stream) {
     const tl_pass &plane = sweep.plane;
-    pack_rows<Sums><<<dim3(tl_helix_slots(sweep.pass), ceil_div(sweep.pitch, 128),
-                           ceil_div(sweep.height, PACKED_ROWS)),
-                      128, 0, stream>>>(sweep);
-    sweep_columns<Sums, BLOCKS>
-        <<<dim3(ceil_div(plane.size, TL_BLOCK_SIDE), ceil_div(plane.lines, Sums::PIXELS * TL_BLOCK_SIDE),
-                ceil_div(sweep.first_slice % Sums::DEPTH + plane.slices, Sums::DEPTH)),
-           THREADS, 0, stream>>>(sweep);
+    sweep_columns<Sums, BLOCKS><<<dim3(ceil_div(plane.size, TL_BLOCK_SIDE),
+                                       ceil_div(plane.lines, Sums::PIXELS * TL_BLOCK_SIDE),
+                                       ceil_div(sweep.first_slice % DEPTH + plane.slices, DEPTH)),
+                                  THREADS, 0, stream>>>(sweep);
     return cudaGetLastError();
 }
 
