@@ -74,7 +74,7 @@ tl_status slab_correct(slab_steps *steps, chunk *part, io_range rows, const tl_c
         return TL_OK;
     const double since = tl_seconds();
     for (int64_t view = first; view < first + views;) {
-        const io_range block = slabs_block_of(plan, view);
+        const io_range block = slab_block_of(&plan->method, view);
         TL_TRY(correct_block(plan, part, block, rows, &integrals, whole, error));
         view = block.first + block.count;
     }

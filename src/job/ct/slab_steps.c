@@ -51,9 +51,10 @@ done:
 static tl_status views_for(const slab_steps *steps, frame_run wanted, io_range *views,
                            tl_error *error) {
     const frame_run slices = computed_for(steps, wanted);
-    return slabs_find_views(steps->plan,
-                            steps->plan->method.work->settings.slices.first + slices.first,
-                            slices.count, views, error);
+    const engine *method = &steps->plan->method;
+    return slab_find_views(method, steps->plan->corrects,
+                           method->work->settings.slices.first + slices.first, slices.count, views,
+                           error);
 }
 
 static tl_status load(const slab_steps *steps, const chunk *part, io_range views, io_range rows,

@@ -7,17 +7,13 @@
 #ifndef TL_JOB_SLAB_VIEWS_H
 #define TL_JOB_SLAB_VIEWS_H
 
-#include "job/ct/plan/slabs.h"
+#include "job/ct/plan/engine.h"
 
-/* For so many slices from `first` of the grid. With corrections, the views are whole blocks. */
-tl_status slabs_find_views(const slabs *plan, int64_t first, int64_t count, io_range *views,
-                           tl_error *error);
+/* For so many slices from `first` of the grid. With `in_blocks`, the views are whole blocks. */
+tl_status slab_find_views(const engine *method, bool in_blocks, int64_t first, int64_t count,
+                          io_range *views, tl_error *error);
 
 /* The block that a view belongs to. */
-io_range slabs_block_of(const slabs *plan, int64_t view);
-
-/* What the corrections of a block take, and the plan that makes them. */
-tl_status slabs_correction_needs(const slabs *plan, tl_correction_needs *needs, tl_error *error);
-tl_status slabs_plan_correction(slabs *plan, io_range block, tl_error *error);
+io_range slab_block_of(const engine *method, int64_t view);
 
 #endif

@@ -2,6 +2,7 @@
  * threads. */
 #include "job/ct/plan/slabs.h"
 #include "core/sizes.h"
+#include "ct/geometry/frames.h"
 #include "job/ct/plan/slab_views.h"
 #include "job/ct/volume_files.h"
 #include <inttypes.h>
@@ -24,8 +25,7 @@ tl_status slabs_find_rows(const slabs *plan, io_range *rows, tl_error *error) {
 }
 
 /* Sets the corrections' max_rows and `most_views`: the most that a slab of the plan's height is
- * made from. Ranks and resumed runs may start a slab at any slice, but never cross a multiple of
- * the height. */
+ * made from. */
 static tl_status count_rows(slabs *plan, tl_error *error) {
     const engine *method = &plan->method;
     const index_range *slices = &method->work->settings.slices;
@@ -35,7 +35,7 @@ static tl_status count_rows(slabs *plan, tl_error *error) {
         const int64_t count = tl_min(plan->height, slices->end - first);
         io_range rows, views;
         TL_TRY(method->kind->rows_for(method, first, count, &rows, error));
-        TL_TRY(slabs_find_views(plan, first, count, &views, error));
+        TL_TRY(slab_find_views(method, plan->corrects, first, count, &views, error));
         plan->most_views = tl_max(plan->most_views, views.count);
         TL_TRY(slabs_find_rows(plan, &rows, error));
         *corrected = tl_max(*corrected, rows.count);
@@ -66,6 +66,22 @@ static int64_t lay_out(slabs *plan, const scan *input) {
     return bytes;
 }
 
+/* Only flats from several times make one block's plan differ from another's. */
+tl_status slabs_plan_correction(slabs *plan, io_range block, tl_error *error) {
+    const tl_ct_geometry geometry =
+        tl_some_views(plan->method.made->geometry, block.first, block.count);
+    tl_correction_options options = plan->corrections;
+    if (plan->correction && (!options.flat_positions || block.first == plan->corrected_from))
+        return TL_OK;
+    tl_correction_destroy(plan->correction);
+    plan->correction = NULL;
+    plan->corrected_from = block.first;
+    if (options.flat_positions)
+        options.flat_positions += block.first;
+    return tl_correction_create(plan->method.work->context, &geometry, &options, &plan->correction,
+                                error);
+}
+
 tl_status slabs_replan(slabs *plan, tl_error *error) {
     engine *method = &plan->method;
     engine_drop_plan(method);
@@ -76,7 +92,7 @@ tl_status slabs_replan(slabs *plan, tl_error *error) {
     if (setup_averages_rows(method->made) && !plan->slicer)
         TL_TRY(tl_slicer_create(method->work->context, &method->made->geometry, &method->made->grid,
                                 &options, &plan->slicer, error));
-    return plan->corrects ? slabs_plan_correction(plan, slabs_block_of(plan, 0), error) : TL_OK;
+    return plan->corrects ? slabs_plan_correction(plan, slab_block_of(method, 0), error) : TL_OK;
 }
 
 /* What the engine may take, once the buffers and the corrections have theirs. Unless the slab can
@@ -84,11 +100,15 @@ tl_status slabs_replan(slabs *plan, tl_error *error) {
 static tl_status find_limits(slabs *plan, const scan *input, int64_t host_bytes, bool is_smallest,
                              tl_error *error) {
     const engine *method = &plan->method;
-    tl_correction_needs needs;
+    const tl_ct_geometry block =
+        tl_some_views(method->made->geometry, 0, slab_block_of(method, 0).count);
+    tl_correction_needs needs = tl_correction_needs_default();
     int64_t room = host_bytes;
     TL_TRY(count_rows(plan, error));
     const int64_t buffers = lay_out(plan, input);
-    TL_TRY(slabs_correction_needs(plan, &needs, error));
+    if (plan->corrects)
+        TL_TRY(tl_correction_get_needs(method->work->context, &block, &plan->corrections, &needs,
+                                       error));
     if (plan->gpu) {
         TL_TRY(tl_device_available(plan->gpu, &room, error));
         room = room / 10 * 9;

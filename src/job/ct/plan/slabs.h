@@ -39,6 +39,9 @@ void slabs_free(slabs *plan);
 /* Turns rows of the engine into the detector's rows that they are made from. */
 tl_status slabs_find_rows(const slabs *plan, io_range *rows, tl_error *error);
 
+/* Makes `correction` fit a block of views, as slab_views.h has them. */
+tl_status slabs_plan_correction(slabs *plan, io_range block, tl_error *error);
+
 /* Makes the library's plans again, for another axis or other angles, and keeps all else. */
 tl_status slabs_replan(slabs *plan, tl_error *error);
 
