@@ -1,4 +1,4 @@
-"""Filtered back-projection, which in cone beam is FDK."""
+"""Filtered back-projection, which in cone beam is FDK, and on a helix weighted FBP."""
 
 from __future__ import annotations
 

@@ -138,7 +138,7 @@ def test_512_mib_of_input_within_64(tomolith, tmp_path):
         ({"geometry": "fan"}, "--center-row needs --geometry cone"),
         ({"detector": "curved", "detector_yaw": 2}, "curved"),
         ({"slices": "0:41"}, "--slice-count"),
-        ({"helix": 30, "method": "fbp"}, "--method"),
+        ({"helix": 300, "method": "fbp"}, "--method"),
     ],
 )
 def test_wrong_usage(tomolith, save, flags, saying):

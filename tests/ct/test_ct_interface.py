@@ -137,8 +137,10 @@ def test_info_on_a_volume_and_on_a_scan_that_lacks_flags(tomolith, save):
 def test_info_knows_the_method_for_a_helix(tomolith):
     flags = {"geometry": "cone", "helix": 40, "angles": "0:720", "shape": "20,8,16"}
     tomolith.run("simulate", "ct", output="helix.h5", **flags)
-    assert tomolith.summary("info", "helix.h5")["method"] == "sart"
-    assert "would stop" in tomolith.summary("info", "helix.h5", method="fbp")["warnings"][0]
+    assert tomolith.summary("info", "helix.h5")["method"] == "fbp"
+    assert tomolith.summary("info", "helix.h5", lean=1)["method"] == "sart"
+    stopped = tomolith.summary("info", "helix.h5", lean=1, method="fbp")
+    assert "would stop" in stopped["warnings"][0]
 
 
 def test_info_on_the_files_of_oct(tomolith):

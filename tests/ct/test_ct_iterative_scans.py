@@ -27,16 +27,14 @@ def spectrum(volume, missing_degrees=0):
 
 def test_helix(tomolith, reconstruct, device):
     truth = simulate(tomolith, HELIX)
-    whole = reconstruct("scan.h5", slice_count=24, device=device)
-    assert whole.summary["method"] == "sart"
-    assert "not circular" in whole.notes
+    whole = reconstruct("scan.h5", slice_count=24, method="sart", device=device)
     assert relative(spectrum(whole.image), spectrum(truth)) < 0.06
     assert whole.image.sum() == approx(truth.sum(), rel=0.05)
-    part = reconstruct("scan.h5", slice_count=24, slices="7:10", device=device).image
-    assert relative(spectrum(part), spectrum(truth[7:10])) < 0.06
-    for flag in ("method", "start"):
-        flags = {flag: "fbp", "output": "none.npy"}
-        tomolith.refuses("ct", "scan.h5", status=2, saying=[f"--{flag} fbp"], **flags)
+    part = reconstruct("scan.h5", slice_count=24, slices="7:10", iterations=20, device=device)
+    assert part.summary["method"] == "sart" and "--iterations is given" in part.notes
+    assert relative(spectrum(part.image), spectrum(truth[7:10])) < 0.06
+    flags = {"start": "fbp", "output": "none.npy"}
+    tomolith.refuses("ct", "scan.h5", status=2, saying=["--start fbp"], **flags)
 
 
 @pytest.mark.parametrize("support", ["field", "volume"])

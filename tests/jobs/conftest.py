@@ -26,6 +26,18 @@ class Job:
                 file["exchange/data"] = counts
                 file["exchange/data_white"] = np.full((1, *counts.shape[1:]), 4000, np.uint16)
             return
+        if kind == "helix":
+            self.kind, self.input, self.frames, shape = "ct", "scan.npy", 101, (700, 8, 48)
+            self.flags |= {
+                "geometry": "cone",
+                "source_axis": 200,
+                "source_detector": 400,
+                "pixel": 2,
+            }
+            self.flags |= {"angles": "0:5040", "helix": 8, "center": 23.25, "slice_count": 101}
+            self.flags |= {"slab": 16, "values": "attenuation", "precision": "exact"}
+            np.save(self.folder / self.input, noise.uniform(0, 0.1, shape).astype(np.float32))
+            return
         if kind == "oct":
             self.input, self.frames, shape = "spectra.npy", 150, (150, 70, 256)
         elif kind == "denoise":
@@ -61,6 +73,11 @@ class Job:
 @pytest.fixture
 def ct(tomolith, device):
     return Job(tomolith, "ct", device)
+
+
+@pytest.fixture
+def helix(tomolith, device):
+    return Job(tomolith, "helix", device)
 
 
 @pytest.fixture

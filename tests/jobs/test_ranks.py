@@ -105,3 +105,9 @@ def test_a_build_without_mpi_refuses_only_a_launch(tomolith, tmp_path, name):
     assert "4 ranks, but this build has no MPI" in done.stderr
     tomolith.environment["TOMOLITH_MPI"] = "off"
     assert tomolith.finish(line).returncode == 0
+
+
+def test_ranks_share_a_helix(helix, mpirun, tmp_path):
+    helix.summary("alone.npy")
+    assert shared(mpirun, helix, 3, "out.npy")["method"] == "fbp"
+    assert_same(tmp_path / "out.npy", tmp_path / "alone.npy")

@@ -28,6 +28,13 @@ def test_a_killed_run_goes_on_with_other_resources(ct, tmp_path, output):
     assert leftovers(tmp_path) == []
 
 
+def test_a_helix_goes_on_along_the_table(helix, tmp_path):
+    assert helix.summary("whole.npy")["method"] == "fbp"
+    helix.interrupt("out.npy", 32)
+    assert helix.summary("out.npy", resume=True, slab=21)["resumed"] >= 32
+    assert_same(tmp_path / "out.npy", tmp_path / "whole.npy")
+
+
 def test_the_middle_frame_and_the_choices_outlast_their_run(oct, tmp_path):
     flags = {"output_values": "gray", "dispersion": "auto"}
     whole = oct.summary("whole.png", **flags)

@@ -107,6 +107,7 @@ static tl_status plan(void *user, job *work, bool chooses, tl_error *error) {
     slabs *made = &state->kept.plan;
     const index_range *slices = &work->settings.slices;
     TL_TRY(ct_estimate(state, work, chooses, error));
+    TL_TRY(expect_method_serves(&state->made, &work->settings, error));
     if (is_analytic(work->settings.method))
         TL_TRY(fill_gates(&state->input, &state->made, work, error));
     double since = tl_seconds();

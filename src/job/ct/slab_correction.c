@@ -1,6 +1,5 @@
 /* Running the corrections on a slab's band, a block of views at a time. */
 #include "job/ct/slab_correction.h"
-#include "core/clock.h"
 #include "core/sizes.h"
 #include "job/ct/estimate/beam_changes.h"
 #include "job/ct/plan/slab_views.h"
@@ -14,20 +13,19 @@ static int keep_waiting(void *user, double fraction) {
 }
 
 /* Only solvers need this, and beside their work a trip through the host costs little. */
-static tl_status level_views(const slab_steps *steps, const tl_array *integrals, int64_t first_view,
-                             tl_error *error) {
-    const scan *input = steps->input;
-    const int64_t count = integrals->strides[0];
+static tl_status level_views(const row_band *band, const tl_array *integrals, tl_error *error) {
+    const scan *input = band->input;
+    const int64_t first_view = band_first_view(band), count = integrals->strides[0];
     tl_status status = TL_OK;
     float *values;
     TL_TRY(TL_NEW(values, count, "a view", error));
     const tl_array held = tl_array_3d(values, TL_F32, 1, integrals->shape[1], input->columns);
     for (int64_t view = 0; view < integrals->shape[0]; view++) {
         const tl_array stored = tl_array_range(integrals, 0, view, 1);
-        TL_STEP(array_transfer(steps->plan->gpu, held, stored, error));
+        TL_STEP(array_transfer(band->gpu, held, stored, error));
         subtract_beam_change(values, count,
                              input->hardening[1] * input->beam.levels[first_view + view]);
-        TL_STEP(array_transfer(steps->plan->gpu, stored, held, error));
+        TL_STEP(array_transfer(band->gpu, stored, held, error));
     }
 done:
     free(values);
@@ -57,11 +55,10 @@ static tl_status correct_block(slabs *plan, chunk *part, io_range block, io_rang
     return TL_OK;
 }
 
-tl_status slab_correct(slab_steps *steps, chunk *part, io_range rows, const tl_call *whole,
+tl_status slab_correct(slabs *plan, chunk *part, io_range rows, const tl_call *whole,
                        tl_ct_samples *samples, tl_error *error) {
-    slabs *plan = steps->plan;
-    const scan *input = steps->input;
     const row_band *band = &plan->bands[part->input_slot];
+    const scan *input = band->input;
     const int64_t first = band_first_view(band), views = band->views.count;
     const tl_array integrals = array_on(
         plan->gpu, tl_array_3d(plan->integrals, TL_F32, views, rows.count, input->columns));
@@ -72,15 +69,13 @@ tl_status slab_correct(slab_steps *steps, chunk *part, io_range rows, const tl_c
         scan_mended_samples(input, rows) / input->views.count * views;
     if (!plan->corrects)
         return TL_OK;
-    const double since = tl_seconds();
     for (int64_t view = first; view < first + views;) {
         const io_range block = slab_block_of(&plan->method, view);
         TL_TRY(correct_block(plan, part, block, rows, &integrals, whole, error));
         view = block.first + block.count;
     }
     if (input->beam.levels)
-        TL_TRY(level_views(steps, &integrals, first, error));
-    steps->correct_seconds += tl_seconds() - since;
+        TL_TRY(level_views(band, &integrals, error));
     *samples = tl_ct_samples_default();
     samples->projections = integrals;
     return TL_OK;

@@ -92,6 +92,14 @@ static int pass_progress(void *user, double fraction) {
     return state->whole->progress(state->whole->user, fraction);
 }
 
+static tl_status correct(slab_steps *steps, chunk *part, io_range rows, const tl_call *whole,
+                         tl_ct_samples *samples, tl_error *error) {
+    const double since = tl_seconds();
+    TL_TRY(slab_correct(steps->plan, part, rows, whole, samples, error));
+    steps->correct_seconds += steps->plan->corrects ? tl_seconds() - since : 0;
+    return TL_OK;
+}
+
 /* Replaces the corrected samples from `first_row` by those of some slices, if a slicer makes them.
  */
 static tl_status average_rows(const slab_steps *steps, int64_t first_row, io_range slices,
@@ -134,7 +142,7 @@ static tl_status compute_slab(void *user, chunk *part, const tl_call *whole, tl_
     tl_ct_samples samples;
     io_range rows;
     TL_TRY(rows_for(steps, slices, &rows, error));
-    TL_TRY(slab_correct(steps, part, rows, whole, &samples, error));
+    TL_TRY(correct(steps, part, rows, whole, &samples, error));
     const int64_t first = method->work->settings.slices.first + slices.first;
     TL_TRY(average_rows(steps, rows.first, io_span(first, slices.count), &samples, error));
     return method->kind->run(method, &samples, band_first_view(&plan->bands[part->input_slot]),
@@ -177,7 +185,7 @@ tl_status slab_load_rows(void *user, io_range wanted, tl_ct_samples *samples, tl
     chunk part = {.is_first = true};
     TL_TRY(scan_decode_rows(steps->input, &read, 1, work, error));
     TL_TRY(load(steps, &part, io_span(0, steps->input->views.count), rows, error));
-    TL_TRY(slab_correct(steps, &part, rows, &call, samples, error));
+    TL_TRY(correct(steps, &part, rows, &call, samples, error));
     return average_rows(steps, rows.first, wanted, samples, error);
 }
 

@@ -166,12 +166,12 @@ static inline double tl_helix_halves_seen(const tl_helix_problem *problem) {
     return fmin(problem->rays.aperture / problem->rays.travel, problem->halves);
 }
 
-/* The updates of the largest task, for a kernel that takes so many slices at a time. */
+/* The updates of the largest task, for a kernel that takes so many slices at a time. Kernels
+ * compare alike for any height of slab, so all slabs get the same one. */
 static inline double tl_helix_updates(const tl_helix_problem *problem, int together) {
     const double beam_slices = 2 * problem->rays.aperture / problem->rays.rows_per_slice;
-    return (double)problem->size * problem->lines * (problem->slices + together - 1) *
-           tl_helix_directions(problem) * tl_helix_halves_seen(problem) *
-           (1 + together / beam_slices);
+    return (double)problem->size * problem->lines * problem->slices * tl_helix_directions(problem) *
+           tl_helix_halves_seen(problem) * (1 + together / fmin(beam_slices, problem->grid_slices));
 }
 
 /* The rows that kernels add above and below the samples, so that the widest aperture has some. */

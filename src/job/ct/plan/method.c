@@ -3,24 +3,34 @@
 #include "core/error.h"
 #include "job/options/flag_use.h"
 
+/* The first flag that was given and that only a solver can follow, or NULL. */
+static const char *solver_flag(const settings *set) {
+    return first_used((flag_use[]){{"--iterations", IS_GIVEN(set, iterations)},
+                                   {"--tolerance", IS_GIVEN(set, tolerance)},
+                                   {"--start", IS_GIVEN(set, start)},
+                                   {"--nonnegative", IS_GIVEN(set, nonnegative)},
+                                   {"--support", IS_GIVEN(set, support)},
+                                   {"--subsets", IS_GIVEN(set, subsets)},
+                                   {NULL, false}});
+}
+
 static tl_status expect_used_flags(const settings *set, tl_error *error) {
     const int method = set->method;
     const bool is_fbp = is_analytic(method);
-    const char *flag = first_used((flag_use[]){
-        {"--iterations", is_fbp && IS_GIVEN(set, iterations)},
-        {"--tolerance", is_fbp && IS_GIVEN(set, tolerance)},
-        {"--start", is_fbp && IS_GIVEN(set, start)},
-        {"--nonnegative", is_fbp && IS_GIVEN(set, nonnegative)},
-        {"--support", is_fbp && IS_GIVEN(set, support)},
-        {"--subsets", method != METHOD_SART && IS_GIVEN(set, subsets)},
-        {"--tv-weight", method != METHOD_TV && IS_GIVEN(set, tv_weight)},
-        {"--nonnegative no", method == METHOD_MLEM && set->nonnegative == 0},
-        {"--filter without --start fbp",
-         !is_fbp && IS_GIVEN(set, filter) && set->start != START_FBP},
-        {"--object-width with --support volume",
-         set->support == SUPPORT_VOLUME && IS_GIVEN(set, object_width)},
-        {"--precision exact", method == METHOD_FOURIER && set->precision == TL_PRECISION_EXACT},
-        {NULL, false}});
+    const char *flag =
+        is_fbp && solver_flag(set)
+            ? solver_flag(set)
+            : first_used(
+                  (flag_use[]){{"--subsets", method != METHOD_SART && IS_GIVEN(set, subsets)},
+                               {"--tv-weight", method != METHOD_TV && IS_GIVEN(set, tv_weight)},
+                               {"--nonnegative no", method == METHOD_MLEM && set->nonnegative == 0},
+                               {"--filter without --start fbp",
+                                !is_fbp && IS_GIVEN(set, filter) && set->start != START_FBP},
+                               {"--object-width with --support volume",
+                                set->support == SUPPORT_VOLUME && IS_GIVEN(set, object_width)},
+                               {"--precision exact",
+                                method == METHOD_FOURIER && set->precision == TL_PRECISION_EXACT},
+                               {NULL, false}});
     if (flag)
         return TL_FAIL(error, TL_ERROR_ARGUMENT,
                        "the method %s has no use for %s; leave it out, or choose another --method",
@@ -72,7 +82,10 @@ tl_status choose_method(const setup *made, job *work, tl_error *error) {
         return TL_FAIL(error, TL_ERROR_ARGUMENT,
                        "--method fourier needs a parallel beam that circles the axis, and this "
                        "scan has none; leave the flag out");
-    const bool suits_fbp = is_helix || (is_circular && !setup_is_slanted(made));
+    if (is_helix && solver_flag(set))
+        tl_describe(&why, TL_ERROR_ARGUMENT, "%s is given for a helix", solver_flag(set));
+    const bool suits_fbp =
+        (is_helix && !solver_flag(set)) || (is_circular && !setup_is_slanted(made));
     if (!IS_SET(set, method) && !suits_fbp)
         job_note(work, "%s, so the method is sart in place of fbp", why.message);
     int method = METHOD_SART;
@@ -88,4 +101,14 @@ tl_status choose_method(const setup *made, job *work, tl_error *error) {
         STATE(set, object_width, work->request->source.object_width);
     }
     return TL_OK;
+}
+
+tl_status expect_method_serves(const setup *made, const settings *set, tl_error *error) {
+    tl_error why;
+    if (!is_analytic(set->method) || made->coverage.circular || has_weighted_fbp(made, &why))
+        return TL_OK;
+    return TL_FAIL(
+        error, TL_ERROR_DATA,
+        "filtered back-projection cannot serve this helix, because %.700s; give --method sart",
+        why.message);
 }

@@ -21,4 +21,7 @@ static inline const char *method_name(int method) {
     return names[method];
 }
 
+/* Once the axis has been found and views have been left out, which can rule out a helix's FBP. */
+tl_status expect_method_serves(const setup *made, const settings *set, tl_error *error);
+
 #endif
