@@ -218,3 +218,16 @@ def test_stated_offset_wins_over_a_loose_match(tomolith, nikon, tmp_path):
     stated = tmp_path / "part.xtekct"
     stated.write_text(stated.read_text().replace("ObjectOffsetX=38\n", ""))
     tomolith.refuses("center", stated, status=1, saying=["only loosely", "--center"])
+
+
+@pytest.mark.parametrize("flats", ["head_flats.npy", 20000])
+@pytest.mark.parametrize("lean", [0, 1.5])
+def test_the_lean_of_a_nearly_round_head(tomolith, flats, lean):
+    """Most of a lean's effect cancels in a round object, so that small errors count. A flat level
+    leaves in the gains of the pixels, which vary by 5%."""
+    scan = {"geometry": "cone", "source_axis": 80, "source_detector": 800, "pixel": 2.5}
+    made = {"output": "head.npy", "shape": "96,200,200", "flats": 20000, "noise": True}
+    tomolith.run("simulate", "ct", lean=lean, **made, **scan)
+    found = tomolith.summary("center", "head.npy", flats=flats, angles="0:360", **scan)
+    assert found["lean"] == approx(lean, abs=np.degrees(0.2 / 100))
+    assert found["center"] == approx(99.5, abs=0.03)

@@ -271,6 +271,16 @@ tl_status tl_opposites_mean(const tl_opposites *work, tl_line_pairs *mean, tl_er
     return TL_OK;
 }
 
+void tl_opposites_add_mean(tl_opposites *work, const tl_line_pairs *mean, float factor) {
+    for (int line = 0; line < 2 * work->pairs.angles; line++)
+        for (int row = 0; row < mean->rows; row++) {
+            float *values = tl_line_of(&work->pairs, line / 2, row, line % 2);
+            const float *means = tl_line_of(mean, 0, row, 0);
+            for (int column = 0; column < mean->columns; column++)
+                values[column] += factor * means[column];
+        }
+}
+
 typedef struct contrasts {
     const tl_opposites *work;
     int64_t count;

@@ -26,6 +26,9 @@ void tl_opposites_pair(tl_opposites *work, double column, double sense);
 /* Makes a single pair, of the mean view with itself. The caller frees its lines. */
 tl_status tl_opposites_mean(const tl_opposites *work, tl_line_pairs *mean, tl_error *error);
 
+/* Adds a multiple of the mean view to every line of the pairs. */
+void tl_opposites_add_mean(tl_opposites *work, const tl_line_pairs *mean, float factor);
+
 /* Returns the range of values in a view, averaged over the views. */
 double tl_opposites_contrast(const tl_opposites *work);
 

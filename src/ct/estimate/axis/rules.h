@@ -85,15 +85,20 @@ static inline int64_t tl_axis_row_of(const tl_axis_bins *bins, int64_t index) {
 }
 
 /* Adds the contiguous line integrals [view][column] of the index-th row to the means
- * [view][bin][column]. */
+ * [view][bin][column]. The two nearest bins share the row by its distance from them. A plain mean
+ * would not show where in a bin a level edge lies, and so hide a part of the lean. */
 static inline void tl_axis_add_row(const tl_axis_bins *bins, int64_t index, const float *integrals,
                                    const tl_array *means) {
-    const int64_t columns = means->shape[2];
-    for (int64_t view = 0; view < means->shape[0]; view++) {
-        float *sums =
-            (float *)means->data + view * means->strides[0] + index / bins->taken * columns;
+    const int64_t columns = means->shape[2], own = index / bins->taken;
+    const float place = ((float)(index % bins->taken) + 0.5F) / (float)bins->taken - 0.5F;
+    const int64_t other = tl_min(tl_max(place < 0 ? own - 1 : own + 1, 0), bins->count - 1);
+    const float given = fabsf(place) / (float)bins->taken, kept = 1 / (float)bins->taken - given;
+    for (int64_t view = 0; view < means->shape[0]; view++, integrals += columns) {
+        float *sums = (float *)means->data + view * means->strides[0];
         for (int64_t column = 0; column < columns; column++)
-            sums[column] += integrals[view * columns + column] / (float)bins->taken;
+            sums[own * columns + column] += kept * integrals[column];
+        for (int64_t column = 0; given > 0 && column < columns; column++)
+            sums[other * columns + column] += given * integrals[column];
     }
 }
 

@@ -13,6 +13,9 @@ static const double WORST_MISMATCH = 0.75, SHOWING_SHARE = 0.2, WIDE_OVERLAP_SHA
  * CLEAR_LEAN_COLUMNS if it is clearly better than no lean. */
 static const double KNOWN_LEAN_COLUMNS = 0.5, CLEAR_LEAN_COLUMNS = 2;
 static const double CLEAR_ERRORS = 4, CHANCE_ERRORS = 2;
+/* Uneven gains show as a mismatch of the mean view, of at least this size and this share of that of
+ * single views. They err alike in all views, which makes a fit's errors so much larger. */
+static const double LEAST_PATTERN = 0.002, PATTERN_SHARE = 0.2, PATTERN_ERRORS = 3;
 static const double LARGEST_LEAN_RAD = 10 * M_PI / 180;
 /* One sense of rotation wins if the ratio of the mismatches is below these. A short scan needs a
  * wider margin, since its two senses pair different rays. */
@@ -34,7 +37,7 @@ typedef struct finder {
 } finder;
 
 typedef struct outcome {
-    tl_axis_fit fit;
+    tl_axis_fit fit, leaning; /* the second has its own lean, even if that is not known */
     bool knows_lean;
 } outcome;
 
@@ -116,16 +119,23 @@ static bool knows_lean(const finder *work, const tl_axis_fit *fit) {
            fit->error.lean_rad * reach < (is_clear ? CLEAR_LEAN_COLUMNS : KNOWN_LEAN_COLUMNS);
 }
 
-/* If the data do not determine the lean, it stays as it was given. */
-static tl_status fit_axis(finder *work, const tl_line_pairs *pairs, tl_axis guess, outcome *found,
-                          tl_error *error) {
+static tl_status fit_freely(finder *work, const tl_line_pairs *pairs, tl_axis guess, outcome *found,
+                            tl_error *error) {
     tl_axis_problem problem = work->problem;
     problem.pairs = pairs;
     TL_TRY(begin_step(work, error));
-    TL_TRY(tl_axis_refine(&problem, guess, &found->fit, error));
+    return tl_axis_refine(&problem, guess, &found->leaning, error);
+}
+
+/* If the data do not determine the lean, it stays as it was given. */
+static tl_status settle_lean(finder *work, const tl_line_pairs *pairs, tl_axis guess,
+                             outcome *found, tl_error *error) {
+    tl_axis_problem problem = work->problem;
+    found->fit = found->leaning;
     found->knows_lean = problem.frees_lean && knows_lean(work, &found->fit);
     if (!problem.frees_lean || found->knows_lean)
         return TL_OK;
+    problem.pairs = pairs;
     problem.frees_lean = false;
     guess.lean_rad = work->geometry.lean_rad;
     return tl_axis_refine(&problem, guess, &found->fit, error);
@@ -134,26 +144,62 @@ static tl_status fit_axis(finder *work, const tl_line_pairs *pairs, tl_axis gues
 static tl_status fit_in_sense(finder *work, double sense, tl_axis guess, outcome *found,
                               tl_error *error) {
     tl_opposites_pair(&work->opposites, guess.column, sense);
-    return fit_axis(work, &work->opposites.pairs, guess, found, error);
+    TL_TRY(fit_freely(work, &work->opposites.pairs, guess, found, error));
+    return settle_lean(work, &work->opposites.pairs, guess, found, error);
+}
+
+/* What moves from view to view is free of the detector's gains, but a round object has none of it.
+ * Then the fit to the whole views stands, with its true errors. */
+static tl_status fit_past_gains(finder *work, const tl_line_pairs *mean, outcome *found,
+                                tl_error *error) {
+    const tl_line_pairs *pairs = &work->opposites.pairs;
+    const tl_axis guess = {found->fit.axis.column, work->geometry.lean_rad};
+    outcome moving;
+    tl_opposites_add_mean(&work->opposites, mean, -1);
+    TL_TRY(fit_freely(work, pairs, found->fit.axis, &moving, error));
+    if (moving.leaning.least_mismatch < WORST_MISMATCH &&
+        moving.leaning.doubt < PATTERN_ERRORS * found->leaning.doubt) {
+        TL_TRY(settle_lean(work, pairs, guess, &moving, error));
+        moving.fit.least_mismatch = fmin(moving.fit.least_mismatch, found->fit.least_mismatch);
+        *found = moving;
+        return TL_OK;
+    }
+    tl_opposites_add_mean(&work->opposites, mean, 1);
+    found->leaning.error.lean_rad *= PATTERN_ERRORS;
+    return found->knows_lean ? settle_lean(work, pairs, guess, found, error) : TL_OK;
 }
 
 /* The mean view of a full turn is its own mirror image even far from the mid-plane, where opposite
  * rays are not. It also holds every fault of the detector, so it is used only with a wide overlap,
- * and only if it fits clearly better. */
-static tl_status try_mean_view(finder *work, outcome *found, tl_error *error) {
-    tl_line_pairs mean;
+ * and only if it fits clearly better. `sense` is that of the finding. */
+static tl_status heed_mean_view(finder *work, const tl_line_pairs *mean, double sense,
+                                outcome *found, tl_error *error) {
+    const bool is_wide = tl_axis_reach(&work->problem, found->fit.axis) >=
+                         WIDE_OVERLAP_SHARE * (double)work->geometry.columns;
     outcome other;
-    if (!work->opposites.orbit.is_closed || !(found->fit.least_mismatch < WORST_MISMATCH) ||
-        tl_axis_reach(&work->problem, found->fit.axis) <
-            WIDE_OVERLAP_SHARE * (double)work->geometry.columns)
+    TL_TRY(fit_freely(work, mean, found->fit.axis, &other, error));
+    if (work->problem.frees_lean &&
+        other.leaning.mismatch[0] >
+            fmax(LEAST_PATTERN, PATTERN_SHARE * found->leaning.mismatch[0])) {
+        tl_opposites_pair(&work->opposites, found->fit.axis.column, sense);
+        return fit_past_gains(work, mean, found, error);
+    }
+    if (!is_wide)
+        return TL_OK;
+    TL_TRY(settle_lean(work, mean, found->fit.axis, &other, error));
+    if (other.knows_lean != found->knows_lean ? other.knows_lean
+                                              : 2 * other.fit.doubt < found->fit.doubt)
+        *found = other;
+    return TL_OK;
+}
+
+static tl_status try_mean_view(finder *work, double sense, outcome *found, tl_error *error) {
+    tl_line_pairs mean;
+    if (!work->opposites.orbit.is_closed || !(found->fit.least_mismatch < WORST_MISMATCH))
         return TL_OK;
     TL_TRY(tl_opposites_mean(&work->opposites, &mean, error));
-    const tl_status status = fit_axis(work, &mean, found->fit.axis, &other, error);
+    const tl_status status = heed_mean_view(work, &mean, sense, found, error);
     free(mean.lines);
-    if (status == TL_OK &&
-        (other.knows_lean != found->knows_lean ? other.knows_lean
-                                               : 2 * other.fit.doubt < found->fit.doubt))
-        *found = other;
     return status;
 }
 
@@ -230,7 +276,7 @@ static tl_status find(finder *work, tl_ct_axis *center, tl_error *error) {
         TL_TRY(find_seam_error(work, &both[0].fit, error));
     outcome found = both[center->reversed];
     if (work->problem.is_cone && (searches || work->problem.frees_lean))
-        TL_TRY(try_mean_view(work, &found, error));
+        TL_TRY(try_mean_view(work, center->reversed ? -1 : 1, &found, error));
     const tl_axis_fit *fit = &found.fit;
     if (work->problem.frees_column &&
         !(fit->least_mismatch < WORST_MISMATCH && isfinite(fit->error.column) &&
