@@ -1,9 +1,10 @@
 # Jobs and their reports are an archive, which the command line and libtomolith-io both link.
 file(GLOB_RECURSE job_sources CONFIGURE_DEPENDS *.c ../report/*.c)
 list(FILTER job_sources EXCLUDE REGEX /job/api/)
+pkg_check_modules(CMINPACK REQUIRED IMPORTED_TARGET GLOBAL cminpack)
 add_library(tomolith_job STATIC ${job_sources})
 target_link_libraries(tomolith_job PUBLIC tomolith_io tomolith_settings OpenMP::OpenMP_C
-                      Threads::Threads ${CMAKE_DL_LIBS} m)
+                      PkgConfig::CMINPACK Threads::Threads ${CMAKE_DL_LIBS} m)
 # Lets the loops that round and clamp be vectorized.
 set_source_files_properties(ct/volume_values.c PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
 # The table of options leaves out the fields that an option does not need.

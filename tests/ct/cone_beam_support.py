@@ -34,6 +34,7 @@ class Cone:
     yaw: float = 0
     tilt: float = 0
     lean: float = 0
+    slant: float = 0  # of laminography
 
     def but(self, **changes):
         return replace(self, **changes)
@@ -59,14 +60,17 @@ class Cone:
             "detector_yaw": self.yaw or None,
             "detector_tilt": self.tilt or None,
             "lean": self.lean or None,
+            "laminography": self.slant or None,
         }
 
     def vectors(self):
         """[view][12], of the flat detector."""
         angle = np.radians(np.linspace(self.start, self.stop, self.views, endpoint=False))
         ahead = np.stack([-np.sin(angle), np.cos(angle), 0 * angle], axis=1)
-        right, away = turned(np.cross(ahead, [0, 0, 1]), ahead, self.yaw)
-        down, _ = turned(0 * ahead + [0, 0, -1], away, self.tilt)
+        right = np.cross(ahead, [0, 0, 1])
+        down, ahead = turned(0 * ahead + [0, 0, -1], ahead, self.slant)
+        right, away = turned(right, ahead, self.yaw)
+        down, _ = turned(down, away, self.tilt)
         right, down = (self.pixel * it for it in turned(right, down, self.lean))
         middle = (self.source_detector - self.source_axis) * ahead
         middle = middle - self.offset * right - self.row_offset * down

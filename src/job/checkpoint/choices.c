@@ -10,6 +10,13 @@ remark_counts remarks_so_far(const job *work) {
     return (remark_counts){json_array_size(work->notes), json_array_size(work->warnings)};
 }
 
+void forget_remarks(const job *work, remark_counts before) {
+    while (json_array_size(work->notes) > before.notes)
+        json_array_remove(work->notes, before.notes);
+    while (json_array_size(work->warnings) > before.warnings)
+        json_array_remove(work->warnings, before.warnings);
+}
+
 static json_t *said_after(const json_t *sentences, size_t skipped) {
     json_t *rest = json_array();
     for (size_t i = skipped; i < json_array_size(sentences); i++)

@@ -12,6 +12,9 @@ typedef struct remark_counts {
 
 remark_counts remarks_so_far(const job *work);
 
+/* Takes back the notes and warnings since then. */
+void forget_remarks(const job *work, remark_counts before);
+
 /* A new object. */
 json_t *choices_record(const job *work, remark_counts before);
 

@@ -166,7 +166,7 @@ tl_status find_center(scan *input, setup *made, job *work, tl_error *error) {
     if (set->output)
         TL_TRY(job_check_output(work, set->output, true, NULL, error));
     TL_TRY(setup_of_scan(made, input, work, error));
-    if (made->geometry.vectors || set->vectors)
+    if (set->vectors || (made->geometry.vectors && set->output))
         return TL_FAIL(error, TL_ERROR_ARGUMENT,
                        "vectors place the axis themselves, so there is none to find");
     if (set->row >= input->file_rows)

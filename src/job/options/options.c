@@ -54,6 +54,7 @@ settings settings_unset(void) {
         case COUNT:
         case BYTES: *(int64_t *)field = UNSET; break;
         case NUMBER:
+        case NUMBER_OR_AUTO:
         case POSITIVE: *(double *)field = NAN; break;
         case RANGE: *(index_range *)field = (index_range){UNSET, UNSET, UNSET}; break;
         case DEVICE: *(device_setting *)field = (device_setting){.choice = UNSET}; break;

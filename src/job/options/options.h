@@ -26,27 +26,28 @@ enum {
 };
 
 typedef enum option_kind {
-    HEADING,       /* only a title in the help */
-    SWITCH,        /* yes or no */
-    TEXT,          /* any text */
-    TEXTS,         /* the flag may be repeated */
-    CHOICE,        /* the index of a word in `argument`, which reads "one|other" */
-    COUNT,         /* a whole number from `least` to `most` */
-    BYTES,         /* a size from `least`, with a suffix K, M, G or T */
-    NUMBER,        /* any number */
-    POSITIVE,      /* a number above 0 */
-    NUMBERS,       /* a list of `least` to `most` numbers */
-    LENGTHS,       /* such a list of positive numbers */
-    EXTENTS,       /* such a list of positive whole numbers */
-    SIDES,         /* a slice's columns, and its lines if they differ */
-    RANGE,         /* A:B:STEP, of up to `most` parts */
-    DEVICE,        /* auto, cpu, cuda or cuda:N */
-    LEVEL,         /* one number */
-    LEVEL_OR_AUTO, /* one number, or "auto" */
-    LEVEL_OR_FILE, /* one number, or any text */
-    SPAN,          /* START:STOP */
-    SPAN_OR_FILE,  /* START:STOP, or any text */
-    TERMS_OR_FILE  /* one or two numbers, or any text */
+    HEADING,        /* only a title in the help */
+    SWITCH,         /* yes or no */
+    TEXT,           /* any text */
+    TEXTS,          /* the flag may be repeated */
+    CHOICE,         /* the index of a word in `argument`, which reads "one|other" */
+    COUNT,          /* a whole number from `least` to `most` */
+    BYTES,          /* a size from `least`, with a suffix K, M, G or T */
+    NUMBER,         /* any number */
+    NUMBER_OR_AUTO, /* any number, or "auto", which is a NaN that was given */
+    POSITIVE,       /* a number above 0 */
+    NUMBERS,        /* a list of `least` to `most` numbers */
+    LENGTHS,        /* such a list of positive numbers */
+    EXTENTS,        /* such a list of positive whole numbers */
+    SIDES,          /* a slice's columns, and its lines if they differ */
+    RANGE,          /* A:B:STEP, of up to `most` parts */
+    DEVICE,         /* auto, cpu, cuda or cuda:N */
+    LEVEL,          /* one number */
+    LEVEL_OR_AUTO,  /* one number, or "auto" */
+    LEVEL_OR_FILE,  /* one number, or any text */
+    SPAN,           /* START:STOP */
+    SPAN_OR_FILE,   /* START:STOP, or any text */
+    TERMS_OR_FILE   /* one or two numbers, or any text */
 } option_kind;
 
 /* What an option bears on. Without any, a change of it makes the estimates and the plans anew. */

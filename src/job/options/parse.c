@@ -164,6 +164,10 @@ tl_status option_parse(const option_row *row, const char *text, setting_origin o
     case TEXT: *(const char **)field = text; break;
     case TEXTS: is_valid &= append_text(field, text); break;
     case CHOICE: is_valid = parse_choice(row->argument, text, field); break;
+    case NUMBER_OR_AUTO:
+        *(double *)field = NAN;
+        is_valid = strcasecmp(text, "auto") == 0 || io_parse_number(text, "", field, NULL) == TL_OK;
+        break;
     case COUNT:
     case NUMBER:
     case POSITIVE: return parse_number(row, text, what, field, error);

@@ -51,7 +51,7 @@ typedef const char *TEXT_field;
 typedef text_list TEXTS_field;
 typedef int CHOICE_field;
 typedef int64_t COUNT_field, BYTES_field;
-typedef double NUMBER_field, POSITIVE_field;
+typedef double NUMBER_field, NUMBER_OR_AUTO_field, POSITIVE_field;
 typedef number_list NUMBERS_field, LENGTHS_field, EXTENTS_field, SIDES_field;
 typedef index_range RANGE_field;
 typedef device_setting DEVICE_field;
@@ -74,6 +74,9 @@ typedef struct settings {
 
 #define IS_SET(set, field) ((set)->origin.field != ORIGIN_NONE)
 #define IS_GIVEN(set, field) ((set)->origin.field == ORIGIN_GIVEN)
+#define IS_AUTO(set, field)                                              \
+    (IS_GIVEN(set, field) && isnan((set)->field)) /* of a NUMBER_OR_AUTO \
+                                                   */
 
 /* Sets a field and its origin. */
 #define SETTLE(set, field, from, ...) \

@@ -98,16 +98,23 @@ OPTION(SCANS, "center", LEVEL_OR_AUTO, center, "COLUMN|auto",
        "where the axis is seen, from 0 (default auto)", .traits = PLACES_RAYS | KEEPS_BUFFERS)
 ALSO(SIMULATE | PROJECT, "center", LEVEL, center, "COLUMN",
      "where the axis is seen, from 0 (default: the middle)")
-OPTION(BEAMS, "center-row", NUMBER, center_row, "ROW",
-       "of a cone beam's central ray (default: the middle)", .traits = PLACES_RAYS)
+OPTION(SCANS, "center-row", NUMBER_OR_AUTO, center_row, "ROW|auto",
+       "of a cone beam's central ray (default: the middle, if the data agree)",
+       .traits = PLACES_RAYS)
+ALSO(SIMULATE | PROJECT, "center-row", NUMBER, center_row, "ROW",
+     "of a cone beam's central ray (default: the middle)")
 OPTION(SCANS, "lean", LEVEL_OR_AUTO, lean, "DEG|auto",
        "to higher columns in lower rows (default: auto if --center is)", .traits = PLACES_RAYS)
 ALSO(SIMULATE | PROJECT, "lean", LEVEL, lean, "DEG",
      "of a cone beam's axis, to higher columns in lower rows")
-OPTION(BEAMS, "detector-tilt", NUMBER, detector_tilt, "DEG",
+OPTION(SCANS, "detector-tilt", NUMBER_OR_AUTO, detector_tilt, "DEG|auto",
        "takes a cone beam's last row away from the source", .traits = PLACES_RAYS)
-OPTION(BEAMS, "detector-yaw", NUMBER, detector_yaw, "DEG",
+ALSO(SIMULATE | PROJECT, "detector-tilt", NUMBER, detector_tilt, "DEG",
+     "takes a cone beam's last row away from the source")
+OPTION(SCANS, "detector-yaw", NUMBER_OR_AUTO, detector_yaw, "DEG|auto",
        "takes its last column away from the source", .traits = PLACES_RAYS)
+ALSO(SIMULATE | PROJECT, "detector-yaw", NUMBER, detector_yaw, "DEG",
+     "takes its last column away from the source")
 OPTION(BEAMS, "helix", NUMBER, helix, "MM", "a cone beam's source rises so much a turn",
        .topic = "table", .traits = PLACES_RAYS)
 OPTION(BEAMS, "heights", TEXT, heights, "FILE",
@@ -116,8 +123,10 @@ OPTION(BEAMS, "heights", TEXT, heights, "FILE",
 OPTION(BEAMS, "spot-shifts", TEXT, spot_shifts, "U,V,Z/U,V,Z|FILE",
        "of a flying focal spot in mm: across the beam, along it, up; they repeat",
        .traits = NAMES_INPUT | PLACES_RAYS)
-OPTION(BEAMS, "laminography", NUMBER, laminography, "DEG",
+OPTION(SCANS, "laminography", NUMBER_OR_AUTO, laminography, "DEG|auto",
        "its central ray climbs at this angle through the axis", .traits = PLACES_RAYS)
+ALSO(SIMULATE | PROJECT, "laminography", NUMBER, laminography, "DEG",
+     "its central ray climbs at this angle through the axis")
 OPTION(BEAMS, "vectors", TEXT, vectors, "FILE",
        "any cone-beam orbit: 12 values a view in mm, as ASTRA's cone_vec",
        .traits = NAMES_INPUT | PLACES_RAYS)

@@ -64,6 +64,7 @@ static json_t *value_or_null(const option_row *row, const void *field) {
     case BYTES:
         return *(const int64_t *)field == UNSET ? NULL : json_integer(*(const int64_t *)field);
     case NUMBER:
+    case NUMBER_OR_AUTO:
     case POSITIVE: return json_real(*(const double *)field); /* NULL for NaN */
     case NUMBERS:
     case LENGTHS:

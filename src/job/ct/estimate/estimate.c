@@ -4,6 +4,7 @@
 #include "core/parallel.h"
 #include "core/sizes.h"
 #include "io/stack.h"
+#include "job/ct/calibrate/pose.h"
 #include "job/ct/estimate/axis.h"
 #include "job/ct/estimate/blank_views.h"
 #include "job/ct/estimate/detector.h"
@@ -250,7 +251,9 @@ static tl_status look(estimation *state, estimate_use use, tl_error *error) {
     if (input->views.count < all_views)
         TL_TRY(read_sample(state, &showing, error));
     job_lap(work, "read", &since);
-    if (is_slightly_slanted(state->made, &work->settings)) {
+    if (seeks_laminography(made, work)) {
+        TL_TRY(estimate_laminography(input, state->made, work, use, held, error));
+    } else if (is_slightly_slanted(state->made, &work->settings)) {
         TL_TRY(estimate_slanted_axis(input, &state->sample, &showing, state->made, work, use, held,
                                      error));
     } else if (made->geometry.vectors || work->settings.vectors) {
@@ -259,7 +262,8 @@ static tl_status look(estimation *state, estimate_use use, tl_error *error) {
         TL_TRY(estimate_helix_axis(input, &state->sample, made, work, use, error));
     } else {
         TL_TRY(estimate_range(&state->sample, state->made, work, use, error));
-        TL_TRY(estimate_axis(input, &state->sample, &showing, state->made, work, use, held, error));
+        TL_TRY(estimate_axis_and_pose(input, &state->sample, &showing, state->made, work, use, held,
+                                      error));
     }
     TL_TRY(setup_take_axis(state->made, work, error));
     warn_of_coverage(state->made, work);
@@ -275,6 +279,7 @@ static tl_status look(estimation *state, estimate_use use, tl_error *error) {
 /* The estimates leave out --beam-hardening, as they do every correction, so that those of `read`
  * hold for any later reconstruction. */
 tl_status estimate_scan(scan *input, setup *made, job *work, estimate_use use, tl_error *error) {
+    TL_TRY(expect_pose_can_be_found(made, work, error));
     TL_TRY(judge_flats(input, work, use, error));
     TL_TRY(follow_shifts(input, made, work, error));
     TL_TRY(follow_skipped_views(input, made, work, error));

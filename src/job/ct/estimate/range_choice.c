@@ -152,5 +152,10 @@ turn choose_turn(const stated_range *range, const range_evidence *found) {
     if (is_kept && (range->made.degrees == 0 || is_confirmed))
         return first;
     weigh_moments(range, found, all);
-    return decide(range, found, all);
+    const turn second = decide(range, found, all);
+    /* Rows far from a cone's central one have no opposite rays, and their moments make no waves. */
+    const bool is_spared = found->geometry->beam == TL_BEAM_CONE && !range->is_assumed &&
+                           range->made.degrees == 360 && !found->opposites.is_firm &&
+                           found->seams.full.verdict == SEAM_JOINS;
+    return is_spared && isnan(second.degrees) ? (turn){0} : second;
 }

@@ -247,6 +247,20 @@ tl_status setup_take_range(setup *made, job *work, tl_error *error) {
     return derive_geometry(made, set, error);
 }
 
+tl_status setup_take_pose(setup *made, const job *work, tl_error *error) {
+    const settings *set = &work->settings;
+    io_detector *detector = &made->whole.detector;
+    if (set->origin.center_row == ORIGIN_FOUND)
+        detector->center_row = set->center_row;
+    if (set->origin.detector_tilt == ORIGIN_FOUND)
+        detector->tilt_deg = set->detector_tilt;
+    if (set->origin.detector_yaw == ORIGIN_FOUND)
+        detector->yaw_deg = set->detector_yaw;
+    if (set->origin.laminography == ORIGIN_FOUND)
+        made->whole.trajectory.laminography_deg = set->laminography;
+    return derive_geometry(made, set, error);
+}
+
 /* An offset detector scans a shorter stretch of a helix fully. The slices that were chosen are all
  * of them, or the middle one for a picture. */
 static void shorten_helix(setup *made, settings *set) {
@@ -273,10 +287,9 @@ tl_status setup_take_axis(setup *made, job *work, tl_error *error) {
     }
     if (set->angles_negated != set->table_reversed)
         set->helix *= -1;
-    if (set->origin.center_row == ORIGIN_FOUND)
-        made->whole.detector.center_row = set->center_row;
-    TL_TRY(derive_geometry(made, set, error));
-    if (set->origin.center_row == ORIGIN_FOUND && made->follows_field)
+    TL_TRY(setup_take_pose(made, work, error));
+    if ((set->origin.center_row == ORIGIN_FOUND || set->origin.laminography == ORIGIN_FOUND) &&
+        made->follows_field)
         set->volume_center.values[2] = made->grid.center_z_mm = made->lift_mm =
             field_height_of(&made->geometry, &made->coverage, made->grid.slice_spacing_mm)
                 .center_z_mm;

@@ -38,6 +38,9 @@ tl_status setup_keep_views(setup *made, const int64_t *views, int64_t count, con
 /* Once the range of the angles has been looked for: takes it from the settings. */
 tl_status setup_take_range(setup *made, job *work, tl_error *error);
 
+/* Takes the axis and the detector's pose from the settings as they are now, and changes none. */
+tl_status setup_take_pose(setup *made, const job *work, tl_error *error);
+
 /* Once the axis and the sense of rotation have been looked for: takes them from the settings. The
  * axis may turn out to be that of an offset detector, for which the grid widens. */
 tl_status setup_take_axis(setup *made, job *work, tl_error *error);

@@ -2,6 +2,8 @@
 #include "job/ct/geometry/stated.h"
 #include <tomolith/ct.h>
 
+static const double USUAL_SLANT_DEG = 30;
+
 #define STATE_NUMBER(set, field, value) (isnan(value) ? (void)0 : STATE(set, field, value))
 
 static void state_cone(settings *set, const io_scan *stated) {
@@ -16,10 +18,17 @@ static void state_cone(settings *set, const io_scan *stated) {
     STATE_NUMBER(set, laminography, stated->trajectory.laminography_deg);
 }
 
+/* A value that is "auto" starts as what the source states, or as the default. */
+#define UNSET_AUTO(set, field) \
+    (IS_AUTO(set, field) ? SETTLE(set, field, ORIGIN_NONE, NAN) : (void)0)
+
 void state_scan(settings *set, const io_scan *stated) {
     const io_detector *detector = &stated->detector;
     const io_trajectory *trajectory = &stated->trajectory;
     const int asked_beam = set->geometry;
+    const bool seeks_slant = IS_AUTO(set, laminography);
+    UNSET_AUTO(set, center_row), UNSET_AUTO(set, laminography);
+    UNSET_AUTO(set, detector_tilt), UNSET_AUTO(set, detector_yaw);
     STATE_NUMBER(set, energy, stated->energy_kev);
     STATE_NUMBER(set, distance, stated->distance_mm);
     if (set->vectors)
@@ -42,4 +51,7 @@ void state_scan(settings *set, const io_scan *stated) {
     STATE_NUMBER(set, source_detector, trajectory->source_detector_mm);
     if (asked_beam != TL_BEAM_FAN)
         state_cone(set, stated);
+    /* The method and the grid must be those of laminography before its angle is known. */
+    if (seeks_slant && set->geometry == TL_BEAM_CONE)
+        DEFAULT_TO(set, laminography, USUAL_SLANT_DEG);
 }

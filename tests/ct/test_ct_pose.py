@@ -1,0 +1,134 @@
+"""The central row, the detector's turns and the slant of laminography, found from the views."""
+
+import numpy as np
+import pytest
+from cone_beam_support import Cone, distances, places
+from pytest import approx
+
+CONE = Cone(views=64, rows=96, columns=96, pixel=1.3, source_axis=100, source_detector=200)
+BEADS = [(15, 4, 11, 1.4, 0.2), (-9, 14, -12, 1.2, 0.2), (-13, -10, 5, 1.5, 0.2)]
+BEADS += [(4, -16, -7, 1.3, 0.2), (10, 11, -3, 1.2, 0.2), (-16, 1, 13, 1.3, 0.2)]
+BODY = [(2, 1, 0, 22, 0.015), *BEADS]
+OPEN = {"center": None, "center_row": None, "lean": None}
+OPEN |= {"detector_yaw": None, "detector_tilt": None}
+AUTO = OPEN | {"center_row": "auto", "detector_yaw": "auto", "detector_tilt": "auto"}
+SMALL = {"size": 8, "slice_count": 2, "method": "fbp"}
+
+
+def noisy(integrals, photons=20000):
+    return -np.log(np.random.default_rng(1).poisson(photons * np.exp(-integrals)) / photons)
+
+
+def true_row(cone):
+    return cone.flags()["center_row"]
+
+
+def peaks(result):
+    where = places(result.image.shape, result.summary["voxel"], result.summary["volume-center"])
+    return [result.image[distances(where, bead[:3]) < 3].max() for bead in BEADS]
+
+
+@pytest.mark.parametrize(
+    "cone",
+    [
+        CONE.but(row_offset=14, yaw=3, tilt=-3, lean=1, offset=2.3),
+        CONE.but(row_offset=-10, yaw=-2, tilt=2, lean=-2, offset=-3, stop=220, views=80),
+    ],
+    ids=["full", "short"],
+)
+def test_whole_pose(reconstruct, cone):
+    scan = noisy(cone.project(BODY))
+    grid = {"size": 64, "slice_count": 48, "volume_center": "0,0,0"}
+    result = reconstruct(scan, cone, **AUTO, **grid)
+    found = result.summary
+    assert found["center-row"] == approx(true_row(cone), abs=0.5)
+    assert found["center-row"] == approx(true_row(cone), abs=4 * found["center-row-error"])
+    assert found["detector-yaw"] == approx(cone.yaw, abs=4 * found["detector-yaw-error"])
+    assert found["detector-yaw-error"] < 0.5
+    assert found["lean"] == approx(cone.lean, abs=0.2)
+    assert peaks(result) == approx(peaks(reconstruct(scan, cone, **grid)), rel=0.05)
+    assert result.warnings == ""
+
+
+def test_tilt_shows_in_an_object_off_the_axis(reconstruct):
+    cone = CONE.but(tilt=3, source_axis=70, source_detector=140)
+    scan = cone.project([(12, 3, 6, 14, 0.03), (-10, 6, -12, 10, 0.03)])
+    found = reconstruct(scan, cone, detector_tilt="auto", **SMALL).summary
+    assert found["detector-tilt"] == approx(3, abs=2 * found["detector-tilt-error"])
+    assert found["detector-tilt-error"] < 0.6
+
+
+@pytest.mark.parametrize(
+    ("changes", "flags"),
+    [({}, {}), ({"detector": "curved"}, {}), ({}, {"bin": 2}), ({"stop": -220}, {})],
+)
+def test_wrong_row_is_mended_by_default(reconstruct, changes, flags):
+    cone = CONE.but(row_offset=9, **changes)
+    result = reconstruct(noisy(cone.project(BODY)), cone, **OPEN, **flags, size=8)
+    assert result.summary["center-row"] == approx(true_row(cone), abs=1)
+    assert result.summary["volume-center"][2] == approx(9 * cone.voxel, abs=2 * cone.voxel)
+    assert "central row" in result.notes
+    assert result.warnings == ""
+
+
+def test_given_row_is_kept_with_a_warning(reconstruct):
+    result = reconstruct(CONE.but(row_offset=9).project(BODY), CONE, **SMALL)
+    assert result.summary["center-row"] == true_row(CONE)
+    assert "--center-row auto" in result.warnings
+
+
+def test_calibrated_scan_keeps_its_bits(reconstruct):
+    scan, flags = noisy(CONE.project(BODY)), SMALL | {"size": 32}
+    result = reconstruct(scan, CONE, **AUTO | {"center": CONE.center}, **flags)
+    assert np.array_equal(result.image, reconstruct(scan, CONE, **flags).image)
+
+
+@pytest.mark.parametrize("flags", [OPEN, AUTO], ids=["default", "auto"])
+def test_drift_does_not_pass_for_a_wrong_row(reconstruct, flags):
+    cone = CONE.but(stop=220)
+    vectors = cone.vectors()
+    vectors[:, 3:6] += np.linspace(-1.5, 1.5, cone.views)[:, None] * vectors[:, 9:]
+    found = reconstruct(noisy(cone.project(BODY, vectors)), cone, **flags, **SMALL).summary
+    assert found["center-row"] == true_row(cone)
+
+
+def test_ball_on_the_axis_fixes_nothing(reconstruct):
+    scan = noisy(CONE.but(row_offset=8).project([(0, 0, 0, 15, 0.02)]))
+    result = reconstruct(scan, CONE, **AUTO, **SMALL)
+    assert result.summary["center-row"] == true_row(CONE)
+    assert "does not fix the central row" in result.notes
+
+
+@pytest.mark.parametrize(("slant", "flag"), [(30, 30), (38, "auto"), (-55, "auto")])
+def test_laminography(reconstruct, slant, flag):
+    cone = CONE.but(slant=slant, offset=5.3)
+    plate = [(x, y, z / 4, radius, mu) for x, y, z, radius, mu in BEADS]
+    found = reconstruct(
+        noisy(cone.project(plate)), cone, **OPEN, laminography=flag, **SMALL
+    ).summary
+    assert found["center"] == approx(cone.center, abs=0.1)
+    assert found["laminography"] == approx(slant, abs=0.2)
+
+
+def test_measured_cone_is_left_alone(reconstruct, measured):
+    path = measured("ct/cylinder-cone") / "projections.tif"
+    flags = {"geometry": "cone", "source_axis": 308.7, "source_detector": 457.7, "pixel": 1.110787}
+    flags |= {"angles": "0:-360", "flats": 48000, "slices": "23:24"}
+    plain, asked = reconstruct(path, **flags), reconstruct(path, **flags, **AUTO)
+    assert plain.summary["center-row"] == 57.5
+    assert np.array_equal(plain.image, asked.image)
+
+
+@pytest.mark.parametrize(
+    ("flags", "status", "words"),
+    [
+        ({"center_row": "auto"}, 2, "needs a cone beam"),
+        (CONE.flags() | {"center_row": "auto", "helix": 10}, 2, "no helix"),
+        (CONE.flags() | {"detector_yaw": "auto", "detector": "curved"}, 2, "flat detector"),
+        (CONE.flags() | {"laminography": "auto"}, 1, "give --laminography DEG"),
+        (CONE.flags() | {"center_row": "middle"}, 2, "ROW|auto"),
+    ],
+)
+def test_refusals(tomolith, save, flags, status, words):
+    scan = save(np.zeros((16, 32, 96)))
+    tomolith.refuses("ct", scan, output="volume.npy", status=status, saying=[words], **flags)
