@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -14,7 +13,15 @@ from ._geometry import Geometry, doubles
 from ._jobs import Job
 from ._library import ffi, invoke, lib, record, struct
 from ._plans import PlanOptions, expect_use, split
-from ._scans import CTPlan, Samples, amended, check_repairs, expect_projections, with_geometry
+from ._scans import (
+    CTPlan,
+    Hardening,
+    Samples,
+    amended,
+    check_repairs,
+    expect_projections,
+    with_geometry,
+)
 from ._sites import HOST, Array, site_of, table
 from ._views import Shape
 
@@ -107,7 +114,7 @@ class Correction(CTPlan):
         *,
         flats: Array | None = None,
         darks: Array | None = None,
-        beam_hardening: Sequence[float] | None = None,
+        beam_hardening: Hardening = None,
         out: Array | None = None,
         progress: Progress | None = None,
     ) -> Array:
@@ -153,7 +160,7 @@ def correct(
     *,
     flats: Array | None = None,
     darks: Array | None = None,
-    beam_hardening: Sequence[float] | None = None,
+    beam_hardening: Hardening = None,
     out: Array | None = None,
     progress: Progress | None = None,
     **options: Unpack[CorrectionOptions],
@@ -178,7 +185,7 @@ def line_integrals(
     *,
     flats: Array | None = None,
     darks: Array | None = None,
-    beam_hardening: Sequence[float] | None = None,
+    beam_hardening: Hardening = None,
 ) -> Array:
     """-ln((projections - darks) / (flats - darks)), with what is not finite interpolated from the
     row. It is computed on the host."""

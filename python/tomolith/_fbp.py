@@ -16,6 +16,7 @@ from ._library import expect_word, invoke, lib, record, struct, warn
 from ._plans import PlanOptions, split
 from ._scans import (
     CTPlan,
+    Hardening,
     Samples,
     amended,
     check_repairs,
@@ -131,7 +132,7 @@ def fbp(
     *,
     flats: Array | None = None,
     darks: Array | None = None,
-    beam_hardening: Sequence[float] | None = None,
+    beam_hardening: Hardening = None,
     center: Center = None,
     filter: Filter = "ramp",
     method: Literal["fbp", "fourier"] = "fbp",
@@ -147,10 +148,11 @@ def fbp(
     `darks` are each a level, a frame or a stack of frames to average. A Scan from `read()` gives
     what the command gives; it brings its own geometry, flats and darks, unless they are given.
 
-    With `beam_hardening` (C1, C2, ...), a line integral p becomes C1 p + C2 p^2 + ... Rows that end
-    above 0 are continued like those of a disc `object_width` detectors wide (default 2; 1 pads with
-    zeros). `center` replaces the geometry's center_column; "auto" finds it, and a cone beam's lean
-    unless the geometry has one. `PlanOptions` has the other keywords.
+    With `beam_hardening` (C1, C2, ...), a line integral p becomes C1 p + C2 p^2 + ... For a Scan,
+    "auto" finds the terms. Rows that end above 0 are continued like those of a disc `object_width`
+    detectors wide (default 2; 1 pads with zeros). `center` replaces the geometry's center_column;
+    "auto" finds it, and a cone beam's lean unless the geometry has one. `PlanOptions` has the other
+    keywords.
     """
     settings = {"filter": filter, "method": method, "object_width": object_width}
     if isinstance(projections, Scan):

@@ -8,7 +8,7 @@ import functools
 import math
 import weakref
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from ._contents import Scan
 from ._geometry import Geometry, expect_geometry
@@ -20,6 +20,7 @@ from ._views import TYPES, Shape, View
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
+Hardening = Sequence[float] | Literal["auto"] | None
 
 _FLOATS = (TYPES["float32"], TYPES["float64"])
 _TOLERATED_REPAIRS = 0.05
@@ -84,7 +85,7 @@ class Samples:
         projections: Array,
         flats: Array | None = None,
         darks: Array | None = None,
-        beam_hardening: Sequence[float] | None = None,
+        beam_hardening: Hardening = None,
         keeps_flat_series: bool = False,
     ) -> None:
         view = site.read(projections)
@@ -106,6 +107,10 @@ class Samples:
             self.struct.flat = self._frame("flats", flats, keeps_flat_series)
         if darks is not None:
             self.struct.dark = self._frame("darks", darks, False)
+        if isinstance(beam_hardening, str):
+            raise ValueError(
+                'beam_hardening must be numbers here; "auto" needs reconstruct() or a Scan'
+            )
         if beam_hardening is not None:
             terms, most = table(beam_hardening), len(self.struct.hardening) - 1
             if terms.ndim != 1 or len(terms) > most:

@@ -16,7 +16,15 @@ from ._geometry import Geometry
 from ._jobs import Job
 from ._library import expect_word, invoke, lib, number_of, record, struct, warn, word_of, words
 from ._plans import PlanOptions, expect_use, split
-from ._scans import CTPlan, Samples, amended, check_repairs, expect_projections, with_geometry
+from ._scans import (
+    CTPlan,
+    Hardening,
+    Samples,
+    amended,
+    check_repairs,
+    expect_projections,
+    with_geometry,
+)
 from ._sites import Array, site_of
 from ._views import Shape
 
@@ -150,7 +158,7 @@ def solve(
     *,
     flats: Array | None = None,
     darks: Array | None = None,
-    beam_hardening: Sequence[float] | None = None,
+    beam_hardening: Hardening = None,
     center: Center = None,
     start: Start = "auto",
     out: Array | None = None,

@@ -1,8 +1,10 @@
 /* The steps of `ct` in their order: describe the scan, look at it, plan, and make the slabs. */
 #include "job/ct/reconstruct.h"
 #include "core/clock.h"
+#include "core/parallel.h"
 #include "core/sizes.h"
 #include "job/checkpoint/choices.h"
+#include "job/ct/artifacts/hardening.h"
 #include "job/ct/estimate/estimate.h"
 #include "job/ct/estimate/object.h"
 #include "job/ct/geometry/gates.h"
@@ -79,6 +81,20 @@ static tl_status await_device(job *work, tl_error *error) {
     return TL_OK;
 }
 
+/* The polynomial is looked for last, in line integrals that follow all the other estimates. */
+static tl_status settle_hardening(ct_state *state, job *work, tl_error *error) {
+    if (!terms_are_auto(&work->settings.beam_hardening))
+        return TL_OK;
+    TL_TRY(await_device(work, error));
+    double since = tl_seconds();
+    const int before = tl_swap_default_threads(job_threads(work));
+    const tl_status status = estimate_hardening(&state->input, &state->made, work, error);
+    tl_swap_default_threads(before);
+    take_air_level(&state->input, &work->settings);
+    job_lap(work, "correct", &since);
+    return status;
+}
+
 tl_status ct_estimate(ct_state *state, job *work, bool chooses, tl_error *error) {
     if (state->wanted.corrects)
         TL_TRY(await_device(work, error));
@@ -88,17 +104,17 @@ tl_status ct_estimate(ct_state *state, job *work, bool chooses, tl_error *error)
     job_lap(work, "read", &since);
     if (chooses && state->estimates)
         TL_TRY(choices_adopt(work, state->estimates, error));
-    if (!chooses || state->estimates) {
-        TL_TRY(take_estimates(&state->input, &state->made, work, error));
-    } else {
-        const remark_counts before = remarks_so_far(work);
-        TL_TRY(estimate_scan(&state->input, &state->made, work, FOR_VOLUME, error));
-        state->estimates = choices_record(work, before);
-    }
+    const bool estimates = chooses && !state->estimates;
+    const remark_counts before = remarks_so_far(work);
+    TL_TRY(estimates ? estimate_scan(&state->input, &state->made, work, FOR_VOLUME, error)
+                     : take_estimates(&state->input, &state->made, work, error));
     scan_pick_series(&state->input, state->made.views);
     take_air_level(&state->input, &work->settings);
     state->wanted.corrects |= work->settings.beam_changes != NULL;
     TL_TRY(take_beam_changes(&state->input, &work->settings, error));
+    TL_TRY(settle_hardening(state, work, error));
+    if (estimates)
+        state->estimates = choices_record(work, before);
     return await_device(work, error);
 }
 

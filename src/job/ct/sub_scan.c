@@ -53,6 +53,8 @@ static void ask(sub_scans *parts, int64_t slices, double z_mm) {
                        {grid->center_x_mm + shift.columns * grid->voxel_mm,
                         grid->center_y_mm - shift.lines * grid->voxel_mm,
                         z_mm - parts->whole->input.file->scan.sub_scan_mm[parts->index]}});
+    if (set->origin.beam_hardening == ORIGIN_FOUND)
+        GIVE(beam_hardening, set->beam_hardening);
     if (IS_SET(set, tv_weight))
         GIVE(tv_weight, set->tv_weight);
     if (set->angles_negated && set->angles.numbers.count) {

@@ -37,6 +37,7 @@ typedef enum option_kind {
     NUMBER_OR_AUTO, /* any number, or "auto", which is a NaN that was given */
     POSITIVE,       /* a number above 0 */
     NUMBERS,        /* a list of `least` to `most` numbers */
+    TERMS_OR_AUTO,  /* such a list, or "auto", which is a list of only 1 */
     LENGTHS,        /* such a list of positive numbers */
     EXTENTS,        /* such a list of positive whole numbers */
     SIDES,          /* a slice's columns, and its lines if they differ */

@@ -172,6 +172,10 @@ tl_status option_parse(const option_row *row, const char *text, setting_origin o
     case NUMBER:
     case POSITIVE: return parse_number(row, text, what, field, error);
     case BYTES: is_valid = parse_bytes(row, text, field); break;
+    case TERMS_OR_AUTO:
+        *(number_list *)field = (number_list){1, {1}};
+        is_valid = strcasecmp(text, "auto") == 0 || parse_list(row, text, field);
+        break;
     case NUMBERS:
     case LENGTHS:
     case EXTENTS: is_valid = parse_list(row, text, field); break;

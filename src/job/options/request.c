@@ -66,8 +66,9 @@ const tl_array *request_array(const request *asked, const char *text) {
 
 /* In a file, 1,5 may as well be one and a half; and so it may in a list like 1,5, 0. */
 static bool may_be_decimal(const option_row *row, const char *text) {
-    const bool is_spaced_list = (row->kind == NUMBERS || row->kind == LENGTHS) &&
-                                strstr(text, ", ") && !strpbrk(text, ".;");
+    const bool is_spaced_list =
+        (row->kind == NUMBERS || row->kind == TERMS_OR_AUTO || row->kind == LENGTHS) &&
+        strstr(text, ", ") && !strpbrk(text, ".;");
     for (const char *comma = text; is_spaced_list && (comma = strchr(comma, ','));)
         if (isdigit((unsigned char)*++comma))
             return true;

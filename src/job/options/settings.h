@@ -52,7 +52,7 @@ typedef text_list TEXTS_field;
 typedef int CHOICE_field;
 typedef int64_t COUNT_field, BYTES_field;
 typedef double NUMBER_field, NUMBER_OR_AUTO_field, POSITIVE_field;
-typedef number_list NUMBERS_field, LENGTHS_field, EXTENTS_field, SIDES_field;
+typedef number_list NUMBERS_field, TERMS_OR_AUTO_field, LENGTHS_field, EXTENTS_field, SIDES_field;
 typedef index_range RANGE_field;
 typedef device_setting DEVICE_field;
 typedef numbers_or_text LEVEL_field, LEVEL_OR_AUTO_field, LEVEL_OR_FILE_field, SPAN_field,
@@ -109,6 +109,10 @@ enum { SIGN_AUTO, SIGN_PLUS, SIGN_MINUS };
 enum { OUTPUT_DB, OUTPUT_LINEAR, OUTPUT_COMPLEX, OUTPUT_RAW, OUTPUT_GRAY, OUTPUT_RGBA };
 enum { EN_FACE_MEAN, EN_FACE_MAX, EN_FACE_SURFACE };
 enum { TYPE_PACKED_12 = 10 }; /* follows the tl_type values */
+
+static inline bool terms_are_auto(const number_list *terms) {
+    return terms->count == 1;
+}
 
 static inline number_list sides_of(int64_t columns, int64_t lines) {
     return (number_list){2, {(double)columns, (double)lines}};

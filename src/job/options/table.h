@@ -158,9 +158,9 @@ OPTION(SCANS, "bad-pixels", TEXT, bad_pixels, "FILE|auto|none",
 OPTION(SCANS, "bin", EXTENTS, bin, "N[,ROWS]",
        "average pixels; --pixel, --center and --center-row stay the file's", .least = 1, .most = 2,
        .traits = READS_INPUT)
-OPTION(SCANS, "beam-hardening", NUMBERS, beam_hardening, "C1,C2[,C3,C4,C5]",
-       "a line integral p becomes C1 p + C2 p^2 + ...", .least = 2, .most = 5,
-       .traits = KEEPS_BUFFERS)
+OPTION(SCANS, "beam-hardening", TERMS_OR_AUTO, beam_hardening, "C1,C2[,C3,C4,C5]|auto",
+       "a line integral p becomes C1 p + C2 p^2 + ...; auto flattens the material", .least = 2,
+       .most = 5, .traits = KEEPS_BUFFERS)
 OPTION(SCANS, "layout", CHOICE, layout, "projections|sinograms",
        "what the file's frames are (default projections)", .traits = READS_INPUT)
 OPTION(FILES, "dataset", TEXT, dataset, "NAME",

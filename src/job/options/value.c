@@ -66,6 +66,7 @@ static json_t *value_or_null(const option_row *row, const void *field) {
     case NUMBER:
     case NUMBER_OR_AUTO:
     case POSITIVE: return json_real(*(const double *)field); /* NULL for NaN */
+    case TERMS_OR_AUTO: return terms_are_auto(field) ? json_string("auto") : list_value(row, field);
     case NUMBERS:
     case LENGTHS:
     case SIDES:

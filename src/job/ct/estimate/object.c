@@ -21,8 +21,9 @@ static bool iterates(const settings *set) {
  * times are not yet applied to the sample rows. */
 static bool offset_does_harm(const outline *found, const scan *input, const setup *made,
                              const settings *set) {
-    const bool is_padded_away = !found->covers_edge && (made->geometry.beam == TL_BEAM_PARALLEL ||
-                                                        found->air_share < PADDED_OFFSET);
+    const bool is_padded_away =
+        !found->covers_edge && !terms_are_auto(&set->beam_hardening) &&
+        (made->geometry.beam == TL_BEAM_PARALLEL || found->air_share < PADDED_OFFSET);
     return found->air != 0 && input->series.count < 2 &&
            (iterates(set) || !(IS_GIVEN(set, object_width) || is_padded_away));
 }
