@@ -16,6 +16,8 @@ set(vector_sources ${PROJECT_SOURCE_DIR}/src/cpu/backproject/tile_kernels.c
                    ${PROJECT_SOURCE_DIR}/src/cpu/oct/line.c)
 set(thread_sources ${PROJECT_SOURCE_DIR}/src/core/parallel.c ${PROJECT_SOURCE_DIR}/src/core/workers.c)
 list(REMOVE_ITEM library_sources ${vector_sources} ${thread_sources})
+# Without this, the compiler does not vectorize a loop that divides after a comparison.
+set_source_files_properties(src/cpu/ops/descent.c PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
 
 # The library does not export its parallel loops, so the file formats and jobs link them too. Workers
 # outlive a call, so a library that holds them must stay loaded.

@@ -77,6 +77,10 @@ TL_API tl_status tl_job_get_integrals(tl_job *job, const tl_array *integrals, in
 /* The JSON object that --json prints, as far as the job has come. It lasts until the next call. */
 TL_API const char *tl_job_get_summary(tl_job *job);
 
+/* For the progress callback: how many iterations a solver has done on the slices under way, or 0.
+ * `residual` gets their |Ax - b| / |b|, and may be NULL. */
+TL_API int tl_job_get_iteration(const tl_job *job, double *residual);
+
 /* Accepts NULL. */
 TL_API void tl_job_destroy(tl_job *job);
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import math
 import threading
 from collections.abc import Callable, Iterator
 from types import TracebackType
@@ -12,8 +13,29 @@ from typing import Any
 from ._library import ffi, invoke, struct
 
 #: A function that is told how much is done, from 0 to 1, or True for a bar. An exception from the
-#: function stops the call and reaches the caller.
+#: function stops the call and reaches the caller. A solver tells it an Iteration.
 Progress = Callable[[float], object] | bool
+
+
+class Iteration(float):
+    """How much of a solver's work is done, with its `iteration` and its `residual`, |Ax - b| / |b|,
+    in the slices under way. Before their first iteration, those are 0 and NaN."""
+
+    iteration: int = 0
+    residual: float = math.nan
+
+
+def with_residual(
+    tell: Callable[[float], object] | None, latest: Callable[[], tuple[int, float]]
+) -> Callable[[float], object] | None:
+    def tell_iteration(fraction: float) -> None:
+        told, (iteration, residual) = Iteration(fraction), latest()
+        if iteration:
+            told.iteration, told.residual = iteration, residual
+        assert tell
+        tell(told)
+
+    return tell and tell_iteration
 
 
 @contextlib.contextmanager
@@ -24,8 +46,15 @@ def shown(progress: Progress | None) -> Iterator[Callable[[float], object] | Non
         return
     from tqdm.auto import tqdm
 
-    with tqdm(total=100, bar_format="{percentage:3.0f}% {bar} {elapsed}, {remaining} left") as bar:
-        yield lambda fraction: bar.update(int(100 * fraction) - bar.n)
+    layout = "{percentage:3.0f}% {bar} {elapsed}, {remaining} left{postfix}"
+    with tqdm(total=100, bar_format=layout) as bar:
+
+        def move(fraction: float) -> None:
+            if isinstance(fraction, Iteration) and fraction.iteration:
+                bar.set_postfix_str(f"residual {fraction.residual:.3g}", refresh=False)
+            bar.update(int(100 * fraction) - bar.n)
+
+        yield move
         bar.update(100 - bar.n)
 
 
@@ -50,7 +79,7 @@ class Listener:
             raise self.raised
 
 
-def _keep(kind: type[BaseException], raised: BaseException, trace: TracebackType) -> None:
+def keep_raised(kind: type[BaseException], raised: BaseException, trace: TracebackType) -> None:
     # A KeyboardInterrupt comes before the callback's first line, where no `try` could catch it.
     ffi.from_handle(trace.tb_frame.f_locals["user"]).raised = raised
 
@@ -62,7 +91,7 @@ def _on_progress(user: Any, fraction: float) -> int:
     return listener.raised is not None
 
 
-_tell = ffi.callback("tl_progress_fn", _on_progress, error=1, onerror=_keep)
+_tell = ffi.callback("tl_progress_fn", _on_progress, error=1, onerror=keep_raised)
 
 
 @functools.lru_cache(maxsize=64)

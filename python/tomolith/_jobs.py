@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 import numpy as np
 
 from ._calibration import Calibration
-from ._calls import Progress, run_on_host, shown
+from ._calls import Progress, run_on_host, shown, with_residual
 from ._contents import Result
 from ._devices import thread_limit
 from ._io import as_typed, c_text, file_lock, io
@@ -222,16 +222,21 @@ class Job:
     def _call(self, function: Any, *arguments: Any, progress: Progress | None) -> None:
         """The job's warnings are raised here, each once."""
         self._source.site.synchronize()
-        with self._files():
+        with self._files(), shown(progress) as tell:
             try:
                 self._is_running = True
-                run_on_host(function, self._handle, *arguments, progress=progress)
+                told = with_residual(tell, self._latest_iteration)
+                run_on_host(function, self._handle, *arguments, progress=told)
             finally:
                 self._is_running = False
         for sentence in self.summary["warnings"]:
             if sentence not in self._warned:
                 self._warned.add(sentence)
                 warn(sentence)
+
+    def _latest_iteration(self) -> tuple[int, float]:
+        residual = ffi.new("double *")
+        return io().tl_job_get_iteration(self._handle, residual), residual[0]
 
     def _resolve(self, progress: Progress | None, writes: bool = True) -> Any:
         self._allow_files(writes)

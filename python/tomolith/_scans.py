@@ -120,6 +120,17 @@ class Samples:
     def with_rows(self, view: View) -> View:
         return view.with_axis(len(view.shape) - 1) if self.is_sinogram else view
 
+    def for_each_ray(self, name: str, given: Array) -> Any:
+        """The members of a tl_array, from an array that broadcasts to the projections."""
+        view = self.site.read(given, "float32")
+        pairs = zip(view.shape[::-1], self.shape[::-1], strict=False)
+        if len(view.shape) > len(self.shape) or any(own not in (1, full) for own, full in pairs):
+            raise ValueError(f"{name} of shape {view.shape} do not fit projections of {self.shape}")
+        while len(view.shape) < len(self.shape):
+            view = view.with_axis(0)
+        self.views.append(view := self.with_rows(view))
+        return view.members()
+
     def _frame(self, name: str, given: Array, is_series: bool) -> Any:
         """From a level, one frame or a stack of them."""
         frames = self.site.adopt(given, "float32")

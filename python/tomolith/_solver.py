@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
 from ._axis import Center, centered
-from ._calls import Progress
+from ._calls import Progress, shown, with_residual
 from ._contents import Scan
 from ._correction import integrals_of
+from ._denoiser import Denoiser, DenoiserCall
 from ._fbp import Filter
 from ._geometry import Geometry
 from ._jobs import Job
@@ -31,34 +32,46 @@ from ._views import Shape
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-Method = Literal["sirt", "sart", "cgls", "mlem", "tv"]
+Method = Literal["sirt", "sart", "cgls", "mlem", "tv", "mbir"]
 Start = Literal["auto", "zero", "fbp"] | Array
 
 
 class SolverOptions(PlanOptions, total=False):
     """Keywords besides those of PlanOptions. What is left out is chosen to suit the method.
 
-    iterations    the most
-    tolerance     stops once an iteration changes the residual by less than this share; 0 never
-    nonnegative   keeps voxels at 0 or above; by default, except for CGLS and a signed Scan
-    tv_weight     more is smoother; by default from the size and the noise of the integrals
-    subsets       of the views, for SART
-    filter        of start="fbp"
-    object_width  in fields of view, at least 1 (default)
-    support       "field" (default); "volume" is faster, if the whole object is in the grid
+    iterations       the most
+    tolerance        stops once an iteration changes the residual by less than this share; 0 never
+    nonnegative      keeps voxels at 0 or above; by default, except for CGLS and a signed Scan
+    weighting        "counts" trusts a ray as much as it transmits, as TV and MBIR do with flats;
+                     or "equal"
+    air_weight       the weight that "counts" gives a ray through the air
+    sharpness        of TV and MBIR: each unit halves the prior's strength (default 0)
+    tv_weight        the strength itself; by default from the size and the noise of the integrals
+    huber_threshold  MBIR takes smaller steps between voxels for texture, in 1/mm
+    across_slices    the prior joins the slices of a parallel or fan beam; by default for MBIR
+    subsets          of the views, for SART, TV and MBIR
+    filter           of start="fbp"
+    object_width     in fields of view, at least 1 (default)
+    support          "field" (default); "volume" is faster, if the whole object is in the grid
     """
 
     iterations: int
     tolerance: float
     nonnegative: bool
+    weighting: Literal["equal", "counts"]
+    air_weight: float
+    sharpness: float
     tv_weight: float
+    huber_threshold: float
+    across_slices: bool
     subsets: int
     filter: Filter
     object_width: float
     support: Literal["field", "volume"]
 
 
-_EACH_RUN = ("iterations", "tolerance", "nonnegative", "tv_weight")
+_OF_PRIOR = ("tv_weight", "huber_threshold", "air_weight")  # which the data may choose
+_EACH_RUN = ("iterations", "tolerance", "nonnegative", "sharpness", *_OF_PRIOR)
 
 
 @dataclass(frozen=True)
@@ -92,7 +105,12 @@ class Solver(CTPlan):
         default = lib.tl_solver_precision(number_of("tl_solver_method", method, "method"))
         common.setdefault("precision", word_of("tl_precision", default))
         super().__init__(geometry, **common)
-        expect_use(settings, method == "tv", 'method="tv"', "tv_weight")
+        with_prior = ("sharpness", "across_slices", *_OF_PRIOR)
+        expect_use(settings, method == "mbir", 'method="mbir"', "huber_threshold")
+        expect_use(settings, method in ("tv", "mbir"), 'method="tv" or "mbir"', *with_prior)
+        expect_use(settings, settings.get("tv_weight") is None, "no tv_weight", "sharpness")
+        if settings.get("across_slices") is None:
+            settings["across_slices"] = method == "mbir"
         support = expect_word(("field", "volume"), settings.pop("support", 0) or "field", "support")
         self._each_run = {name: settings.pop(name, None) for name in _EACH_RUN}
         self._settings = settings | {"method": method, "grid_holds_object": support == "volume"}
@@ -103,11 +121,11 @@ class Solver(CTPlan):
 
     def _create(self, context: Any, size: Shape, made: Any, **common: Any) -> None:
         options = struct("tl_solver_options", **self._settings, **common)
-        rows, options.start = size
+        rows, options.start, options.takes_weights, options.takes_denoiser = size
         invoke(lib.tl_solver_create, context, *self._geometry._structs(rows), options, made)
 
     def _serves(self, planned: Shape, size: Shape) -> bool:
-        return size[0] <= planned[0] and size[1] == planned[1]
+        return size[0] <= planned[0] and size[1:] == planned[1:]
 
     @property
     def report(self) -> SolverReport:
@@ -125,6 +143,8 @@ class Solver(CTPlan):
         flats: Array | None = None,
         darks: Array | None = None,
         beam_hardening: Sequence[float] | None = None,
+        weights: Array | None = None,
+        denoiser: Denoiser | None = None,
         start: Start = "auto",
         out: Array | None = None,
         progress: Progress | None = None,
@@ -141,11 +161,25 @@ class Solver(CTPlan):
             view, start = site.describe(volume).laid_out(view.shape, view.strides), "volume"
         else:
             expect_word(("auto", "zero", "fbp"), start, "start, unless it is a volume,")
-        size = (samples.rows, struct("tl_solver_options", start=start).start)
-        settings = struct("tl_solver_settings", **self._each_run)
-        with self._lock:
-            arguments = (samples.struct, 0, view.struct(), settings)
-            self._run(site, size, lib.tl_solver_run, *arguments, progress=progress)
+        start_number = struct("tl_solver_options", start=start).start
+        size = (samples.rows, start_number, weights is not None, denoiser is not None)
+        members, call = dict(self._each_run), None
+        if weights is not None:
+            members["weights"] = samples.for_each_ray("weights", weights)
+        if denoiser is not None:
+            expect_use(members, False, "no denoiser", "tv_weight", "huber_threshold")
+            call = DenoiserCall(denoiser, site, lambda: self._latest().context)
+            members |= call.members()
+        with self._lock, shown(progress) as tell:
+            arguments = (samples.struct, 0, view.struct(), struct("tl_solver_settings", **members))
+            told = with_residual(tell, lambda: (self.report.iterations, self.report.residual))
+            try:
+                self._run(site, size, lib.tl_solver_run, *arguments, progress=told)
+            except RuntimeError:
+                if call is None or call.raised is None:
+                    raise
+            if call and call.raised:
+                raise call.raised
             if lost := self._report("tl_solver_report").overflowed:
                 warn(f"{lost} problems overflowed float32; scale the data")
         return volume
@@ -160,35 +194,43 @@ def solve(
     darks: Array | None = None,
     beam_hardening: Hardening = None,
     center: Center = None,
+    weights: Array | None = None,
+    denoiser: Denoiser | None = None,
     start: Start = "auto",
     out: Array | None = None,
     progress: Progress | None = None,
     **options: Unpack[SolverOptions],
 ) -> Array:
     """Reconstructs by iteration, for any geometry. The arrays are those of `fbp()`. `start` may be
-    a volume to go on from; "auto" is zero, but FBP for TV and for cone beam. `SolverOptions` has
-    the other keywords."""
+    a volume to go on from; "auto" is zero, but FBP for TV, MBIR and cone beam. `weights` says how far to
+    trust each ray, with 0 or False for not at all, and broadcasts to the projections. `denoiser`
+    takes the place of MBIR's prior. `SolverOptions` has the other keywords."""
     if isinstance(projections, Scan):
         expect_word(words("tl_solver_method"), method, "method")
         common, settings = split(options, SolverOptions)
         flags = common | settings | {"center": center, "beam_hardening": beam_hardening}
         scan = amended(projections, geometry, flats, darks)
         with Job("ct", scan, method=method, **flags) as job:
-            if isinstance(start, str):
+            if isinstance(start, str) and weights is None and denoiser is None:
                 job.update(start=None if start == "auto" else start)
                 return job.run(out=out, progress=progress).volume
-            # A job takes no start volume, so a plan goes on with all that the job has chosen.
+            # A job takes none of those, so a plan goes on with all that the job has chosen.
             job.resolve()
             chosen, projections = job.summary, integrals_of(job, scan, None, None)
         geometry, center, flats, darks, beam_hardening = scan.geometry, None, None, None, None
         if geometry is not None and chosen["center"] is not None:
             lean_rad = math.radians(chosen["lean"] or 0)
             geometry = geometry.replace(center_column=chosen["center"], lean_rad=lean_rad)
-        options["object_width"], options["tv_weight"] = chosen["object-width"], chosen["tv-weight"]
+        options["object_width"], options["weighting"] = chosen["object-width"], chosen["weighting"]
+        if weights is None and denoiser is None:
+            options.pop("sharpness", None)
+            options["tv_weight"], options["air_weight"] = chosen["tv-weight"], chosen["air-weight"]
+            options["huber_threshold"] = chosen["huber-threshold"]
         options["nonnegative"] = chosen["nonnegative"] == "yes"
     projections, geometry = with_geometry(projections, geometry, flats)
     levels = {"flats": flats, "darks": darks, "beam_hardening": beam_hardening}
     plan = Solver(centered(geometry, center, projections, **levels), method, **options)
-    volume = plan(projections, start=start, out=out, progress=progress, **levels)
+    parts = {"weights": weights, "denoiser": denoiser}
+    volume = plan(projections, start=start, out=out, progress=progress, **levels, **parts)
     check_repairs(plan, projections)
     return volume

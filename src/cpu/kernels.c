@@ -95,5 +95,9 @@ const tl_kernel *const tl_cpu_kernels[] = {
     &tl_cpu_combine,
     &tl_cpu_sum_reference,
     &tl_cpu_sum,
+    &tl_cpu_descent_reference,
+    &tl_cpu_descent,
+    &tl_cpu_multipliers_reference,
+    &tl_cpu_multipliers,
     NULL,
 };

@@ -29,6 +29,8 @@ extern const tl_kernel tl_cpu_tv_reference, tl_cpu_tv;
 extern const tl_kernel tl_cpu_sparse_reference, tl_cpu_sparse;
 extern const tl_kernel tl_cpu_combine_reference, tl_cpu_combine;
 extern const tl_kernel tl_cpu_sum_reference, tl_cpu_sum;
+extern const tl_kernel tl_cpu_descent_reference, tl_cpu_descent;
+extern const tl_kernel tl_cpu_multipliers_reference, tl_cpu_multipliers;
 extern const tl_kernel tl_cpu_pair_reference, tl_cpu_pair_slices_baseline,
     tl_cpu_pair_upright_baseline;
 extern const tl_kernel tl_cpu_pair_slice_baseline, tl_cpu_pair_rays_baseline;

@@ -70,5 +70,7 @@ const tl_kernel *const tl_cuda_kernels[] = {
     &tl_cuda_logarithm,
     &tl_cuda_combine,
     &tl_cuda_sum,
+    &tl_cuda_descent,
+    &tl_cuda_multipliers,
     NULL,
 };

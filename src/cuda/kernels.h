@@ -46,7 +46,7 @@ extern const tl_kernel tl_cuda_sparse_global, tl_cuda_sparse_readonly, tl_cuda_s
     tl_cuda_sparse_mixed, tl_cuda_sparse_mixed_texture;
 extern const tl_kernel tl_cuda_cusparse_1, tl_cuda_cusparse_2;
 extern const tl_kernel tl_cuda_normalize, tl_cuda_paganin, tl_cuda_logarithm;
-extern const tl_kernel tl_cuda_combine, tl_cuda_sum;
+extern const tl_kernel tl_cuda_combine, tl_cuda_sum, tl_cuda_descent, tl_cuda_multipliers;
 
 /* The status for a CUDA result. `doing` completes "while ...". */
 tl_status tl_cuda_status(cudaError_t result, const char *doing, tl_error *error);

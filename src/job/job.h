@@ -16,6 +16,8 @@ typedef struct job_monitor {
     tl_progress_fn progress; /* may be NULL */
     void *user;
     char activity[64]; /* what is under way, for the end of a progress line */
+    int iteration; /* of a solver, or 0 */
+    double residual;
 } job_monitor;
 
 /* The owner sets the first two members, and the rest starts as 0. One job may serve several

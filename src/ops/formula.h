@@ -30,8 +30,13 @@ TL_KERNEL_INLINE float tl_value(tl_formula formula, float alpha, float beta, flo
     case TL_FORMULA_FEASIBLE: return a > 0 || b > 0 ? a : 0;
     /* These compare a model `a` with data `b`: the difference weighted by `c`, or the ratio,
      * limited to alpha, minus 1. */
-    case TL_FORMULA_DIFFERENCE: return (b - a) * c;
+    case TL_FORMULA_DIFFERENCE:
+    case TL_FORMULA_WEIGHTED_DIFFERENCE: return (b - a) * c;
     case TL_FORMULA_RATIO: return a > 0 ? -tl_at_least(-tl_at_least(b, 0) / a, -alpha) - 1 : 0;
+    /* These take a weight `b`: `a` times its root, or the weight times what passes a line integral
+     * `a`. */
+    case TL_FORMULA_WHITENED: return a * sqrtf(fabsf(b));
+    case TL_FORMULA_TRANSMITTED: return b * expf(tl_at_least(-tl_at_least(a, 0), -40));
     default: return alpha * a + beta * b + c;
     }
 }
@@ -43,7 +48,9 @@ TL_KERNEL_INLINE double tl_term(tl_formula formula, float alpha, float beta, flo
     const double value = compares ? b - a : tl_value(formula, alpha, beta, a, b, c);
     switch (formula) {
     case TL_FORMULA_BLEND: return value;
-    case TL_FORMULA_ABSOLUTE_BLEND: return fabs(value);
+    case TL_FORMULA_ABSOLUTE_BLEND:
+    case TL_FORMULA_WHITENED: return fabs(value);
+    case TL_FORMULA_WEIGHTED_DIFFERENCE: return c > 0 ? (double)(b - a) * (b - a) : 0;
     case TL_FORMULA_DOT: return (double)a * b;
     default: return value * value;
     }

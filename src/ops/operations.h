@@ -124,7 +124,10 @@ typedef struct tl_sparse_task {
     X(TL_FORMULA_RECIPROCAL)     \
     X(TL_FORMULA_FEASIBLE)       \
     X(TL_FORMULA_DIFFERENCE)     \
-    X(TL_FORMULA_RATIO)
+    X(TL_FORMULA_RATIO) \
+    X(TL_FORMULA_WEIGHTED_DIFFERENCE) \
+    X(TL_FORMULA_WHITENED) \
+    X(TL_FORMULA_TRANSMITTED)
 
 #define TL_LIST_FORMULA(name) name,
 typedef enum tl_formula { TL_EACH_FORMULA(TL_LIST_FORMULA) TL_FORMULAS } tl_formula;

@@ -1,8 +1,8 @@
-/* Gather, differences and the total-variation step as plain float64 loops, and arithmetic on whole
+/* Gather, differences and the steps with a prior as plain float64 loops, and arithmetic on whole
  * arrays one element at a time. */
 #include "cpu/kernels.h"
 #include "cpu/ops/stretch.h"
-#include "ops/formula.h"
+#include "ops/descent.h"
 
 #define EACH_ELEMENT(at, of)                            \
     for ((at)[0] = 0; (at)[0] < (of)[0]; (at)[0]++)     \
@@ -124,6 +124,66 @@ static tl_status tv(const tl_instance *instance, const void *any_task, tl_stream
     return TL_OK;
 }
 
+static int64_t index_in(const int64_t shape[3], const int64_t at[3]) {
+    return (at[0] * shape[1] + at[1]) * shape[2] + at[2];
+}
+
+/* The field q of descent.h, by axis. */
+static double flux(const tl_descent_task *task, const int64_t at[3], int wanted) {
+    const int64_t *shape = task->shape, here = index_in(shape, at);
+    const int64_t strides[] = {shape[1] * shape[2], shape[2], 1};
+    const tl_prior_terms terms = task->terms[task->across > 0 ? 0 : at[0]];
+    double q[3] = {0}, length = 0;
+    for (int axis = task->across > 0 ? 0 : 1; axis < 3; axis++) {
+        if (at[axis] + 1 < shape[axis])
+            q[axis] = ((double)task->point[here + strides[axis]] - task->point[here]) *
+                      terms.inverse_threshold * (axis ? 1 : task->across);
+        if (task->multipliers)
+            q[axis] += task->multipliers[(2 - axis) * tl_descent_voxels(task) + here];
+        length = hypot(length, q[axis]);
+    }
+    return q[wanted] / fmax(length, 1);
+}
+
+static tl_status descent(const tl_instance *instance, const void *any_task, tl_stream *stream,
+                         tl_error *error) {
+    (void)instance, (void)stream, (void)error;
+    const tl_descent_task *task = any_task;
+    int64_t at[3];
+    EACH_ELEMENT (at, task->shape) {
+        const int64_t here = index_in(task->shape, at);
+        const tl_prior_terms terms = task->terms[task->across > 0 ? 0 : at[0]];
+        double push = (double)task->scale * task->descent[here], curvature = task->curvature[here];
+        for (int axis = 0; axis < 3; axis++) {
+            const int64_t before[] = {at[0] - (axis == 0), at[1] - (axis == 1), at[2] - (axis == 2)};
+            const double factor = axis ? 1 : task->across;
+            push += terms.weight * factor *
+                    (flux(task, at, axis) - (at[axis] > 0 ? flux(task, before, axis) : 0));
+            curvature += 4 * factor * factor * terms.weight * terms.inverse_threshold;
+        }
+        const double next = fmax(task->point[here] + push / curvature, task->floor);
+        task->ahead[here] = (float)(next + task->momentum * (next - task->last[here]));
+        task->next[here] = (float)next;
+    }
+    return TL_OK;
+}
+
+static tl_status multipliers(const tl_instance *instance, const void *any_task, tl_stream *stream,
+                             tl_error *error) {
+    (void)instance, (void)stream, (void)error;
+    const tl_descent_task *task = any_task;
+    int64_t at[3];
+    EACH_ELEMENT (at, task->shape) {
+        const double q[] = {flux(task, at, 2), flux(task, at, 1), flux(task, at, 0)};
+        for (int own = 0; own < (task->across > 0 ? 3 : 2); own++) {
+            const int64_t here = own * tl_descent_voxels(task) + index_in(task->shape, at);
+            const double old = task->multipliers[here];
+            task->next[here] = (float)(old + task->scale * (q[own] - old));
+        }
+    }
+    return TL_OK;
+}
+
 static float operand(const tl_array *array, const int64_t at[3]) {
     return array->data ? *tl_element_at(array, at) : 0;
 }
@@ -155,5 +215,7 @@ REFERENCE(gather, TL_OPERATION_GATHER, gather);
 REFERENCE(gradient, TL_OPERATION_GRADIENT, gradient);
 REFERENCE(divergence, TL_OPERATION_DIVERGENCE, divergence);
 REFERENCE(tv, TL_OPERATION_TV, tv);
+REFERENCE(descent, TL_OPERATION_DESCENT, descent);
+REFERENCE(multipliers, TL_OPERATION_MULTIPLIERS, multipliers);
 REFERENCE(combine, TL_OPERATION_COMBINE, combine);
 REFERENCE(sum, TL_OPERATION_SUM, combine);

@@ -16,45 +16,23 @@ static bool multiplies(const tl_solve *run) {
     return run->plan->options.method == TL_SOLVER_MLEM;
 }
 
-/* Subset s holds views s, s + subsets, and so on. Subsets come in bit-reversed order, so that each
- * is far from those just before it. */
-static tl_view_range subset_at(const tl_solver *plan, int64_t turn) {
-    const int64_t subsets = plan->options.subsets;
-    int64_t first = 0;
-    for (int64_t left = subsets, stride = 1; left > 1; stride *= 2) {
-        const int64_t evens = (left + 1) / 2;
-        const bool is_odd = turn >= evens;
-        first += is_odd * stride;
-        turn -= is_odd * evens;
-        left = is_odd ? left - evens : evens;
-    }
-    return (tl_view_range){first, tl_ceil_div(plan->region.scan.views - first, subsets), subsets};
-}
-
-static tl_array views_of(tl_array rays, const tl_view_range *views) {
-    if (!rays.data)
-        return rays;
-    rays = tl_array_range(&rays, 0, views->first, views->count);
-    rays.strides[0] *= views->step;
-    return rays;
-}
-
-/* A voxel's weight is 1 over the largest A'1 among the subsets. One volume of weights then serves
+/* A voxel's weight is 1 over the largest A'w among the subsets. One volume of weights then serves
  * all subsets, and no step is too long. */
+static tl_status weigh_voxels(tl_solve *run, tl_error *error) {
+    const float least = LEAST_VOXEL * (float)run->plan->region.grid.voxel_mm;
+    TL_TRY(tl_solve_fill(run, &run->misfit, 1, error));
+    TL_TRY(tl_solve_weigh_misfit(run, NULL, error));
+    TL_TRY(tl_solve_largest_adjoint(run, &run->misfit, error));
+    return TL_APPLY(run, error, TL_FORMULA_RECIPROCAL, .beta = least, .a = run->voxel_weights,
+                    .result = run->voxel_weights);
+}
+
+/* If the rays have weights, those of the voxels wait for each batch. */
 static tl_status weigh(tl_solve *run, tl_error *error) {
     const float voxel_mm = (float)run->plan->region.grid.voxel_mm;
-    const tl_array voxels = run->voxel_weights, rays = run->ray_weights;
-    TL_TRY(tl_solve_fill(run, &run->misfit, 1, error));
-    TL_TRY(tl_solve_fill(run, &voxels, 0, error));
-    for (int64_t turn = 0; turn < run->plan->options.subsets; turn++) {
-        const tl_view_range views = subset_at(run->plan, turn);
-        const tl_array ones = views_of(run->misfit, &views);
-        TL_TRY(tl_solve_adjoint(run, &ones, &views, &run->back, error));
-        TL_TRY(TL_APPLY(run, error, TL_FORMULA_LARGER, 1, .a = run->back, .c = voxels,
-                        .result = voxels));
-    }
-    TL_TRY(TL_APPLY(run, error, TL_FORMULA_RECIPROCAL, .beta = LEAST_VOXEL * voxel_mm, .a = voxels,
-                    .result = voxels));
+    const tl_array rays = run->ray_weights;
+    if (!tl_solver_has_weights(run->plan))
+        TL_TRY(weigh_voxels(run, error));
     if (multiplies(run))
         return TL_OK;
     TL_TRY(tl_solve_fill(run, &run->back, 1, error));
@@ -71,30 +49,36 @@ static tl_status compare(tl_solve *run, tl_error *error) {
                             error);
 }
 
-static tl_status lift_and_compare(tl_solve *run, tl_error *error) {
+static tl_status begin(tl_solve *run, tl_error *error) {
+    if (tl_solver_has_weights(run->plan))
+        TL_TRY(weigh_voxels(run, error));
+    return compare(run, error);
+}
+
+static tl_status lift_and_begin(tl_solve *run, tl_error *error) {
     const tl_ct_grid *grid = &run->plan->region.grid;
-    const double rays = (double)tl_array_count(&run->data) / run->problems;
     double levels[TL_SOLVER_BATCH];
     tl_array least;
     for (int i = 0; i < run->problems; i++)
-        levels[i] = (run->is_zero ? 1 : LEAST_START) * sqrt(run->data_squares[i] / rays) /
+        levels[i] = (run->is_zero ? 1 : LEAST_START) * sqrt(run->data_squares[i] / fmax(run->ray_counts[i], 1)) /
                     ((double)tl_max(grid->size, grid->lines) * grid->voxel_mm);
     TL_TRY(tl_solve_spread(run, levels, &least, NULL, error));
     TL_TRY(TL_APPLY(run, error, TL_FORMULA_LARGER, 1, .a = run->x, .c = least, .result = run->x));
     run->is_zero = false;
-    return compare(run, error);
+    return begin(run, error);
 }
 
 /* The first subset needs no projection, since the last iteration left the misfit of all views. */
 static tl_status iterate(tl_solve *run, tl_error *error) {
     for (int64_t turn = 0; turn < run->plan->options.subsets; turn++) {
-        const tl_view_range views = subset_at(run->plan, turn);
-        const tl_array misfit = views_of(run->misfit, &views);
+        const tl_view_range views = tl_subset_at(run->plan, run->plan->options.subsets, turn);
+        const tl_array misfit = tl_views_of(run->misfit, &views);
         if (turn > 0) {
             TL_TRY(tl_solve_forward(run, &run->x, &views, &misfit, error));
             TL_TRY(TL_APPLY(run, error, TL_FORMULA_DIFFERENCE, .a = misfit,
-                            .b = views_of(run->data, &views),
-                            .c = views_of(run->ray_weights, &views), .result = misfit));
+                            .b = tl_views_of(run->data, &views),
+                            .c = tl_views_of(run->ray_weights, &views), .result = misfit));
+            TL_TRY(tl_solve_weigh_misfit(run, &views, error));
         }
         TL_TRY(tl_solve_adjoint(run, &misfit, &views, &run->back, error));
         TL_TRY(TL_APPLY(run, error, multiplies(run) ? TL_FORMULA_GROWTH : TL_FORMULA_STEP, 1,
@@ -106,7 +90,7 @@ static tl_status iterate(tl_solve *run, tl_error *error) {
 
 enum { BOTH_WEIGHTS = 1 << TL_BUFFER_VOXEL_WEIGHTS | 1 << TL_BUFFER_RAY_WEIGHTS };
 
-const tl_scheme tl_sirt_scheme = {200, 1e-3, BOTH_WEIGHTS, weigh, compare, iterate};
-const tl_scheme tl_sart_scheme = {20, 1e-2, BOTH_WEIGHTS, weigh, compare, iterate};
+const tl_scheme tl_sirt_scheme = {200, 1e-3, BOTH_WEIGHTS, weigh, begin, iterate};
+const tl_scheme tl_sart_scheme = {20, 1e-2, BOTH_WEIGHTS, weigh, begin, iterate};
 const tl_scheme tl_mlem_scheme = {
-    100, 1e-3, 1 << TL_BUFFER_VOXEL_WEIGHTS, weigh, lift_and_compare, iterate};
+    100, 1e-3, 1 << TL_BUFFER_VOXEL_WEIGHTS, weigh, lift_and_begin, iterate};

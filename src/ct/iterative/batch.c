@@ -11,31 +11,34 @@ tl_array tl_repeated(tl_array array, const tl_array *like) {
     return array;
 }
 
-/* A contiguous array in a buffer, with `problems` along `axis`. */
-static tl_array cut(const tl_solver *plan, tl_buffer buffer, int axis, int problems) {
+/* A contiguous array in a buffer, with `rows` along `axis`. */
+static tl_array cut(const tl_solver *plan, tl_buffer buffer, int axis, int64_t rows) {
     tl_array array = plan->buffers[buffer];
     if (!plan->is_cone) {
-        array.shape[axis] = problems;
+        array.shape[axis] = tl_min(array.shape[axis], rows);
         array.strides[0] = array.shape[1] * array.shape[2];
     }
     return array;
 }
 
-void tl_solve_cut(tl_solve *run, int problems) {
+void tl_solve_cut(tl_solve *run, int64_t rows) {
     const tl_solver *plan = run->plan;
-    run->problems = problems;
-    run->x = cut(plan, TL_BUFFER_X, 0, problems);
-    run->back = cut(plan, TL_BUFFER_BACK, 0, problems);
-    run->volume = cut(plan, TL_BUFFER_VOLUME, 0, problems);
-    run->data = cut(plan, TL_BUFFER_DATA, 1, problems);
-    run->misfit = cut(plan, TL_BUFFER_MISFIT, 1, problems);
-    run->rays = cut(plan, TL_BUFFER_RAYS, 1, problems);
-    run->voxel_weights = tl_repeated(plan->buffers[TL_BUFFER_VOXEL_WEIGHTS], &run->x);
+    run->problems = plan->is_whole ? 1 : (int)rows;
+    run->x = cut(plan, TL_BUFFER_X, 0, rows);
+    run->back = cut(plan, TL_BUFFER_BACK, 0, rows);
+    run->volume = cut(plan, TL_BUFFER_VOLUME, 0, rows);
+    run->denoised = cut(plan, TL_BUFFER_DENOISED, 0, rows);
+    run->watched = cut(plan, TL_BUFFER_WATCHED, 0, rows);
+    run->data = cut(plan, TL_BUFFER_DATA, 1, rows);
+    run->misfit = cut(plan, TL_BUFFER_MISFIT, 1, rows);
+    run->rays = cut(plan, TL_BUFFER_RAYS, 1, rows);
+    run->weights = cut(plan, TL_BUFFER_WEIGHTS, 1, rows);
+    run->voxel_weights = tl_repeated(cut(plan, TL_BUFFER_VOXEL_WEIGHTS, 0, rows), &run->x);
     run->ray_weights = tl_repeated(plan->buffers[TL_BUFFER_RAY_WEIGHTS], &run->data);
 }
 
 tl_array tl_solve_part(const tl_solve *run, const tl_array *volume, int problem) {
-    return run->plan->is_cone ? *volume : tl_array_range(volume, 0, problem, 1);
+    return run->plan->is_whole ? *volume : tl_array_range(volume, 0, problem, 1);
 }
 
 static int repeat_progress(void *user, double fraction) {
@@ -73,7 +76,7 @@ tl_status tl_solve_totals(tl_solve *run, double *totals, tl_error *error) {
 tl_status tl_sum_voxels(tl_solve *run, tl_vector_task task, double *totals, tl_error *error) {
     const tl_instance *sum = &run->plan->vectors.sum;
     task.total = run->plan->numbers->totals;
-    task.sums_frames = !run->plan->is_cone;
+    task.sums_frames = !run->plan->is_whole;
     TL_TRY(sum->kernel->run(sum, &task, run->scope.stream, error));
     return totals ? tl_solve_totals(run, totals, error) : TL_OK;
 }
@@ -89,7 +92,7 @@ static tl_array rows_first(const tl_array *array) {
 
 tl_status tl_sum_rays(tl_solve *run, tl_vector_task task, double *totals, tl_error *error) {
     tl_array *const arrays[] = {&task.a, &task.b, &task.c, &task.result};
-    for (int i = 0; i < TL_COUNT(arrays) && !run->plan->is_cone; i++)
+    for (int i = 0; i < TL_COUNT(arrays) && !run->plan->is_whole; i++)
         *arrays[i] = rows_first(arrays[i]);
     return tl_sum_voxels(run, task, totals, error);
 }
@@ -124,11 +127,11 @@ tl_status tl_solve_spread(tl_solve *run, const double *numbers, tl_array *voxels
         factors[i] = (float)numbers[i];
     if (voxels) {
         *voxels = factors_like(run, run->x);
-        voxels->strides[0] = !run->plan->is_cone;
+        voxels->strides[0] = !run->plan->is_whole;
     }
     if (rays) {
         *rays = factors_like(run, run->data);
-        rays->strides[1] = !run->plan->is_cone;
+        rays->strides[1] = !run->plan->is_whole;
     }
     return send(run, factors, run->problems, error);
 }
@@ -150,7 +153,14 @@ tl_status tl_solve_compare(tl_solve *run, tl_vector_task task, tl_error *error) 
                         : tl_solve_forward(run, &run->x, NULL, &run->misfit, error));
     task.a = task.result = run->misfit;
     task.b = run->data;
-    return tl_sum_rays(run, task, NULL, error);
+    if (!run->weights.data)
+        return tl_sum_rays(run, task, NULL, error);
+    TL_TRY(tl_sum_rays(run,
+                       (tl_vector_task){TL_FORMULA_WEIGHTED_DIFFERENCE, .a = run->misfit,
+                                        .b = run->data, .c = run->weights},
+                       NULL, error));
+    TL_TRY(tl_combine(&run->plan->vectors, task, run->scope.stream, error));
+    return tl_solve_weigh_misfit(run, NULL, error);
 }
 
 tl_status tl_solve_subtract(tl_solve *run, tl_error *error) {

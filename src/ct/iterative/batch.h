@@ -12,18 +12,24 @@ struct tl_solve {
     tl_call_scope scope;
     double fraction; /* of the call, as last reported */
     int problems, iteration;
+    int64_t steps; /* of a method with momentum */
     bool is_zero; /* x starts as all zero */
+    bool are_counts; /* the weights follow the transmission */
     /* The plan's buffers, narrowed to the batch. Those that the problems share are broadcast. */
-    tl_array x, back, data, misfit, voxel_weights, ray_weights, volume, rays;
+    tl_array x, back, data, misfit, voxel_weights, ray_weights, volume, rays, denoised, watched;
+    tl_array weights; /* has no data if all are 1 */
     /* These have one entry for each problem. */
-    double data_squares[TL_SOLVER_BATCH];
+    double data_squares[TL_SOLVER_BATCH], ray_counts[TL_SOLVER_BATCH]; /* without masked rays */
+    double scales[TL_SOLVER_BATCH]; /* the factor that the weights got */
+    double mean_weights[TL_SOLVER_BATCH]; /* of the rays through the object */
+    double squares[TL_SOLVER_BATCH]; /* the sum of (Ax - b)^2 */
     double kept[TL_SOLVER_BATCH];    /* a number that the method keeps between iterations */
-    double changes[TL_SOLVER_BATCH]; /* TV: the relative change of x in the last iteration */
+    double changes[TL_SOLVER_BATCH]; /* with a prior: the relative change of x in a step */
     bool is_done[TL_SOLVER_BATCH];
 };
 
-/* Points the run's arrays at the first `problems` of the plan's buffers. */
-void tl_solve_cut(tl_solve *run, int problems);
+/* Points the run's arrays at the plan's buffers, for so many rows unless the beam is a cone. */
+void tl_solve_cut(tl_solve *run, int64_t rows);
 
 /* `array` repeated along its axes of extent 1, to the shape of `like`. */
 tl_array tl_repeated(tl_array array, const tl_array *like);
@@ -66,11 +72,32 @@ tl_status tl_solve_spread(tl_solve *run, const double *numbers, tl_array *voxels
 tl_status tl_solve_fill(tl_solve *run, const tl_array *array, float value, tl_error *error);
 
 /* Projects x, and then runs the task with Ax as `a`, the data as `b` and the misfit as its
- * result. */
+ * result, which is then weighted. */
 tl_status tl_solve_compare(tl_solve *run, tl_vector_task task, tl_error *error);
 
 /* Calls tl_solve_compare() to set the misfit to b - Ax. */
 tl_status tl_solve_subtract(tl_solve *run, tl_error *error);
+
+/* Subset s holds views s, s + subsets, and so on. Subsets come in bit-reversed order, so that each
+ * is far from those just before it. */
+tl_view_range tl_subset_at(const tl_solver *plan, int64_t subsets, int64_t turn);
+
+/* `views` may be NULL for all, and `rays` may have no data. */
+tl_array tl_views_of(tl_array rays, const tl_view_range *views);
+
+/* Sets `voxel_weights` to the largest adjoint of `rays` among the plan's subsets. It overwrites
+ * `back`. */
+tl_status tl_solve_largest_adjoint(tl_solve *run, const tl_array *rays, tl_error *error);
+
+/* Sets the weights, for a batch that has its line integrals. `given` is on the device, or has no
+ * data. This and the next overwrite the misfit. */
+tl_status tl_weights_take(tl_solve *run, const tl_array *given, bool are_counts, tl_error *error);
+
+/* Scales the weights, and sets the run's numbers from `data_squares` to `mean_weights`. */
+tl_status tl_weights_scale(tl_solve *run, tl_error *error);
+
+/* Multiplies some views of the misfit, or all for NULL, by their weights. */
+tl_status tl_solve_weigh_misfit(tl_solve *run, const tl_view_range *views, tl_error *error);
 
 /* Writes one problem's part of x to the caller's grid. */
 tl_status tl_solve_deliver(tl_solve *run, int problem, const tl_array *output, tl_error *error);

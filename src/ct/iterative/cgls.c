@@ -2,7 +2,8 @@
  * direction, `rays` its projection, and `kept` the squared norm of the last gradient.
  *
  * To keep x nonnegative, the gradient and the direction lose the components that would push a voxel
- * at 0 below it, and each step is clamped at 0. The misfit then needs an extra projection. */
+ * at 0 below it, and each step is clamped at 0. The misfit then needs an extra projection, as it
+ * does if the rays have weights. */
 #include "ct/iterative/batch.h"
 
 static tl_status begin(tl_solve *run, tl_error *error) {
@@ -47,6 +48,9 @@ static tl_status iterate(tl_solve *run, tl_error *error) {
     TL_TRY(tl_solve_forward(run, &run->volume, NULL, &run->rays, error));
     TL_TRY(tl_sum_rays(run, (tl_vector_task){TL_FORMULA_DOT, .a = run->rays, .b = run->misfit},
                        steps, error));
+    if (run->weights.data)
+        TL_TRY(TL_APPLY(run, error, TL_FORMULA_WHITENED, .a = run->rays, .b = run->weights,
+                        .result = run->rays));
     TL_TRY(tl_sum_rays(run, (tl_vector_task){TL_FORMULA_SQUARED_BLEND, 1, .a = run->rays}, squares,
                        error));
     for (int i = 0; i < run->problems; i++)
@@ -54,7 +58,7 @@ static tl_status iterate(tl_solve *run, tl_error *error) {
     TL_TRY(tl_solve_spread(run, steps, &at_voxels, &at_rays, error));
     TL_TRY(TL_APPLY(run, error, TL_FORMULA_STEP, 1, tl_solve_floor(run), run->volume, at_voxels,
                     run->x, .result = run->x));
-    if (run->settings.nonnegative)
+    if (run->settings.nonnegative || run->weights.data)
         return tl_solve_subtract(run, error);
     return tl_sum_rays(run,
                        (tl_vector_task){TL_FORMULA_STEP, -1, -INFINITY, run->rays, at_rays,

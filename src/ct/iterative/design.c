@@ -2,30 +2,45 @@
 #include "core/context.h"
 #include "core/options.h"
 #include "core/sizes.h"
-#include "ct/iterative/plan.h"
+#include "ct/iterative/prior.h"
 #include "ct/projector/operation.h"
 #include <inttypes.h>
 
-enum { CPU_BATCH = 32, VIEWS_A_SUBSET = 8, MOST_SUBSETS = 32 };
+enum { CPU_BATCH = 32, WATCHED_LINES = 128, VIEWS_A_SUBSET = 8, MOST_SUBSETS = 32 };
+/* Momentum magnifies the differences between subsets, so it needs larger ones. */
+enum { VIEWS_WITH_MOMENTUM = 6, MOST_WITH_MOMENTUM = 32 };
 /* Allowances for tables and small workspaces, and for the staging buffers. */
 static const int64_t SMALL_BYTES = 4 * TL_MIB, RING_BYTES = 32 * TL_MIB;
 
 static const tl_scheme *const schemes[] = {&tl_sirt_scheme, &tl_sart_scheme, &tl_cgls_scheme,
-                                           &tl_mlem_scheme, &tl_tv_scheme};
+                                           &tl_mlem_scheme, &tl_regularized_scheme, &tl_regularized_scheme};
+
+static const tl_prior *prior_for(const tl_solver_options *options) {
+    if (options->method == TL_SOLVER_MBIR)
+        return options->takes_denoiser ? &tl_denoiser_prior : &tl_huber_prior;
+    return options->method == TL_SOLVER_TV ? &tl_tv_prior : NULL;
+}
 
 static tl_status adopt_options(tl_solver_options *mine, const tl_solver_options *callers,
                                tl_error *error) {
     TL_TRY(TL_ADOPT(tl_solver_options, mine, callers, error));
-    if (mine->method > TL_SOLVER_TV || mine->start > TL_START_VOLUME)
-        return TL_FAIL(error, TL_ERROR_ARGUMENT, "the method or the start is out of range");
-    if (mine->host_bytes < 0 || mine->device_bytes < 0 || mine->max_batch_rows < 0)
-        return TL_FAIL(error, TL_ERROR_ARGUMENT, "a limit on memory or rows is negative");
+    if (mine->method > TL_SOLVER_MBIR || mine->start > TL_START_VOLUME ||
+        mine->weighting > TL_WEIGHTING_COUNTS)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT,
+                       "the method, the start or the weighting is out of range");
+    if (mine->host_bytes < 0 || mine->device_bytes < 0 || mine->max_batch_rows < 0 || mine->slices_above < 0 || mine->slices_below < 0)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT, "a limit on memory or rows, or a number of slices, is negative");
     if (mine->object_width != 0 && !(mine->object_width >= 1 && isfinite(mine->object_width)))
         return TL_FAIL(error, TL_ERROR_ARGUMENT,
                        "the object's width is %g detectors, but must be at least 1",
                        mine->object_width);
-    if (mine->subsets > 1 && mine->method != TL_SOLVER_SART)
-        return TL_FAIL(error, TL_ERROR_ARGUMENT, "only SART takes subsets");
+    const bool has_prior = prior_for(mine);
+    if (mine->subsets > 1 && mine->method != TL_SOLVER_SART && !has_prior)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT, "only SART, TV and MBIR take subsets");
+    if (mine->across_slices && !has_prior)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT, "only TV and MBIR act across slices");
+    if (mine->takes_denoiser && mine->method != TL_SOLVER_MBIR)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT, "only MBIR takes a denoiser");
     return TL_OK;
 }
 
@@ -40,11 +55,14 @@ static tl_status settle_options(tl_solver *plan, tl_error *error) {
                        options->subsets);
     if (options->subsets == 0 && options->method == TL_SOLVER_SART)
         options->subsets = tl_min(views / VIEWS_A_SUBSET, MOST_SUBSETS);
+    if (options->subsets == 0 && plan->prior)
+        options->subsets =
+            tl_power_below(tl_min(tl_max(views / VIEWS_WITH_MOMENTUM, 1), MOST_WITH_MOMENTUM) + 1);
     options->subsets = tl_max(1, tl_min(options->subsets, views));
     TL_TRY(tl_ct_get_coverage(&plan->region.scan, &coverage, error));
     if (options->start == TL_START_AUTO) {
         const bool gains =
-            options->method == TL_SOLVER_TV || plan->region.scan.beam == TL_BEAM_CONE;
+            plan->prior || plan->region.scan.beam == TL_BEAM_CONE;
         options->start = gains && coverage.circular ? TL_START_FBP : TL_START_ZERO;
         options->filter = TL_FILTER_HANN;
     }
@@ -83,21 +101,25 @@ static void lay_out(tl_solver *plan, const tl_device *device, int64_t rows, int6
     const int64_t size = grid->size, lines = grid->lines;
     const int64_t slices = plan->is_cone ? grid->slices : rows;
     const bool filters = plan->options.start == TL_START_FBP;
+    const bool has_weights = tl_solver_has_weights(plan);
     const bool is_wide = plan->region.object_mm > 0;
     int64_t shapes[TL_BUFFERS][3] = {
         [TL_BUFFER_X] = {slices, lines, size},
         [TL_BUFFER_BACK] = {slices, lines, size},
         [TL_BUFFER_VOLUME] = {slices, lines, size},
+        [TL_BUFFER_DENOISED] = {slices, lines, size},
+        [TL_BUFFER_WATCHED] = {slices, lines / (1 + lines / WATCHED_LINES), size},
+        [TL_BUFFER_MULTIPLIERS] = {(plan->is_whole ? 3 : 2) * slices, lines, size},
+        [TL_BUFFER_WEIGHTS] = {scan->views, rows, scan->columns},
         [TL_BUFFER_DATA] = {scan->views, rows, scan->columns},
         [TL_BUFFER_MISFIT] = {scan->views, rows, scan->columns},
         [TL_BUFFER_RAYS] = {scan->views, rows, scan->columns},
-        [TL_BUFFER_VOXEL_WEIGHTS] = {plan->is_cone ? slices : 1, lines, size},
+        [TL_BUFFER_VOXEL_WEIGHTS] = {plan->is_cone || plan->prior || has_weights ? slices : 1, lines, size},
         [TL_BUFFER_RAY_WEIGHTS] = {scan->views, plan->is_cone ? rows : 1, scan->columns},
         [TL_BUFFER_RADII] = {1, lines, size},
         [TL_BUFFER_COLUMNS] = {1, 2, scan->columns},
         [TL_BUFFER_NUMBERS] = {1, 1, sizeof(tl_solver_numbers) / 4}};
-    tl_tv_lay_out(plan, plan->is_cone ? 1 : rows, shapes[TL_BUFFER_TV_STATES]);
-    const unsigned used = ((2U << TL_BUFFER_MISFIT) - 1) | plan->scheme->buffers |
+    const unsigned used = ((2U << TL_BUFFER_MISFIT) - 1) | plan->scheme->buffers | (plan->prior ? plan->prior->buffers : 0) | (unsigned)has_weights << TL_BUFFER_WEIGHTS |
                           (unsigned)(filters || is_wide) << TL_BUFFER_RADII |
                           (unsigned)is_wide << TL_BUFFER_COLUMNS | 1U << TL_BUFFER_NUMBERS;
     const int64_t rays = tl_times3(4 * scan->views, rows, scan->columns);
@@ -125,7 +147,7 @@ static void lay_out(tl_solver *plan, const tl_device *device, int64_t rows, int6
                           .rows = scan->rows,
                           .size = size,
                           .slices = grid->slices,
-                          .lines = lines};
+                          .lines = lines, .first_view = plan->region.first_view, .views = scan->views};
 }
 
 tl_status tl_solver_expect_room(const tl_solver *plan, const tl_device *device, tl_error *error) {
@@ -156,15 +178,17 @@ tl_status tl_solver_design(tl_solver *plan, const tl_solver_request *wanted, tl_
     const tl_device *device = &wanted->context->device;
     TL_TRY(adopt_options(&plan->options, wanted->options, error));
     TL_TRY(tl_region_make(&plan->region, wanted->geometry, wanted->grid, &plan->options, error));
+    plan->prior = prior_for(&plan->options);
     TL_TRY(settle_options(plan, error));
     TL_TRY(TL_ADOPT(tl_planner_options, &plan->runner.planner, plan->options.planner, error));
     if (!plan->options.planner)
         plan->runner.planner.precision = tl_solver_precision(plan->options.method);
     plan->scheme = schemes[plan->options.method];
     plan->is_cone = plan->region.scan.beam == TL_BEAM_CONE;
+    plan->is_whole = plan->is_cone || plan->options.across_slices;
     int64_t rows = plan->region.scan.rows, for_pair;
     const char *name;
-    if (!plan->is_cone) {
+    if (!plan->is_whole) {
         rows = tl_min(rows, device->info.place == TL_PLACE_HOST ? CPU_BATCH : TL_SOLVER_BATCH);
         /* CGLS magnifies rounding errors, so its kernel is chosen before any limit narrows the
          * batch. */
@@ -176,7 +200,7 @@ tl_status tl_solver_design(tl_solver *plan, const tl_solver_request *wanted, tl_
     for (;; rows = tl_power_below(rows)) {
         TL_TRY(estimate_pair(plan, device, rows, &name, &for_pair, error));
         lay_out(plan, device, rows, for_pair);
-        if (plan->is_cone || rows == 1 || tl_solver_expect_room(plan, device, NULL) == TL_OK)
+        if (plan->is_whole || rows == 1 || tl_solver_expect_room(plan, device, NULL) == TL_OK)
             return TL_OK;
     }
 }

@@ -11,7 +11,7 @@ static bool has_converged(const tl_solve *run, int problem, double before, doubl
     const double tolerance = run->settings.tolerance;
     if (tolerance == 0)
         return false;
-    if (run->plan->options.method == TL_SOLVER_TV)
+    if (run->plan->prior)
         return run->changes[problem] < tolerance;
     return now == 0 || fabs(sqrt(now / before) - 1) < tolerance;
 }
@@ -32,14 +32,33 @@ static tl_status finish(tl_solve *run, int problem, double squares, bool is_conv
     return tl_solve_deliver(run, problem, output, error);
 }
 
+static bool stops(const tl_solve *run, int problem, bool is_converged) {
+    return !run->is_done[problem] && (is_converged || !isfinite(run->squares[problem]) ||
+                                      run->iteration == run->settings.iterations);
+}
+
+/* A method with a prior has only estimated the sums, which will not do for a problem that stops. */
+static tl_status find_squares(tl_solve *run, tl_error *error) {
+    bool any_stops = false;
+    if (!run->plan->prior)
+        return tl_solve_totals(run, run->squares, error);
+    for (int i = 0; i < run->problems; i++)
+        any_stops |= stops(run, i, has_converged(run, i, 0, 0));
+    if (!any_stops)
+        return TL_OK;
+    TL_TRY(tl_solve_subtract(run, error));
+    return tl_solve_totals(run, run->squares, error);
+}
+
 static tl_status look(tl_solve *run, watch *seen, const tl_array *output, tl_error *error) {
-    double squares[TL_SOLVER_BATCH], misfit = 0, data = 0;
-    TL_TRY(tl_solve_totals(run, squares, error));
+    const double *squares = run->squares;
+    double misfit = 0, data = 0;
+    TL_TRY(find_squares(run, error));
     for (int i = 0; i < run->problems; i++) {
         if (!run->is_done[i]) {
             const bool is_converged = has_converged(run, i, seen->squares[i], squares[i]);
             seen->squares[i] = squares[i];
-            if (is_converged || !isfinite(squares[i]) || run->iteration == run->settings.iterations)
+            if (stops(run, i, is_converged))
                 TL_TRY(finish(run, i, squares[i], is_converged, output, error));
             seen->left -= run->is_done[i];
         }
@@ -62,7 +81,7 @@ tl_status tl_solve_iterate(tl_solve *run, const tl_array *output, double share, 
     run->iteration = 0;
     TL_TRY(scheme->begin(run, error));
     run->is_zero = false;
-    if (run->settings.tolerance > 0)
+    if (run->settings.tolerance > 0 && !run->plan->prior)
         TL_TRY(tl_solve_totals(run, seen.squares, error));
     while (seen.left) {
         TL_TRY(scheme->iterate(run, error));

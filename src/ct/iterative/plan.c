@@ -3,6 +3,8 @@
 #include "core/options.h"
 #include "core/sizes.h"
 
+enum { USUAL_ITERATIONS = 20 }; /* with a prior, which stops long before its limit */
+
 static tl_status allocate(tl_solver *plan, tl_error *error) {
     tl_runner *runner = &plan->runner;
     for (int i = 0; i < TL_BUFFERS; i++) {
@@ -28,7 +30,7 @@ static tl_status build(void *any_plan, const void *any_request, tl_error *error)
     tl_ct_geometry batch = plan->region.scan;
     batch.rows = plan->needs.batch_rows;
     const tl_plan_options pair = {sizeof pair, &runner->planner, true,
-                                  plan->scheme->iterations *
+                                  (plan->prior ? USUAL_ITERATIONS : plan->scheme->iterations) *
                                       tl_ceil_div(plan->needs.rows, batch.rows)};
     TL_TRY(tl_projector_create(wanted->context, &batch, &plan->region.grid, &pair, &plan->projector,
                                error));
@@ -36,8 +38,10 @@ static tl_status build(void *any_plan, const void *any_request, tl_error *error)
     TL_TRY(tl_start_plan(plan, wanted->context, &batch, error));
     TL_TRY(tl_vectors_open(&plan->vectors, runner, error));
     TL_TRY(tl_runner_open(runner, TL_OPERATION_INTEGRALS, NULL, &plan->integrals, error));
-    if (plan->options.method == TL_SOLVER_TV)
-        TL_TRY(tl_runner_open(runner, TL_OPERATION_TV, &plan->tv_problem, &plan->tv, error));
+    if (plan->prior) {
+        TL_TRY(tl_runner_open(runner, TL_OPERATION_DESCENT, NULL, &plan->descent, error));
+        TL_TRY(tl_runner_open(runner, TL_OPERATION_MULTIPLIERS, NULL, &plan->multipliers, error));
+    }
     if (plan->region.means.width > 0) {
         TL_TRY(
             tl_decimate_problem_make(&plan->means_problem, 1, &plan->region.means, false, error));
@@ -60,7 +64,8 @@ static void close_plan(void *any_plan) {
     tl_analytic_destroy(plan->start);
     tl_vectors_close(&plan->vectors);
     tl_instance_close(&plan->integrals);
-    tl_instance_close(&plan->tv);
+    tl_instance_close(&plan->descent);
+    tl_instance_close(&plan->multipliers);
     tl_instance_close(&plan->means);
     tl_decimate_problem_free(&plan->means_problem);
     free(plan->region.placements);

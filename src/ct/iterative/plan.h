@@ -4,6 +4,7 @@
 
 #include "ct/iterative/region.h"
 #include "ct/operations.h"
+#include "ops/descent.h"
 #include "ops/vectors.h"
 #include <tomolith/analytic.h>
 #include <tomolith/projector.h>
@@ -11,6 +12,7 @@
 enum { TL_SOLVER_BATCH = 128 }; /* the most problems at a time */
 
 typedef struct tl_solve tl_solve;
+typedef struct tl_prior tl_prior;
 
 /* The arrays of a plan, as [slice][line][column] or [view][row][column]. In parallel and fan beam,
  * an array that all problems share has a single slice or row. */
@@ -23,7 +25,10 @@ typedef enum tl_buffer {
     TL_BUFFER_RAY_WEIGHTS,
     TL_BUFFER_VOLUME,    /* a volume for the method's own use */
     TL_BUFFER_RAYS,      /* projections for the method's own use */
-    TL_BUFFER_TV_STATES, /* see tv.c */
+    TL_BUFFER_WEIGHTS, /* of the rays in the data term */
+    TL_BUFFER_MULTIPLIERS, /* see descent.h */
+    TL_BUFFER_DENOISED,
+    TL_BUFFER_WATCHED, /* some lines of x, as they were an iteration ago */
     TL_BUFFER_RADII,     /* one slice: the distances from the axis, in mm */
     TL_BUFFER_COLUMNS,   /* see exterior.c */
     TL_BUFFER_NUMBERS,   /* room for a tl_solver_numbers */
@@ -34,6 +39,7 @@ typedef struct tl_solver_numbers {
     unsigned long long repaired;
     double totals[TL_SOLVER_BATCH];
     float factors[TL_SOLVER_BATCH];
+    tl_prior_terms terms[TL_SOLVER_BATCH];
 } tl_solver_numbers;
 
 typedef struct tl_scheme {
@@ -43,34 +49,41 @@ typedef struct tl_scheme {
     /* Computes what depends only on the geometry. It runs once for a plan, on a batch of one
      * problem, and may be NULL. */
     tl_status (*weigh)(tl_solve *run, tl_error *error);
-    /* `begin` runs once x has its start, and `iterate` does one iteration. Both leave the sums of
-     * (Ax - b)^2 for the new x in the totals on the device. */
+    /* `begin` runs once x has its start, and `iterate` does one iteration. Without a prior, both
+     * leave the sums of (Ax - b)^2 for the new x in the totals on the device. With one, `iterate`
+     * leaves estimates of them in the run's `squares`. */
     tl_status (*begin)(tl_solve *run, tl_error *error);
     tl_status (*iterate)(tl_solve *run, tl_error *error);
 } tl_scheme;
 
-extern const tl_scheme tl_sirt_scheme, tl_sart_scheme, tl_cgls_scheme, tl_mlem_scheme, tl_tv_scheme;
+extern const tl_scheme tl_sirt_scheme, tl_sart_scheme, tl_cgls_scheme, tl_mlem_scheme, tl_regularized_scheme;
 
 struct tl_solver {
     tl_runner runner; /* its mirrors are for the flat, the dark and the volume */
     tl_solver_options options;
     const tl_scheme *scheme;
+    const tl_prior *prior; /* or NULL */
     tl_region region;
     tl_solver_needs needs;
     int64_t start_bytes; /* the part of the needs that is allowed for FBP, on the device */
     bool is_cone, is_weighed;
+    bool is_whole; /* all slices are one problem */
     tl_array buffers[TL_BUFFERS];
     tl_solver_numbers *numbers; /* on the device */
     tl_vectors vectors;
-    tl_instance integrals, tv, means;
+    tl_instance integrals, descent, multipliers, means;
     tl_decimate_problem means_problem;
     tl_projector *projector;
     tl_analytic *start;
-    tl_tv_problem tv_problem;
-    double lipschitz;  /* no less than the largest eigenvalue of A'A */
     double noise_gain; /* about the deviation of A' applied to white noise of deviation 1 */
     tl_solver_report report;
 };
+
+static inline bool tl_solver_has_weights(const tl_solver *plan) {
+    const tl_weighting weighting = plan->options.weighting;
+    return plan->options.takes_weights || weighting == TL_WEIGHTING_COUNTS ||
+           (weighting == TL_WEIGHTING_AUTO && plan->prior);
+}
 
 typedef struct tl_solver_request {
     const tl_context *context;
@@ -85,12 +98,6 @@ tl_status tl_solver_design(tl_solver *plan, const tl_solver_request *wanted, tl_
 
 /* Fails if the plan's needs are past its limits. */
 tl_status tl_solver_expect_room(const tl_solver *plan, const tl_device *device, tl_error *error);
-
-/* The shape of TL_BUFFER_TV_STATES, for a plan whose region is made. Sets `tv_problem`. */
-void tl_tv_lay_out(tl_solver *plan, int64_t problems, int64_t shape[3]);
-
-/* The weights that the problems of a batch with data get by default. */
-tl_status tl_tv_default_weights(tl_solve *run, double *weights, tl_error *error);
 
 /* Makes the tables for an object that is wider than the field of view. */
 tl_status tl_exterior_plan(tl_solver *plan, tl_error *error);

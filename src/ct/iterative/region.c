@@ -155,19 +155,34 @@ static bool find_rays(const tl_region *region, span sought, span *views, span *r
     return rows->low <= rows->high;
 }
 
+/* A slab that no ray crosses takes the nearest rays that cross its volume. */
+static bool find_nearest_rays(const tl_region *region, span slab, span volume, span *views,
+                              span *rows) {
+    while (!find_rays(region, slab, views, rows)) {
+        const double height = slab.high - slab.low;
+        if (slab.low <= volume.low && slab.high >= volume.high)
+            return false;
+        slab = (span){fmax(slab.low - height, volume.low), fmin(slab.high + height, volume.high)};
+    }
+    return true;
+}
+
 /* Keeps the views and rows whose rays cross the wanted slices, and adds the other slices that those
  * rays cross. It adds at most a field's width of slices, which only steep rays exceed. If some
  * slices are not seen by every view, it also includes the nearest slice that is, from which their
  * start is copied. */
-static tl_status heighten(tl_region *region, span *views, span *rows, tl_error *error) {
+static tl_status heighten(tl_region *region, const tl_solver_options *options, span *views, span *rows, tl_error *error) {
     const tl_ct_geometry *scan = &region->scan;
     tl_ct_grid *grid = &region->grid;
     const double voxel = grid->slice_spacing_mm, half = (double)grid->slices * voxel / 2;
     const double radius_mm = region->field_mm;
     const span wanted = {grid->center_z_mm - half, grid->center_z_mm + half};
+    const double step_mm = voxel * (double)region->parts;
+    const span volume = {wanted.low - (double)options->slices_below * step_mm,
+                         wanted.high + (double)options->slices_above * step_mm};
     const span sure = always_seen(scan, radius_mm);
     span seen, crossed = TL_NO_BOUNDS;
-    if (!find_rays(region, wanted, &seen, rows))
+    if (!find_nearest_rays(region, wanted, volume, &seen, rows))
         return TL_FAIL(error, TL_ERROR_ARGUMENT,
                        "no ray crosses the slices, which lie from z = %g to %g mm; check the "
                        "volume's center",
@@ -182,6 +197,9 @@ static tl_status heighten(tl_region *region, span *views, span *rows, tl_error *
         crossed = joined(crossed, joined(heights_of(scan, &frame, (int64_t)rows->low, radius_mm),
                                          heights_of(scan, &frame, (int64_t)rows->high, radius_mm)));
     }
+    if (options->grid_holds_object)
+        crossed = (span){fmax(crossed.low, volume.low + voxel / 2),
+                         fmin(crossed.high, volume.high - voxel / 2)};
     const double most = 2 * radius_mm + (rows->high - rows->low + 1) * margin_mm(region);
     const int64_t above =
         voxels_to(wanted.high, fmin(crossed.high + voxel / 2, wanted.high + most), voxel);
@@ -239,11 +257,11 @@ tl_status tl_region_make(tl_region *region, const tl_ct_geometry *geometry, cons
         divide_slices(region, options->grid_holds_object);
     TL_TRY(place_object(region, options, error));
     span views = {0, (double)region->scan.views - 1}, rows = {0, (double)region->scan.rows - 1};
-    if (!options->grid_holds_object) {
+    if (!options->grid_holds_object)
         widen(region, region->field_mm);
-        if (region->scan.beam == TL_BEAM_CONE)
-            TL_TRY(heighten(region, &views, &rows, error));
-    }
+    if (region->scan.beam == TL_BEAM_CONE &&
+        (!options->grid_holds_object || options->slices_above || options->slices_below))
+        TL_TRY(heighten(region, options, &views, &rows, error));
     const int64_t longest = tl_max(tl_max(region->grid.size, region->grid.lines),
                                    region->scan.beam == TL_BEAM_CONE ? region->grid.slices : 0);
     if (longest > TL_CT_MAX_SIZE)

@@ -1,4 +1,4 @@
-/* The GPU's arithmetic on whole arrays as registry entries. */
+/* The GPU's arithmetic on whole arrays, and its descent step, as registry entries. */
 #include "cuda/ops/launch.h"
 
 static double estimate(const tl_instance *instance) {
@@ -15,12 +15,21 @@ static tl_status run(const tl_instance *instance, const void *task, tl_stream *s
                           "combining arrays", error);
 }
 
-#define KERNEL(id, operation)                                                 \
+static tl_status descend(const tl_instance *instance, const void *task, tl_stream *stream,
+                         tl_error *error) {
+    return tl_cuda_status(
+        tl_launch_descent(task, instance->kernel == &tl_cuda_multipliers, (cudaStream_t)stream),
+        "taking a step", error);
+}
+
+#define KERNEL(id, operation, runner)                                                 \
     const tl_kernel tl_cuda_##id = {                                          \
         .info = {operation, "cuda-" #id, TL_PATH_GLOBAL, TL_PRECISION_EXACT}, \
         .estimate = estimate,                                                 \
         .footprint = footprint,                                               \
-        .run = run}
+        .run = (runner)}
 
-KERNEL(combine, TL_OPERATION_COMBINE);
-KERNEL(sum, TL_OPERATION_SUM);
+KERNEL(combine, TL_OPERATION_COMBINE, run);
+KERNEL(sum, TL_OPERATION_SUM, run);
+KERNEL(descent, TL_OPERATION_DESCENT, descend);
+KERNEL(multipliers, TL_OPERATION_MULTIPLIERS, descend);

@@ -264,6 +264,13 @@ const char *tl_job_get_summary(tl_job *self) {
     return self->summary ? self->summary : "{}";
 }
 
+int tl_job_get_iteration(const tl_job *handle, double *residual) {
+    const int iteration = handle ? handle->monitor.iteration : 0;
+    if (residual)
+        *residual = iteration ? handle->monitor.residual : NAN;
+    return iteration;
+}
+
 void tl_job_destroy(tl_job *self) {
     if (!self)
         return;

@@ -231,7 +231,7 @@ OPTION(CT | INFO, "slices", RANGE, slices, "A:B", "reconstruct only these of the
 ALSO(CT | INFO, "hounsfield", POSITIVE, hounsfield, "MU_WATER",
      "write Hounsfield units, given water's attenuation in 1/mm",
      .traits = KEEPS_BUFFERS | KEEPS_ESTIMATES)
-OPTION(CT | INFO, "method", CHOICE, method, "fbp|sirt|sart|cgls|mlem|tv|fourier",
+OPTION(CT | INFO, "method", CHOICE, method, "fbp|sirt|sart|cgls|mlem|tv|fourier|mbir",
        "(default fbp, or fourier for a wide parallel beam; fbp in a cone is FDK)")
 OPTION(SCANS, "filter", CHOICE, filter, "ramp|shepp-logan|cosine|hamming|hann|parzen|none",
        "from sharpest to smoothest (default ramp)", .preset = "ramp",
@@ -250,16 +250,32 @@ OPTION(CT, "tolerance", NUMBER, tolerance, "RATIO",
        "stop once an iteration changes less; 0 never stops (default: by method)",
        .traits = KEEPS_BUFFERS | KEEPS_ESTIMATES)
 OPTION(CT, "start", CHOICE, start, "zero|fbp",
-       "the first volume (default: fbp for tv and cone beam, else zero)", .traits = KEEPS_ESTIMATES)
+       "the first volume (default: fbp for tv, mbir and cone beam, else zero)", .traits = KEEPS_ESTIMATES)
 OPTION(CT, "support", CHOICE, support, "field|volume",
        "volume is faster, if the whole object is in it (default field)")
 OPTION(CT, "nonnegative", CHOICE, nonnegative, "no|yes",
        "keep voxels at 0 or above (default: yes, but for cgls or signed data)",
        .traits = KEEPS_BUFFERS | KEEPS_ESTIMATES)
-OPTION(CT, "subsets", COUNT, subsets, "N", "of the views, for sart (default: from their number)",
+OPTION(CT, "subsets", COUNT, subsets, "N", "of the views, for sart, tv and mbir (default: from their number)",
        .least = 1, .most = TL_CT_MAX_VIEWS, .traits = KEEPS_ESTIMATES)
-OPTION(CT, "tv-weight", NUMBER, tv_weight, "WEIGHT", "more is smoother (default: from the scan)",
+OPTION(CT, "weighting", CHOICE, weighting, "equal|counts",
+       "counts trusts a ray as much as it transmits (default for tv and mbir on counts)",
+       .traits = KEEPS_ESTIMATES)
+OPTION(CT, "air-weight", POSITIVE, air_weight, "WEIGHT",
+       "of a ray through air (default: so that the object's rays average 1)",
        .traits = KEEPS_BUFFERS | KEEPS_ESTIMATES)
+OPTION(CT, "sharpness", NUMBER, sharpness, "STEPS",
+       "of tv and mbir; each step halves the smoothing (default 0)",
+       .traits = KEEPS_BUFFERS | KEEPS_ESTIMATES)
+OPTION(CT, "tv-weight", NUMBER, tv_weight, "WEIGHT",
+       "of tv and mbir; more is smoother (default: from the scan)",
+       .traits = KEEPS_BUFFERS | KEEPS_ESTIMATES)
+OPTION(CT, "huber-threshold", POSITIVE, huber_threshold, "MU",
+       "mbir keeps smaller steps as texture (default: from the scan)",
+       .traits = KEEPS_BUFFERS | KEEPS_ESTIMATES)
+OPTION(CT, "across-slices", CHOICE, across_slices, "no|yes",
+       "smooth between the slices of a parallel or fan beam (default: yes for mbir)",
+       .traits = KEEPS_ESTIMATES)
 
 SECTION(SIMULATE_OCT, "Recording")
 OPTION(SIMULATE_OCT, "phantom", CHOICE, sample, "layers|mirrors|flow",

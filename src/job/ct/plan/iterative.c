@@ -130,7 +130,7 @@ static tl_status settle(engine *self, job *work, const row_source *source, tl_er
     tl_solver_report report = tl_solver_report_default();
     TL_TRY(settle_constraint(work, error));
     *wanted = (tl_solver_settings){sizeof *wanted, (int)tl_max(set->iterations, 0),
-                                   set->nonnegative, set->tolerance, set->tv_weight};
+                                   set->nonnegative, set->tolerance, set->tv_weight, .air_weight=NAN, .huber_threshold=NAN};
     if (source && set->method == METHOD_TV && !IS_SET(set, tv_weight)) {
         TL_TRY(choose_tv_weight(self, source, error));
         SETTLE(set, tv_weight, ORIGIN_FOUND, wanted->tv_weight);
