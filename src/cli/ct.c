@@ -13,11 +13,13 @@ static json_int_t counted(const job *work, const char *key) {
 
 static void say_method(const job *work) {
     const settings *set = &work->settings;
-    char detail[64] = "";
+    char detail[96] = "";
     if (set->method == METHOD_SART)
         io_append(detail, sizeof detail, " in %" PRId64 " subsets", set->subsets);
-    if (set->method == METHOD_TV && !isnan(set->tv_weight))
+    if (has_prior(set->method) && !isnan(set->tv_weight))
         io_append(detail, sizeof detail, " with weight %.4g", set->tv_weight);
+    if (set->weighting == WEIGHTING_COUNTS)
+        io_append(detail, sizeof detail, ", rays weighted by their counts");
     say(stderr, "method    %s%s, from %s%s", method_name(set->method), detail,
         set->start == START_FBP ? "fbp" : "zero", set->nonnegative ? ", nonnegative" : "");
     say(stderr, "residual  %.3g after %" JSON_INTEGER_FORMAT " iterations, stopped by --%s",

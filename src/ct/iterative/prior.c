@@ -9,6 +9,7 @@ static const double TV_OF_ROUGHNESS = 2, HUBER_OF_ROUGHNESS = 1.25, OF_SIZE = 2e
 /* The priors' curvatures, in those that the data term has for one voxel. TV's is also for each
  * voxel across the grid, which makes it a share of the curvature for an even volume. */
 static const double HUBER_CURVATURE = 20, DENOISER_CURVATURE = 4, TV_CURVATURE = 0.05;
+static const double LEAST_TV_CURVATURE = 6;
 /* Multipliers that follow faster than the momentum fades would make x oscillate. */
 static const double FOLLOWING_A_STEP = 0.02;
 
@@ -101,11 +102,11 @@ static tl_status begin_huber(tl_solve *run, tl_error *error) {
 /* The threshold changes only the way to the minimum. */
 static tl_status begin_tv(tl_solve *run, tl_error *error) {
     const tl_ct_grid *grid = &run->plan->region.grid;
+    const double curvature = fmax(TV_CURVATURE * (double)tl_max(grid->size, grid->lines), LEAST_TV_CURVATURE);
     double weights[TL_SOLVER_BATCH], thresholds[TL_SOLVER_BATCH];
     TL_TRY(tl_prior_choose(run, weights, thresholds, error));
     for (int i = 0; i < run->problems; i++)
-        thresholds[i] = weights[i] / (TV_CURVATURE * voxel_curvature(run, i) *
-                                      (double)tl_max(grid->size, grid->lines));
+        thresholds[i] = weights[i] / (curvature * voxel_curvature(run, i));
     TL_TRY(tl_solve_fill(run, &run->plan->buffers[TL_BUFFER_MULTIPLIERS], 0, error));
     return send_terms(run, weights, thresholds, error);
 }

@@ -85,6 +85,8 @@ json_t *choices_from_version_1(const json_t *stored, const settings *set) {
         json_object_set_new(found, "values", json_string("attenuation"));
     if (IS_SET(set, values)) /* only a scan has any */
         json_object_set_new(found, "bad-pixels", json_string("none"));
+    if (json_object_get(stored, "tv-weight") && set->method == METHOD_TV)
+        json_object_set_new(found, "weighting", json_string("equal"));
     take_pair(found, "range", stored, "low", ':', "high");
     take_pair(found, "range", stored, "black", ':', "white");
     if (set->dispersion.text && strcasecmp(set->dispersion.text, "auto") == 0)

@@ -31,10 +31,11 @@ static tl_status describe(void *user, job *work, tl_error *error) {
     TL_TRY(choose_method(made, work, error));
     TL_TRY(volume_choose_slices(&state->input, made, work, error));
     TL_TRY(scan_find_series(&state->input, work, error));
+    const bool is_cone = made->geometry.beam == TL_BEAM_CONE;
     const bool iterates = !is_analytic(set->method);
     *wanted = (slabs){.method = {iterates ? &iterative_engine : &analytic_engine, made, work,
-                                 .is_whole = iterates && made->geometry.beam == TL_BEAM_CONE}};
-    if (set->support == SUPPORT_VOLUME && wanted->method.is_whole &&
+                                 .joins_slices = iterates && (is_cone || set->across_slices == 1)}};
+    if (set->support == SUPPORT_VOLUME && is_cone &&
         set->slices.end - set->slices.first < made->grid.slices)
         return TL_FAIL(error, TL_ERROR_ARGUMENT,
                        "--support volume needs all the slices; set them with --slice-count and "
@@ -134,9 +135,15 @@ static tl_status plan(void *user, job *work, bool chooses, tl_error *error) {
                  " rows above and below it as well, which is slow; more memory, or a higher "
                  "--slab, helps",
                  made->height, made->margin_rows);
+    if (chooses && made->method.slab_count > 1 && !IS_GIVEN(&work->settings, slab))
+        job_note(work,
+                 "the volume does not fit in memory, so it is solved in %" PRId64
+                 " overlapping slabs",
+                 made->method.slab_count);
     state->steps = (slab_steps){made, .input = &state->input};
     const row_source rows = {slab_load_rows, &state->steps};
     TL_TRY(made->method.kind->settle(&made->method, work, chooses ? &rows : NULL, error));
+    TL_TRY(slab_choose_iterations(&state->steps, work, error));
     job_lap(work, "plan", &since);
     made->method.totals = (engine_totals){0};
     TL_TRY(slab_choose_range(&state->steps, work, error));
@@ -182,7 +189,7 @@ static tl_status review(void *user, job *work, const counters *totals, bool *is_
 
 static bool is_provisional(const void *user, const job *work) {
     const ct_state *state = user;
-    return volume_range_is_provisional(&work->settings, state->wanted.method.is_whole);
+    return volume_range_is_provisional(&work->settings, state->kept.plan.method.is_whole);
 }
 
 static void report(const void *user, const job *work, const counters *totals) {

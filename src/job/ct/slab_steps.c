@@ -3,7 +3,9 @@
 #include "job/ct/slab_steps.h"
 #include "core/clock.h"
 #include "core/sizes.h"
+#include "job/ct/plan/method.h"
 #include "job/ct/plan/slab_views.h"
+#include "job/ct/plan/solver_slabs.h"
 #include "job/ct/reading/decoding.h"
 #include "job/ct/slab_correction.h"
 #include "job/ct/slab_writing.h"
@@ -14,21 +16,28 @@
 /* Up to so many slices, a few single ones can take as long as all together. */
 enum { FEW_SLICES = 256 };
 
-/* The slices that are computed for the sake of these: all, if they are one problem or were computed
- * for the trials. */
-static frame_run computed_for(const slab_steps *steps, frame_run slices) {
-    const index_range *all = &steps->plan->method.work->settings.slices;
-    return steps->plan->method.is_whole || steps->is_computed
-               ? (frame_run){0, all->end - all->first}
-               : slices;
+/* A slab that has more of its data left as a residual holds little but noise. */
+static const double MOST_RESIDUAL = 0.5;
+
+static int64_t in_grid(const slab_steps *steps, frame_run slices) {
+    return steps->plan->method.work->settings.slices.first + slices.first;
 }
 
-static tl_status rows_for(const slab_steps *steps, frame_run wanted, io_range *rows,
+/* The slices that are computed for the sake of these: those that are one problem with them, or all
+ * if they were computed for the trials. */
+static frame_run computed_for(const slab_steps *steps, frame_run slices) {
+    const engine *method = &steps->plan->method;
+    const index_range *all = &method->work->settings.slices;
+    if (!method->joins_slices)
+        return steps->is_computed ? (frame_run){0, all->end - all->first} : slices;
+    const io_range solved = solver_slab_at(method, in_grid(steps, slices))->slices;
+    return (frame_run){solved.first - all->first, solved.count};
+}
+
+static tl_status rows_for(const slab_steps *steps, frame_run slices, io_range *rows,
                           tl_error *error) {
     const engine *method = &steps->plan->method;
-    const frame_run slices = computed_for(steps, wanted);
-    TL_TRY(method->kind->rows_for(method, method->work->settings.slices.first + slices.first,
-                                  slices.count, rows, error));
+    TL_TRY(method->kind->rows_for(method, in_grid(steps, slices), slices.count, rows, error));
     return slabs_find_rows(steps->plan, rows, error);
 }
 
@@ -46,15 +55,6 @@ static tl_status expect_slabs(void *user, const frame_run *list, int64_t count, 
 done:
     free(rows);
     return status;
-}
-
-static tl_status views_for(const slab_steps *steps, frame_run wanted, io_range *views,
-                           tl_error *error) {
-    const frame_run slices = computed_for(steps, wanted);
-    const engine *method = &steps->plan->method;
-    return slab_find_views(method, steps->plan->corrects,
-                           method->work->settings.slices.first + slices.first, slices.count, views,
-                           error);
 }
 
 static tl_status load(const slab_steps *steps, const chunk *part, io_range views, io_range rows,
@@ -75,7 +75,7 @@ static tl_status read_slab(void *user, chunk *part, tl_error *error) {
     const slab_steps *steps = user;
     io_range rows, views;
     TL_TRY(rows_for(steps, part->frames, &rows, error));
-    TL_TRY(views_for(steps, part->frames, &views, error));
+    TL_TRY(slab_find_views(&steps->plan->method, steps->plan->corrects, in_grid(steps, part->frames), part->frames.count, &views, error));
     return steps->is_computed ? TL_OK : load(steps, part, views, rows, error);
 }
 
@@ -119,9 +119,10 @@ static tl_status average_rows(const slab_steps *steps, int64_t first_row, io_ran
 static float *place_in_sink(const slab_steps *steps, const chunk *part) {
     const slabs *plan = steps->plan;
     return !part->output || steps->is_computed ||
+                   computed_for(steps, part->frames).count > part->frames.count ||
                    volume_needs_finishing(&plan->method.work->settings)
                ? NULL
-               : sink_place(part->output, computed_for(steps, part->frames), plan->gpu);
+               : sink_place(part->output, part->frames, plan->gpu);
 }
 
 static tl_status compute_slab(void *user, chunk *part, const tl_call *whole, tl_error *error) {
@@ -141,12 +142,11 @@ static tl_status compute_slab(void *user, chunk *part, const tl_call *whole, tl_
     const tl_call call = {sizeof call, .progress = pass_progress, .user = &progress, .waits = true};
     tl_ct_samples samples;
     io_range rows;
-    TL_TRY(rows_for(steps, slices, &rows, error));
+    TL_TRY(rows_for(steps, part->frames, &rows, error));
     TL_TRY(correct(steps, part, rows, whole, &samples, error));
-    const int64_t first = method->work->settings.slices.first + slices.first;
-    TL_TRY(average_rows(steps, rows.first, io_span(first, slices.count), &samples, error));
+    TL_TRY(average_rows(steps, rows.first, io_span(in_grid(steps, slices), slices.count), &samples, error));
     return method->kind->run(method, &samples, band_first_view(&plan->bands[part->input_slot]),
-                             rows.first, &volume, first, &call, &part->counts, error);
+                             rows.first, &volume, in_grid(steps, part->frames), &call, &part->counts, error);
 }
 
 static tl_status write_slab(void *user, chunk *part, tl_error *error) {
@@ -165,7 +165,7 @@ task slab_task(slab_steps *steps) {
     return (task){steps,
                   "reconstruct",
                   plan->slots,
-                  .unit = plan->method.is_whole ? slices
+                  .unit = plan->method.joins_slices ? plan->height
                           : are_many            ? VECTOR_SLICES
                                                 : 1,
                   .height = plan->height,
@@ -175,16 +175,18 @@ task slab_task(slab_steps *steps) {
                   .write = write_slab};
 }
 
-tl_status slab_load_rows(void *user, io_range wanted, tl_ct_samples *samples, tl_error *error) {
+tl_status slab_load_rows(void *user, int64_t slice, io_range wanted, tl_ct_samples *samples, int64_t *first_view, tl_error *error) {
     slab_steps *steps = user;
-    io_range rows = wanted;
+    io_range rows = wanted, views;
+    TL_TRY(slab_find_views(&steps->plan->method, steps->plan->corrects, slice, 1, &views, error));
+    *first_view = views.first;
     TL_TRY(slabs_find_rows(steps->plan, &rows, error));
     const job *work = steps->plan->method.work;
     const io_range read = rows_with_margins(steps->input, rows, steps->plan->margin_rows);
     const tl_call call = {sizeof call, .progress = job_keep_waiting, .user = (void *)work};
     chunk part = {.is_first = true};
     TL_TRY(scan_decode_rows(steps->input, &read, 1, work, error));
-    TL_TRY(load(steps, &part, io_span(0, steps->input->views.count), rows, error));
+    TL_TRY(load(steps, &part, views, rows, error));
     TL_TRY(correct(steps, &part, rows, &call, samples, error));
     return average_rows(steps, rows.first, wanted, samples, error);
 }
@@ -200,12 +202,40 @@ static tl_status compute_now(slab_steps *steps, frame_run slices, tl_progress_fn
     return TL_OK;
 }
 
+/* Without a prior, the image goes on changing with each iteration, so slabs that stopped apart would
+ * show a seam. The tolerance therefore decides in one slab for all: the one nearest to the middle
+ * that holds some of the object. */
+tl_status slab_choose_iterations(slab_steps *steps, job *work, tl_error *error) {
+    engine *method = &steps->plan->method;
+    settings *set = &work->settings;
+    const int64_t count = method->slab_count;
+    int most = 1;
+    if (count < 2 || has_prior(set->method) || set->tolerance == 0 || IS_SET(set, slab_iterations))
+        return TL_OK;
+    for (int64_t turn = 0; turn < count; turn++) {
+        const int64_t index = count / 2 + (turn % 2 ? -(turn + 1) / 2 : turn / 2);
+        const frame_run slice = {index * method->slab_height, 1};
+        method->totals = (engine_totals){0};
+        TL_TRY(expect_slabs(steps, &slice, 1, error));
+        TL_TRY(compute_now(steps, slice, job_keep_waiting, error));
+        const bool has_object =
+            method->totals.residual_norm < MOST_RESIDUAL * method->totals.data_norm;
+        most = (int)tl_max(has_object ? 1 : most, method->totals.iterations);
+        if (has_object)
+            break;
+    }
+    SETTLE(set, slab_iterations, ORIGIN_FOUND, most);
+    return TL_OK;
+}
+
 static tl_status try_slice(void *user, int64_t index, float **slice, tl_error *error) {
     slab_steps *steps = user;
-    if (!steps->is_computed)
-        TL_TRY(compute_now(steps, (frame_run){index, 1}, job_keep_waiting, error));
-    return slab_fetch(steps->plan, 0, (frame_run){steps->is_computed ? index : 0, 1}, 0, slice,
-                      error);
+    const frame_run wanted = {index, 1}, slices = computed_for(steps, wanted);
+    if (!steps->is_computed &&
+        (slices.first != steps->tried.first || slices.count != steps->tried.count))
+        TL_TRY(compute_now(steps, wanted, job_keep_waiting, error));
+    steps->tried = slices;
+    return slab_fetch(steps->plan, 0, (frame_run){index - slices.first, 1}, 0, slice, error);
 }
 
 /* A volume that is one problem, or one small slab, is computed here once and for all, and so shows

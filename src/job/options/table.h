@@ -493,6 +493,7 @@ OPTION(FINDING, "angles-negated", SWITCH, angles_negated, NULL, "")
 OPTION(FINDING, "table-reversed", SWITCH, table_reversed, NULL, "")
 OPTION(FINDING, "beam-changes", TEXT, beam_changes, NULL, "")
 OPTION(FINDING, "signed-integrals", SWITCH, signed_integrals, NULL, "")
+OPTION(FINDING, "slab-iterations", COUNT, slab_iterations, NULL, "", .least = 1, .most = INT32_MAX)
 
 #undef OPTION
 #undef ALSO

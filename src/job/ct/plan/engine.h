@@ -6,15 +6,17 @@
 #include "job/executor/counters.h"
 
 typedef struct engine engine;
+typedef struct joined_slab joined_slab;
 
 /* The most that a plan may take. Where the bytes are not above 0, there are too few. */
 typedef struct engine_limits {
     int64_t slices, host_bytes, device_bytes;
 } engine_limits;
 
-/* Corrected samples of some rows, for what is chosen from the data. */
+/* Corrected samples of some rows, for what is chosen from the data. They have the views that a
+ * slice of the grid is made from, which begin at `first_view`. */
 typedef struct row_source {
-    tl_status (*load)(void *user, io_range rows, tl_ct_samples *samples, tl_error *error);
+    tl_status (*load)(void *user, int64_t slice, io_range rows, tl_ct_samples *samples, int64_t *first_view, tl_error *error);
     void *user;
 } row_source;
 
@@ -46,7 +48,13 @@ struct engine {
     const engine_kind *kind;
     const setup *made;
     const job *work;
+    bool joins_slices; /* they depend on each other; see solver_slabs.h for the next members */
+
     bool is_whole; /* all slices are one problem */
+    joined_slab *slabs;
+    const joined_slab *planned; /* which the solver's plan is for */
+    int64_t slab_count, slab_height, most_slices;
+    engine_limits limits;
 
     int64_t batch; /* the slices that the plan works on at once */
     int64_t host_bytes;
@@ -54,7 +62,6 @@ struct engine {
     tl_analytic *analytic; /* at most one of these two */
     tl_solver *solver;
     tl_solver_settings wanted;
-    io_range solved_rows; /* that the solver of a whole volume takes */
 };
 
 static inline void engine_drop_plan(engine *self) {

@@ -1,104 +1,87 @@
-/* The iterative methods, as an engine: batches of rows, or in cone beam all at once. */
+/* The iterative methods, as an engine: batches of rows, or slabs whose slices are one problem. */
 #include "core/sizes.h"
 #include "job/ct/estimate/outline.h"
 #include "job/ct/plan/engine.h"
 #include "job/ct/plan/method.h"
-#include <inttypes.h>
+#include "job/ct/plan/solver_slabs.h"
 
-enum { WEIGHED_ROWS = 5 };
-
-/* What the library is asked for. */
-typedef struct problem {
-    tl_ct_geometry geometry;
-    tl_ct_grid grid;
-    tl_planner_options planner;
-    tl_solver_options options;
-    tl_solver_needs needs;
-} problem;
-
-static tl_status pose(const engine *self, const engine_limits *limits, problem *posed,
-                      tl_error *error) {
-    const settings *set = &self->work->settings;
-    *posed = (problem){self->made->geometry, setup_plan_grid(self->made),
-                       job_planner_options(self->work), .needs = tl_solver_needs_default()};
-    posed->options =
-        (tl_solver_options){sizeof posed->options,
-                            .method = solver_of(set->method),
-                            .start = set->start == UNSET       ? TL_START_AUTO
-                                     : set->start == START_FBP ? TL_START_FBP
-                                                               : TL_START_ZERO,
-                            .filter = (tl_filter)set->filter,
-                            .subsets = tl_max(set->subsets, 0),
-                            .object_width = set->support == SUPPORT_VOLUME ? 1 : set->object_width,
-                            .grid_holds_object = set->support == SUPPORT_VOLUME,
-                            .device_arrays_only = true,
-                            .planner = &posed->planner,
-                            .host_bytes = tl_max(limits->host_bytes, 1),
-                            .device_bytes = tl_max(limits->device_bytes, 1),
-                            .max_batch_rows = limits->slices};
-    tl_ct_grid *grid = &posed->grid;
-    const int64_t slices = set->slices.end - set->slices.first;
-    if (self->is_whole)
-        tl_grid_take_slices(grid, set->slices.first, slices);
-    else /* the kernel of CGLS must not depend on --slices */
-        posed->geometry.rows = set->method == METHOD_CGLS ? grid->slices : slices;
-    grid->slices = slices;
-    return tl_solver_get_needs(self->work->context, &posed->geometry, grid, &posed->options,
-                               &posed->needs, error);
-}
+enum { WEIGHED_ROWS = 5, WEIGHED_SLABS = 3 };
+/* Rays that have met matter have less weight than the air's by at least this factor. */
+static const double LEAST_AIR_WEIGHT = 1.1;
 
 static tl_status rows_for(const engine *self, int64_t first, int64_t count, io_range *rows,
                           tl_error *error) {
-    problem posed;
-    *rows = self->is_whole ? self->solved_rows : (io_range){first, count, 1};
-    if (!self->is_whole || self->solver)
-        return TL_OK;
-    TL_TRY(pose(self, &(engine_limits){count, TL_TOO_LARGE, TL_TOO_LARGE}, &posed, error));
-    *rows = (io_range){posed.needs.first_row, posed.needs.rows, 1};
+    (void)error;
+    *rows = self->joins_slices ? solver_slab_at(self, first)->rows : io_span(first, count);
     return TL_OK;
 }
 
-static tl_status create(engine *self, const engine_limits *limits, tl_error *error) {
-    const settings *set = &self->work->settings;
-    problem posed;
-    const tl_solver_needs *needs = &posed.needs;
-    TL_TRY(pose(self, limits, &posed, error));
-    const int64_t lacking = needs->host_bytes - limits->host_bytes;
-    if (lacking > 0)
-        return TL_FAIL(error, TL_ERROR_MEMORY,
-                       "%s works on %" PRId64 " x %" PRId64 " x %" PRId64
-                       " voxels at once, which needs --memory %.0fM",
-                       method_name(set->method), self->is_whole ? needs->slices : 1, needs->lines,
-                       needs->size,
-                       ceil((double)job_memory_for(job_memory(self->work) + lacking) / TL_MIB));
-    self->batch = self->is_whole ? limits->slices : needs->batch_rows;
-    self->host_bytes = needs->host_bytes;
-    self->solved_rows = (io_range){needs->first_row, needs->rows, 1};
-    return tl_solver_create(self->work->context, &posed.geometry, &posed.grid, &posed.options,
-                            &self->solver, error);
+/* Drops the views that a slab does not need, from samples that begin at `first_view`. */
+static tl_ct_samples views_for(const engine *self, int64_t slice, tl_ct_samples samples,
+                               int64_t first_view) {
+    if (self->made->geometry.beam == TL_BEAM_CONE) {
+        const io_range views = solver_slab_at(self, slice)->views;
+        samples.projections =
+            tl_array_range(&samples.projections, 0, views.first - first_view, views.count);
+    }
+    return samples;
 }
 
-/* The median over rows spread through the scan. If all are empty, each slice gets its own. */
-static tl_status choose_tv_weight(engine *self, const row_source *source, tl_error *error) {
-    const index_range *slices = &self->work->settings.slices;
-    const int64_t all = self->made->grid.slices;
-    const int64_t tries = self->is_whole ? 1 : tl_min(WEIGHED_ROWS, all);
+/* Rows that see only the air come first, and then the others by their prior's weight. */
+static int order_choices(const void *first, const void *second) {
+    const tl_solver_settings *a = first, *b = second;
+    const int by_matter = (a->air_weight > LEAST_AIR_WEIGHT) - (b->air_weight > LEAST_AIR_WEIGHT);
+    return by_matter ? by_matter : tl_order_doubles(&a->tv_weight, &b->tv_weight);
+}
+
+/* Takes the median choice of some rows spread through the scan, or in cone beam of some slabs. If
+ * all are empty, each problem makes its own. */
+static tl_status choose_prior(engine *self, const row_source *source, tl_error *error) {
+    const bool is_cone = self->made->geometry.beam == TL_BEAM_CONE;
+    const int64_t all = is_cone ? self->slab_count : self->made->grid.slices;
+    const int64_t tries = tl_min(is_cone ? WEIGHED_SLABS : WEIGHED_ROWS, all);
     const tl_call call = {sizeof call, .progress = job_keep_waiting, .user = (void *)self->work};
-    double weights[WEIGHED_ROWS];
-    int count = 0;
+    tl_solver_settings choices[WEIGHED_ROWS];
+    int count = 0, with_matter = 0;
     for (int64_t i = 0; i < tries; i++) {
-        io_range rows = {(2 * i + 1) * all / (2 * tries), 1, 1};
-        tl_solver_settings own = self->wanted;
+        const int64_t at = (2 * i + 1) * all / (2 * tries);
+        const int64_t slice = self->work->settings.slices.first + is_cone * at * self->slab_height;
+        const io_range rows = is_cone ? self->slabs[at].rows : io_span(at, 1);
+        tl_solver_settings *own = &choices[count];
         tl_ct_samples samples;
-        if (self->is_whole)
-            TL_TRY(rows_for(self, slices->first, slices->end - slices->first, &rows, error));
-        TL_TRY(source->load(source->user, rows, &samples, error));
-        TL_TRY(tl_solver_resolve(self->solver, &samples, rows.first, &own, &call, error));
-        if (own.tv_weight > 0)
-            weights[count++] = own.tv_weight;
+        int64_t first_view;
+        *own = self->wanted;
+        TL_TRY(solver_turn_to(self, slice, error));
+        TL_TRY(source->load(source->user, slice, rows, &samples, &first_view, error));
+        samples = views_for(self, slice, samples, first_view);
+        TL_TRY(tl_solver_resolve(self->solver, &samples, rows.first, own, &call, error));
+        const bool is_empty = own->tv_weight == 0 && self->wanted.tv_weight != 0;
+        with_matter += !is_empty && own->air_weight > LEAST_AIR_WEIGHT;
+        count += !is_empty;
     }
-    qsort(weights, (size_t)count, sizeof *weights, tl_order_doubles);
-    self->wanted.tv_weight = count ? weights[(count - 1) / 2] : NAN;
+    qsort(choices, (size_t)count, sizeof *choices, order_choices);
+    if (count)
+        self->wanted = choices[count - 1 - (with_matter ? with_matter : count) / 2];
+    return TL_OK;
+}
+
+static tl_status settle_prior(engine *self, job *work, const row_source *source, tl_error *error) {
+    settings *set = &work->settings;
+    const bool lacks_weight = !IS_SET(set, tv_weight);
+    const bool lacks_air = set->weighting == WEIGHTING_COUNTS && !IS_SET(set, air_weight);
+    const bool lacks_threshold = set->method == METHOD_MBIR && !IS_SET(set, huber_threshold);
+    if (set->weighting != WEIGHTING_COUNTS && IS_GIVEN(set, air_weight))
+        return TL_FAIL(error, TL_ERROR_ARGUMENT, "--air-weight needs --weighting counts");
+    if (!IS_GIVEN(set, tv_weight))
+        DEFAULT_TO(set, sharpness, 0);
+    if (source && (lacks_weight || lacks_air || lacks_threshold))
+        TL_TRY(choose_prior(self, source, error));
+    if (source && lacks_weight)
+        SETTLE(set, tv_weight, ORIGIN_FOUND, self->wanted.tv_weight);
+    if (source && lacks_air)
+        SETTLE(set, air_weight, ORIGIN_FOUND, self->wanted.air_weight);
+    if (source && lacks_threshold)
+        SETTLE(set, huber_threshold, ORIGIN_FOUND, self->wanted.huber_threshold);
     return TL_OK;
 }
 
@@ -130,17 +113,22 @@ static tl_status settle(engine *self, job *work, const row_source *source, tl_er
     tl_solver_report report = tl_solver_report_default();
     TL_TRY(settle_constraint(work, error));
     *wanted = (tl_solver_settings){sizeof *wanted, (int)tl_max(set->iterations, 0),
-                                   set->nonnegative, set->tolerance, set->tv_weight, .air_weight=NAN, .huber_threshold=NAN};
-    if (source && set->method == METHOD_TV && !IS_SET(set, tv_weight)) {
-        TL_TRY(choose_tv_weight(self, source, error));
-        SETTLE(set, tv_weight, ORIGIN_FOUND, wanted->tv_weight);
-    }
+                                   set->nonnegative, set->tolerance, set->tv_weight,
+                                   IS_SET(set, sharpness) ? set->sharpness : 0,
+                                   set->huber_threshold, .air_weight = set->air_weight};
+    DEFAULT_TO(set, weighting, weighs_by_counts(set) ? WEIGHTING_COUNTS : WEIGHTING_EQUAL);
+    if (!self->solver) /* a slab's plan could not be made in an earlier run */
+        TL_TRY(solver_turn_to(self, set->slices.first, error));
+    if (has_prior(set->method))
+        TL_TRY(settle_prior(self, work, source, error));
+    if (self->joins_slices) /* so that all ranks, and a resumed run, have the same slabs */
+        SETTLE(set, slab, ORIGIN_FOUND, self->slab_height);
     TL_TRY(tl_solver_resolve(self->solver, NULL, 0, wanted, NULL, error));
     TL_TRY(tl_solver_get_report(self->solver, &report, error));
     DEFAULT_TO(set, iterations, wanted->iterations);
     DEFAULT_TO(set, nonnegative, wanted->nonnegative);
     DEFAULT_TO(set, tolerance, wanted->tolerance);
-    if (set->method == METHOD_SART)
+    if (set->method == METHOD_SART || has_prior(set->method))
         REFINE(set, subsets, report.subsets);
     if (set->start != START_FBP)
         REFINE(set, filter, report.start == TL_START_FBP ? TL_FILTER_HANN : UNSET);
@@ -154,15 +142,22 @@ static tl_status settle(engine *self, job *work, const row_source *source, tl_er
 static tl_status run(engine *self, const tl_ct_samples *samples, int64_t first_view,
                      int64_t first_row, const tl_array *volume, int64_t first, const tl_call *call,
                      counters *counts, tl_error *error) {
-    (void)first_view;
-    (void)first;
+    const settings *set = &self->work->settings;
+    const tl_ct_samples own = views_for(self, first, *samples, first_view);
+    tl_solver_settings wanted = self->wanted;
     tl_solver_report before = tl_solver_report_default(), after = before;
+    if (IS_SET(set, slab_iterations)) {
+        wanted.iterations = (int)set->slab_iterations;
+        wanted.tolerance = 0;
+    }
+    TL_TRY(solver_turn_to(self, first, error));
     TL_TRY(tl_solver_get_report(self->solver, &before, error));
-    TL_TRY(tl_solver_run(self->solver, samples, first_row, volume, &self->wanted, call, error));
+    TL_TRY(tl_solver_run(self->solver, &own, first_row, volume, &wanted, call, error));
     TL_TRY(tl_solver_get_report(self->solver, &after, error));
     counts->of[COUNT_REPAIRED] += after.repaired_samples - before.repaired_samples;
-    counts->of[COUNT_CONVERGED] = after.converged;
-    counts->of[COUNT_EXHAUSTED] = after.exhausted;
+    const bool stops_early = wanted.iterations < self->wanted.iterations;
+    counts->of[COUNT_CONVERGED] = after.converged + stops_early * after.exhausted;
+    counts->of[COUNT_EXHAUSTED] = !stops_early * after.exhausted;
     counts->of[COUNT_OVERFLOWED] = after.overflowed;
     engine_totals *totals = &self->totals;
     totals->iterations = (int)tl_max(totals->iterations, after.iterations);
@@ -173,9 +168,14 @@ static tl_status run(engine *self, const tl_ct_samples *samples, int64_t first_v
 
 static void show(const engine *self) {
     tl_solver_report report = tl_solver_report_default();
-    if (tl_solver_get_report(self->solver, &report, NULL) == TL_OK && report.batch_iterations)
-        snprintf(self->work->monitor->activity, sizeof self->work->monitor->activity,
-                 ", iteration %d, residual %.3g", report.batch_iterations, report.batch_residual);
+    job_monitor *monitor = self->work->monitor;
+    if (tl_solver_get_report(self->solver, &report, NULL) != TL_OK)
+        return;
+    monitor->iteration = report.batch_iterations;
+    monitor->residual = report.batch_residual;
+    if (monitor->iteration)
+        snprintf(monitor->activity, sizeof monitor->activity, ", iteration %d, residual %.3g",
+                 monitor->iteration, monitor->residual);
 }
 
-const engine_kind iterative_engine = {rows_for, create, settle, run, show};
+const engine_kind iterative_engine = {rows_for, solver_create, settle, run, show};

@@ -21,8 +21,14 @@ static tl_status expect_used_flags(const settings *set, tl_error *error) {
         is_fbp && solver_flag(set)
             ? solver_flag(set)
             : first_used(
-                  (flag_use[]){{"--subsets", method != METHOD_SART && IS_GIVEN(set, subsets)},
-                               {"--tv-weight", method != METHOD_TV && IS_GIVEN(set, tv_weight)},
+                  (flag_use[]){{"--subsets", method != METHOD_SART && !has_prior(method) && IS_GIVEN(set, subsets)},
+                               {"--tv-weight", !has_prior(method) && IS_GIVEN(set, tv_weight)},
+        {"--weighting", is_fbp && IS_GIVEN(set, weighting)},
+        {"--air-weight", !has_prior(method) && IS_GIVEN(set, air_weight)},
+        {"--sharpness", !has_prior(method) && IS_GIVEN(set, sharpness)},
+        {"--sharpness with --tv-weight", IS_GIVEN(set, tv_weight) && IS_GIVEN(set, sharpness)},
+        {"--huber-threshold", method != METHOD_MBIR && IS_GIVEN(set, huber_threshold)},
+        {"--across-slices", !has_prior(method) && IS_GIVEN(set, across_slices)},
                                {"--nonnegative no", method == METHOD_MLEM && set->nonnegative == 0},
                                {"--filter without --start fbp",
                                 !is_fbp && IS_GIVEN(set, filter) && set->start != START_FBP},
@@ -93,6 +99,12 @@ tl_status choose_method(const setup *made, job *work, tl_error *error) {
         TL_TRY(default_method(made, set, &method, error));
     DEFAULT_TO(set, method, method);
     TL_TRY(expect_used_flags(set, error));
+    if (made->geometry.beam == TL_BEAM_CONE && set->across_slices == 0)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT,
+                       "--across-slices no needs a parallel or fan beam; leave the flag out");
+    if (has_prior(set->method))
+        DEFAULT_TO(set, across_slices,
+                   set->method == METHOD_MBIR || made->geometry.beam == TL_BEAM_CONE);
     if (!is_analytic(set->method)) {
         DEFAULT_TO(set, support, SUPPORT_FIELD);
         if (!IS_GIVEN(set, precision))

@@ -12,12 +12,22 @@ static inline bool is_analytic(int method) {
     return method == METHOD_FBP || method == METHOD_FOURIER;
 }
 
+static inline bool has_prior(int method) {
+    return method == METHOD_TV || method == METHOD_MBIR;
+}
+
+/* The default follows --values, which is settled later than the method. */
+static inline bool weighs_by_counts(const settings *set) {
+    return IS_SET(set, weighting) ? set->weighting == WEIGHTING_COUNTS
+                                  : has_prior(set->method) && set->values != VALUES_ATTENUATION;
+}
+
 static inline tl_solver_method solver_of(int method) {
-    return (tl_solver_method)(method - METHOD_SIRT);
+    return method == METHOD_MBIR ? TL_SOLVER_MBIR : (tl_solver_method)(method - METHOD_SIRT);
 }
 
 static inline const char *method_name(int method) {
-    static const char *const names[] = {"fbp", "sirt", "sart", "cgls", "mlem", "tv", "fourier"};
+    static const char *const names[] = {"fbp", "sirt", "sart", "cgls", "mlem", "tv", "fourier", "mbir"};
     return names[method];
 }
 

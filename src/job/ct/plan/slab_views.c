@@ -1,12 +1,13 @@
 /* A slab's views, and the blocks in which they are corrected. */
 #include "job/ct/plan/slab_views.h"
 #include "core/sizes.h"
+#include "job/ct/plan/solver_slabs.h"
 
 /* About a turn of a clinical scan, which is enough to tell a stripe from the object. */
 enum { BLOCK_VIEWS = 1200 };
 
 static bool follows_table(const engine *method) {
-    return method->kind == &analytic_engine && !method->made->coverage.circular;
+    return method->made->geometry.beam == TL_BEAM_CONE && !method->is_whole && !method->made->coverage.circular;
 }
 
 io_range slab_block_of(const engine *method, int64_t view) {
@@ -24,7 +25,10 @@ tl_status slab_find_views(const engine *method, bool in_blocks, int64_t first, i
     *views = io_span(0, made->geometry.views);
     if (!follows_table(method))
         return TL_OK;
-    TL_TRY(tl_analytic_get_views(&made->geometry, &made->grid, first, count, &views->first,
+    if (method->joins_slices)
+        *views = solver_slab_at(method, first)->views;
+    else
+        TL_TRY(tl_analytic_get_views(&made->geometry, &made->grid, first, count, &views->first,
                                  &views->count, error));
     if (in_blocks) {
         const io_range top = slab_block_of(method, views->first),

@@ -1,4 +1,4 @@
-/* The views that a slab is made from: all of them, unless it is a slab of a helix's FBP. Views
+/* The views that a slab is made from: all of them, unless it is one of several along a helix. Views
  * count among those that the job uses.
  *
  * Such a helix is corrected in fixed blocks of views, so that the stripes found in a view do not

@@ -4,11 +4,14 @@
 #include "core/sizes.h"
 #include "ct/geometry/frames.h"
 #include "job/ct/plan/slab_views.h"
+#include "job/ct/plan/solver_slabs.h"
 #include "job/ct/volume_files.h"
 #include <inttypes.h>
 
 /* Kernels gain nothing from more slices at once. */
 enum { FULL_HEIGHT = 128 };
+/* Lower slabs of a solver would be mostly overlap. */
+enum { LEAST_JOINED_HEIGHT = 8 };
 enum { MOST_READERS = 8, MOST_WRITERS = 16, ALIGNMENT = 256 };
 static const int64_t PIECE_BYTES = 4 * TL_MIB;
 
@@ -48,20 +51,21 @@ static tl_status count_rows(slabs *plan, tl_error *error) {
 static int64_t lay_out(slabs *plan, const scan *input) {
     const int64_t corrected = plan->corrections.max_rows;
     const int64_t read = tl_min(corrected + 2 * plan->margin_rows, input->rows);
+    const int64_t slices = plan->method.joins_slices ? plan->method.most_slices : plan->height;
     int64_t bytes = 0;
     plan->integrals =
         tl_carve(plan->memory, &bytes,
                  plan->corrects * tl_times3(4 * corrected, plan->most_views, input->columns));
     plan->sinograms = tl_carve(plan->memory, &bytes,
                                setup_averages_rows(plan->method.made) *
-                                   tl_times3(4 * plan->height, input->views.count, input->columns));
+                                   tl_times3(4 * slices, input->views.count, input->columns));
     for (int slot = 0; slot < plan->slots; slot++) {
         row_band *rows = &plan->bands[slot];
         *rows = band_of(input, plan->gpu, read);
         rows->views.count = plan->most_views;
         rows->keeps_series = input->series.count > 1;
         rows->memory = tl_carve(plan->memory, &bytes, band_bytes(rows));
-        plan->volumes[slot] = tl_carve(plan->memory, &bytes, plan->height * slice_bytes(plan));
+        plan->volumes[slot] = tl_carve(plan->memory, &bytes, slices * slice_bytes(plan));
     }
     return bytes;
 }
@@ -100,25 +104,27 @@ tl_status slabs_replan(slabs *plan, tl_error *error) {
 static tl_status find_limits(slabs *plan, const scan *input, int64_t host_bytes, bool is_smallest,
                              tl_error *error) {
     const engine *method = &plan->method;
-    const tl_ct_geometry block =
-        tl_some_views(method->made->geometry, 0, slab_block_of(method, 0).count);
     tl_correction_needs needs = tl_correction_needs_default();
     int64_t room = host_bytes;
+    if (plan->gpu) {
+        TL_TRY(tl_device_available(plan->gpu, &room, error));
+        room = room / 10 * 9;
+    }
+    if (method->joins_slices)
+        TL_TRY(solver_cut_slabs(&plan->method, plan->height, is_smallest ? TL_TOO_LARGE : room, error));
+    const tl_ct_geometry block =
+        tl_some_views(method->made->geometry, 0, slab_block_of(method, 0).count);
     TL_TRY(count_rows(plan, error));
     const int64_t buffers = lay_out(plan, input);
     if (plan->corrects)
         TL_TRY(tl_correction_get_needs(method->work->context, &block, &plan->corrections, &needs,
                                        error));
-    if (plan->gpu) {
-        TL_TRY(tl_device_available(plan->gpu, &room, error));
-        room = room / 10 * 9;
-    }
     plan->host_bytes = needs.host_bytes;
     plan->limits =
         (engine_limits){plan->height, host_bytes - needs.host_bytes - (plan->gpu ? 0 : buffers),
                         plan->gpu ? room - needs.device_bytes - buffers : TL_TOO_LARGE};
     const int64_t left = plan->gpu ? plan->limits.device_bytes : plan->limits.host_bytes;
-    if ((is_smallest ? left > 0 : left >= room / 2) || (method->is_whole && !plan->gpu))
+    if ((is_smallest ? left > 0 : left >= room / 2) || (method->joins_slices && (left > 0 || !plan->gpu)))
         return TL_OK;
     return TL_FAIL(error, TL_ERROR_MEMORY,
                    "%" PRId64 " slice(s) and their %" PRId64
@@ -150,6 +156,15 @@ static int64_t lower(int64_t height) {
     return height > VECTOR_SLICES ? height / VECTOR_SLICES * VECTOR_SLICES : height;
 }
 
+/* Slices that depend on each other go in as few slabs as fit, of even heights. A height that was
+ * found before is the only one. */
+static int64_t lower_joined(const settings *set, int64_t height) {
+    const int64_t slices = set->slices.end - set->slices.first, count = tl_ceil_div(slices, height);
+    if (set->origin.slab == ORIGIN_FOUND || height <= LEAST_JOINED_HEIGHT)
+        return height;
+    return tl_max(tl_min(tl_ceil_div(slices, count + 1 + count / 4), height - 1), LEAST_JOINED_HEIGHT);
+}
+
 /* Double buffering lowers the slabs. It is used only while they stay thick enough to run at full
  * speed. */
 static tl_status fit(slabs *plan, const scan *input, int64_t host_bytes, tl_error *error) {
@@ -157,10 +172,12 @@ static tl_status fit(slabs *plan, const scan *input, int64_t host_bytes, tl_erro
     const int64_t slices = set->slices.end - set->slices.first;
     const int64_t wanted =
         set->slab != UNSET ? set->slab : tl_round_up(4 * plan->margin_rows + 1, FULL_HEIGHT);
-    const int64_t tallest = plan->method.is_whole ? slices : tl_min(wanted, slices);
-    int slots = plan->method.is_whole || slices == 1 ? 1 : MOST_SLOTS;
+    const bool joins = plan->method.joins_slices;
+    const int64_t tallest = joins && set->slab == UNSET ? slices : tl_min(wanted, slices);
+    int slots = joins || slices == 1 ? 1 : MOST_SLOTS;
     for (int64_t height = tallest;;) {
-        const bool is_smallest = slots == 1 && (height == 1 || plan->method.is_whole);
+        const int64_t next = joins ? lower_joined(set, height) : lower(height);
+        const bool is_smallest = slots == 1 && (height == 1 || next == height);
         tl_error why;
         slabs_free(plan);
         plan->height = height;
@@ -175,8 +192,8 @@ static tl_status fit(slabs *plan, const scan *input, int64_t host_bytes, tl_erro
                 error, status,
                 "%.800s; raise --memory from %.6g MiB%s, or use %s--bin or a lower --size",
                 why.message, (double)set->memory / TL_MIB, plan->gpu ? " or free the GPU's" : "",
-                plan->method.is_whole ? "fewer --slices, " : "");
-        height = lower(height);
+                joins ? "fewer --slices, " : "");
+        height = next;
         if (slots > 1 && height < tl_min(VECTOR_SLICES, tallest)) {
             height = tallest;
             slots = 1;
@@ -243,6 +260,8 @@ tl_status slabs_plan(slabs *plan, const scan *input, tl_error *error) {
 
 void slabs_free(slabs *plan) {
     engine_drop_plan(&plan->method);
+    free(plan->method.slabs);
+    plan->method.slabs = NULL;
     tl_correction_destroy(plan->correction);
     tl_slicer_destroy(plan->slicer);
     if (plan->memory)
