@@ -47,8 +47,8 @@ typedef int (*tl_denoiser_fn)(void *user, const tl_array *volume, void *stream);
 
 /* MLEM cannot move a voxel away from 0, so it raises the low values of any start a little. */
 typedef enum tl_start {
-    /* Starts from zero, except that on a circular orbit TV, MBIR and every cone-beam method start from
-     * FBP with the Hann filter. */
+    /* Starts from zero, except that on a circular orbit TV, MBIR and every cone-beam method start
+     * from FBP with the Hann filter. */
     TL_START_AUTO = 0,
     TL_START_ZERO = 1,
     TL_START_FBP = 2,   /* FDK in cone beam */
@@ -81,8 +81,8 @@ typedef struct tl_solver_options {
     tl_weighting weighting;
     int takes_weights;  /* runs may be given `weights` */
     int takes_denoiser; /* MBIR's prior is the denoiser that each run is given */
-    /* In parallel and fan beam, the prior of TV or MBIR acts between slices too. A run then takes no
-     * more rows than the geometry has. */
+    /* In parallel and fan beam, the prior of TV or MBIR acts between slices too. A run then takes
+     * no more rows than the geometry has. */
     int across_slices;
     /* A cone beam's grid may be a slab of a volume that has so many more slices above and below
      * it. `grid_holds_object` is then said of that volume. */
@@ -124,17 +124,18 @@ typedef struct tl_solver_settings {
     size_t struct_size;
     int iterations;  /* the upper limit; 0 takes the method's default */
     int nonnegative; /* keeps x at 0 or above, as MLEM must; -1 means yes, except for CGLS */
-    /* A problem stops once an iteration changes its residual (for TV and MBIR, once a step changes its volume) by less than this
-     * fraction. With 0, all the iterations run. NaN takes the method's default. */
+    /* A problem stops once an iteration changes its residual (for TV and MBIR, once a step changes
+     * its volume) by less than this fraction. With 0, all the iterations run. NaN takes the
+     * method's default. */
     double tolerance;
-    double tv_weight; /* NaN: chosen for each problem from its integrals' size and noise */
-    double sharpness; /* each unit halves a chosen tv_weight, or the denoiser's pull */
+    double tv_weight;       /* NaN: chosen for each problem from its integrals' size and noise */
+    double sharpness;       /* each unit halves a chosen tv_weight, or the denoiser's pull */
     double huber_threshold; /* in 1/mm; NaN: chosen as tv_weight is */
     /* NaN: chosen for each problem, so that rays through the object have a mean weight of 1. */
     double air_weight;
-    /* Factors on the rays' weights, 0 or above; absent while `data` is NULL. They are float32 in the
-     * shape of the projections, but an axis of extent 1 is repeated. A ray of weight 0 is masked:
-     * its sample has no effect, and it does not count in the residual. */
+    /* Factors on the rays' weights, 0 or above; absent while `data` is NULL. They are float32 in
+     * the shape of the projections, but an axis of extent 1 is repeated. A ray of weight 0 is
+     * masked: its sample has no effect, and it does not count in the residual. */
     tl_array weights;
     tl_denoiser_fn denoiser; /* called at the start and after each iteration */
     void *denoiser_user;
@@ -156,8 +157,9 @@ TL_API tl_status tl_solver_resolve(tl_solver *plan, const tl_ct_samples *samples
 
 /* `volume` is float32, [slice][line][column], in 1/mm. In parallel and fan beam it has a slice for
  * each row of `samples`, and `first_row` is ignored. In cone beam it is the whole grid, and
- * `samples` has the rows from `first_row`, which include those of tl_solver_needs, and either all views or just those of tl_solver_needs.
- * `wanted` may be NULL. Progress is reported at least once an iteration. */
+ * `samples` has the rows from `first_row`, which include those of tl_solver_needs, and either all
+ * views or just those of tl_solver_needs. `wanted` may be NULL. Progress is reported at least once
+ * an iteration. */
 TL_API tl_status tl_solver_run(tl_solver *plan, const tl_ct_samples *samples, int64_t first_row,
                                const tl_array *volume, const tl_solver_settings *wanted,
                                const tl_call *call, tl_error *error);

@@ -11,7 +11,7 @@ from ._axis import Center, centered
 from ._calls import Progress, shown, with_residual
 from ._contents import Scan
 from ._correction import integrals_of
-from ._denoiser import Denoiser, DenoiserCall
+from ._denoiser_call import DenoiserFunction, DenoiserCall
 from ._fbp import Filter
 from ._geometry import Geometry
 from ._jobs import Job
@@ -144,7 +144,7 @@ class Solver(CTPlan):
         darks: Array | None = None,
         beam_hardening: Sequence[float] | None = None,
         weights: Array | None = None,
-        denoiser: Denoiser | None = None,
+        denoiser: DenoiserFunction | None = None,
         start: Start = "auto",
         out: Array | None = None,
         progress: Progress | None = None,
@@ -195,7 +195,7 @@ def solve(
     beam_hardening: Hardening = None,
     center: Center = None,
     weights: Array | None = None,
-    denoiser: Denoiser | None = None,
+    denoiser: DenoiserFunction | None = None,
     start: Start = "auto",
     out: Array | None = None,
     progress: Progress | None = None,

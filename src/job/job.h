@@ -16,7 +16,7 @@ typedef struct job_monitor {
     tl_progress_fn progress; /* may be NULL */
     void *user;
     char activity[64]; /* what is under way, for the end of a progress line */
-    int iteration; /* of a solver, or 0 */
+    int iteration;     /* of a solver, or 0 */
     double residual;
 } job_monitor;
 

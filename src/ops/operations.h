@@ -112,21 +112,21 @@ typedef struct tl_sparse_task {
 #define TL_OPERATION_COMBINE "combine" /* result = the values */
 #define TL_OPERATION_SUM "sum" /* as "combine" if there is a result; *total = the terms' sum */
 
-#define TL_EACH_FORMULA(X)       \
-    X(TL_FORMULA_BLEND)          \
-    X(TL_FORMULA_SQUARED_BLEND)  \
-    X(TL_FORMULA_ABSOLUTE_BLEND) \
-    X(TL_FORMULA_LARGER)         \
-    X(TL_FORMULA_CHOICE)         \
-    X(TL_FORMULA_STEP)           \
-    X(TL_FORMULA_GROWTH)         \
-    X(TL_FORMULA_DOT)            \
-    X(TL_FORMULA_RECIPROCAL)     \
-    X(TL_FORMULA_FEASIBLE)       \
-    X(TL_FORMULA_DIFFERENCE)     \
-    X(TL_FORMULA_RATIO) \
+#define TL_EACH_FORMULA(X)            \
+    X(TL_FORMULA_BLEND)               \
+    X(TL_FORMULA_SQUARED_BLEND)       \
+    X(TL_FORMULA_ABSOLUTE_BLEND)      \
+    X(TL_FORMULA_LARGER)              \
+    X(TL_FORMULA_CHOICE)              \
+    X(TL_FORMULA_STEP)                \
+    X(TL_FORMULA_GROWTH)              \
+    X(TL_FORMULA_DOT)                 \
+    X(TL_FORMULA_RECIPROCAL)          \
+    X(TL_FORMULA_FEASIBLE)            \
+    X(TL_FORMULA_DIFFERENCE)          \
+    X(TL_FORMULA_RATIO)               \
     X(TL_FORMULA_WEIGHTED_DIFFERENCE) \
-    X(TL_FORMULA_WHITENED) \
+    X(TL_FORMULA_WHITENED)            \
     X(TL_FORMULA_TRANSMITTED)
 
 #define TL_LIST_FORMULA(name) name,

@@ -4,8 +4,8 @@
 #include "ops/descent.h"
 #include "verify/check_arrays.h"
 
-static const int64_t awkward[][3] = {{1, 1, 1},    {3, 1, 2},    {1, 37, 129}, {7, 19, 67},
-                                     {2, 3, 4100}, {130, 2, 7},  {5, 70, 1},   {66000, 1, 2}};
+static const int64_t awkward[][3] = {{1, 1, 1},    {3, 1, 2},   {1, 37, 129}, {7, 19, 67},
+                                     {2, 3, 4100}, {130, 2, 7}, {5, 70, 1},   {66000, 1, 2}};
 
 /* The volumes of the first input. */
 enum { POINT, DESCENT, CURVATURE, LAST, MULTIPLIERS, VOLUMES = MULTIPLIERS + 3 };

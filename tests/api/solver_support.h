@@ -4,7 +4,7 @@
 
 #include "operations_support.h"
 
-enum { METHODS = TL_SOLVER_TV + 1, VIEWS = 48, COLUMNS = 32 };
+enum { METHODS = TL_SOLVER_MBIR + 1, VIEWS = 48, COLUMNS = 32 };
 static const double MU = 0.02;
 
 typedef struct problem {

@@ -10,7 +10,7 @@ from ct_support import MU, THREE, Scan, assert_discs, counts_of, relative, withi
 from PIL import Image
 from pytest import approx
 
-METHODS = ["sirt", "sart", "cgls", "mlem", "tv"]
+METHODS = ["sirt", "sart", "cgls", "mlem", "tv", "mbir"]
 SMALL = Scan("flat", columns=48, pixel=3, views=60, stop=360, offset=1.3)
 DISC = [(0, 0, 24, MU)]
 

@@ -19,7 +19,7 @@ BEAMS = {
     "helix": {"geometry": "cone", "shape": "60,8,24", "helix": 30, "angles": "0:720"},
     "laminography": {"geometry": "cone", "shape": "40,16,24", "laminography": 30},
 }
-SOLVERS = ["sirt", "sart", "cgls", "mlem", "tv"]
+SOLVERS = ["sirt", "sart", "cgls", "mlem", "tv", "mbir"]
 METHODS = [(beam, method) for beam in BEAMS for method in ["fbp", *SOLVERS]]
 METHODS = [("parallel", "fourier"), *(pair for pair in METHODS if pair != ("helix", "fbp"))]
 

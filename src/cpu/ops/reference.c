@@ -155,7 +155,8 @@ static tl_status descent(const tl_instance *instance, const void *any_task, tl_s
         const tl_prior_terms terms = task->terms[task->across > 0 ? 0 : at[0]];
         double push = (double)task->scale * task->descent[here], curvature = task->curvature[here];
         for (int axis = 0; axis < 3; axis++) {
-            const int64_t before[] = {at[0] - (axis == 0), at[1] - (axis == 1), at[2] - (axis == 2)};
+            const int64_t before[] = {at[0] - (axis == 0), at[1] - (axis == 1),
+                                      at[2] - (axis == 2)};
             const double factor = axis ? 1 : task->across;
             push += terms.weight * factor *
                     (flux(task, at, axis) - (at[axis] > 0 ? flux(task, before, axis) : 0));

@@ -60,7 +60,8 @@ static tl_status lift_and_begin(tl_solve *run, tl_error *error) {
     double levels[TL_SOLVER_BATCH];
     tl_array least;
     for (int i = 0; i < run->problems; i++)
-        levels[i] = (run->is_zero ? 1 : LEAST_START) * sqrt(run->data_squares[i] / fmax(run->ray_counts[i], 1)) /
+        levels[i] = (run->is_zero ? 1 : LEAST_START) *
+                    sqrt(run->data_squares[i] / fmax(run->ray_counts[i], 1)) /
                     ((double)tl_max(grid->size, grid->lines) * grid->voxel_mm);
     TL_TRY(tl_solve_spread(run, levels, &least, NULL, error));
     TL_TRY(TL_APPLY(run, error, TL_FORMULA_LARGER, 1, .a = run->x, .c = least, .result = run->x));
@@ -92,5 +93,5 @@ enum { BOTH_WEIGHTS = 1 << TL_BUFFER_VOXEL_WEIGHTS | 1 << TL_BUFFER_RAY_WEIGHTS 
 
 const tl_scheme tl_sirt_scheme = {200, 1e-3, BOTH_WEIGHTS, weigh, begin, iterate};
 const tl_scheme tl_sart_scheme = {20, 1e-2, BOTH_WEIGHTS, weigh, begin, iterate};
-const tl_scheme tl_mlem_scheme = {
-    100, 1e-3, 1 << TL_BUFFER_VOXEL_WEIGHTS, weigh, lift_and_begin, iterate};
+const tl_scheme tl_mlem_scheme = {100,   1e-3,           1 << TL_BUFFER_VOXEL_WEIGHTS,
+                                  weigh, lift_and_begin, iterate};

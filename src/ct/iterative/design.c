@@ -12,8 +12,9 @@ enum { VIEWS_WITH_MOMENTUM = 6, MOST_WITH_MOMENTUM = 32 };
 /* Allowances for tables and small workspaces, and for the staging buffers. */
 static const int64_t SMALL_BYTES = 4 * TL_MIB, RING_BYTES = 32 * TL_MIB;
 
-static const tl_scheme *const schemes[] = {&tl_sirt_scheme, &tl_sart_scheme, &tl_cgls_scheme,
-                                           &tl_mlem_scheme, &tl_regularized_scheme, &tl_regularized_scheme};
+static const tl_scheme *const schemes[] = {&tl_sirt_scheme,        &tl_sart_scheme,
+                                           &tl_cgls_scheme,        &tl_mlem_scheme,
+                                           &tl_regularized_scheme, &tl_regularized_scheme};
 
 static const tl_prior *prior_for(const tl_solver_options *options) {
     if (options->method == TL_SOLVER_MBIR)
@@ -28,8 +29,10 @@ static tl_status adopt_options(tl_solver_options *mine, const tl_solver_options 
         mine->weighting > TL_WEIGHTING_COUNTS)
         return TL_FAIL(error, TL_ERROR_ARGUMENT,
                        "the method, the start or the weighting is out of range");
-    if (mine->host_bytes < 0 || mine->device_bytes < 0 || mine->max_batch_rows < 0 || mine->slices_above < 0 || mine->slices_below < 0)
-        return TL_FAIL(error, TL_ERROR_ARGUMENT, "a limit on memory or rows, or a number of slices, is negative");
+    if (mine->host_bytes < 0 || mine->device_bytes < 0 || mine->max_batch_rows < 0 ||
+        mine->slices_above < 0 || mine->slices_below < 0)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT,
+                       "a limit on memory or rows, or a number of slices, is negative");
     if (mine->object_width != 0 && !(mine->object_width >= 1 && isfinite(mine->object_width)))
         return TL_FAIL(error, TL_ERROR_ARGUMENT,
                        "the object's width is %g detectors, but must be at least 1",
@@ -61,8 +64,7 @@ static tl_status settle_options(tl_solver *plan, tl_error *error) {
     options->subsets = tl_max(1, tl_min(options->subsets, views));
     TL_TRY(tl_ct_get_coverage(&plan->region.scan, &coverage, error));
     if (options->start == TL_START_AUTO) {
-        const bool gains =
-            plan->prior || plan->region.scan.beam == TL_BEAM_CONE;
+        const bool gains = plan->prior || plan->region.scan.beam == TL_BEAM_CONE;
         options->start = gains && coverage.circular ? TL_START_FBP : TL_START_ZERO;
         options->filter = TL_FILTER_HANN;
     }
@@ -114,12 +116,15 @@ static void lay_out(tl_solver *plan, const tl_device *device, int64_t rows, int6
         [TL_BUFFER_DATA] = {scan->views, rows, scan->columns},
         [TL_BUFFER_MISFIT] = {scan->views, rows, scan->columns},
         [TL_BUFFER_RAYS] = {scan->views, rows, scan->columns},
-        [TL_BUFFER_VOXEL_WEIGHTS] = {plan->is_cone || plan->prior || has_weights ? slices : 1, lines, size},
+        [TL_BUFFER_VOXEL_WEIGHTS] = {plan->is_cone || plan->prior || has_weights ? slices : 1,
+                                     lines, size},
         [TL_BUFFER_RAY_WEIGHTS] = {scan->views, plan->is_cone ? rows : 1, scan->columns},
         [TL_BUFFER_RADII] = {1, lines, size},
         [TL_BUFFER_COLUMNS] = {1, 2, scan->columns},
         [TL_BUFFER_NUMBERS] = {1, 1, sizeof(tl_solver_numbers) / 4}};
-    const unsigned used = ((2U << TL_BUFFER_MISFIT) - 1) | plan->scheme->buffers | (plan->prior ? plan->prior->buffers : 0) | (unsigned)has_weights << TL_BUFFER_WEIGHTS |
+    const unsigned used = ((2U << TL_BUFFER_MISFIT) - 1) | plan->scheme->buffers |
+                          (plan->prior ? plan->prior->buffers : 0) |
+                          (unsigned)has_weights << TL_BUFFER_WEIGHTS |
                           (unsigned)(filters || is_wide) << TL_BUFFER_RADII |
                           (unsigned)is_wide << TL_BUFFER_COLUMNS | 1U << TL_BUFFER_NUMBERS;
     const int64_t rays = tl_times3(4 * scan->views, rows, scan->columns);
@@ -147,7 +152,9 @@ static void lay_out(tl_solver *plan, const tl_device *device, int64_t rows, int6
                           .rows = scan->rows,
                           .size = size,
                           .slices = grid->slices,
-                          .lines = lines, .first_view = plan->region.first_view, .views = scan->views};
+                          .lines = lines,
+                          .first_view = plan->region.first_view,
+                          .views = scan->views};
 }
 
 tl_status tl_solver_expect_room(const tl_solver *plan, const tl_device *device, tl_error *error) {

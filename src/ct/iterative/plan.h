@@ -23,15 +23,15 @@ typedef enum tl_buffer {
     TL_BUFFER_MISFIT, /* what the adjoint is to take next */
     TL_BUFFER_VOXEL_WEIGHTS,
     TL_BUFFER_RAY_WEIGHTS,
-    TL_BUFFER_VOLUME,    /* a volume for the method's own use */
-    TL_BUFFER_RAYS,      /* projections for the method's own use */
-    TL_BUFFER_WEIGHTS, /* of the rays in the data term */
+    TL_BUFFER_VOLUME,      /* a volume for the method's own use */
+    TL_BUFFER_RAYS,        /* projections for the method's own use */
+    TL_BUFFER_WEIGHTS,     /* of the rays in the data term */
     TL_BUFFER_MULTIPLIERS, /* see descent.h */
     TL_BUFFER_DENOISED,
     TL_BUFFER_WATCHED, /* some lines of x, as they were an iteration ago */
-    TL_BUFFER_RADII,     /* one slice: the distances from the axis, in mm */
-    TL_BUFFER_COLUMNS,   /* see exterior.c */
-    TL_BUFFER_NUMBERS,   /* room for a tl_solver_numbers */
+    TL_BUFFER_RADII,   /* one slice: the distances from the axis, in mm */
+    TL_BUFFER_COLUMNS, /* see exterior.c */
+    TL_BUFFER_NUMBERS, /* room for a tl_solver_numbers */
     TL_BUFFERS
 } tl_buffer;
 
@@ -56,7 +56,8 @@ typedef struct tl_scheme {
     tl_status (*iterate)(tl_solve *run, tl_error *error);
 } tl_scheme;
 
-extern const tl_scheme tl_sirt_scheme, tl_sart_scheme, tl_cgls_scheme, tl_mlem_scheme, tl_regularized_scheme;
+extern const tl_scheme tl_sirt_scheme, tl_sart_scheme, tl_cgls_scheme, tl_mlem_scheme,
+    tl_regularized_scheme;
 
 struct tl_solver {
     tl_runner runner; /* its mirrors are for the flat, the dark and the volume */

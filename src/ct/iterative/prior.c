@@ -68,18 +68,17 @@ tl_descent_task tl_prior_task(const tl_solve *run) {
     const tl_ct_geometry *scan = &plan->region.scan;
     const double spacing_mm =
         plan->is_cone ? grid->slice_spacing_mm : scan->row_pitch_mm / tl_ct_magnification(scan);
-    return (tl_descent_task){
-        {shape[0], shape[1], shape[2]},
-        plan->is_whole ? (float)fmin(grid->voxel_mm / spacing_mm, 1) : 0,
-        .floor = tl_solve_floor(run),
-        .terms = plan->numbers->terms,
-        .point = run->volume.data,
-        .descent = run->back.data,
-        .curvature = run->voxel_weights.data,
-        .last = run->x.data,
-        .multipliers = plan->buffers[TL_BUFFER_MULTIPLIERS].data,
-        .next = run->x.data,
-        .ahead = run->back.data};
+    return (tl_descent_task){{shape[0], shape[1], shape[2]},
+                             plan->is_whole ? (float)fmin(grid->voxel_mm / spacing_mm, 1) : 0,
+                             .floor = tl_solve_floor(run),
+                             .terms = plan->numbers->terms,
+                             .point = run->volume.data,
+                             .descent = run->back.data,
+                             .curvature = run->voxel_weights.data,
+                             .last = run->x.data,
+                             .multipliers = plan->buffers[TL_BUFFER_MULTIPLIERS].data,
+                             .next = run->x.data,
+                             .ahead = run->back.data};
 }
 
 static tl_status send_terms(tl_solve *run, const double *weights, const double *thresholds,
@@ -102,7 +101,8 @@ static tl_status begin_huber(tl_solve *run, tl_error *error) {
 /* The threshold changes only the way to the minimum. */
 static tl_status begin_tv(tl_solve *run, tl_error *error) {
     const tl_ct_grid *grid = &run->plan->region.grid;
-    const double curvature = fmax(TV_CURVATURE * (double)tl_max(grid->size, grid->lines), LEAST_TV_CURVATURE);
+    const double curvature =
+        fmax(TV_CURVATURE * (double)tl_max(grid->size, grid->lines), LEAST_TV_CURVATURE);
     double weights[TL_SOLVER_BATCH], thresholds[TL_SOLVER_BATCH];
     TL_TRY(tl_prior_choose(run, weights, thresholds, error));
     for (int i = 0; i < run->problems; i++)

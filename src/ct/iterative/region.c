@@ -171,7 +171,8 @@ static bool find_nearest_rays(const tl_region *region, span slab, span volume, s
  * rays cross. It adds at most a field's width of slices, which only steep rays exceed. If some
  * slices are not seen by every view, it also includes the nearest slice that is, from which their
  * start is copied. */
-static tl_status heighten(tl_region *region, const tl_solver_options *options, span *views, span *rows, tl_error *error) {
+static tl_status heighten(tl_region *region, const tl_solver_options *options, span *views,
+                          span *rows, tl_error *error) {
     const tl_ct_geometry *scan = &region->scan;
     tl_ct_grid *grid = &region->grid;
     const double voxel = grid->slice_spacing_mm, half = (double)grid->slices * voxel / 2;

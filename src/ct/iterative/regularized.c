@@ -49,14 +49,14 @@ static tl_status begin(tl_solve *run, tl_error *error) {
  * iteration, it also sums their squared misfit. */
 static tl_status compare(tl_solve *run, const tl_view_range *views, bool sums, tl_error *error) {
     const tl_array misfit = tl_array_range(&run->misfit, 0, 0, views->count);
-    const tl_vector_task task = {
-        run->weights.data ? TL_FORMULA_WEIGHTED_DIFFERENCE : TL_FORMULA_SQUARED_BLEND,
-        -1,
-        1,
-        misfit,
-        tl_views_of(run->data, views),
-        tl_views_of(run->weights, views),
-        .result = misfit};
+    const tl_vector_task task = {run->weights.data ? TL_FORMULA_WEIGHTED_DIFFERENCE
+                                                   : TL_FORMULA_SQUARED_BLEND,
+                                 -1,
+                                 1,
+                                 misfit,
+                                 tl_views_of(run->data, views),
+                                 tl_views_of(run->weights, views),
+                                 .result = misfit};
     TL_TRY(tl_solve_forward(run, &run->volume, views, &misfit, error));
     TL_TRY(sums ? tl_sum_rays(run, task, run->squares, error)
                 : tl_combine(&run->plan->vectors, task, run->scope.stream, error));
@@ -70,9 +70,9 @@ static tl_status compare(tl_solve *run, const tl_view_range *views, bool sums, t
 static tl_status find_changes(tl_solve *run, int64_t steps, tl_error *error) {
     double squares[TL_SOLVER_BATCH];
     const tl_array lines = watched_lines(run);
-    TL_TRY(tl_sum_voxels(run,
-                         (tl_vector_task){TL_FORMULA_SQUARED_BLEND, 1, -1, lines, .b = run->watched},
-                         run->changes, error));
+    TL_TRY(tl_sum_voxels(
+        run, (tl_vector_task){TL_FORMULA_SQUARED_BLEND, 1, -1, lines, .b = run->watched},
+        run->changes, error));
     TL_TRY(tl_sum_voxels(
         run, (tl_vector_task){TL_FORMULA_SQUARED_BLEND, 1, .a = lines, .result = run->watched},
         squares, error));
@@ -105,4 +105,5 @@ static tl_status iterate(tl_solve *run, tl_error *error) {
 }
 
 const tl_scheme tl_regularized_scheme = {
-    200, 5e-4, 1 << TL_BUFFER_VOLUME | 1 << TL_BUFFER_VOXEL_WEIGHTS | 1 << TL_BUFFER_WATCHED, weigh, begin, iterate};
+    200,   4e-4,  1 << TL_BUFFER_VOLUME | 1 << TL_BUFFER_VOXEL_WEIGHTS | 1 << TL_BUFFER_WATCHED,
+    weigh, begin, iterate};

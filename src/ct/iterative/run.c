@@ -13,7 +13,7 @@ enum { MOST_SHARPNESS = 20 };
 typedef struct job {
     tl_solve run;
     tl_ct_samples samples; /* cut down to the views and rows that matter */
-    tl_array weights; /* the same, if there are any */
+    tl_array weights;      /* the same, if there are any */
     tl_array volume;       /* has no data if only the settings are to be resolved */
 } job;
 
@@ -77,8 +77,9 @@ static tl_status adopt_samples(job *work, const tl_ct_samples *samples, int64_t 
     tl_array *projections = &work->samples.projections;
     const bool are_cut = samples && samples->projections.shape[0] == region->scan.views;
     const int64_t first_view = are_cut ? 0 : region->first_view;
-    TL_TRY(tl_samples_adopt(&work->samples, samples, are_cut ? region->scan.views : region->all_views,
-                            region->scan.columns, error));
+    TL_TRY(tl_samples_adopt(&work->samples, samples,
+                            are_cut ? region->scan.views : region->all_views, region->scan.columns,
+                            error));
     TL_TRY(adopt_weights(work, error));
     if (work->run.plan->is_whole && !work->run.plan->is_cone &&
         projections->shape[1] > region->scan.rows)
@@ -128,7 +129,8 @@ static bool weighs_by_counts(const job *work) {
            (plan->options.weighting == TL_WEIGHTING_AUTO && plan->prior && work->samples.flat.data);
 }
 
-/* Computes the batch's line integrals and weights. The misfit's buffer holds the samples meanwhile. */
+/* Computes the batch's line integrals and weights. The misfit's buffer holds the samples meanwhile.
+ */
 static tl_status load(job *work, int64_t first, int64_t rows, tl_error *error) {
     tl_solve *run = &work->run;
     tl_solver *plan = run->plan;

@@ -5,12 +5,12 @@
 static tl_status expect_sound(tl_solve *run, tl_error *error) {
     double sums[TL_SOLVER_BATCH], negatives[TL_SOLVER_BATCH];
     TL_TRY(tl_sum_rays(run, (tl_vector_task){.alpha = 1, .a = run->weights}, sums, error));
-    TL_TRY(
-        tl_sum_rays(run, (tl_vector_task){TL_FORMULA_LARGER, -1, .a = run->weights}, negatives,
-                    error));
+    TL_TRY(tl_sum_rays(run, (tl_vector_task){TL_FORMULA_LARGER, -1, .a = run->weights}, negatives,
+                       error));
     for (int i = 0; i < run->problems; i++)
         if (!isfinite(sums[i]) || negatives[i] > 0)
-            return TL_FAIL(error, TL_ERROR_DATA, "the rays' weights must be finite, and 0 or above");
+            return TL_FAIL(error, TL_ERROR_DATA,
+                           "the rays' weights must be finite, and 0 or above");
     return TL_OK;
 }
 
@@ -50,10 +50,9 @@ tl_status tl_weights_take(tl_solve *run, const tl_array *given, bool are_counts,
  * object. */
 static tl_status find_means(tl_solve *run, tl_error *error) {
     TL_TRY(tl_solve_fill(run, &run->misfit, 1, error));
-    TL_TRY(tl_sum_rays(run,
-                       (tl_vector_task){TL_FORMULA_WEIGHTED_DIFFERENCE, .a = run->misfit,
-                                        .c = run->weights},
-                       run->ray_counts, error));
+    TL_TRY(tl_sum_rays(
+        run, (tl_vector_task){TL_FORMULA_WEIGHTED_DIFFERENCE, .a = run->misfit, .c = run->weights},
+        run->ray_counts, error));
     TL_TRY(tl_sum_rays(run,
                        (tl_vector_task){TL_FORMULA_WEIGHTED_DIFFERENCE, .a = run->data,
                                         .c = run->weights, .result = run->misfit},

@@ -22,7 +22,7 @@ static tl_status descend(const tl_instance *instance, const void *task, tl_strea
         "taking a step", error);
 }
 
-#define KERNEL(id, operation, runner)                                                 \
+#define KERNEL(id, operation, runner)                                         \
     const tl_kernel tl_cuda_##id = {                                          \
         .info = {operation, "cuda-" #id, TL_PATH_GLOBAL, TL_PRECISION_EXACT}, \
         .estimate = estimate,                                                 \

@@ -75,7 +75,8 @@ static tl_status read_slab(void *user, chunk *part, tl_error *error) {
     const slab_steps *steps = user;
     io_range rows, views;
     TL_TRY(rows_for(steps, part->frames, &rows, error));
-    TL_TRY(slab_find_views(&steps->plan->method, steps->plan->corrects, in_grid(steps, part->frames), part->frames.count, &views, error));
+    TL_TRY(slab_find_views(&steps->plan->method, steps->plan->corrects,
+                           in_grid(steps, part->frames), part->frames.count, &views, error));
     return steps->is_computed ? TL_OK : load(steps, part, views, rows, error);
 }
 
@@ -144,9 +145,11 @@ static tl_status compute_slab(void *user, chunk *part, const tl_call *whole, tl_
     io_range rows;
     TL_TRY(rows_for(steps, part->frames, &rows, error));
     TL_TRY(correct(steps, part, rows, whole, &samples, error));
-    TL_TRY(average_rows(steps, rows.first, io_span(in_grid(steps, slices), slices.count), &samples, error));
+    TL_TRY(average_rows(steps, rows.first, io_span(in_grid(steps, slices), slices.count), &samples,
+                        error));
     return method->kind->run(method, &samples, band_first_view(&plan->bands[part->input_slot]),
-                             rows.first, &volume, in_grid(steps, part->frames), &call, &part->counts, error);
+                             rows.first, &volume, in_grid(steps, part->frames), &call,
+                             &part->counts, error);
 }
 
 static tl_status write_slab(void *user, chunk *part, tl_error *error) {
@@ -166,8 +169,8 @@ task slab_task(slab_steps *steps) {
                   "reconstruct",
                   plan->slots,
                   .unit = plan->method.joins_slices ? plan->height
-                          : are_many            ? VECTOR_SLICES
-                                                : 1,
+                          : are_many                ? VECTOR_SLICES
+                                                    : 1,
                   .height = plan->height,
                   .expect = expect_slabs,
                   .read = read_slab,
@@ -175,7 +178,8 @@ task slab_task(slab_steps *steps) {
                   .write = write_slab};
 }
 
-tl_status slab_load_rows(void *user, int64_t slice, io_range wanted, tl_ct_samples *samples, int64_t *first_view, tl_error *error) {
+tl_status slab_load_rows(void *user, int64_t slice, io_range wanted, tl_ct_samples *samples,
+                         int64_t *first_view, tl_error *error) {
     slab_steps *steps = user;
     io_range rows = wanted, views;
     TL_TRY(slab_find_views(&steps->plan->method, steps->plan->corrects, slice, 1, &views, error));
@@ -202,9 +206,9 @@ static tl_status compute_now(slab_steps *steps, frame_run slices, tl_progress_fn
     return TL_OK;
 }
 
-/* Without a prior, the image goes on changing with each iteration, so slabs that stopped apart would
- * show a seam. The tolerance therefore decides in one slab for all: the one nearest to the middle
- * that holds some of the object. */
+/* Without a prior, the image goes on changing with each iteration, so slabs that stopped apart
+ * would show a seam. The tolerance therefore decides in one slab for all: the one nearest to the
+ * middle that holds some of the object. */
 tl_status slab_choose_iterations(slab_steps *steps, job *work, tl_error *error) {
     engine *method = &steps->plan->method;
     settings *set = &work->settings;

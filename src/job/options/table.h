@@ -250,14 +250,16 @@ OPTION(CT, "tolerance", NUMBER, tolerance, "RATIO",
        "stop once an iteration changes less; 0 never stops (default: by method)",
        .traits = KEEPS_BUFFERS | KEEPS_ESTIMATES)
 OPTION(CT, "start", CHOICE, start, "zero|fbp",
-       "the first volume (default: fbp for tv, mbir and cone beam, else zero)", .traits = KEEPS_ESTIMATES)
+       "the first volume (default: fbp for tv, mbir and cone beam, else zero)",
+       .traits = KEEPS_ESTIMATES)
 OPTION(CT, "support", CHOICE, support, "field|volume",
        "volume is faster, if the whole object is in it (default field)")
 OPTION(CT, "nonnegative", CHOICE, nonnegative, "no|yes",
        "keep voxels at 0 or above (default: yes, but for cgls or signed data)",
        .traits = KEEPS_BUFFERS | KEEPS_ESTIMATES)
-OPTION(CT, "subsets", COUNT, subsets, "N", "of the views, for sart, tv and mbir (default: from their number)",
-       .least = 1, .most = TL_CT_MAX_VIEWS, .traits = KEEPS_ESTIMATES)
+OPTION(CT, "subsets", COUNT, subsets, "N",
+       "of the views, for sart, tv and mbir (default: from their number)", .least = 1,
+       .most = TL_CT_MAX_VIEWS, .traits = KEEPS_ESTIMATES)
 OPTION(CT, "weighting", CHOICE, weighting, "equal|counts",
        "counts trusts a ray as much as it transmits (default for tv and mbir on counts)",
        .traits = KEEPS_ESTIMATES)

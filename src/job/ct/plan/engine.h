@@ -16,7 +16,8 @@ typedef struct engine_limits {
 /* Corrected samples of some rows, for what is chosen from the data. They have the views that a
  * slice of the grid is made from, which begin at `first_view`. */
 typedef struct row_source {
-    tl_status (*load)(void *user, int64_t slice, io_range rows, tl_ct_samples *samples, int64_t *first_view, tl_error *error);
+    tl_status (*load)(void *user, int64_t slice, io_range rows, tl_ct_samples *samples,
+                      int64_t *first_view, tl_error *error);
     void *user;
 } row_source;
 

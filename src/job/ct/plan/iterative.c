@@ -112,10 +112,11 @@ static tl_status settle(engine *self, job *work, const row_source *source, tl_er
     tl_solver_settings *wanted = &self->wanted;
     tl_solver_report report = tl_solver_report_default();
     TL_TRY(settle_constraint(work, error));
-    *wanted = (tl_solver_settings){sizeof *wanted, (int)tl_max(set->iterations, 0),
-                                   set->nonnegative, set->tolerance, set->tv_weight,
-                                   IS_SET(set, sharpness) ? set->sharpness : 0,
-                                   set->huber_threshold, .air_weight = set->air_weight};
+    *wanted =
+        (tl_solver_settings){sizeof *wanted,       (int)tl_max(set->iterations, 0),
+                             set->nonnegative,     set->tolerance,
+                             set->tv_weight,       IS_SET(set, sharpness) ? set->sharpness : 0,
+                             set->huber_threshold, .air_weight = set->air_weight};
     DEFAULT_TO(set, weighting, weighs_by_counts(set) ? WEIGHTING_COUNTS : WEIGHTING_EQUAL);
     if (!self->solver) /* a slab's plan could not be made in an earlier run */
         TL_TRY(solver_turn_to(self, set->slices.first, error));

@@ -20,23 +20,25 @@ static tl_status expect_used_flags(const settings *set, tl_error *error) {
     const char *flag =
         is_fbp && solver_flag(set)
             ? solver_flag(set)
-            : first_used(
-                  (flag_use[]){{"--subsets", method != METHOD_SART && !has_prior(method) && IS_GIVEN(set, subsets)},
-                               {"--tv-weight", !has_prior(method) && IS_GIVEN(set, tv_weight)},
-        {"--weighting", is_fbp && IS_GIVEN(set, weighting)},
-        {"--air-weight", !has_prior(method) && IS_GIVEN(set, air_weight)},
-        {"--sharpness", !has_prior(method) && IS_GIVEN(set, sharpness)},
-        {"--sharpness with --tv-weight", IS_GIVEN(set, tv_weight) && IS_GIVEN(set, sharpness)},
-        {"--huber-threshold", method != METHOD_MBIR && IS_GIVEN(set, huber_threshold)},
-        {"--across-slices", !has_prior(method) && IS_GIVEN(set, across_slices)},
-                               {"--nonnegative no", method == METHOD_MLEM && set->nonnegative == 0},
-                               {"--filter without --start fbp",
-                                !is_fbp && IS_GIVEN(set, filter) && set->start != START_FBP},
-                               {"--object-width with --support volume",
-                                set->support == SUPPORT_VOLUME && IS_GIVEN(set, object_width)},
-                               {"--precision exact",
-                                method == METHOD_FOURIER && set->precision == TL_PRECISION_EXACT},
-                               {NULL, false}});
+            : first_used((flag_use[]){
+                  {"--subsets",
+                   method != METHOD_SART && !has_prior(method) && IS_GIVEN(set, subsets)},
+                  {"--tv-weight", !has_prior(method) && IS_GIVEN(set, tv_weight)},
+                  {"--weighting", is_fbp && IS_GIVEN(set, weighting)},
+                  {"--air-weight", !has_prior(method) && IS_GIVEN(set, air_weight)},
+                  {"--sharpness", !has_prior(method) && IS_GIVEN(set, sharpness)},
+                  {"--sharpness with --tv-weight",
+                   IS_GIVEN(set, tv_weight) && IS_GIVEN(set, sharpness)},
+                  {"--huber-threshold", method != METHOD_MBIR && IS_GIVEN(set, huber_threshold)},
+                  {"--across-slices", !has_prior(method) && IS_GIVEN(set, across_slices)},
+                  {"--nonnegative no", method == METHOD_MLEM && set->nonnegative == 0},
+                  {"--filter without --start fbp",
+                   !is_fbp && IS_GIVEN(set, filter) && set->start != START_FBP},
+                  {"--object-width with --support volume",
+                   set->support == SUPPORT_VOLUME && IS_GIVEN(set, object_width)},
+                  {"--precision exact",
+                   method == METHOD_FOURIER && set->precision == TL_PRECISION_EXACT},
+                  {NULL, false}});
     if (flag)
         return TL_FAIL(error, TL_ERROR_ARGUMENT,
                        "the method %s has no use for %s; leave it out, or choose another --method",

@@ -27,7 +27,8 @@ static inline tl_solver_method solver_of(int method) {
 }
 
 static inline const char *method_name(int method) {
-    static const char *const names[] = {"fbp", "sirt", "sart", "cgls", "mlem", "tv", "fourier", "mbir"};
+    static const char *const names[] = {"fbp",  "sirt", "sart",    "cgls",
+                                        "mlem", "tv",   "fourier", "mbir"};
     return names[method];
 }
 

@@ -7,7 +7,8 @@
 enum { BLOCK_VIEWS = 1200 };
 
 static bool follows_table(const engine *method) {
-    return method->made->geometry.beam == TL_BEAM_CONE && !method->is_whole && !method->made->coverage.circular;
+    return method->made->geometry.beam == TL_BEAM_CONE && !method->is_whole &&
+           !method->made->coverage.circular;
 }
 
 io_range slab_block_of(const engine *method, int64_t view) {
@@ -29,7 +30,7 @@ tl_status slab_find_views(const engine *method, bool in_blocks, int64_t first, i
         *views = solver_slab_at(method, first)->views;
     else
         TL_TRY(tl_analytic_get_views(&made->geometry, &made->grid, first, count, &views->first,
-                                 &views->count, error));
+                                     &views->count, error));
     if (in_blocks) {
         const io_range top = slab_block_of(method, views->first),
                        last = slab_block_of(method, views->first + views->count - 1);

@@ -111,7 +111,8 @@ static tl_status find_limits(slabs *plan, const scan *input, int64_t host_bytes,
         room = room / 10 * 9;
     }
     if (method->joins_slices)
-        TL_TRY(solver_cut_slabs(&plan->method, plan->height, is_smallest ? TL_TOO_LARGE : room, error));
+        TL_TRY(solver_cut_slabs(&plan->method, plan->height, is_smallest ? TL_TOO_LARGE : room,
+                                error));
     const tl_ct_geometry block =
         tl_some_views(method->made->geometry, 0, slab_block_of(method, 0).count);
     TL_TRY(count_rows(plan, error));
@@ -124,7 +125,8 @@ static tl_status find_limits(slabs *plan, const scan *input, int64_t host_bytes,
         (engine_limits){plan->height, host_bytes - needs.host_bytes - (plan->gpu ? 0 : buffers),
                         plan->gpu ? room - needs.device_bytes - buffers : TL_TOO_LARGE};
     const int64_t left = plan->gpu ? plan->limits.device_bytes : plan->limits.host_bytes;
-    if ((is_smallest ? left > 0 : left >= room / 2) || (method->joins_slices && (left > 0 || !plan->gpu)))
+    if ((is_smallest ? left > 0 : left >= room / 2) ||
+        (method->joins_slices && (left > 0 || !plan->gpu)))
         return TL_OK;
     return TL_FAIL(error, TL_ERROR_MEMORY,
                    "%" PRId64 " slice(s) and their %" PRId64
@@ -162,7 +164,8 @@ static int64_t lower_joined(const settings *set, int64_t height) {
     const int64_t slices = set->slices.end - set->slices.first, count = tl_ceil_div(slices, height);
     if (set->origin.slab == ORIGIN_FOUND || height <= LEAST_JOINED_HEIGHT)
         return height;
-    return tl_max(tl_min(tl_ceil_div(slices, count + 1 + count / 4), height - 1), LEAST_JOINED_HEIGHT);
+    return tl_max(tl_min(tl_ceil_div(slices, count + 1 + count / 4), height - 1),
+                  LEAST_JOINED_HEIGHT);
 }
 
 /* Double buffering lowers the slabs. It is used only while they stay thick enough to run at full

@@ -3,9 +3,12 @@
 #include "core/sizes.h"
 #include "job/ct/plan/method.h"
 #include <inttypes.h>
+#include <malloc.h>
 
 /* In slices. The cut end of a problem changes its solution little further than this. */
 enum { OVERLAP = 8 };
+/* What stays resident between the blocks of one plan after another. */
+static const int64_t REPLANNING_BYTES = 4 * TL_MIB;
 
 /* What the library is asked for. */
 typedef struct problem {
@@ -117,6 +120,8 @@ tl_status solver_create(engine *self, const engine_limits *limits, tl_error *err
     const io_range all = io_span(set->slices.first, set->slices.end - set->slices.first);
     TL_TRY(pose(self, largest ? largest->slices : all, limits, &posed, error));
     self->host_bytes = tl_max(self->host_bytes, needs->host_bytes);
+    if (is_cone(self) && !self->is_whole)
+        self->host_bytes += REPLANNING_BYTES;
     const int64_t lacking = self->host_bytes - limits->host_bytes;
     if (lacking > 0)
         return TL_FAIL(error, TL_ERROR_MEMORY,
@@ -136,6 +141,7 @@ tl_status solver_turn_to(engine *self, int64_t slice, tl_error *error) {
         return TL_OK;
     problem posed;
     engine_drop_plan(self);
+    malloc_trim(0); /* or the holes that the last plan left would stay resident */
     self->planned = solver_slab_at(self, slice);
     TL_TRY(pose(self, self->planned->slices, &self->limits, &posed, error));
     return plan(self, &posed, error);

@@ -12,13 +12,13 @@ from ._sites import Array, Site
 
 #: A function from a float32 volume, [slice][line][column], to a cleaner one of the same shape. The
 #: volume is an array of the projections' library, on their device, and may be changed in place.
-Denoiser = Callable[[Array], Array]
+DenoiserFunction = Callable[[Array], Array]
 
 
 class DenoiserCall:
     """The function gets a copy that its library owns, so it may keep it."""
 
-    def __init__(self, function: Denoiser, site: Site, context: Callable[[], Any]) -> None:
+    def __init__(self, function: DenoiserFunction, site: Site, context: Callable[[], Any]) -> None:
         self.function, self.site, self.context = function, site, context
         self.raised: BaseException | None = None
         self.handle = ffi.new_handle(self)

@@ -1,0 +1,105 @@
+"""`ct --method mbir`, the weights of counts, and solving in overlapping slabs."""
+
+import numpy as np
+import pytest
+from ct_support import MU, THREE, Scan, counts_of, relative, within
+from pytest import approx
+
+SMALL = Scan(columns=48, pixel=1.4, views=48)
+CONE = {"geometry": "cone", "source_axis": 80, "source_detector": 160, "pixel": 2}
+ORBITS = {
+    "circle": {"shape": "36,48,32", "angles": "0:360"},
+    "helix": {"shape": "144,10,32", "angles": "0:1440", "helix": 10, "slice_count": 40},
+}
+
+
+def noisy(discs, rows, photons=300):
+    return counts_of(np.repeat(SMALL.project(discs)[:, None], rows, 1), photons, seed=1)
+
+
+def test_sharpness_trades_noise(reconstruct, device):
+    counts = noisy([(0, 0, 24, MU)], 1)
+    flags = {"flats": 300, "device": device, "bad_pixels": "none"}
+    runs = [reconstruct(counts, SMALL, method="mbir", sharpness=it, **flags) for it in (-1, 0, 2)]
+    inside = within(runs[0].image[0], SMALL.voxel, 17)
+    smooth, usual, sharp = (it.image[0][inside].std() for it in runs)
+    assert smooth < usual < sharp < reconstruct(counts, SMALL, **flags).image[0][inside].std()
+    assert runs[1].image[0][inside].mean() == approx(MU, rel=0.05)
+    summary = runs[1].summary
+    assert (summary["weighting"], summary["across-slices"]) == ("counts", "yes")
+    assert runs[2].summary["tv-weight"] == approx(summary["tv-weight"] / 4)
+    given = {key: summary[key.replace("_", "-")] for key in ("tv_weight", "huber_threshold")}
+    again = reconstruct(counts, SMALL, method="mbir", **given, **flags)
+    assert relative(again.image, runs[1].image) < 1e-5
+
+
+def test_counts_behind_a_dense_rod_are_trusted_less(reconstruct, device):
+    body = [(0, 0, 26, MU), (8, 0, 4, 0.6)]
+    flags = {"flats": 2000, "method": "tv", "device": device, "air_level": 0}
+    counts = counts_of(SMALL.project(body), 2000, seed=1)
+    weighted, equal = (reconstruct(counts, SMALL, weighting=it, **flags).image for it in
+                       ("counts", "equal"))  # fmt: skip
+    tissue = within(equal, SMALL.voxel, 22) & ~within(equal, SMALL.voxel, 16)
+    assert np.abs(weighted - MU)[tissue].mean() < 0.8 * np.abs(equal - MU)[tissue].mean()
+
+
+@pytest.mark.parametrize("method", ["tv", "mbir"])
+def test_across_slices(reconstruct, device, method):
+    counts, flags = noisy(THREE, 36, 3000), {"flats": 3000, "method": method, "device": device}
+    flags |= {"iterations": 12, "tolerance": 0}
+    whole = reconstruct(counts, SMALL, across_slices="yes", **flags).image
+    apart = reconstruct(counts, SMALL, across_slices="no", **flags).image
+    assert whole.std(0).mean() < 0.7 * apart.std(0).mean()
+    slabs = reconstruct(counts, SMALL, across_slices="yes", slab=12, **flags)
+    assert slabs.summary["slabs"] == 3
+    assert relative(slabs.image, whole) < 5e-3
+    one = reconstruct(counts, SMALL, across_slices="yes", slices="20:21", **flags).image
+    assert relative(one[0], whole[20]) < 5e-3
+
+
+@pytest.mark.parametrize(
+    ("orbit", "flags", "limit"),
+    [
+        ("circle", {"method": "sart"}, 0.003),
+        ("circle", {"method": "sirt", "support": "volume", "iterations": 20}, 0.003),
+        ("circle", {"method": "mbir", "tv_weight": 0.02, "huber_threshold": 1e-3}, 0.01),
+        ("helix", {"method": "sirt", "iterations": 20, "rings": True}, 0.003),
+        ("helix", {"method": "tv", "tv_weight": 0.05}, 0.02),
+    ],
+)
+def test_a_cone_in_slabs_has_no_seam(tomolith, reconstruct, device, orbit, flags, limit):
+    tomolith.run("simulate", "ct", phantom="balls", output="scan.h5", **CONE, **ORBITS[orbit])
+    flags = flags | {"device": device, "center": 15.5, "slice_count": 40, "weighting": "equal"}
+    whole, slabs = (reconstruct("scan.h5", **flags, **it) for it in ({}, {"slab": 14}))
+    assert (whole.summary["slabs"], slabs.summary["slabs"]) == (1, 3)
+    apart = np.sqrt(np.mean((slabs.image - whole.image) ** 2, (1, 2)))
+    assert apart.max() < limit * np.sqrt(np.mean(whole.image**2))
+
+
+def test_a_cone_that_does_not_fit_goes_in_slabs(tomolith, reconstruct):
+    scan = {"geometry": "cone", "source_axis": 600, "source_detector": 900, "angles": "0:360"}
+    tomolith.run("simulate", "ct", shape="8,200,128", phantom="balls", output="scan.h5", **scan)
+    flags = {"method": "sirt", "iterations": 2, "center": 63.5, "output_type": "u16"}
+    whole, slabs = (reconstruct("scan.h5", **flags, **it) for it in ({}, {"memory": "60M"}))
+    assert slabs.summary["slabs"] > 1
+    assert "overlapping slabs" in slabs.notes
+    values = [it.image * it.summary["value-slope"] + it.summary["value-intercept"] for it in
+              (slabs, whole)]  # fmt: skip
+    assert relative(*values) < 1e-3
+
+
+@pytest.mark.parametrize(
+    ("flags", "saying"),
+    [
+        ({"sharpness": 1}, "--sharpness"),
+        ({"weighting": "counts"}, "--weighting"),
+        ({"method": "mbir", "sharpness": 1, "tv_weight": 1}, "--sharpness with --tv-weight"),
+        ({"method": "mbir", "sharpness": 50}, "sharpness"),
+        ({"method": "tv", "huber_threshold": 1}, "--huber-threshold"),
+        ({"method": "tv", "air_weight": 2}, "--weighting counts"),
+        ({"method": "sart", "across_slices": "yes"}, "--across-slices"),
+    ],
+)
+def test_flags_that_do_not_fit(tomolith, save, flags, saying):
+    flags = SMALL.flags() | flags | {"output": "volume.npy"}
+    tomolith.refuses("ct", save(SMALL.project(THREE)), status=2, saying=[saying], **flags)
