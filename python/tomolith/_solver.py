@@ -11,7 +11,7 @@ from ._axis import Center, centered
 from ._calls import Progress, shown, with_residual
 from ._contents import Scan
 from ._correction import integrals_of
-from ._denoiser_call import DenoiserFunction, DenoiserCall
+from ._denoiser_call import DenoiserCall, DenoiserFunction
 from ._fbp import Filter
 from ._geometry import Geometry
 from ._jobs import Job
@@ -202,9 +202,10 @@ def solve(
     **options: Unpack[SolverOptions],
 ) -> Array:
     """Reconstructs by iteration, for any geometry. The arrays are those of `fbp()`. `start` may be
-    a volume to go on from; "auto" is zero, but FBP for TV, MBIR and cone beam. `weights` says how far to
-    trust each ray, with 0 or False for not at all, and broadcasts to the projections. `denoiser`
-    takes the place of MBIR's prior. `SolverOptions` has the other keywords."""
+    a volume to go on from; "auto" is zero, but FBP for TV, MBIR and cone beam.
+    `weights` says how far to trust each ray, with 0 or False for not at all, and broadcasts to the
+    projections. `denoiser` takes the place of MBIR's prior. `SolverOptions` has the other keywords.
+    """
     if isinstance(projections, Scan):
         expect_word(words("tl_solver_method"), method, "method")
         common, settings = split(options, SolverOptions)
