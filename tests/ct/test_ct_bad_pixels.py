@@ -3,6 +3,7 @@
 import h5py
 import numpy as np
 import pytest
+import tifffile
 from cone_beam_support import BALLS, Cone
 from ct_support import FLAT, PARALLEL, counts_of, every_geometry, relative, within
 
@@ -105,6 +106,19 @@ def test_the_end_rows_of_a_cone(reconstruct, level):
     for rows in np.s_[:, :2], np.s_[:, -3:]:
         counts[rows] = noise(level, counts[rows].shape) if level == 150 else level
     assert relative(reconstruct(counts, **flags).image, wanted) < 1e-4
+
+
+def test_a_half_shade_on_the_measured_cylinder(reconstruct, measured):
+    """Its air is uneven, and a rod passes through the shade."""
+    counts = tifffile.imread(measured("ct/cylinder-cone/projections.tif"))
+    flags = {"geometry": "cone", "source_axis": 308.7, "source_detector": 457.7, "pixel": 1.110787}
+    flags |= {"angles": "0:-360", "flats": 48000, "slice_count": 8}
+    wanted = reconstruct(counts, **flags).image
+    counts[..., :7] //= 2
+    made = reconstruct(counts, **flags)
+    inside = within(wanted[0], 1, 48)
+    assert made.summary["bad-pixel-count"] == 7 * 116
+    assert relative(made.image[:, inside], wanted[:, inside]) < 0.05
 
 
 def test_the_measured_columns_that_fail_behind_the_rods(reconstruct, measured):
@@ -325,7 +339,13 @@ def test_a_thin_wire_on_the_axis_is_kept(reconstruct, mu):
     assert made.image.max() > 0.8 * mu / scan.pixel / 2
 
 
-@pytest.mark.parametrize("peak", [4000, 4400])
+def test_flats_at_the_top_of_the_range_without_noise(reconstruct):
+    counts = np.rint(4095 * np.exp(-PARALLEL.project(DISCS))).astype(np.uint16)[:, None]
+    made = reconstruct(counts, PARALLEL, flats=np.full_like(counts[:2], 4095))
+    assert relative(made.image[0], reconstruct(PARALLEL.project(DISCS), PARALLEL).image) < 0.01
+
+
+@pytest.mark.parametrize("peak", [4000, 4400, 7000])
 def test_saturated_flats(reconstruct, tomolith, save, peak):
     beam = peak * (1 - 0.3 * np.linspace(-1, 1, PARALLEL.columns) ** 2) - 200
     flats = np.minimum(counts_of(np.zeros((2, 4, 1)), beam, seed=1), 4095)

@@ -22,9 +22,13 @@ HARD_PAIRS = [40007, 50047, 50061, 50161, 50175]
 DWELLING = [1402, 1498, 50026, 50065]
 #: At a low dose, an interior scan seems empty, and the ends of a short scan seem to join.
 NOISY = [70022, 70027]
+#: Metal whose edges are sharper than the pixels, in a half turn.
+SHARP = [80420, 80430, 80532, 80614]
+#: A thin tube near the axis, whose moments show only the pixels' grid.
+GRIDDED = [12098]
 
 
-@pytest.mark.parametrize("seed", [*range(16), 20162, 30127, *HARD_PAIRS, *DWELLING, *NOISY])
+@pytest.mark.parametrize("seed", [*range(16), 20162, 30127, *HARD_PAIRS, *DWELLING, *NOISY, *SHARP])
 def test_a_random_scan_is_right_or_refused(tomolith, tmp_path, device, seed):
     verdict, _, line = flaw_sweep.judge(tomolith.command()[0], tmp_path, seed, device=device)
     assert verdict != "wrong", line
@@ -39,6 +43,7 @@ def test_a_random_scan_is_right_or_refused(tomolith, tmp_path, device, seed):
         *FALSE_TURNS,
         *FALSE_SENSES,
         *REPEATING,
+        *GRIDDED,
     ],
 )
 def test_a_clean_scan_is_taken_as_it_is(tomolith, tmp_path, seed):
@@ -46,7 +51,7 @@ def test_a_clean_scan_is_taken_as_it_is(tomolith, tmp_path, seed):
     assert verdict != "wrong", line
 
 
-@pytest.mark.parametrize("seed", [7146, 10497, 12029, 12113])
+@pytest.mark.parametrize("seed", [7146, 10497, 12029, 12113, 13092])
 def test_a_nearly_centered_tube_or_ball_keeps_its_angles(tomolith, save, seed):
     """Its moments show the pixels' grid more than its motion."""
     scan = clean_scans.make_clean_scan(seed)

@@ -4,6 +4,7 @@
 #include "ct/estimate/axis/centroid.h"
 #include "ct/estimate/axis/fit.h"
 #include "ct/estimate/axis/opposites.h"
+#include "ct/estimate/axis/sharp_edges.h"
 #include "ct/estimate/axis/wide_seam.h"
 #include <inttypes.h>
 
@@ -274,6 +275,8 @@ static tl_status find(finder *work, tl_ct_axis *center, tl_error *error) {
         TL_TRY(tl_axis_across_seam(&work->opposites, &both[0].fit, error));
     else if (tl_axis_matches_poorly(work->geometry.beam, 2 * both[0].fit.least_mismatch))
         TL_TRY(find_seam_error(work, &both[0].fit, error));
+    else
+        TL_TRY(tl_axis_past_sharp_edges(&work->opposites.pairs, &both[0].fit, error));
     outcome found = both[center->reversed];
     if (work->problem.is_cone && (searches || work->problem.frees_lean))
         TL_TRY(try_mean_view(work, center->reversed ? -1 : 1, &found, error));

@@ -14,6 +14,7 @@ static const double LEAST_OBJECT = 0.2;
 static const double LEAST_IN_AIR = 0.25, AIR_SPREAD = 0.01;
 /* Beyond this multiple of the object's line integrals, such a level is a wide object's own. */
 static const double HIGHEST_PARTIAL_AIR = 3;
+static const double HOLLOW_LEVEL = 4; /* in contrasts */
 /* An offset that does no harm, over the root mean square of the line integrals. */
 static const double HARMLESS_OFFSET = 0.005;
 
@@ -26,6 +27,11 @@ static bool is_foot(const rim_profile *profile, const rim_line *foot, int64_t co
     /* Beside a level that outweighs the contrast, any rise is more likely that of a wide disc. */
     const double allowed = foot->mean > contrast ? 0 : may_rise * contrast;
     if (foot->detail * span > AIR_VARIES * contrast)
+        return false;
+    /* The rows of a tube that is wider than the detector also fall inward, by far less than their
+     * level. But they differ among themselves by more than anything within them stands out. */
+    if (foot->slope < -doubt && foot->mean > HOLLOW_LEVEL * contrast &&
+        spread_of_air(profile) > contrast)
         return false;
     for (int64_t i = count; i < profile->depth; i++) {
         const double rise = profile->values[i] - foot->mean;

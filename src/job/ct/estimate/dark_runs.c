@@ -9,6 +9,9 @@ enum { WIDEST_GAIN = 3 };
 /* A light shade is so many times deeper than the air past it is uneven, and takes at least this
  * share of the beam. That air has at least CLEAR_SHARE of the row's brightest signal. */
 static const float SHADE_DEPTH = 8, LEAST_SHADE = 0.1F, CLEAR_SHARE = 0.85F;
+/* A step brightens by at least this factor, and by this power of the unevenness beside it. */
+static const float LEAST_STEP = 1.25F, STEP_DEPTH = 3;
+enum { STRETCH = 4 };
 
 static float high_at(profile line, int index) {
     return line.high[index * line.step];
@@ -111,17 +114,24 @@ static int shaded_columns(profile line, float brightest) {
     return shaded;
 }
 
-/* Likewise for a shade of any depth, if it rises steadily to level air. */
+/* The least and the most that some pixels usually see. */
+static void span_of(profile line, int first, int count, float span[2]) {
+    span[0] = INFINITY, span[1] = 0;
+    for (int i = first; i < first + count; i++) {
+        span[0] = fminf(span[0], line.usual[i * line.step]);
+        span[1] = fmaxf(span[1], line.usual[i * line.step]);
+    }
+}
+
+/* Finds a shade of any depth, if it rises steadily to level air. */
 static int lightly_shaded_columns(profile line, float brightest) {
     const int width = 4 + line.count / 128;
     const int most = (int)tl_min(tl_max(line.count / 16, 4), line.count - width - 1);
     const float outermost = line.high[0];
     for (int count = 1; count <= most && outermost < (1 - LEAST_SHADE) * brightest; count++) {
-        float low = INFINITY, high = 0;
-        for (int i = count; i < count + width; i++) {
-            low = fminf(low, line.usual[i * line.step]);
-            high = fmaxf(high, line.usual[i * line.step]);
-        }
+        float air[2];
+        span_of(line, count, width, air);
+        const float low = air[0], high = air[1];
         if (low < (1 - LEAST_SHADE) * line.usual[0])
             break;
         if (low > CLEAR_SHARE * brightest &&
@@ -132,9 +142,28 @@ static int lightly_shaded_columns(profile line, float brightest) {
     return 0;
 }
 
+/* Likewise for a shade over uneven air or over the object, if it ends in a step between two level
+ * stretches. The wall of a tube has no level stretch beside its steepest part. */
+static int stepped_columns(profile line) {
+    const int most = (int)tl_min(line.count / 8, line.count - 2 * STRETCH);
+    float outer = fmaxf(line.usual[0], line.usual[line.step]), shade[2], past[2];
+    for (int count = STRETCH - 1; count <= most; count++) {
+        outer = fmaxf(outer, line.usual[(count - 1) * line.step]);
+        if (!(line.usual[(count + 1) * line.step] > LEAST_STEP * outer))
+            continue;
+        span_of(line, count - (STRETCH - 1), STRETCH - 1, shade);
+        span_of(line, count + 1, STRETCH, past);
+        const float uneven = fmaxf(outer / shade[0], past[1] / past[0]);
+        if (past[0] > outer * fmaxf(LEAST_STEP, powf(uneven, STEP_DEPTH)))
+            return count + (line.usual[count * line.step] * PENUMBRA_RISE < past[0]);
+    }
+    return 0;
+}
+
 static int shade_of(profile line, float brightest, bool only_deep) {
-    return (int)tl_max(shaded_columns(line, brightest),
-                       only_deep ? 0 : lightly_shaded_columns(line, brightest));
+    return (int)tl_max(
+        shaded_columns(line, brightest),
+        only_deep ? 0 : tl_max(lightly_shaded_columns(line, brightest), stepped_columns(line)));
 }
 
 void find_shades(profile line, bool only_deep, float *marks) {

@@ -14,7 +14,6 @@
 enum { FIELD_FRAMES = 2, BAND_PIXELS = 1 << 14, PIXEL_BYTES = sizeof(pixel_record) + 13 };
 
 static const float DIM_SIGNALS = 32, LEAST_STARVED = 4, MOST_BELOW_DARK = 0.02F;
-/* A flat that is at the top of the range nearly everywhere may be a simulated one. */
 
 typedef struct inspection {
     const scan *input;

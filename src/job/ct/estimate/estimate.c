@@ -245,6 +245,7 @@ static tl_status look(estimation *state, estimate_use use, tl_error *error) {
         return TL_ERROR_MEMORY;
     tl_axis_rows showing;
     TL_TRY(read_sample(state, &showing, error));
+    TL_TRY(judge_flats(input, &state->sample, work, use, error));
     const char *skipped = work->settings.skip_views;
     if (!skipped || strcasecmp(skipped, "auto") == 0)
         TL_TRY(leave_out_blank_views(state, &showing, error));
@@ -280,7 +281,6 @@ static tl_status look(estimation *state, estimate_use use, tl_error *error) {
  * hold for any later reconstruction. */
 tl_status estimate_scan(scan *input, setup *made, job *work, estimate_use use, tl_error *error) {
     TL_TRY(expect_pose_can_be_found(made, work, error));
-    TL_TRY(judge_flats(input, work, use, error));
     TL_TRY(follow_shifts(input, made, work, error));
     TL_TRY(follow_skipped_views(input, made, work, error));
     float hardening[TL_COUNT(input->hardening)];

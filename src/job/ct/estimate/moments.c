@@ -17,6 +17,9 @@ static const double MASS_PULL = 0.5, LEAST_MISFIT = 3e-5;
 /* Unlike the central moments, the centroid follows a drift of the object. This much may go
  * unfitted, in columns and as a share of the object's spread. */
 static const double DRIFT_COLUMNS = 0.15, DRIFT_SHARE = 0.003;
+/* The pixels' grid changes a moment by up to so many times what it does to the mass. That does not
+ * average out if the centroid stays within so many allowances. */
+static const double GRID_PULL = 3, GRID_DRIFTS = 5;
 
 /* The other sense of rotation wins if it leaves the mass so many times steadier, and still the
  * second factor with the square root of what it gains in the moments. */
@@ -250,6 +253,30 @@ static misfit fit_step(const tracker *work, double step_deg) {
     const double range_rad = range_of_step(work, step_deg);
     const misfit one = fit(work, range_rad), other = fit(work, -range_rad);
     return is_better(&other, &one) ? other : one;
+}
+
+static double deviation_of(const double *values, int count) {
+    double mean = 0;
+    for (int i = 0; i < count; i++)
+        mean += values[i] / count;
+    return sqrt(fmax(tl_series_dot(values, values, count) / count - mean * mean, 0));
+}
+
+/* As a thin wall drifts over a pixel, the mass and all moments change slowly and by like amounts.
+ */
+bool moments_show_grid(const coarse_sinogram *sinogram, const tl_ct_geometry *geometry) {
+    tracker work = {.sinogram = sinogram};
+    track path;
+    if (!start_tracking(&work, geometry))
+        return false;
+    follow(&work, 2 * M_PI, &path);
+    if (path.count < FEWEST_TIMES)
+        return false;
+    const double grid = GRID_PULL * deviation_of(path.masses, path.count);
+    for (int order = 1; order < ORDERS; order++)
+        if (deviation_of(path.moments[order], path.count) > grid)
+            return false;
+    return deviation_of(path.moments[0], path.count) < fmin(2 * grid, GRID_DRIFTS * path.drift);
 }
 
 bool judge_moments(const coarse_sinogram *sinogram, const tl_ct_geometry *geometry,

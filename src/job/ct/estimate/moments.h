@@ -14,6 +14,9 @@ typedef struct moment_finding {
 bool judge_moments(const coarse_sinogram *sinogram, const tl_ct_geometry *geometry,
                    const double *steps_deg, int count, moment_finding *found);
 
+/* Whether the object is so round and so near the axis that its moments show only the pixels. */
+bool moments_show_grid(const coarse_sinogram *sinogram, const tl_ct_geometry *geometry);
+
 /* Whether a fan or cone, whose views are this far apart, turns against the sense of its angles. */
 bool moments_reverse(const coarse_sinogram *sinogram, const tl_ct_geometry *geometry,
                      double step_deg);

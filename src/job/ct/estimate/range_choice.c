@@ -94,11 +94,16 @@ static double weight_of(const turn_finding *seams, double faint_motion) {
     return seams->motion > 0 ? seams->motion / (seams->motion + faint_motion) : 1;
 }
 
+static const seam *stated_seam(const stated_range *range, const turn_finding *seams) {
+    return range->is_assumed || range->made.degrees == 0 ? NULL
+           : range->made.degrees == 180                  ? &seams->half
+                                                         : &seams->full;
+}
+
 static void weigh_moments(const stated_range *range, const range_evidence *found, candidate *all) {
     const int count = MATCHED + (all[MATCHED].prior > 0);
-    const seam *own = range->made.degrees == 180 ? &found->seams.half : &found->seams.full;
-    const bool is_upheld =
-        !range->is_assumed && range->made.degrees > 0 && own->verdict == SEAM_JOINS;
+    const seam *own = stated_seam(range, &found->seams);
+    const bool is_upheld = own && own->verdict == SEAM_JOINS;
     const double weight = is_upheld ? weight_of(&found->seams, FAINT_MOMENTS) : 1;
     double steps_deg[CANDIDATES];
     moment_finding fits[CANDIDATES];
@@ -110,8 +115,9 @@ static void weigh_moments(const stated_range *range, const range_evidence *found
 }
 
 /* The stated range stands unless all others together outweigh it. */
-static turn decide(const stated_range *range, const range_evidence *found, const candidate *all) {
-    const double weight = weight_of(&found->seams, FAINT_MOTION);
+static turn decide(const stated_range *range, const range_evidence *found, const candidate *all,
+                   double faint_motion) {
+    const double weight = weight_of(&found->seams, faint_motion);
     double odds[CANDIDATES], stated = 0, others = 0;
     int own = STATED, best = STATED;
     for (int i = 0; i < CANDIDATES; i++) {
@@ -146,13 +152,20 @@ turn choose_turn(const stated_range *range, const range_evidence *found) {
     }
     candidate all[CANDIDATES];
     list_candidates(range, found, all);
-    const turn first = decide(range, found, all);
+    const turn first = decide(range, found, all, FAINT_MOTION);
     const bool is_kept = first.degrees == 0 || first.degrees == range->made.degrees;
     const bool is_confirmed = found->opposites.is_firm && all[MATCHED].prior == 0;
     if (is_kept && (range->made.degrees == 0 || is_confirmed))
         return first;
+    const bool is_grid = moments_show_grid(found->sinogram, found->geometry);
+    const seam *own = stated_seam(range, &found->seams);
+    if (is_grid && !range->is_assumed)
+        return own && own->verdict != SEAM_BREAKS ? decide(range, found, all, FAINT_MOMENTS)
+                                                  : first;
     weigh_moments(range, found, all);
-    const turn second = decide(range, found, all);
+    const turn second = decide(range, found, all, FAINT_MOTION);
+    if (is_grid && first.degrees > 0 && first.degrees != second.degrees)
+        return (turn){.degrees = NAN};
     /* Rows far from a cone's central one have no opposite rays, and their moments make no waves. */
     const bool is_spared = found->geometry->beam == TL_BEAM_CONE && !range->is_assumed &&
                            range->made.degrees == 360 && !found->opposites.is_firm &&

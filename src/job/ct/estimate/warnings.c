@@ -6,6 +6,8 @@
 
 static const double LOPSIDED_SHARE = 0.3;  /* of the width, between the axis and the near edge */
 static const double LEAST_SATURATED = 0.1; /* of the flats' pixels */
+/* The second is the median fourth difference of line integrals whose noise is 0.002. */
+static const float CLIPPED_INTEGRAL = 1e-5F, NOISY_BEND = 0.011F;
 
 static double near_columns(const tl_ct_geometry *geometry) {
     return fmin(geometry->center_column, (double)geometry->columns - 1 - geometry->center_column);
@@ -92,9 +94,31 @@ tl_status judge_near_edge(const tl_array *sample, const setup *made, const job *
     return TL_OK;
 }
 
-tl_status judge_flats(const scan *input, const job *work, estimate_use use, tl_error *error) {
+/* Whether some column of the middle row equals its flat in every view, although the others are
+ * noisy. A simulation has noise either everywhere or nowhere. */
+static bool has_clipped_air(const tl_array *sample) {
+    const int64_t step = sample->strides[0];
+    const float *row = (const float *)sample->data + sample->shape[1] / 2 * sample->strides[1];
+    int64_t clipped = 0, noisy = 0, measured = 0;
+    for (const float *pixel = row; pixel < row + sample->shape[2]; pixel++) {
+        const int64_t before = measured;
+        for (const float *at = pixel + 2 * step; at < pixel + (sample->shape[0] - 2) * step;
+             at += step) {
+            if (fabsf(*at) < CLIPPED_INTEGRAL)
+                continue;
+            measured++;
+            noisy += fabsf(at[-2 * step] + at[2 * step] - 4 * (at[-step] + at[step]) + 6 * *at) >
+                     NOISY_BEND;
+        }
+        clipped += measured == before;
+    }
+    return clipped > 0 && 2 * noisy > measured;
+}
+
+tl_status judge_flats(const scan *input, const tl_array *sample, const job *work, estimate_use use,
+                      tl_error *error) {
     const double share = input->findings.saturated;
-    if (share <= LEAST_SATURATED || share >= 1 - LEAST_SATURATED)
+    if (share <= LEAST_SATURATED || (share >= 1 - LEAST_SATURATED && !has_clipped_air(sample)))
         return TL_OK;
     tl_error why;
     tl_describe(&why, TL_ERROR_DATA,

@@ -13,7 +13,8 @@ void warn_of_coverage(const setup *made, const job *work);
 tl_status judge_near_edge(const tl_array *sample, const setup *made, const job *work,
                           estimate_use use, tl_error *error);
 
-/* Flats that are saturated everywhere cannot be told from flats without noise. */
-tl_status judge_flats(const scan *input, const job *work, estimate_use use, tl_error *error);
+/* Only the sample's line integrals tell flats that are saturated everywhere from simulated ones. */
+tl_status judge_flats(const scan *input, const tl_array *sample, const job *work, estimate_use use,
+                      tl_error *error);
 
 #endif
