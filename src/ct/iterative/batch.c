@@ -146,6 +146,21 @@ tl_status tl_solve_keep_within(tl_solve *run, float radius_mm, tl_array outside,
                     tl_repeated(run->plan->buffers[TL_BUFFER_RADII], &run->x), .result = run->x);
 }
 
+tl_array tl_views_of(tl_array rays, const tl_view_range *views) {
+    if (!rays.data || !views)
+        return rays;
+    rays = tl_array_range(&rays, 0, views->first, views->count);
+    rays.strides[0] *= views->step;
+    return rays;
+}
+
+tl_status tl_solve_weigh_misfit(tl_solve *run, const tl_view_range *views, tl_error *error) {
+    const tl_array misfit = tl_views_of(run->misfit, views);
+    return run->weights.data ? TL_APPLY(run, error, TL_FORMULA_DOT, .a = misfit,
+                                        .b = tl_views_of(run->weights, views), .result = misfit)
+                             : TL_OK;
+}
+
 tl_status tl_solve_compare(tl_solve *run, tl_vector_task task, tl_error *error) {
     const tl_backend *backend = run->plan->runner.device->backend;
     TL_TRY(run->is_zero ? backend->fill(run->misfit.data, 0, 4 * tl_array_count(&run->misfit),

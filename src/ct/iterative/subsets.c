@@ -14,14 +14,6 @@ tl_view_range tl_subset_at(const tl_solver *plan, int64_t subsets, int64_t turn)
     return (tl_view_range){first, tl_ceil_div(plan->region.scan.views - first, subsets), subsets};
 }
 
-tl_array tl_views_of(tl_array rays, const tl_view_range *views) {
-    if (!rays.data || !views)
-        return rays;
-    rays = tl_array_range(&rays, 0, views->first, views->count);
-    rays.strides[0] *= views->step;
-    return rays;
-}
-
 tl_status tl_solve_largest_adjoint(tl_solve *run, const tl_array *rays, tl_error *error) {
     const int64_t subsets = run->plan->options.subsets;
     for (int64_t turn = 0; turn < subsets; turn++) {

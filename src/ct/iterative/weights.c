@@ -88,10 +88,3 @@ tl_status tl_weights_scale(tl_solve *run, tl_error *error) {
     return TL_APPLY(run, error, TL_FORMULA_DOT, .a = run->weights, .b = scales,
                     .result = run->weights);
 }
-
-tl_status tl_solve_weigh_misfit(tl_solve *run, const tl_view_range *views, tl_error *error) {
-    const tl_array misfit = tl_views_of(run->misfit, views);
-    return run->weights.data ? TL_APPLY(run, error, TL_FORMULA_DOT, .a = misfit,
-                                        .b = tl_views_of(run->weights, views), .result = misfit)
-                             : TL_OK;
-}
