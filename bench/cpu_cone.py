@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
-"""Times FDK on one CPU core with each instruction set, on slabs of real scanners' volumes.
+"""Times FDK and helical FBP on one CPU core with each instruction set, on slabs of real scanners' volumes.
 
-Needs `tomolith` on PYTHONPATH. The rates are in GUPS of CPU time, and include the filter.
+Needs `tomolith` on PYTHONPATH. The rates are in GUPS of CPU time, and include the filter. A
+helix counts only the views whose cone meets a voxel, and its time includes the rebinning.
 """
 
 import argparse
@@ -9,14 +10,17 @@ import time
 
 import numpy as np
 import tomolith
-from scanner_shapes import SHAPES
+from scanner_shapes import SHAPES, mayo
 
-NAMES = ["lab", "carm-512", "cone-256"]
+NAMES = ["lab", "carm-512", "cone-256", "mayo"]
 INSTRUCTIONS = ["avx512", "avx2", "baseline"]
 
 
 def slab_of(name: str, views: int, slices: int, height: float) -> tomolith.Geometry:
     """`height` is the share of the way from the volume's middle to its top."""
+    if name == "mayo":
+        whole = mayo(turns=4, slices=slices)
+        return whole.replace(angles_rad=whole.angles_rad[::4], heights_mm=whole.heights_mm[::4])
     whole = SHAPES[name].resolved()
     assert whole.slices and whole.voxel_mm and whole.angles_rad is not None
     middle = height * (whole.slices - slices) / 2 * whole.voxel_mm
@@ -34,7 +38,10 @@ def rate(geometry: tomolith.Geometry, kernel: str, repeats: int) -> float:
             start = time.process_time()
             plan(scan, out=volume)
             seconds.append(time.process_time() - start)
-    return float(1e-9 * volume.size * len(scan) / min(seconds))
+    views = len(scan)
+    if geometry.heights_mm is not None:
+        views *= 38.4 / np.ptp(geometry.heights_mm)
+    return float(1e-9 * volume.size * views / min(seconds))
 
 
 def main() -> None:
@@ -49,7 +56,8 @@ def main() -> None:
     for name in options.shapes:
         geometry = slab_of(name, options.views, options.slices, options.height)
         for instructions in options.instructions:
-            gups = rate(geometry, f"cpu-cone-{instructions}", options.repeats)
+            orbit = "cone" if geometry.heights_mm is None else "helix"
+            gups = rate(geometry, f"cpu-{orbit}-{instructions}", options.repeats)
             print(f"{name:<14} {instructions:<9} {gups:6.2f}", flush=True)
 
 

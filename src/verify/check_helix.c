@@ -23,9 +23,9 @@ static const shape awkward[] = {
     {false, 2, 24, 20, 36, 24, 60, 56, 0, 1, 1, 0.7},
     {true, 1, 18, 150, 1000, 140, 5, 3, 0.9, 1, 1.9, 1.5},
     {true, 2, 36, 40, 64, 1, 40, 40, 1.2, 1.3, 2, 1.5},
-    {true, 1, 100, 64, 500, 70, 37, 71, 0.9, 1.1, 1.3, 1.15},
-    {false, 4, 60, 32, 400, 40, 18, 33, -1.5, 0.7, 2.6, 0.9},
-    {true, 2, 50, 16, 60, 33, 70, 67, 0.4, 1, 0.8, 9},
+    {true, 1, 100, 64, 500, 70, 37, 71, 0.9, 1, 1.3, 1.15},
+    {false, 4, 60, 32, 400, 40, 18, 33, -1.5, 0.6, 2.6, 0.9},
+    {true, 2, 50, 16, 60, 33, 70, 67, 0.4, 1, 0.8, 9.5},
     {false, 1, 36, 40, 90, 50, 20, 1, 1.3, 0.3, 5, 2},
 };
 
@@ -42,7 +42,7 @@ static shape random_shape(uint64_t *random) {
     made.voxel = (0.3 + tl_uniform(random)) * made.columns / made.size;
     made.spacing = 0.5 + 3 * tl_uniform(random);
     made.source = 1.1 + 3 * tl_uniform(random);
-    made.voxel = tl_uniform(random) < 0.5 ? made.voxel : made.source * made.columns / 520;
+    made.voxel = tl_uniform(random) < 0.5 ? made.voxel : made.source * made.columns / 560;
     return made;
 }
 

@@ -15,8 +15,6 @@ enum {
     SIGHTS = PLACES / TL_LANES
 };
 
-typedef tl_real voxels[PLACES][VECTORS];
-
 /* What a direction's halves share. A sample is near + ratio x far, times the column's share. */
 typedef struct columns {
     int near[PLACES], far[PLACES]; /* from a slot's start, in floats */
@@ -27,11 +25,17 @@ typedef struct columns {
 /* One half's view of the tile. Rows count from the top of the margin. */
 typedef struct half {
     float tops[PLACES], drops[PLACES]; /* the tile's first slice's row, and on to the next's */
-    rounder rounders[VECTORS][PLACES];
     const float *samples;
     int first_vector, end_vector;
+    float flat_top, flat_bottom; /* the slices between which all weights are 1 */
     float steepest;
 } half;
+
+/* Where a vector of slices finds its samples. */
+typedef struct windows {
+    float rounders[PLACES];
+    int near[PLACES], far[PLACES];
+} windows;
 
 typedef struct layout {
     int64_t run;
@@ -39,54 +43,68 @@ typedef struct layout {
 } layout;
 
 typedef struct sums {
-    voxels samples, weights;
+    tl_real samples[VECTORS][PLACES], weights[VECTORS][PLACES];
+    int flat_halves[VECTORS]; /* whose weights of 1 are left out of those */
 } sums;
 
-TL_KERNEL_INLINE void add_places(const half *restrict view, const columns *restrict seen,
-                                 layout rows, fetch way, sums *restrict to) {
-    const tl_real lanes = __builtin_convertvector(tl_count_from(0), tl_real);
-    for (int64_t i = view->first_vector; i < view->end_vector; i++) {
-        const tl_real slices = lanes + (float)(i * TL_LANES);
-        for (int64_t place = 0; place < PLACES; place++) {
-            const tl_real row = slices * view->drops[place] + view->tops[place];
-            const neighbors at =
-                way.window ? neighbors_of(row, view->rounders[i][place].value)
-                           : neighbors_of(tl_at_most(tl_at_least(row, 1), rows.last), ROUNDER);
-            const int64_t pair = way.window ? ROUNDER_BITS - view->rounders[i][place].bits : 0;
-            const float *near = view->samples + seen->near[place] + pair,
-                        *far = view->samples + seen->far[place] + pair;
-            const float ratio = seen->ratio[place];
-            const tl_real even = blend(near, far, ratio, way, at.even),
-                          odd = blend(near + rows.run, far + rows.run, ratio, way, at.odd);
-            const tl_real distance = (tl_real)((tl_ints)(row - rows.middle) & INT32_MAX);
-            const tl_real rise =
-                tl_at_most(tl_at_least(1 / TL_HELIX_TAPER - distance * seen->slope[place], 0), 1);
-            const tl_real weight = rise * rise * (3.0F - 2.0F * rise);
-            to->samples[place][i] += weight * (even + at.odd_share * (odd - even));
-            to->weights[place][i] += weight;
-        }
+/* A window that misses the samples is moved next to them. */
+TL_KERNEL_INLINE void place_windows(const half *restrict view, const columns *restrict seen,
+                                    layout rows, int vector, windows *restrict all) {
+    for (int place = 0; place < PLACES; place += TL_LANES) {
+        const tl_real row = (float)(vector * TL_LANES) * *(const tl_real *)&view->drops[place] +
+                            *(const tl_real *)&view->tops[place] - WINDOW_LEAD;
+        const tl_real origin =
+            ROUNDER - tl_at_most(tl_at_least(row, -2 * TL_HELIX_PADDING), rows.last);
+        const tl_ints pair = ROUNDER_BITS - (tl_ints)origin;
+        *(tl_real *)&all->rounders[place] = origin;
+        *(tl_ints *)&all->near[place] = *(const tl_ints *)&seen->near[place] + pair;
+        *(tl_ints *)&all->far[place] = *(const tl_ints *)&seen->far[place] + pair;
     }
 }
 
-/* It is not inlined, so that its loops have all the registers. A window that misses the samples is
- * moved next to them. */
-__attribute__((noinline)) static void add_half(half *view, const columns *seen, layout rows,
-                                               sums *to) {
-    if (TL_LANES == 4 || view->steepest > MOST_ROWS_A_SLICE(2)) {
-        add_places(view, seen, rows, (fetch){.gathered_lanes = TL_LANES}, to);
-        return;
+TL_KERNEL_INLINE void add_places(const half *restrict view, const columns *restrict seen,
+                                 layout rows, int vector, fetch way, bool is_flat,
+                                 sums *restrict to) {
+    const tl_real slices = __builtin_convertvector(tl_count_from(vector * TL_LANES), tl_real);
+    const float *evens = view->samples, *odds = evens + rows.run;
+    _Alignas(64) windows all;
+    if (way.window)
+        place_windows(view, seen, rows, vector, &all);
+#pragma GCC unroll 2
+    for (int64_t place = 0; place < PLACES; place++) {
+        const tl_real row = slices * view->drops[place] + view->tops[place];
+        const neighbors at =
+            way.window ? neighbors_of(row, all.rounders[place])
+                       : neighbors_of(tl_at_most(tl_at_least(row, 1), rows.last), ROUNDER);
+        const int64_t near = (way.window ? all.near : seen->near)[place],
+                      far = (way.window ? all.far : seen->far)[place];
+        const tl_real even = blend(evens + near, evens + far, seen->ratio[place], way, at.even),
+                      odd = blend(odds + near, odds + far, seen->ratio[place], way, at.odd);
+        const tl_real distance = (tl_real)((tl_ints)(row - rows.middle) & INT32_MAX);
+        const tl_real rise =
+            tl_at_most(tl_at_least(1 / TL_HELIX_TAPER - distance * seen->slope[place], 0), 1);
+        const tl_real weight = is_flat ? (tl_real){0} + 1.0F : rise * rise * (3.0F - 2.0F * rise);
+        to->samples[vector][place] += weight * (even + at.odd_share * (odd - even));
+        if (!is_flat)
+            to->weights[vector][place] += weight;
     }
-    for (int i = view->first_vector; i < view->end_vector; i++)
-        for (int place = 0; place < PLACES; place += TL_LANES) {
-            const tl_real row = (float)(i * TL_LANES) * *(const tl_real *)&view->drops[place] +
-                                *(const tl_real *)&view->tops[place] - WINDOW_LEAD;
-            *(tl_real *)&view->rounders[i][place] =
-                ROUNDER - tl_at_most(tl_at_least(row, -2 * TL_HELIX_PADDING), rows.last);
-        }
-    if (view->steepest > MOST_ROWS_A_SLICE(1))
-        add_places(view, seen, rows, (fetch){.window = 2}, to);
-    else
-        add_places(view, seen, rows, (fetch){.window = 1}, to);
+    to->flat_halves[vector] += is_flat;
+}
+
+/* It is not inlined, so that its loops have all the registers. */
+__attribute__((noinline)) static void add_half(const half *view, const columns *seen, layout rows,
+                                               sums *to) {
+    for (int i = view->first_vector; i < view->end_vector; i++) {
+        const float top = (float)(i * TL_LANES);
+        if (TL_LANES == 4 || view->steepest > MOST_ROWS_A_SLICE(2))
+            add_places(view, seen, rows, i, (fetch){.gathered_lanes = TL_LANES}, false, to);
+        else if (view->steepest > MOST_ROWS_A_SLICE(1))
+            add_places(view, seen, rows, i, (fetch){.window = 2}, false, to);
+        else if (top >= view->flat_top && top + TL_LANES - 1 <= view->flat_bottom)
+            add_places(view, seen, rows, i, (fetch){.window = 1}, true, to);
+        else
+            add_places(view, seen, rows, i, (fetch){.window = 1}, false, to);
+    }
 }
 
 static void find_columns(const tl_sight *sights, layout rows, columns *restrict seen) {
@@ -102,14 +120,14 @@ static void find_columns(const tl_sight *sights, layout rows, columns *restrict 
     }
 }
 
-/* Fills in all but the samples and the windows. */
+/* Fills in all but the samples. */
 static void place_half(const tl_helix_tile *tile, const tl_sight *sights, layout rows, int number,
                        int direction, half *restrict view) {
     const tl_helix_problem *problem = tile->problem;
     const float *depths =
         problem->depths + problem->lead + (int64_t)number * problem->half_turn + direction;
     const float height = TL_HELIX_TILE_SLICES;
-    tl_real from_end = {0}, from_start = {0}, steepest = {0};
+    tl_real from_end = {0}, from_start = {0}, flat_start = {0}, flat_end = {0}, steepest = {0};
     for (int i = 0, place = 0; i < SIGHTS; i++, place += TL_LANES) {
         const tl_real lag = (number % 2 ? -1.0F : 1.0F) * sights[i].lag, whole = tl_floor(lag);
         const tl_ints at = __builtin_convertvector(whole, tl_ints);
@@ -122,12 +140,16 @@ static void place_half(const tl_helix_tile *tile, const tl_sight *sights, layout
         *(tl_real *)&view->drops[place] = drop;
         from_end = larger(from_end, height + (sights[i].aperture + top) * slices_a_row);
         from_start = larger(from_start, (sights[i].aperture - top) * slices_a_row);
+        const tl_real flat = (1 - TL_HELIX_TAPER) * sights[i].aperture;
+        flat_start = larger(flat_start, -(flat + top) * slices_a_row);
+        flat_end = larger(flat_end, height - (flat - top) * slices_a_row);
         steepest = larger(steepest, drop);
     }
-    const float above = height - largest_lane(tl_at_most(from_end, height));
-    view->first_vector = (int)above / TL_LANES;
-    view->end_vector = (int)largest_lane(tl_at_most(from_start, height - 1)) / TL_LANES +
-                       (largest_lane(from_start) > 0);
+    const float lowest = largest_lane(tl_at_most(from_start, height - 1));
+    view->first_vector = (int)(height - largest_lane(tl_at_most(from_end, height))) / TL_LANES;
+    view->end_vector = (int)lowest / TL_LANES + (lowest > 0);
+    view->flat_top = largest_lane(flat_start);
+    view->flat_bottom = height - largest_lane(flat_end);
     view->steepest = largest_lane(steepest);
 }
 
@@ -145,14 +167,16 @@ static void find_sights(const tl_helix_tile *tile, int direction, tl_sight *rest
     }
 }
 
-static void add_ratios(sums *restrict own, const columns *seen, int first, int end, voxels totals) {
-    for (int i = first; i < end; i++)
-        for (int place = 0; place < PLACES; place++) {
-            totals[place][i] +=
-                seen->share[place] * own->samples[place][i] *
-                tl_reciprocal(tl_at_least(own->weights[place][i], TL_HELIX_LEAST_WEIGHT));
-            own->samples[place][i] = own->weights[place][i] = (tl_real){0};
-        }
+static void add_means(sums *restrict own, const columns *seen, int vector,
+                      tl_real (*totals)[VECTORS]) {
+    const float flat_halves = (float)own->flat_halves[vector];
+    for (int place = 0; place < PLACES; place++) {
+        const tl_real weights = own->weights[vector][place] + flat_halves;
+        totals[place][vector] += seen->share[place] * own->samples[vector][place] *
+                                 tl_reciprocal(tl_at_least(weights, TL_HELIX_LEAST_WEIGHT));
+        own->samples[vector][place] = own->weights[vector][place] = (tl_real){0};
+    }
+    own->flat_halves[vector] = 0;
 }
 
 void TL_FOR_ISA(tl_helix_tile)(const tl_helix_tile *tile) {
@@ -168,7 +192,7 @@ void TL_FOR_ISA(tl_helix_tile)(const tl_helix_tile *tile) {
     const int first_vector = first / TL_LANES, end_vector = (int)tl_ceil_div(end, TL_LANES);
     const tl_view_span views =
         tl_span_of(problem->spans, tile->slice + first, tile->slice + end - 1);
-    _Alignas(64) voxels totals = {0};
+    _Alignas(64) tl_real totals[PLACES][VECTORS] = {0};
     _Alignas(64) sums own = {0};
     _Alignas(64) tl_sight sights[SIGHTS];
     _Alignas(64) columns seen;
@@ -186,7 +210,8 @@ void TL_FOR_ISA(tl_helix_tile)(const tl_helix_tile *tile) {
             view.end_vector = (int)tl_min(view.end_vector, end_vector);
             add_half(&view, &seen, rows, &own);
         }
-        add_ratios(&own, &seen, first_vector, end_vector, totals);
+        for (int vector = first_vector; vector < end_vector; vector++)
+            add_means(&own, &seen, vector, totals);
     }
     const voxel_block block = {tile->slice + first - task->first_slice,
                                tile->line,

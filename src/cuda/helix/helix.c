@@ -16,7 +16,7 @@ enum { HALF_CELL = 8, MOST_LAYERS = 2048 };
 enum { FURTHEST_ROW = 10000, MOST_HALVES_SEEN = 64 };
 
 /* In source radii. Two wider pixels would differ too much in their weights. */
-static const double WIDEST_PAIR = 1.0 / 500;
+static const double WIDEST_PAIR = 1.0 / 550;
 
 static int cell_bytes(const tl_instance *instance) {
     return ((const variant *)instance->kernel->detail)->cell_bytes;
@@ -71,7 +71,7 @@ static const char *declines(const tl_instance *instance) {
         return NULL;
     if (((const variant *)instance->kernel->detail)->pixels > 1 &&
         hypotf(problem->directions->cosine, problem->directions->sine) > WIDEST_PAIR)
-        return "needs voxels of at most a 500th of the source's distance";
+        return "needs voxels of at most a 550th of the source's distance";
     if (sweep.overshoot >= FURTHEST_ROW || sweep.height >= FURTHEST_ROW || cells > INT32_MAX ||
         (int64_t)most_slots(problem) * problem->rows > 1000000)
         return "takes no views so large, and no slices so far apart";
@@ -147,7 +147,7 @@ static tl_status run(const tl_instance *instance, const void *any_task, tl_strea
                                           .run = run,                                              \
                                           .destroy = tl_texture_destroy_state}
 
-KERNEL(floats, "float", READONLY, EXACT, 16, 1, 1.3);
+KERNEL(floats, "float", READONLY, EXACT, 16, 1, 1.25);
 KERNEL(texture, "texture", TEXTURE, FAST, 0, 1, 1.0);
-KERNEL(halves, "half", READONLY, FAST, HALF_CELL, 1, 0.95);
-KERNEL(pairs, "half-pairs", READONLY, FAST, HALF_CELL, 2, 0.7);
+KERNEL(halves, "half", READONLY, FAST, HALF_CELL, 1, 0.93);
+KERNEL(pairs, "half-pairs", READONLY, FAST, HALF_CELL, 2, 0.68);

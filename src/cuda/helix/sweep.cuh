@@ -5,8 +5,8 @@
  * divides once for the direction. A block leaves out the halves that miss it, and a warp each group
  * of slices that a half's cone misses.
  *
- * The second pixel lies below the first, and takes its weights. They need only add up to 1, and
- * they differ from its own by about the voxel's width over the source's distance.
+ * Two pixels, one below the other, share the weights of the point between them. Those need only add
+ * up to 1, and differ from a pixel's own by about its width over the source's distance.
  *
  * `Sums` has a View of one half, add() for a group of slices in it, and add_means() for a pair of
  * slices at the end of a direction. */
@@ -112,6 +112,7 @@ __device__ __forceinline__ void find_sights(const tl_helix_sweep &sweep, int dir
     }
 }
 
+/* `slope` takes the sum of two rows to widths of the taper. */
 template <class Sums>
 __device__ __forceinline__ void add_half(const tl_helix_sweep &sweep,
                                          const tl_sight (&sights)[Sums::PIXELS], float slope,
@@ -130,7 +131,8 @@ __device__ __forceinline__ void add_half(const tl_helix_sweep &sweep,
                    split(sights[i].column), fmaf(own, drop, sweep.rays.level_row), drop};
     }
     const typename Sums::View view(sweep, runs);
-    Taper taper = {runs[0].top * slope, runs[0].drop * slope};
+    const Run &last = runs[Sums::PIXELS - 1];
+    Taper taper = {(runs[0].top + last.top) * slope, (runs[0].drop + last.drop) * slope};
 #pragma unroll
     for (int first = 0; first < DEPTH; first += GROUP) {
         if (taper.is_seen())
@@ -157,7 +159,7 @@ __global__ void __launch_bounds__(THREADS, BLOCKS)
     for (int direction = 0; direction < sweep.used; direction++) {
         tl_sight sights[PIXELS];
         find_sights(sweep, direction, x, y, sights);
-        const float slope = tl_reciprocal(TL_HELIX_TAPER * sights[0].aperture);
+        const float slope = tl_reciprocal(2 * TL_HELIX_TAPER * sights[0].aperture);
         const tl_view_span own = halves[direction];
         Sums sums = {};
 #pragma unroll 1
