@@ -4,7 +4,7 @@
 
 #include "ct/analytic/helix/operations.h"
 
-enum { TL_HELIX_TILE_COLUMNS = 16, TL_HELIX_TILE_LINES = 2, TL_HELIX_TILE_SLICES = 64 };
+enum { TL_HELIX_TILE_COLUMNS = 16, TL_HELIX_TILE_LINES = 4, TL_HELIX_TILE_SLICES = 64 };
 
 /* Zeros before and after all the packed samples: two of the widest vectors. */
 enum { TL_HELIX_PADDING = 32 };
