@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times FDK and helical FBP on one CPU core with each instruction set, on slabs of real scanners' volumes.
+"""Times FDK and helical FBP on one CPU core with each instruction set, on real scanners' slabs.
 
 Needs `tomolith` on PYTHONPATH. The rates are in GUPS of CPU time, and include the filter. A
 helix counts only the views whose cone meets a voxel, and its time includes the rebinning.

@@ -40,7 +40,7 @@ static double add_view(const tl_helix_problem *problem, const tl_helix_task *tas
                                              fmax(cosine + along, TL_HELIX_NEAREST);
     const double aperture = clamped((1 + M_2_PI * fabs(angle)) * rays->travel * stretch / cosine,
                                     rays->aperture, rays->widest);
-    const double rise = clamped((1 - fabs(row) / aperture) / TL_HELIX_TAPER, 0, 1);
+    const double rise = clamped((1 - fabs(row) / aperture) / rays->taper, 0, 1);
     const double weight = rise * rise * (3 - 2 * rise);
     if (weight > 0)
         *sum += weight * interpolate(&task->filtered, slot, row + (problem->rows - 1) / 2.0,

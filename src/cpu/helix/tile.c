@@ -40,6 +40,7 @@ typedef struct windows {
 typedef struct layout {
     int64_t run;
     float middle, last; /* rows */
+    float edge;         /* of the aperture, in widths of the taper */
 } layout;
 
 typedef struct sums {
@@ -82,7 +83,7 @@ TL_KERNEL_INLINE void add_places(const half *restrict view, const columns *restr
                       odd = blend(odds + near, odds + far, seen->ratio[place], way, at.odd);
         const tl_real distance = (tl_real)((tl_ints)(row - rows.middle) & INT32_MAX);
         const tl_real rise =
-            tl_at_most(tl_at_least(1 / TL_HELIX_TAPER - distance * seen->slope[place], 0), 1);
+            tl_at_most(tl_at_least(rows.edge - distance * seen->slope[place], 0), 1);
         const tl_real weight = is_flat ? (tl_real){0} + 1.0F : rise * rise * (3.0F - 2.0F * rise);
         to->samples[vector][place] += weight * (even + at.odd_share * (odd - even));
         if (!is_flat)
@@ -116,7 +117,7 @@ static void find_columns(const tl_sight *sights, layout rows, columns *restrict 
         *(tl_ints *)&seen->far[place] = (near + 1 + 2 * (beyond < 0)) * (int)(2 * rows.run);
         *(tl_real *)&seen->share[place] = 1.0F - far_share;
         *(tl_real *)&seen->ratio[place] = far_share * tl_reciprocal(1.0F - far_share);
-        *(tl_real *)&seen->slope[place] = tl_reciprocal(TL_HELIX_TAPER * sights[i].aperture);
+        *(tl_real *)&seen->slope[place] = rows.edge * tl_reciprocal(sights[i].aperture);
     }
 }
 
@@ -140,7 +141,7 @@ static void place_half(const tl_helix_tile *tile, const tl_sight *sights, layout
         *(tl_real *)&view->drops[place] = drop;
         from_end = larger(from_end, height + (sights[i].aperture + top) * slices_a_row);
         from_start = larger(from_start, (sights[i].aperture - top) * slices_a_row);
-        const tl_real flat = (1 - TL_HELIX_TAPER) * sights[i].aperture;
+        const tl_real flat = (1 - problem->rays.taper) * sights[i].aperture;
         flat_start = larger(flat_start, -(flat + top) * slices_a_row);
         flat_end = larger(flat_end, height - (flat - top) * slices_a_row);
         steepest = larger(steepest, drop);
@@ -185,7 +186,7 @@ void TL_FOR_ISA(tl_helix_tile)(const tl_helix_tile *tile) {
     const tl_helix_pass pass = task->pass;
     const int run = tl_helix_run_floats(problem);
     const layout rows = {run, (float)tl_helix_margin(problem) + (float)(problem->rows - 1) / 2,
-                         (float)(2 * run - 2)};
+                         (float)(2 * run - 2), problem->rays.edge};
     const int first = (int)tl_max(task->first_slice - tile->slice, 0);
     const int end =
         (int)tl_min(task->first_slice + task->volume.shape[0] - tile->slice, TL_HELIX_TILE_SLICES);

@@ -21,7 +21,6 @@ namespace {
 
 constexpr int THREADS = TL_BLOCK_SIDE * TL_BLOCK_SIDE;
 constexpr int DEPTH = TL_HELIX_DEPTH, GROUP = TL_HELIX_GROUP;
-constexpr float EDGE = 1 / TL_HELIX_TAPER;
 
 /* A column of voxels in one view. Rows count from the middle one. */
 struct Run {
@@ -32,17 +31,17 @@ struct Run {
 
 /* The rows of a group of slices, in widths of the taper over which the weights rise. */
 struct Taper {
-    float top, drop;
+    float top, drop, edge;
 
     __device__ __forceinline__ float bottom() const { return fmaf(GROUP - 1, drop, top); }
     __device__ __forceinline__ bool is_seen() const {
-        return __any_sync(~0U, top < EDGE && bottom() > -EDGE);
+        return __any_sync(~0U, top < edge && bottom() > -edge);
     }
     __device__ __forceinline__ bool is_flat() const {
-        return __all_sync(~0U, top >= 1 - EDGE && bottom() <= EDGE - 1);
+        return __all_sync(~0U, top >= 1 - edge && bottom() <= edge - 1);
     }
     __device__ __forceinline__ float rise(int slice) const {
-        return __saturatef(EDGE - fabsf(fmaf(slice, drop, top)));
+        return __saturatef(edge - fabsf(fmaf(slice, drop, top)));
     }
 };
 
@@ -132,7 +131,8 @@ __device__ __forceinline__ void add_half(const tl_helix_sweep &sweep,
     }
     const typename Sums::View view(sweep, runs);
     const Run &last = runs[Sums::PIXELS - 1];
-    Taper taper = {(runs[0].top + last.top) * slope, (runs[0].drop + last.drop) * slope};
+    Taper taper = {(runs[0].top + last.top) * slope, (runs[0].drop + last.drop) * slope,
+                   sweep.rays.edge};
 #pragma unroll
     for (int first = 0; first < DEPTH; first += GROUP) {
         if (taper.is_seen())
@@ -159,7 +159,7 @@ __global__ void __launch_bounds__(THREADS, BLOCKS)
     for (int direction = 0; direction < sweep.used; direction++) {
         tl_sight sights[PIXELS];
         find_sights(sweep, direction, x, y, sights);
-        const float slope = tl_reciprocal(2 * TL_HELIX_TAPER * sights[0].aperture);
+        const float slope = tl_reciprocal(2 * sweep.rays.taper * sights[0].aperture);
         const tl_view_span own = halves[direction];
         Sums sums = {};
 #pragma unroll 1

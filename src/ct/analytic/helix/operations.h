@@ -83,11 +83,10 @@ TL_KERNEL_INLINE int64_t tl_rebin_offset(const tl_rebin_task *task, int view, in
 
 /* For each direction, a voxel gets the weighted mean of the bilinearly interpolated samples of all
  * halves. A weight is 1 in the middle rows, and falls as a smooth step to 0 over the outer
- * TL_HELIX_TAPER of the aperture. Beyond the rows the edge repeats, and beyond the columns samples
+ * `taper` of the aperture. Beyond the rows the edge repeats, and beyond the columns samples
  * are 0. The weights' sum counts as at least TL_HELIX_LEAST_WEIGHT, so that a voxel fades out
  * beyond the ends of the scan. sight.h has the geometry. */
 #define TL_OPERATION_HELIX "helix"
-#define TL_HELIX_TAPER 0.3F
 #define TL_HELIX_LEAST_WEIGHT (1.0F / 64)
 
 /* Voxels count as at least this many source radii from the source. */
@@ -102,8 +101,9 @@ typedef struct tl_helix_rays {
     float rows_per_slice;   /* at the axis */
     float level_row;        /* of a ray that neither climbs nor falls */
     float aperture,
-        widest;   /* half of the detector's height in rows, and the most it is widened to */
-    float travel; /* the aperture that the axis needs: see sight.h */
+        widest;        /* half of the detector's height in rows, and the most it is widened to */
+    float travel;      /* the aperture that the axis needs: see sight.h */
+    float taper, edge; /* a share of the aperture, and 1 over that */
     int columns, is_flat;
 } tl_helix_rays;
 

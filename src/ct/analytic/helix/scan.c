@@ -10,7 +10,10 @@ static const double COLUMN_SHARE = 0.8;
  * level of spots and from several. A thickness within THIN_SHARE of that needs no mean. */
 static const double THINNEST_ROWS[] = {1.27, 1.05}, THIN_SHARE = 1.15, ROWS_A_THICKNESS = 2.5;
 /* Two cones overlap by this much, so that their weights exceed TL_HELIX_LEAST_WEIGHT. */
-static const double OVERLAP = 1.03;
+static const double OVERLAP = 1.04;
+/* The weights' taper widens between these pitches. There the outer rows would count so much that
+ * their cone angle shades water by over 2 HU. Below, it stays narrow, which gives less noise. */
+static const double TAPERS[] = {0.3, 0.7}, TAPERED_PITCHES[] = {0.6, 1};
 static const double MOST_PITCH = 1.605, MOST_WIDENING = 1.5, LEAST_AXIS_SHARE = 0.4;
 
 static tl_status expect_upright(const tl_ct_geometry *geometry, tl_error *error) {
@@ -130,6 +133,10 @@ static tl_status choose_aperture(tl_helix_scan *scan, tl_error *error) {
             "the table moves by %.3g of the beam's height in a turn, and the limit is 1.6", pitch);
     const double fan = asinf(rays->field_sine), stretch = rays->is_flat ? 1 / cos(fan) : 1;
     const double reach = tl_grid_reach_mm(&scan->grid) / scan->radius_mm;
+    const double widening =
+        (pitch - TAPERED_PITCHES[0]) / (TAPERED_PITCHES[1] - TAPERED_PITCHES[0]);
+    rays->taper = (float)(TAPERS[0] + fmin(fmax(widening, 0), 1) * (TAPERS[1] - TAPERS[0]));
+    rays->edge = 1 / rays->taper;
     rays->travel = (float)(OVERLAP * pitch * rays->aperture / 2);
     rays->widest =
         (float)fmin(fmax(rays->travel * (1 + M_2_PI * fan) / cos(fan) * stretch, rays->aperture),
