@@ -45,6 +45,23 @@ def test_one_directory_from_tifffile(path, options):
     assert "truncated" in refusal(truncate(path))
 
 
+@pytest.mark.parametrize("truncated", [(True, False), (False, True), (True, True)])
+def test_arrays_that_tifffile_appended(path, truncated):
+    both = noise((12, 9, 11))
+    for part, is_truncated in zip((both[:6], both[6:]), truncated, strict=True):
+        tifffile.imwrite(path, part, truncate=is_truncated, append=True)
+    check_reads(path, both)
+
+
+@pytest.mark.parametrize(
+    ("first", "second"), [({}, {"compression": "zlib"}), ({"imagej": True}, {})]
+)
+def test_other_pages_behind_one_directory_are_refused(path, first, second):
+    tifffile.imwrite(path, STACK, truncate=True, **first)
+    tifffile.imwrite(path, STACK, append="force", **second)
+    assert "without a directory" in refusal(path)
+
+
 def test_one_directory_from_metamorph(path):
     tag = (33629, 5, len(STACK), (1, 1) * len(STACK), True)
     tifffile.imwrite(path, STACK[0], metadata=None, extratags=[tag])

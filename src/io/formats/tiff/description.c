@@ -117,7 +117,7 @@ static tl_status read_shape(const tiff_handle *handle, const json_t *described, 
     if (values != page_values)
         return TL_OK;
     if (json_is_true(json_object_get(described, "truncated")))
-        found->planes = planes;
+        found->following = planes - 1;
     found->layout.means_channels = strchr(letters, 'C');
     if (strlen(order) < 2 && run.extents[TIFF_CHANNEL] == 1)
         return TL_OK;
@@ -134,6 +134,19 @@ static tl_status read_tifffile(const tiff_handle *handle, const char *text, cons
     const int64_t values = tl_times3(page->rows, page->columns / (page->is_complex + 1), samples);
     const tl_status status = read_shape(handle, described, values, found, error);
     json_decref(described);
+    return status;
+}
+
+tl_status tiff_count_following(const tiff_handle *handle, const tiff_page *page, int64_t *following,
+                               tl_error *error) {
+    const char *text = "";
+    tiff_description found = {0};
+    TIFFGetField(handle->tiff, TIFFTAG_IMAGEDESCRIPTION, &text);
+    const tl_status status = *text == '{' && strstr(text, "truncated")
+                                 ? read_tifffile(handle, text, page, &found, error)
+                                 : TL_OK;
+    free(found.layout.runs);
+    *following = found.following;
     return status;
 }
 

@@ -6,6 +6,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#define MIXED_MESSAGE                                                                          \
+    "%s has planes without a directory, and also pages of another kind; save it again as one " \
+    "stack"
+
 /* Each page's offset is kept, so that no page is reached by walking the others. */
 typedef struct page_place {
     int64_t directory;
@@ -16,9 +20,10 @@ typedef struct page_place {
 typedef struct tiff_stack {
     io_stack stack;
     tiff_handle unopened;
-    bool needs_libtiff, is_offset;
+    bool needs_libtiff, lacks_directories, is_offset;
     io_encoding encoding; /* of the first page */
     page_place *places;
+    int64_t room; /* for so many places */
 } tiff_stack;
 
 static tl_status decode_page(const tiff_stack *pages, int descriptor, int64_t frame, io_range rows,
@@ -75,11 +80,36 @@ static void close_pages(io_stack *stack) {
 }
 
 static tl_status make_room(tiff_stack *pages, int64_t count, tl_error *error) {
-    page_place *places = reallocarray(pages->places, count, sizeof *places);
+    if (count <= pages->room)
+        return TL_OK;
+    const int64_t room = tl_max(count, 2 * pages->room);
+    page_place *places = reallocarray(pages->places, room, sizeof *places);
     if (!places)
         return TL_FAIL(error, TL_ERROR_MEMORY, "out of memory for the pages of %s",
                        pages->stack.path);
     pages->places = places;
+    pages->room = room;
+    return TL_OK;
+}
+
+static int64_t plane_bytes(const tiff_stack *pages) {
+    return pages->stack.rows * pages->stack.columns * io_stored_size(pages->encoding);
+}
+
+/* Adds planes that lie behind the last page and have no directory of their own. */
+static tl_status add_following_planes(tiff_stack *pages, int64_t count, tl_error *error) {
+    io_stack *stack = &pages->stack;
+    const int64_t bytes = plane_bytes(pages), first = pages->places[stack->frames - 1].pixels;
+    if (count > TIFF_MOST_PLANES - stack->frames)
+        return TL_FAIL(error, TL_ERROR_DATA,
+                       "%.800s has more than the limit of %d planes; split it", stack->path,
+                       TIFF_MOST_PLANES);
+    TL_TRY(io_expect_size(stack->path, pages->unopened.size, first + tl_times(count + 1, bytes),
+                          error));
+    TL_TRY(make_room(pages, stack->frames + count, error));
+    for (int64_t plane = 1; plane <= count; plane++)
+        pages->places[stack->frames++] = (page_place){.pixels = first + plane * bytes};
+    pages->lacks_directories = true;
     return TL_OK;
 }
 
@@ -87,7 +117,7 @@ static tl_status add_page(tiff_stack *pages, const tiff_handle *handle, io_file 
                           tl_error *error) {
     io_stack *stack = &pages->stack;
     tiff_page page;
-    int64_t scratch_bytes;
+    int64_t scratch_bytes, following;
     TL_TRY(tiff_describe_page(handle, &page, error));
     TL_TRY(tiff_check_blocks(handle, &page, &scratch_bytes, error));
     if (!stack->frames)
@@ -98,8 +128,7 @@ static tl_status add_page(tiff_stack *pages, const tiff_handle *handle, io_file 
     /* libtiff reads a block whole even where it is not compressed. */
     if (!page.is_plain)
         stack->decoded = (io_block){1, tl_max(stack->decoded.rows, page.block_rows)};
-    if ((stack->frames & (stack->frames - 1)) == 0)
-        TL_TRY(make_room(pages, 2 * stack->frames, error));
+    TL_TRY(make_room(pages, stack->frames, error));
     page_place *places = pages->places;
     places[stack->frames - 1] =
         (page_place){(int64_t)TIFFCurrentDirOffset(handle->tiff), tiff_plain_offset(handle, &page)};
@@ -107,7 +136,10 @@ static tl_status add_page(tiff_stack *pages, const tiff_handle *handle, io_file 
         pages->encoding = page.encoding;
     pages->needs_libtiff |=
         !places[stack->frames - 1].pixels || page.encoding.half != pages->encoding.half;
-    return TL_OK;
+    TL_TRY(tiff_count_following(handle, &page, &following, error));
+    if (pages->needs_libtiff && (following || pages->lacks_directories))
+        return TL_FAIL(error, TL_ERROR_DATA, MIXED_MESSAGE, stack->path);
+    return following ? add_following_planes(pages, following, error) : TL_OK;
 }
 
 static tl_status list_pages(tiff_stack *pages, const tiff_handle *handle, io_file *file,
@@ -135,28 +167,21 @@ static tl_status list_pages(tiff_stack *pages, const tiff_handle *handle, io_fil
     return TL_OK;
 }
 
-/* A file may describe only its first plane and let the others follow it, as ImageJ does past 4 GB.
- */
-static tl_status add_following_planes(tiff_stack *pages, int64_t planes, tl_error *error) {
-    io_stack *stack = &pages->stack;
+/* ImageJ and MetaMorph announce a number of planes, and may give only the first a directory. */
+static tl_status add_announced_planes(tiff_stack *pages, int64_t planes, tl_error *error) {
+    const io_stack *stack = &pages->stack;
+    if (planes <= stack->frames) {
+        const int64_t end = pages->places->pixels + tl_times(planes, plane_bytes(pages));
+        const bool hides_planes = planes > 1 && planes < stack->frames && pages->places->pixels &&
+                                  pages->places[1].pixels >= end;
+        return hides_planes ? TL_FAIL(error, TL_ERROR_DATA, MIXED_MESSAGE, stack->path) : TL_OK;
+    }
     if (stack->frames > 1 || pages->needs_libtiff)
         return TL_FAIL(error, TL_ERROR_DATA,
                        "%s is truncated: it announces %" PRId64
                        " images and holds %" PRId64 IO_COPY_AGAIN,
                        stack->path, planes, stack->frames);
-    const int64_t first = pages->places->pixels,
-                  bytes = stack->rows * stack->columns * io_stored_size(pages->encoding);
-    TL_TRY(
-        io_expect_size(stack->path, pages->unopened.size, first + tl_times(planes, bytes), error));
-    if (planes > TIFF_MOST_PLANES)
-        return TL_FAIL(error, TL_ERROR_DATA,
-                       "%.800s has %" PRId64 " planes, over the limit of %d; split it", stack->path,
-                       planes, TIFF_MOST_PLANES);
-    TL_TRY(make_room(pages, planes, error));
-    for (int64_t plane = 1; plane < planes; plane++)
-        pages->places[plane] = (page_place){.pixels = first + plane * bytes};
-    stack->frames = planes;
-    return TL_OK;
+    return add_following_planes(pages, planes - 1, error);
 }
 
 static tl_status keep_one_stack(tiff_stack *pages, const tiff_layout *layout,
@@ -166,6 +191,7 @@ static tl_status keep_one_stack(tiff_stack *pages, const tiff_layout *layout,
     int64_t *chosen = NULL, shape[] = {stack->frames, stack->rows, stack->columns};
     page_place *all = pages->places;
     pages->places = NULL;
+    pages->room = 0;
     TL_STEP(TL_NEW(chosen, stack->frames, stack->path, error));
     TL_STEP(tiff_choose_pages(layout, source, file, chosen, &shape[0], error));
     TL_STEP(make_room(pages, shape[0], error));
@@ -195,8 +221,7 @@ static tl_status open_tiff(const io_source *source, io_file *file, tl_error *err
     TL_STEP(tiff_read_description(&handle, file, &described, error));
     pages->unopened.is_imagej = handle.is_imagej;
     TL_STEP(list_pages(pages, &handle, file, error));
-    if (described.planes > pages->stack.frames)
-        TL_STEP(add_following_planes(pages, described.planes, error));
+    TL_STEP(add_announced_planes(pages, described.planes, error));
     TL_STEP(keep_one_stack(pages, &described.layout, source, file, error));
     pages->is_offset = described.is_offset && pages->stack.type == TL_U16;
     if (pages->is_offset)
