@@ -160,11 +160,11 @@ def read_series(folder):
     )
 
 
-def assert_valid(folder):
+def assert_valid(folder, kind="CTImage"):
     if not shutil.which("dciodvfy"):
         pytest.skip("dciodvfy, from dicom3tools, is not installed")
     paths = sorted(folder.iterdir())
     for line in (["dciodvfy", paths[0]], ["dciodvfy", paths[-1]], ["dcentvfy", *paths]):
         said = subprocess.run(line, capture_output=True, text=True, errors="replace", check=False)
         assert "Error" not in said.stdout + said.stderr, said.stdout + said.stderr
-        assert "CTImage" in said.stderr or line[0] == "dcentvfy"
+        assert kind in said.stderr or line[0] == "dcentvfy"

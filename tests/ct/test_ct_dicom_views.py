@@ -124,9 +124,20 @@ def test_simulated_views_follow_the_formats_formulas(tomolith, tmp_path):
 def test_a_simulated_scan_needs_no_flags(tomolith):
     flags = {"shape": "360,8,48", "angles": "0:1080", "helix": 20}
     tomolith.run("simulate", "ct", output="views.dcm", phantom="disc", noise=True, **flags)
-    tomolith.run("ct", "views.dcm", output="volume.dcm", slices="4:6")
+    summary = tomolith.summary("ct", "views.dcm", output="volume.dcm", slices="4:6")
     values = read_series(tomolith.folder / "volume.dcm")[1]
     assert values[:, 16:32, 16:32].mean() == pytest.approx(0, abs=10)
+    assert "--range" not in " ".join(summary["notes"])
+    assert_valid(tomolith.folder / "views.dcm", "RawData")
+
+
+def test_no_slice_is_said_to_be_thinner_than_a_row(tomolith, tmp_path):
+    gantry = Gantry()
+    save_series(gantry.files(gantry.project()), tmp_path / "views")
+    tomolith.run("ct", "views", output="volume.dcm", voxel=0.3, size=8, slice_count=2)
+    file = read_series(tmp_path / "volume.dcm")[0][0]
+    assert (file.SpacingBetweenSlices, file.SliceThickness) == pytest.approx((0.3, 1.9 / 1.8))
+    tomolith.refuses("project", "views", output="none.h5", status=1, saying=["a scanner"])
 
 
 def test_the_real_view(tomolith, measured):

@@ -85,6 +85,42 @@ def test_slices_are_as_thick_as_asked(reconstruct, device, thickness):
     assert 0.25 * profile.sum() == approx(0.6, rel=0.05)
 
 
+@pytest.mark.parametrize(("spacing", "thickness"), [(0.5, 8), (2, 20), (18, 18)])
+def test_slices_that_are_thicker_than_the_beam(reconstruct, device, spacing, thickness):
+    """A slice holds its share of a disc, also where the beam of 12 mm is far from its middle."""
+    scan = helix([(1, (5, 0, 8), (6, 6, 1))], np.arange(840) * 3.0)
+    flags = HELIX | {"angles": "0:2520", "center": 31.5, "size": 12, "device": device}
+    flags |= {"slice_spacing": spacing, "slice_thickness": thickness, "precision": "exact"}
+    volume = reconstruct(scan, **flags).image
+    z = spacing * ((len(volume) - 1) / 2 - np.arange(len(volume)))
+    share = np.clip(thickness / 2 + 1 - np.abs(z - 8), 0, 2) / thickness
+    assert volume[:, 5, 10] == approx(share, abs=0.3 / thickness)
+    np.testing.assert_array_equal(reconstruct(scan, slab=3, **flags).image, volume)
+
+
+def test_thick_slices_end_within_what_was_scanned(reconstruct):
+    flags = {"angles": "0:1800", "center": 31.5, "slice_spacing": 2, "slice_thickness": 20}
+    made = reconstruct(helix(BODY[:1], np.arange(600) * 3.0), **HELIX | flags)
+    assert len(made.image) >= 14 and not made.summary["warnings"]
+    assert made.image[:, 24:40, 24:40].mean((1, 2)) == approx(0.02, rel=0.003)
+
+
+@pytest.mark.parametrize(
+    ("flags", "warning"),
+    [
+        ({"slice_count": 50}, "scans only"),
+        ({"volume_center": "0,0,100"}, "scans only"),
+        ({"slice_count": 12, "views": "0:130"}, "scans only"),
+        ({"views": "0:50"}, "no slice from all directions"),
+        ({"views": "0:40", "helix": None, "spot_shifts": SPOT_FLAG}, "cover only"),
+        ({"slice_count": 50, "slices": "20:30"}, ""),
+    ],
+)
+def test_slices_that_were_not_scanned_get_a_warning(tomolith, save, flags, warning):
+    said = tomolith.summary("info", save(helix()), **HELIX | {"center": 31.5} | flags)["warnings"]
+    assert len(said) == bool(warning) and warning in "".join(said)
+
+
 @pytest.fixture(scope="module")
 def long_scan():
     return helix(BALLS, LONG, rise=8)

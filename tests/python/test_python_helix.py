@@ -46,6 +46,15 @@ def test_a_circle_at_a_height(scan):
     assert np.array_equal(fbp(scan, raised, device="cpu"), fbp(scan, CIRCLE, device="cpu"))
 
 
+def test_a_volume_that_no_view_sees_is_refused(scan):
+    for height in (-500, 500):
+        far = HELIX.replace(heights_mm=HELIX.heights_mm + height)
+        with pytest.raises(ValueError, match="no view sees the volume"):
+            fbp(scan, far, device="cpu")
+    moved = fbp(scan, far.replace(volume_center_mm=(0, 0, 500)), device="cpu")
+    assert moved == pytest.approx(fbp(scan, HELIX, device="cpu"), abs=1e-4)
+
+
 def test_find_axis_mends_the_table(scan):
     axis = find_axis(scan, HELIX.helix(-10).replace(center_column=None))
     assert axis.center_column == pytest.approx(23.75, abs=0.05)

@@ -83,7 +83,7 @@ static void report_range(const job *work, const counters *counts, int64_t voxels
     } else if (clamped) {
         job_warn(work, "%" PRId64 " voxels do not lie within --range %g:%g and were clamped",
                  clamped, ends[0], ends[1]);
-    } else {
+    } else if (ends[0] != INT16_MIN || ends[1] != INT16_MAX) {
         job_note(work, "took --range %g:%g, which holds every voxel", ends[0], ends[1]);
     }
 }

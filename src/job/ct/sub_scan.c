@@ -8,7 +8,7 @@
 
 /* How far above its source the middle of what a sub-scan sees lies. */
 static double lift_of(const setup *made) {
-    return field_height_of(&made->geometry, &made->coverage, made->grid.slice_spacing_mm)
+    return field_height_of(&made->geometry, &made->coverage, made->grid.slice_spacing_mm, 0)
         .center_z_mm;
 }
 

@@ -56,15 +56,18 @@ static json_t *middle_of(const setup *made, const index_range *slices) {
                      grid.center_z_mm / unit);
 }
 
-/* What a clinical scan says about its volume. */
-static void carry_over(const json_t *stated, const settings *set, json_t *metadata) {
+/* What a clinical scan says about its volume. No slice is thinner than a row at the axis. */
+static void carry_over(const json_t *stated, const setup *made, const settings *set,
+                       json_t *metadata) {
+    const double row_mm = made->geometry.row_pitch_mm / tl_ct_magnification(&made->geometry);
     const double water = io_units_of(stated).water_per_mm;
     if (water > 0)
         json_object_set_new(metadata, IO_WATER_KEY, json_real(water));
     if (json_object_get(stated, IO_PATIENT_KEY))
         json_object_set(metadata, IO_PATIENT_KEY, json_object_get(stated, IO_PATIENT_KEY));
     if (IS_SET(set, slice_thickness))
-        json_object_set_new(metadata, IO_THICKNESS_KEY, json_real(set->slice_thickness));
+        json_object_set_new(metadata, IO_THICKNESS_KEY,
+                            json_real(fmax(set->slice_thickness, row_mm)));
     io_place_in_patient(metadata, stated);
 }
 
@@ -79,7 +82,7 @@ io_output_spec volume_spec(const scan *input, const setup *made, const job *work
                            .metadata = metadata};
     setup_spacing(made, spec.spacing_mm);
     json_object_set_new(metadata, IO_MIDDLE_KEY, middle_of(made, &set->slices));
-    carry_over(input->file->metadata, set, metadata);
+    carry_over(input->file->metadata, made, set, metadata);
     if (spec.type != TL_F32)
         volume_record_range(work, metadata);
     return spec;

@@ -133,8 +133,9 @@ tl_status expect_content(const char *path, const json_t *metadata, const char *w
     const char *content = json_string_value(json_object_get(metadata, "content"));
     if (!content || strcmp(content, wanted) == 0)
         return TL_OK;
-    return TL_FAIL(error, TL_ERROR_DATA, "%.800s holds the %.40s that Tomolith wrote, and no %s",
-                   path, content, wanted);
+    return TL_FAIL(
+        error, TL_ERROR_DATA, "%.800s holds the %.40s that %s wrote, and no %s", path, content,
+        json_object_get(metadata, "version") ? "Tomolith" : "a scanner or another program", wanted);
 }
 
 bool holds_decibels(const json_t *metadata) {

@@ -21,19 +21,21 @@ static int64_t floats_in(const tl_helix *plan, int buffer) {
     case TL_HELIX_INTEGRALS: return frame * plan->most_views;
     case TL_HELIX_EVEN_STEP:
     case TL_HELIX_ODD_STEP: return tl_times3(plan->steps.filter.views, scan->geometry.rows, width);
-    case TL_HELIX_VOLUME:
-        return is_staged * tl_times(scan->helix.slices, tl_grid_area(&scan->grid));
+    case TL_HELIX_THIN_SLICES:
+        return (scan->means.width > 0) * tl_times(scan->helix.slices, tl_grid_area(&scan->grid));
+    case TL_HELIX_VOLUME: return is_staged * tl_times(plan->batch, tl_grid_area(&scan->grid));
     default: return 2;
     }
 }
 
 /* Sets the sizes of a batch, and gives the bytes of all but the back-projection kernel, and of
  * that. */
-static tl_status size_batch(tl_helix *plan, int slices, int64_t bytes[2], tl_error *error) {
+static tl_status size_batch(tl_helix *plan, int batch, int64_t bytes[2], tl_error *error) {
     tl_helix_scan *scan = &plan->scan;
     tl_helix_problem *helix = &scan->helix;
     const int directions = tl_helix_directions(helix);
-    helix->slices = slices;
+    const int slices = helix->slices = tl_most_fine_rows(&scan->means, batch);
+    plan->batch = batch;
     helix->halves = plan->most_views = 1;
     for (int first = 0; first + slices <= helix->grid_slices; first++) {
         const tl_view_span measured = tl_helix_views_of(scan, first, slices);
@@ -60,7 +62,7 @@ static tl_status size_batch(tl_helix *plan, int slices, int64_t bytes[2], tl_err
 static tl_status fit_batch(tl_helix *plan, int64_t most_slices, const tl_budget *limits,
                            int64_t bytes[2], tl_error *error) {
     const int tallest = tl_runner_is_on_host(&plan->runner) ? CPU_BATCH : GPU_BATCH;
-    int slices = (int)tl_min(plan->scan.grid.slices, most_slices ? most_slices : tallest);
+    int slices = (int)tl_min(plan->scan.wanted.slices, most_slices ? most_slices : tallest);
     for (;;) {
         TL_TRY(size_batch(plan, slices, bytes, error));
         if (bytes[0] + bytes[1] <= limits->working_limit)
@@ -81,6 +83,11 @@ static tl_status open_steps(tl_helix *plan, const tl_fbp_options *options, tl_er
     if (steps->rows.count)
         TL_TRY(tl_runner_open(runner, TL_OPERATION_DECIMATE, &steps->rows, &plan->rows, error));
     TL_TRY(tl_runner_open(runner, TL_OPERATION_FILTER, &steps->filter, &plan->filter, error));
+    if (plan->scan.means.width > 0) {
+        TL_TRY(tl_decimate_problem_make(&plan->means_problem, 1, &plan->scan.means, false, error));
+        TL_TRY(tl_runner_open(runner, TL_OPERATION_DECIMATE, &plan->means_problem, &plan->means,
+                              error));
+    }
     for (int buffer = 0; buffer < TL_HELIX_BUFFERS; buffer++) {
         tl_array array;
         TL_TRY(
@@ -90,6 +97,19 @@ static tl_status open_steps(tl_helix *plan, const tl_fbp_options *options, tl_er
     return tl_pass_clock_open(&plan->clock, runner, error);
 }
 
+static tl_status expect_seen(const tl_helix_scan *scan, tl_error *error) {
+    const tl_helix_problem *helix = &scan->helix;
+    const tl_view_span seen = tl_span_of(helix->spans, 0, helix->grid_slices - 1);
+    const double top_mm = tl_grid_z_mm(&scan->grid, 0), step_mm = scan->grid.slice_spacing_mm;
+    if (helix->views < 3 || (seen.first < helix->views - 1 && seen.end > 1))
+        return TL_OK;
+    return TL_FAIL(error, TL_ERROR_ARGUMENT,
+                   "no view sees the volume, whose center is at z = %.5g mm, as the source moves "
+                   "from %.5g to %.5g mm; move the volume's center there",
+                   scan->grid.center_z_mm, top_mm - step_mm * helix->depths[0],
+                   top_mm - step_mm * helix->depths[tl_helix_depths(helix) - 1]);
+}
+
 static tl_status build(void *any_plan, const void *any_request, tl_error *error) {
     tl_helix *plan = any_plan;
     const tl_fbp_request *wanted = any_request;
@@ -97,6 +117,7 @@ static tl_status build(void *any_plan, const void *any_request, tl_error *error)
     if (options->method != TL_FBP_DIRECT)
         return TL_FAIL(error, TL_ERROR_ARGUMENT, "the Fourier method needs a parallel beam");
     TL_TRY(tl_helix_scan_make(&plan->scan, wanted->geometry, wanted->grid, error));
+    TL_TRY(expect_seen(&plan->scan, error));
     TL_TRY(tl_helix_design_rays(&plan->steps, &plan->scan, error));
 
     tl_budget limits;
@@ -108,7 +129,7 @@ static tl_status build(void *any_plan, const void *any_request, tl_error *error)
     TL_TRY(open_steps(plan, options, error));
 
     plan->report = tl_fbp_report_default();
-    plan->report.batch_rows = plan->scan.helix.slices;
+    plan->report.batch_rows = plan->batch;
     plan->report.filtered_columns = plan->scan.columns.count;
     return tl_budget_settle(&limits, &plan->runner,
                             bytes[0] + tl_instance_bytes(&plan->runner.instance), &plan->report,
@@ -123,6 +144,8 @@ static void close_plan(void *any_plan) {
     tl_instance_close(&plan->columns);
     tl_instance_close(&plan->rows);
     tl_instance_close(&plan->filter);
+    tl_instance_close(&plan->means);
+    tl_decimate_problem_free(&plan->means_problem);
     tl_helix_steps_free(&plan->steps);
     tl_helix_scan_free(&plan->scan);
 }

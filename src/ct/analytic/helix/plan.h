@@ -8,7 +8,7 @@
 
 /* The buffers on the device, in the order in which data goes through them. The first three and the
  * volume are for host arrays. The integrals are those of a batch's views, and the steps of a pass
- * take the next two in turn. */
+ * take the next two in turn. The thin slices are those of which thick ones are the means. */
 enum {
     TL_HELIX_FLAT,
     TL_HELIX_DARK,
@@ -16,6 +16,7 @@ enum {
     TL_HELIX_INTEGRALS,
     TL_HELIX_EVEN_STEP,
     TL_HELIX_ODD_STEP,
+    TL_HELIX_THIN_SLICES,
     TL_HELIX_VOLUME,
     TL_HELIX_REPAIRED,
     TL_HELIX_BUFFERS
@@ -25,7 +26,9 @@ typedef struct tl_helix {
     tl_runner runner; /* its instance back-projects */
     tl_helix_scan scan;
     tl_helix_steps steps;
-    tl_instance integrals, rebin, columns, rows, filter;
+    tl_instance integrals, rebin, columns, rows, filter, means;
+    tl_decimate_problem means_problem;
+    int batch;                   /* of the wanted slices */
     int most_views, input_views; /* in a batch, and on their way from the host */
     void *buffers[TL_HELIX_BUFFERS];
     tl_pass_clock clock;

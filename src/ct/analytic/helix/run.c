@@ -72,6 +72,21 @@ static tl_status filter_pass(tl_helix *plan, tl_rebin_task rebin, tl_array *filt
     return plan->filter.kernel->run(&plan->filter, &filter, stream, error);
 }
 
+/* Decimation mixes the middle axis. */
+static tl_array by_line(tl_array slices) {
+    const tl_array given = slices;
+    for (int axis = 0; axis < 2; axis++) {
+        slices.shape[axis] = given.shape[1 - axis];
+        slices.strides[axis] = given.strides[1 - axis];
+    }
+    return slices;
+}
+
+static tl_view_span views_for(const tl_helix_scan *scan, int64_t first_slice, int64_t slices) {
+    const tl_rows thin = tl_fine_rows(&scan->means, (tl_rows){(int)first_slice, (int)slices});
+    return tl_helix_views_of(scan, thin.first, thin.count);
+}
+
 static tl_status run_batch(tl_helix *plan, const job *work, int first, int count, tl_error *error) {
     tl_runner *runner = &plan->runner;
     const tl_helix_scan *scan = &plan->scan;
@@ -79,15 +94,19 @@ static tl_status run_batch(tl_helix *plan, const job *work, int first, int count
     const tl_progress progress =
         tl_progress_part(&work->scope.progress, first / slices, (first + count) / slices);
     const tl_array volume = tl_array_range(&work->volume, 0, first, count);
-    const tl_view_span views = tl_helix_views_of(scan, work->first_slice + first, count);
-    tl_helix_task task = {.first_slice = work->first_slice + first, .volume = volume};
+    const tl_rows thin = tl_fine_rows(&scan->means, (tl_rows){work->first_slice + first, count});
+    const tl_view_span views = tl_helix_views_of(scan, thin.first, thin.count);
+    tl_array staged = volume;
     tl_rebin_task rebin = {tl_array_3d(plan->buffers[TL_HELIX_INTEGRALS], TL_F32,
                                        views.end - views.first, scan->geometry.rows,
                                        scan->geometry.columns),
                            .first_view = views.first};
-    TL_TRY(tl_runner_stage(runner, &task.volume, plan->buffers[TL_HELIX_VOLUME], false, error));
+    TL_TRY(tl_runner_stage(runner, &staged, plan->buffers[TL_HELIX_VOLUME], false, error));
+    tl_helix_task task = {.first_slice = thin.first, .volume = staged};
+    if (plan->means.kernel)
+        task.volume = tl_grid_slices(&scan->grid, plan->buffers[TL_HELIX_THIN_SLICES], thin.count);
     for (int direction = 0; direction < half_turn; direction += task.pass.directions) {
-        rebin.pass = task.pass = tl_helix_pass_of(scan, direction, task.first_slice, count);
+        rebin.pass = task.pass = tl_helix_pass_of(scan, direction, thin.first, thin.count);
         task.adds = direction > 0;
         task.progress = tl_progress_part(&progress, direction / half_turn,
                                          fmin((direction + task.pass.directions) / half_turn, 1));
@@ -99,17 +118,24 @@ static tl_status run_batch(tl_helix *plan, const job *work, int first, int count
         TL_TRY(tl_progress_tell(&task.progress, 1, error));
     }
     TL_TRY(tl_pass_await(&plan->clock, runner, &plan->report, error));
+    if (plan->means.kernel) {
+        const tl_decimate_task means = {by_line(task.volume), by_line(staged), thin.first,
+                                        work->first_slice + first};
+        TL_TRY(plan->means.kernel->run(&plan->means, &means, work->scope.stream, error));
+        if (work->scope.waits)
+            TL_TRY(runner->device->backend->stream_finish(work->scope.stream, error));
+    }
     return tl_device_needs_staging(runner->device, &volume)
-               ? tl_staging_download(&runner->staging, &task.volume, &volume, error)
+               ? tl_staging_download(&runner->staging, &staged, &volume, error)
                : TL_OK;
 }
 
 static tl_status run_batches(tl_helix *plan, job *work, tl_error *error) {
     tl_runner *runner = &plan->runner;
-    const int slices = (int)work->volume.shape[0], most = plan->scan.helix.slices;
+    const int slices = (int)work->volume.shape[0], most = plan->batch;
     TL_TRY(tl_runner_stage(runner, &work->samples.flat, plan->buffers[TL_HELIX_FLAT], true, error));
     TL_TRY(tl_runner_stage(runner, &work->samples.dark, plan->buffers[TL_HELIX_DARK], true, error));
-    if (slices == plan->scan.grid.slices && tl_runner_is_due_for_timing(runner)) {
+    if (slices == plan->scan.wanted.slices && tl_runner_is_due_for_timing(runner)) {
         const int64_t before = tl_instance_bytes(&runner->instance);
         tl_helix_tune(plan, 0, NULL);
         tl_report_add_bytes(runner, tl_instance_bytes(&runner->instance) - before, &plan->report);
@@ -123,7 +149,7 @@ static tl_status expect_views(const tl_helix_scan *scan, const tl_ct_samples *sa
                               int64_t first_view, int64_t first_slice, int64_t slices,
                               tl_error *error) {
     const int64_t *shape = samples->projections.shape;
-    const tl_view_span needed = tl_helix_views_of(scan, (int)first_slice, (int)slices);
+    const tl_view_span needed = views_for(scan, first_slice, slices);
     if (shape[1] != scan->geometry.rows)
         return TL_FAIL(error, TL_ERROR_ARGUMENT,
                        "a helix needs all %" PRId64 " rows, but there are %" PRId64,
@@ -143,7 +169,7 @@ tl_status tl_helix_run(tl_helix *plan, const tl_ct_samples *samples, int64_t fir
     const tl_helix_scan *scan = &plan->scan;
     job work = {.first_view = (int)first_view, .first_slice = (int)first_slice};
     TL_TRY(tl_samples_adopt(&work.samples, samples, -1, scan->geometry.columns, error));
-    TL_TRY(tl_expect_slab(&scan->grid, volume, first_slice, error));
+    TL_TRY(tl_expect_slab(&scan->wanted, volume, first_slice, error));
     TL_TRY(expect_views(scan, &work.samples, first_view, first_slice, volume->shape[0], error));
     work.volume = *volume;
     const tl_array *const arrays[] = {&work.samples.projections, &work.samples.flat,
@@ -158,8 +184,8 @@ tl_status tl_helix_get_views(const tl_ct_geometry *geometry, const tl_ct_grid *g
     tl_helix_scan scan;
     tl_status status;
     TL_STEP(tl_helix_scan_make(&scan, geometry, grid, error));
-    TL_STEP(tl_expect_slices(&scan.grid, first_slice, slices, error));
-    const tl_view_span needed = tl_helix_views_of(&scan, (int)first_slice, (int)slices);
+    TL_STEP(tl_expect_slices(&scan.wanted, first_slice, slices, error));
+    const tl_view_span needed = views_for(&scan, first_slice, slices);
     *first_view = needed.first;
     *views = needed.end - needed.first;
 done:

@@ -16,6 +16,10 @@ static const double OVERLAP = 1.04;
 static const double TAPERS[] = {0.3, 0.7}, TAPERED_PITCHES[] = {0.6, 1};
 static const double MOST_PITCH = 1.605, MOST_WIDENING = 1.5, LEAST_AXIS_SHARE = 0.4;
 
+/* A mean of rows is cut off by the detector's edges. So a slice that is thicker than this share of
+ * the beam, and than so many rows, is the mean of thinner slices instead. */
+static const double THICK_SHARE = 0.25, THICK_ROWS = 2, PARTS_A_BEAM = 16;
+
 static tl_status expect_upright(const tl_ct_geometry *geometry, tl_error *error) {
     const double share = (geometry->center_column + 0.5) / (double)geometry->columns;
     if (geometry->beam != TL_BEAM_CONE || geometry->vectors || geometry->yaw_rad != 0 ||
@@ -23,6 +27,30 @@ static tl_status expect_upright(const tl_ct_geometry *geometry, tl_error *error)
         return TL_FAIL(error, TL_ERROR_UNSUPPORTED, "the detector is not upright");
     if (fmin(share, 1 - share) < LEAST_AXIS_SHARE || geometry->columns < 2)
         return TL_FAIL(error, TL_ERROR_UNSUPPORTED, "the axis is far from the detector's middle");
+    return TL_OK;
+}
+
+static tl_status divide_slices(tl_helix_scan *scan, tl_error *error) {
+    const tl_ct_geometry *geometry = &scan->geometry;
+    const tl_ct_grid *wanted = &scan->wanted;
+    const double *heights_mm = geometry->heights_mm;
+    const double row_mm = geometry->row_pitch_mm / tl_ct_magnification(geometry);
+    const double beam_mm = (double)geometry->rows * row_mm;
+    const double travel_mm = heights_mm ? fabs(heights_mm[geometry->views - 1] - *heights_mm) : 0;
+    scan->grid = *wanted;
+    scan->means = tl_cubic_decimation(wanted->slices, wanted->slices);
+    if (wanted->slice_thickness_mm <= fmax(THICK_SHARE * beam_mm, THICK_ROWS * row_mm) ||
+        travel_mm < row_mm)
+        return TL_OK;
+    const double parts = ceil(wanted->slice_spacing_mm / fmax(row_mm, beam_mm / PARTS_A_BEAM));
+    const double thin_mm = wanted->slice_spacing_mm / parts;
+    const double overlap_mm = fmax(wanted->slice_thickness_mm - wanted->slice_spacing_mm, 0);
+    const double count = (double)wanted->slices * parts + 2 * ceil(overlap_mm / 2 / thin_mm);
+    if (!(count <= 2 * TL_CT_MAX_SIZE))
+        return TL_FAIL(error, TL_ERROR_UNSUPPORTED, "the slices are too thick");
+    scan->grid.slices = (int64_t)count;
+    scan->grid.slice_spacing_mm = scan->grid.slice_thickness_mm = thin_mm;
+    scan->means = tl_slice_means(scan->grid.slices, thin_mm, wanted);
     return TL_OK;
 }
 
@@ -194,8 +222,9 @@ tl_status tl_helix_scan_make(tl_helix_scan *scan, const tl_ct_geometry *geometry
     double *turned_rad;
     *scan = (tl_helix_scan){0};
     TL_TRY(tl_geometry_adopt(own, geometry, error));
-    TL_TRY(tl_grid_adopt(&scan->grid, grid, own, error));
+    TL_TRY(tl_grid_adopt(&scan->wanted, grid, own, error));
     TL_TRY(expect_upright(own, error));
+    TL_TRY(divide_slices(scan, error));
     TL_TRY(TL_NEW(turned_rad, own->views, "the angles", error));
     TL_STEP(tl_spots_find(&scan->spots, &scan->rebin, own, turned_rad, error));
     TL_STEP(choose_views(scan, error));

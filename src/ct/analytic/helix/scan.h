@@ -8,7 +8,8 @@
 
 typedef struct tl_helix_scan {
     tl_ct_geometry geometry; /* without its lists */
-    tl_ct_grid grid;
+    tl_ct_grid wanted, grid; /* the caller's, and the one that is back-projected */
+    tl_decimation means;     /* from the slices of `grid` to the wanted ones */
     tl_spots spots;
     double radius_mm;           /* of the mean spot's orbit */
     double lags_rad[2];         /* the least and the most of any ray */
@@ -24,7 +25,7 @@ tl_status tl_helix_scan_make(tl_helix_scan *scan, const tl_ct_geometry *geometry
                              const tl_ct_grid *grid, tl_error *error);
 void tl_helix_scan_free(tl_helix_scan *scan);
 
-/* The measured views, at least one, that some slices are made from. */
+/* The measured views, at least one, that some slices of `grid` are made from. */
 tl_view_span tl_helix_views_of(const tl_helix_scan *scan, int first_slice, int slices);
 
 /* The pass from `first_direction` for some slices. It has an even number of directions. */

@@ -20,8 +20,10 @@
     ROW(SOPInstanceUID, 0x00080018, UI, 0)                                             \
     ROW(StudyDate, 0x00080020, DA, DICOM_CARRIED | DICOM_ALWAYS)                       \
     ROW(SeriesDate, 0x00080021, DA, 0)                                                 \
+    ROW(ContentDate, 0x00080023, DA, 0)                                                \
     ROW(StudyTime, 0x00080030, TM, DICOM_CARRIED | DICOM_ALWAYS)                       \
     ROW(SeriesTime, 0x00080031, TM, 0)                                                 \
+    ROW(ContentTime, 0x00080033, TM, 0)                                                \
     ROW(AccessionNumber, 0x00080050, SH, DICOM_CARRIED | DICOM_ALWAYS)                 \
     ROW(Modality, 0x00080060, CS, 0)                                                   \
     ROW(Manufacturer, 0x00080070, LO, 0)                                               \
@@ -29,6 +31,7 @@
     ROW(StudyDescription, 0x00081030, LO, DICOM_CARRIED)                               \
     ROW(SeriesDescription, 0x0008103E, LO, 0)                                          \
     ROW(DerivationDescription, 0x00082111, ST, 0)                                      \
+    ROW(CreatorVersionUID, 0x00089123, UI, 0)                                          \
     ROW(PatientName, 0x00100010, PN, DICOM_CARRIED | DICOM_ALWAYS)                     \
     ROW(PatientID, 0x00100020, LO, DICOM_CARRIED | DICOM_ALWAYS | DICOM_UNIFORM)       \
     ROW(IssuerOfPatientID, 0x00100021, LO, DICOM_CARRIED)                              \
@@ -72,6 +75,7 @@
     ROW(RescaleIntercept, 0x00281052, DS, 0)                                           \
     ROW(RescaleSlope, 0x00281053, DS, 0)                                               \
     ROW(RescaleType, 0x00281054, LO, DICOM_UNIFORM)                                    \
+    ROW(AcquisitionContextSequence, 0x00400555, SQ, 0)                                 \
     ROW(TomolithCreator, 0x00710010, LO, 0)                                            \
     ROW(TomolithMetadata, 0x00711001, UT, 0)                                           \
     ROW(DetectorCreator, 0x70290010, LO, 0)                                            \

@@ -54,6 +54,8 @@ static tl_status put_identity(io_output *output, dicom_writing *state, tl_error 
     snprintf(part, sizeof part, "%.*s", TIME_AT - DATE_AT, output->mark + DATE_AT);
     dicom_put_text(shared, DCM_SeriesDate, part);
     dicom_put_text(shared, DCM_SeriesTime, output->mark + TIME_AT);
+    dicom_put_text(shared, DCM_ContentDate, part);
+    dicom_put_text(shared, DCM_ContentTime, output->mark + TIME_AT);
     put_uid(state, shared, DCM_SeriesInstanceUID, SERIES_UID);
     put_uid(state, shared, DCM_StudyInstanceUID, STUDY_UID);
     put_uid(state, shared, DCM_FrameOfReferenceUID, FRAME_UID);
@@ -92,6 +94,9 @@ static tl_status start(io_output *output, tl_error *error) {
     output->state = state;
     dicom_draft *shared = &state->shared;
     TL_TRY(put_identity(output, state, error));
+    /* Without a body part, it is unknown whether that is one of a pair. */
+    if (!shared->values[DCM_BodyPartExamined] && !shared->values[DCM_Laterality])
+        dicom_put_text(shared, DCM_Laterality, "");
     dicom_put_text(shared, DCM_Modality, "CT");
     dicom_put_text(shared, DCM_Manufacturer, "Tomolith");
     dicom_put_text(shared, DCM_SoftwareVersions, tl_version());

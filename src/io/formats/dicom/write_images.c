@@ -58,9 +58,6 @@ tl_status dicom_start_images(const io_output *output, dicom_writing *state, tl_e
     dicom_put_text(shared, DCM_SeriesDescription, "Tomolith, for research only");
     dicom_put_text(shared, DCM_DerivationDescription,
                    "Computed by Tomolith, which is research software and not a medical device");
-    /* Without a body part, it is unknown whether that is one of a pair. */
-    if (!shared->values[DCM_BodyPartExamined] && !shared->values[DCM_Laterality])
-        dicom_put_text(shared, DCM_Laterality, "");
     dicom_put_numbers(shared, DCM_ImageOrientationPatient, 6, cosines);
     dicom_put_numbers(shared, DCM_PixelSpacing, 2, (double[]){grid.spacing[1], grid.spacing[0]});
     dicom_put_number(shared, DCM_SliceThickness, thickness > 0 ? thickness : apart_mm);

@@ -112,6 +112,8 @@ tl_status dicom_start_views(const io_output *output, dicom_writing *state, tl_er
         const char *text;
     } texts[] = {{DCM_SOPClassUID, DICOM_RAW_DATA_CLASS},
                  {DCM_SeriesDescription, "Tomolith, projections for research"},
+                 {DCM_CreatorVersionUID, DICOM_OWN_IMPLEMENTATION},
+                 {DCM_AcquisitionContextSequence, ""},
                  {DCM_DetectorCreator, "DetectorSystemArrangementModule"},
                  {DCM_DynamicsCreator, "DetectorDynamicsModule"},
                  {DCM_SourceCreator, "SourceDynamicsModule"},

@@ -2,6 +2,7 @@
 #include "job/ct/estimate/warnings.h"
 #include "ct/geometry/orbit.h"
 #include "job/ct/estimate/outline.h"
+#include "job/ct/geometry/field.h"
 #include <inttypes.h>
 
 static const double LOPSIDED_SHARE = 0.3;  /* of the width, between the axis and the near edge */
@@ -13,12 +14,47 @@ static double near_columns(const tl_ct_geometry *geometry) {
     return fmin(geometry->center_column, (double)geometry->columns - 1 - geometry->center_column);
 }
 
+/* The fully scanned length is a cautious one, so a slice may lie a row beyond it. */
+static void warn_of_helix(const setup *made, const job *work) {
+    const tl_ct_geometry *geometry = &made->geometry;
+    const tl_ct_grid *grid = &made->grid;
+    const index_range *slices = &work->settings.slices;
+    const bool has_all = slices->end == UNSET;
+    const double top = tl_grid_z_mm(grid, has_all ? 0 : (double)slices->first);
+    const double bottom = tl_grid_z_mm(grid, (double)(has_all ? grid->slices : slices->end) - 1);
+    const double row_mm = geometry->row_pitch_mm / tl_ct_magnification(geometry);
+    const tl_bounds full = fully_scanned(geometry, &made->coverage);
+    if (!(full.low < full.high))
+        job_warn(work,
+                 "this helix scans no slice from all directions; expect streaks and wrong values");
+    else if (top > full.high + row_mm || bottom < full.low - row_mm)
+        job_warn(
+            work,
+            "the slices run from z = %.5g to %.5g mm, and the helix scans only %.5g to %.5g mm "
+            "fully, so the others are wrong or empty; see --slice-count and --volume-center",
+            bottom, top, full.low, full.high);
+}
+
+/* For a circle with a flying focal spot, whose coverage the library does not measure. */
+static void warn_of_short_arc(const tl_ct_geometry *geometry, const job *work) {
+    tl_bounds degrees = TL_NO_BOUNDS;
+    for (int64_t view = 0; view < geometry->views; view++)
+        tl_include(&degrees, geometry->angles_rad[view] * DEGREES);
+    if (degrees.high - degrees.low < 180)
+        job_warn(work, "the views cover only %.1f degrees; expect streaks and wrong values",
+                 degrees.high - degrees.low);
+}
+
 void warn_of_coverage(const setup *made, const job *work) {
     const tl_ct_coverage *coverage = &made->coverage;
     const double range = coverage->range_rad * DEGREES;
     const scan_kind kind = setup_kind(made);
     job_report(work, "{ss}", "scan-kind", scan_kind_name(kind));
-    if (kind == LIMITED_ANGLE)
+    if (kind == HELIX)
+        warn_of_helix(made, work);
+    else if (kind == FREE_ORBIT && !made->geometry.vectors)
+        warn_of_short_arc(&made->geometry, work);
+    else if (kind == LIMITED_ANGLE)
         job_warn(work,
                  "the views cover %.1f degrees, and %.1f degrees are missing for a complete "
                  "reconstruction; expect streaks and wrong values",

@@ -1,7 +1,6 @@
 /* Measuring the field of view in voxels. */
 #include "job/ct/geometry/field.h"
 #include "core/sizes.h"
-#include "ct/geometry/upright.h"
 #include <math.h>
 #include <stdbool.h>
 
@@ -47,7 +46,7 @@ static double height_after(const tl_ct_geometry *geometry, bool from_last, doubl
 
 /* The outermost slices are those that the last half turn and fan still have within their cone,
  * even where the field comes nearest to the source. An offset detector needs a whole turn. */
-static tl_bounds fully_scanned(const tl_ct_geometry *geometry, const tl_ct_coverage *coverage) {
+tl_bounds fully_scanned(const tl_ct_geometry *geometry, const tl_ct_coverage *coverage) {
     const double half_columns = (double)coverage->field_columns / 2;
     const double fan_rad = tl_fan_angle(geometry, geometry->center_column + half_columns);
     const double turn_rad = coverage->offset_detector ? 2 * M_PI : M_PI + 2 * fan_rad;
@@ -62,16 +61,18 @@ static tl_bounds fully_scanned(const tl_ct_geometry *geometry, const tl_ct_cover
 }
 
 field_height field_height_of(const tl_ct_geometry *geometry, const tl_ct_coverage *coverage,
-                             double spacing_mm) {
+                             double spacing_mm, double thickness_mm) {
     if (geometry->beam != TL_BEAM_CONE)
         return (field_height){geometry->rows, 0};
     const double row_mm = geometry->row_pitch_mm / tl_ct_magnification(geometry);
     const double height_mm = (double)geometry->rows * row_mm;
     const tl_bounds full = coverage->helical ? fully_scanned(geometry, coverage) : TL_NO_BOUNDS;
-    if (full.high - full.low >= 2 * spacing_mm) {
+    const double overlap_mm = fmax(thickness_mm - spacing_mm, 0);
+    if (full.high - full.low - overlap_mm >= 2 * spacing_mm) {
         const double middle = table_middle((double[]){full.low, full.high}, 2, spacing_mm);
         const double half = fmin(full.high - middle, middle - full.low);
-        return (field_height){(int64_t)fmin(2 * half / spacing_mm, INT32_MAX), middle};
+        return (field_height){(int64_t)fmin((2 * half - overlap_mm) / spacing_mm, INT32_MAX),
+                              middle};
     }
     tl_bounds aims = TL_NO_BOUNDS;
     const double lift_mm = (geometry->center_row - 0.5 * (double)(geometry->rows - 1)) * row_mm;

@@ -57,7 +57,8 @@ static tl_status state_grid(const setup *made, const tl_source *source, settings
     const double voxel_mm = grid.voxel_mm > 0 ? grid.voxel_mm : plain.voxel_mm;
     const double usual_mm = own.geometry.beam == TL_BEAM_CONE ? voxel_mm : 0;
     const double spacing_mm = grid.slice_spacing_mm > 0 ? grid.slice_spacing_mm : usual_mm;
-    const field_height seen = field_height_of(&own.geometry, &own.coverage, spacing_mm);
+    const field_height seen =
+        field_height_of(&own.geometry, &own.coverage, spacing_mm, grid.slice_thickness_mm);
     const int64_t field = size_for_field(&own, voxel_mm), size = grid.size ? grid.size : field;
     if (size != field || (grid.lines && grid.lines != field))
         STATE(set, size, sides_of(size, grid.lines ? grid.lines : size));
@@ -109,7 +110,8 @@ static tl_status choose_grid(setup *made, job *work, tl_error *error) {
     if (IS_SET(set, slice_spacing) && (is_cone || work->request->command != PROJECT))
         grid->slice_spacing_mm = spacing_mm;
     grid->slice_thickness_mm = IS_SET(set, slice_thickness) ? set->slice_thickness : 0;
-    const field_height seen = field_height_of(geometry, &made->coverage, spacing_mm);
+    const field_height seen =
+        field_height_of(geometry, &made->coverage, spacing_mm, grid->slice_thickness_mm);
     const int64_t field = field_size(geometry, geometry->columns, grid->voxel_mm);
     grid->size = IS_SET(set, size) ? (int64_t)set->size.values[0] : field;
     grid->lines = IS_SET(set, size) ? (int64_t)set->size.values[1] : field;
@@ -266,7 +268,9 @@ tl_status setup_take_pose(setup *made, const job *work, tl_error *error) {
 static void shorten_helix(setup *made, settings *set) {
     const bool takes_all = set->slices.end - set->slices.first == made->grid.slices;
     const int64_t count = set->slice_count = made->grid.slices =
-        field_height_of(&made->geometry, &made->coverage, made->grid.slice_spacing_mm).slices;
+        field_height_of(&made->geometry, &made->coverage, made->grid.slice_spacing_mm,
+                        made->grid.slice_thickness_mm)
+            .slices;
     if (set->slices.end == UNSET)
         return;
     set->slices.first = takes_all ? 0 : count / 2;
@@ -291,7 +295,8 @@ tl_status setup_take_axis(setup *made, job *work, tl_error *error) {
     if ((set->origin.center_row == ORIGIN_FOUND || set->origin.laminography == ORIGIN_FOUND) &&
         made->follows_field)
         set->volume_center.values[2] = made->grid.center_z_mm = made->lift_mm =
-            field_height_of(&made->geometry, &made->coverage, made->grid.slice_spacing_mm)
+            field_height_of(&made->geometry, &made->coverage, made->grid.slice_spacing_mm,
+                            made->grid.slice_thickness_mm)
                 .center_z_mm;
     if (made->coverage.helical && made->coverage.offset_detector && made->follows_field &&
         !IS_GIVEN(set, slices))
