@@ -157,7 +157,8 @@ static tl_status judge(const tl_ct_geometry *geometry, const tl_chord_sums *sums
                        trial_at(sums, reading, sums->steps / 2, ALL_PARTS).chords >= FEWEST_CHORDS
                            ? "rays that were measured twice agree about no column"
                            : "too few rays were measured twice, as in a scan of "
-                             "under half a turn or with a pitch above 2");
+                             "under half a turn, with a pitch above 2, or with a central row far "
+                             "from the middle");
     axis->reversed = (reading & TL_TURN_REVERSED) != 0;
     axis->table_reversed = (reading & TL_TABLE_REVERSED) != 0;
     axis->center_column = keeps_column ? geometry->center_column : found->column;

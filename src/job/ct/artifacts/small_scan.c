@@ -40,7 +40,7 @@ tl_status small_scan_describe(small_scan *small, const setup *made, int64_t bin,
     if (geometry->beam == TL_BEAM_CONE) {
         grid->slice_spacing_mm = geometry->row_pitch_mm / tl_ct_magnification(geometry);
         const field_height seen =
-            field_height_of(geometry, &small->coverage, grid->slice_spacing_mm);
+            field_height_of(geometry, &small->coverage, grid->slice_spacing_mm, 0);
         grid->slices = tl_min(seen.slices, TL_CT_MAX_SIZE);
         grid->center_z_mm = seen.center_z_mm;
     }
