@@ -119,6 +119,19 @@ tl_status ct_estimate(ct_state *state, job *work, bool chooses, tl_error *error)
     return await_device(work, error);
 }
 
+static tl_status model_metal(ct_state *state, job *work, tl_error *error) {
+    if (!work->settings.metal)
+        return TL_OK;
+    double since = tl_seconds();
+    const int before = tl_swap_default_threads(job_threads(work));
+    const tl_status status =
+        metal_model_make(&state->metal, &state->input, &state->made, work, error);
+    tl_swap_default_threads(before);
+    state->wanted.metal_bytes = state->metal.host_bytes;
+    job_lap(work, "correct", &since);
+    return status;
+}
+
 static tl_status plan(void *user, job *work, bool chooses, tl_error *error) {
     ct_state *state = user;
     slabs *made = &state->kept.plan;
@@ -127,6 +140,7 @@ static tl_status plan(void *user, job *work, bool chooses, tl_error *error) {
     TL_TRY(expect_method_serves(&state->made, &work->settings, error));
     if (is_analytic(work->settings.method))
         TL_TRY(fill_gates(&state->input, &state->made, work, error));
+    TL_TRY(model_metal(state, work, error));
     double since = tl_seconds();
     TL_TRY(kept_plan_make(&state->kept, &state->wanted, &state->input, error));
     if (made->height < tl_min(made->margin_rows / 2, slices->end - slices->first))
@@ -140,7 +154,7 @@ static tl_status plan(void *user, job *work, bool chooses, tl_error *error) {
                  "the volume does not fit in memory, so it is solved in %" PRId64
                  " overlapping slabs",
                  made->method.slab_count);
-    state->steps = (slab_steps){made, .input = &state->input};
+    state->steps = (slab_steps){made, .input = &state->input, .metal = &state->metal};
     const row_source rows = {slab_load_rows, &state->steps};
     TL_TRY(made->method.kind->settle(&made->method, work, chooses ? &rows : NULL, error));
     TL_TRY(slab_choose_iterations(&state->steps, work, error));
@@ -204,6 +218,7 @@ static void report(const void *user, const job *work, const counters *totals) {
 static void release(void *user, shared_work shared) {
     ct_state *state = user;
     setup_free(&state->made);
+    metal_model_free(&state->metal);
     if (shared < SHARES_ESTIMATES) {
         json_decref(state->estimates);
         state->estimates = NULL;

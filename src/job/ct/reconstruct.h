@@ -11,6 +11,7 @@ typedef struct ct_state {
     setup made;
     slabs wanted;      /* the method and the corrections, before there are plans for them */
     json_t *estimates; /* as choices_record() gives them */
+    metal_model metal;
     kept_plan kept;
     slab_steps steps;
     counters counts; /* of the slices that were made last */

@@ -3,6 +3,7 @@
 #include "job/ct/slab_steps.h"
 #include "core/clock.h"
 #include "core/sizes.h"
+#include "job/ct/artifacts/metal_return.h"
 #include "job/ct/plan/method.h"
 #include "job/ct/plan/slab_views.h"
 #include "job/ct/plan/solver_slabs.h"
@@ -83,14 +84,14 @@ static tl_status read_slab(void *user, chunk *part, tl_error *error) {
 /* Passes the progress of a slab's reconstruction on to the call for the whole slab. */
 typedef struct slab_progress {
     const engine *method;
-    const tl_call *whole;
+    tl_progress whole;
 } slab_progress;
 
 static int pass_progress(void *user, double fraction) {
     const slab_progress *state = user;
     if (state->method->kind->show)
         state->method->kind->show(state->method);
-    return state->whole->progress(state->whole->user, fraction);
+    return tl_progress_cancels(&state->whole, fraction);
 }
 
 static tl_status correct(slab_steps *steps, chunk *part, io_range rows, const tl_call *whole,
@@ -126,6 +127,48 @@ static float *place_in_sink(const slab_steps *steps, const chunk *part) {
                : sink_place(part->output, part->frames, plan->gpu);
 }
 
+static tl_status run_engine(const slab_steps *steps, const chunk *part, tl_ct_samples samples,
+                            io_range rows, const tl_array *volume, tl_progress whole,
+                            counters *counts, tl_error *error) {
+    slabs *plan = steps->plan;
+    engine *method = &plan->method;
+    const frame_run slices = computed_for(steps, part->frames);
+    slab_progress progress = {method, whole};
+    const tl_call call = {sizeof call, .progress = pass_progress, .user = &progress, .waits = true};
+    TL_TRY(average_rows(steps, rows.first, io_span(in_grid(steps, slices), slices.count), &samples,
+                        error));
+    return method->kind->run(method, &samples, band_first_view(&plan->bands[part->input_slot]),
+                             rows.first, volume, in_grid(steps, part->frames), &call, counts,
+                             error);
+}
+
+/* A slab whose rays may meet metal is made twice. The first gives only the metal itself. */
+static tl_status run_around_metal(slab_steps *steps, chunk *part, tl_ct_samples samples,
+                                  io_range rows, const tl_array *volume, tl_progress whole,
+                                  tl_error *error) {
+    slabs *plan = steps->plan;
+    const metal_model *metal = steps->metal;
+    const tl_progress second = tl_progress_part(&whole, 0.5, 1);
+    const traced_rows target = {
+        samples.projections, band_first_view(&plan->bands[part->input_slot]),
+        rows.first,          &metal->rays,
+        metal->rays.bins,    second};
+    if (!metal->is_metal || !metal_may_meet(&metal->volumes, &target))
+        return run_engine(steps, part, samples, rows, volume, whole, &part->counts, error);
+    tl_array plain = *volume;
+    plain.data = plan->with_metal;
+    const engine_totals before = plan->method.totals;
+    TL_TRY(run_engine(steps, part, samples, rows, &plain, tl_progress_part(&whole, 0, 0.5),
+                      &(counters){0}, error));
+    plan->method.totals = before;
+    const double since = tl_seconds();
+    TL_TRY(metal_mend_trace(&metal->volumes, &target, error));
+    steps->correct_seconds += tl_seconds() - since;
+    TL_TRY(run_engine(steps, part, samples, rows, volume, second, &part->counts, error));
+    const int64_t first = in_grid(steps, computed_for(steps, part->frames));
+    return metal_put_back(metal, plan->method.made, &plain, volume, first, error);
+}
+
 static tl_status compute_slab(void *user, chunk *part, const tl_call *whole, tl_error *error) {
     slab_steps *steps = user;
     slabs *plan = steps->plan;
@@ -139,17 +182,11 @@ static tl_status compute_slab(void *user, chunk *part, const tl_call *whole, tl_
     const tl_array volume = array_on(
         plan->gpu, tl_grid_slices(&method->made->grid,
                                   place ? place : plan->volumes[part->output_slot], slices.count));
-    slab_progress progress = {method, whole};
-    const tl_call call = {sizeof call, .progress = pass_progress, .user = &progress, .waits = true};
     tl_ct_samples samples;
     io_range rows;
     TL_TRY(rows_for(steps, part->frames, &rows, error));
     TL_TRY(correct(steps, part, rows, whole, &samples, error));
-    TL_TRY(average_rows(steps, rows.first, io_span(in_grid(steps, slices), slices.count), &samples,
-                        error));
-    return method->kind->run(method, &samples, band_first_view(&plan->bands[part->input_slot]),
-                             rows.first, &volume, in_grid(steps, part->frames), &call,
-                             &part->counts, error);
+    return run_around_metal(steps, part, samples, rows, &volume, tl_progress_of(whole), error);
 }
 
 static tl_status write_slab(void *user, chunk *part, tl_error *error) {

@@ -2,12 +2,14 @@
 #ifndef TL_JOB_SLAB_STEPS_H
 #define TL_JOB_SLAB_STEPS_H
 
+#include "job/ct/artifacts/metal_model.h"
 #include "job/ct/plan/slabs.h"
 
-/* All but the plan and the scan starts as 0. */
+/* All but the first three starts as 0. */
 typedef struct slab_steps {
     slabs *plan;
     const scan *input;
+    const metal_model *metal;
     double correct_seconds;
     bool is_computed; /* the only slab is, as it had to be for the trial slices */
     counters counts;  /* of that slab */

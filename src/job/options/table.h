@@ -159,8 +159,8 @@ OPTION(SCANS, "bin", EXTENTS, bin, "N[,ROWS]",
        "average pixels; --pixel, --center and --center-row stay the file's", .least = 1, .most = 2,
        .traits = READS_INPUT)
 OPTION(SCANS, "beam-hardening", TERMS_OR_AUTO, beam_hardening, "C1,C2[,C3,C4,C5]|auto",
-       "a line integral p becomes C1 p + C2 p^2 + ...; auto flattens the material", .least = 2,
-       .most = 5, .traits = KEEPS_BUFFERS)
+       "a line integral p becomes C1 p + C2 p^2 + ...; auto finds them", .least = 2, .most = 5,
+       .traits = KEEPS_BUFFERS)
 OPTION(SCANS, "layout", CHOICE, layout, "projections|sinograms",
        "what the file's frames are (default projections)", .traits = READS_INPUT)
 OPTION(FILES, "dataset", TEXT, dataset, "NAME",
@@ -203,6 +203,9 @@ OPTION(CT, "energy", POSITIVE, energy, "KEV", "of the beam",
        .traits = KEEPS_BUFFERS | KEEPS_ESTIMATES)
 OPTION(CT, "distance", POSITIVE, distance, "MM", "from the object to the detector",
        .traits = KEEPS_BUFFERS | KEEPS_ESTIMATES)
+OPTION(CT, "metal", SWITCH, metal, NULL, "remove the streaks of metal, and put the metal back")
+OPTION(CT, "metal-threshold", POSITIVE, metal_threshold, "MU",
+       "in 1/mm, above which a voxel is metal (default: from the scan)", .traits = KEEPS_ESTIMATES)
 OPTION(CT, "mask", SWITCH, mask, NULL, "blank each slice outside the circle that fits it",
        .traits = KEEPS_BUFFERS | KEEPS_ESTIMATES)
 OPTION(CT, "mask-radius", POSITIVE, mask_radius, "SHARE", "of that circle's radius (default 1)",

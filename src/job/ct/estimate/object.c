@@ -16,13 +16,18 @@ static bool iterates(const settings *set) {
     return IS_SET(set, support);
 }
 
+/* These compare line integrals with each other, so an offset misleads them. */
+static bool needs_true_zero(const settings *set) {
+    return terms_are_auto(&set->beam_hardening) || set->metal;
+}
+
 /* With a width that the user gave, FBP stays linear. Its padding repeats edges that are in air,
  * which takes out any offset in parallel beam, and most of it in a fan or cone. Flats from several
  * times are not yet applied to the sample rows. */
 static bool offset_does_harm(const outline *found, const scan *input, const setup *made,
                              const settings *set) {
     const bool is_padded_away =
-        !found->covers_edge && !terms_are_auto(&set->beam_hardening) &&
+        !found->covers_edge && !needs_true_zero(set) &&
         (made->geometry.beam == TL_BEAM_PARALLEL || found->air_share < PADDED_OFFSET);
     return found->air != 0 && input->series.count < 2 &&
            (iterates(set) || !(IS_GIVEN(set, object_width) || is_padded_away));

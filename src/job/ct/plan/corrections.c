@@ -6,6 +6,8 @@
 static tl_status expect_switches(const settings *set, tl_error *error) {
     if (!set->zingers && !isnan(set->zinger_threshold))
         return TL_FAIL(error, TL_ERROR_ARGUMENT, "--zinger-threshold needs --zingers");
+    if (!set->metal && !isnan(set->metal_threshold))
+        return TL_FAIL(error, TL_ERROR_ARGUMENT, "--metal-threshold needs --metal");
     if (!set->rings && (set->ring_width.count || !isnan(set->ring_snr)))
         return TL_FAIL(error, TL_ERROR_ARGUMENT, "%s needs --rings",
                        set->ring_width.count ? "--ring-width" : "--ring-snr");
@@ -64,7 +66,8 @@ tl_status choose_corrections(const scan *input, const setup *made, job *work,
                              tl_correction_options *options, bool *are_needed, tl_error *error) {
     settings *set = &work->settings;
     *options = tl_correction_options_default();
-    *are_needed = set->zingers || set->rings || !isnan(set->paganin) || input->series.count > 1;
+    *are_needed =
+        set->zingers || set->rings || set->metal || !isnan(set->paganin) || input->series.count > 1;
     if (input->series.count > 1) {
         options->flat_series = input->series.count;
         options->flat_positions = input->series.positions;

@@ -67,6 +67,8 @@ static int64_t lay_out(slabs *plan, const scan *input) {
         rows->memory = tl_carve(plan->memory, &bytes, band_bytes(rows));
         plan->volumes[slot] = tl_carve(plan->memory, &bytes, slices * slice_bytes(plan));
     }
+    plan->with_metal =
+        tl_carve(plan->memory, &bytes, (plan->metal_bytes > 0) * slices * slice_bytes(plan));
     return bytes;
 }
 
@@ -242,7 +244,7 @@ static tl_status start_io_threads(slabs *plan, const scan *input, int64_t spare_
 tl_status slabs_plan(slabs *plan, const scan *input, tl_error *error) {
     const job *work = plan->method.work;
     const int64_t files = volume_file_bytes(&work->settings, &plan->method.made->grid);
-    const int64_t usable = job_memory(work) - input->staged_bytes - files;
+    const int64_t usable = job_memory(work) - input->staged_bytes - plan->metal_bytes - files;
     const int64_t piece = tl_min(PIECE_BYTES, usable / 16), slice = slice_bytes(plan);
     plan->gpu = job_gpu(work);
     plan->readers = (io_threads){

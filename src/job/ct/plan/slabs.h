@@ -15,6 +15,7 @@ typedef struct slabs {
     tl_correction_options corrections;
     bool corrects;
     int64_t margin_rows;
+    int64_t metal_bytes; /* of the host, for a model of metal; 0 if there is none */
 
     tl_correction *correction;
     int64_t corrected_from; /* the first view of the block that it was made for */
@@ -25,9 +26,10 @@ typedef struct slabs {
     int slots;      /* with two, the slabs before and after one are moved while it is computed */
     int64_t host_bytes;
     const tl_context *gpu; /* or NULL */
-    char *memory;          /* holds the next four */
+    char *memory;          /* holds the next five */
     row_band bands[MOST_SLOTS];
     float *integrals, *sinograms, *volumes[MOST_SLOTS];
+    float *with_metal; /* a slab from the line integrals as they were measured */
     io_threads readers, writers;
 } slabs;
 
