@@ -43,6 +43,43 @@ def test_counts_behind_a_dense_rod_are_trusted_less(reconstruct, device):
     assert np.abs(weighted - MU)[tissue].mean() < 0.8 * np.abs(equal - MU)[tissue].mean()
 
 
+@pytest.mark.parametrize(
+    "flags",
+    [
+        {"method": "sirt", "views": "1::2", "flip_columns": True, "bin": "2,1"},
+        {"method": "cgls", "layout": "sinograms", "skip_views": "3,7", "precision": "exact"},
+        {"method": "mbir", "slice_spacing": 2.8, "slab": 2},
+    ],
+)
+def test_masked_samples_have_no_effect(reconstruct, save, device, flags):
+    scan = SMALL.but(columns=49, views=96)
+    rays = np.repeat(scan.project(THREE)[:, None], 8, 1)
+    mask = (np.random.default_rng(1).random(rays.shape) > 0.03).astype(np.uint8)
+    if "layout" in flags:
+        rays, mask = rays.swapaxes(0, 1), mask.swapaxes(0, 1)
+    flags = {"skip_views": "none", "bad_pixels": "none", "air_level": 0, "object_width": 1} | flags
+    flags |= {"values": "attenuation", "iterations": 10, "device": device}
+    plain = reconstruct(rays, scan, **flags).image
+    flags["weights"] = save(mask, "mask.npy")
+    clean, spoiled = (reconstruct(rays + it * (1 - mask), scan, **flags).image for it in (0, 0.5))
+    assert relative(spoiled, clean) < 1e-5
+    assert relative(clean, plain) < 0.1
+
+
+def test_one_image_of_weights_in_a_cone(tomolith, reconstruct, save, tmp_path):
+    flags = CONE | {"angles": "0:360", "center": 15.5, "values": "attenuation"}
+    tomolith.run("simulate", "ct", phantom="balls", output="cone.npy", **CONE, **ORBITS["circle"])
+    rays, mask = np.load(tmp_path / "cone.npy"), np.ones((48, 32), np.float32)
+    mask[20:30, 8:11] = 0
+    flags |= {"method": "sart", "slab": 12, "bad_pixels": "none", "center_row": 23.5}
+    flags["weights"] = save(mask, "mask.npy")
+    clean, spoiled = (reconstruct(rays + it * (1 - mask), **flags).image for it in (0, 0.1))
+    assert relative(spoiled, clean) < 1e-5
+    for bad, saying in ((mask[1:], "one image"), (-mask, "0 or above")):
+        flags |= {"weights": save(bad, "mask.npy"), "output": "none.npy"}
+        tomolith.refuses("ct", "cone.npy", status=1, saying=[saying], **flags)
+
+
 @pytest.mark.parametrize("method", ["tv", "mbir"])
 def test_across_slices(reconstruct, device, method):
     counts, flags = noisy(THREE, 36, 3000), {"flats": 3000, "method": method, "device": device}
@@ -93,6 +130,7 @@ def test_a_cone_that_does_not_fit_goes_in_slabs(tomolith, reconstruct):
     [
         ({"sharpness": 1}, "--sharpness"),
         ({"weighting": "counts"}, "--weighting"),
+        ({"weights": "scan.npy"}, "--weights"),
         ({"method": "mbir", "sharpness": 1, "tv_weight": 1}, "--sharpness with --tv-weight"),
         ({"method": "mbir", "sharpness": 50}, "sharpness"),
         ({"method": "tv", "huber_threshold": 1}, "--huber-threshold"),

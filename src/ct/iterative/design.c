@@ -7,8 +7,7 @@
 #include <inttypes.h>
 
 enum { CPU_BATCH = 32, WATCHED_LINES = 128, VIEWS_A_SUBSET = 8, MOST_SUBSETS = 32 };
-/* Momentum magnifies the differences between subsets, so it needs larger ones. */
-enum { VIEWS_WITH_MOMENTUM = 6, MOST_WITH_MOMENTUM = 32 };
+enum { VIEWS_WITH_MOMENTUM = 6 }; /* the fewest in a subset of TV and MBIR */
 /* Allowances for tables and small workspaces, and for the staging buffers. */
 static const int64_t SMALL_BYTES = 4 * TL_MIB, RING_BYTES = 32 * TL_MIB;
 
@@ -60,7 +59,7 @@ static tl_status settle_options(tl_solver *plan, tl_error *error) {
         options->subsets = tl_min(views / VIEWS_A_SUBSET, MOST_SUBSETS);
     if (options->subsets == 0 && plan->prior)
         options->subsets =
-            tl_power_below(tl_min(tl_max(views / VIEWS_WITH_MOMENTUM, 1), MOST_WITH_MOMENTUM) + 1);
+            tl_power_below(tl_min(tl_max(views / VIEWS_WITH_MOMENTUM, 1), MOST_SUBSETS) + 1);
     options->subsets = tl_max(1, tl_min(options->subsets, views));
     TL_TRY(tl_ct_get_coverage(&plan->region.scan, &coverage, error));
     if (options->start == TL_START_AUTO) {
@@ -167,14 +166,16 @@ tl_status tl_solver_expect_room(const tl_solver *plan, const tl_device *device, 
     const bool is_gpus = needs->device_bytes > on_device;
     if (!is_gpus && needs->host_bytes <= on_host)
         return TL_OK;
-    return TL_FAIL(error, TL_ERROR_MEMORY,
-                   "iterating on %" PRId64 " x %" PRId64 " x %" PRId64
-                   " voxels%s takes %.1f MiB of "
-                   "%s memory, and %.1f MiB are available",
-                   plan->buffers[TL_BUFFER_X].shape[0], needs->lines, needs->size,
-                   options->grid_holds_object ? "" : ", all that the rays cross,",
-                   (double)(is_gpus ? needs->device_bytes : needs->host_bytes) / TL_MIB,
-                   is_gpus ? "GPU" : "host", (double)(is_gpus ? on_device : on_host) / TL_MIB);
+    return TL_FAIL(
+        error, TL_ERROR_MEMORY,
+        "iterating on %" PRId64 " x %" PRId64 " x %" PRId64 " voxels%s takes %.1f MiB of "
+        "%s memory, and %.1f MiB are available%s",
+        plan->buffers[TL_BUFFER_X].shape[0], needs->lines, needs->size,
+        options->grid_holds_object ? "" : ", all that the rays cross,",
+        (double)(is_gpus ? needs->device_bytes : needs->host_bytes) / TL_MIB,
+        is_gpus ? "GPU" : "host", (double)(is_gpus ? on_device : on_host) / TL_MIB,
+        plan->is_whole && !plan->is_cone ? "; without across_slices, the slices go in batches"
+                                         : "");
 }
 
 tl_precision tl_solver_precision(tl_solver_method method) {

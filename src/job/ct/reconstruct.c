@@ -11,6 +11,7 @@
 #include "job/ct/outcome.h"
 #include "job/ct/plan/corrections.h"
 #include "job/ct/plan/method.h"
+#include "job/ct/reading/ray_weights.h"
 #include "job/ct/reading/series.h"
 #include "job/ct/volume_files.h"
 #include "job/ct/volume_range.h"
@@ -142,6 +143,7 @@ static tl_status plan(void *user, job *work, bool chooses, tl_error *error) {
         TL_TRY(fill_gates(&state->input, &state->made, work, error));
     TL_TRY(model_metal(state, work, error));
     double since = tl_seconds();
+    TL_TRY(ray_weights_open(&state->input, work, error));
     TL_TRY(kept_plan_make(&state->kept, &state->wanted, &state->input, error));
     if (made->height < tl_min(made->margin_rows / 2, slices->end - slices->first))
         job_note(work,

@@ -9,6 +9,7 @@
 #include "job/ct/plan/solver_slabs.h"
 #include "job/ct/reading/decoding.h"
 #include "job/ct/slab_correction.h"
+#include "job/ct/slab_weights.h"
 #include "job/ct/slab_writing.h"
 #include "job/ct/volume_range.h"
 #include "job/ct/volume_values.h"
@@ -186,6 +187,9 @@ static tl_status compute_slab(void *user, chunk *part, const tl_call *whole, tl_
     io_range rows;
     TL_TRY(rows_for(steps, part->frames, &rows, error));
     TL_TRY(correct(steps, part, rows, whole, &samples, error));
+    TL_TRY(slab_load_weights(plan, &plan->bands[part->input_slot],
+                             plan->slicer ? io_span(in_grid(steps, slices), slices.count) : rows,
+                             error));
     return run_around_metal(steps, part, samples, rows, &volume, tl_progress_of(whole), error);
 }
 
@@ -229,6 +233,7 @@ tl_status slab_load_rows(void *user, int64_t slice, io_range wanted, tl_ct_sampl
     TL_TRY(scan_decode_rows(steps->input, &read, 1, work, error));
     TL_TRY(load(steps, &part, views, rows, error));
     TL_TRY(correct(steps, &part, rows, &call, samples, error));
+    TL_TRY(slab_load_weights(steps->plan, &steps->plan->bands[0], wanted, error));
     return average_rows(steps, rows.first, wanted, samples, error);
 }
 

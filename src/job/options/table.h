@@ -266,6 +266,9 @@ OPTION(CT, "subsets", COUNT, subsets, "N",
 OPTION(CT, "weighting", CHOICE, weighting, "equal|counts",
        "counts trusts a ray as much as it transmits (default for tv and mbir on counts)",
        .traits = KEEPS_ESTIMATES)
+OPTION(CT, "weights", TEXT, weights, "FILE",
+       "how far a solver trusts each sample or pixel; 0 masks it",
+       .traits = NAMES_INPUT | READS_INPUT)
 OPTION(CT, "air-weight", POSITIVE, air_weight, "WEIGHT",
        "of a ray through air (default: so that the object's rays average 1)",
        .traits = KEEPS_BUFFERS | KEEPS_ESTIMATES)

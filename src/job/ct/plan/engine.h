@@ -63,6 +63,7 @@ struct engine {
     tl_analytic *analytic; /* at most one of these two */
     tl_solver *solver;
     tl_solver_settings wanted;
+    tl_array weights; /* like the samples of the next run; no data without --weights */
 };
 
 static inline void engine_drop_plan(engine *self) {

@@ -16,15 +16,12 @@ static tl_status rows_for(const engine *self, int64_t first, int64_t count, io_r
     return TL_OK;
 }
 
-/* Drops the views that a slab does not need, from samples that begin at `first_view`. */
-static tl_ct_samples views_for(const engine *self, int64_t slice, tl_ct_samples samples,
-                               int64_t first_view) {
-    if (self->made->geometry.beam == TL_BEAM_CONE) {
-        const io_range views = solver_slab_at(self, slice)->views;
-        samples.projections =
-            tl_array_range(&samples.projections, 0, views.first - first_view, views.count);
-    }
-    return samples;
+/* Drops the views that a slab does not need, from rays that begin at `first_view`. */
+static tl_array views_for(const engine *self, int64_t slice, tl_array rays, int64_t first_view) {
+    if (self->made->geometry.beam != TL_BEAM_CONE || !rays.data)
+        return rays;
+    const io_range views = solver_slab_at(self, slice)->views;
+    return tl_array_range(&rays, 0, views.first - first_view, views.count);
 }
 
 /* Rows that see only the air come first, and then the others by their prior's weight. */
@@ -53,7 +50,8 @@ static tl_status choose_prior(engine *self, const row_source *source, tl_error *
         *own = self->wanted;
         TL_TRY(solver_turn_to(self, slice, error));
         TL_TRY(source->load(source->user, slice, rows, &samples, &first_view, error));
-        samples = views_for(self, slice, samples, first_view);
+        samples.projections = views_for(self, slice, samples.projections, first_view);
+        own->weights = views_for(self, slice, self->weights, first_view);
         TL_TRY(tl_solver_resolve(self->solver, &samples, rows.first, own, &call, error));
         const bool is_empty = own->tv_weight == 0 && self->wanted.tv_weight != 0;
         with_matter += !is_empty && own->air_weight > LEAST_AIR_WEIGHT;
@@ -144,9 +142,11 @@ static tl_status run(engine *self, const tl_ct_samples *samples, int64_t first_v
                      int64_t first_row, const tl_array *volume, int64_t first, const tl_call *call,
                      counters *counts, tl_error *error) {
     const settings *set = &self->work->settings;
-    const tl_ct_samples own = views_for(self, first, *samples, first_view);
+    tl_ct_samples own = *samples;
     tl_solver_settings wanted = self->wanted;
     tl_solver_report before = tl_solver_report_default(), after = before;
+    own.projections = views_for(self, first, own.projections, first_view);
+    wanted.weights = views_for(self, first, self->weights, first_view);
     if (IS_SET(set, slab_iterations)) {
         wanted.iterations = (int)set->slab_iterations;
         wanted.tolerance = 0;

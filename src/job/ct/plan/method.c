@@ -11,6 +11,8 @@ static const char *solver_flag(const settings *set) {
                                    {"--nonnegative", IS_GIVEN(set, nonnegative)},
                                    {"--support", IS_GIVEN(set, support)},
                                    {"--subsets", IS_GIVEN(set, subsets)},
+                                   {"--weighting", IS_GIVEN(set, weighting)},
+                                   {"--weights", IS_GIVEN(set, weights)},
                                    {NULL, false}});
 }
 
@@ -24,7 +26,6 @@ static tl_status expect_used_flags(const settings *set, tl_error *error) {
                   {"--subsets",
                    method != METHOD_SART && !has_prior(method) && IS_GIVEN(set, subsets)},
                   {"--tv-weight", !has_prior(method) && IS_GIVEN(set, tv_weight)},
-                  {"--weighting", is_fbp && IS_GIVEN(set, weighting)},
                   {"--air-weight", !has_prior(method) && IS_GIVEN(set, air_weight)},
                   {"--sharpness", !has_prior(method) && IS_GIVEN(set, sharpness)},
                   {"--sharpness with --tv-weight",

@@ -59,6 +59,10 @@ static int64_t lay_out(slabs *plan, const scan *input) {
     plan->sinograms = tl_carve(plan->memory, &bytes,
                                setup_averages_rows(plan->method.made) *
                                    tl_times3(4 * slices, input->views.count, input->columns));
+    plan->weights =
+        tl_carve(plan->memory, &bytes,
+                 (input->weights != NULL) *
+                     tl_times3(4 * tl_max(corrected, slices), plan->most_views, input->columns));
     for (int slot = 0; slot < plan->slots; slot++) {
         row_band *rows = &plan->bands[slot];
         *rows = band_of(input, plan->gpu, read);

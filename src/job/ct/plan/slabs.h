@@ -26,9 +26,9 @@ typedef struct slabs {
     int slots;      /* with two, the slabs before and after one are moved while it is computed */
     int64_t host_bytes;
     const tl_context *gpu; /* or NULL */
-    char *memory;          /* holds the next five */
+    char *memory;          /* holds the next six */
     row_band bands[MOST_SLOTS];
-    float *integrals, *sinograms, *volumes[MOST_SLOTS];
+    float *integrals, *sinograms, *weights, *volumes[MOST_SLOTS];
     float *with_metal; /* a slab from the line integrals as they were measured */
     io_threads readers, writers;
 } slabs;

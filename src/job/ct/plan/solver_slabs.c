@@ -39,6 +39,7 @@ static tl_solver_options options_for(const settings *set, const engine_limits *l
         .device_bytes = tl_max(limits->device_bytes, 1),
         .max_batch_rows = limits->slices,
         .weighting = weighs_by_counts(set) ? TL_WEIGHTING_COUNTS : TL_WEIGHTING_EQUAL,
+        .takes_weights = set->weights != NULL,
         .across_slices = set->across_slices == 1};
 }
 

@@ -290,6 +290,7 @@ void scan_close(scan *input) {
     mask_free(&input->findings.mask);
     free(input->findings.odd_frames[0]);
     free(input->findings.odd_frames[1]);
+    io_close(input->weights);
     io_close(input->file);
     free(input->series.starts);
     free(input->series.positions);

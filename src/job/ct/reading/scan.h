@@ -74,6 +74,7 @@ typedef struct scan {
     int64_t upright_rows; /* that a shifted or turned row takes from above and below it */
     scan_field flat, dark;
     flat_series series;
+    io_file *weights;     /* of --weights, or NULL */
     bool needs_open_beam; /* counts whose flat is to be taken from the detector's edges */
 
     int readers, decoders;  /* threads */
