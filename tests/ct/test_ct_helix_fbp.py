@@ -113,6 +113,7 @@ def test_thick_slices_end_within_what_was_scanned(reconstruct):
         ({"slice_count": 12, "views": "0:130"}, "scans only"),
         ({"views": "0:50"}, "no slice from all directions"),
         ({"views": "0:40", "helix": None, "spot_shifts": SPOT_FLAG}, "cover only"),
+        ({"views": "0:1"}, "only one view"),
         ({"slice_count": 50, "slices": "20:30"}, ""),
     ],
 )

@@ -50,7 +50,10 @@ void warn_of_coverage(const setup *made, const job *work) {
     const double range = coverage->range_rad * DEGREES;
     const scan_kind kind = setup_kind(made);
     job_report(work, "{ss}", "scan-kind", scan_kind_name(kind));
-    if (kind == HELIX)
+    if (made->geometry.views == 1)
+        job_warn(work, "there is only one view, which gives no slices; if each file of the scan "
+                       "holds one, name their folder");
+    else if (kind == HELIX)
         warn_of_helix(made, work);
     else if (kind == FREE_ORBIT && !made->geometry.vectors)
         warn_of_short_arc(&made->geometry, work);
