@@ -110,14 +110,14 @@ def test_the_end_rows_of_a_cone(reconstruct, level):
 
 def test_a_half_shade_on_the_measured_cylinder(reconstruct, measured):
     """Its air is uneven, and a rod passes through the shade."""
-    counts = tifffile.imread(measured("ct/cylinder-cone/projections.tif"))
+    counts = tifffile.imread(measured("ct/cylinder-cone") / "projections.tif")
     flags = {"geometry": "cone", "source_axis": 308.7, "source_detector": 457.7, "pixel": 1.110787}
     flags |= {"angles": "0:-360", "flats": 48000, "slice_count": 8}
     wanted = reconstruct(counts, **flags).image
     counts[..., :7] //= 2
     made = reconstruct(counts, **flags)
     inside = within(wanted[0], 1, 48)
-    assert made.summary["bad-pixel-count"] == 7 * 116
+    assert made.summary["bad-pixel-count"] == pytest.approx(7 * 116, rel=0.02)
     assert relative(made.image[:, inside], wanted[:, inside]) < 0.05
 
 

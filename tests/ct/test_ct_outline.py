@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import tifffile
 from ct_support import MU, Scan, counts_of, relative, within
 from pytest import approx
 
@@ -60,6 +61,26 @@ def test_the_matrix_round_a_dense_grain_is_not_air(reconstruct):
     scan = Scan(views=30)
     result = reconstruct(scan.project([(3, 2, 120, MU / 2), (1, 0, 6, 3 * MU)]), scan)
     assert level(result, scan, 5, x=16) == approx(MU / 2, rel=0.05)
+
+
+@pytest.mark.parametrize("method", ["fbp", "sart"])
+@pytest.mark.parametrize("scan", [Scan(views=120), FAN.but(views=120)], ids=["half", "fan"])
+def test_the_inside_of_a_wide_tube_is_air(reconstruct, scan, method):
+    """Its rows rise toward the edge, so only the image shows how much lies outside the field."""
+    tube = [(0, 0, 44, MU), (0, 0, 38, -MU), (9, 4, 8, MU)]
+    result = reconstruct(scan.project(tube), scan, method=method, values="attenuation")
+    assert level(result, scan, 6, -12, -6) == approx(0, abs=0.05 * MU)
+    assert level(result, scan, 5, 9, 4) == approx(MU, rel=0.05)
+    assert "--object-width" in result.notes
+
+
+def test_the_inside_of_the_measured_cylinder(reconstruct, measured):
+    counts = tifffile.imread(measured("ct/cylinder-fan") / "sinogram.tif")
+    flags = {"geometry": "fan", "source_axis": 308.7, "source_detector": 457.7, "pixel": 0.370262}
+    flags |= {"angles": "0:-360", "flats": 48000, "size": 160}
+    whole, cropped = (reconstruct(it, **flags).image for it in (counts, counts[:, 77:-77]))
+    inside = within(whole, 1, 80)
+    assert cropped[inside].mean() == approx(whole[inside].mean(), rel=0.1)
 
 
 def test_a_rod_outside_the_field_widens_the_grid(reconstruct):

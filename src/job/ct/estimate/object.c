@@ -3,6 +3,7 @@
 #include "core/sizes.h"
 #include "job/ct/estimate/beam_changes.h"
 #include "job/ct/estimate/outline.h"
+#include "job/ct/estimate/pores.h"
 #include "job/ct/reading/mending.h"
 
 /* In laminography an object that covers the edge is a plate, whose width the rows do not show. */
@@ -41,9 +42,7 @@ static double width_of(const outline *found, bool is_plate, const settings *set)
     return isnan(found->width) ? USUAL_WIDTH : round(1000 * found->width) / 1000;
 }
 
-static void settle_width(const outline *found, bool is_plate, job *work) {
-    const double width = width_of(found, is_plate, &work->settings);
-    SETTLE(&work->settings, object_width, ORIGIN_FOUND, width);
+static void tell_width(const outline *found, double width, bool is_plate, const job *work) {
     if (!found->covers_edge || width < 1.01)
         return;
     if (width == LEVEL_WIDTH)
@@ -62,6 +61,26 @@ static void settle_width(const outline *found, bool is_plate, job *work) {
                  "the object covers the detector's edge, and is taken to be %.3g times as wide as "
                  "the field; --object-width changes that",
                  width);
+}
+
+static tl_status settle_width(const tl_array *sample, const outline *found, const setup *made,
+                              bool is_plate, job *work, tl_error *error) {
+    const tl_ct_geometry *geometry = &made->geometry;
+    const double by_rim = width_of(found, is_plate, &work->settings);
+    double width = by_rim;
+    if (found->covers_edge && !found->is_signed && !geometry->vectors && made->coverage.circular &&
+        setup_kind(made) != LIMITED_ANGLE)
+        TL_TRY(narrow_to_pores(sample, geometry, tl_rim_of(geometry, &made->coverage), found->air,
+                               &width, error));
+    SETTLE(&work->settings, object_width, ORIGIN_FOUND, width);
+    if (width == by_rim)
+        tell_width(found, width, is_plate, work);
+    else
+        job_note(work,
+                 "the object covers the detector's edge, and is taken to be %.3g times as wide as "
+                 "the field, at which its emptiest parts are air; --object-width changes that",
+                 width);
+    return TL_OK;
 }
 
 static tl_status expect_room_in_volume(const outline *found, const setup *made, tl_rim rim,
@@ -161,9 +180,8 @@ tl_status estimate_object(const tl_array *sample, scan *input, const setup *made
         SETTLE(set, signed_integrals, ORIGIN_FOUND, found.is_signed);
     if (set->support == SUPPORT_VOLUME)
         return expect_room_in_volume(&found, made, asked.rim, error);
-    if (!IS_SET(set, object_width))
-        settle_width(&found, is_plate, work);
-    return TL_OK;
+    return IS_SET(set, object_width) ? TL_OK
+                                     : settle_width(sample, &found, made, is_plate, work, error);
 }
 
 /* Every rank and every resumed run reads them from the setting, and so gets the same bits. */

@@ -141,7 +141,8 @@ tl_status find_outline(const tl_array *integrals, const tl_ct_geometry *geometry
         if (!found->covers_edge && found->air == 0 && fills_field(&profile))
             found->width = 1;
         const double spread = found->covers_edge ? 0 : spread_of_air(&profile);
-        found->is_signed = asked->wants_sign && has_negative_part(&profile, spread);
+        found->is_signed =
+            (asked->wants_sign || found->covers_edge) && has_negative_part(&profile, spread);
         if (isnan(asked->air) && fabs(found->air) < spread)
             found->air = found->air_share = 0;
     }

@@ -11,8 +11,8 @@ static const double LEVEL_WIDTH = 100;
 
 typedef struct outline_request {
     tl_rim rim;
-    double air; /* the line integral of the air, or NaN to have it found */
-    bool wants_sign;
+    double air;        /* the line integral of the air, or NaN to have it found */
+    bool wants_sign;   /* even if no edge is covered */
     int64_t insets[2]; /* the columns at each edge that hold no measurement */
 } outline_request;
 
