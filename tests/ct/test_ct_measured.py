@@ -171,3 +171,11 @@ def test_fast_is_near_exact_on_a_measured_scan(reconstruct, measured, device):
     flags = {"flats": path / "flat_00001.tiff", "angles": path / "angles.txt", "device": device}
     fast = reconstruct(path / "tiffs", **flags).image
     assert relative(fast, reconstruct(path / "tiffs", **flags, precision="exact").image) < 3e-3
+
+
+@pytest.mark.parametrize(("first", "count"), [(200, 180), (200, 220), (180, 260), (360, 260)])
+def test_a_part_of_the_acrylic_disc_keeps_its_sense(tomolith, save, measured, first, count):
+    """Beam hardening varies its mass much as the other sense of rotation would."""
+    views = tifffile.imread(measured("ct/htc2022-fan-ta") / "sinogram.tif")[first : first + count]
+    flags = HTC | {"angles": f"{first / 2}:{(first + count) / 2}", "center": 279.45, "size": 8}
+    assert not tomolith.summary("ct", save(views), output="v.npy", **flags)["angles-negated"]

@@ -22,8 +22,8 @@ static const double DRIFT_COLUMNS = 0.15, DRIFT_SHARE = 0.003;
 static const double GRID_PULL = 3, GRID_DRIFTS = 5;
 
 /* The other sense of rotation wins if it leaves the mass so many times steadier, and still the
- * second factor with the square root of what it gains in the moments. */
-static const double STEADIER_MASS = 2, BETTER_SENSE = 3.3, LEAST_MASS_MISFIT = 1e-7;
+ * second factor with what it gains in the moments. Beam hardening alone has given 4.5. */
+static const double STEADIER_MASS = 1.5, BETTER_SENSE = 5.5, LEAST_MASS_MISFIT = 1e-7;
 
 /* The samples that hold the object, the air under them, and their rays' places and angles. */
 typedef struct tracker {
@@ -316,6 +316,5 @@ bool moments_reverse(const coarse_sinogram *sinogram, const tl_ct_geometry *geom
         copysign(range_of_step(&work, step_deg), geometry->angles_rad[1] - geometry->angles_rad[0]);
     const misfit given = fit(&work, range_rad), other = fit(&work, -range_rad);
     const double gain = mass_misfit(&work, range_rad) / mass_misfit(&work, -range_rad);
-    return gain > STEADIER_MASS &&
-           gain * sqrt(product_of(&given) / product_of(&other)) > BETTER_SENSE;
+    return gain > STEADIER_MASS && gain * product_of(&given) / product_of(&other) > BETTER_SENSE;
 }
