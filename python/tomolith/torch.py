@@ -141,8 +141,8 @@ def fbp(
     object_width: float | None = None,
     **options: Unpack[PlanOptions],
 ) -> torch.Tensor:
-    """Filtered back-projection of line integrals; FDK in cone beam. The gradient is its exact
-    transpose, which a cone beam has only with an upright detector."""
+    """Filtered back-projection of line integrals; FDK in cone beam, and weighted FBP on a helix.
+    The gradient is its exact transpose, which a cone beam has only with an upright detector."""
     settings = {"filter": filter, "object_width": object_width, **options}
     return _run(projections, geometry, "fbp", settings)
 

@@ -29,6 +29,13 @@ const tl_kernel *const tl_cpu_kernels[] = {
     &tl_cpu_splat,
     &tl_cpu_fold_reference,
     &tl_cpu_fold,
+    &tl_cpu_helix_splat_reference,
+    &tl_cpu_helix_splat_baseline,
+#ifdef __x86_64__
+    &tl_cpu_helix_splat_avx2,
+#endif
+    &tl_cpu_unbin_reference,
+    &tl_cpu_unbin,
     &tl_cpu_rebin_reference,
     &tl_cpu_rebin,
     &tl_cpu_helix_reference,

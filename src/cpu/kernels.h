@@ -21,6 +21,8 @@ extern const tl_kernel tl_cpu_normalize_reference, tl_cpu_normalize, tl_cpu_paga
     tl_cpu_paganin, tl_cpu_logarithm_reference, tl_cpu_logarithm;
 extern const tl_kernel tl_cpu_volume_reference, tl_cpu_volume_baseline;
 extern const tl_kernel tl_cpu_splat_reference, tl_cpu_splat, tl_cpu_fold_reference, tl_cpu_fold;
+extern const tl_kernel tl_cpu_helix_splat_reference, tl_cpu_helix_splat_baseline,
+    tl_cpu_helix_splat_avx2, tl_cpu_unbin_reference, tl_cpu_unbin;
 extern const tl_kernel tl_cpu_gather_reference, tl_cpu_gather;
 extern const tl_kernel tl_cpu_gradient_reference, tl_cpu_gradient;
 extern const tl_kernel tl_cpu_divergence_reference, tl_cpu_divergence;

@@ -3,6 +3,7 @@
 #define TL_CPU_VECTOR_H
 
 #include "core/element.h"
+#include "cpu/isa.h"
 #include <math.h>
 #include <stdbool.h>
 
@@ -22,11 +23,6 @@
 #ifdef TL_X86
 #include <immintrin.h>
 #endif
-
-/* `name` with the instruction set appended. */
-#define TL_FOR_ISA(name) TL_JOIN(name, TL_ISA)
-#define TL_JOIN(name, isa) TL_JOINED(name, isa)
-#define TL_JOINED(name, isa) name##_##isa
 
 /* They may lie anywhere in an array of their elements. */
 typedef float tl_real __attribute__((vector_size(4 * TL_LANES), aligned(4), may_alias));

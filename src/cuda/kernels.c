@@ -30,6 +30,8 @@ const tl_kernel *const tl_cuda_kernels[] = {
     &tl_cuda_rings,
     &tl_cuda_splat,
     &tl_cuda_fold,
+    &tl_cuda_helix_splat,
+    &tl_cuda_unbin,
     &tl_cuda_oct_pairs,
     &tl_cuda_oct_fused,
     &tl_cuda_oct_global,

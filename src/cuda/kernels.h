@@ -22,7 +22,7 @@ extern const tl_kernel tl_cuda_cone_global, tl_cuda_cone_readonly, tl_cuda_cone_
     tl_cuda_cone_half4, tl_cuda_cone_shared, tl_cuda_cone_bulk;
 extern const tl_kernel tl_cuda_rebin, tl_cuda_helix_floats, tl_cuda_helix_texture,
     tl_cuda_helix_halves, tl_cuda_helix_pairs;
-extern const tl_kernel tl_cuda_splat, tl_cuda_fold;
+extern const tl_kernel tl_cuda_splat, tl_cuda_fold, tl_cuda_helix_splat, tl_cuda_unbin;
 
 extern const tl_kernel tl_cuda_oct_pairs, tl_cuda_oct_fused, tl_cuda_oct_global, tl_cuda_oct_shared,
     tl_cuda_oct_texture;

@@ -1,6 +1,8 @@
-/* The cases on which the rebinning and the helical back-projection kernels are checked. */
+/* The cases on which the rebinning and the helical back-projection kernels, and their transposes,
+ * are checked. */
 #include "core/noise.h"
 #include "core/sizes.h"
+#include "ct/analytic/adjoint/operations.h"
 #include "ct/analytic/helix/scan.h"
 #include "verify/check_arrays.h"
 
@@ -51,16 +53,21 @@ typedef struct trial {
     tl_helix_scan *scan;
     int slices;
     tl_helix_task helix;
-    tl_rebin_task rebin;
+    tl_unbin_task unbin; /* its first member is the task of rebinning */
+    int source, result;  /* which arrays the forward operation reads and writes */
 } trial;
+
+static bool is_transposed(const trial *made) {
+    return made->source == TL_CHECK_OUTPUT;
+}
 
 static const void *bind_helix(tl_exercise *exercise, const tl_buffers *buffers) {
     trial *made = (trial *)exercise;
     const tl_helix_problem *problem = exercise->problem;
     made->helix.filtered =
-        tl_array_3d(tl_check_bound(&made->arrays, buffers, 0).data, TL_F32,
+        tl_array_3d(tl_check_bound(&made->arrays, buffers, made->source).data, TL_F32,
                     tl_helix_slots(made->helix.pass), problem->rows, problem->rays.columns);
-    made->helix.volume = tl_check_bound(&made->arrays, buffers, TL_CHECK_OUTPUT);
+    made->helix.volume = tl_check_bound(&made->arrays, buffers, made->result);
     return &made->helix;
 }
 
@@ -70,16 +77,19 @@ static tl_status check_helix(tl_checker *checker, trial made, int index, tl_erro
     const int64_t samples =
         tl_times3(tl_helix_slots(made.helix.pass), problem->rows, problem->rays.columns);
     tl_status status;
+    if (is_transposed(&made)) /* its reference is slower */
+        problem->lines = (problem->lines + 3) / 4;
     problem->slices = problem->grid_slices;
     problem->halves = made.helix.pass.halves + index % 2;
     made.arrays.unit = units[index / 2 % TL_COUNT(units)];
-    TL_STEP(tl_check_array(&made.arrays, 0, 1, &samples, TL_PITCHED, error));
-    TL_STEP(tl_check_array(&made.arrays, TL_CHECK_OUTPUT, 3,
+    TL_STEP(tl_check_array(&made.arrays, made.source, 1, &samples, TL_PITCHED, error));
+    TL_STEP(tl_check_array(&made.arrays, made.result, 3,
                            (int64_t[]){made.slices, problem->lines, problem->size},
                            index % TL_LAYOUTS, error));
-    if (made.helix.adds)
+    if (made.helix.adds && !is_transposed(&made))
         tl_check_fill(&made.arrays, &made.arrays.output);
-    made.arrays.exercise.operation = TL_OPERATION_HELIX;
+    made.arrays.exercise.operation =
+        is_transposed(&made) ? TL_OPERATION_HELIX_SPLAT : TL_OPERATION_HELIX;
     made.arrays.exercise.problem = problem;
     made.arrays.exercise.bind = bind_helix;
     status = tl_checker_run(checker, &made.arrays.exercise, error);
@@ -90,25 +100,30 @@ done:
 
 static const void *bind_rebin(tl_exercise *exercise, const tl_buffers *buffers) {
     trial *made = (trial *)exercise;
-    made->rebin.from = tl_check_bound(&made->arrays, buffers, 0);
-    made->rebin.to = tl_check_bound(&made->arrays, buffers, TL_CHECK_OUTPUT);
-    return &made->rebin;
+    made->unbin.rebin.from = tl_check_bound(&made->arrays, buffers, made->source);
+    made->unbin.rebin.to = tl_check_bound(&made->arrays, buffers, made->result);
+    return &made->unbin;
 }
 
 static tl_status check_rebin(tl_checker *checker, trial made, int index, tl_error *error) {
     const tl_helix_scan *scan = made.scan;
-    const tl_view_span views = tl_helix_views_of(scan, made.helix.first_slice, made.slices);
+    const tl_view_span views = is_transposed(&made)
+                                   ? (tl_view_span){0, (int)scan->geometry.views}
+                                   : tl_helix_views_of(scan, made.helix.first_slice, made.slices);
     const int64_t rows = tl_min(scan->geometry.rows, 11);
     tl_status status;
-    made.rebin = (tl_rebin_task){.first_view = views.first, .pass = made.helix.pass};
-    TL_STEP(tl_check_array(&made.arrays, 0, 3,
+    made.unbin = (tl_unbin_task){{.first_view = views.first, .pass = made.helix.pass},
+                                 made.helix.adds && is_transposed(&made)};
+    TL_STEP(tl_check_array(&made.arrays, made.source, 3,
                            (int64_t[]){views.end - views.first, rows, scan->geometry.columns},
                            index % TL_LAYOUTS, error));
     TL_STEP(
-        tl_check_array(&made.arrays, TL_CHECK_OUTPUT, 3,
-                       (int64_t[]){tl_helix_slots(made.rebin.pass), rows, scan->rebin.ray_count},
+        tl_check_array(&made.arrays, made.result, 3,
+                       (int64_t[]){tl_helix_slots(made.helix.pass), rows, scan->rebin.ray_count},
                        index / 2 % TL_LAYOUTS, error));
-    made.arrays.exercise.operation = TL_OPERATION_REBIN;
+    if (made.unbin.adds)
+        tl_check_fill(&made.arrays, &made.arrays.output);
+    made.arrays.exercise.operation = is_transposed(&made) ? TL_OPERATION_UNBIN : TL_OPERATION_REBIN;
     made.arrays.exercise.problem = &scan->rebin;
     made.arrays.exercise.bind = bind_rebin;
     status = tl_checker_run(checker, &made.arrays.exercise, error);
@@ -190,8 +205,12 @@ static tl_status run_case(tl_checker *checker, int index, uint64_t random, tl_er
     made.helix.pass = tl_helix_pass_of(
         &scan, made.helix.adds ? (scan.helix.half_turn - 1) / directions * directions : 0,
         made.helix.first_slice, made.slices);
-    TL_STEP(check_helix(checker, made, index, error));
-    status = check_rebin(checker, made, index, error);
+    for (int transposes = 0; transposes < 2; transposes++) {
+        made.source = transposes ? TL_CHECK_OUTPUT : 0;
+        made.result = transposes ? 0 : TL_CHECK_OUTPUT;
+        TL_STEP(check_helix(checker, made, index, error));
+        TL_STEP(check_rebin(checker, made, index, error));
+    }
 done:
     tl_helix_steps_free(&steps);
     tl_helix_scan_free(&scan);

@@ -4,7 +4,7 @@ import dataclasses
 
 import numpy as np
 import pytest
-from tomolith import Geometry, Projector, fbp, find_axis, read, reconstruct, write
+from tomolith import FBP, Geometry, Projector, fbp, find_axis, read, reconstruct, write
 
 SPOTS = [(0.6, 0, 0), (-0.6, 4, 0.5)]
 CIRCLE = Geometry(
@@ -53,6 +53,41 @@ def test_a_volume_that_no_view_sees_is_refused(scan):
             fbp(scan, far, device="cpu")
     moved = fbp(scan, far.replace(volume_center_mm=(0, 0, 500)), device="cpu")
     assert moved == pytest.approx(fbp(scan, HELIX, device="cpu"), abs=1e-4)
+
+
+FOUR_SPOTS = [(0.6, 0, 0), (-0.6, 0, 0), (0.6, 4, 0.5), (-0.6, 4, 0.5)]
+TRANSPOSED = {
+    "one spot": HELIX.replace(spot_shifts_mm=None),
+    "flat": HELIX.replace(spot_shifts_mm=None, detector="flat"),
+    "spots across": HELIX.replace(spot_shifts_mm=FOUR_SPOTS[:2]),
+    "spots in z": HELIX.replace(spot_shifts_mm=FOUR_SPOTS[::2], detector="flat"),
+    "diagonal spots": HELIX,
+    "four spots": HELIX.replace(spot_shifts_mm=FOUR_SPOTS),
+    "means of rows": HELIX.replace(slices=9, slice_spacing_mm=2, slice_thickness_mm=2),
+    "thick slices": HELIX.replace(slices=7, slice_spacing_mm=3, slice_thickness_mm=4),
+    "a coarse rectangle": HELIX.replace(size=19, lines=7, voxel_mm=3, volume_center_mm=(4, -3, 1)),
+    "falling angles": HELIX.replace(angles_rad=-CIRCLE.angles_rad),
+    "a fast table that falls": HELIX.helix(-15),
+    "two batches": HELIX.replace(size=9, slices=300, slice_spacing_mm=0.08),
+    "thick batches": HELIX.replace(
+        size=5, slices=110, slice_spacing_mm=3, slice_thickness_mm=5, volume_center_mm=(0, 0, 92)
+    ),
+}
+
+
+@pytest.mark.parametrize("geometry", TRANSPOSED.values(), ids=list(TRANSPOSED))
+@pytest.mark.parametrize("options", [{}, {"filter": "hann", "object_width": 1}], ids=str)
+def test_the_adjoint_of_fbp_is_its_transpose(geometry, options, device):
+    """The products are of noise, so an error of any part is as large as that part."""
+    random = np.random.default_rng(0)
+    scan = random.standard_normal(geometry.projection_shape, "f4")
+    volume = random.standard_normal(geometry.volume_shape, "f4")
+    plan = FBP(geometry, precision="exact", device=device, **options)
+    image = plan(scan).astype(float)
+    gradient = plan.adjoint(volume, out=np.full_like(scan, np.nan))
+    difference = np.vdot(image, volume) - np.vdot(scan.astype(float), gradient)
+    assert abs(difference) < 1e-4 * np.linalg.norm(image)
+    assert np.array_equal(plan.adjoint(volume), gradient)
 
 
 def test_find_axis_mends_the_table(scan):

@@ -14,6 +14,17 @@ TINY = {
     "flat": tl.Geometry(TURN, 8, size=5, center_column=3.8, **FAN),
     "curved": tl.Geometry(TURN, 7, size=6, detector="curved", **FAN),
     "cone": tl.Geometry(TURN, 6, rows=3, size=4, **FAN | {"beam": "cone"}),
+    "helix": tl.Geometry(
+        np.linspace(0, 3 * np.pi, 18),
+        5,
+        rows=2,
+        size=3,
+        slices=3,
+        detector="curved",
+        **FAN | {"beam": "cone"},
+    )
+    .helix(1.5)
+    .replace(spot_shifts_mm=[(0.2, 0, 0), (-0.2, 0, 0.2)]),
 }
 
 

@@ -2,23 +2,11 @@
  *
  * In splatting a thread owns a view, so it may scatter. It adds into a frame [column][row] with a
  * margin, where the rows of a column are adjacent like the slices of a pixel. */
+#include "cpu/adjoint/scalar.h"
 #include "cpu/kernels.h"
 #include "cpu/ops/stretch.h"
 #include "cpu/threads.h"
 #include "ct/analytic/adjoint/fold.h"
-
-typedef float tl_real;
-#define tl_reciprocal(value) (1 / (value))
-#define tl_rsqrt(value) (1 / sqrtf(value))
-#define tl_atan2 atan2f
-
-static inline float tl_at_least(float value, float limit) {
-    return value > limit ? value : limit;
-}
-
-static inline float tl_at_most(float value, float limit) {
-    return value < limit ? value : limit;
-}
 
 #include "ct/analytic/adjoint/splat.h"
 
@@ -121,10 +109,7 @@ static void splat_view(const tl_splat_problem *problem, const tl_splatting *work
 /* The tasks of these two loops are a tl_splatting. */
 static void copy_line(void *context, int64_t line, int thread) {
     (void)thread;
-    const tl_splatting work = *(const tl_splatting *)((const tl_cpu_run *)context)->task;
-    for (int group = 0; group < work.depth / TL_SPLAT_LANES; group++)
-        for (int column = 0; column < work.size; column++)
-            tl_splat_copy(&work, group, (int)line, column);
+    tl_splat_copy_line(((const tl_cpu_run *)context)->task, (int)line);
 }
 
 static void splat_one(void *context, int64_t view, int thread) {

@@ -1,8 +1,8 @@
-/* Rebinning on the CPU's threads, and its float64 reference. */
+/* Rebinning on the CPU's threads, and the references for it and for its transpose. */
 #include "core/array.h"
 #include "cpu/kernels.h"
 #include "cpu/ops/stretch.h"
-#include "ct/analytic/helix/operations.h"
+#include "ct/analytic/adjoint/operations.h"
 
 /* So many rays at a time keep the lines of their views in the cache from one row to the next. */
 enum { RAYS = 64 };
@@ -41,16 +41,12 @@ static tl_status run(const tl_instance *instance, const void *any_task, tl_strea
     return TL_OK;
 }
 
-static double sample_at(const tl_rebin_task *task, int view, int64_t row, int column) {
+static float *sample_at(const tl_rebin_task *task, int view, int64_t row, int column) {
     const int64_t own = tl_min(tl_max(view - task->first_view, 0), task->from.shape[0] - 1);
-    return *tl_place_of(&task->from, own, row, column);
+    return tl_place_of(&task->from, own, row, column);
 }
 
-static tl_status run_reference(const tl_instance *instance, const void *any_task, tl_stream *stream,
-                               tl_error *error) {
-    (void)stream, (void)error;
-    const tl_rebin_problem *problem = instance->problem;
-    const tl_rebin_task *task = any_task;
+static void visit(const tl_rebin_problem *problem, const tl_rebin_task *task, bool is_transposed) {
     const double *angles = problem->angles_rad;
     for (int slot = 0; slot < task->to.shape[0]; slot++)
         for (int i = 0; i < problem->ray_count; i++) {
@@ -63,14 +59,41 @@ static tl_status run_reference(const tl_instance *instance, const void *any_task
                 at++;
             const double share =
                 fmin(fmax((angle - angles[at - 1]) / (angles[at] - angles[at - 1]), 0), 1);
-            for (int64_t row = 0; row < task->to.shape[1]; row++)
-                *tl_place_of(&task->to, slot, row, i) =
-                    (float)((1 - share) * sample_at(task, problem->views[at - 1], row, ray.column) +
-                            share * sample_at(task, problem->views[at], row, ray.column));
+            for (int64_t row = 0; row < task->to.shape[1]; row++) {
+                float *before = sample_at(task, problem->views[at - 1], row, ray.column);
+                float *after = sample_at(task, problem->views[at], row, ray.column);
+                float *between = tl_place_of(&task->to, slot, row, i);
+                if (is_transposed) {
+                    *before = (float)(*before + (1 - share) * *between);
+                    *after = (float)(*after + share * *between);
+                } else {
+                    *between = (float)((1 - share) * *before + share * *after);
+                }
+            }
         }
+}
+
+static tl_status run_reference(const tl_instance *instance, const void *task, tl_stream *stream,
+                               tl_error *error) {
+    (void)stream, (void)error;
+    visit(instance->problem, task, false);
     return TL_OK;
 }
 
+static tl_status unbin_reference(const tl_instance *instance, const void *any_task,
+                                 tl_stream *stream, tl_error *error) {
+    (void)stream, (void)error;
+    const tl_unbin_task *task = any_task;
+    const tl_array *views = &task->rebin.from;
+    const int64_t rows = views->shape[1], columns = views->shape[2];
+    for (int64_t i = 0; i < tl_array_count(views) && !task->adds; i++)
+        *tl_place_of(views, i / columns / rows, i / columns % rows, i % columns) = 0;
+    visit(instance->problem, &task->rebin, true);
+    return TL_OK;
+}
+
+TL_CPU_KERNEL(unbin_reference, TL_OPERATION_UNBIN, "cpu-unbin-reference", .is_reference = true,
+              .footprint = tl_no_footprint, .run = unbin_reference);
 TL_CPU_KERNEL(rebin, TL_OPERATION_REBIN, "cpu-rebin", .footprint = tl_no_footprint, .run = run);
 TL_CPU_KERNEL(rebin_reference, TL_OPERATION_REBIN, "cpu-rebin-reference", .is_reference = true,
               .footprint = tl_no_footprint, .run = run_reference);

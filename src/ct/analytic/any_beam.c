@@ -16,12 +16,9 @@ typedef enum orbit { PLANE, CIRCLE, HELIX } orbit;
 
 /* A geometry that is not valid gets a plan that says so. */
 static orbit orbit_of(const tl_ct_geometry *geometry, tl_ct_geometry *own) {
-    tl_ct_coverage coverage = tl_ct_coverage_default();
     if (TL_ADOPT(tl_ct_geometry, own, geometry, NULL) != TL_OK || own->beam != TL_BEAM_CONE)
         return PLANE;
-    const bool is_helix = (own->heights_mm || own->spot_shifts_mm) &&
-                          tl_ct_get_coverage(own, &coverage, NULL) == TL_OK && !coverage.circular;
-    return is_helix ? HELIX : CIRCLE;
+    return tl_is_helix(own) ? HELIX : CIRCLE;
 }
 
 tl_status tl_analytic_get_rows(const tl_ct_geometry *geometry, const tl_ct_grid *grid,

@@ -124,27 +124,36 @@ static tl_status allocate(tl_decimate_problem *problem, tl_error *error) {
                   error);
 }
 
-static tl_status transpose(tl_decimate_problem *made, const tl_decimate_problem *given, int fine,
+/* The bands need not start in order. A sample that none takes has its neighbor's band, of zeros. */
+static tl_status transpose(tl_decimate_problem *made, const tl_decimate_problem *given, int samples,
                            tl_error *error) {
-    *made = (tl_decimate_problem){given->axis, .count = fine};
-    for (int low = 0, high = 0; high < given->count; high++) {
-        while (given->firsts[low] + given->taps <= given->firsts[high])
-            low++;
-        made->taps = (int)tl_max(made->taps, high - low + 1);
-    }
-    TL_TRY(allocate(made, error));
-    for (int pixel = 0, low = 0; pixel < fine; pixel++) {
-        while (low + made->taps < given->count && given->firsts[low] + given->taps <= pixel)
-            low++;
-        made->firsts[pixel] = low;
-        for (int64_t tap = 0; tap < made->taps; tap++) {
-            const int at = pixel - given->firsts[low + tap];
-            if (at >= 0 && at < given->taps)
-                made->weights[(int64_t)pixel * made->taps + tap] =
-                    given->weights[(low + tap) * given->taps + at];
+    *made = (tl_decimate_problem){given->axis, samples, .taps = 1};
+    TL_TRY(TL_NEW(made->firsts, samples, "a transpose", error));
+    for (int at = 0; at < samples; at++)
+        made->firsts[at] = -1;
+    for (int index = 0; index < given->count; index++)
+        for (int at = given->firsts[index]; at < given->firsts[index] + given->taps; at++) {
+            made->firsts[at] = made->firsts[at] < 0 ? index : made->firsts[at];
+            made->taps = (int)tl_max(made->taps, index - made->firsts[at] + 1);
         }
+    for (int at = 0, first = 0; at < samples; at++) {
+        first = made->firsts[at] < 0 ? first : made->firsts[at];
+        made->firsts[at] = (int)tl_min(first, given->count - made->taps);
     }
+    TL_TRY(TL_NEW(made->weights, (int64_t)samples * made->taps, "a transpose", error));
+    for (int64_t index = 0; index < given->count; index++)
+        for (int64_t tap = 0, at = given->firsts[index]; tap < given->taps; tap++, at++)
+            made->weights[at * made->taps + index - made->firsts[at]] =
+                given->weights[index * given->taps + tap];
     return TL_OK;
+}
+
+tl_status tl_decimate_problem_transpose(tl_decimate_problem *problem, int samples,
+                                        tl_error *error) {
+    tl_decimate_problem forward = *problem;
+    const tl_status status = transpose(problem, &forward, samples, error);
+    tl_decimate_problem_free(&forward);
+    return status;
 }
 
 tl_status tl_decimate_problem_make(tl_decimate_problem *problem, int axis, const tl_decimation *way,
@@ -156,12 +165,7 @@ tl_status tl_decimate_problem_make(tl_decimate_problem *problem, int axis, const
         (way->width > 0 ? design_mean : design_cubic)(
             way, index, problem->weights + (int64_t)index * problem->taps);
     }
-    if (!is_transposed)
-        return TL_OK;
-    tl_decimate_problem forward = *problem;
-    const tl_status status = transpose(problem, &forward, (int)way->fine, error);
-    tl_decimate_problem_free(&forward);
-    return status;
+    return is_transposed ? tl_decimate_problem_transpose(problem, (int)way->fine, error) : TL_OK;
 }
 
 void tl_decimate_problem_free(tl_decimate_problem *problem) {

@@ -48,6 +48,8 @@ static inline tl_decimation tl_slice_means(int64_t fine, double fine_mm, const t
 /* The matrix of a decimation, or its transpose. Free the problem whether or not this succeeds. */
 tl_status tl_decimate_problem_make(tl_decimate_problem *problem, int axis, const tl_decimation *way,
                                    bool is_transposed, tl_error *error);
+/* Replaces a matrix that takes so many samples by its transpose. */
+tl_status tl_decimate_problem_transpose(tl_decimate_problem *problem, int samples, tl_error *error);
 void tl_decimate_problem_free(tl_decimate_problem *problem);
 
 typedef struct tl_rows {

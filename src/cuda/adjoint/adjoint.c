@@ -1,4 +1,5 @@
 /* The steps that transpose filtered back-projection on the GPU, as registry entries. */
+#include "core/sizes.h"
 #include "cuda/adjoint/launch.h"
 
 /* The problem with its tables in the workspace, after the room for the volume. */
@@ -61,6 +62,52 @@ static tl_status fold(const tl_instance *instance, const void *task, tl_stream *
     const tl_filter_problem placed = placed_fold(instance);
     return tl_cuda_status(tl_launch_fold(&placed, task, (cudaStream_t)stream), "folding", error);
 }
+
+/* Places the problem's tables after the room, and gives the workspace's bytes. */
+static int64_t place_helix(const tl_instance *instance, tl_helix_problem *placed) {
+    *placed = *(const tl_helix_problem *)instance->problem;
+    void *memory = instance->workspace;
+    int64_t bytes = 0;
+    tl_carve(memory, &bytes, tl_helix_splat_room(placed));
+    placed->directions =
+        tl_carve(memory, &bytes, (int64_t)sizeof(tl_direction) * placed->half_turn);
+    placed->depths = tl_carve(memory, &bytes, 4 * tl_helix_depths(placed));
+    placed->spans = tl_carve(memory, &bytes, (int64_t)sizeof(tl_view_span) * placed->grid_slices);
+    return bytes;
+}
+
+static tl_footprint helix_footprint(const tl_instance *instance) {
+    return (tl_footprint){place_helix(instance, &(tl_helix_problem){0}), 0};
+}
+
+static tl_status helix_create(tl_instance *instance, tl_stream *stream, tl_error *error) {
+    const tl_backend *backend = instance->device->backend;
+    const tl_helix_problem *given = instance->problem;
+    tl_helix_problem placed;
+    place_helix(instance, &placed);
+    TL_TRY(backend->copy(placed.directions, given->directions,
+                         (int64_t)sizeof(tl_direction) * given->half_turn, stream, error));
+    TL_TRY(backend->copy(placed.depths, given->depths, 4 * tl_helix_depths(given), stream, error));
+    return backend->copy(placed.spans, given->spans,
+                         (int64_t)sizeof(tl_view_span) * given->grid_slices, stream, error);
+}
+
+static tl_status helix_splat(const tl_instance *instance, const void *task, tl_stream *stream,
+                             tl_error *error) {
+    tl_helix_problem placed;
+    place_helix(instance, &placed);
+    return tl_cuda_status(
+        tl_launch_helix_splat(&placed, task, instance->workspace, (cudaStream_t)stream),
+        "splatting", error);
+}
+
+const tl_kernel tl_cuda_helix_splat = {
+    .info = {TL_OPERATION_HELIX_SPLAT, "cuda-helix-splat", TL_PATH_READONLY, TL_PRECISION_EXACT},
+    .estimate = tl_only_choice,
+    .footprint = helix_footprint,
+    .create = helix_create,
+    .run = helix_splat,
+};
 
 const tl_kernel tl_cuda_splat = {
     .info = {TL_OPERATION_SPLAT, "cuda-splat", TL_PATH_GLOBAL, TL_PRECISION_EXACT},

@@ -1,7 +1,8 @@
 /* The steps that transpose filtered back-projection. In splatting, a thread takes a column and a
  * group of rows, and neighbors take the next groups, whose slices lie next in memory. In folding, a
- * warp takes a row. */
+ * warp takes a row. In undoing a rebinning, a thread takes one row of one ray. */
 #include "ct/analytic/adjoint/fold.h"
+#include "ct/analytic/adjoint/unbin.h"
 #include "cuda/adjoint/launch.h"
 #include "cuda/adjoint/splat.cuh"
 
@@ -49,6 +50,15 @@ __global__ void __launch_bounds__(SPLAT_THREADS, 2)
     tl_fold(&problem, &task, ends, view, row, lane, WARP);
 }
 
+__global__ void __launch_bounds__(SPLAT_THREADS)
+    unbin(const __grid_constant__ tl_rebin_problem problem,
+          const __grid_constant__ tl_unbin_task task) {
+    const int ray = int(thread_index() % problem.ray_count),
+              row = int(thread_index() / problem.ray_count);
+    if (row < task.rebin.to.shape[1])
+        tl_unbin(&problem, &task, {ray, ray + 1, row, row + 1});
+}
+
 } // namespace
 
 int64_t tl_splat_room(const tl_splat_problem *problem) {
@@ -71,5 +81,12 @@ cudaError_t tl_launch_fold(const tl_filter_problem *problem, const tl_fold_task 
                            cudaStream_t stream) {
     const unsigned blocks = blocks_for(task->rows.shape[0] * task->rows.shape[1] * WARP);
     fold<<<blocks, SPLAT_THREADS, 0, stream>>>(*problem, *task);
+    return cudaGetLastError();
+}
+
+cudaError_t tl_launch_unbin(const tl_rebin_problem *problem, const tl_unbin_task *task,
+                            cudaStream_t stream) {
+    const unsigned blocks = blocks_for(task->rebin.to.shape[1] * problem->ray_count);
+    unbin<<<blocks, SPLAT_THREADS, 0, stream>>>(*problem, *task);
     return cudaGetLastError();
 }

@@ -1,5 +1,7 @@
-/* Rebinning on the GPU as a registry entry. The workspace holds the problem's tables. */
+/* Rebinning and its transpose on the GPU as registry entries. The workspace holds the problem's
+ * tables. */
 #include "core/sizes.h"
+#include "cuda/adjoint/launch.h"
 #include "cuda/helix/launch.h"
 
 static int64_t lay_out(const tl_instance *instance, tl_rebin_problem *own) {
@@ -35,6 +37,22 @@ static tl_status run(const tl_instance *instance, const void *task, tl_stream *s
     lay_out(instance, &own);
     return tl_cuda_status(tl_launch_rebin(&own, task, (cudaStream_t)stream), "rebinning", error);
 }
+
+static tl_status unbin(const tl_instance *instance, const void *task, tl_stream *stream,
+                       tl_error *error) {
+    tl_rebin_problem own;
+    lay_out(instance, &own);
+    return tl_cuda_status(tl_launch_unbin(&own, task, (cudaStream_t)stream),
+                          "transposing the rebinning", error);
+}
+
+const tl_kernel tl_cuda_unbin = {
+    .info = {TL_OPERATION_UNBIN, "cuda-unbin", TL_PATH_GLOBAL, TL_PRECISION_EXACT},
+    .estimate = tl_only_choice,
+    .footprint = footprint,
+    .create = create,
+    .run = unbin,
+};
 
 const tl_kernel tl_cuda_rebin = {
     .info = {TL_OPERATION_REBIN, "cuda-rebin", TL_PATH_READONLY, TL_PRECISION_EXACT},

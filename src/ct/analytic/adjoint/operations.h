@@ -3,6 +3,7 @@
 #ifndef TL_CT_ANALYTIC_ADJOINT_OPERATIONS_H
 #define TL_CT_ANALYTIC_ADJOINT_OPERATIONS_H
 
+#include "ct/analytic/helix/operations.h"
 #include "ct/operations.h"
 
 /* The transpose of TL_OPERATION_BACKPROJECT, and of TL_OPERATION_CONE on a circle: each voxel goes
@@ -43,5 +44,17 @@ typedef struct tl_fold_task {
     tl_array rows;
     int first_view;
 } tl_fold_task;
+
+/* The transpose of TL_OPERATION_HELIX, with that operation's problem and task. It overwrites all of
+ * `filtered`, and ignores `adds` and `progress`. */
+#define TL_OPERATION_HELIX_SPLAT "helix-splat"
+
+/* The transpose of TL_OPERATION_REBIN, with that operation's problem. */
+#define TL_OPERATION_UNBIN "unbin"
+
+typedef struct tl_unbin_task {
+    tl_rebin_task rebin; /* `to` is read, and `from`, which has all views, is written */
+    bool adds;
+} tl_unbin_task;
 
 #endif

@@ -61,6 +61,12 @@ TL_KERNEL_INLINE void tl_splat_copy(const tl_splatting *work, int group, int lin
         values;
 }
 
+TL_KERNEL_INLINE void tl_splat_copy_line(const tl_splatting *work, int line) {
+    for (int group = 0; group < work->depth / TL_SPLAT_LANES; group++)
+        for (int column = 0; column < work->size; column++)
+            tl_splat_copy(work, group, line, column);
+}
+
 /* Does `action(model, is_cone)` with the problem's as constants. The general model serves the rare
  * fans; a cone's cost lies in its rows, so it serves every cone. */
 #define TL_SPLAT_DISPATCH(problem, action)                   \

@@ -33,19 +33,15 @@ static int64_t floats_in(const tl_helix *plan, int buffer) {
 static tl_status size_batch(tl_helix *plan, int batch, int64_t bytes[2], tl_error *error) {
     tl_helix_scan *scan = &plan->scan;
     tl_helix_problem *helix = &scan->helix;
-    const int directions = tl_helix_directions(helix);
-    const int slices = helix->slices = tl_most_fine_rows(&scan->means, batch);
+    const int slices = tl_most_fine_rows(&scan->means, batch);
     plan->batch = batch;
-    helix->halves = plan->most_views = 1;
+    plan->most_views = 1;
     for (int first = 0; first + slices <= helix->grid_slices; first++) {
         const tl_view_span measured = tl_helix_views_of(scan, first, slices);
-        const tl_view_span seen = tl_span_of(helix->spans, first, first + slices - 1);
         plan->most_views = (int)tl_max(plan->most_views, measured.end - measured.first);
-        helix->halves = (int)tl_max(
-            helix->halves, tl_ceil_div(seen.end - seen.first + directions, helix->half_turn));
     }
     plan->input_views = (int)tl_min(plan->most_views, INPUT_VIEWS);
-    plan->steps.filter = tl_helix_filter_shape(scan, helix->halves * directions);
+    plan->steps.filter = tl_helix_filter_shape(scan, tl_helix_set_batch(scan, slices));
     bytes[0] = 4 * (int64_t)plan->steps.filter.views * plan->steps.filter.columns;
     bytes[1] = 0;
     for (int buffer = 0; buffer < TL_HELIX_BUFFERS; buffer++)

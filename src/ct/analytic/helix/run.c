@@ -72,16 +72,6 @@ static tl_status filter_pass(tl_helix *plan, tl_rebin_task rebin, tl_array *filt
     return plan->filter.kernel->run(&plan->filter, &filter, stream, error);
 }
 
-/* Decimation mixes the middle axis. */
-static tl_array by_line(tl_array slices) {
-    const tl_array given = slices;
-    for (int axis = 0; axis < 2; axis++) {
-        slices.shape[axis] = given.shape[1 - axis];
-        slices.strides[axis] = given.strides[1 - axis];
-    }
-    return slices;
-}
-
 static tl_view_span views_for(const tl_helix_scan *scan, int64_t first_slice, int64_t slices) {
     const tl_rows thin = tl_fine_rows(&scan->means, (tl_rows){(int)first_slice, (int)slices});
     return tl_helix_views_of(scan, thin.first, thin.count);
@@ -119,7 +109,7 @@ static tl_status run_batch(tl_helix *plan, const job *work, int first, int count
     }
     TL_TRY(tl_pass_await(&plan->clock, runner, &plan->report, error));
     if (plan->means.kernel) {
-        const tl_decimate_task means = {by_line(task.volume), by_line(staged), thin.first,
+        const tl_decimate_task means = {tl_by_line(task.volume), tl_by_line(staged), thin.first,
                                         work->first_slice + first};
         TL_TRY(plan->means.kernel->run(&plan->means, &means, work->scope.stream, error));
         if (work->scope.waits)

@@ -20,6 +20,12 @@ static const double MOST_PITCH = 1.605, MOST_WIDENING = 1.5, LEAST_AXIS_SHARE = 
  * the beam, and than so many rows, is the mean of thinner slices instead. */
 static const double THICK_SHARE = 0.25, THICK_ROWS = 2, PARTS_A_BEAM = 16;
 
+bool tl_is_helix(const tl_ct_geometry *geometry) {
+    tl_ct_coverage coverage = tl_ct_coverage_default();
+    return geometry->beam == TL_BEAM_CONE && (geometry->heights_mm || geometry->spot_shifts_mm) &&
+           tl_ct_get_coverage(geometry, &coverage, NULL) == TL_OK && !coverage.circular;
+}
+
 static tl_status expect_upright(const tl_ct_geometry *geometry, tl_error *error) {
     const double share = (geometry->center_column + 0.5) / (double)geometry->columns;
     if (geometry->beam != TL_BEAM_CONE || geometry->vectors || geometry->yaw_rad != 0 ||
@@ -275,4 +281,17 @@ tl_helix_pass tl_helix_pass_of(const tl_helix_scan *scan, int first_direction, i
     const int end = tl_halves_of(seen, helix->half_turn, first_direction).end;
     return (tl_helix_pass){first_direction, (int)tl_round_up(count, 2), first,
                            (int)tl_max(end - first, 1)};
+}
+
+int tl_helix_set_batch(tl_helix_scan *scan, int slices) {
+    tl_helix_problem *helix = &scan->helix;
+    const int directions = tl_helix_directions(helix);
+    helix->slices = slices;
+    helix->halves = 1;
+    for (int first = 0; first + slices <= helix->grid_slices; first++) {
+        const tl_view_span seen = tl_span_of(helix->spans, first, first + slices - 1);
+        helix->halves = (int)tl_max(
+            helix->halves, tl_ceil_div(seen.end - seen.first + directions, helix->half_turn));
+    }
+    return helix->halves * directions;
 }

@@ -19,6 +19,9 @@ typedef struct tl_helix_scan {
     tl_helix_problem helix;
 } tl_helix_scan;
 
+/* Whether a geometry is for this method rather than for FDK. One that is not valid is not. */
+bool tl_is_helix(const tl_ct_geometry *geometry);
+
 /* Validates the caller's structs. Fails with TL_ERROR_UNSUPPORTED, and the reason, for an orbit
  * that the method cannot serve. Free the scan whether or not this succeeds. */
 tl_status tl_helix_scan_make(tl_helix_scan *scan, const tl_ct_geometry *geometry,
@@ -31,6 +34,21 @@ tl_view_span tl_helix_views_of(const tl_helix_scan *scan, int first_slice, int s
 /* The pass from `first_direction` for some slices. It has an even number of directions. */
 tl_helix_pass tl_helix_pass_of(const tl_helix_scan *scan, int first_direction, int first_slice,
                                int slices);
+
+/* Sizes the back-projection's problem for any batch of so many slices, and gives the most slots in
+ * a pass. */
+int tl_helix_set_batch(tl_helix_scan *scan, int slices);
+
+/* Slices as [line][slice][column], since the decimation that takes their means mixes the middle
+ * axis. */
+static inline tl_array tl_by_line(tl_array slices) {
+    const tl_array given = slices;
+    for (int axis = 0; axis < 2; axis++) {
+        slices.shape[axis] = given.shape[1 - axis];
+        slices.strides[axis] = given.strides[1 - axis];
+    }
+    return slices;
+}
 
 /* The steps between rebinning and back-projection. `rows` has a count of 0 if they stay as they
  * are. */
