@@ -21,6 +21,8 @@ void io_close(io_file *file) {
     io_stack_close(&file->recorded);
     io_scan_free(&file->scan);
     free(file->shifts.values);
+    free(file->monitor.views);
+    free(file->monitor.flats);
     json_decref(file->metadata);
     json_decref(file->notes);
     json_decref(file->warnings);

@@ -35,6 +35,11 @@ typedef struct io_shifts {
     bool are_mm;    /* at the object; else they are in pixels */
 } io_shifts;
 
+/* The beam's strength in any unit, as an ion chamber or the ring's current shows it. */
+typedef struct io_monitor {
+    double *views, *flats; /* one a frame; NULL for none */
+} io_monitor;
+
 /* What a reader could not decide about a scan: which frames are its flats or darks, whether its
  * views are evenly spaced, or how its detector is turned. */
 typedef enum io_doubt_kind {
@@ -51,6 +56,7 @@ typedef struct io_file {
     io_stack *flats, *darks; /* NULL where absent or a placeholder; frames laid out [row][column] */
     io_scan scan;
     io_shifts shifts;
+    io_monitor monitor;
     bool is_flipped;      /* the stacks have the stored rows in reverse order */
     double dark_level;    /* the counts without beam, where there are no darks; 0 if unstated */
     double flat_exposure; /* over that of the views; 0 if they are the same */

@@ -3,6 +3,7 @@
 #include "core/sizes.h"
 #include "io/stack.h"
 #include "job/ct/estimate/estimate.h"
+#include "job/ct/estimate/monitor.h"
 #include "job/ct/geometry/stated.h"
 #include "job/ct/reading/mending.h"
 #include "job/ct/reading/series.h"
@@ -60,13 +61,15 @@ static void show_stacks(tl_file *file) {
 }
 
 /* A job on what was read finds the blank views and the bad pixels again, so they stay as they are
- * stored. It could not find a given mask, shifts or the middle row of a lean, so those are applied.
+ * stored. It could not find a given mask, a monitor, shifts or the middle row of a lean, so those
+ * are applied.
  */
 static tl_status look(tl_file *file, tl_error *error) {
     scan *input = &file->input;
     TL_TRY(start_looking(input, ESTIMATED_ROWS, false, &file->work, error));
     const tl_status status = estimate_scan(input, &file->made, &file->work, FOR_LOOKING, error);
-    if (input->data.upright || input->data.shifted || input->findings.has_given_mask)
+    if (input->data.upright || input->data.shifted || input->data.monitored ||
+        input->findings.has_given_mask)
         show_stacks(file);
     if (input->kept.views)
         TL_TRY(setup_keep_views(&file->made, NULL, 0, &file->work, error));
@@ -84,6 +87,9 @@ static tl_status estimate(tl_file *file, bool is_wanted, tl_error *error) {
         return TL_FAIL(error, TL_ERROR_ARGUMENT,
                        "--%s needs the first look at the scan, which was turned off",
                        work->settings.bad_pixels ? "bad-pixels" : "lean");
+    if (gives_monitor(&work->settings))
+        return TL_FAIL(error, TL_ERROR_ARGUMENT,
+                       "--monitor needs the first look at the scan, which was turned off");
     if (input->file->shifts.values && !input->file->lacks_data)
         job_warn(work, "the file's shifts are not applied, as the views were not looked at");
     if (work->settings.origin.angles == ORIGIN_DEFAULT)

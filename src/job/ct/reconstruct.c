@@ -112,7 +112,6 @@ tl_status ct_estimate(ct_state *state, job *work, bool chooses, tl_error *error)
                      : take_estimates(&state->input, &state->made, work, error));
     scan_pick_series(&state->input, state->made.views);
     take_air_level(&state->input, &work->settings);
-    state->wanted.corrects |= work->settings.beam_changes != NULL;
     TL_TRY(take_beam_changes(&state->input, &work->settings, error));
     TL_TRY(settle_hardening(state, work, error));
     if (estimates)

@@ -1,7 +1,6 @@
 /* Running the corrections on a slab's band, a block of views at a time. */
 #include "job/ct/slab_correction.h"
 #include "core/sizes.h"
-#include "job/ct/estimate/beam_changes.h"
 #include "job/ct/plan/slab_views.h"
 #include "job/ct/reading/mending.h"
 #include "job/transfer.h"
@@ -10,26 +9,6 @@ static int keep_waiting(void *user, double fraction) {
     (void)fraction;
     const tl_call *whole = user;
     return whole->progress(whole->user, 0);
-}
-
-/* Only solvers need this, and beside their work a trip through the host costs little. */
-static tl_status level_views(const row_band *band, const tl_array *integrals, tl_error *error) {
-    const scan *input = band->input;
-    const int64_t first_view = band_first_view(band), count = integrals->strides[0];
-    tl_status status = TL_OK;
-    float *values;
-    TL_TRY(TL_NEW(values, count, "a view", error));
-    const tl_array held = tl_array_3d(values, TL_F32, 1, integrals->shape[1], input->columns);
-    for (int64_t view = 0; view < integrals->shape[0]; view++) {
-        const tl_array stored = tl_array_range(integrals, 0, view, 1);
-        TL_STEP(array_transfer(band->gpu, held, stored, error));
-        subtract_beam_change(values, count,
-                             input->hardening[1] * input->beam.levels[first_view + view]);
-        TL_STEP(array_transfer(band->gpu, stored, held, error));
-    }
-done:
-    free(values);
-    return status;
 }
 
 static tl_status correct_block(slabs *plan, chunk *part, io_range block, io_range rows,
@@ -74,8 +53,6 @@ tl_status slab_correct(slabs *plan, chunk *part, io_range rows, const tl_call *w
         TL_TRY(correct_block(plan, part, block, rows, &integrals, whole, error));
         view = block.first + block.count;
     }
-    if (input->beam.levels)
-        TL_TRY(level_views(band, &integrals, error));
     *samples = tl_ct_samples_default();
     samples->projections = integrals;
     return TL_OK;

@@ -150,6 +150,9 @@ ALSO(SCANS, "flats", LEVEL_OR_FILE, flats, "FILE|LEVEL|auto",
      .traits = NAMES_INPUT | READS_INPUT | KEEPS_BUFFERS)
 ALSO(SCANS, "darks", LEVEL_OR_FILE, darks, "FILE|LEVEL", "the signal without beam",
      .traits = NAMES_INPUT | READS_INPUT | KEEPS_BUFFERS)
+OPTION(SCANS, "monitor", TEXT, monitor, "FILE|auto|none",
+       "the beam's strength in each view (default auto: the scan's own list)",
+       .traits = NAMES_INPUT | READS_INPUT)
 OPTION(SCANS, "values", CHOICE, values, "counts|transmission|attenuation",
        "(default: counts for integers or with flats, else as they look)", .traits = READS_INPUT)
 OPTION(SCANS, "bad-pixels", TEXT, bad_pixels, "FILE|auto|none",

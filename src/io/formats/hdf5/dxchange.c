@@ -4,6 +4,7 @@
 #include "io/formats/common/fields.h"
 #include "io/formats/hdf5/aps.h"
 #include "io/formats/hdf5/contents.h"
+#include "io/formats/hdf5/monitor.h"
 #include "io/formats/hdf5/nexus_units.h"
 #include "io/formats/hdf5/stack.h"
 #include "io/formats/hdf5/values.h"
@@ -179,6 +180,9 @@ tl_status dxchange_open(hid_t root, const io_source *source, io_file *file, tl_e
                    file);
     TL_TRY(read_orbit(root, file, error));
     const bool views_are_rows = sinograms || file->data->ndim < 3;
-    return read_angles(root, source->hints.angle_dataset,
-                       views_are_rows ? file->data->rows : file->data->frames, file, error);
+    const int64_t views = views_are_rows ? file->data->rows : file->data->frames;
+    TL_TRY(
+        hdf5_read_monitor(root, INSTRUMENT "source/beam_intensity_incident", views, file, error));
+    TL_TRY(hdf5_read_monitor(root, INSTRUMENT "source/current", views, file, error));
+    return read_angles(root, source->hints.angle_dataset, views, file, error);
 }

@@ -1,6 +1,7 @@
 /* Sorting the frames of a NeXus scan into projections, flats and darks by their image keys. */
 #include "io/formats/hdf5/nexus.h"
 #include "io/formats/common/angle_unit.h"
+#include "io/formats/hdf5/monitor.h"
 #include "io/formats/hdf5/nexus_motion.h"
 #include "io/formats/hdf5/nexus_units.h"
 #include "io/formats/hdf5/stack.h"
@@ -219,6 +220,9 @@ tl_status nexus_open(hid_t root, const io_source *source, const nexus_layout *la
     if (lists.angles.values && count_keys(&lists, lists.used, PROJECTION))
         take_angles(root, layout, &lists, file);
     if (*layout->entry) {
+        char monitor[PATH_MAX];
+        if (nexus_member(root, layout->entry, "control/data", monitor))
+            TL_STEP(hdf5_read_monitor(root, monitor, file->data->frames, file, error));
         nexus_read_scan(root, layout->entry, file);
         status = nexus_read_motion(root, layout->entry, file, error);
     }

@@ -3,11 +3,11 @@
 #include "job/ct/estimate/beam_changes.h"
 #include "core/sizes.h"
 #include "ct/estimate/axis/rules.h"
+#include "job/transfer.h"
 
-enum { FEWEST_VIEWS = 8, WIDEST_BAND = 16 };
-/* The changes' deviation must be so many times their noise, and this share of the root mean square
- * of the line integrals. */
-static const double CLEAR_CHANGE = 2, HARMLESS_CHANGE = 0.01;
+enum { FEWEST_VIEWS = 8, WIDEST_BAND = 16, GLANCED_VIEWS = 48 };
+/* The changes' deviation must be so many times their noise. */
+static const double CLEAR_CHANGE = 2;
 
 /* The median of a band at one edge. If only one edge is in air, each half takes every other column
  * of it. */
@@ -29,14 +29,16 @@ static double air_of(const tl_array *integrals, tl_rim rim, int64_t view, int ha
 }
 
 static double mean_square(const tl_array *integrals, double air) {
-    const int64_t count = integrals->shape[0] * integrals->strides[0];
+    const int64_t count = integrals->shape[1] * integrals->shape[2];
     double sum = 0;
-    for (int64_t i = 0; i < count; i++)
-        sum += pow(((const float *)integrals->data)[i] - air, 2);
-    return sum / (double)count;
+    for (int64_t view = 0; view < integrals->shape[0]; view++)
+        for (int64_t i = 0; i < count; i++)
+            sum += pow(((const float *)integrals->data)[view * integrals->strides[0] + i] - air, 2);
+    return sum / (double)(count * integrals->shape[0]);
 }
 
-bool find_beam_changes(const tl_array *integrals, tl_rim rim, float *changes) {
+/* `doubt` scales the variances that the changes must exceed. */
+static bool measure(const tl_array *integrals, tl_rim rim, double doubt, float *changes) {
     const int64_t views = integrals->shape[0];
     if (views < FEWEST_VIEWS || integrals->shape[2] < WIDEST_BAND)
         return false;
@@ -53,6 +55,14 @@ bool find_beam_changes(const tl_array *integrals, tl_rim rim, float *changes) {
     const double noise = squares[1] - means[1] * means[1];
     const double shared = squares[0] - means[0] * means[0] - noise;
     subtract_beam_change(changes, views, (float)means[0]);
-    return shared > CLEAR_CHANGE * CLEAR_CHANGE * noise &&
-           shared > HARMLESS_CHANGE * HARMLESS_CHANGE * mean_square(integrals, means[0]);
+    return shared > doubt * CLEAR_CHANGE * CLEAR_CHANGE * noise &&
+           shared > doubt * HARMLESS_CHANGE * HARMLESS_CHANGE * mean_square(integrals, means[0]);
+}
+
+/* A few views are enough to see that the beam is steady, which it mostly is. Their step is odd, so
+ * that they do not miss a beam that alternates. */
+bool find_beam_changes(const tl_array *integrals, tl_rim rim, float *changes) {
+    const int64_t views = integrals->shape[0], step = views / GLANCED_VIEWS | 1;
+    const tl_array some = array_picked(integrals, 0, 0, tl_ceil_div(views, step), step);
+    return measure(&some, rim, 0.25, changes) && measure(integrals, rim, 1, changes);
 }

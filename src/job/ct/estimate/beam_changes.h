@@ -4,6 +4,9 @@
 
 #include "ct/geometry/reach.h"
 
+/* Changes below this share of the root mean square of the line integrals do no harm. */
+static const double HARMLESS_CHANGE = 0.01;
+
 /* `integrals` is contiguous [view][row][column], and its outer edges are in air. Gives each view's
  * line integral of the air, less their mean. Returns false if those do no harm, or are noise. */
 bool find_beam_changes(const tl_array *integrals, tl_rim rim, float *changes);

@@ -10,6 +10,7 @@
 #include "job/ct/estimate/detector.h"
 #include "job/ct/estimate/edges.h"
 #include "job/ct/estimate/helix_look.h"
+#include "job/ct/estimate/monitor.h"
 #include "job/ct/estimate/object.h"
 #include "job/ct/estimate/range.h"
 #include "job/ct/estimate/shifts.h"
@@ -281,6 +282,7 @@ static tl_status look(estimation *state, estimate_use use, tl_error *error) {
  * hold for any later reconstruction. */
 tl_status estimate_scan(scan *input, setup *made, job *work, estimate_use use, tl_error *error) {
     TL_TRY(expect_pose_can_be_found(made, work, error));
+    TL_TRY(follow_monitor(input, work, error));
     TL_TRY(follow_shifts(input, made, work, error));
     TL_TRY(follow_skipped_views(input, made, work, error));
     float hardening[TL_COUNT(input->hardening)];
@@ -302,6 +304,7 @@ tl_status take_estimates(scan *input, setup *made, job *work, tl_error *error) {
         input->flat.has_level = true;
         input->flat.level = (float)work->settings.flats.numbers.values[0];
     }
+    TL_TRY(follow_monitor(input, work, error));
     TL_TRY(follow_shifts(input, made, work, error));
     TL_TRY(follow_skipped_views(input, made, work, error));
     TL_TRY(setup_take_range(made, work, error));

@@ -96,30 +96,41 @@ static tl_status expect_room_in_volume(const outline *found, const setup *made, 
     return TL_OK;
 }
 
-/* FBP's padding takes out each view's own offset, but a solver would spread it over the volume.
- * The changes are also taken out of the sample. */
+/* FBP's padding takes out each view's own offset in a parallel beam. It does not where the rays are
+ * weighted, or where a polynomial comes first, and a solver would spread it over the volume. */
+static bool changes_do_harm(const setup *made, const settings *set) {
+    const bool is_padded_away = made->geometry.beam == TL_BEAM_PARALLEL &&
+                                !made->coverage.offset_detector && !set->metal &&
+                                !set->beam_hardening.count;
+    return iterates(set) || !(IS_GIVEN(set, object_width) || is_padded_away);
+}
+
+/* The changes are also taken out of the sample. */
 static tl_status settle_beam_changes(const tl_array *sample, tl_rim rim, scan *input, job *work,
                                      tl_error *error) {
     enum { LEVEL_BYTES = 16 };
     const int64_t views = sample->shape[0], values = sample->strides[0];
-    TL_TRY(TL_NEW(input->beam.levels, views, "the views", error));
-    if (!find_beam_changes(sample, rim, input->beam.levels))
-        return TL_OK;
-    TL_TRY(TL_NEW(input->beam.text, views * LEVEL_BYTES, "the views", error));
+    tl_status status = TL_OK;
+    float *levels;
+    TL_TRY(TL_NEW(levels, views, "the views", error));
+    if (!find_beam_changes(sample, rim, levels))
+        goto done;
+    TL_STEP(TL_NEW(input->beam_changes, views * LEVEL_BYTES, "the views", error));
     double squares = 0;
-    char *next = input->beam.text;
+    char *next = input->beam_changes;
     for (int64_t view = 0; view < views; view++) {
-        const float level = input->beam.levels[view];
-        subtract_beam_change((float *)sample->data + view * values, values, level);
-        next += snprintf(next, LEVEL_BYTES, "%s%.4g", view ? " " : "", level);
-        squares += level * level;
+        subtract_beam_change((float *)sample->data + view * values, values, levels[view]);
+        next += snprintf(next, LEVEL_BYTES, "%s%.4g", view ? " " : "", levels[view]);
+        squares += levels[view] * levels[view];
     }
-    SETTLE(&work->settings, beam_changes, ORIGIN_FOUND, input->beam.text);
+    SETTLE(&work->settings, beam_changes, ORIGIN_FOUND, input->beam_changes);
     job_note(work,
              "the air's line integral varies by %.2g from view to view, as in a changing beam, "
              "which is taken out; --air-level 0 leaves it",
              sqrt(squares / (double)views));
-    return TL_OK;
+done:
+    free(levels);
+    return status;
 }
 
 /* No object lets through more than the open beam. */
@@ -152,8 +163,9 @@ tl_status estimate_object(const tl_array *sample, scan *input, const setup *made
                        "the values are highest at the detector's far edge, where attenuation is "
                        "lowest; give --values transmission or attenuation, or --flats for counts");
     TL_TRY(expect_sound_flat(&found, set, error));
-    if (iterates(set) && !found.covers_edge && !is_plate && !IS_SET(set, air_level) &&
-        input->series.count < 2) {
+    if (changes_do_harm(made, set) && !found.covers_edge && !is_plate && !IS_SET(set, air_level) &&
+        input->series.count < 2 && sample->shape[0] == input->views.count &&
+        (iterates(set) || tl_rays_are_level(geometry))) {
         TL_TRY(settle_beam_changes(sample, asked.rim, input, work, error));
         if (set->beam_changes)
             TL_TRY(find_outline(sample, geometry, &asked, &found, error));
@@ -187,17 +199,18 @@ tl_status estimate_object(const tl_array *sample, scan *input, const setup *made
 /* Every rank and every resumed run reads them from the setting, and so gets the same bits. */
 tl_status take_beam_changes(scan *input, const settings *set, tl_error *error) {
     const char *rest = set->beam_changes;
-    free(input->beam.levels);
-    input->beam.levels = NULL;
     if (!rest)
         return TL_OK;
-    TL_TRY(TL_NEW(input->beam.levels, input->views.count, "the views", error));
+    float *levels;
+    TL_TRY(TL_NEW(levels, input->views.count, "the views", error));
     for (int64_t view = 0; view < input->views.count; view++) {
         char *end;
-        input->beam.levels[view] = strtof(rest, &end);
+        levels[view] = strtof(rest, &end);
         rest = end;
     }
-    return TL_OK;
+    const tl_status status = scan_level_views(input, set, levels, &input->data.leveled, error);
+    free(levels);
+    return status;
 }
 
 /* The polynomial of p - air is one of p, whose terms come from Horner's scheme. */

@@ -12,7 +12,7 @@ tl_status estimate_object(const tl_array *sample, scan *input, const setup *made
 /* Makes the scan's line integrals leave out the air's level, ahead of --beam-hardening. */
 void take_air_level(scan *input, const settings *set);
 
-/* Makes the changes of the beam that were found ready for use. */
+/* Makes the scan leave out the changes of the beam that were found. */
 tl_status take_beam_changes(scan *input, const settings *set, tl_error *error);
 
 #endif

@@ -1,6 +1,7 @@
 /* Stacking mended, upright and picked frames on those of the source. */
 #include "job/ct/reading/mending.h"
 #include "core/sizes.h"
+#include "job/ct/reading/scaled.h"
 #include <inttypes.h>
 #include <strings.h>
 
@@ -134,6 +135,20 @@ tl_status scan_list_skipped(scan *input, const bool *is_skipped, job *work, tl_e
     }
     SETTLE(&work->settings, skip_views, ORIGIN_FOUND, input->kept.text);
     return TL_OK;
+}
+
+tl_status scan_level_views(scan *input, const settings *set, const float *changes, io_stack **stack,
+                           tl_error *error) {
+    const io_range used = input->views;
+    frame_scale *scales;
+    TL_TRY(scaled_stack((frame_stack){scan_all_views(input), input->is_sinograms},
+                        input->file_views, scan_field_source(input, true), (frame_scale){1, 0},
+                        stack, &scales, error));
+    for (int64_t i = 0; i < used.count; i++)
+        scales[input->kept.views ? input->kept.views[i] : used.first + i * used.step] =
+            set->values == VALUES_ATTENUATION ? (frame_scale){1, -changes[i]}
+                                              : (frame_scale){expf(changes[i]), 0};
+    return pick_views(input, *stack, error);
 }
 
 tl_status scan_stand_upright(scan *input, axis_lean lean, tl_error *error) {

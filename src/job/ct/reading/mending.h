@@ -18,6 +18,10 @@ tl_status scan_skip_views(scan *input, const job *work, tl_error *error);
 /* Settles --skip-views, from a flag for each view that is read now. */
 tl_status scan_list_skipped(scan *input, const bool *is_skipped, job *work, tl_error *error);
 
+/* Takes a line integral out of each view that is used, through a new stack that the chain owns. */
+tl_status scan_level_views(scan *input, const settings *set, const float *changes, io_stack **stack,
+                           tl_error *error);
+
 /* Turns the frames. The lean is that of the flipped and binned detector. */
 tl_status scan_stand_upright(scan *input, axis_lean lean, tl_error *error);
 

@@ -3,7 +3,7 @@
 #include "core/sizes.h"
 #include "io/stack.h"
 #include "job/ct/estimate/conventions.h"
-#include "job/ct/reading/exposure.h"
+#include "job/ct/reading/scaled.h"
 #include "job/source/source.h"
 #include "job/transfer.h"
 #include <inttypes.h>
@@ -96,9 +96,11 @@ static tl_status match_exposure(scan *input, tl_error *error) {
     const double exposure = (flats->file ? flats->file : input->file)->flat_exposure;
     if (!flats->stack || exposure == 0)
         return TL_OK;
+    frame_scale *scales;
     if (!flats->exposed)
-        TL_TRY(exposed_stack(scan_frames(input, flats), scan_field_source(input, true),
-                             1 / exposure, &flats->exposed, error));
+        TL_TRY(scaled_stack(scan_frames(input, flats), scan_field_frames(input, flats->stack),
+                            scan_field_source(input, true), (frame_scale){(float)(1 / exposure), 0},
+                            &flats->exposed, &scales, error));
     flats->stack = flats->stored = flats->exposed;
     return TL_OK;
 }
@@ -221,9 +223,10 @@ static void drop_found_stacks(scan *input) {
     free(input->kept.views);
     free(input->kept.text);
     input->kept = (view_choice){0};
-    free(input->beam.levels);
-    free(input->beam.text);
-    input->beam = (beam_changes){0};
+    io_stack_close(&input->data.monitored);
+    io_stack_close(&input->data.leveled);
+    free(input->beam_changes);
+    input->beam_changes = NULL;
     input->upright_rows = 0;
 }
 

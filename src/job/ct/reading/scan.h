@@ -15,7 +15,8 @@ typedef struct stack_chain {
     io_stack *stored;  /* the source's own */
     io_stack *exposed; /* flats brought to the views' exposure, which then count as `stored` */
     io_stack *mended, *binned;
-    io_stack *staged; /* holds rows that were decoded */
+    io_stack *staged;              /* holds rows that were decoded */
+    io_stack *monitored, *leveled; /* views divided by the beam that a monitor, or the air, shows */
     io_stack *shifted, *upright;
 } stack_chain;
 
@@ -50,12 +51,6 @@ typedef struct view_choice {
     char *text; /* of the setting, if it was found */
 } view_choice;
 
-/* What a varying beam adds to the line integrals of each used view, unless `levels` is NULL. */
-typedef struct beam_changes {
-    float *levels;
-    char *text; /* of the setting, if it was found */
-} beam_changes;
-
 typedef struct scan {
     const char *path;
     io_file *file;
@@ -69,7 +64,7 @@ typedef struct scan {
     float hardening[6];    /* as in tl_ct_samples */
     io_range views;        /* those of the data's stack that are used */
     view_choice kept;
-    beam_changes beam;
+    char *beam_changes; /* the text of that setting, if it was found */
     detector_findings findings;
     int64_t upright_rows; /* that a shifted or turned row takes from above and below it */
     scan_field flat, dark;

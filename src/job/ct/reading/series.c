@@ -59,6 +59,21 @@ static tl_status copy_series(const scan *input, const tl_source *source, int64_t
     return TL_OK;
 }
 
+static tl_status make_room(const scan *input, int64_t frames, flat_series *series,
+                           tl_error *error) {
+    TL_TRY(TL_NEW(series->starts, frames + 1, "the flats' times", error));
+    return TL_NEW(series->positions, input->views.count, "the flats' times", error);
+}
+
+tl_status series_by_time(const scan *input, flat_series *series, tl_error *error) {
+    const io_stack *flats = input->flat.frames.stack;
+    TL_TRY(make_room(input, flats->frames, series, error));
+    split_at_views(flats, input->data.stack, series);
+    if (series->count > 1)
+        place_by_time(input, series);
+    return TL_OK;
+}
+
 tl_status scan_find_series(scan *input, job *work, tl_error *error) {
     settings *set = &work->settings;
     const tl_source *source = &work->request->source;
@@ -78,8 +93,7 @@ tl_status scan_find_series(scan *input, job *work, tl_error *error) {
                        "and half for those after, but there are %" PRId64,
                        frames);
     if (is_asked || (!IS_SET(set, flat_mode) && (has_times || is_sorted))) {
-        TL_TRY(TL_NEW(series->starts, frames + 1, "the flats' times", error));
-        TL_TRY(TL_NEW(series->positions, input->views.count, "the flats' times", error));
+        TL_TRY(make_room(input, frames, series, error));
         if (is_sorted)
             TL_TRY(copy_series(input, source, frames, series, error));
         else if (has_times)
