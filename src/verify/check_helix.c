@@ -132,7 +132,7 @@ done:
     return status;
 }
 
-/* The angles and the table waver, and the scan ends within the volume. `numbers` has room for the
+/* The angles and the table waver, and some scans end within the volume. `numbers` has room for the
  * views' angles, heights and shifts. */
 static tl_status describe(tl_helix_scan *scan, const shape *form, int views, uint64_t *random,
                           double *numbers, tl_error *error) {
@@ -180,7 +180,7 @@ static tl_status describe(tl_helix_scan *scan, const shape *form, int views, uin
 static tl_status run_case(tl_checker *checker, int index, uint64_t random, tl_error *error) {
     const shape form = index < TL_COUNT(awkward) ? awkward[index] : random_shape(&random);
     const double beams = form.slices * form.spacing / form.rows;
-    const double turns = fmin(1.3 + 0.7 * beams / fmax(fabs(form.pitch), 0.2), 8);
+    const double turns = fmin(1.3 + (index % 2 ? 0.7 : 1.1) * beams / fmax(fabs(form.pitch), 0.2), 16);
     const int views = (int)(turns * form.turn_views * form.spots);
     tl_helix_scan scan = {0};
     tl_helix_steps steps = {0};

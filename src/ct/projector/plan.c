@@ -23,7 +23,8 @@ typedef struct trial {
     tl_project_task task;
 } trial;
 
-/* Kernels are timed on the first views, and the middle of the volume. */
+/* Kernels are timed on the middle of the volume. A cone beam takes the middle views, which see that
+ * also on a helix, and the adjoint, in which its kernels differ most. */
 static tl_status prepare(void *user, const tl_kernel *favorite, const void **problem,
                          const void **task, tl_error *error) {
     (void)favorite;
@@ -39,13 +40,15 @@ static tl_status prepare(void *user, const tl_kernel *favorite, const void **pro
         scene->rows = scene->extents[2];
     const int64_t fitting = (is_cpu ? TL_MIB : 32 * TL_MIB) / scene->rows / scene->columns;
     piece->view_count = (int)tl_min(piece->view_count, tl_min(fitting + 1, is_cpu ? 32 : 512));
+    piece->views += scene->is_cone ? (made->plan->problem.view_count - piece->view_count) / 2 : 0;
+    made->task.is_adjoint = scene->is_cone;
     const int64_t volume[] = {scene->extents[2], scene->extents[1], scene->extents[0]};
     const int64_t scan[] = {piece->view_count, scene->rows, scene->columns};
     made->task.views = (tl_view_range){0, piece->view_count, 1};
     *problem = piece;
     *task = &made->task;
-    TL_TRY(tl_runner_array(runner, 3, volume, true, &made->task.volume, error));
-    return tl_runner_array(runner, 3, scan, false, &made->task.projections, error);
+    TL_TRY(tl_runner_array(runner, 3, volume, !scene->is_cone, &made->task.volume, error));
+    return tl_runner_array(runner, 3, scan, scene->is_cone, &made->task.projections, error);
 }
 
 static tl_status tune(tl_projector *plan, tl_error *error) {

@@ -74,10 +74,12 @@ template <class Storage> struct FloatSums {
 
 cudaError_t tl_launch_helix_floats(const tl_helix_sweep *sweep, cudaStream_t stream) {
     launch_packing<Cells>(*sweep, stream);
-    return launch_columns<FloatSums<Cells>, 2>(*sweep, stream);
+    launch_layers<FloatSums<Cells>, 2>(*sweep, stream);
+    return cudaGetLastError();
 }
 
 cudaError_t tl_launch_helix_texture(const tl_helix_sweep *sweep, cudaStream_t stream) {
     launch_packing<Texels>(*sweep, stream);
-    return launch_columns<FloatSums<Texels>, 3>(*sweep, stream);
+    launch_layers<FloatSums<Texels>, 3>(*sweep, stream);
+    return cudaGetLastError();
 }

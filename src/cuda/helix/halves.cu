@@ -147,7 +147,7 @@ template <int COUNT> struct HalfSums {
     }
 };
 
-template <int PIXELS> cudaError_t launch_halves(const tl_helix_sweep &sweep, cudaStream_t stream) {
+cudaError_t launch_halves(const tl_helix_sweep &sweep, tl_view_span paired, cudaStream_t stream) {
     tl_pass all_rows = sweep.plane;
     all_rows.slices = 1;
     all_rows.filtered.strides[0] = all_rows.columns;
@@ -160,15 +160,19 @@ template <int PIXELS> cudaError_t launch_halves(const tl_helix_sweep &sweep, cud
     if (const cudaError_t failure = tl_launch_peaks(&all_rows, stream))
         return failure;
     launch_packing<HalfCells>(sweep, stream);
-    return launch_columns < HalfSums<PIXELS>, PIXELS == 1 ? 3 : 2 > (sweep, stream);
+    launch_layers<HalfSums<1>, 3>(sweep, stream, 0, paired.first);
+    launch_layers<HalfSums<2>, 2>(sweep, stream, paired.first, paired.end);
+    launch_layers<HalfSums<1>, 3>(sweep, stream, max(paired.first, paired.end));
+    return cudaGetLastError();
 }
 
 } // namespace
 
 cudaError_t tl_launch_helix_halves(const tl_helix_sweep *sweep, cudaStream_t stream) {
-    return launch_halves<1>(*sweep, stream);
+    return launch_halves(*sweep, {0, 0}, stream);
 }
 
+/* Where voxels fade, the result follows small changes of the weights, so each has its own. */
 cudaError_t tl_launch_helix_pairs(const tl_helix_sweep *sweep, cudaStream_t stream) {
-    return launch_halves<2>(*sweep, stream);
+    return launch_halves(*sweep, sweep->whole_layers, stream);
 }

@@ -40,6 +40,10 @@ static int64_t lay_out(const tl_instance *instance, tl_helix_sweep *sweep) {
         .rays = problem->rays,
         .half_turn = problem->half_turn,
         .lead = problem->lead,
+        .whole_layers = {(int)tl_ceil_div(problem->first_whole, TL_HELIX_DEPTH),
+                         (problem->end_whole +
+                          (problem->end_whole == problem->grid_slices) * (TL_HELIX_DEPTH - 1)) /
+                             TL_HELIX_DEPTH},
         .rows = problem->rows,
         .margin = margin,
         .pitch = (int)tl_round_up(problem->rays.columns + 2, 16),

@@ -16,6 +16,7 @@ typedef struct tl_helix_sweep {
     tl_helix_pass pass;
     int used; /* of the pass's directions */
     int half_turn, lead, first_slice;
+    tl_view_span whole_layers; /* of TL_HELIX_DEPTH slices each, in which no voxel fades */
     int rows, margin;
     int pitch, height; /* of a slot, in cells */
     int row_bytes;

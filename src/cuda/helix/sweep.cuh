@@ -144,12 +144,12 @@ __device__ __forceinline__ void add_half(const tl_helix_sweep &sweep,
 /* The totals are in shared memory, which leaves registers for all of a group's loads at once. */
 template <class Sums, int BLOCKS>
 __global__ void __launch_bounds__(THREADS, BLOCKS)
-    sweep_columns(const __grid_constant__ tl_helix_sweep sweep) {
+    sweep_columns(const __grid_constant__ tl_helix_sweep sweep, int first_layer) {
     constexpr int PIXELS = Sums::PIXELS;
     __shared__ tl_view_span halves[TL_HELIX_DIRECTIONS];
     __shared__ float4 totals[PIXELS][DEPTH / 4][THREADS];
     const int2 pixel = {pixel_of_thread().x, PIXELS * pixel_of_thread().y};
-    const int first_slice = (sweep.first_slice / DEPTH + blockIdx.z) * DEPTH;
+    const int first_slice = (first_layer + blockIdx.z) * DEPTH;
     find_halves<PIXELS>(sweep, first_slice, halves);
 #pragma unroll
     for (int i = 0; i < PIXELS * DEPTH / 4; i++)
@@ -187,14 +187,18 @@ __global__ void __launch_bounds__(THREADS, BLOCKS)
     }
 }
 
+/* Takes those of the sweep's slices that lie in some layers of DEPTH slices. */
 template <class Sums, int BLOCKS>
-cudaError_t launch_columns(const tl_helix_sweep &sweep, cudaStream_t stream) {
+void launch_layers(const tl_helix_sweep &sweep, cudaStream_t stream, int first = 0,
+                   int end = INT32_MAX) {
     const tl_pass &plane = sweep.plane;
-    sweep_columns<Sums, BLOCKS><<<dim3(ceil_div(plane.size, TL_BLOCK_SIDE),
-                                       ceil_div(plane.lines, Sums::PIXELS * TL_BLOCK_SIDE),
-                                       ceil_div(sweep.first_slice % DEPTH + plane.slices, DEPTH)),
-                                  THREADS, 0, stream>>>(sweep);
-    return cudaGetLastError();
+    first = max(first, sweep.first_slice / DEPTH);
+    end = min(end, ceil_div(sweep.first_slice + plane.slices, DEPTH));
+    if (first < end)
+        sweep_columns<Sums, BLOCKS>
+            <<<dim3(ceil_div(plane.size, TL_BLOCK_SIDE),
+                    ceil_div(plane.lines, Sums::PIXELS * TL_BLOCK_SIDE), end - first),
+               THREADS, 0, stream>>>(sweep, first);
 }
 
 } // namespace

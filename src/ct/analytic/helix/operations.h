@@ -118,6 +118,7 @@ typedef struct tl_helix_problem {
     tl_direction *directions; /* [half_turn], times voxel / source radius */
     float *depths;            /* the source's place in slices, at each parallel view's angle */
     int grid_slices;
+    int first_whole, end_whole; /* no voxel of the slices between these fades at the scan's ends */
     tl_view_span *spans; /* [grid_slices]: parallel views beyond these do not see the slice */
 } tl_helix_problem;
 

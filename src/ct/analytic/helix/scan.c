@@ -203,6 +203,22 @@ static tl_status find_spans(tl_helix_scan *scan, tl_error *error) {
     return TL_OK;
 }
 
+/* A direction's first and last view lie within half a turn of the scan's ends. A slice is whole if
+ * it is between their sources, or less than nearly all of the narrowest cone beyond them. */
+static void find_whole_slices(tl_helix_problem *helix) {
+    const int count = (int)tl_helix_depths(helix), stretch = helix->half_turn + 2 * helix->lead;
+    const bool rises = helix->depths[count - 1] < helix->depths[0];
+    const double reach =
+        (helix->rays.aperture / OVERLAP - fabsf(helix->rays.level_row)) / helix->steepest;
+    double top = -INFINITY, bottom = INFINITY;
+    for (int i = 0; i < stretch; i++) {
+        top = fmax(top, helix->depths[rises ? count - 1 - i : i]);
+        bottom = fmin(bottom, helix->depths[rises ? i : count - 1 - i]);
+    }
+    helix->first_whole = (int)fmin(fmax(ceil(top - reach), 0), helix->grid_slices);
+    helix->end_whole = (int)fmin(fmax(floor(bottom + reach) + 1, 0), helix->grid_slices);
+}
+
 static tl_status place_grid(tl_helix_scan *scan, tl_error *error) {
     tl_helix_problem *helix = &scan->helix;
     const tl_ct_grid *grid = &scan->grid;
@@ -239,6 +255,7 @@ tl_status tl_helix_scan_make(tl_helix_scan *scan, const tl_ct_geometry *geometry
     TL_STEP(place_grid(scan, error));
     TL_STEP(find_depths(scan, turned_rad, own->heights_mm, error));
     TL_STEP(choose_aperture(scan, error));
+    find_whole_slices(&scan->helix);
     status = find_spans(scan, error);
 done:
     own->angles_rad = own->heights_mm = own->spot_shifts_mm = NULL;

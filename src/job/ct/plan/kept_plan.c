@@ -26,9 +26,10 @@ static json_t *shape_of(const slabs *wanted, const scan *input) {
         wanted->corrects, input->array.data != NULL, (int)input->data.stack->type);
 }
 
+/* They are only compared, so their bytes serve. */
 static void append_numbers(json_t *list, const double *values, int64_t count) {
-    for (int64_t i = 0; values && i < count; i++)
-        json_array_append_new(list, json_real(values[i]));
+    const size_t bytes = values ? sizeof *values * (size_t)count : 0;
+    json_array_append_new(list, json_stringn_nocheck(values ? (const char *)values : "", bytes));
 }
 
 /* What else bears on the library's plans. */
