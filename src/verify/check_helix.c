@@ -180,7 +180,8 @@ static tl_status describe(tl_helix_scan *scan, const shape *form, int views, uin
 static tl_status run_case(tl_checker *checker, int index, uint64_t random, tl_error *error) {
     const shape form = index < TL_COUNT(awkward) ? awkward[index] : random_shape(&random);
     const double beams = form.slices * form.spacing / form.rows;
-    const double turns = fmin(1.3 + (index % 2 ? 0.7 : 1.1) * beams / fmax(fabs(form.pitch), 0.2), 16);
+    const double turns =
+        fmin(1.3 + (index % 2 ? 0.7 : 1.1) * beams / fmax(fabs(form.pitch), 0.2), 16);
     const int views = (int)(turns * form.turn_views * form.spots);
     tl_helix_scan scan = {0};
     tl_helix_steps steps = {0};

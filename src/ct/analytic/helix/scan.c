@@ -1,6 +1,7 @@
-/* Choosing a helix's parallel views, their columns and rows, and which of them see each slice. */
+/* Choosing a helix's parallel views, and their columns and rows. */
 #include "ct/analytic/helix/scan.h"
 #include "core/sizes.h"
+#include "ct/analytic/helix/table.h"
 #include "ct/geometry/geometry.h"
 
 /* A column is this share of a voxel, which is as sharp and as noisy as the means of finer voxels,
@@ -9,12 +10,7 @@ static const double COLUMN_SHARE = 0.8;
 /* The slice profile's width at half maximum, in rows that are each as wide as their pitch, from one
  * level of spots and from several. A thickness within THIN_SHARE of that needs no mean. */
 static const double THINNEST_ROWS[] = {1.27, 1.05}, THIN_SHARE = 1.15, ROWS_A_THICKNESS = 2.5;
-/* Two cones overlap by this much, so that their weights exceed TL_HELIX_LEAST_WEIGHT. */
-static const double OVERLAP = 1.04;
-/* The weights' taper widens between these pitches. There the outer rows would count so much that
- * their cone angle shades water by over 2 HU. Below, it stays narrow, which gives less noise. */
-static const double TAPERS[] = {0.3, 0.7}, TAPERED_PITCHES[] = {0.6, 1};
-static const double MOST_PITCH = 1.605, MOST_WIDENING = 1.5, LEAST_AXIS_SHARE = 0.4;
+static const double LEAST_AXIS_SHARE = 0.4;
 
 /* A mean of rows is cut off by the detector's edges. So a slice that is thicker than this share of
  * the beam, and than so many rows, is the mean of thinner slices instead. */
@@ -130,95 +126,6 @@ static void choose_rows(tl_helix_scan *scan) {
     scan->helix.rays.rows_per_slice = (float)(scan->grid.slice_spacing_mm / scan->rows.step);
 }
 
-/* Beyond the first and the last view, the source's height stays. */
-static tl_status find_depths(tl_helix_scan *scan, const double *turned_rad,
-                             const double *heights_mm, tl_error *error) {
-    tl_helix_problem *helix = &scan->helix;
-    const tl_ct_grid *grid = &scan->grid;
-    helix->lead = (int)ceil(asinf(helix->rays.field_sine) / scan->rebin.step_rad) + 2;
-    const int count = (int)tl_helix_depths(helix);
-    TL_TRY(TL_NEW(helix->depths, count, "the table's positions", error));
-    for (int64_t i = 0, view = 0; i < count; i++) {
-        const double angle =
-            scan->rebin.first_rad + (double)(i - helix->lead) * scan->rebin.step_rad;
-        while (view + 2 < scan->geometry.views && turned_rad[view + 1] <= angle)
-            view++;
-        const double share = fmin(
-            fmax((angle - turned_rad[view]) / (turned_rad[view + 1] - turned_rad[view]), 0), 1);
-        const double height_mm =
-            heights_mm ? heights_mm[view] + share * (heights_mm[view + 1] - heights_mm[view]) : 0;
-        helix->depths[i] = (float)((double)(grid->slices - 1) / 2 +
-                                   (grid->center_z_mm - height_mm - scan->spots.mean.z_mm) /
-                                       grid->slice_spacing_mm);
-    }
-    return TL_OK;
-}
-
-static tl_status choose_aperture(tl_helix_scan *scan, tl_error *error) {
-    tl_helix_problem *helix = &scan->helix;
-    tl_helix_rays *rays = &helix->rays;
-    float travel = 0;
-    for (int i = helix->half_turn; i < (int)tl_helix_depths(helix); i++)
-        travel = fmaxf(travel, fabsf(helix->depths[i] - helix->depths[i - helix->half_turn]));
-    const double pitch = travel * rays->rows_per_slice / rays->aperture;
-    if (!(pitch <= MOST_PITCH))
-        return TL_FAIL(
-            error, TL_ERROR_UNSUPPORTED,
-            "the table moves by %.3g of the beam's height in a turn, and the limit is 1.6", pitch);
-    const double fan = asinf(rays->field_sine), stretch = rays->is_flat ? 1 / cos(fan) : 1;
-    const double reach = tl_grid_reach_mm(&scan->grid) / scan->radius_mm;
-    const double widening =
-        (pitch - TAPERED_PITCHES[0]) / (TAPERED_PITCHES[1] - TAPERED_PITCHES[0]);
-    rays->taper = (float)(TAPERS[0] + fmin(fmax(widening, 0), 1) * (TAPERS[1] - TAPERS[0]));
-    rays->edge = 1 / rays->taper;
-    rays->travel = (float)(OVERLAP * pitch * rays->aperture / 2);
-    rays->widest =
-        (float)fmin(fmax(rays->travel * (1 + M_2_PI * fan) / cos(fan) * stretch, rays->aperture),
-                    MOST_WIDENING * rays->aperture);
-    helix->steepest = 1.001 * rays->rows_per_slice * stretch / fmax(1 - reach, TL_HELIX_NEAREST);
-    return TL_OK;
-}
-
-/* A slice is seen while the source is within `reach` slices of it. The first and the last such
- * source only move on as the slices do, however the table wavers. */
-static tl_status find_spans(tl_helix_scan *scan, tl_error *error) {
-    tl_helix_problem *helix = &scan->helix;
-    const tl_helix_rays *rays = &helix->rays;
-    const int slices = helix->grid_slices, count = (int)tl_helix_depths(helix);
-    const float *depths = helix->depths;
-    const double reach = (rays->widest + fabsf(rays->level_row)) / rays->rows_per_slice *
-                         (1 + tl_grid_reach_mm(&scan->grid) / scan->radius_mm);
-    const int way = depths[count - 1] < depths[0] ? -1 : 1;
-    TL_TRY(TL_NEW(helix->spans, slices, "the slices' views", error));
-    for (int i = 0, first = 0, end = count; i < slices; i++) {
-        const int early = way > 0 ? i : slices - 1 - i, late = slices - 1 - early;
-        while (first < count && way * ((double)early - depths[first]) > reach)
-            first++;
-        while (end > 0 && way * ((double)depths[end - 1] - late) > reach)
-            end--;
-        helix->spans[early].first =
-            (int)tl_min(tl_max(first - 2 * helix->lead, 0), helix->views - 1);
-        helix->spans[late].end = (int)tl_min(tl_max(end, 1), helix->views);
-    }
-    return TL_OK;
-}
-
-/* A direction's first and last view lie within half a turn of the scan's ends. A slice is whole if
- * it is between their sources, or less than nearly all of the narrowest cone beyond them. */
-static void find_whole_slices(tl_helix_problem *helix) {
-    const int count = (int)tl_helix_depths(helix), stretch = helix->half_turn + 2 * helix->lead;
-    const bool rises = helix->depths[count - 1] < helix->depths[0];
-    const double reach =
-        (helix->rays.aperture / OVERLAP - fabsf(helix->rays.level_row)) / helix->steepest;
-    double top = -INFINITY, bottom = INFINITY;
-    for (int i = 0; i < stretch; i++) {
-        top = fmax(top, helix->depths[rises ? count - 1 - i : i]);
-        bottom = fmin(bottom, helix->depths[rises ? i : count - 1 - i]);
-    }
-    helix->first_whole = (int)fmin(fmax(ceil(top - reach), 0), helix->grid_slices);
-    helix->end_whole = (int)fmin(fmax(floor(bottom + reach) + 1, 0), helix->grid_slices);
-}
-
 static tl_status place_grid(tl_helix_scan *scan, tl_error *error) {
     tl_helix_problem *helix = &scan->helix;
     const tl_ct_grid *grid = &scan->grid;
@@ -253,10 +160,10 @@ tl_status tl_helix_scan_make(tl_helix_scan *scan, const tl_ct_geometry *geometry
     choose_columns(scan);
     choose_rows(scan);
     TL_STEP(place_grid(scan, error));
-    TL_STEP(find_depths(scan, turned_rad, own->heights_mm, error));
-    TL_STEP(choose_aperture(scan, error));
-    find_whole_slices(&scan->helix);
-    status = find_spans(scan, error);
+    const tl_helix_table table = {
+        own->views,      turned_rad,   own->heights_mm, scan->spots.mean.z_mm,
+        scan->radius_mm, &scan->rebin, &scan->grid};
+    status = tl_helix_follow_table(&scan->helix, &table, error);
 done:
     own->angles_rad = own->heights_mm = own->spot_shifts_mm = NULL;
     free(turned_rad);
@@ -270,45 +177,4 @@ void tl_helix_scan_free(tl_helix_scan *scan) {
     free(scan->helix.directions);
     free(scan->helix.depths);
     free(scan->helix.spans);
-}
-
-/* The filter takes two views at a time, and its rounding depends on both. So one more parallel view
- * is measured at each end, and a slice has the same bits in any slab. */
-tl_view_span tl_helix_views_of(const tl_helix_scan *scan, int first_slice, int slices) {
-    const tl_view_span seen = tl_span_of(scan->helix.spans, first_slice, first_slice + slices - 1);
-    tl_view_span measured = {INT32_MAX, 0};
-    for (int spot = 0; spot < scan->spots.count; spot++) {
-        const tl_rebin_ray early = {scan->lags_rad[0], .spot = spot},
-                           late = {scan->lags_rad[1], .spot = spot};
-        measured.first =
-            (int)tl_min(measured.first, tl_views_round(&scan->rebin, seen.first - 1, early).before);
-        measured.end = (int)tl_max(
-            measured.end,
-            tl_views_round(&scan->rebin, (int)tl_max(seen.end, seen.first), late).after + 1);
-    }
-    return measured;
-}
-
-tl_helix_pass tl_helix_pass_of(const tl_helix_scan *scan, int first_direction, int first_slice,
-                               int slices) {
-    const tl_helix_problem *helix = &scan->helix;
-    const tl_view_span seen = tl_span_of(helix->spans, first_slice, first_slice + slices - 1);
-    const int count = (int)tl_min(tl_helix_directions(helix), helix->half_turn - first_direction);
-    const int first = tl_halves_of(seen, helix->half_turn, first_direction + count - 1).first;
-    const int end = tl_halves_of(seen, helix->half_turn, first_direction).end;
-    return (tl_helix_pass){first_direction, (int)tl_round_up(count, 2), first,
-                           (int)tl_max(end - first, 1)};
-}
-
-int tl_helix_set_batch(tl_helix_scan *scan, int slices) {
-    tl_helix_problem *helix = &scan->helix;
-    const int directions = tl_helix_directions(helix);
-    helix->slices = slices;
-    helix->halves = 1;
-    for (int first = 0; first + slices <= helix->grid_slices; first++) {
-        const tl_view_span seen = tl_span_of(helix->spans, first, first + slices - 1);
-        helix->halves = (int)tl_max(
-            helix->halves, tl_ceil_div(seen.end - seen.first + directions, helix->half_turn));
-    }
-    return helix->halves * directions;
 }
