@@ -221,13 +221,20 @@ def test_stated_offset_wins_over_a_loose_match(tomolith, nikon, tmp_path):
 
 
 @pytest.mark.parametrize("flats", ["head_flats.npy", 20000])
-@pytest.mark.parametrize("lean", [0, 1.5])
-def test_the_lean_of_a_nearly_round_head(tomolith, flats, lean):
+@pytest.mark.parametrize(("side", "pixel", "lean"), [(200, 2.5, 0), (250, 1.5, 0), (200, 2.5, 1.5)])
+def test_the_lean_of_a_nearly_round_head(tomolith, flats, side, pixel, lean):
     """Most of a lean's effect cancels in a round object, so that small errors count. A flat level
     leaves in the gains of the pixels, which vary by 5%."""
-    scan = {"geometry": "cone", "source_axis": 80, "source_detector": 800, "pixel": 2.5}
-    made = {"output": "head.npy", "shape": "96,200,200", "flats": 20000, "noise": True}
+    scan = {"geometry": "cone", "source_axis": 80, "source_detector": 800, "pixel": pixel}
+    made = {"output": "head.npy", "shape": f"96,{side},{side}", "flats": 20000, "noise": True}
     tomolith.run("simulate", "ct", lean=lean, **made, **scan)
     found = tomolith.summary("center", "head.npy", flats=flats, angles="0:360", **scan)
-    assert found["lean"] == approx(lean, abs=np.degrees(0.2 / 100))
-    assert found["center"] == approx(99.5, abs=0.03)
+    assert found["lean"] == approx(lean, abs=np.degrees(0.4 / side))
+    assert found["center"] == approx((side - 1) / 2, abs=0.03)
+
+
+def test_gains_are_no_lean_in_a_short_scan(tomolith):
+    scan = {"geometry": "cone", "source_axis": 80, "source_detector": 800, "pixel": 2.5}
+    scan |= {"angles": "0:225", "flats": 20000}
+    tomolith.run("simulate", "ct", output="head.npy", shape="96,120,120", noise=True, **scan)
+    assert tomolith.summary("center", "head.npy", **scan)["lean"] == 0

@@ -212,7 +212,10 @@ static tl_status examine(const scan *input, const setup *made, const job *work, 
     if (trial.coverage.offset_detector)
         asked.parts &= ~(yaw | part_bit(COLUMN) | part_bit(TILT));
     asked.unknown = part_bit(ROW);
-    *parts = part_bit(ROW) | lean;
+    /* The pixels' gains, which a flat level leaves in, pass for a round object's lean here. So
+     * that of the opposite rays stands then, and in a full turn, unless another part is off too. */
+    *parts = part_bit(ROW) |
+             (scan_beam_is_even(input, &work->settings) && !trial.coverage.full_turn ? lean : 0);
     TL_STEP(sought ? search_pose(&asked, found, error) : check_parts(&asked, found, parts, error));
     if (sought && verdict_on(&asked, found, ROW) == UNDECIDED) {
         asked.parts &= ~part_bit(ROW);

@@ -277,7 +277,7 @@ tl_status estimate_axis(const scan *input, const tl_array *integrals, const tl_a
     state.seeks_lean =
         !set->lean.numbers.count && (state.seeks_column || set->lean.text ||
                                      (beam == TL_BEAM_CONE && state.stated.lean_deg != 0));
-    state.is_beam_even = input->flat.frames.stack || set->values != VALUES_COUNTS;
+    state.is_beam_even = scan_beam_is_even(input, set);
     state.stated.column_origin = state.seeks_column ? NULL : "given";
     if (!state.seeks_lean && !set->lean.numbers.count && work->request->command != CENTER)
         TL_TRY(suspect_lean(&source, &state.sample, &state.suspects_lean, error));

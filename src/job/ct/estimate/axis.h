@@ -17,4 +17,9 @@ tl_status estimate_axis(const scan *input, const tl_array *integrals, const tl_a
 tl_status estimate_helix_axis(const scan *input, const tl_array *integrals, const setup *made,
                               job *work, estimate_use use, tl_error *error);
 
+/* Whether the pixels' gains are divided out, by flat frames or by whoever made the values. */
+static inline bool scan_beam_is_even(const scan *input, const settings *set) {
+    return input->flat.frames.stack || set->values != VALUES_COUNTS;
+}
+
 #endif
