@@ -3,6 +3,7 @@
 #define TL_IO_LISTS_H
 
 #include <jansson.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <tomolith/array.h>
 
@@ -18,6 +19,12 @@ tl_status io_read_vectors(const char *path, double **vectors, int64_t *views, tl
 tl_status io_read_heights(const char *path, double **heights_mm, int64_t *views, tl_error *error);
 tl_status io_read_spot_shifts(const char *path, double **shifts_mm, int64_t *views,
                               tl_error *error);
+
+/* [view][2]: the columns and rows by which each view is displaced, from text or any array file. The
+ * caller frees `*shifts`, also after a failure. */
+tl_status io_read_shifts(const char *path, double **shifts, int64_t *views, tl_error *error);
+tl_status io_write_shifts(const char *path, const double *shifts, int64_t views, bool replace,
+                          tl_error *error);
 
 /* Poses are vectors without the pixels: the source, the detector's point (0, 0), and its two axes
  * as steps of 1 mm. Leaves `*poses` NULL if the file is of no format that has them. */

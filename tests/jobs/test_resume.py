@@ -28,6 +28,20 @@ def test_a_killed_run_goes_on_with_other_resources(ct, tmp_path, output):
     assert leftovers(tmp_path) == []
 
 
+def test_the_shifts_of_aligned_views_outlast_their_run(ct, tmp_path):
+    moves = np.random.default_rng(2).normal(0, 1, (2, 60, 1, 1))
+    rows, columns = np.indices((ct.frames, 48))[:, None] - moves
+    across = columns - 23.25 - 6 * np.cos(np.radians(np.arange(0, 180, 3)))[:, None, None]
+    ct.input = "moved.npy"
+    np.save(tmp_path / ct.input, np.exp(-(across**2 + (rows - 50) ** 2) / 20).astype(np.float32))
+    flags = {"align": True, "memory": "24M", "slab": 16, "values": "attenuation"}
+    whole = ct.summary("whole.npy", **flags)
+    assert np.std(whole["view-shifts"]) > 0.8
+    ct.interrupt("out.npy", 32, **flags)
+    assert "align" not in ct.summary("out.npy", resume=True, **flags)["seconds"]
+    assert_same(tmp_path / "out.npy", tmp_path / "whole.npy")
+
+
 def test_a_helix_goes_on_along_the_table(helix, tmp_path):
     assert helix.summary("whole.npy")["method"] == "fbp"
     helix.interrupt("out.npy", 32)

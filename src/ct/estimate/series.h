@@ -9,12 +9,20 @@ static inline double tl_series_dot(const double *one, const double *other, int c
     return sum;
 }
 
+/* The multiple of `pattern` that comes nearest to `series`. */
+static inline double tl_series_share(const double *series, const double *pattern, int count) {
+    const double size = tl_series_dot(pattern, pattern, count);
+    return size > 0 ? tl_series_dot(series, pattern, count) / size : 0;
+}
+
+static inline void tl_series_add(double *changed, double factor, const double *pattern, int count) {
+    for (int i = 0; i < count; i++)
+        changed[i] += factor * pattern[i];
+}
+
 /* Takes the part that is proportional to `pattern` out of `changed`. */
 static inline void tl_series_remove(double *changed, const double *pattern, int count) {
-    const double size = tl_series_dot(pattern, pattern, count);
-    const double share = size > 0 ? tl_series_dot(changed, pattern, count) / size : 0;
-    for (int i = 0; i < count; i++)
-        changed[i] -= share * pattern[i];
+    tl_series_add(changed, -tl_series_share(changed, pattern, count), pattern, count);
 }
 
 #endif

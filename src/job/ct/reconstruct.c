@@ -5,6 +5,7 @@
 #include "core/sizes.h"
 #include "job/checkpoint/choices.h"
 #include "job/ct/artifacts/hardening.h"
+#include "job/ct/calibrate/align.h"
 #include "job/ct/estimate/estimate.h"
 #include "job/ct/estimate/object.h"
 #include "job/ct/geometry/gates.h"
@@ -29,6 +30,7 @@ static tl_status describe(void *user, job *work, tl_error *error) {
     slabs *wanted = &state->wanted;
     TL_TRY(scan_open(&state->input, work, false, error));
     TL_TRY(setup_of_scan(&state->made, &state->input, work, error));
+    TL_TRY(expect_alignable(made, work, error));
     TL_TRY(choose_method(made, work, error));
     TL_TRY(volume_choose_slices(&state->input, made, work, error));
     TL_TRY(scan_find_series(&state->input, work, error));
@@ -110,6 +112,7 @@ tl_status ct_estimate(ct_state *state, job *work, bool chooses, tl_error *error)
     const remark_counts before = remarks_so_far(work);
     TL_TRY(estimates ? estimate_scan(&state->input, &state->made, work, FOR_VOLUME, error)
                      : take_estimates(&state->input, &state->made, work, error));
+    TL_TRY(save_shifts(&state->input, work, error));
     scan_pick_series(&state->input, state->made.views);
     take_air_level(&state->input, &work->settings);
     TL_TRY(take_beam_changes(&state->input, &work->settings, error));

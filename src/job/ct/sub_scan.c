@@ -36,7 +36,7 @@ static void ask(sub_scans *parts, int64_t slices, double z_mm) {
     settings *own = &parts->asked.given;
     LEAVE_OUT(output), LEAVE_OUT(preview), LEAVE_OUT(resume), LEAVE_OUT(slices);
     LEAVE_OUT(output_type), LEAVE_OUT(range), LEAVE_OUT(hounsfield);
-    LEAVE_OUT(mask), LEAVE_OUT(mask_radius);
+    LEAVE_OUT(save_shifts), LEAVE_OUT(mask), LEAVE_OUT(mask_radius);
     snprintf(parts->dataset, sizeof parts->dataset, "~%02d", parts->index);
     GIVE(dataset, parts->dataset);
     GIVE(memory, parts->memory);

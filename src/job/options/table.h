@@ -132,8 +132,12 @@ OPTION(BEAMS, "vectors", TEXT, vectors, "FILE",
        .traits = NAMES_INPUT | PLACES_RAYS)
 OPTION(SCANS, "flip-columns", SWITCH, flip_columns, NULL,
        "mirror the detector; --center counts after it", .traits = READS_INPUT)
-OPTION(SCANS, "shifts", CHOICE, shifts, "auto|none",
-       "undo the movements that the file records for each view (default auto)")
+OPTION(SCANS, "shifts", TEXT, shifts, "FILE|auto|none",
+       "undo these movements of each view (default auto: those that the scan records)",
+       .traits = NAMES_INPUT)
+OPTION(CT, "align", SWITCH, align, NULL, "find each view's movement from the scan, and undo it")
+OPTION(CT, "save-shifts", TEXT, save_shifts, "FILE", "write the movements as text, for --shifts",
+       .traits = MAY_DIFFER | KEEPS_BUFFERS | KEEPS_ESTIMATES)
 OPTION(BEAMS, "angles", SPAN_OR_FILE, angles, "START:STOP|FILE",
        "of all views, in degrees; STOP is excluded, and a file lists each", .topic = "angles",
        .traits = NAMES_INPUT | PLACES_RAYS | KEEPS_BUFFERS)

@@ -105,7 +105,7 @@ tl_status expect_distinct(const char *output, const char *other, tl_error *error
                : TL_OK;
 }
 
-static tl_status expect_no_input(const job *work, const char *path, tl_error *error) {
+tl_status expect_no_input(const job *work, const char *path, tl_error *error) {
     const char *input = work->request->source.path;
     TL_TRY(job_spare_inputs(work, input, path, error));
     json_t *parts = access(path, F_OK) == 0 ? job_input_parts(work, input) : NULL;

@@ -25,6 +25,9 @@ json_t *job_input_parts(const job *work, const char *input);
 /* Fails if `output` is among such `parts`, which may be NULL. */
 tl_status spare_parts(const json_t *parts, const char *output, tl_error *error);
 
+/* Fails if `path` is one of the job's inputs, or a part of one. */
+tl_status expect_no_input(const job *work, const char *path, tl_error *error);
+
 /* Fails if two outputs, of which the second may be NULL, would be one file. */
 tl_status expect_distinct(const char *output, const char *other, tl_error *error);
 

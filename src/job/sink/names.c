@@ -45,6 +45,9 @@ static tl_status fill_in(const char *pattern, const char *input, char filled[PAT
 
 tl_status name_outputs(settings *set, const char *input, bool is_one_of_several,
                        output_names *names, tl_error *error) {
+    if (is_one_of_several && set->save_shifts)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT,
+                       "--save-shifts names one file, so it takes one input");
     char pattern[PATH_MAX + 16];
     const int length = io_name_length(set->output);
     const bool takes_folder = is_one_of_several && !is_pattern(set->output) &&

@@ -4,6 +4,7 @@
 #include "core/parallel.h"
 #include "core/sizes.h"
 #include "io/stack.h"
+#include "job/ct/calibrate/align.h"
 #include "job/ct/calibrate/pose.h"
 #include "job/ct/estimate/axis.h"
 #include "job/ct/estimate/blank_views.h"
@@ -33,7 +34,8 @@ typedef struct estimation {
     job *work;
     row_band window; /* of one row */
     tl_array sample; /* a few rows of all views, or of every `view_step`th */
-    int64_t view_step;
+    int64_t view_step, held_bytes;
+    tl_axis_rows showing;
     float levels[BOTH_EDGES + 1];
     int *void_rows; /* for each view, the sample rows that hold no good sample */
 } estimation;
@@ -218,6 +220,50 @@ static tl_status read_sample(estimation *state, tl_axis_rows *showing, tl_error 
     return read_rows(state, showing->chosen, error);
 }
 
+static tl_status find_axis(estimation *state, setup *made, estimate_use use, bool checks_range,
+                           tl_error *error) {
+    const scan *input = state->input;
+    const tl_array *sample = &state->sample;
+    job *work = state->work;
+    if (seeks_laminography(made, work))
+        return estimate_laminography(input, made, work, use, state->held_bytes, error);
+    if (is_slightly_slanted(made, &work->settings))
+        return estimate_slanted_axis(input, sample, &state->showing, made, work, use,
+                                     state->held_bytes, error);
+    if (made->geometry.vectors || work->settings.vectors) {
+        job_report(work, "{ss}", "center-origin", "vectors");
+        return TL_OK;
+    }
+    if (!made->coverage.circular)
+        return estimate_helix_axis(input, sample, made, work, use, error);
+    if (checks_range)
+        TL_TRY(estimate_range(sample, made, work, use, error));
+    return estimate_axis_and_pose(input, sample, &state->showing, made, work, use,
+                                  state->held_bytes, error);
+}
+
+static tl_status look_again(void *user, setup *trial, tl_error *error) {
+    estimation *state = user;
+    if (state->input->data.shifted)
+        TL_TRY(read_sample(state, &state->showing, error));
+    return find_axis(state, trial, FOR_LOOKING, false, error);
+}
+
+/* Angles that were given are checked once the views are aligned. Others are needed before that. */
+static tl_status align_and_find_axis(estimation *state, estimate_use use, double *since,
+                                     tl_error *error) {
+    job *work = state->work;
+    const bool lacks_angles =
+        work->settings.origin.angles == ORIGIN_DEFAULT && !state->made->geometry.vectors;
+    if (lacks_angles)
+        TL_TRY(estimate_range(&state->sample, state->made, work, use, error));
+    TL_TRY(
+        align_views(state->input, state->made, work, look_again, state, state->held_bytes, error));
+    TL_TRY(read_sample(state, &state->showing, error));
+    job_lap(work, "align", since);
+    return find_axis(state, state->made, use, !lacks_angles, error);
+}
+
 static tl_status look(estimation *state, estimate_use use, tl_error *error) {
     const scan *input = state->input;
     job *work = state->work;
@@ -244,29 +290,17 @@ static tl_status look(estimation *state, estimate_use use, tl_error *error) {
                                 input->columns);
     if (!state->sample.data)
         return TL_ERROR_MEMORY;
-    tl_axis_rows showing;
-    TL_TRY(read_sample(state, &showing, error));
+    TL_TRY(read_sample(state, &state->showing, error));
     TL_TRY(judge_flats(input, &state->sample, work, use, error));
     const char *skipped = work->settings.skip_views;
     if (!skipped || strcasecmp(skipped, "auto") == 0)
-        TL_TRY(leave_out_blank_views(state, &showing, error));
+        TL_TRY(leave_out_blank_views(state, &state->showing, error));
     if (input->views.count < all_views)
-        TL_TRY(read_sample(state, &showing, error));
+        TL_TRY(read_sample(state, &state->showing, error));
     job_lap(work, "read", &since);
-    if (seeks_laminography(made, work)) {
-        TL_TRY(estimate_laminography(input, state->made, work, use, held, error));
-    } else if (is_slightly_slanted(state->made, &work->settings)) {
-        TL_TRY(estimate_slanted_axis(input, &state->sample, &showing, state->made, work, use, held,
-                                     error));
-    } else if (made->geometry.vectors || work->settings.vectors) {
-        job_report(work, "{ss}", "center-origin", "vectors");
-    } else if (!made->coverage.circular) {
-        TL_TRY(estimate_helix_axis(input, &state->sample, made, work, use, error));
-    } else {
-        TL_TRY(estimate_range(&state->sample, state->made, work, use, error));
-        TL_TRY(estimate_axis_and_pose(input, &state->sample, &showing, state->made, work, use, held,
-                                      error));
-    }
+    state->held_bytes = held;
+    TL_TRY(work->settings.align ? align_and_find_axis(state, use, &since, error)
+                                : find_axis(state, state->made, use, true, error));
     TL_TRY(setup_take_axis(state->made, work, error));
     warn_of_coverage(state->made, work);
     if (input->needs_open_beam)
@@ -307,6 +341,7 @@ tl_status take_estimates(scan *input, setup *made, job *work, tl_error *error) {
     TL_TRY(follow_monitor(input, work, error));
     TL_TRY(follow_shifts(input, made, work, error));
     TL_TRY(follow_skipped_views(input, made, work, error));
+    TL_TRY(take_alignment(input, work, error));
     TL_TRY(setup_take_range(made, work, error));
     TL_TRY(setup_take_axis(made, work, error));
     return follow_lean(input, made, &work->settings, error);

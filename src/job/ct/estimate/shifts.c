@@ -2,7 +2,13 @@
  */
 #include "job/ct/estimate/shifts.h"
 #include "core/sizes.h"
+#include "io/lists.h"
 #include "job/ct/estimate/shift_sense.h"
+#include "job/ct/reading/mending.h"
+#include "job/source/source.h"
+#include <inttypes.h>
+#include <strings.h>
+#include <unistd.h>
 
 /* Shifts below these are an encoder's noise. The second holds where the pixel's size is unknown. */
 static const double LEAST_PIXELS = 0.1, LEAST_MM = 2e-4;
@@ -27,12 +33,6 @@ static view_shift scale_of(const scan *input, const tl_ct_geometry *geometry) {
     return (view_shift){magnification / geometry->pitch_mm, magnification / geometry->row_pitch_mm};
 }
 
-/* A shift is rounded to 1/1024 of a pixel. Adding a row's number to it is then exact, so the result
- * does not depend on the slab. */
-static double snapped(double pixels) {
-    return round(1024 * pixels) / 1024;
-}
-
 static void fill_in(const scan *input, view_shift scale, view_shift *shifts) {
     for (int64_t i = 0; i < input->views.count; i++) {
         const int64_t view = input->views.first + i * input->views.step;
@@ -44,9 +44,9 @@ static void fill_in(const scan *input, view_shift scale, view_shift *shifts) {
 
 static tl_status stack_shifted(scan *input, const setup *made, view_shift scale, const job *work,
                                tl_error *error) {
-    view_shift *shifts;
     shift_sense sense;
-    TL_TRY(shifted_stack(input, &input->data.shifted, &shifts, error));
+    TL_TRY(shifted_stack(input, &input->data.shifted, error));
+    view_shift *shifts = shifted_list(input->data.shifted);
     fill_in(input, scale, shifts);
     TL_TRY(find_shift_sense(input, shifts, made->whole.trajectory.angles_rad,
                             work->settings.values == VALUES_ATTENUATION, &sense, error));
@@ -67,16 +67,65 @@ static tl_status stack_shifted(scan *input, const setup *made, view_shift scale,
     return TL_OK;
 }
 
+static tl_status check_given(const scan *input, const char *name, const view_shift *given,
+                             int64_t count, tl_error *error) {
+    if (count != input->file_views)
+        return TL_FAIL(error, TL_ERROR_DATA,
+                       "%.800s has shifts for %" PRId64 " views, but the scan has %" PRId64, name,
+                       count, input->file_views);
+    for (int64_t view = 0; view < count; view++)
+        if (fabs(given[view].columns) > (double)input->file_columns / 2 ||
+            fabs(given[view].rows) > fmax((double)input->file_rows / 2, 1))
+            return TL_FAIL(error, TL_ERROR_DATA,
+                           "%.700s moves view %" PRId64 " by %g columns and %g rows, over half of "
+                           "the detector; its shifts must be in pixels",
+                           name, view, given[view].columns, given[view].rows);
+    return TL_OK;
+}
+
+/* Shifts that are all 0 leave the views untouched, as --align does when it finds none. */
+static tl_status follow_given(scan *input, const job *work, tl_error *error) {
+    const char *name = work->settings.shifts;
+    if (work->settings.align && !request_array(work->request, name) && access(name, F_OK) != 0)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT,
+                       "--shifts reads %.800s, which is not there; to write it, give --save-shifts",
+                       name);
+    view_shift *shifts = NULL;
+    double *list;
+    int64_t count;
+    tl_status status;
+    TL_STEP(source_read_list(work, name, io_read_shifts, 2, 1, &list, &count, error));
+    const view_shift *given = (const view_shift *)list;
+    TL_STEP(check_given(input, name, given, count, error));
+    for (int64_t view = 0; view < count; view++) {
+        if (given[view].columns == 0 && given[view].rows == 0)
+            continue;
+        TL_STEP(scan_shift_views(input, &shifts, error));
+        shifts[view] = (view_shift){snapped(given[view].columns / (double)input->bin_columns),
+                                    snapped(given[view].rows / (double)input->bin_rows)};
+    }
+    scan_allow_for_shifts(input);
+done:
+    free(list);
+    return status;
+}
+
+static bool gives_shifts(const settings *set) {
+    return set->shifts && strcasecmp(set->shifts, "auto") != 0 &&
+           strcasecmp(set->shifts, "none") != 0;
+}
+
 tl_status follow_shifts(scan *input, const setup *made, job *work, tl_error *error) {
     settings *set = &work->settings;
+    if (gives_shifts(set) && !input->data.shifted)
+        return follow_given(input, work, error);
     if (!input->file->shifts.values || input->data.shifted)
         return TL_OK;
     /* An orbit that the user describes has the movements in it. */
     DEFAULT_TO(set, shifts,
-               IS_GIVEN(set, helix) || IS_GIVEN(set, heights) || IS_GIVEN(set, vectors)
-                   ? SHIFTS_NONE
-                   : SHIFTS_AUTO);
-    if (set->shifts == SHIFTS_NONE)
+               IS_GIVEN(set, helix) || IS_GIVEN(set, heights) || IS_GIVEN(set, vectors) ? "none"
+                                                                                        : "auto");
+    if (strcasecmp(set->shifts, "none") == 0)
         return TL_OK;
     const view_shift stated = largest_of(input), scale = scale_of(input, &made->geometry);
     const view_shift most = {stated.columns * scale.columns, stated.rows * scale.rows};

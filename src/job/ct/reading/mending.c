@@ -151,6 +151,23 @@ tl_status scan_level_views(scan *input, const settings *set, const float *change
     return pick_views(input, *stack, error);
 }
 
+tl_status scan_shift_views(scan *input, view_shift **shifts, tl_error *error) {
+    if (!input->data.shifted) {
+        input->data.stack = scan_all_views(input);
+        TL_TRY(shifted_stack(input, &input->data.shifted, error));
+        TL_TRY(pick_views(input, input->data.shifted, error));
+    }
+    *shifts = shifted_list(input->data.shifted);
+    return TL_OK;
+}
+
+void scan_allow_for_shifts(scan *input) {
+    for (int64_t view = 0; input->data.shifted && view < input->file_views; view++)
+        input->upright_rows =
+            tl_max(input->upright_rows,
+                   (int64_t)ceil(fabs(shifted_list(input->data.shifted)[view].rows)) + 2);
+}
+
 tl_status scan_stand_upright(scan *input, axis_lean lean, tl_error *error) {
     if (input->flips) {
         lean.lean_rad = -lean.lean_rad;

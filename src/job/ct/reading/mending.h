@@ -3,7 +3,7 @@
 #ifndef TL_JOB_MENDING_H
 #define TL_JOB_MENDING_H
 
-#include "job/ct/reading/scan.h"
+#include "job/ct/reading/shifted.h"
 #include "job/ct/reading/upright.h"
 
 /* Fills in the bad pixels. A binned scan has that stack from the start, below its bins. */
@@ -21,6 +21,10 @@ tl_status scan_list_skipped(scan *input, const bool *is_skipped, job *work, tl_e
 /* Takes a line integral out of each view that is used, through a new stack that the chain owns. */
 tl_status scan_level_views(scan *input, const settings *set, const float *changes, io_stack **stack,
                            tl_error *error);
+
+/* Gives a shift for each view of the source. Call the second function after changing them. */
+tl_status scan_shift_views(scan *input, view_shift **shifts, tl_error *error);
+void scan_allow_for_shifts(scan *input);
 
 /* Turns the frames. The lean is that of the flipped and binned detector. */
 tl_status scan_stand_upright(scan *input, axis_lean lean, tl_error *error);

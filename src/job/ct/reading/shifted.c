@@ -100,13 +100,16 @@ done:
     return status;
 }
 
-tl_status shifted_stack(const scan *input, io_stack **stack, view_shift **shifts, tl_error *error) {
+view_shift *shifted_list(io_stack *stack) {
+    return ((shifted *)stack)->shifts;
+}
+
+tl_status shifted_stack(const scan *input, io_stack **stack, tl_error *error) {
     const int64_t pixels = input->rows * input->columns;
     const int64_t held = input->file_views * (int64_t)sizeof(view_shift) + 8 * pixels;
     TL_TRY(derived_stack_new(sizeof(shifted) + (size_t)held, scan_frames(input, &input->data),
                              read_shifted, stack, error));
     shifted *self = (shifted *)*stack;
-    *shifts = self->shifts;
     self->dark = (float *)(self->shifts + input->file_views);
     self->gain = self->dark + pixels;
     self->base.stack.type = TL_F32;
@@ -116,7 +119,10 @@ tl_status shifted_stack(const scan *input, io_stack **stack, view_shift **shifts
         field_mean(scan_field_source(input, true), input->rows, input->columns, self->dark, error));
     TL_TRY(field_mean(scan_field_source(input, false), input->rows, input->columns, self->gain,
                       error));
+    /* A level of the open beam may not be settled yet, and would only change the rounding. */
     for (int64_t i = 0; i < pixels; i++)
-        self->gain[i] = self->gain[i] > self->dark[i] ? self->gain[i] - self->dark[i] : 1;
+        self->gain[i] = !input->needs_open_beam && self->gain[i] > self->dark[i]
+                            ? self->gain[i] - self->dark[i]
+                            : 1;
     return TL_OK;
 }

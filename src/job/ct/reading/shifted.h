@@ -10,9 +10,17 @@ typedef struct view_shift {
     double columns, rows;
 } view_shift;
 
-/* A float32 stack on the scan's data. `*shifts` is its own list, with a zero for each view of the
- * source, which the caller fills in. Past the detector's edges, the nearest samples stand in. */
-tl_status shifted_stack(const scan *input, io_stack **stack, view_shift **shifts, tl_error *error);
+/* A shift is rounded to 1/1024 of a pixel. Adding a row's number to it is then exact, so the result
+ * does not depend on the slab. */
+static inline double snapped(double pixels) {
+    return round(1024 * pixels) / 1024;
+}
+
+/* A float32 stack on the scan's data. Past the detector's edges, the nearest samples stand in. */
+tl_status shifted_stack(const scan *input, io_stack **stack, tl_error *error);
+
+/* Its own list, which starts with a zero for each view of the source. */
+view_shift *shifted_list(io_stack *stack);
 
 /* Rows of a view that is not moved, less the dark and over the flat, as read_floats() gives them.
  */
