@@ -3,12 +3,12 @@
 #include "job/ct/slab_steps.h"
 #include "core/clock.h"
 #include "core/sizes.h"
-#include "job/ct/artifacts/metal_return.h"
 #include "job/ct/plan/method.h"
 #include "job/ct/plan/slab_views.h"
 #include "job/ct/plan/solver_slabs.h"
 #include "job/ct/reading/decoding.h"
 #include "job/ct/slab_correction.h"
+#include "job/ct/slab_run.h"
 #include "job/ct/slab_weights.h"
 #include "job/ct/slab_writing.h"
 #include "job/ct/volume_range.h"
@@ -82,40 +82,12 @@ static tl_status read_slab(void *user, chunk *part, tl_error *error) {
     return steps->is_computed ? TL_OK : load(steps, part, views, rows, error);
 }
 
-/* Passes the progress of a slab's reconstruction on to the call for the whole slab. */
-typedef struct slab_progress {
-    const engine *method;
-    tl_progress whole;
-} slab_progress;
-
-static int pass_progress(void *user, double fraction) {
-    const slab_progress *state = user;
-    if (state->method->kind->show)
-        state->method->kind->show(state->method);
-    return tl_progress_cancels(&state->whole, fraction);
-}
-
 static tl_status correct(slab_steps *steps, chunk *part, io_range rows, const tl_call *whole,
                          tl_ct_samples *samples, tl_error *error) {
     const double since = tl_seconds();
     TL_TRY(slab_correct(steps->plan, part, rows, whole, samples, error));
     steps->correct_seconds += steps->plan->corrects ? tl_seconds() - since : 0;
     return TL_OK;
-}
-
-/* Replaces the corrected samples from `first_row` by those of some slices, if a slicer makes them.
- */
-static tl_status average_rows(const slab_steps *steps, int64_t first_row, io_range slices,
-                              tl_ct_samples *samples, tl_error *error) {
-    const slabs *plan = steps->plan;
-    if (!plan->slicer)
-        return TL_OK;
-    const tl_array integrals = samples->projections;
-    samples->projections =
-        array_on(plan->gpu, tl_array_3d(plan->sinograms, TL_F32, integrals.shape[0], slices.count,
-                                        integrals.shape[2]));
-    return tl_slicer_run(plan->slicer, &integrals, first_row, &samples->projections, slices.first,
-                         &(tl_call){sizeof(tl_call), .waits = true}, error);
 }
 
 /* Where in the caller's array the slab can be made, or NULL. */
@@ -126,48 +98,6 @@ static float *place_in_sink(const slab_steps *steps, const chunk *part) {
                    volume_needs_finishing(&plan->method.work->settings)
                ? NULL
                : sink_place(part->output, part->frames, plan->gpu);
-}
-
-static tl_status run_engine(const slab_steps *steps, const chunk *part, tl_ct_samples samples,
-                            io_range rows, const tl_array *volume, tl_progress whole,
-                            counters *counts, tl_error *error) {
-    slabs *plan = steps->plan;
-    engine *method = &plan->method;
-    const frame_run slices = computed_for(steps, part->frames);
-    slab_progress progress = {method, whole};
-    const tl_call call = {sizeof call, .progress = pass_progress, .user = &progress, .waits = true};
-    TL_TRY(average_rows(steps, rows.first, io_span(in_grid(steps, slices), slices.count), &samples,
-                        error));
-    return method->kind->run(method, &samples, band_first_view(&plan->bands[part->input_slot]),
-                             rows.first, volume, in_grid(steps, part->frames), &call, counts,
-                             error);
-}
-
-/* A slab whose rays may meet metal is made twice. The first gives only the metal itself. */
-static tl_status run_around_metal(slab_steps *steps, chunk *part, tl_ct_samples samples,
-                                  io_range rows, const tl_array *volume, tl_progress whole,
-                                  tl_error *error) {
-    slabs *plan = steps->plan;
-    const metal_model *metal = steps->metal;
-    const tl_progress second = tl_progress_part(&whole, 0.5, 1);
-    const traced_rows target = {
-        samples.projections, band_first_view(&plan->bands[part->input_slot]),
-        rows.first,          &metal->rays,
-        metal->rays.bins,    second};
-    if (!metal->is_metal || !metal_may_meet(&metal->volumes, &target))
-        return run_engine(steps, part, samples, rows, volume, whole, &part->counts, error);
-    tl_array plain = *volume;
-    plain.data = plan->with_metal;
-    const engine_totals before = plan->method.totals;
-    TL_TRY(run_engine(steps, part, samples, rows, &plain, tl_progress_part(&whole, 0, 0.5),
-                      &(counters){0}, error));
-    plan->method.totals = before;
-    const double since = tl_seconds();
-    TL_TRY(metal_mend_trace(&metal->volumes, &target, error));
-    steps->correct_seconds += tl_seconds() - since;
-    TL_TRY(run_engine(steps, part, samples, rows, volume, second, &part->counts, error));
-    const int64_t first = in_grid(steps, computed_for(steps, part->frames));
-    return metal_put_back(metal, plan->method.made, &plain, volume, first, error);
 }
 
 static tl_status compute_slab(void *user, chunk *part, const tl_call *whole, tl_error *error) {
@@ -183,14 +113,18 @@ static tl_status compute_slab(void *user, chunk *part, const tl_call *whole, tl_
     const tl_array volume = array_on(
         plan->gpu, tl_grid_slices(&method->made->grid,
                                   place ? place : plan->volumes[part->output_slot], slices.count));
-    tl_ct_samples samples;
+    const row_band *band = &plan->bands[part->input_slot];
+    slab_problem problem = {.first_view = band_first_view(band),
+                            .first_wanted = in_grid(steps, part->frames),
+                            .slices = io_span(in_grid(steps, slices), slices.count),
+                            .volume = volume,
+                            .progress = tl_progress_of(whole)};
     io_range rows;
     TL_TRY(rows_for(steps, part->frames, &rows, error));
-    TL_TRY(correct(steps, part, rows, whole, &samples, error));
-    TL_TRY(slab_load_weights(plan, &plan->bands[part->input_slot],
-                             plan->slicer ? io_span(in_grid(steps, slices), slices.count) : rows,
-                             error));
-    return run_around_metal(steps, part, samples, rows, &volume, tl_progress_of(whole), error);
+    problem.first_row = rows.first;
+    TL_TRY(correct(steps, part, rows, whole, &problem.samples, error));
+    TL_TRY(slab_load_weights(plan, band, plan->slicer ? problem.slices : rows, error));
+    return slab_run(plan, steps->metal, problem, &part->counts, &steps->correct_seconds, error);
 }
 
 static tl_status write_slab(void *user, chunk *part, tl_error *error) {
@@ -234,7 +168,7 @@ tl_status slab_load_rows(void *user, int64_t slice, io_range wanted, tl_ct_sampl
     TL_TRY(load(steps, &part, views, rows, error));
     TL_TRY(correct(steps, &part, rows, &call, samples, error));
     TL_TRY(slab_load_weights(steps->plan, &steps->plan->bands[0], wanted, error));
-    return average_rows(steps, rows.first, wanted, samples, error);
+    return slab_average_rows(steps->plan, rows.first, wanted, samples, error);
 }
 
 static tl_status compute_now(slab_steps *steps, frame_run slices, tl_progress_fn progress,
