@@ -51,9 +51,10 @@ def test_cone_beam_with_any_slices(reconstruct, device):
 
 def test_thin_rods_by_the_consistency_of_the_views(reconstruct):
     """No rod is wide enough to be flat, but a view along a line of them has too little mass."""
-    true = PARALLEL.project([(x, 2, 1.2, 0.3) for x in (-12, -6, 0, 6)] + [(5, -12, 6, 0.06)])
+    true = PARALLEL.project([(x, 2, 1.2, 0.3) for x in (-12, -6, 0, 6)])
     result = reconstruct((np.sqrt(1 + 0.8 * true) - 1) / 0.4, PARALLEL, beam_hardening="auto")
     assert result.summary["beam-hardening"][1] == approx(0.2, abs=0.04)
+    assert "inconsistent views" in result.notes
 
 
 @pytest.mark.parametrize("photons", [None, 3000])

@@ -125,6 +125,19 @@ static void cut_slice(const cutting *cut, int64_t cell_count, int32_t *owners, p
     }
 }
 
+/* Parts that are too thin for a region give the level instead. */
+static void add_thin_parts(const cutting *cut, const power_slices *slices, patch_list *list,
+                           double *material_voxels) {
+    const int64_t area = cut->size * cut->size;
+    for (int64_t at = 0; at < area; at++) {
+        if (!is_in_field(slices, at) || cut->image[at] <= cut->level / 2)
+            continue;
+        ++*material_voxels;
+        for (int power = 0; power < POWERS; power++)
+            list->levels[power] += cut->powers[power * area + at];
+    }
+}
+
 static void weigh_dense_parts(const cutting *cut, const power_slices *slices, double level,
                               patch_list *list) {
     for (int64_t at = 0; at < cut->size * cut->size; at++) {
@@ -151,6 +164,8 @@ tl_status find_patches(const power_slices *slices, const double terms[POWERS], p
         compose(&cut, slices, terms);
         mark_edges(&cut);
         cut_slice(&cut, cells, cut.queue + area, list, &material_voxels);
+        if (material_voxels == 0)
+            add_thin_parts(&cut, slices, list, &material_voxels);
         weigh_dense_parts(&cut, slices, sum_of(terms, list->levels) / fmax(material_voxels, 1),
                           list);
     }
