@@ -42,9 +42,9 @@ def test_fbp_follows_the_air(reconstruct, scan, flags, device):
     assert "changing beam" not in steady.notes
 
 
-def save_nxtomo(path, keys, beam, control):
+def save_nxtomo(path, keys, beam, control, views=INTERIOR):
     integrals = np.zeros((len(keys), *INTERIOR.shape[1:]))
-    integrals[keys == 0] = INTERIOR
+    integrals[keys == 0] = views
     angles = np.zeros(len(keys))
     angles[keys == 0] = WIDE.degrees
     with h5py.File(path, "w") as file:
@@ -75,6 +75,21 @@ def test_nxtomo_control_data(reconstruct, tmp_path, steady, flags, device):
     assert relative(made.image, steady) < 1e-4
     assert "divided by the monitor" in made.notes
     assert relative(reconstruct(path, monitor="none", **flags).image, steady) > 1e-3
+
+
+def test_the_air_takes_out_what_interpolated_flats_leave(reconstruct, tmp_path):
+    views = WIDE.project(THREE)[:, None] * np.ones((2, 1))
+    flags = {"pixel": WIDE.pixel, "center": WIDE.center, "method": "cgls", "iterations": 6}
+    flags["skip_views"] = "3"
+    fading = np.linspace(1.2, 0.8, len(KEYS))
+    flicker = np.where(KEYS == 0, 1 + 0.04 * np.sin(2.0 * np.arange(len(KEYS))), 1)
+    steady, faded, made = (
+        reconstruct(save_nxtomo(tmp_path / "a.nx", KEYS, beam, [], views), **flags)
+        for beam in (1, fading, fading * flicker)
+    )
+    assert "changing beam" not in faded.notes
+    assert "changing beam" in made.notes
+    assert relative(made.image, steady.image) < 0.005
 
 
 @pytest.mark.parametrize(

@@ -66,3 +66,59 @@ bool find_beam_changes(const tl_array *integrals, tl_rim rim, float *changes) {
     const tl_array some = array_picked(integrals, 0, 0, tl_ceil_div(views, step), step);
     return measure(&some, rim, 0.25, changes) && measure(integrals, rim, 1, changes);
 }
+
+/* The mean of the middle row. */
+static tl_status brightness_of(const scan *input, bool is_dark, io_range frames, double *brightness,
+                               tl_error *error) {
+    const field_source field = scan_field_source(input, is_dark);
+    int64_t usable = 0;
+    for (int64_t i = 0; i < frames.count; i++)
+        usable += !scan_frame_is_odd(input, is_dark, frames.first + i);
+    *brightness = field.frames.stack ? NAN : field.level;
+    if (!usable)
+        return TL_OK;
+    float *means;
+    const tl_status status =
+        field_mean_of_rows(field, frames, io_span(input->rows / 2, 1), &means, error);
+    *brightness = 0;
+    for (int64_t i = 0; status == TL_OK && i < input->columns; i++)
+        *brightness += means[i] / (double)input->columns;
+    free(means);
+    return status;
+}
+
+static io_range all_frames(const scan *input, const scan_field *field) {
+    return io_span(0, field->frames.stack ? scan_field_frames(input, field->frames.stack) : 0);
+}
+
+tl_status follow_flat_series(const tl_array *integrals, const scan *input, io_range placed,
+                             tl_error *error) {
+    const flat_series *series = &input->series;
+    if (series->count < 2)
+        return TL_OK;
+    double dark, mean, *flats;
+    tl_status status = TL_OK;
+    TL_TRY(brightness_of(input, true, all_frames(input, &input->dark), &dark, error));
+    TL_TRY(brightness_of(input, false, all_frames(input, &input->flat), &mean, error));
+    TL_TRY(TL_NEW(flats, series->count, "the flats' times", error));
+    for (int64_t i = 0; i < series->count; i++) {
+        const io_range frames =
+            io_span(series->starts[i], series->starts[i + 1] - series->starts[i]);
+        TL_STEP(brightness_of(input, false, frames, &flats[i], error));
+        flats[i] = !isnan(flats[i]) ? flats[i] : i ? flats[i - 1] : mean;
+    }
+    for (int64_t view = 0; view < integrals->shape[0]; view++) {
+        const int64_t *kept = input->kept.views;
+        const double position =
+            series->positions[kept ? (kept[view] - placed.first) / placed.step : view];
+        const int64_t before = tl_min((int64_t)position, series->count - 2);
+        const double own =
+            flats[before] + (position - (double)before) * (flats[before + 1] - flats[before]);
+        if (own > dark && mean > dark)
+            subtract_beam_change((float *)integrals->data + view * integrals->strides[0],
+                                 integrals->strides[0], (float)log((mean - dark) / (own - dark)));
+    }
+done:
+    free(flats);
+    return status;
+}

@@ -164,8 +164,8 @@ tl_status estimate_object(const tl_array *sample, scan *input, const setup *made
                        "lowest; give --values transmission or attenuation, or --flats for counts");
     TL_TRY(expect_sound_flat(&found, set, error));
     if (changes_do_harm(made, set) && !found.covers_edge && !is_plate && !IS_SET(set, air_level) &&
-        input->series.count < 2 && sample->shape[0] == input->views.count &&
-        (iterates(set) || tl_rays_are_level(geometry))) {
+        sample->shape[0] == input->views.count && (iterates(set) || tl_rays_are_level(geometry))) {
+        TL_TRY(follow_flat_series(sample, input, made->views, error));
         TL_TRY(settle_beam_changes(sample, asked.rim, input, work, error));
         if (set->beam_changes)
             TL_TRY(find_outline(sample, geometry, &asked, &found, error));
