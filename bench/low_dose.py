@@ -7,6 +7,7 @@ The scans `chest` and `disc` are made from the folder of data sets that --data n
 """
 
 import argparse
+import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -34,8 +35,8 @@ class Case:
         size = self.truth.shape[-1]
         across = np.arange(size) - (size - 1) / 2
         inside = np.hypot(across, across[:, None]) < size / 2 - 1
-        return float(
-            np.linalg.norm((volume - self.truth) * inside) / np.linalg.norm(self.truth * inside)
+        return math.sqrt(
+            np.square((volume - self.truth) * inside).sum() / np.square(self.truth * inside).sum()
         )
 
 
@@ -84,7 +85,7 @@ def disc(data: Path) -> Case:
 
 CASES: dict[str, Callable[[Path], Case]] = {
     "parallel": lambda _: body(Geometry(turn(180, 180), 512, rows=64), 512, 64),
-    "cone": lambda _: body(cone(turn(180), 256, 384, 500, 1000, 2, size=256), 256, 256),
+    "cone": lambda _: body(cone(turn(180), 256, 256, 500, 1000, 2), 256, 256),
     "chest": chest,
     "disc": disc,
 }

@@ -125,8 +125,9 @@ typedef struct tl_solver_settings {
     int iterations;  /* the upper limit; 0 takes the method's default */
     int nonnegative; /* keeps x at 0 or above, as MLEM must; -1 means yes, except for CGLS */
     /* A problem stops once an iteration changes its residual (for TV and MBIR, once a step changes
-     * its volume) by less than this fraction. With 0, all the iterations run. NaN takes the
-     * method's default. */
+     * its volume) by less than this fraction. The latter change may be up to 2.5 times as large if
+     * the residual is above 0.01. With 0, all the iterations run. NaN takes the method's default.
+     */
     double tolerance;
     double tv_weight;       /* NaN: chosen for each problem from its integrals' size and noise */
     double sharpness;       /* each unit halves a chosen tv_weight, or the denoiser's pull */

@@ -45,6 +45,13 @@ def test_oct_is_the_same_with_three_ranks(oct, mpirun, tmp_path, flags):
     assert_same(tmp_path / "out.h5", tmp_path / "alone.h5")
 
 
+def test_ranks_share_the_overlapping_slabs_of_a_solver(ct, mpirun, tmp_path):
+    flags = {"method": "mbir", "iterations": 1, "memory": "64M", "slab": 30, "object_width": 1}
+    ct.summary("alone.npy", **flags)
+    shared(mpirun, ct, 3, "out.npy", **flags)
+    assert_same(tmp_path / "out.npy", tmp_path / "alone.npy")
+
+
 def test_every_command_is_the_same_with_two_ranks(job, mpirun, tmp_path):
     job.summary("alone.tif")
     shared(mpirun, job, 2, "out.tif")

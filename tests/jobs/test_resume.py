@@ -49,6 +49,14 @@ def test_a_helix_goes_on_along_the_table(helix, tmp_path):
     assert_same(tmp_path / "out.npy", tmp_path / "whole.npy")
 
 
+def test_a_solver_goes_on_with_its_own_slabs(helix, tmp_path):
+    flags = {"method": "sirt", "iterations": 3}
+    helix.summary("whole.npy", **flags)
+    helix.interrupt("out.npy", 32, **flags)
+    assert helix.summary("out.npy", resume=True, slab=None, **flags)["resumed"] >= 32
+    assert_same(tmp_path / "out.npy", tmp_path / "whole.npy")
+
+
 def test_the_middle_frame_and_the_choices_outlast_their_run(oct, tmp_path):
     flags = {"output_values": "gray", "dispersion": "auto"}
     whole = oct.summary("whole.png", **flags)

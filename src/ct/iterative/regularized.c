@@ -10,6 +10,8 @@
 
 enum { STEPS_A_HALVING = 64 };
 static const double MOST_MOMENTUM = 0.97;
+/* Noise hides small changes, so they count for less as the residual rises through this range. */
+static const double LOW_RESIDUAL = 0.01, HIGH_RESIDUAL = 0.025;
 
 /* The noise gain comes from A'1, which is about even where the rays are. */
 static tl_status weigh(tl_solve *run, tl_error *error) {
@@ -76,8 +78,12 @@ static tl_status find_changes(tl_solve *run, int64_t steps, tl_error *error) {
     TL_TRY(tl_sum_voxels(
         run, (tl_vector_task){TL_FORMULA_SQUARED_BLEND, 1, .a = lines, .result = run->watched},
         squares, error));
-    for (int i = 0; i < run->problems; i++)
-        run->changes[i] = squares[i] > 0 ? sqrt(run->changes[i] / squares[i]) / (double)steps : 0;
+    for (int i = 0; i < run->problems; i++) {
+        const double residual = sqrt(run->squares[i] / run->data_squares[i]);
+        const double share = LOW_RESIDUAL / fmin(fmax(residual, LOW_RESIDUAL), HIGH_RESIDUAL);
+        run->changes[i] =
+            squares[i] > 0 ? share * sqrt(run->changes[i] / squares[i]) / (double)steps : 0;
+    }
     return TL_OK;
 }
 

@@ -271,8 +271,7 @@ OPTION(CT, "subsets", COUNT, subsets, "N",
        "of the views, for sart, tv and mbir (default: from their number)", .least = 1,
        .most = TL_CT_MAX_VIEWS, .traits = KEEPS_ESTIMATES)
 OPTION(CT, "weighting", CHOICE, weighting, "equal|counts",
-       "counts trusts dim rays less (default for tv and mbir)",
-       .traits = KEEPS_ESTIMATES)
+       "counts trusts dim rays less (default for tv and mbir)", .traits = KEEPS_ESTIMATES)
 OPTION(CT, "weights", TEXT, weights, "FILE",
        "how far a solver trusts each sample or pixel; 0 masks it",
        .traits = NAMES_INPUT | READS_INPUT)
@@ -289,8 +288,7 @@ OPTION(CT, "huber-threshold", POSITIVE, huber_threshold, "MU",
        "mbir keeps smaller steps as texture (default: from the scan)",
        .traits = KEEPS_BUFFERS | KEEPS_ESTIMATES)
 OPTION(CT, "across-slices", CHOICE, across_slices, "no|yes",
-       "smooth between parallel or fan slices (default for mbir)",
-       .traits = KEEPS_ESTIMATES)
+       "smooth between parallel or fan slices (default for mbir)", .traits = KEEPS_ESTIMATES)
 
 SECTION(SIMULATE_OCT, "Recording")
 OPTION(SIMULATE_OCT, "phantom", CHOICE, sample, "layers|mirrors|flow",
