@@ -68,21 +68,21 @@ static tl_status compare(tl_solve *run, const tl_view_range *views, bool sums, t
 }
 
 /* Subsets move x to and fro, so its change is taken over a whole iteration, and then shared among
- * the steps. Some of its lines are enough to tell. */
+ * the steps. Some of its lines are enough to tell. In a sum of squares, a small dense part would
+ * hide the rest. */
 static tl_status find_changes(tl_solve *run, int64_t steps, tl_error *error) {
-    double squares[TL_SOLVER_BATCH];
+    double sizes[TL_SOLVER_BATCH];
     const tl_array lines = watched_lines(run);
     TL_TRY(tl_sum_voxels(
-        run, (tl_vector_task){TL_FORMULA_SQUARED_BLEND, 1, -1, lines, .b = run->watched},
+        run, (tl_vector_task){TL_FORMULA_ABSOLUTE_BLEND, 1, -1, lines, .b = run->watched},
         run->changes, error));
     TL_TRY(tl_sum_voxels(
-        run, (tl_vector_task){TL_FORMULA_SQUARED_BLEND, 1, .a = lines, .result = run->watched},
-        squares, error));
+        run, (tl_vector_task){TL_FORMULA_ABSOLUTE_BLEND, 1, .a = lines, .result = run->watched},
+        sizes, error));
     for (int i = 0; i < run->problems; i++) {
         const double residual = sqrt(run->squares[i] / run->data_squares[i]);
         const double share = LOW_RESIDUAL / fmin(fmax(residual, LOW_RESIDUAL), HIGH_RESIDUAL);
-        run->changes[i] =
-            squares[i] > 0 ? share * sqrt(run->changes[i] / squares[i]) / (double)steps : 0;
+        run->changes[i] = sizes[i] > 0 ? share * run->changes[i] / sizes[i] / (double)steps : 0;
     }
     return TL_OK;
 }
@@ -111,5 +111,5 @@ static tl_status iterate(tl_solve *run, tl_error *error) {
 }
 
 const tl_scheme tl_regularized_scheme = {
-    200,   4e-4,  1 << TL_BUFFER_VOLUME | 1 << TL_BUFFER_VOXEL_WEIGHTS | 1 << TL_BUFFER_WATCHED,
+    200,   3e-4,  1 << TL_BUFFER_VOLUME | 1 << TL_BUFFER_VOXEL_WEIGHTS | 1 << TL_BUFFER_WATCHED,
     weigh, begin, iterate};
