@@ -145,5 +145,6 @@ def measured():
 def pytest_make_parametrize_id(val):
     """Flags name their test case."""
     if isinstance(val, dict):
-        return ",".join(f"{name}={value}" for name, value in val.items()) or "defaults"
+        named = (f"{name}={getattr(value, '__name__', value)}" for name, value in val.items())
+        return ",".join(named) or "defaults"
     return None
