@@ -162,7 +162,7 @@ def fbp(
         scan = amended(projections, geometry, flats, darks)
         return reconstruct(scan, out=out, progress=progress, **flags).volume
     projections, geometry = with_geometry(projections, geometry, flats)
-    levels = {"flats": flats, "darks": darks, "beam_hardening": beam_hardening}
+    levels: dict[str, Any] = {"flats": flats, "darks": darks, "beam_hardening": beam_hardening}
     geometry = centered(geometry, center, projections, **levels)
     plan = plan_for(FBP, projections, geometry, **settings, **options)
     volume = plan(projections, out=out, progress=progress, **levels)

@@ -229,9 +229,9 @@ def solve(
             options["huber_threshold"] = chosen["huber-threshold"]
         options["nonnegative"] = chosen["nonnegative"] == "yes"
     projections, geometry = with_geometry(projections, geometry, flats)
-    levels = {"flats": flats, "darks": darks, "beam_hardening": beam_hardening}
+    levels: dict[str, Any] = {"flats": flats, "darks": darks, "beam_hardening": beam_hardening}
     plan = Solver(centered(geometry, center, projections, **levels), method, **options)
-    parts = {"weights": weights, "denoiser": denoiser}
+    parts: dict[str, Any] = {"weights": weights, "denoiser": denoiser}
     volume = plan(projections, start=start, out=out, progress=progress, **levels, **parts)
     check_repairs(plan, projections)
     return volume
