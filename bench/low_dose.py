@@ -2,7 +2,7 @@
 """Times tv and mbir on noisy and sparse scans, from host arrays to host arrays, and gives each
 result's relative error. Every method has its defaults, and is timed after one run to warm up.
 
-The scans `chest` and `disc` are made from the folder of data sets that --data names. With
+The scans of the chest and the disc are made from the folder of data sets that --data names. With
 --mbirtorch, that package reconstructs them too, with the counts as weights.
 """
 
@@ -59,21 +59,24 @@ def body(geometry: Geometry, width_mm: float, height_mm: float) -> Case:
     return Case(geometry, counted(integrals, 5000), 5000, tomolith.draw_phantom(parts, geometry))
 
 
-def chest(data: Path) -> Case:
-    """The computed chest phantom's own sinogram, with water at 0.02 /mm and 20,000 photons."""
-    folder, scale = data / "curved-chest-fan", 0.02 / 1000
-    integrals = np.fromfile(folder / "sinogram_984x888.f32", "<f4").reshape(984, 888) * scale
-    truth = np.fromfile(folder / "object_512x512.f32", "<f4").reshape(512, 512) * scale
+def chest(data: Path, coarser: int = 1) -> Case:
+    """The computed chest phantom's own sinogram, with water at 0.02 /mm and 20,000 photons. A
+    coarser scan has wider pixels and voxels, and fewer views by the square."""
+    folder, scale, size = data / "curved-chest-fan", 0.02 / 1000, 512 // coarser
+    integrals = np.fromfile(folder / "sinogram_984x888.f32", "<f4").reshape(984, -1, coarser)
+    truth = np.fromfile(folder / "object_512x512.f32", "<f4").reshape(size, coarser, size, coarser)
     geometry = Geometry(
-        np.pi / 2 - turn(984), 888, beam="fan", detector="curved", source_axis_mm=538.52,
-        source_detector_mm=946.732, pitch_mm=1.023531, size=512, voxel_mm=500 / 512,
+        np.pi / 2 - turn(984 // coarser**2), 888 // coarser, beam="fan", detector="curved",
+        source_axis_mm=538.52, source_detector_mm=946.732, pitch_mm=1.023531 * coarser, size=size,
+        voxel_mm=500 / size,
     )  # fmt: skip
-    return Case(geometry, counted(integrals, 20000), 20000, truth)
+    counts = counted(scale * integrals[:: coarser**2].mean(2), 20000)
+    return Case(geometry, counts, 20000, scale * truth.mean((1, 3)))
 
 
 def disc(data: Path) -> Case:
     """Every twelfth view of the measured acrylic disc, against FBP of all 720."""
-    integrals = tomolith.read(data / "htc2022-fan-ta" / "sinogram.tif").values
+    integrals = tomolith.read(data / "htc2022-fan-ta" / "sinogram.tif", "array").values
     integrals = np.reshape(integrals, (721, 560))[:720]
     geometry = Geometry(
         turn(720), 560, beam="fan", source_axis_mm=410.66, source_detector_mm=553.74, pitch_mm=0.2,
@@ -87,6 +90,7 @@ CASES: dict[str, Callable[[Path], Case]] = {
     "parallel": lambda _: body(Geometry(turn(180, 180), 512, rows=64), 512, 64),
     "cone": lambda _: body(cone(turn(180), 256, 256, 500, 1000, 2), 256, 256),
     "chest": chest,
+    "coarse-chest": partial(chest, coarser=2),
     "disc": disc,
 }
 

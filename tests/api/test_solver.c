@@ -205,6 +205,38 @@ static void limits_and_mistakes_are_refused(void **state) {
     free(made.samples.projections.data);
 }
 
+/* Counts its calls, and fails in the third. */
+static int failing_denoiser(void *user, const tl_array *volume, void *stream) {
+    (void)stream;
+    assert_int_equal(volume->shape[0], 2);
+    return ++*(int *)user == 3;
+}
+
+static void weights_and_denoisers_need_their_plans(void **state) {
+    (void)state;
+    problem made;
+    tl_solver *plan;
+    float weight = 1;
+    int calls = 0;
+    describe(&made, TL_BEAM_PARALLEL, 2, 1);
+    const tl_array volume = new_volume(&made);
+    made.options.method = TL_SOLVER_MBIR;
+    made.options.takes_denoiser = made.options.across_slices = 1;
+    MUST(tl_solver_create(context, &made.geometry, &made.grid, &made.options, &plan, &error));
+#define RUN tl_solver_run(plan, &made.samples, 0, &volume, &made.settings, NULL, &error)
+    REFUSED(RUN, TL_ERROR_ARGUMENT, "takes_denoiser");
+    made.settings.denoiser = failing_denoiser;
+    made.settings.denoiser_user = &calls;
+    made.settings.tolerance = 0;
+    REFUSED(RUN, TL_ERROR_CANCELLED, "denoiser");
+    assert_int_equal(calls, 3);
+    made.settings.weights = tl_array_3d(&weight, TL_F32, 1, 1, 1);
+    REFUSED(RUN, TL_ERROR_ARGUMENT, "takes_weights");
+    tl_solver_destroy(plan);
+    free(volume.data);
+    free(made.samples.projections.data);
+}
+
 int main(int count, char **arguments) {
     (void)arguments;
     use_device(count > 1);
@@ -215,6 +247,7 @@ int main(int count, char **arguments) {
                                        cmocka_unit_test(slices_are_problems_of_their_own),
                                        cmocka_unit_test(a_run_resumes_from_the_callers_volume),
                                        cmocka_unit_test(progress_shows_residuals_and_cancels),
+                                       cmocka_unit_test(weights_and_denoisers_need_their_plans),
                                        cmocka_unit_test(limits_and_mistakes_are_refused)};
     const int failed = cmocka_run_group_tests(tests, NULL, NULL);
     tl_context_destroy(context);

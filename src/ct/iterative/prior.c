@@ -93,7 +93,7 @@ static tl_status send_terms(tl_solve *run, const double *weights, const double *
 }
 
 static tl_status begin_huber(tl_solve *run, tl_error *error) {
-    double weights[TL_SOLVER_BATCH], thresholds[TL_SOLVER_BATCH];
+    double weights[TL_SOLVER_BATCH] = {0}, thresholds[TL_SOLVER_BATCH] = {0};
     TL_TRY(tl_prior_choose(run, weights, thresholds, error));
     return send_terms(run, weights, thresholds, error);
 }
@@ -103,7 +103,7 @@ static tl_status begin_tv(tl_solve *run, tl_error *error) {
     const tl_ct_grid *grid = &run->plan->region.grid;
     const double curvature =
         fmax(TV_CURVATURE * (double)tl_max(grid->size, grid->lines), LEAST_TV_CURVATURE);
-    double weights[TL_SOLVER_BATCH], thresholds[TL_SOLVER_BATCH];
+    double weights[TL_SOLVER_BATCH] = {0}, thresholds[TL_SOLVER_BATCH] = {0};
     TL_TRY(tl_prior_choose(run, weights, thresholds, error));
     for (int i = 0; i < run->problems; i++)
         thresholds[i] = weights[i] / (curvature * voxel_curvature(run, i));
