@@ -17,6 +17,7 @@ static const double CLEAR_ERRORS = 4, CHANCE_ERRORS = 2;
 /* Uneven gains show as a mismatch of the mean view, of at least this size and this share of that of
  * single views. They err alike in all views, which makes a fit's errors so much larger. */
 static const double LEAST_PATTERN = 0.002, PATTERN_SHARE = 0.2, PATTERN_ERRORS = 3;
+static const double HARMLESS_COLUMNS = 0.1; /* a lean's error at the detector's ends */
 static const double LARGEST_LEAN_RAD = 10 * M_PI / 180;
 /* One sense of rotation wins if the ratio of the mismatches is below these. A short scan needs a
  * wider margin, since its two senses pair different rays. */
@@ -182,6 +183,9 @@ static tl_status heed_mean_view(finder *work, const tl_line_pairs *mean, double 
     if (work->problem.frees_lean &&
         other.leaning.mismatch[0] >
             fmax(LEAST_PATTERN, PATTERN_SHARE * found->leaning.mismatch[0])) {
+        if (PATTERN_ERRORS * found->leaning.error.lean_rad * (double)work->geometry.columns / 2 <
+            HARMLESS_COLUMNS)
+            return TL_OK;
         tl_opposites_pair(&work->opposites, found->fit.axis.column, sense);
         return fit_past_gains(work, mean, found, error);
     }

@@ -5,6 +5,7 @@
 #include "job/ct/estimate/central_row.h"
 #include "job/ct/estimate/fan_angle.h"
 #include "job/ct/estimate/helix_look.h"
+#include "job/ct/estimate/pooled_axis.h"
 #include "job/ct/estimate/slice_axis.h"
 #include "job/ct/estimate/stated_axis.h"
 #include "job/ct/geometry/transforms.h"
@@ -42,6 +43,8 @@ static tl_status search(axis_search *state, const axis_source *source, tl_error 
         TL_TRY(find_slice_axis(source, &state->sample,
                                lean->count ? lean->values[0] / DEGREES : NAN, &state->found,
                                error));
+    if (is_cone && state->seeks_column && is_weak(&state->found))
+        TL_TRY(pool_views(&state->sample, &state->found, error));
     if (state->seeks_column && state->stated.offset != 0)
         TL_TRY(heed_stated_offset(&state->stated, &state->sample, &state->found, error));
     if (is_cone && state->seeks_lean && state->stated.lean_deg != 0)

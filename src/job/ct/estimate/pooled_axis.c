@@ -70,7 +70,7 @@ static void average_near(const axis_sample *sample, int64_t middle, int64_t reac
 }
 
 /* The mean over an arc mirrors that over the opposite arc. The ends of a half turn have none. */
-static tl_status pool_views(const axis_sample *sample, axis_finding *found, tl_error *error) {
+tl_status pool_views(const axis_sample *sample, axis_finding *found, tl_error *error) {
     const int64_t *shape = sample->integrals.shape, step = tl_ceil_div(shape[0], POOLED_VIEWS);
     const double *angles = sample->geometry.angles_rad;
     if (step < 2 || fabs(angles[shape[0] - 1] - angles[0]) < TL_OFFSET_RANGE_RAD)

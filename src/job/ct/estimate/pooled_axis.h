@@ -9,4 +9,7 @@
 tl_status pool_for_axis(const axis_source *source, const axis_sample *sample, axis_finding *found,
                         tl_error *error);
 
+/* Does only the second step, which suits a cone too. */
+tl_status pool_views(const axis_sample *sample, axis_finding *found, tl_error *error);
+
 #endif
