@@ -171,6 +171,15 @@ static tl_status fit_past_gains(finder *work, const tl_line_pairs *mean, outcome
     return found->knows_lean ? settle_lean(work, pairs, guess, found, error) : TL_OK;
 }
 
+/* Gains hardly ever cancel a true lean, so a fit that finds none may be looser. */
+static bool stands_despite_gains(const finder *work, const tl_axis_fit *fit) {
+    const double reach = 0.5 * (double)work->geometry.columns;
+    const bool is_upright =
+        fabs(fit->axis.lean_rad - work->geometry.lean_rad) * reach < HARMLESS_COLUMNS;
+    return PATTERN_ERRORS * fit->error.lean_rad * reach <
+           (is_upright ? KNOWN_LEAN_COLUMNS / 2 : HARMLESS_COLUMNS);
+}
+
 /* The mean view of a full turn is its own mirror image even far from the mid-plane, where opposite
  * rays are not. It also holds every fault of the detector, so it is used only with a wide overlap,
  * and only if it fits clearly better. `sense` is that of the finding. */
@@ -183,8 +192,7 @@ static tl_status heed_mean_view(finder *work, const tl_line_pairs *mean, double 
     if (work->problem.frees_lean &&
         other.leaning.mismatch[0] >
             fmax(LEAST_PATTERN, PATTERN_SHARE * found->leaning.mismatch[0])) {
-        if (PATTERN_ERRORS * found->leaning.error.lean_rad * (double)work->geometry.columns / 2 <
-            HARMLESS_COLUMNS)
+        if (stands_despite_gains(work, &found->leaning))
             return TL_OK;
         tl_opposites_pair(&work->opposites, found->fit.axis.column, sense);
         return fit_past_gains(work, mean, found, error);
