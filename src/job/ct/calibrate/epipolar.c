@@ -74,6 +74,7 @@ static tl_vector in_axes(const tl_vector axes[3], tl_vector vector) {
 static void spread_fan(const placed_views *placed, int view, const tl_vector axes[3], fan *rays) {
     const io_detector *detector = &placed->small.detector;
     const tl_vector *own = (const tl_vector *)placed->vectors + 4 * (int64_t)view;
+    *rays = (fan){0};
     const tl_vector right = in_axes(axes, own[2]), down = rays->down = in_axes(axes, own[3]);
     const tl_vector middle = in_axes(axes, tl_along(own[1], -1, own[0]));
     const tl_vector central = tl_along(

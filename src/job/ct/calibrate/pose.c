@@ -1,29 +1,14 @@
 /* Weighing the pose that the views show against the stated one. */
 #include "job/ct/calibrate/pose.h"
 #include "core/error.h"
-#include "io/notes.h"
 #include "job/checkpoint/choices.h"
-#include "job/ct/calibrate/pose_search.h"
+#include "job/ct/calibrate/pose_verdict.h"
 #include "job/ct/estimate/slanted_axis.h"
-#include "job/ct/geometry/transforms.h"
 #include "job/ct/reading/window.h"
 
-static const double MOST_MISMATCH = 0.5, SURE_ERRORS = 3, SUSPECT_ERRORS = 2.5;
-static const double LOOSEST = 1;          /* error of a value that is fixed, in pixels or degrees */
-static const double UNSEEN_PIXELS = 0.05; /* a movement in the detector's corners */
-/* A part that nobody asked about moves only if it is off by so many errors and pixels, and the
- * mismatch falls to this share of what it was, and to below this. */
-static const double FIRM_ERRORS = 6, HARMLESS_ROWS = 1.5, HARMLESS_PIXELS = 0.25, FIRM_SHARE = 0.8,
-                    FIRM_MISMATCH = 0.15;
-
-static const struct {
-    const char *flag, *words, *unit;
-} PARTS[] = {{"center", "axis's column", ""},
-             {"center-row", "central row", ""},
-             {"lean", "axis's lean", " degrees"},
-             {"detector-yaw", "detector's yaw", " degrees"},
-             {"detector-tilt", "detector's tilt", " degrees"},
-             {"laminography", "angle of laminography", " degrees"}};
+/* The errors by which a part that nobody asked about must be off, to be searched for and to move.
+ */
+static const double SUSPECT_ERRORS = 2.5, FIRM_ERRORS = 6;
 
 static unsigned asked_parts(const job *work) {
     const settings *given = &work->request->given;
@@ -46,17 +31,8 @@ tl_status expect_pose_can_be_found(const setup *made, const job *work, tl_error 
             return TL_FAIL(error, TL_ERROR_ARGUMENT,
                            "--%s auto needs a cone beam on a circle%s, with no helix, vectors or "
                            "flying focal spot",
-                           PARTS[part].flag, part == ROW ? "" : " and a flat detector");
+                           flag_of_part(part), part == ROW ? "" : " and a flat detector");
     return TL_OK;
-}
-
-static double bin_of(const setup *made, pose_part part) {
-    return part == COLUMN ? (double)made->bin_columns : part == ROW ? (double)made->bin_rows : 1;
-}
-
-/* In the source's pixels, as settings count. */
-static double setting_of(const setup *made, const pose *some, pose_part part) {
-    return unbinned(some->values[part], (int64_t)bin_of(made, part));
 }
 
 static pose_question question_of(const scan *input, const setup *made, const job *work,
@@ -73,104 +49,6 @@ static pose_question question_of(const scan *input, const setup *made, const job
     return asked;
 }
 
-static void settle_part(settings *set, pose_part part, double value) {
-    switch (part) {
-    case COLUMN: SETTLE(set, center, ORIGIN_FOUND, one_number(value)); break;
-    case LEAN: SETTLE(set, lean, ORIGIN_FOUND, one_number(value)); break;
-    case ROW: SETTLE(set, center_row, ORIGIN_FOUND, value); break;
-    case YAW: SETTLE(set, detector_yaw, ORIGIN_FOUND, value); break;
-    case TILT: SETTLE(set, detector_tilt, ORIGIN_FOUND, value); break;
-    default: SETTLE(set, laminography, ORIGIN_FOUND, value); break;
-    }
-}
-
-static double rounded(double value, pose_part part) {
-    const double scale = part <= ROW ? 100 : 1000;
-    return round(scale * value) / scale;
-}
-
-static void report_error(const job *work, pose_part part, double standard_error) {
-    char key[32];
-    snprintf(key, sizeof key, "%s-error", PARTS[part].flag);
-    if (isfinite(standard_error))
-        job_report(work, "{sf}", key, io_rounded(standard_error, 2));
-}
-
-typedef enum verdict { UNDECIDED, CONFIRMED, CONTRADICTED } verdict;
-
-static double distance_of(const pose_question *asked, const pose_finding *found, pose_part part) {
-    return fabs(found->best.values[part] - asked->stated.values[part]);
-}
-
-/* The same in pixels: for a turn, how far it moves the detector's corners. */
-static double pixels_of(const pose_question *asked, const pose_finding *found, pose_part part) {
-    const io_detector *detector = &asked->used->detector;
-    const double half = 0.5 * (double)detector->columns;
-    const double fan = half * detector->pitch_mm / asked->used->trajectory.source_detector_mm;
-    return distance_of(asked, found, part) *
-           (part <= ROW ? 1 : half / DEGREES * (part == LEAN || part == SLANT ? 1 : fan));
-}
-
-static bool fits_far_better(const pose_finding *found) {
-    return found->mismatch < FIRM_SHARE * found->stated_mismatch;
-}
-
-/* Noise alone makes a shallow dip, so a loose value needs a deep one. */
-static verdict verdict_on(const pose_question *asked, const pose_finding *found, pose_part part) {
-    const double standard_error = found->errors.values[part];
-    const bool is_tight = standard_error < LOOSEST;
-    if (!(found->mismatch < MOST_MISMATCH) ||
-        !(is_tight || (part != COLUMN && part < TILT && fits_far_better(found))))
-        return UNDECIDED;
-    if (distance_of(asked, found, part) > SURE_ERRORS * standard_error &&
-        pixels_of(asked, found, part) > UNSEEN_PIXELS)
-        return CONTRADICTED;
-    return is_tight ? CONFIRMED : UNDECIDED;
-}
-
-/* A part that agrees with its stated value keeps that, so a calibrated scan stays as it is. */
-static void take_parts(const pose_question *asked, const pose_finding *found, unsigned parts,
-                       const setup *made, job *work) {
-    const bool is_placeholder = work->settings.origin.laminography == ORIGIN_DEFAULT;
-    for (pose_part part = 0; part <= SLANT; part++) {
-        if (!(parts & part_bit(part)))
-            continue;
-        const verdict judged = verdict_on(asked, found, part);
-        const double stated = setting_of(made, &asked->stated, part);
-        const double value = rounded(setting_of(made, &found->best, part), part);
-        const double standard_error = bin_of(made, part) * found->errors.values[part];
-        if (found->mismatch < MOST_MISMATCH)
-            report_error(work, part, standard_error);
-        if (judged == UNDECIDED) {
-            job_note(work, "the data does not fix the %s, so it stays at %g%s; see --%s",
-                     PARTS[part].words, stated, PARTS[part].unit, PARTS[part].flag);
-            continue;
-        }
-        settle_part(&work->settings, part,
-                    judged == CONTRADICTED || (part == SLANT && is_placeholder) ? value : stated);
-        if (part == SLANT && is_placeholder) {
-            job_note(work,
-                     "the views show the angle of laminography as %g degrees, give or take %.2g",
-                     value, standard_error);
-            continue;
-        }
-        job_note(work, "the views show the %s as %g%s, give or take %.2g, %s %g; see --%s",
-                 PARTS[part].words, value, PARTS[part].unit, standard_error,
-                 judged == CONFIRMED ? "so it stays at" : "which is used in place of", stated,
-                 PARTS[part].flag);
-    }
-}
-
-/* Those of the parts that are off by so many errors, and by enough to matter. */
-static unsigned parts_off(const pose_question *asked, const pose_finding *found, unsigned parts,
-                          double errors) {
-    for (pose_part part = 0; part <= SLANT; part++)
-        if (!(distance_of(asked, found, part) > errors * found->errors.values[part] &&
-              pixels_of(asked, found, part) > (part == ROW ? HARMLESS_ROWS : HARMLESS_PIXELS)))
-            parts &= ~part_bit(part);
-    return parts;
-}
-
 /* Keeps those of the `parts` that the views firmly contradict. A rough look decides whether the
  * whole search is worth its time. */
 static tl_status check_parts(const pose_question *asked, pose_finding *found, unsigned *parts,
@@ -178,21 +56,12 @@ static tl_status check_parts(const pose_question *asked, pose_finding *found, un
     const unsigned checked = *parts;
     *parts = 0;
     TL_TRY(glance_at_pose(asked, found, error));
-    if (found->mismatch > MOST_MISMATCH || !fits_far_better(found) ||
-        !parts_off(asked, found, checked, SUSPECT_ERRORS))
+    if (!is_improvement(found, false) || !parts_off(asked, found, checked, SUSPECT_ERRORS))
         return TL_OK;
     TL_TRY(search_pose(asked, found, error));
-    if (found->mismatch < FIRM_MISMATCH && fits_far_better(found))
+    if (is_improvement(found, true))
         *parts = parts_off(asked, found, checked, FIRM_ERRORS);
     return TL_OK;
-}
-
-static void warn_of_row(const pose_finding *found, const setup *made, const job *work) {
-    job_warn(work,
-             "--center-row %g is used, but the views show the central row as %.1f, give or take "
-             "%.2g; try --center-row auto",
-             work->settings.center_row, setting_of(made, &found->best, ROW),
-             bin_of(made, ROW) * found->errors.values[ROW]);
 }
 
 /* Starts from the axis that the settings now hold. `parts` are those to take from the finding. */
@@ -218,11 +87,13 @@ static tl_status examine(const scan *input, const setup *made, const job *work, 
              (scan_beam_is_even(input, &work->settings) && !trial.coverage.full_turn ? lean : 0);
     TL_STEP(sought ? search_pose(&asked, found, error) : check_parts(&asked, found, parts, error));
     if (sought && verdict_on(&asked, found, ROW) == UNDECIDED) {
+        const double row_error = found->errors.values[ROW];
         asked.parts &= ~part_bit(ROW);
         asked.unknown = 0;
         TL_STEP(search_pose(&asked, found, error));
+        found->errors.values[ROW] = row_error;
     }
-    if (sought && found->mismatch < FIRM_MISMATCH && fits_far_better(found))
+    if (sought && is_improvement(found, true))
         *parts = sought | parts_off(&asked, found, *parts, FIRM_ERRORS);
     else if (sought)
         *parts = sought;

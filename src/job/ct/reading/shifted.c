@@ -70,8 +70,8 @@ static void place_taps(double shift, int64_t columns, cubic_taps *taps) {
     }
 }
 
-static int64_t band_floats(int64_t columns) {
-    return 3 * columns * (BAND_ROWS + CUBIC_TAPS) + 1;
+static int64_t band_floats(int64_t rows, int64_t columns) {
+    return 3 * columns * (tl_min(rows, BAND_ROWS) + CUBIC_TAPS) + 1;
 }
 
 static tl_status read_shifted(const derived_stack *base, io_range views, io_range rows, void *out,
@@ -81,7 +81,7 @@ static tl_status read_shifted(const derived_stack *base, io_range views, io_rang
     const int64_t columns = base->stack.columns;
     moving state = {.self = (const shifted *)base};
     tl_status status;
-    TL_STEP(TL_NEW(state.ratios, band_floats(columns), "shifting views", error));
+    TL_STEP(TL_NEW(state.ratios, band_floats(rows.count, columns), "shifting views", error));
     TL_STEP(TL_NEW(state.line, columns, "shifting views", error));
     TL_STEP(TL_NEW(state.taps, columns, "shifting views", error));
     for (int64_t i = 0; i < views.count; i++) {
@@ -113,8 +113,8 @@ tl_status shifted_stack(const scan *input, io_stack **stack, tl_error *error) {
     self->dark = (float *)(self->shifts + input->file_views);
     self->gain = self->dark + pixels;
     self->base.stack.type = TL_F32;
-    self->base.stack.scratch_bytes +=
-        held + 4 * band_floats(input->columns) + input->columns * (int64_t)(sizeof(cubic_taps) + 4);
+    self->base.stack.scratch_bytes += held + 4 * band_floats(BAND_ROWS, input->columns) +
+                                      input->columns * (int64_t)(sizeof(cubic_taps) + 4);
     TL_TRY(
         field_mean(scan_field_source(input, true), input->rows, input->columns, self->dark, error));
     TL_TRY(field_mean(scan_field_source(input, false), input->rows, input->columns, self->gain,
