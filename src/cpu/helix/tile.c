@@ -96,12 +96,12 @@ TL_KERNEL_INLINE void add_places(const half *restrict view, const columns *restr
 __attribute__((noinline)) static void add_half(const half *view, const columns *seen, layout rows,
                                                sums *to) {
     for (int i = view->first_vector; i < view->end_vector; i++) {
-        const float top = (float)(i * TL_LANES);
         if (TL_LANES == 4 || view->steepest > MOST_ROWS_A_SLICE(2))
             add_places(view, seen, rows, i, (fetch){.gathered_lanes = TL_LANES}, false, to);
         else if (view->steepest > MOST_ROWS_A_SLICE(1))
             add_places(view, seen, rows, i, (fetch){.window = 2}, false, to);
-        else if (top >= view->flat_top && top + TL_LANES - 1 <= view->flat_bottom)
+        else if ((float)(i * TL_LANES) >= view->flat_top &&
+                 (float)(i * TL_LANES + TL_LANES - 1) <= view->flat_bottom)
             add_places(view, seen, rows, i, (fetch){.window = 1}, true, to);
         else
             add_places(view, seen, rows, i, (fetch){.window = 1}, false, to);
