@@ -2,19 +2,7 @@
 #ifndef TL_CT_ESTIMATE_AXIS_OPPOSITES_H
 #define TL_CT_ESTIMATE_AXIS_OPPOSITES_H
 
-#include "ct/estimate/axis/mirror.h"
-#include "ct/geometry/orbit.h"
-
-typedef struct tl_opposites {
-    tl_ct_geometry geometry;
-    const tl_array *integrals;
-    tl_orbit orbit;
-    tl_line_pairs pairs;
-    bool is_seam;               /* the views barely overlap, so their two ends form one pair */
-    const tl_stop *ends[2];     /* the outermost good views of a seam */
-    double from_rad, range_rad; /* of the pairs' first lines, from the start of the scan */
-    float *stripes;             /* [row][column], and room for one more row with margins */
-} tl_opposites;
+#include "ct/estimate/axis/clean_samples.h"
 
 /* Takes a validated geometry and integrals. Free `work` whether or not this succeeds. */
 tl_status tl_opposites_make(tl_opposites *work, const tl_ct_geometry *geometry,
@@ -31,10 +19,6 @@ void tl_opposites_add_mean(tl_opposites *work, const tl_line_pairs *mean, float 
 
 /* Returns the range of values in a view, averaged over the views. */
 double tl_opposites_contrast(const tl_opposites *work);
-
-/* Makes a seam's pair of the views that lie `inset` stops inside its ends, as they are. Returns the
- * angle by which they fall short of being opposite. */
-double tl_opposites_take_ends(tl_opposites *work, int64_t inset);
 
 void tl_opposites_free(tl_opposites *work);
 

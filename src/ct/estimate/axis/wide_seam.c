@@ -5,6 +5,7 @@
 #include "core/error.h"
 #include "core/sizes.h"
 #include "ct/estimate/axis/mirror.h"
+#include "ct/estimate/axis/seam_ends.h"
 #include "ct/estimate/series.h"
 
 enum { MOST_PAIRS = 8, FEWEST_PAIRS = 4 };
