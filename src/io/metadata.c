@@ -7,6 +7,12 @@
 #define VERSION_KEY "format_version"
 enum { VERSION = 1 };
 
+void io_carry_patient(json_t *metadata, const json_t *input_metadata) {
+    json_t *patient = json_object_get(input_metadata, IO_PATIENT_KEY);
+    if (patient)
+        json_object_set(metadata, IO_PATIENT_KEY, patient);
+}
+
 tl_status io_metadata_text(const char *path, const io_output_spec *spec, char **text,
                            tl_error *error) {
     static const char equals_sign[] = "\\u003d";

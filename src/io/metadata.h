@@ -15,6 +15,9 @@
  * a DICOM output, where anonymizers find it, and is never stored as metadata. */
 #define IO_PATIENT_KEY "dicom"
 
+/* Gives an output the patient of its input, if that has one. */
+void io_carry_patient(json_t *metadata, const json_t *input_metadata);
+
 /* The spec's metadata and scan as one line of ASCII without '=', to be freed. */
 tl_status io_metadata_text(const char *path, const io_output_spec *spec, char **text,
                            tl_error *error);

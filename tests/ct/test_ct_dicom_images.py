@@ -97,6 +97,14 @@ def test_the_patient_goes_into_dicom_and_nowhere_else(tomolith, tmp_path, charse
     assert (tmp_path / "out.dcm/slice_00000.dcm").read_bytes().count(b"SECRET7") == 1
     assert b"SECRET7" not in (tmp_path / "out.tif").read_bytes()
     assert_valid(tmp_path / "out.dcm")
+    cone = {"geometry": "cone", "source_axis": 50, "source_detector": 90, "shape": "4,6,8"}
+    for output in ("views.dcm", "views.h5"):
+        tomolith.run("project", "in", output=output, **cone)
+    view = pydicom.dcmread(tmp_path / "views.dcm/view_0000000.dcm")
+    assert (view.PatientName, view.PatientID, view.StudyInstanceUID) == (name, "SECRET7", STUDY)
+    assert view.FrameOfReferenceUID != "2.25.13"
+    assert b"SECRET7" not in (tmp_path / "views.h5").read_bytes()
+    assert_valid(tmp_path / "views.dcm", "RawData")
 
 
 @pytest.mark.parametrize("explicit", [True, False])

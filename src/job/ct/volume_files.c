@@ -63,8 +63,7 @@ static void carry_over(const json_t *stated, const setup *made, const settings *
     const double water = io_units_of(stated).water_per_mm;
     if (water > 0)
         json_object_set_new(metadata, IO_WATER_KEY, json_real(water));
-    if (json_object_get(stated, IO_PATIENT_KEY))
-        json_object_set(metadata, IO_PATIENT_KEY, json_object_get(stated, IO_PATIENT_KEY));
+    io_carry_patient(metadata, stated);
     if (IS_SET(set, slice_thickness))
         json_object_set_new(metadata, IO_THICKNESS_KEY,
                             json_real(fmax(set->slice_thickness, row_mm)));

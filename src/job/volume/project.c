@@ -2,6 +2,7 @@
 #include "job/volume/project.h"
 #include "core/clock.h"
 #include "core/error.h"
+#include "io/metadata.h"
 #include "io/notes.h"
 #include "io/stacks/threaded.h"
 #include "job/ct/geometry/stored.h"
@@ -84,14 +85,16 @@ static tl_status specify(void *user, job *work, io_output_spec *spec, tl_error *
     const project_state *state = user;
     const tl_ct_geometry *geometry = &state->made.geometry;
     const bool is_sinogram = state->steps.is_sinogram;
+    json_t *metadata = job_metadata(work, "scan");
     (void)error;
     *spec = (io_output_spec){.type = TL_F32,
                              .ndim = is_sinogram ? 2 : 3,
                              .frames = is_sinogram ? 1 : geometry->views,
                              .rows = is_sinogram ? geometry->views : geometry->rows,
                              .columns = geometry->columns,
-                             .metadata = job_metadata(work, "scan"),
+                             .metadata = metadata,
                              .scan = &state->stored};
+    io_carry_patient(metadata, state->input->metadata);
     return TL_OK;
 }
 

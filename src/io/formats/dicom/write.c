@@ -60,6 +60,11 @@ static tl_status put_identity(io_output *output, dicom_writing *state, tl_error 
     put_uid(state, shared, DCM_StudyInstanceUID, STUDY_UID);
     put_uid(state, shared, DCM_FrameOfReferenceUID, FRAME_UID);
     dicom_put_patient(output->spec.metadata, shared);
+    /* The table of a computed scan does not count from the origin of the input's images. */
+    if (output->spec.scan) {
+        put_uid(state, shared, DCM_FrameOfReferenceUID, FRAME_UID);
+        dicom_put_text(shared, DCM_PositionReferenceIndicator, "");
+    }
     if (json_object_get(output->spec.metadata, IO_PATIENT_KEY))
         return TL_OK;
     /* A new study begins with this series. */
