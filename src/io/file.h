@@ -63,6 +63,8 @@ typedef struct io_file {
     double spacing_mm[3]; /* between frames, rows and columns; 0 where unknown */
     bool is_complex;      /* the data's columns are real and imaginary parts in turn */
     bool holds_integrals; /* the values are line integrals that a scanner has calibrated */
+    bool
+        has_sudden_view; /* one of those views differs so much from the last that it may be blank */
     /* The format's readers disagree on the direction of the rows and the signs of the spot's
      * shifts. */
     bool has_open_signs;

@@ -87,6 +87,25 @@ def test_a_file_that_breaks_the_manual_gives_the_same_volume(tomolith, tmp_path)
     tomolith.refuses(*line, status=1, saying=["upside down"])
 
 
+@pytest.mark.parametrize(
+    ("gantry", "level"),
+    [
+        (Gantry(), 11),
+        (Gantry(views=800, views_a_turn=-240, shifts=FLYING, mode="FFSXYZ"), 11),
+        (Gantry(views=120, feed=0, by_channel=False), 0),
+    ],
+)
+def test_a_view_without_beam_is_left_out(tomolith, tmp_path, gantry, level):
+    integrals = gantry.project([(WATER, (2, 1, 0), 24), *BALLS])
+    integrals += np.random.default_rng(5).normal(0, 0.003, integrals.shape)
+    save_series(gantry.files(integrals), tmp_path / "good")
+    integrals[gantry.views // 2] = level + 0.001 * integrals[0]
+    save_series(gantry.files(integrals), tmp_path / "bad")
+    assert tomolith.summary("ct", "good", output="good.npy")["skip-views"] == "none"
+    assert tomolith.summary("ct", "bad", output="bad.npy")["skipped-views"] == 1
+    assert tomolith.summary("compare", "bad.npy", "good.npy")["relative"] < 0.01
+
+
 def test_simulated_views_follow_the_formats_formulas(tomolith, tmp_path):
     """Each ball of the true volume, projected by the geometry in the headers, gives the pixels."""
     tomolith.run(

@@ -1,5 +1,6 @@
 /* Reading the headers of a folder on all threads, and making sure that they are of one series. */
 #include "io/formats/dicom/series.h"
+#include "io/formats/dicom/level.h"
 #include "io/formats/dicom/loop.h"
 #include <math.h>
 #include <unistd.h>
@@ -10,13 +11,16 @@ typedef struct reading {
     dicom_header *headers; /* one for each thread */
 } reading;
 
+/* A view also gives its `level`, unless that is NULL. */
 static tl_status read_header(const dicom_listing *listing, const char *name, io_path *path,
-                             dicom_header *header, tl_error *error) {
+                             dicom_header *header, float *level, tl_error *error) {
     dicom_path(listing, name, path);
     const int descriptor = dicom_open_file(listing, name);
     if (descriptor < 0)
         return IO_CANNOT_READ(path->text, error);
     const tl_status status = dicom_header_read(descriptor, path->text, header, error);
+    if (status == TL_OK && level && dicom_is_view(header))
+        *level = dicom_middle_level(descriptor, header);
     close(descriptor);
     return status;
 }
@@ -79,7 +83,8 @@ static tl_status read_member(void *context, int64_t index, int thread, tl_error 
     dicom_frame *frame = &member->frame;
     dicom_header *header = &all->headers[thread];
     io_path path;
-    TL_TRY(read_header(&all->series->listing, frame->name, &path, header, error));
+    TL_TRY(
+        read_header(&all->series->listing, frame->name, &path, header, &member->view.level, error));
     if (!header->is_dicom)
         return io_has_extension(frame->name, ".dcm") && !io_is_folder(path.text)
                    ? TL_FAIL(error, TL_ERROR_DATA, "%.800s is no DICOM file" IO_COPY_AGAIN,
@@ -164,7 +169,7 @@ static tl_status refuse_mixture(const dicom_series *series, const dicom_member *
     tl_status status;
     dicom_header header = {0};
     io_path path;
-    TL_STEP(read_header(&series->listing, odd->frame.name, &path, &header, error));
+    TL_STEP(read_header(&series->listing, odd->frame.name, &path, &header, NULL, error));
     if (odd->series != usual->series)
         status = TL_FAIL(error, TL_ERROR_DATA,
                          "%.400s is of another series than %.250s; move it away, or pick a series "
@@ -225,7 +230,8 @@ tl_status dicom_series_read(const io_source *source, io_file *file, dicom_series
     for (int64_t i = 0; ignores_uids && i < series->count; i++)
         series->members[i].series = 1;
     const dicom_member *usual = usual_member(series);
-    TL_TRY(read_header(&series->listing, usual->frame.name, &series->path, &series->header, error));
+    TL_TRY(read_header(&series->listing, usual->frame.name, &series->path, &series->header, NULL,
+                       error));
     for (int64_t i = 0; i < series->count; i++)
         if (!are_alike(usual, &series->members[i]))
             return refuse_mixture(series, usual, &series->members[i], error);

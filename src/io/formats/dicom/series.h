@@ -22,6 +22,7 @@ typedef struct dicom_member {
         struct {
             float angle_rad, z_mm;
             float shifts[3]; /* in the order of their tags */
+            float level;     /* from dicom_middle_level() */
         } view;
         struct {
             double position[3];

@@ -4,6 +4,7 @@
  * and the detector's focal center is at (-rho sin phi, rho cos phi, z). Channels run along
  * (cos phi, sin phi), rows toward -z, and both count from 1. patient.h has the frame that this
  * becomes. For a patient who lies head first, both axes of the detector are reversed on the way. */
+#include "io/formats/dicom/level.h"
 #include "io/formats/dicom/patient.h"
 #include "io/formats/dicom/series.h"
 #include "io/metadata.h"
@@ -40,6 +41,10 @@ static tl_status expect_unbroken(const dicom_series *series, tl_error *error) {
                            view->frame.name, view->instance);
     }
     return TL_OK;
+}
+
+static double level_of(const dicom_member *member) {
+    return member->frame.slope * member->view.level + member->frame.intercept;
 }
 
 static tl_status positive(const dicom_series *series, dicom_key key, double *value,
@@ -228,6 +233,9 @@ tl_status dicom_open_views(const io_source *source, dicom_series *series, io_fil
     TL_TRY(state_orbit(series, posture, file, error));
     file->holds_integrals = !dicom_text_is(header, DCM_LogFlag, "NO");
     file->has_open_signs = true;
+    for (const dicom_member *view = series->members + 1; view < series->members + series->count;
+         view++)
+        file->has_sudden_view |= dicom_is_sudden(level_of(view - 1), level_of(view));
     if (!file->holds_integrals)
         io_doubt(file, IO_DOUBT_FLATS,
                  "the LogFlag of %.700s is NO, so its values are not line integrals; give --flats "

@@ -127,10 +127,12 @@ tl_status scan_prepare_values(scan *input, job *work, tl_error *error) {
                             file->scan.is_from_scanner;
     if ((source->holds_integrals || file->holds_integrals) && !has_fields)
         STATE(set, values, VALUES_ATTENUATION);
-    /* A scanner that takes the logarithm has calibrated the air, and has checked each view. */
+    /* A scanner that takes the logarithm has calibrated the air. Its views are screened only if the
+     * reader has a doubt, as that takes another pass over the files. */
     if (file->holds_integrals && !has_fields) {
         DEFAULT_TO(set, air_level, 0);
-        DEFAULT_TO(set, skip_views, "none");
+        if (!file->has_sudden_view)
+            DEFAULT_TO(set, skip_views, "none");
     }
     DEFAULT_TO(set, values,
                !is_float || has_fields || source->holds_counts ? VALUES_COUNTS
