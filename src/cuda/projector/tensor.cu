@@ -11,7 +11,7 @@
 
 namespace {
 
-constexpr int WARPS = 8, THREADS = 32 * WARPS, TILE = 16;
+constexpr int WARPS = 8, THREADS = 32 * WARPS, TILE = 16, FEWEST_SPLIT_PLANES = 96;
 
 /* A block is a quad x 8 x 8: one block of places in 8 lines. Warps lie along the input's memory. */
 __global__ void __launch_bounds__(THREADS)
@@ -96,6 +96,27 @@ template <int PARTS> struct Products {
         }
     }
 
+    /* Adds the sums of all the block's warps to those of its first, in a fixed order. */
+    __device__ __forceinline__ void join_warps() {
+        __shared__ float handed[WARPS / 2][16 * PARTS][32];
+        const int lane = threadIdx.x % 32, warp = threadIdx.x / 32;
+#pragma unroll 1
+        for (int left = WARPS / 2; left > 0; left /= 2) {
+            if (warp >= left && warp < 2 * left) {
+#pragma unroll
+                for (int i = 0; i < 16 * PARTS; i++)
+                    handed[warp - left][i][lane] = sums[i % 2][i / 8][i / 2 % 4];
+            }
+            __syncthreads();
+            if (warp < left) {
+#pragma unroll
+                for (int i = 0; i < 16 * PARTS; i++)
+                    sums[i % 2][i / 8][i / 2 % 4] += handed[warp][i][lane];
+            }
+            __syncthreads();
+        }
+    }
+
     /* The lane's output 8 * `output` + g goes to `place` in slice 0. */
     __device__ __forceinline__ void store(const tl_pair_pass &pass, int output, float *place,
                                           int64_t slice_step, float factor) {
@@ -121,15 +142,18 @@ template <int PARTS> struct Products {
 
 #endif
 
-/* A warp has 32 / sharing_views columns in each of as many views, and a block 4 x 2 warps. */
-template <int PARTS>
+/* A warp has 32 / sharing_views columns in each of as many views, and a block 4 x 2 warps. With
+ * SPLITS, a block's warps all have the same rays, and share out their planes. That is for a few
+ * views, whose warps would be too few to hide the wait for their loads. */
+template <int PARTS, bool SPLITS>
 __global__ void __launch_bounds__(THREADS, 2) project(const __grid_constant__ tl_pair_pass pass) {
 #if __CUDA_ARCH__ >= 800
     const int lane = threadIdx.x % 32, warp = threadIdx.x / 32, wide = 32 / pass.sharing_views;
-    const int2 block = block_in_strips(ceil_div(pass.scene.columns, 4 * wide),
-                                       ceil_div(pass.view_count, 2 * pass.sharing_views));
-    const int left = (4 * block.x + warp % 4) * wide;
-    const int top = (2 * block.y + warp / 4) * pass.sharing_views;
+    constexpr int ACROSS = SPLITS ? 1 : 4, DOWN = SPLITS ? 1 : 2;
+    const int2 block = block_in_strips(ceil_div(pass.scene.columns, ACROSS * wide),
+                                       ceil_div(pass.view_count, DOWN * pass.sharing_views));
+    const int left = (ACROSS * block.x + warp % ACROSS) * wide;
+    const int top = (DOWN * block.y + warp / ACROSS % DOWN) * pass.sharing_views;
     const Ray ray = pass.axis ? ray_of<1, false>(pass, top + lane / wide, 0, left + lane % wide)
                               : ray_of<0, false>(pass, top + lane / wide, 0, left + lane % wide);
     if (!__any_sync(~0U, ray.is_led && (!pass.adds || ray.walk.first < ray.walk.end)))
@@ -149,7 +173,8 @@ __global__ void __launch_bounds__(THREADS, 2) project(const __grid_constant__ tl
         slopes[i] = __shfl_sync(~0U, slope, 8 * i + lane / 4);
     }
     Products<PARTS> products(pass, pass.planes);
-    for (int first = planes.first; first <= planes.last; first += 32) {
+    for (int first = planes.first + (SPLITS ? 32 * warp : 0); first <= planes.last;
+         first += SPLITS ? THREADS : 32) {
         float low = INFINITY, high = -INFINITY;
 #pragma unroll 4
         for (int other = 0; other < 32; other++) {
@@ -166,6 +191,11 @@ __global__ void __launch_bounds__(THREADS, 2) project(const __grid_constant__ tl
                                    tent(fmaf((float)plane, slopes[i / 4], starts[i / 4]) -
                                         (float)(4 * quad) - (float)(i % 4));
                        });
+    }
+    if constexpr (SPLITS) {
+        products.join_warps();
+        if (warp > 0)
+            return;
     }
 #pragma unroll
     for (int i = 0; i < 4; i++) {
@@ -235,9 +265,17 @@ cudaError_t launch(const Kernel (&kernels)[3], int blocks, const tl_pair_pass &p
 } // namespace
 
 cudaError_t tl_launch_tensor_forward(const tl_pair_pass *pass, cudaStream_t stream) {
-    const int blocks = ceil_div(pass->scene.columns, 4 * 32 / pass->sharing_views) *
-                       ceil_div(pass->view_count, 2 * pass->sharing_views);
-    return launch({project<1>, project<2>, project<4>}, blocks, *pass, Lines(*pass, false), stream);
+    const int wide = 32 / pass->sharing_views,
+              chunks = ceil_div(pass->scene.extents[2], pass->chunk);
+    const int across = ceil_div(pass->scene.columns, wide),
+              down = ceil_div(pass->view_count, pass->sharing_views);
+    const int blocks = ceil_div(across, 4) * ceil_div(down, 2);
+    const Lines lines(*pass, false);
+    if (pass->planes >= FEWEST_SPLIT_PLANES && (int64_t)blocks * chunks <= pass->processors)
+        return launch({project<1, true>, project<2, true>, project<4, true>}, across * down, *pass,
+                      lines, stream);
+    return launch({project<1, false>, project<2, false>, project<4, false>}, blocks, *pass, lines,
+                  stream);
 }
 
 cudaError_t tl_launch_tensor_adjoint(const tl_pair_pass *pass, cudaStream_t stream) {
