@@ -119,6 +119,24 @@ def test_rows_of_a_parallel_beam_and_thick_slices(reconstruct):
     assert thick[16] == approx(mended[32], abs=1e-5)
 
 
+@pytest.mark.parametrize(("rim", "core"), [(0.075, 0.055), (0.6, 0.12)], ids=["light", "cupped"])
+def test_a_part_keeps_its_core(reconstruct, rim, core):
+    scan = SCANS[0]
+    integrals = scan.project([(0, 0, 100, 0.02), (30, 10, 14, rim), (30, 10, 9, core - rim)])
+    result = reconstruct(integrals, scan, metal=True)
+    assert "taken for metal" in result.notes
+    part = within(result.image, scan.voxel, 12, 30, 10)
+    assert result.image[part] == approx(reconstruct(integrals, scan).image[part], rel=0.01)
+
+
+def test_measured_rod_stays_solid(reconstruct, measured):
+    source = measured("ct/neutron-rods-360") / "sinogram_360_neutron_image.tif"
+    flags = {"flats": 46904, "angles": "0:360.786", "size": 352}
+    plain, mended = (reconstruct(source, metal=it, **flags).image for it in (None, True))
+    rod = within(plain, 1, 25, 173.4 - 175.5, 175.5 - 69)
+    assert mended[rod].mean() == approx(plain[rod].mean(), rel=0.02)
+
+
 def test_bone_is_no_metal(reconstruct):
     integrals = measure(SCANS[0], BODY)
     result = reconstruct(integrals, SCANS[0], metal=True)

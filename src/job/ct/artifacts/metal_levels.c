@@ -39,6 +39,9 @@ metal_levels find_metal_levels(const int64_t *histogram) {
         above += histogram[bin];
         found.peak = histogram[bin] ? value_of(bin) : found.peak;
     }
-    found.threshold = fmax(METAL_OVER_BODY * found.body, PEAK_SHARE * found.peak);
+    /* A threshold just under the peak would cut through a light metal, so it is halfway at most. */
+    const double least = METAL_OVER_BODY * found.body, halfway = (found.body + found.peak) / 2;
+    found.threshold =
+        found.peak > least ? fmax(fmin(least, halfway), PEAK_SHARE * found.peak) : 1.01 * least;
     return found;
 }

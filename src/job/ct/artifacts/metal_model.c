@@ -14,6 +14,7 @@ static const char FLAG[] = "--metal";
  * and from the body to bone. */
 static const float AIR_END[] = {0.05F, 0.15F}, BODY_START[] = {0.5F, 0.75F},
                    BONE_START[] = {1.2F, 1.4F};
+static const float CORE_OVER_BODY = 2;
 static const double CUSHION_SHARE = 0.03; /* of a path through a body that fills the field */
 
 typedef struct modeling {
@@ -21,6 +22,7 @@ typedef struct modeling {
     small_scan small;
     float *slices;  /* a batch, on the host */
     bool *in_field; /* for the voxels of a slice */
+    int32_t *queue; /* likewise */
     int64_t *histogram;
     float body;
 } modeling;
@@ -64,13 +66,34 @@ static void count_slice(modeling *state, int64_t index, float *values) {
     }
 }
 
+/* Clears the cores that can be reached from the slice's corner, which is outside the field. */
+static void clear_open_cores(const modeling *state, uint8_t *kinds) {
+    const int64_t size = state->small.grid.size, area = tl_grid_area(&state->small.grid);
+    const int64_t steps[] = {1, -1, size, -size};
+    int64_t count = 1;
+    kinds[state->queue[0] = 0] = NOT_METAL;
+    for (int64_t done = 0; done < count; done++)
+        for (int i = 0; i < TL_COUNT(steps); i++) {
+            const int64_t next = state->queue[done] + steps[i];
+            if (next >= 0 && next < area && kinds[next] == METAL_CORE)
+                kinds[state->queue[count++] = (int32_t)next] = NOT_METAL;
+        }
+}
+
 static void mask_slice(modeling *state, int64_t index, float *values) {
     metal_model *model = state->model;
     const int64_t area = tl_grid_area(&state->small.grid);
+    uint8_t *kinds = model->is_metal + index * area;
     bool has_metal = false;
     for (int64_t i = 0; i < area; i++) {
-        has_metal |= model->is_metal[index * area + i] = values[i] > model->threshold;
-        values[i] = model->is_metal[index * area + i];
+        kinds[i] = values[i] > model->threshold ? METAL : METAL_CORE;
+        has_metal |= kinds[i] == METAL;
+    }
+    if (has_metal)
+        clear_open_cores(state, kinds);
+    for (int64_t i = 0; i < area; i++) {
+        kinds[i] = has_metal && values[i] > model->core_threshold ? kinds[i] : NOT_METAL;
+        values[i] = kinds[i] != NOT_METAL;
     }
     const int64_t first = model->slices.count ? model->slices.first : index;
     model->slices = has_metal ? io_span(first, index + 1 - first) : model->slices;
@@ -123,6 +146,7 @@ static tl_status find_metal(modeling *state, job *work, tl_error *error) {
         SETTLE(set, metal_threshold, ORIGIN_FOUND, io_rounded(levels.threshold, 3));
     model->threshold = (float)set->metal_threshold;
     state->body = (float)levels.body;
+    model->core_threshold = fminf(CORE_OVER_BODY * state->body, model->threshold);
     if (levels.body > 0 && set->metal_threshold <= levels.body)
         return TL_FAIL(error, TL_ERROR_ARGUMENT,
                        "--metal-threshold %g would take most of the object for metal, as that has "
@@ -174,9 +198,10 @@ tl_status metal_model_make(metal_model *model, const scan *input, const setup *m
     model->host_bytes = (job_gpu(work) ? 1 : 9) * voxels + metal_trace_bytes(&model->rays, work) +
                         8 * tl_grid_area(&made->grid);
     TL_STEP(small_scan_read(&state.small, input, work, TL_FILTER_HANN,
-                            model->host_bytes + 4 * batch + area, FLAG, error));
+                            model->host_bytes + 4 * batch + 5 * area, FLAG, error));
     TL_STEP(TL_NEW(state.slices, batch, "the metal's model", error));
     TL_STEP(TL_NEW(state.in_field, area, "the metal's model", error));
+    TL_STEP(TL_NEW(state.queue, area, "the metal's model", error));
     TL_STEP(TL_NEW(state.histogram, VALUE_BINS, "the metal's model", error));
     TL_STEP(TL_NEW(model->is_metal, voxels, "the metal's model", error));
     TL_STEP(tl_device_allocate(work->context, 4 * voxels, (void **)&model->volumes.mask, error));
@@ -189,6 +214,7 @@ tl_status metal_model_make(metal_model *model, const scan *input, const setup *m
 done:
     free(state.slices);
     free(state.in_field);
+    free(state.queue);
     free(state.histogram);
     small_scan_free(&state.small);
     return status;

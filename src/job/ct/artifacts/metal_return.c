@@ -28,7 +28,7 @@ static io_range slices_around(const metal_model *model, const setup *made, int64
 }
 
 static bool is_beside_metal(const metal_model *model, const tl_ct_grid *grid, io_range slices,
-                            int64_t at) {
+                            int64_t at, int kind) {
     const tl_ct_grid *small = &model->volumes.grid;
     const double reach = grid->voxel_mm / small->voxel_mm / 2;
     const double x_mm = tl_grid_x_mm(grid, at % grid->size),
@@ -41,7 +41,7 @@ static bool is_beside_metal(const metal_model *model, const tl_ct_grid *grid, io
         for (int64_t line = lines.first; line < lines.first + lines.count; line++)
             if (memchr(model->is_metal + (slice * small->lines + line) * small->size +
                            columns.first,
-                       1, (size_t)columns.count))
+                       kind, (size_t)columns.count))
                 return true;
     return false;
 }
@@ -64,7 +64,10 @@ tl_status metal_put_back(const metal_model *model, const setup *made, const tl_a
         TL_STEP(array_transfer(gpu, with, tl_array_range(plain, 0, slice, 1), error));
         TL_STEP(array_transfer(gpu, without, stored, error));
         for (int64_t at = 0; at < area; at++)
-            if (values[at] > model->threshold && is_beside_metal(model, &made->grid, near, at))
+            if (values[at] > model->core_threshold &&
+                (is_beside_metal(model, &made->grid, near, at, METAL_CORE) ||
+                 (values[at] > model->threshold &&
+                  is_beside_metal(model, &made->grid, near, at, METAL))))
                 values[area + at] = values[at];
         TL_STEP(array_transfer(gpu, stored, without, error));
     }
