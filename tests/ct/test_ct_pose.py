@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import tifffile
 from cone_beam_support import Cone, distances, places
 from pytest import approx
 
@@ -13,6 +14,8 @@ OPEN = {"center": None, "center_row": None, "lean": None}
 OPEN |= {"detector_yaw": None, "detector_tilt": None}
 AUTO = OPEN | {"center_row": "auto", "detector_yaw": "auto", "detector_tilt": "auto"}
 SMALL = {"size": 8, "slice_count": 2, "method": "fbp"}
+CYLINDER = {"geometry": "cone", "source_axis": 308.7, "source_detector": 457.7, "pixel": 1.110787}
+CYLINDER |= {"angles": "0:-360", "flats": 48000}
 
 
 def noisy(integrals, photons=20000):
@@ -110,10 +113,16 @@ def test_laminography(reconstruct, slant, flag):
     assert found["laminography"] == approx(slant, abs=0.2)
 
 
+@pytest.mark.parametrize(("first", "end"), [(20, 116), (0, 96)])
+def test_cropped_measured_cone_is_mended(reconstruct, measured, first, end):
+    counts = tifffile.imread(measured("ct/cylinder-cone") / "projections.tif")[:, first:end]
+    found = reconstruct(counts, **CYLINDER, **SMALL).summary
+    assert found["center-row"] == approx(57.5 - first, abs=1.5)
+
+
 def test_measured_cone_is_left_alone(reconstruct, measured):
     path = measured("ct/cylinder-cone") / "projections.tif"
-    flags = {"geometry": "cone", "source_axis": 308.7, "source_detector": 457.7, "pixel": 1.110787}
-    flags |= {"angles": "0:-360", "flats": 48000, "slices": "23:24"}
+    flags = CYLINDER | {"slices": "23:24"}
     plain, asked = reconstruct(path, **flags), reconstruct(path, **flags, **AUTO)
     assert plain.summary["center-row"] == 57.5
     assert np.array_equal(plain.image, asked.image)

@@ -9,6 +9,9 @@
 /* The errors by which a part that nobody asked about must be off, to be searched for and to move.
  */
 static const double SUSPECT_ERRORS = 2.5, FIRM_ERRORS = 6;
+/* A few measured views fix the row only loosely, so one error is enough if the mismatch falls by
+ * this much, and by this share. */
+static const double LARGE_GAIN = 1e-3, LARGE_SHARE = 0.15;
 
 static unsigned asked_parts(const job *work) {
     const settings *given = &work->request->given;
@@ -56,7 +59,12 @@ static tl_status check_parts(const pose_question *asked, pose_finding *found, un
     const unsigned checked = *parts;
     *parts = 0;
     TL_TRY(glance_at_pose(asked, found, error));
-    if (!is_improvement(found, false) || !parts_off(asked, found, checked, SUSPECT_ERRORS))
+    const bool is_suspect =
+        is_improvement(found, false) && parts_off(asked, found, checked, SUSPECT_ERRORS);
+    const double gain = found->stated_mismatch - found->mismatch;
+    const bool is_hinted = gain > fmax(LARGE_GAIN, LARGE_SHARE * found->stated_mismatch) &&
+                           parts_off(asked, found, part_bit(ROW), 1);
+    if (!is_suspect && !is_hinted)
         return TL_OK;
     TL_TRY(search_pose(asked, found, error));
     if (is_improvement(found, true))
