@@ -20,6 +20,7 @@ def slab_of(name: str, views: int, slices: int, height: float) -> tomolith.Geome
     """`height` is the share of the way from the volume's middle to its top."""
     if name == "mayo":
         whole = mayo(turns=4, slices=slices)
+        assert whole.angles_rad is not None and whole.heights_mm is not None
         return whole.replace(angles_rad=whole.angles_rad[::4], heights_mm=whole.heights_mm[::4])
     whole = SHAPES[name].resolved()
     assert whole.slices and whole.voxel_mm and whole.angles_rad is not None

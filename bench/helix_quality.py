@@ -22,8 +22,8 @@ INSERTS = (-1000, -500, -100, 6, 100, 500, 1000)  # HU
 PLACES = [(110 * np.cos(k), 110 * np.sin(k)) for k in np.arange(7) * 2 * np.pi / 7]
 
 
-def part(hounsfield: float, center: tuple[float, ...], *radii: float) -> Ellipsoid:
-    return Ellipsoid(WATER * hounsfield / 1000, center, radii)
+def part(hounsfield: float, center: Any, x: float, y: float, z: float) -> Ellipsoid:
+    return Ellipsoid(WATER * hounsfield / 1000, center, (x, y, z))
 
 
 def short(pitch: float, spots: str = "", **grid: Any) -> Geometry:
@@ -51,7 +51,8 @@ def in_hounsfield(scan: Any, geometry: Geometry) -> Any:
 
 def distances(geometry: Geometry, x: float = 0, y: float = 0) -> Any:
     """Of a slice's voxels from a point, which counts from the volume's middle."""
-    steps = (np.arange(geometry.size) - (geometry.size - 1) / 2) * geometry.voxel_mm
+    size = geometry.volume_shape[-1]
+    steps = (np.arange(size) - (size - 1) / 2) * geometry.voxel_mm
     return np.hypot(steps - x, steps[:, None] + y)
 
 

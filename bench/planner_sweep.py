@@ -90,7 +90,7 @@ def time_shape(index: int, shows_all: bool) -> float:
     print(ROW.format(*named, f"{best:.3f}", f"{ours / best:.2f}"), flush=True)
     if shows_all:
         print("   ", *(f"{name} {ms:.3f};" for ms, name in pinned if ms < math.inf))
-    return ours / best
+    return float(ours / best)
 
 
 def main() -> None:

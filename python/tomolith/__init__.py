@@ -9,8 +9,8 @@ device. Each function has a plan, a class that sets the work up once for many ca
 
 from ._axis import Axis, find_axis
 from ._calibration import Calibration, Peak, calibrate
-from ._chain import OCTOptions
 from ._calls import Iteration
+from ._chain import OCTOptions
 from ._contents import Instrument, Result, Scan, Spectra, Volume
 from ._correction import Correction, CorrectionOptions, CorrectionReport, correct, line_integrals
 from ._devices import Device, device_info

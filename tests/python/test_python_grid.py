@@ -57,7 +57,9 @@ def test_a_slicer_gives_what_a_job_does(device):
     assert distance(slicer(scan), scan.reshape(40, 4, 3, 32).mean(axis=2)) < 1e-6
     volume = tomolith.fbp(slicer(scan), slicer.sliced, device=device)
     known = {"flats": None, "darks": None, "object_width": None, "notes": [], "settings": {}}
-    source = tomolith.Scan(projections=scan, geometry=geometry, format="array", metadata={}, **known)
+    source = tomolith.Scan(
+        projections=scan, geometry=geometry, format="array", metadata={}, **known
+    )
     made = tomolith.reconstruct(source, device=device)
     assert (made.summary["size"], made.summary["slice-spacing"]) == ([29, 18], 3)
     assert distance(made.volume, volume) < 2e-3

@@ -81,5 +81,8 @@ def test_assumed_angles_do_not_serve_another_beam(counts):
     fan = {"geometry": "fan", "source_axis": 250, "source_detector": 500}
     with pytest.raises(ValueError, match="only assumed"):
         tl.reconstruct(scan, **fan)
-    assert tl.reconstruct(scan, angles="0:360", **fan).summary["scan-kind"] == "full turn"
+    with pytest.raises(ValueError, match="views do not fit"):
+        tl.reconstruct(scan, angles="0:360", **fan)
+    far = fan | {"source_axis": 1e5, "source_detector": 1e5}
+    assert tl.reconstruct(scan, angles="0:180", **far).summary["geometry"] == "fan"
     assert_array_equal(tl.reconstruct(scan), tl.reconstruct("counts.npy"))
