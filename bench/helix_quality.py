@@ -51,6 +51,7 @@ def in_hounsfield(scan: Any, geometry: Geometry) -> Any:
 
 def distances(geometry: Geometry, x: float = 0, y: float = 0) -> Any:
     """Of a slice's voxels from a point, which counts from the volume's middle."""
+    assert geometry.voxel_mm
     size = geometry.volume_shape[-1]
     steps = (np.arange(size) - (size - 1) / 2) * geometry.voxel_mm
     return np.hypot(steps - x, steps[:, None] + y)

@@ -49,7 +49,7 @@ def leap_model(geometry: tomolith.Geometry) -> Any:
     views, rows, columns = geometry.projection_shape
     slices, lines, size = geometry.volume_shape
     full, angles, heights = geometry.resolved(), geometry.angles_rad, geometry.heights_mm
-    assert angles is not None
+    assert angles is not None and full.center_row is not None
     leap = tomographicModels()
     leap.set_gpu(0)
     leap.set_conebeam(

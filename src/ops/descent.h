@@ -16,8 +16,8 @@
 
 /* These operations take no problem struct. */
 #define TL_OPERATION_DESCENT "descent"
-#define TL_OPERATION_MULTIPLIERS "multipliers" /* next = multipliers + scale * (q - multipliers) \
-                                                */
+/* next = multipliers + scale * (q - multipliers) */
+#define TL_OPERATION_MULTIPLIERS "multipliers"
 
 typedef struct tl_prior_terms {
     float weight, inverse_threshold;

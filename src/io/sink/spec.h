@@ -49,7 +49,7 @@ typedef struct io_output_traits {
     bool holds_scan; /* stores a scan's lists, flats and darks */
     bool lacks_metadata;
     bool compresses_frames; /* as they are written */
-    bool is_clinical; /* holds 16-bit integers, in Hounsfield units where water is known */
+    bool is_clinical;       /* holds 16-bit integers, in Hounsfield units where water is known */
 } io_output_traits;
 
 int64_t io_frame_bytes(const io_output_spec *spec);
