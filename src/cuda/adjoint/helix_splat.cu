@@ -125,7 +125,7 @@ __device__ __forceinline__ void add_strip(const Work &work, Samples to, Sums &su
     }
 }
 
-__global__ void __launch_bounds__(THREADS) gather(const __grid_constant__ Work work) {
+__global__ void __launch_bounds__(THREADS, 8) gather(const __grid_constant__ Work work) {
     __shared__ Sums sums;
     const tl_helix_problem &problem = work.problem;
     const tl_helix_pass pass = work.task.pass;
