@@ -35,9 +35,9 @@ typedef enum tl_solver_method {
 } tl_solver_method;
 
 typedef enum tl_weighting {
-    TL_WEIGHTING_AUTO = 0, /* counts for TV and MBIR if the samples have a flat, and else equal */
+    TL_WEIGHTING_AUTO = 0, /* counts for MBIR if the samples have a flat, and else equal */
     TL_WEIGHTING_EQUAL = 1,
-    TL_WEIGHTING_COUNTS = 2 /* w = air_weight * exp(-b), as the variance of counts demands */
+    TL_WEIGHTING_COUNTS = 2 /* w = min(air_weight * exp(-b), 1), which trusts dim rays less */
 } tl_weighting;
 
 /* Denoises `volume` in place, and returns 0, or anything else to stop the run. The volume is the
@@ -125,14 +125,14 @@ typedef struct tl_solver_settings {
     int iterations;  /* the upper limit; 0 takes the method's default */
     int nonnegative; /* keeps x at 0 or above, as MLEM must; -1 means yes, except for CGLS */
     /* A problem stops once an iteration changes its residual (for TV and MBIR, once a step changes
-     * its volume) by less than this fraction. The latter change may be up to 2.5 times as large if
-     * the residual is above 0.01. With 0, all the iterations run. NaN takes the method's default.
+     * its volume) by less than this fraction. With 0, all the iterations run. NaN takes the
+     * method's default.
      */
     double tolerance;
     double tv_weight;       /* NaN: chosen for each problem from its integrals' size and noise */
     double sharpness;       /* each unit halves a chosen tv_weight, or the denoiser's pull */
     double huber_threshold; /* in 1/mm; NaN: chosen as tv_weight is */
-    /* NaN: chosen for each problem, so that rays through the object have a mean weight of 1. */
+    /* NaN: chosen for each problem, as 2 over the mean transmission of the object. */
     double air_weight;
     /* Factors on the rays' weights, 0 or above; absent while `data` is NULL. They are float32 in
      * the shape of the projections, but an axis of extent 1 is repeated. A ray of weight 0 is

@@ -42,9 +42,9 @@ class SolverOptions(PlanOptions, total=False):
     iterations       the most
     tolerance        stops once an iteration changes the residual by less than this share; 0 never
     nonnegative      keeps voxels at 0 or above; by default, except for CGLS and a signed Scan
-    weighting        "counts" trusts a ray as much as it transmits, as TV and MBIR do with flats;
+    weighting        "counts" trusts a dim ray as much as it transmits, as MBIR does with flats;
                      or "equal"
-    air_weight       the weight that "counts" gives a ray through the air
+    air_weight       "counts" gives a ray this times its transmission as its weight, up to 1
     sharpness        of TV and MBIR: each unit halves the prior's strength (default 0)
     tv_weight        the strength itself; by default from the size and the noise of the integrals
     huber_threshold  MBIR takes smaller steps between voxels for texture, in 1/mm

@@ -17,6 +17,49 @@ def noisy(discs, rows, photons=300):
     return counts_of(np.repeat(SMALL.project(discs)[:, None], rows, 1), photons, seed=1)
 
 
+def phantom(scan, discs):
+    """Line integrals and the slice, each as means over whole pixels."""
+    fine = scan.but(columns=4 * scan.columns, pixel=scan.pixel / 4)
+    grid = np.empty((fine.columns, fine.columns))
+    image = sum(mu * within(grid, fine.voxel, radius, x, y) for x, y, radius, mu in discs)
+    passed = np.exp(-fine.project(discs)).reshape(scan.views, -1, 4).mean(2)
+    return -np.log(passed), image.reshape(scan.columns, 4, -1, 4).mean((1, 3))
+
+
+@pytest.mark.parametrize("method", ["tv", "mbir"])
+def test_a_body_of_water_has_no_rim(reconstruct, device, method):
+    scan = Scan("flat", 128, 4.8, 500, 1000, stop=360)
+    rays, truth = phantom(scan, [(0, 0, 120, 0.02), (0, -50, 15, 0.02), (40, 20, 12, 0.001)])
+    counts = counts_of(rays, 6e4, seed=1)
+    image = reconstruct(counts, scan, method=method, flats=6e4, device=device).image
+    hounsfield = 5e4 * image - 1000
+    print(hounsfield[~within(image, scan.voxel, 110)].max(), 5e4 * np.sqrt(np.mean((image - truth) ** 2)), hounsfield[within(image, scan.voxel, 8, 40, 20)].mean())
+    assert hounsfield[~within(image, scan.voxel, 110)].max() < 70
+    assert 5e4 * np.sqrt(np.mean((image - truth) ** 2)) < 13
+    assert hounsfield[within(image, scan.voxel, 8, 40, 20)].mean() == approx(50, abs=20)
+
+
+def test_tv_keeps_a_faint_insert_sharp_beside_a_pin(reconstruct, device):
+    scan = Scan(columns=96, views=120)
+    rays, truth = phantom(scan, [(0, 0, 17, 0.02), (-5, 0, 2, 1), (5, 3, 3, 0.004)])
+    counts = counts_of(rays, 5e4, seed=1)
+    image = reconstruct(counts, scan, method="tv", flats=5e4, device=device).image
+    inner, edge, outer = (within(image, scan.voxel, it, 5, 3) for it in (2.5, 3.5, 4.5))
+    print(image[inner].mean() - image[outer & ~edge].mean(), relative(image, truth))
+    assert image[inner].mean() - image[outer & ~edge].mean() > 0.002
+    assert relative(image, truth) < 0.1
+
+
+def test_a_mask_keeps_its_views(reconstruct, save):
+    counts = noisy(THREE, 4, 5000)
+    counts[10:20, :, 12:32], mask = 30, np.ones(counts.shape, np.uint8)
+    mask[10:20, :, 12:32] = 0
+    flags = {"flats": 5000, "method": "sirt", "iterations": 2}
+    assert reconstruct(counts, SMALL, **flags).summary["skipped-views"] == 10
+    masked = reconstruct(counts, SMALL, weights=save(mask, "mask.npy"), **flags)
+    assert not masked.summary.get("skipped-views")
+
+
 def test_sharpness_trades_noise(reconstruct, device):
     counts = noisy([(0, 0, 24, MU)], 1)
     flags = {"flats": 300, "device": device, "bad_pixels": "none"}
@@ -75,7 +118,7 @@ def test_one_image_of_weights_in_a_cone(tomolith, reconstruct, save, tmp_path):
     flags["weights"] = save(mask, "mask.npy")
     clean, spoiled = (reconstruct(rays + it * (1 - mask), **flags).image for it in (0, 0.1))
     assert relative(spoiled, clean) < 1e-5
-    for bad, saying in ((mask[1:], "one image"), (-mask, "0 or above")):
+    for bad, saying in ((mask[1:], "one image"), (-mask, "0 or above"), (0 * mask, "all 0")):
         flags |= {"weights": save(bad, "mask.npy"), "output": "none.npy"}
         tomolith.refuses("ct", "cone.npy", status=1, saying=[saying], **flags)
 

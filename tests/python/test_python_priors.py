@@ -73,14 +73,22 @@ def test_the_minimum_is_reached(matrix, noisy, weights, device, method, threshol
     assert relative(found, wanted) < 5e-4
 
 
-def test_counts_are_weighted_by_default(matrix, noisy, device):
-    counts, settings = 1000 * np.exp(-noisy), {"iterations": 1000, "device": device, **EXACT}
-    weights = np.exp(-np.maximum(noisy, 0))
-    weights *= (noisy**2).sum((0, 2), keepdims=True) / (weights * noisy**2).sum((0, 2))[:, None]
-    found = tl.solve(counts, SLICE, "tv", flats=1000, tv_weight=0.4, **settings)
-    assert relative(found, minimum(matrix, noisy, weights, 0.4, 0, (1, 2))) < 5e-4
-    equal = tl.solve(counts, SLICE, "tv", flats=1000, tv_weight=0.4, weighting="equal", **settings)
-    assert relative(equal, minimum(matrix, noisy, np.ones_like(noisy), 0.4, 0, (1, 2))) < 5e-4
+@pytest.mark.parametrize(
+    ("method", "flags", "is_weighted"),
+    [
+        ("tv", {}, False),
+        ("tv", {"weighting": "counts"}, True),
+        ("mbir", {"huber_threshold": 0.02, "across_slices": False}, True),
+    ],
+)
+def test_the_weights_of_counts(matrix, noisy, device, method, flags, is_weighted):
+    rays, settings = 3 * noisy, {"iterations": 1000, "device": device, **EXACT, **flags}
+    passed = np.exp(-np.maximum(rays, 0))
+    mean = (passed * rays**2).sum((0, 2), keepdims=True) / (rays**2).sum((0, 2), keepdims=True)
+    weights = np.minimum(2 * passed / mean, 1) if is_weighted else np.ones_like(rays)
+    found = tl.solve(1000 * np.exp(-rays), SLICE, method, flats=1000, tv_weight=1.2, **settings)
+    wanted = minimum(matrix, rays, weights, 1.2, flags.get("huber_threshold", 0), (1, 2))
+    assert relative(found, wanted) < 5e-4
 
 
 def test_cgls_finds_weighted_least_squares(matrix, noisy, weights, device):

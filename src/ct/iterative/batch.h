@@ -12,15 +12,14 @@ struct tl_solve {
     tl_call_scope scope;
     double fraction; /* of the call, as last reported */
     int problems, iteration;
-    int64_t steps;   /* of a method with momentum */
-    bool is_zero;    /* x starts as all zero */
-    bool are_counts; /* the weights follow the transmission */
+    int64_t steps; /* of a method with momentum */
+    bool is_zero;  /* x starts as all zero */
     /* The plan's buffers, narrowed to the batch. Those that the problems share are broadcast. */
     tl_array x, back, data, misfit, voxel_weights, ray_weights, volume, rays, denoised, watched;
     tl_array weights; /* has no data if all are 1 */
     /* These have one entry for each problem. */
     double data_squares[TL_SOLVER_BATCH], ray_counts[TL_SOLVER_BATCH]; /* without masked rays */
-    double scales[TL_SOLVER_BATCH];       /* the factor that the weights got */
+    double air_weights[TL_SOLVER_BATCH];  /* the factor on the transmission */
     double mean_weights[TL_SOLVER_BATCH]; /* of the rays through the object */
     double squares[TL_SOLVER_BATCH];      /* the sum of (Ax - b)^2 */
     double kept[TL_SOLVER_BATCH];         /* a number that the method keeps between iterations */

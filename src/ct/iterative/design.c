@@ -11,9 +11,8 @@ enum { VIEWS_WITH_MOMENTUM = 6 }; /* the fewest in a subset of TV and MBIR */
 /* Allowances for tables and small workspaces, and for the staging buffers. */
 static const int64_t SMALL_BYTES = 4 * TL_MIB, RING_BYTES = 32 * TL_MIB;
 
-static const tl_scheme *const schemes[] = {&tl_sirt_scheme,        &tl_sart_scheme,
-                                           &tl_cgls_scheme,        &tl_mlem_scheme,
-                                           &tl_regularized_scheme, &tl_regularized_scheme};
+static const tl_scheme *const schemes[] = {&tl_sirt_scheme, &tl_sart_scheme, &tl_cgls_scheme,
+                                           &tl_mlem_scheme, &tl_tv_scheme,   &tl_mbir_scheme};
 
 static const tl_prior *prior_for(const tl_solver_options *options) {
     if (options->method == TL_SOLVER_MBIR)

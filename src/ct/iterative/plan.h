@@ -56,8 +56,8 @@ typedef struct tl_scheme {
     tl_status (*iterate)(tl_solve *run, tl_error *error);
 } tl_scheme;
 
-extern const tl_scheme tl_sirt_scheme, tl_sart_scheme, tl_cgls_scheme, tl_mlem_scheme,
-    tl_regularized_scheme;
+extern const tl_scheme tl_sirt_scheme, tl_sart_scheme, tl_cgls_scheme, tl_mlem_scheme, tl_tv_scheme,
+    tl_mbir_scheme;
 
 struct tl_solver {
     tl_runner runner; /* its mirrors are for the flat, the dark and the volume */
@@ -83,7 +83,7 @@ struct tl_solver {
 static inline bool tl_solver_has_weights(const tl_solver *plan) {
     const tl_weighting weighting = plan->options.weighting;
     return plan->options.takes_weights || weighting == TL_WEIGHTING_COUNTS ||
-           (weighting == TL_WEIGHTING_AUTO && plan->prior);
+           (weighting == TL_WEIGHTING_AUTO && plan->options.method == TL_SOLVER_MBIR);
 }
 
 typedef struct tl_solver_request {

@@ -4,12 +4,13 @@
 #include "ct/geometry/geometry.h"
 #include <float.h>
 
-/* The default weight is the noise gain times these shares of the integrals' roughness and RMS. */
-static const double TV_OF_ROUGHNESS = 2, HUBER_OF_ROUGHNESS = 1.25, OF_SIZE = 2e-3;
+/* The default weight is the noise gain times these shares of the integrals' roughness and RMS. The
+ * latter holds down the ringing at edges, which Huber's prior resists less. */
+static const double TV_OF_ROUGHNESS = 2, TV_OF_SIZE = 2e-3;
+static const double HUBER_OF_ROUGHNESS = 1.25, HUBER_OF_SIZE = 1e-2;
 /* The priors' curvatures, in those that the data term has for one voxel. TV's is also for each
  * voxel across the grid, which makes it a share of the curvature for an even volume. */
-static const double HUBER_CURVATURE = 20, DENOISER_CURVATURE = 4, TV_CURVATURE = 0.05;
-static const double LEAST_TV_CURVATURE = 6;
+static const double HUBER_CURVATURE = 40, DENOISER_CURVATURE = 4, TV_CURVATURE = 1.25;
 /* Multipliers that follow faster than the momentum fades would make x oscillate. */
 static const double FOLLOWING_A_STEP = 0.02;
 
@@ -44,15 +45,16 @@ static tl_status find_roughness(tl_solve *run, double *roughness, tl_error *erro
 
 tl_status tl_prior_choose(tl_solve *run, double *weights, double *thresholds, tl_error *error) {
     const tl_solver_settings *given = &run->settings;
-    const double of_roughness =
-        run->plan->prior == &tl_tv_prior ? TV_OF_ROUGHNESS : HUBER_OF_ROUGHNESS;
+    const bool is_tv = run->plan->prior == &tl_tv_prior;
+    const double of_roughness = is_tv ? TV_OF_ROUGHNESS : HUBER_OF_ROUGHNESS;
+    const double of_size = is_tv ? TV_OF_SIZE : HUBER_OF_SIZE;
     double roughness[TL_SOLVER_BATCH];
     TL_TRY(find_roughness(run, roughness, error));
     for (int i = 0; i < run->problems; i++) {
         const double mean = run->mean_weights[i];
         const double size = sqrt(mean * run->data_squares[i] / fmax(run->ray_counts[i], 1));
         const double usual =
-            run->plan->noise_gain * sqrt(mean) * (of_roughness * roughness[i] + OF_SIZE * size);
+            run->plan->noise_gain * sqrt(mean) * (of_roughness * roughness[i] + of_size * size);
         weights[i] = isnan(given->tv_weight) ? usual * exp2(-given->sharpness) : given->tv_weight;
         thresholds[i] = isnan(given->huber_threshold)
                             ? usual / (HUBER_CURVATURE * voxel_curvature(run, i))
@@ -98,11 +100,12 @@ static tl_status begin_huber(tl_solve *run, tl_error *error) {
     return send_terms(run, weights, thresholds, error);
 }
 
-/* The threshold changes only the way to the minimum. */
+/* The threshold changes only the way to the minimum. Smaller steps between voxels stay blurred
+ * until the multipliers have followed, so it must be small. */
 static tl_status begin_tv(tl_solve *run, tl_error *error) {
     const tl_ct_grid *grid = &run->plan->region.grid;
     const double curvature =
-        fmax(TV_CURVATURE * (double)tl_max(grid->size, grid->lines), LEAST_TV_CURVATURE);
+        TV_CURVATURE * (double)tl_max(grid->size, grid->lines);
     double weights[TL_SOLVER_BATCH] = {0}, thresholds[TL_SOLVER_BATCH] = {0};
     TL_TRY(tl_prior_choose(run, weights, thresholds, error));
     for (int i = 0; i < run->problems; i++)

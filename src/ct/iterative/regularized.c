@@ -10,8 +10,6 @@
 
 enum { STEPS_A_HALVING = 64 };
 static const double MOST_MOMENTUM = 0.97;
-/* Noise hides small changes, so they count for less as the residual rises through this range. */
-static const double LOW_RESIDUAL = 0.01, HIGH_RESIDUAL = 0.025;
 
 /* The noise gain comes from A'1, which is about even where the rays are. */
 static tl_status weigh(tl_solve *run, tl_error *error) {
@@ -79,11 +77,8 @@ static tl_status find_changes(tl_solve *run, int64_t steps, tl_error *error) {
     TL_TRY(tl_sum_voxels(
         run, (tl_vector_task){TL_FORMULA_ABSOLUTE_BLEND, 1, .a = lines, .result = run->watched},
         sizes, error));
-    for (int i = 0; i < run->problems; i++) {
-        const double residual = sqrt(run->squares[i] / run->data_squares[i]);
-        const double share = LOW_RESIDUAL / fmin(fmax(residual, LOW_RESIDUAL), HIGH_RESIDUAL);
-        run->changes[i] = sizes[i] > 0 ? share * run->changes[i] / sizes[i] / (double)steps : 0;
-    }
+    for (int i = 0; i < run->problems; i++)
+        run->changes[i] = sizes[i] > 0 ? run->changes[i] / sizes[i] / (double)steps : 0;
     return TL_OK;
 }
 
@@ -110,6 +105,6 @@ static tl_status iterate(tl_solve *run, tl_error *error) {
     return run->settings.tolerance > 0 ? find_changes(run, subsets, error) : TL_OK;
 }
 
-const tl_scheme tl_regularized_scheme = {
-    200,   3e-4,  1 << TL_BUFFER_VOLUME | 1 << TL_BUFFER_VOXEL_WEIGHTS | 1 << TL_BUFFER_WATCHED,
-    weigh, begin, iterate};
+enum { BUFFERS = 1 << TL_BUFFER_VOLUME | 1 << TL_BUFFER_VOXEL_WEIGHTS | 1 << TL_BUFFER_WATCHED };
+const tl_scheme tl_tv_scheme = {200, 5e-5, BUFFERS, weigh, begin, iterate};
+const tl_scheme tl_mbir_scheme = {200, 1e-4, BUFFERS, weigh, begin, iterate};

@@ -126,7 +126,8 @@ static tl_status weigh(tl_solve *run, tl_error *error) {
 static bool weighs_by_counts(const job *work) {
     const tl_solver *plan = work->run.plan;
     return plan->options.weighting == TL_WEIGHTING_COUNTS ||
-           (plan->options.weighting == TL_WEIGHTING_AUTO && plan->prior && work->samples.flat.data);
+           (plan->options.weighting == TL_WEIGHTING_AUTO &&
+            plan->options.method == TL_SOLVER_MBIR && work->samples.flat.data);
 }
 
 /* Computes the batch's line integrals and weights. The misfit's buffer holds the samples meanwhile.
@@ -196,8 +197,8 @@ static tl_status choose_settings(job *work, tl_error *error) {
     TL_TRY(load(work, 0, tl_min(run->plan->needs.batch_rows, work->samples.projections.shape[1]),
                 error));
     TL_TRY(tl_prior_choose(run, weights, thresholds, error));
-    if (run->are_counts)
-        chosen->air_weight = median_of(run->scales, run->problems, 1);
+    if (weighs_by_counts(work))
+        chosen->air_weight = median_of(run->air_weights, run->problems, 1);
     if (run->plan->prior != &tl_denoiser_prior && isnan(chosen->tv_weight))
         chosen->tv_weight = median_of(weights, run->problems, 0);
     if (run->plan->prior == &tl_huber_prior)

@@ -27,8 +27,33 @@ static tl_status fill_masked(tl_solve *run, tl_error *error) {
     return integrals->kernel->run(integrals, &task, run->scope.stream, error);
 }
 
+/* The weight is air_weight * exp(-b), up to 1. Brighter rays graze the object, where the voxels'
+ * own error outweighs the noise, so trusting them more would draw a rim round it. By default the
+ * limit is reached at half the mean transmission, in which rays count by their squared integrals.
+ */
+static tl_status weigh_counts(tl_solve *run, tl_error *error) {
+    const double given = run->plan->prior ? run->settings.air_weight : NAN;
+    double squares[TL_SOLVER_BATCH], passed[TL_SOLVER_BATCH], depths[TL_SOLVER_BATCH];
+    tl_array spread;
+    TL_TRY(tl_sum_rays(run, (tl_vector_task){TL_FORMULA_DOT, .a = run->data, .b = run->data},
+                       squares, error));
+    TL_TRY(TL_APPLY(run, error, TL_FORMULA_TRANSMITTED, .a = run->data, .b = run->data,
+                    .result = run->misfit));
+    TL_TRY(tl_sum_rays(run, (tl_vector_task){TL_FORMULA_DOT, .a = run->misfit, .b = run->data},
+                       passed, error));
+    for (int i = 0; i < run->problems; i++) {
+        const double usual = 2 * squares[i] / passed[i];
+        run->air_weights[i] = !isnan(given) ? given : usual > 0 && isfinite(usual) ? usual : 1;
+        depths[i] = log(run->air_weights[i]);
+    }
+    TL_TRY(tl_solve_spread(run, depths, NULL, &spread, error));
+    TL_TRY(TL_APPLY(run, error, .alpha = 1, .beta = -1, .a = run->data, .b = spread,
+                    .result = run->misfit));
+    return TL_APPLY(run, error, TL_FORMULA_TRANSMITTED, .a = run->misfit, .b = run->weights,
+                    .result = run->weights);
+}
+
 tl_status tl_weights_take(tl_solve *run, const tl_array *given, bool are_counts, tl_error *error) {
-    run->are_counts = are_counts;
     if (!given->data && !are_counts) {
         run->weights = (tl_array){0};
         return TL_OK;
@@ -41,9 +66,7 @@ tl_status tl_weights_take(tl_solve *run, const tl_array *given, bool are_counts,
     } else {
         TL_TRY(tl_solve_fill(run, &run->weights, 1, error));
     }
-    return are_counts ? TL_APPLY(run, error, TL_FORMULA_TRANSMITTED, .a = run->data,
-                                 .b = run->weights, .result = run->weights)
-                      : TL_OK;
+    return are_counts ? weigh_counts(run, error) : TL_OK;
 }
 
 /* Rays count in the mean weight by their squared integrals, so that it is the mean within the
@@ -67,24 +90,23 @@ static tl_status find_means(tl_solve *run, tl_error *error) {
 }
 
 tl_status tl_weights_scale(tl_solve *run, tl_error *error) {
-    const bool has_prior = run->plan->prior;
+    double factors[TL_SOLVER_BATCH];
     tl_array scales;
     for (int i = 0; i < run->problems; i++) {
         run->ray_counts[i] = (double)tl_array_count(&run->data) / run->problems;
-        run->mean_weights[i] = run->scales[i] = 1;
+        run->mean_weights[i] = 1;
     }
     if (!run->weights.data)
         return tl_sum_rays(run, (tl_vector_task){TL_FORMULA_SQUARED_BLEND, 1, .a = run->data},
                            run->data_squares, error);
     TL_TRY(find_means(run, error));
-    if (has_prior && !run->are_counts)
+    if (run->plan->prior)
         return TL_OK;
     for (int i = 0; i < run->problems; i++) {
-        const double given = run->settings.air_weight;
-        run->scales[i] = has_prior && !isnan(given) ? given : 1 / run->mean_weights[i];
-        run->mean_weights[i] *= run->scales[i];
+        factors[i] = 1 / run->mean_weights[i];
+        run->mean_weights[i] = 1;
     }
-    TL_TRY(tl_solve_spread(run, run->scales, NULL, &scales, error));
+    TL_TRY(tl_solve_spread(run, factors, NULL, &scales, error));
     return TL_APPLY(run, error, TL_FORMULA_DOT, .a = run->weights, .b = scales,
                     .result = run->weights);
 }

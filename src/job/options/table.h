@@ -271,12 +271,12 @@ OPTION(CT, "subsets", COUNT, subsets, "N",
        "of the views, for sart, tv and mbir (default: from their number)", .least = 1,
        .most = TL_CT_MAX_VIEWS, .traits = KEEPS_ESTIMATES)
 OPTION(CT, "weighting", CHOICE, weighting, "equal|counts",
-       "counts trusts dim rays less (default for tv and mbir)", .traits = KEEPS_ESTIMATES)
+       "counts trusts dim rays less (default for mbir)", .traits = KEEPS_ESTIMATES)
 OPTION(CT, "weights", TEXT, weights, "FILE",
        "how far a solver trusts each sample or pixel; 0 masks it",
        .traits = NAMES_INPUT | READS_INPUT)
 OPTION(CT, "air-weight", POSITIVE, air_weight, "WEIGHT",
-       "of a ray through air (default: so that the object's rays average 1)",
+       "times transmission is a ray's weight, up to 1 (default: from the scan)",
        .traits = KEEPS_BUFFERS | KEEPS_ESTIMATES)
 OPTION(CT, "sharpness", NUMBER, sharpness, "STEPS",
        "of tv and mbir; each step halves the smoothing (default 0)",

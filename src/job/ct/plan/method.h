@@ -19,7 +19,7 @@ static inline bool has_prior(int method) {
 /* The default follows --values, which is settled later than the method. */
 static inline bool weighs_by_counts(const settings *set) {
     return IS_SET(set, weighting) ? set->weighting == WEIGHTING_COUNTS
-                                  : has_prior(set->method) && set->values != VALUES_ATTENUATION;
+                                  : set->method == METHOD_MBIR && set->values != VALUES_ATTENUATION;
 }
 
 static inline tl_solver_method solver_of(int method) {

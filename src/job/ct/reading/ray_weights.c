@@ -8,6 +8,26 @@ static bool is_for_each_sample(const scan *input) {
     return own->frames == data->frames && own->rows == data->rows;
 }
 
+/* Reads only as far as the first frame that has a weight. */
+static tl_status expect_any_weight(io_stack *own, const char *path, tl_error *error) {
+    const int64_t pixels = own->rows * own->columns;
+    tl_status status = TL_OK;
+    bool has_any = false;
+    float *frame;
+    TL_TRY(TL_NEW(frame, 3 * pixels, "the rays' weights", error));
+    for (int64_t at = 0; at < own->frames && !has_any; at++) {
+        TL_STEP(read_floats((frame_stack){own, false}, at, io_span(0, own->rows), frame, error));
+        for (int64_t i = 0; i < pixels && !has_any; i++)
+            has_any = frame[i] != 0;
+    }
+    if (!has_any)
+        status = TL_FAIL(error, TL_ERROR_DATA,
+                         "the weights in %.700s are all 0, which masks every ray", path);
+done:
+    free(frame);
+    return status;
+}
+
 tl_status ray_weights_open(scan *input, const job *work, tl_error *error) {
     const char *path = work->settings.weights;
     if (!path)
@@ -26,7 +46,7 @@ tl_status ray_weights_open(scan *input, const job *work, tl_error *error) {
     const io_stack *own = input->weights->data, *data = input->file->data;
     if (own->columns == data->columns &&
         (is_for_each_sample(input) || (own->frames == 1 && own->rows == input->file_rows)))
-        return TL_OK;
+        return expect_any_weight(input->weights->data, path, error);
     return TL_FAIL(
         error, TL_ERROR_DATA,
         "the weights in %.700s are %" PRId64 " x %" PRId64 " x %" PRId64 ", but must be %" PRId64

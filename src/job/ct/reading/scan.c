@@ -134,6 +134,8 @@ tl_status scan_prepare_values(scan *input, job *work, tl_error *error) {
         if (!file->has_sudden_view)
             DEFAULT_TO(set, skip_views, "none");
     }
+    if (set->weights) /* the screening would take masked samples for a fault of the beam */
+        DEFAULT_TO(set, skip_views, "none");
     DEFAULT_TO(set, values,
                !is_float || has_fields || source->holds_counts ? VALUES_COUNTS
                                                                : VALUES_ATTENUATION);
