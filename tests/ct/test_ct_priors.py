@@ -33,7 +33,6 @@ def test_a_body_of_water_has_no_rim(reconstruct, device, method):
     counts = counts_of(rays, 6e4, seed=1)
     image = reconstruct(counts, scan, method=method, flats=6e4, device=device).image
     hounsfield = 5e4 * image - 1000
-    print(hounsfield[~within(image, scan.voxel, 110)].max(), 5e4 * np.sqrt(np.mean((image - truth) ** 2)), hounsfield[within(image, scan.voxel, 8, 40, 20)].mean())
     assert hounsfield[~within(image, scan.voxel, 110)].max() < 70
     assert 5e4 * np.sqrt(np.mean((image - truth) ** 2)) < 13
     assert hounsfield[within(image, scan.voxel, 8, 40, 20)].mean() == approx(50, abs=20)
@@ -45,8 +44,7 @@ def test_tv_keeps_a_faint_insert_sharp_beside_a_pin(reconstruct, device):
     counts = counts_of(rays, 5e4, seed=1)
     image = reconstruct(counts, scan, method="tv", flats=5e4, device=device).image
     inner, edge, outer = (within(image, scan.voxel, it, 5, 3) for it in (2.5, 3.5, 4.5))
-    print(image[inner].mean() - image[outer & ~edge].mean(), relative(image, truth))
-    assert image[inner].mean() - image[outer & ~edge].mean() > 0.002
+    assert image[inner].mean() - image[outer & ~edge].mean() > 0.0027
     assert relative(image, truth) < 0.1
 
 

@@ -104,8 +104,7 @@ static tl_status begin_huber(tl_solve *run, tl_error *error) {
  * until the multipliers have followed, so it must be small. */
 static tl_status begin_tv(tl_solve *run, tl_error *error) {
     const tl_ct_grid *grid = &run->plan->region.grid;
-    const double curvature =
-        TV_CURVATURE * (double)tl_max(grid->size, grid->lines);
+    const double curvature = TV_CURVATURE * (double)tl_max(grid->size, grid->lines);
     double weights[TL_SOLVER_BATCH] = {0}, thresholds[TL_SOLVER_BATCH] = {0};
     TL_TRY(tl_prior_choose(run, weights, thresholds, error));
     for (int i = 0; i < run->problems; i++)
