@@ -276,7 +276,7 @@ OPTION(CT, "weights", TEXT, weights, "FILE",
        "how far a solver trusts each sample or pixel; 0 masks it",
        .traits = NAMES_INPUT | READS_INPUT)
 OPTION(CT, "air-weight", POSITIVE, air_weight, "WEIGHT",
-       "times transmission weighs a ray, up to 1 (default: from the scan)",
+       "on transmission, for weights up to 1 (default: from the scan)",
        .traits = KEEPS_BUFFERS | KEEPS_ESTIMATES)
 OPTION(CT, "sharpness", NUMBER, sharpness, "STEPS",
        "of tv and mbir; each step halves the smoothing (default 0)",
