@@ -133,7 +133,7 @@ OPTION(BEAMS, "vectors", TEXT, vectors, "FILE",
 OPTION(SCANS, "flip-columns", SWITCH, flip_columns, NULL,
        "mirror the detector; --center counts after it", .traits = READS_INPUT)
 OPTION(SCANS, "shifts", TEXT, shifts, "FILE|auto|none",
-       "undo these movements of each view (default auto: those that the scan records)",
+       "undo these movements of each view (default auto: as the scan records)",
        .traits = NAMES_INPUT)
 OPTION(CT, "align", SWITCH, align, NULL, "find each view's movement from the scan, and undo it")
 OPTION(CT, "save-shifts", TEXT, save_shifts, "FILE", "write the movements as text, for --shifts",
