@@ -11,6 +11,7 @@ static const double HUBER_OF_ROUGHNESS = 1.25, HUBER_OF_SIZE = 1e-2;
 /* The priors' curvatures, in those that the data term has for one voxel. TV's is also for each
  * voxel across the grid, which makes it a share of the curvature for an even volume. */
 static const double HUBER_CURVATURE = 40, DENOISER_CURVATURE = 4, TV_CURVATURE = 1.25;
+static const double MOST_TV_CURVATURE = 120; /* more makes the steps too short on a large grid */
 /* Multipliers that follow faster than the momentum fades would make x oscillate. */
 static const double FOLLOWING_A_STEP = 0.02;
 
@@ -104,7 +105,8 @@ static tl_status begin_huber(tl_solve *run, tl_error *error) {
  * until the multipliers have followed, so it must be small. */
 static tl_status begin_tv(tl_solve *run, tl_error *error) {
     const tl_ct_grid *grid = &run->plan->region.grid;
-    const double curvature = TV_CURVATURE * (double)tl_max(grid->size, grid->lines);
+    const double curvature =
+        fmin(TV_CURVATURE * (double)tl_max(grid->size, grid->lines), MOST_TV_CURVATURE);
     double weights[TL_SOLVER_BATCH] = {0}, thresholds[TL_SOLVER_BATCH] = {0};
     TL_TRY(tl_prior_choose(run, weights, thresholds, error));
     for (int i = 0; i < run->problems; i++)
