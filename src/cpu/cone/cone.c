@@ -1,5 +1,6 @@
 /* The CPU's cone-beam kernels as registry entries: packing, and sharing tiles among threads. */
 #include "core/sizes.h"
+#include "cpu/bands.h"
 #include "cpu/cone/tile.h"
 #include "cpu/kernels.h"
 #include "cpu/threads.h"
@@ -30,16 +31,12 @@ static tl_footprint footprint(const tl_instance *instance) {
 /* Packing takes a strip of columns at a time, so both sides of the transposition stay in the cache.
  */
 enum { STRIP = 16 };
-
-/* Tiles go down bands of this many, so that those which follow each other see the same samples. */
-enum { BAND = 16 };
+enum { BAND_TILES = 16 };
 
 typedef struct cone_run {
     const tl_instance *instance;
     const tl_cone_task *task;
-    int64_t strips;              /* in a view */
-    int64_t across, down, bands; /* bands along a line, along a column, and in all */
-    _Atomic bool is_cancelled;
+    int64_t strips; /* in a view */
 } cone_run;
 
 static void pack_strip(void *context, int64_t index, int thread) {
@@ -60,23 +57,11 @@ static void pack_strip(void *context, int64_t index, int thread) {
     }
 }
 
-static void sweep_band(void *context, int64_t index, int thread) {
-    cone_run *work = context;
-    const tl_instance *instance = work->instance;
-    if (work->is_cancelled)
-        return;
-    tl_cone_tile tile = {instance->problem,
-                         work->task,
-                         instance->workspace,
-                         (int)(index % work->across) * TL_CONE_TILE_COLUMNS,
-                         (int)(index / work->across % work->down) * BAND * TL_CONE_TILE_LINES,
-                         (int)(index / work->across / work->down) * TL_CONE_TILE_SLICES};
-    for (int i = 0; i < BAND && tile.line < work->task->volume.shape[1];
-         i++, tile.line += TL_CONE_TILE_LINES)
-        ((const variant *)instance->kernel->detail)->sweep(&tile);
-    if (thread == 0 &&
-        tl_progress_cancels(&work->task->progress, (double)index / (double)work->bands))
-        work->is_cancelled = true;
+static void sweep_tile(const void *context, int column, int line, int slice) {
+    const cone_run *work = context;
+    const tl_cone_tile tile = {
+        work->instance->problem, work->task, work->instance->workspace, column, line, slice};
+    ((const variant *)work->instance->kernel->detail)->sweep(&tile);
 }
 
 static tl_status run(const tl_instance *instance, const void *any_task, tl_stream *stream,
@@ -85,17 +70,22 @@ static tl_status run(const tl_instance *instance, const void *any_task, tl_strea
     const tl_cone_task *task = any_task;
     const int64_t *shape = task->volume.shape;
     const int threads = instance->device->info.threads;
-    cone_run work = {instance, task, .strips = tl_ceil_div(task->filtered.shape[2] + 3, STRIP),
-                     .across = tl_ceil_div(shape[2], TL_CONE_TILE_COLUMNS),
-                     .down = tl_ceil_div(shape[1], BAND * TL_CONE_TILE_LINES)};
-    work.bands = work.across * work.down * tl_ceil_div(shape[0], TL_CONE_TILE_SLICES);
+    cone_run work = {instance, task, .strips = tl_ceil_div(task->filtered.shape[2] + 3, STRIP)};
+    const tl_tiling tiling = {.slices = shape[0],
+                              .lines = shape[1],
+                              .columns = shape[2],
+                              .tile_slices = TL_CONE_TILE_SLICES,
+                              .tile_lines = TL_CONE_TILE_LINES,
+                              .tile_columns = TL_CONE_TILE_COLUMNS,
+                              .band_tiles = BAND_TILES,
+                              .sweep = sweep_tile,
+                              .context = &work};
     const int64_t slots = tl_cone_slots(instance->problem, task),
                   runs = slots * (task->filtered.shape[2] + 3) * 2;
     memset((float *)instance->workspace + runs * tl_cone_run_floats(task->filtered.shape[1]), 0,
            sizeof(float) * TL_CONE_MARGIN);
     tl_parallel_for(threads, slots * work.strips, pack_strip, &work);
-    tl_parallel_in_order(threads, work.bands, sweep_band, &work);
-    return work.is_cancelled ? tl_cancelled(error) : TL_OK;
+    return tl_sweep_in_bands(&tiling, threads, &task->progress, error);
 }
 
 #define KERNEL(isa, ...)                                                                   \

@@ -1,5 +1,6 @@
 /* The CPU's helical kernels as registry entries: packing, and sharing tiles among threads. */
 #include "core/sizes.h"
+#include "cpu/bands.h"
 #include "cpu/helix/tile.h"
 #include "cpu/kernels.h"
 #include "cpu/threads.h"
@@ -31,15 +32,14 @@ static tl_footprint footprint(const tl_instance *instance) {
 }
 
 /* Packing takes a strip of columns at a time, so both sides of the transposition stay in the cache.
- * Tiles go down bands, so that those which follow each other see the same samples. */
-enum { STRIP = 16, BAND = 32 };
+ */
+enum { STRIP = 16 };
+enum { BAND_TILES = 32 };
 
 typedef struct helix_run {
     const tl_instance *instance;
     const tl_helix_task *task;
     float *packed;
-    int64_t across, down, bands; /* bands along a line, along a column, and in all */
-    _Atomic bool is_cancelled;
 } helix_run;
 
 static void pack_slot(void *context, int64_t slot, int thread) {
@@ -64,25 +64,13 @@ static void pack_slot(void *context, int64_t slot, int thread) {
         }
 }
 
-static void sweep_band(void *context, int64_t index, int thread) {
-    helix_run *work = context;
-    const tl_instance *instance = work->instance;
-    const int layer =
-        work->task->first_slice / TL_HELIX_TILE_SLICES + (int)(index / work->across / work->down);
-    if (work->is_cancelled)
-        return;
-    tl_helix_tile tile = {instance->problem,
-                          work->task,
-                          work->packed,
-                          (int)(index % work->across) * TL_HELIX_TILE_COLUMNS,
-                          (int)(index / work->across % work->down) * BAND * TL_HELIX_TILE_LINES,
-                          layer * TL_HELIX_TILE_SLICES};
-    for (int i = 0; i < BAND && tile.line < work->task->volume.shape[1];
-         i++, tile.line += TL_HELIX_TILE_LINES)
-        ((const variant *)instance->kernel->detail)->sweep(&tile);
-    if (thread == 0 &&
-        tl_progress_cancels(&work->task->progress, (double)index / (double)work->bands))
-        work->is_cancelled = true;
+static void sweep_tile(const void *context, int column, int line, int slice) {
+    const helix_run *work = context;
+    /* Tiles start at a multiple of their height in the whole grid. */
+    const int first = work->task->first_slice / TL_HELIX_TILE_SLICES * TL_HELIX_TILE_SLICES;
+    const tl_helix_tile tile = {
+        work->instance->problem, work->task, work->packed, column, line, first + slice};
+    ((const variant *)work->instance->kernel->detail)->sweep(&tile);
 }
 
 static tl_status run(const tl_instance *instance, const void *any_task, tl_stream *stream,
@@ -91,18 +79,21 @@ static tl_status run(const tl_instance *instance, const void *any_task, tl_strea
     const tl_helix_task *task = any_task;
     const int64_t *shape = task->volume.shape, slots = tl_helix_slots(task->pass);
     const int threads = instance->device->info.threads;
-    helix_run work = {instance, task, (float *)instance->workspace + TL_HELIX_PADDING,
-                      .across = tl_ceil_div(shape[2], TL_HELIX_TILE_COLUMNS),
-                      .down = tl_ceil_div(shape[1], BAND * TL_HELIX_TILE_LINES)};
-    work.bands =
-        work.across * work.down *
-        tl_ceil_div(task->first_slice % TL_HELIX_TILE_SLICES + shape[0], TL_HELIX_TILE_SLICES);
+    helix_run work = {instance, task, (float *)instance->workspace + TL_HELIX_PADDING};
+    const tl_tiling tiling = {.slices = task->first_slice % TL_HELIX_TILE_SLICES + shape[0],
+                              .lines = shape[1],
+                              .columns = shape[2],
+                              .tile_slices = TL_HELIX_TILE_SLICES,
+                              .tile_lines = TL_HELIX_TILE_LINES,
+                              .tile_columns = TL_HELIX_TILE_COLUMNS,
+                              .band_tiles = BAND_TILES,
+                              .sweep = sweep_tile,
+                              .context = &work};
     memset(instance->workspace, 0, sizeof(float) * TL_HELIX_PADDING);
     memset(work.packed + packed_floats(instance->problem, slots), 0,
            sizeof(float) * TL_HELIX_PADDING);
     tl_parallel_for(threads, slots, pack_slot, &work);
-    tl_parallel_in_order(threads, work.bands, sweep_band, &work);
-    return work.is_cancelled ? tl_cancelled(error) : TL_OK;
+    return tl_sweep_in_bands(&tiling, threads, &task->progress, error);
 }
 
 #define KERNEL(isa, ...)                                                                     \
