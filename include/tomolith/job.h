@@ -10,6 +10,7 @@
 #define TOMOLITH_JOB_H
 
 #include <tomolith/context.h>
+#include <tomolith/solver.h>
 #include <tomolith/source.h>
 
 typedef struct tl_job tl_job;
@@ -35,6 +36,11 @@ TL_API tl_status tl_job_set(tl_job *job, const char *name, const char *value, tl
  * for the arrays of a source hold. A calibration is [2][sample]: the positions, then the phase. */
 TL_API tl_status tl_job_set_array(tl_job *job, const char *name, const tl_array *values,
                                   tl_error *error);
+
+/* Makes a function the prior of a CT job, whose method then is "mbir"; NULL takes it back. It is
+ * called as solver.h says, on the thread that calls the job, for one slab after another. */
+TL_API tl_status tl_job_set_denoiser(tl_job *job, tl_denoiser_fn denoiser, void *user,
+                                     tl_error *error);
 
 /* What a job makes. Its texts belong to the job, and last until the next call that changes it. */
 typedef struct tl_job_output {

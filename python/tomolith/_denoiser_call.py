@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from ._calls import keep_raised
+from ._devices import context_for
 from ._library import ffi, invoke, lib
 from ._sites import Array, Site
 
@@ -18,8 +20,8 @@ DenoiserFunction = Callable[[Array], Array]
 class DenoiserCall:
     """The function gets a copy that its library owns, so it may keep it."""
 
-    def __init__(self, function: DenoiserFunction, site: Site, context: Callable[[], Any]) -> None:
-        self.function, self.site, self.context = function, site, context
+    def __init__(self, function: DenoiserFunction, site: Site) -> None:
+        self.function, self.site = function, site
         self.raised: BaseException | None = None
         self.handle = ffi.new_handle(self)
 
@@ -27,19 +29,33 @@ class DenoiserCall:
         """Of the tl_solver_settings."""
         return {"denoiser": _denoise, "denoiser_user": self.handle}
 
+    @contextlib.contextmanager
+    def passing_on(self) -> Iterator[None]:
+        """Raises what the function raised, in place of the failure that it caused in C."""
+        try:
+            yield
+        except RuntimeError:
+            if self.raised is None:
+                raise
+        raised, self.raised = self.raised, None
+        if raised is not None:
+            raise raised
+
     def __call__(self, volume: Any) -> None:
         site, shape = self.site, tuple(volume.shape)[:3]
+        gpu = volume.device_index if volume.place == lib.TL_PLACE_CUDA else site.gpu
+        context = context_for("cpu" if gpu is None else "cuda", None, gpu)
         line = ffi.new("tl_array *", volume[0])
         line.ndim, line.shape[0], line.strides[0] = 1, math.prod(shape), 1
         noisy = site.empty(shape, "float32")
         site.synchronize()
-        invoke(lib.tl_device_copy, self.context(), site.describe(noisy).flattened().struct(), line)
+        invoke(lib.tl_device_copy, context, site.describe(noisy).flattened().struct(), line)
         clean = self.function(noisy)
         if clean is None or tuple((clean := site.adopt(clean, "float32")).shape) != shape:
             raise ValueError(f"the denoiser must return an array of shape {shape}")
         view = site.describe(site.assign(site.empty(shape, "float32"), clean))
         site.synchronize()
-        invoke(lib.tl_device_copy, self.context(), line, view.flattened().struct())
+        invoke(lib.tl_device_copy, context, line, view.flattened().struct())
 
 
 def _on_volume(user: Any, volume: Any, _stream: Any) -> int:

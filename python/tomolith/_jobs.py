@@ -18,6 +18,7 @@ import numpy as np
 from ._calibration import Calibration
 from ._calls import Progress, run_on_host, shown, with_residual
 from ._contents import Result
+from ._denoiser_call import DenoiserCall, DenoiserFunction
 from ._devices import thread_limit
 from ._io import as_typed, c_text, file_lock, io
 from ._library import ffi, invoke, number_of, struct, text, warn
@@ -77,6 +78,7 @@ class Job:
         self._flags, self._source = _flags_of(kind), Source(source)
         self._values: dict[str, Any] = {}
         self._arrays: dict[str, Any] = {}
+        self._denoiser: DenoiserCall | None = None
         self._warned: set[str] = set()
         self._writes = True
         self._lock, self._is_running = threading.RLock(), False
@@ -103,7 +105,7 @@ class Job:
 
     def update(self, **flags: Any) -> None:
         """Sets flags; None takes one back. If one is refused, the job stays as it was."""
-        for keyword in flags.keys() - self._flags.keys():
+        for keyword in flags.keys() - self._flags.keys() - {"denoiser"}:
             near = difflib.get_close_matches(keyword, self._flags, 1)
             hint = (
                 f"did you mean {near[0]!r}?" if near else f"see `tomolith {self._command} --help`"
@@ -174,7 +176,7 @@ class Job:
 
     def _expect_idle(self) -> None:
         if self._is_running:
-            raise RuntimeError("a job cannot be used from its own progress function")
+            raise RuntimeError("a job cannot be used from its own progress function or denoiser")
         if not self._finalize.alive:
             raise ValueError("the job is closed")
 
@@ -185,6 +187,24 @@ class Job:
             yield
 
     def _set(self, keyword: str, value: Any) -> None:
+        if keyword == "denoiser":
+            self._set_denoiser(value)
+        else:
+            self._set_flag(keyword, value)
+        self._values[keyword] = value
+        if value is None:
+            del self._values[keyword]
+
+    def _set_denoiser(self, function: DenoiserFunction | None) -> None:
+        if function is not None and not callable(function):
+            raise TypeError(f"denoiser must be a function, not {type(function).__name__}")
+        call = None if function is None else DenoiserCall(function, self._source.site)
+        pointers = call.members().values() if call else (ffi.NULL, ffi.NULL)
+        with self._files():
+            invoke(io().tl_job_set_denoiser, self._handle, *pointers)
+        self._denoiser = call
+
+    def _set_flag(self, keyword: str, value: Any) -> None:
         flag, view = self._flags[keyword], None
         if isinstance(value, Calibration):
             value = np.stack([value.positions, value.phase_rad])
@@ -197,9 +217,7 @@ class Job:
             else:
                 typed = ffi.NULL if value is None else c_text(as_typed(value, flag.separator))
                 invoke(io().tl_job_set, self._handle, c_text(flag.name), typed)
-        self._arrays[keyword], self._values[keyword] = view, value
-        if value is None:
-            del self._values[keyword]
+        self._arrays[keyword] = view
 
     def _allow_files(self, writes: bool) -> None:
         """A job that has these flags makes all frames, so a slice is made without them."""
@@ -213,7 +231,7 @@ class Job:
     def _files(self) -> contextlib.AbstractContextManager[Any]:
         """Jobs that are all in memory need not wait for each other."""
         has_paths = any(
-            isinstance(value, str | os.PathLike)
+            (isinstance(value, str | os.PathLike) or _lists_files(value))
             and (self._flags[keyword].names_input or keyword in ("output", "preview"))
             for keyword, value in self._values.items()
         )
@@ -222,7 +240,8 @@ class Job:
     def _call(self, function: Any, *arguments: Any, progress: Progress | None) -> None:
         """The job's warnings are raised here, each once."""
         self._source.site.synchronize()
-        with self._files(), shown(progress) as tell:
+        denoising = self._denoiser.passing_on() if self._denoiser else contextlib.nullcontext()
+        with self._files(), shown(progress) as tell, denoising:
             try:
                 self._is_running = True
                 told = with_residual(tell, self._latest_iteration)
@@ -273,7 +292,7 @@ def reconstruct(
     any device. The keywords are the flags of `tomolith ct --help`, with `_` for `-` and with the
     same units: `rings=True, angles="0:180", slices=slice(2, 9), pixel=(0.2, 0.4)`. A flag that
     names a file also takes an array in its place: `flats=`, `darks=`, `angles=` in degrees, and
-    `vectors=`.
+    `vectors=`. `denoiser=` makes a function the prior of `mbir`, as in `solve()`.
 
     The result's `volume` is of the source's kind and on its device, or is None with `output=`. Its
     `summary` is what `--json` prints. `progress=True` shows a bar.

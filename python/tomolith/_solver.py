@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -168,18 +169,13 @@ class Solver(CTPlan):
             members["weights"] = samples.for_each_ray("weights", weights)
         if denoiser is not None:
             expect_use(members, False, "no denoiser", "tv_weight", "huber_threshold")
-            call = DenoiserCall(denoiser, site, lambda: self._latest().context)
+            call = DenoiserCall(denoiser, site)
             members |= call.members()
         with self._lock, shown(progress) as tell:
             arguments = (samples.struct, 0, view.struct(), struct("tl_solver_settings", **members))
             told = with_residual(tell, lambda: (self.report.iterations, self.report.residual))
-            try:
+            with call.passing_on() if call else contextlib.nullcontext():
                 self._run(site, size, lib.tl_solver_run, *arguments, progress=told)
-            except RuntimeError:
-                if call is None or call.raised is None:
-                    raise
-            if call and call.raised:
-                raise call.raised
             if lost := self._report("tl_solver_report").overflowed:
                 warn(f"{lost} problems overflowed float32; scale the data")
         return volume
@@ -212,10 +208,10 @@ def solve(
         flags = common | settings | {"center": center, "beam_hardening": beam_hardening}
         scan = amended(projections, geometry, flats, darks)
         with Job("ct", scan, method=method, **flags) as job:
-            if isinstance(start, str) and weights is None and denoiser is None:
-                job.update(start=None if start == "auto" else start)
+            if isinstance(start, str) and weights is None:
+                job.update(start=None if start == "auto" else start, denoiser=denoiser)
                 return job.run(out=out, progress=progress).volume
-            # A job takes none of those, so a plan goes on with all that the job has chosen.
+            # A job takes no start volume and broadcasts no weights, so a plan goes on from it.
             job.resolve()
             chosen, projections = job.summary, integrals_of(job, scan, None, None)
         geometry, center, flats, darks, beam_hardening = scan.geometry, None, None, None, None

@@ -135,6 +135,55 @@ def test_a_denoiser_that_shrinks_is_a_ridge(matrix, noisy, device):
     assert ridge(np.zeros_like, sharpness=1) == approx(half, rel=1e-3)
 
 
+JOB = {"angles": "0:180", "center": 8.5, "size": SIZE, "values": "attenuation", "air_level": 0}
+JOB |= {"bad_pixels": "none", "iterations": 20} | EXACT
+
+
+def test_a_job_takes_a_denoiser(noisy, device):
+    def halve(volume):
+        return volume / 2
+
+    wanted = tl.solve(noisy, SLICE, "mbir", denoiser=halve, iterations=20, device=device, **EXACT)
+    with tl.Job("ct", noisy, method="mbir", device=device, **JOB) as job:
+        huber = job.run().volume
+        job.update(denoiser=halve)
+        result = job.run()
+        assert relative(result.volume, wanted) < 1e-4 < 0.05 < relative(huber, wanted)
+        assert (result.summary["denoiser"], result.summary["tv-weight"]) == (True, None)
+        with pytest.raises(ValueError, match="only --method mbir"):
+            job.update(method="tv")
+        job.update(denoiser=lambda volume: {}[0])
+        with pytest.raises(KeyError):
+            job.run()
+        job.update(denoiser=None)
+        assert np.array_equal(job.run().volume, huber)
+    in_slabs = tl.reconstruct(noisy, denoiser=halve, slab=1, device=device, **JOB)
+    assert relative(in_slabs.volume, wanted) < 1e-4
+    with pytest.raises(ValueError, match="no use for --tv-weight"):
+        tl.reconstruct(noisy, denoiser=halve, tv_weight=1, **JOB)
+
+
+def test_a_job_resumes_only_with_its_denoiser(noisy, tmp_path):
+    np.save(tmp_path / "scan.npy", noisy)
+    flags = JOB | {"method": "mbir", "slab": 1, "iterations": 2, "device": "cpu"}
+    calls = []
+
+    def failing(volume):
+        calls.append(1 / (8 - len(calls)))
+        return volume / 2
+
+    def run(**more):
+        return tl.reconstruct(tmp_path / "scan.npy", **flags, **more)
+
+    files = {"output": tmp_path / "volume.npy", "resume": True}
+    with pytest.raises(ZeroDivisionError):
+        run(denoiser=failing, **files)
+    with pytest.raises(ValueError, match="had a denoiser"):
+        run(**files)
+    assert run(denoiser=lambda it: it / 2, **files).summary["resumed"]
+    assert np.array_equal(np.load(files["output"]), run(denoiser=lambda it: it / 2).volume)
+
+
 def test_a_denoiser_gets_tensors(noisy, device):
     torch = pytest.importorskip("torch")
     rays, seen = torch.from_numpy(noisy).to(device), []

@@ -33,6 +33,7 @@ struct tl_job {
     tl_source source; /* it owns the path */
     flag_value flags[MOST_FLAGS];
     int flag_count;
+    given_denoiser denoiser;
     request asked;
     job_monitor monitor;
     pipeline line;
@@ -61,7 +62,7 @@ static tl_status make_request(const tl_job *self, const flag_value *change, requ
         if (flag->array.data)
             TL_TRY(request_set_array(asked, flag->row, &flag->array, error));
     }
-    return TL_OK;
+    return request_set_denoiser(asked, self->denoiser, error);
 }
 
 /* The job shows its flags in the summary until it is resolved. */
@@ -124,6 +125,24 @@ tl_status tl_job_set_array(tl_job *self, const char *name, const tl_array *value
                            tl_error *error) {
     return values && values->data ? set_flag(self, name, NULL, values, error)
                                   : TL_FAIL(error, TL_ERROR_ARGUMENT, "the array is NULL or empty");
+}
+
+tl_status tl_job_set_denoiser(tl_job *self, tl_denoiser_fn denoiser, void *user, tl_error *error) {
+    if (!self)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT, "the job is NULL");
+    api_call scope;
+    request trial;
+    api_begin(&scope, NULL, NULL);
+    const given_denoiser before = self->denoiser;
+    self->denoiser = (given_denoiser){denoiser, user};
+    const tl_status status = make_request(self, NULL, &trial, &scope.why);
+    if (status == TL_OK) {
+        pipeline_release(&self->line, shared_after(option_named("method", CT)));
+        renew_request(self);
+    } else {
+        self->denoiser = before;
+    }
+    return api_end(&scope, status, error);
 }
 
 static tl_status start(tl_job *self, tl_job_kind kind, const tl_source *source,

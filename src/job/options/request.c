@@ -52,6 +52,18 @@ tl_status request_set_array(request *asked, const option_row *row, const tl_arra
     return request_set(asked, row, array->name, error);
 }
 
+tl_status request_set_denoiser(request *asked, given_denoiser denoiser, tl_error *error) {
+    asked->denoiser = denoiser;
+    if (!denoiser.function)
+        return TL_OK;
+    if (asked->command != CT)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT, "only a CT job takes a denoiser");
+    if (IS_SET(&asked->given, method) && asked->given.method != METHOD_MBIR)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT, "only --method mbir takes a denoiser");
+    SETTLE(&asked->given, method, ORIGIN_GIVEN, METHOD_MBIR);
+    return TL_OK;
+}
+
 const char *request_input(const request *asked) {
     static const char array[] = "the array";
     return asked->source.path ? asked->source.path : asked->source.data.data ? array : NULL;

@@ -5,6 +5,7 @@
 
 #include "job/options/options.h"
 #include <jansson.h>
+#include <tomolith/solver.h>
 #include <tomolith/source.h>
 
 enum { MOST_ARRAYS = 8 };
@@ -15,6 +16,12 @@ typedef struct named_array {
     tl_array values;
 } named_array;
 
+/* A caller's function in place of the prior of mbir. */
+typedef struct given_denoiser {
+    tl_denoiser_fn function; /* NULL for none */
+    void *user;
+} given_denoiser;
+
 typedef struct request {
     unsigned command;
     const char *command_name;
@@ -22,6 +29,7 @@ typedef struct request {
     tl_source source;
     named_array arrays[MOST_ARRAYS];
     int array_count;
+    given_denoiser denoiser;
     json_t *config;   /* the texts of a config file */
     json_t *warnings; /* about that file */
 } request;
@@ -33,6 +41,9 @@ void request_free(request *asked);
 tl_status request_set(request *asked, const option_row *row, const char *text, tl_error *error);
 tl_status request_set_array(request *asked, const option_row *row, const tl_array *values,
                             tl_error *error);
+
+/* After the flags: a denoiser also chooses the method. */
+tl_status request_set_denoiser(request *asked, given_denoiser denoiser, tl_error *error);
 
 /* After the flags: takes from the file of --config, if there is one, what they leave unset. */
 tl_status request_read_config(request *asked, tl_error *error);

@@ -63,11 +63,36 @@ static tl_status choose_prior(engine *self, const row_source *source, tl_error *
     return TL_OK;
 }
 
+/* With no source, the results are those of the run that is resumed. */
+static tl_status settle_denoiser(engine *self, const job *work, const row_source *source,
+                                 tl_error *error) {
+    const settings *set = &work->settings;
+    const given_denoiser *given = &work->request->denoiser;
+    if (!source && !given->function != !json_object_get(work->results, "denoiser"))
+        return TL_FAIL(error, TL_ERROR_ARGUMENT,
+                       "the interrupted run had %s denoiser; resume it as it was, or start again "
+                       "with --force in place of --resume",
+                       given->function ? "no" : "a");
+    if (!given->function)
+        return TL_OK;
+    if (IS_GIVEN(set, tv_weight) || IS_GIVEN(set, huber_threshold))
+        return TL_FAIL(error, TL_ERROR_ARGUMENT,
+                       "a denoiser has no use for %s; --sharpness weakens its pull",
+                       IS_GIVEN(set, tv_weight) ? "--tv-weight" : "--huber-threshold");
+    self->wanted.denoiser = given->function;
+    self->wanted.denoiser_user = given->user;
+    job_report(work, "{sb}", "denoiser", true);
+    return TL_OK;
+}
+
 static tl_status settle_prior(engine *self, job *work, const row_source *source, tl_error *error) {
     settings *set = &work->settings;
-    const bool lacks_weight = !IS_SET(set, tv_weight);
+    TL_TRY(settle_denoiser(self, work, source, error));
+    const bool is_own = !self->wanted.denoiser;
+    const bool lacks_weight = is_own && !IS_SET(set, tv_weight);
     const bool lacks_air = set->weighting == WEIGHTING_COUNTS && !IS_SET(set, air_weight);
-    const bool lacks_threshold = set->method == METHOD_MBIR && !IS_SET(set, huber_threshold);
+    const bool lacks_threshold =
+        is_own && set->method == METHOD_MBIR && !IS_SET(set, huber_threshold);
     if (set->weighting != WEIGHTING_COUNTS && IS_GIVEN(set, air_weight))
         return TL_FAIL(error, TL_ERROR_ARGUMENT, "--air-weight needs --weighting counts");
     if (!IS_GIVEN(set, tv_weight))

@@ -19,11 +19,12 @@ void kept_plan_make_room(kept_plan *kept, scan *input, const job *work) {
 /* What bears on the sizes of buffers and plans. */
 static json_t *shape_of(const slabs *wanted, const scan *input) {
     return json_pack(
-        "[offIIIIbbbi]", settings_values(&wanted->method.work->settings, CT, KEEPS_BUFFERS),
+        "[offIIIIbbbib]", settings_values(&wanted->method.work->settings, CT, KEEPS_BUFFERS),
         wanted->corrections.energy_kev, wanted->corrections.distance_mm,
         (json_int_t)wanted->metal_bytes, (json_int_t)input->views.count,
         (json_int_t)input->series.count, (json_int_t)band_reading_bytes(input), input->is_sinograms,
-        wanted->corrects, input->array.data != NULL, (int)input->data.stack->type);
+        wanted->corrects, input->array.data != NULL, (int)input->data.stack->type,
+        wanted->method.work->request->denoiser.function != NULL);
 }
 
 /* They are only compared, so their bytes serve. */

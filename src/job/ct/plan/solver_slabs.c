@@ -23,7 +23,8 @@ static bool is_cone(const engine *self) {
     return self->made->geometry.beam == TL_BEAM_CONE;
 }
 
-static tl_solver_options options_for(const settings *set, const engine_limits *limits) {
+static tl_solver_options options_for(const job *work, const engine_limits *limits) {
+    const settings *set = &work->settings;
     return (tl_solver_options){
         sizeof(tl_solver_options),
         .method = solver_of(set->method),
@@ -40,6 +41,7 @@ static tl_solver_options options_for(const settings *set, const engine_limits *l
         .max_batch_rows = limits->slices,
         .weighting = weighs_by_counts(set) ? TL_WEIGHTING_COUNTS : TL_WEIGHTING_EQUAL,
         .takes_weights = set->weights != NULL,
+        .takes_denoiser = work->request->denoiser.function != NULL,
         .across_slices = set->across_slices == 1};
 }
 
@@ -47,7 +49,7 @@ static tl_status pose(const engine *self, io_range slices, const engine_limits *
                       problem *posed, tl_error *error) {
     const settings *set = &self->work->settings;
     *posed = (problem){self->made->geometry, setup_plan_grid(self->made),
-                       job_planner_options(self->work), options_for(set, limits),
+                       job_planner_options(self->work), options_for(self->work, limits),
                        tl_solver_needs_default()};
     posed->options.planner = &posed->planner;
     tl_ct_grid *grid = &posed->grid;
