@@ -29,6 +29,7 @@ const fuzz_target fuzz_targets[] = {
     {"angles", fuzz_angles, "io/text/table*.c io/text/angles.c io/text/words.h"},
     {"curve", fuzz_curve, "io/text/table*.c io/text/curve.c io/raw_curve.c"},
     {"vectors", fuzz_vectors, "io/text/table*.c"},
+    {"shifts", fuzz_shifts, "io/text/table*.c io/shifts.c"},
     {"indices", fuzz_indices, "io/text/table*.c io/text/indices.c"},
     {"matrix", fuzz_matrix, "io/text/matrix_market.c"},
     {"options", fuzz_options, "job/options/*.[ch]"},

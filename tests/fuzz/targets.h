@@ -19,7 +19,7 @@ fuzz_function fuzz_npy, fuzz_matlab, fuzz_raw, fuzz_imagej, fuzz_zip, fuzz_oct_h
     fuzz_curve, fuzz_vectors, fuzz_indices, fuzz_matrix, fuzz_options, fuzz_config, fuzz_octproz,
     fuzz_xtekct, fuzz_log, fuzz_calibration, fuzz_probe, fuzz_tuning, fuzz_resume;
 fuzz_function fuzz_tiff_axes, fuzz_folder, fuzz_fits;
-fuzz_function fuzz_pca, fuzz_rx;
+fuzz_function fuzz_pca, fuzz_rx, fuzz_shifts;
 fuzz_function fuzz_nifti, fuzz_metaimage, fuzz_zarr, fuzz_zeiss, fuzz_rtk;
 fuzz_function fuzz_npz, fuzz_hdf5_chunk, fuzz_dicom;
 

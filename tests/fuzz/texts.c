@@ -27,6 +27,10 @@ bool fuzz_vectors(bytes input) {
     return read_list(input, io_read_vectors, TL_CT_VECTOR_VALUES);
 }
 
+bool fuzz_shifts(bytes input) {
+    return read_list(input, io_read_shifts, 2);
+}
+
 bool fuzz_curve(bytes input) {
     read_list(input, io_read_phase, 1);
     const bool is_curve = read_list(input, io_read_curve, 1);
