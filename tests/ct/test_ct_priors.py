@@ -107,6 +107,47 @@ def test_masked_samples_have_no_effect(reconstruct, save, device, flags):
     assert relative(clean, plain) < 0.1
 
 
+@pytest.mark.parametrize(
+    "flags",
+    [
+        {"shifts": 1.3},
+        {"shifts": 1.3, "flip_columns": True, "bin": 2, "skip_views": "3,7", "slab": 3},
+        {"lean": 4, "layout": "sinograms"},
+        {"lean": -4, "shifts": 1.3, "flip_columns": True, "slab": 5},
+    ],
+)
+def test_masks_follow_shifted_and_turned_views(reconstruct, save, flags):
+    scan, random = SMALL.but(columns=49), np.random.default_rng(1)
+    rays = np.repeat(scan.project(THREE)[:, None], 16, 1)
+    mask = (random.random(rays.shape) > 0.002).astype(np.uint8)
+    if "layout" in flags:
+        rays, mask = rays.swapaxes(0, 1), mask.swapaxes(0, 1)
+    if "shifts" in flags:
+        flags = flags | {"shifts": save(random.normal(0, 1.3, (scan.views, 2)), "shifts.npy")}
+    flags = {"skip_views": "none", "bad_pixels": "none", "air_level": 0, "object_width": 1} | flags
+    flags |= {"values": "attenuation", "method": "sirt", "iterations": 5}
+    plain = reconstruct(rays, scan, **flags).image
+    flags["weights"] = save(mask, "mask.npy")
+    clean, spoiled = (reconstruct(rays + it * (1 - mask), scan, **flags).image for it in (0, 0.5))
+    assert relative(spoiled, clean) < 1e-5
+    assert relative(clean, plain) < 0.1
+
+
+def test_weights_move_with_whole_shifts(reconstruct, save):
+    """Moving the samples and weights by hand gives the same, so the mask does not grow."""
+    random, rays = np.random.default_rng(2), SMALL.project(THREE)
+    weights = random.uniform(0.5, 2, rays.shape) * (random.random(rays.shape) > 0.1)
+    weights[:, :4] = weights[:, -4:] = 0
+    shifts = random.integers(-2, 3, SMALL.views)
+    flags = {"method": "sirt", "iterations": 5, "values": "attenuation", "object_width": 1}
+    flags |= {"bad_pixels": "none", "air_level": 0}
+    steady = reconstruct(rays, SMALL, weights=save(weights, "weights.npy"), **flags)
+    rays, weights = (np.array(list(map(np.roll, it, shifts))) for it in (rays, weights))
+    flags["shifts"] = save(np.outer(shifts, [1.0, 0]), "shifts.npy")
+    moved = reconstruct(rays, SMALL, weights=save(weights, "weights.npy"), **flags)
+    assert relative(moved.image, steady.image) < 1e-5
+
+
 def test_one_image_of_weights_in_a_cone(tomolith, reconstruct, save, tmp_path):
     flags = CONE | {"angles": "0:360", "center": 15.5, "values": "attenuation"}
     tomolith.run("simulate", "ct", phantom="balls", output="cone.npy", **CONE, **ORBITS["circle"])

@@ -38,11 +38,6 @@ tl_status expect_alignable(const setup *made, const job *work, tl_error *error) 
     return TL_OK;
 }
 
-static int64_t source_view(const scan *input, int64_t view) {
-    return input->kept.views ? input->kept.views[view]
-                             : input->views.first + view * input->views.step;
-}
-
 /* A lean that shows in jittering views is mostly chance, so the first round takes none. */
 static tl_status look_roughly(const setup *made, job *work, axis_look *look, void *user, int round,
                               setup *trial, tl_error *error) {
@@ -102,7 +97,7 @@ static tl_status apply(scan *input, const shift_finding *found, view_shift *tota
         const view_shift more = {across *
                                      snapped((input->flips ? -1 : 1) * found->shifts[view].columns),
                                  along * snapped(found->shifts[view].rows)};
-        view_shift *sums[] = {&shifts[source_view(input, view)], &total[view]};
+        view_shift *sums[] = {&shifts[scan_source_view(input, view)], &total[view]};
         for (int i = 0; i < 2; i++)
             *sums[i] = (view_shift){sums[i]->columns + more.columns, sums[i]->rows + more.rows};
     }
@@ -110,7 +105,8 @@ static tl_status apply(scan *input, const shift_finding *found, view_shift *tota
     return TL_OK;
 }
 
-/* In the source's pixels, for each of its views. */
+/* In the source's pixels, for each of its views. Adding 0 turns -0, which would be printed with its
+ * sign, into 0. */
 static view_shift stored_shift(const scan *input, int64_t view) {
     const view_shift own =
         input->data.shifted ? shifted_list(input->data.shifted)[view] : (view_shift){0};

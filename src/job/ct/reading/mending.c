@@ -145,9 +145,9 @@ tl_status scan_level_views(scan *input, const settings *set, const float *change
                         input->file_views, scan_field_source(input, true), (frame_scale){1, 0},
                         stack, &scales, error));
     for (int64_t i = 0; i < used.count; i++)
-        scales[input->kept.views ? input->kept.views[i] : used.first + i * used.step] =
-            set->values == VALUES_ATTENUATION ? (frame_scale){1, -changes[i]}
-                                              : (frame_scale){expf(changes[i]), 0};
+        scales[scan_source_view(input, i)] = set->values == VALUES_ATTENUATION
+                                                 ? (frame_scale){1, -changes[i]}
+                                                 : (frame_scale){expf(changes[i]), 0};
     return pick_views(input, *stack, error);
 }
 

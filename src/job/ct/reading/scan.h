@@ -102,6 +102,12 @@ static inline frame_stack scan_frames(const scan *input, const stack_chain *chai
                                                              : chain->stack->rows != input->rows};
 }
 
+/* Which of the source's views a used one is. */
+static inline int64_t scan_source_view(const scan *input, int64_t view) {
+    return input->kept.views ? input->kept.views[view]
+                             : input->views.first + view * input->views.step;
+}
+
 /* For a scan of one row, each line of a single picture is a frame. */
 static inline int64_t scan_field_frames(const scan *input, const io_stack *field) {
     return field->rows != input->rows ? field->rows : field->frames;

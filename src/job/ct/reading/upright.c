@@ -135,3 +135,7 @@ tl_status upright_stack(frame_stack source, const axis_lean *lean, io_stack **st
         12 * block_samples(self) + source.stack->columns * (int64_t)(sizeof(column_taps) + 4);
     return TL_OK;
 }
+
+const axis_lean *upright_lean(const io_stack *stack) {
+    return &((const upright *)stack)->lean;
+}

@@ -18,4 +18,7 @@ int64_t upright_margin(const axis_lean *lean, int64_t rows, int64_t columns);
 tl_status upright_stack(frame_stack source, const axis_lean *lean, io_stack **stack,
                         tl_error *error);
 
+/* That of such a stack. */
+const axis_lean *upright_lean(const io_stack *stack);
+
 #endif
