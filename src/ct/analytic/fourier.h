@@ -21,11 +21,13 @@ static inline int tl_fourier_length(double least) {
     }
 }
 
-/* Long enough that no voxel sees a repeat of the detector. */
+/* Long enough that no voxel sees a repeat of the detector. It is the same for every grid within the
+ * square round the field, so that a part of a slice has the values of the whole. */
 static inline int tl_fourier_period(const tl_backproject_problem *problem) {
     const double clearance = 8; /* columns in which the ringing of the next repeat dies down */
     const double axis = problem->geometry.center_column;
-    const double reach = tl_grid_reach_mm(&problem->grid) / problem->geometry.pitch_mm;
+    const double reach = fmax(tl_grid_reach_mm(&problem->grid) / problem->geometry.pitch_mm,
+                              (problem->columns - 1) * M_SQRT1_2);
     return tl_fourier_length(
         fmax(problem->columns, reach + fmax(axis, problem->columns - 1 - axis) + clearance));
 }
