@@ -80,6 +80,67 @@ TL_API tl_status tl_job_run(tl_job *job, const tl_array *frames, int64_t first_f
 TL_API tl_status tl_job_get_integrals(tl_job *job, const tl_array *integrals, int64_t first_row,
                                       const tl_call *call, tl_error *error);
 
+/* The sizes of a CT job's volume and of its line integrals. */
+typedef struct tl_job_extents {
+    size_t struct_size;
+    int64_t volume[3];    /* slices, lines and columns */
+    double spacing_mm[3]; /* between those; 0 where unknown */
+    int64_t integrals[3]; /* views, rows and columns */
+} tl_job_extents;
+
+static inline tl_job_extents tl_job_extents_default(void) {
+    TL_ZEROED(tl_job_extents, extents);
+    return extents;
+}
+
+/* Inspects a CT scan unless that is done, and makes no plans. The summary then has what was found.
+ */
+TL_API tl_status tl_job_get_extents(tl_job *job, tl_job_extents *extents, const tl_call *call,
+                                    tl_error *error);
+
+/* Prepares a CT job for tuning by eye. It inspects the scan, and sets the flags that place the axis
+ * and the detector to what it found, and "object-width" if the object covers the detector's edge.
+ * From then on the scan is not inspected again when one number replaces another in those flags,
+ * "air-level" or "beam-hardening". The extents may still change with the axis. */
+TL_API tl_status tl_job_hold_estimates(tl_job *job, const tl_call *call, tl_error *error);
+
+/* A flag's value as it would be typed, or NULL if it is not set or has an array. It lasts until the
+ * flag changes. Of a flag that is repeated, it is the first. */
+TL_API const char *tl_job_get_value(const tl_job *job, const char *name);
+
+typedef enum tl_plane_kind {
+    TL_PLANE_AXIAL = 0,      /* one slice: [line][column] */
+    TL_PLANE_CORONAL = 1,    /* one line of every slice: [slice][column] */
+    TL_PLANE_SAGITTAL = 2,   /* one column of every slice: [slice][line] */
+    TL_PLANE_PROJECTION = 3, /* the line integrals of one view, before "rings": [row][column] */
+    TL_PLANE_SINOGRAM = 4    /* those of one row, with all corrections: [view][column] */
+} tl_plane_kind;
+
+typedef struct tl_plane {
+    size_t struct_size;
+    tl_plane_kind kind;
+    int64_t index; /* of the slice, line, column, view or row, whatever the bin */
+    /* An axis of n voxels has n / bin pixels, rounded down, but at least one. A pixel of the volume
+     * is then about the mean of a cube of voxels, and is made from binned views. 0 means 1. */
+    int64_t bin;
+    int64_t first_row, first_column; /* of the window, in those pixels */
+} tl_plane;
+
+static inline tl_plane tl_plane_default(void) {
+    TL_ZEROED(tl_plane, plane);
+    return plane;
+}
+
+/* Makes a window of one plane of a CT job, into float32 `pixels`, [row][column] on the host. With a
+ * bin of 1, they are the values of the whole volume within the job's precision, in 1/mm or as
+ * "hounsfield" says. The call writes no file, and ignores "output-type" and "range".
+ *
+ * The rows of the scan that planes need stay in memory, on the GPU if there is one. Filtered
+ * back-projection computes only the window. With a solver, "metal" or sub-scans, whole slices are
+ * made, and kept until a flag changes. A call that is cancelled keeps what it has read. */
+TL_API tl_status tl_job_get_plane(tl_job *job, const tl_plane *plane, const tl_array *pixels,
+                                  const tl_call *call, tl_error *error);
+
 /* The JSON object that --json prints, as far as the job has come. It lasts until the next call. */
 TL_API const char *tl_job_get_summary(tl_job *job);
 

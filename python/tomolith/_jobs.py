@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 import contextlib
 import difflib
 import functools
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
     from typing_extensions import Self
 
 Command = Literal["ct", "oct", "denoise", "project"]
+Plane = Literal["axial", "coronal", "sagittal", "projection", "sinogram"]
 
 
 class _Flag(NamedTuple):
@@ -169,6 +171,53 @@ class Job:
             if not -count <= index < count:
                 raise IndexError(f"there is no slice {index}, as the output has {count}")
             return self._make(output, range(count)[index], (rows, columns), out, progress)
+
+    def hold_estimates(self, progress: Progress | None = None) -> None:
+        """Sets the flags of a CT job's axis to what the scan shows, for tuning them by eye.
+
+        Another number for one of them then takes effect with no new look at the scan.
+        """
+        with self._turn():
+            self._call(io().tl_job_hold_estimates, progress=progress)
+            for keyword, flag in self._flags.items():
+                typed = io().tl_job_get_value(self._handle, c_text(flag.name))
+                if typed and self._values.get(keyword, "auto") == "auto":
+                    self._values[keyword] = text(typed)
+
+    def plane(
+        self,
+        kind: Plane,
+        index: int | None = None,
+        *,
+        bin: int = 1,
+        window: tuple[builtins.slice, builtins.slice] = np.s_[:, :],
+        progress: Progress | None = None,
+    ) -> Array:
+        """Makes one plane of a CT job from the scan, as a float32 NumPy array.
+
+        The kinds "axial", "coronal" and "sagittal" give `volume[index]`, `volume[:, index]` and
+        `volume[:, :, index]`. "projection" and "sinogram" give the line integrals of one view or
+        row. The default `index` is the middle. Each pixel stands for `bin` voxels along every
+        axis, and `window` picks some of those pixels, as in `np.s_[100:300, :]`.
+        """
+        plane, extents = struct("tl_plane"), struct("tl_job_extents")
+        plane.kind, plane.bin = number_of("tl_plane_kind", kind, "kind"), bin
+        with self._turn(), shown(progress) as progress:
+            self._call(io().tl_job_get_extents, extents, progress=progress)
+            of_scan = kind in ("projection", "sinogram")
+            sides = list(extents.integrals if of_scan else extents.volume)
+            count = sides.pop(plane.kind % 3)
+            plane.index = count // 2 if index is None else index + count * (-count <= index < 0)
+            rows, columns = (
+                range(max(side // max(bin, 1), 1))[part]
+                for side, part in zip(sides, window, strict=True)
+            )
+            if rows.step != 1 or columns.step != 1:
+                raise ValueError("a window takes no step; give bin=")
+            plane.first_row, plane.first_column = rows.start, columns.start
+            made, view = HOST.output(None, (len(rows), len(columns)))
+            self._call(io().tl_job_get_plane, plane, view.struct(), progress=progress)
+            return made
 
     def _fill_integrals(self, integrals: View, progress: Progress | None) -> None:
         with self._turn():

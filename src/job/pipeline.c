@@ -227,7 +227,7 @@ void pipeline_release(pipeline *line, shared_work shared) {
     json_decref(line->choices);
     line->output = (sink){0};
     line->choices = NULL;
-    line->is_complete = line->is_reviewed = false;
+    line->is_complete = line->is_reviewed = line->is_inspected = false;
     if (shared < SHARES_SOURCE) {
         json_decref(line->snapshot);
         line->snapshot = NULL;

@@ -51,8 +51,9 @@ typedef struct pipeline {
     sink output;
     output_names names;
     json_t *choices;
-    json_t *snapshot; /* of the input files, before their data was read */
-    bool fills_gpu;   /* the owner sets this once the frames go to an array on a GPU */
+    json_t *snapshot;  /* of the input files, before their data was read */
+    bool fills_gpu;    /* the owner sets this once the frames go to an array on a GPU */
+    bool is_inspected; /* for planes, which need no more than the estimates */
     bool is_resolved;
     bool is_complete; /* --resume found nothing to do */
     bool is_reviewed; /* all frames have been made once, so the settings are final */

@@ -1,4 +1,4 @@
-file(GLOB api_sources CONFIGURE_DEPENDS file_*.c job.c)
+file(GLOB api_sources CONFIGURE_DEPENDS file_*.c job*.c)
 add_library(tomolith_files SHARED ${api_sources})
 set_target_properties(tomolith_files PROPERTIES OUTPUT_NAME tomolith-io EXPORT_NAME io
                       INSTALL_RPATH $ORIGIN)

@@ -8,4 +8,9 @@
 tl_status ct_get_integrals(const ct_state *state, const job *work, const tl_array *integrals,
                            int64_t first_row, tl_error *error);
 
+/* The same, unchecked, for a run of the views. Stripes are removed only if it has them all. */
+tl_status ct_correct_views(const ct_state *state, const job *work, io_range views,
+                           const tl_array *integrals, int64_t first_row, int64_t *repaired,
+                           tl_error *error);
+
 #endif

@@ -139,6 +139,7 @@ static tl_status plan(void *user, job *work, bool chooses, tl_error *error) {
     ct_state *state = user;
     slabs *made = &state->kept.plan;
     const index_range *slices = &work->settings.slices;
+    plane_cache_free(&state->planes);
     TL_TRY(ct_estimate(state, work, chooses, error));
     TL_TRY(expect_method_serves(&state->made, &work->settings, error));
     if (is_analytic(work->settings.method))
@@ -227,8 +228,11 @@ static void release(void *user, shared_work shared) {
         json_decref(state->estimates);
         state->estimates = NULL;
     }
-    if (shared < SHARES_SOURCE)
+    plane_cache_drop_slices(&state->planes);
+    if (shared < SHARES_SOURCE) {
+        plane_cache_free(&state->planes);
         scan_close(&state->input);
+    }
     if (shared < SHARES_DEVICE)
         kept_plan_free(&state->kept);
 }

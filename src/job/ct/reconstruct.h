@@ -3,6 +3,7 @@
 #define TL_JOB_RECONSTRUCT_H
 
 #include "job/ct/plan/kept_plan.h"
+#include "job/ct/planes/cache.h"
 #include "job/ct/slab_steps.h"
 #include "job/pipeline.h"
 
@@ -13,6 +14,7 @@ typedef struct ct_state {
     json_t *estimates; /* as choices_record() gives them */
     metal_model metal;
     kept_plan kept;
+    plane_cache planes;
     slab_steps steps;
     counters counts; /* of the slices that were made last */
 } ct_state;

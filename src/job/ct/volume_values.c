@@ -50,22 +50,25 @@ tl_status volume_check_values(settings *set, bool is_picture, tl_error *error) {
     return TL_OK;
 }
 
-/* The circle spans the longer side of a slice. What is blanked is air. */
+/* The circle spans the longer side of a slice. */
+int64_t volume_masked_columns(const settings *set, const tl_ct_grid *grid, double line) {
+    const double radius = set->mask_radius * (double)tl_max(grid->size, grid->lines) / 2;
+    const double squared = radius * radius - pow(line - (double)(grid->lines - 1) / 2, 2);
+    return squared < 0 ? grid->size
+                       : (int64_t)fmax(ceil((double)(grid->size - 1) / 2 - sqrt(squared)), 0);
+}
+
+/* What is blanked is air. */
 static void mask(const settings *set, float *values, int64_t slices, const tl_ct_grid *grid) {
     const int64_t size = grid->size, lines = grid->lines;
-    const double radius = set->mask_radius * (double)tl_max(size, lines) / 2;
-    const double middle = (double)(size - 1) / 2;
     for (int64_t line = 0; set->mask && line < slices * lines; line++) {
-        const double squared =
-            radius * radius - pow((double)(line % lines) - (double)(lines - 1) / 2, 2);
-        const size_t outside =
-            (size_t)(squared < 0 ? (double)size : fmax(ceil(middle - sqrt(squared)), 0));
+        const size_t outside = (size_t)volume_masked_columns(set, grid, (double)(line % lines));
         memset(values + line * size, 0, outside * sizeof *values);
         memset(values + (line + 1) * size - outside, 0, outside * sizeof *values);
     }
 }
 
-static void convert_units(const settings *set, float *values, int64_t count) {
+void volume_convert_units(const settings *set, float *values, int64_t count) {
     const double water = set->hounsfield;
     if (!isnan(water))
         for (int64_t i = 0; i < count; i++)
@@ -113,7 +116,7 @@ void volume_measure(const settings *set, float *slice, const tl_ct_grid *grid, c
         const int length = (int)tl_min(RUN, tl_grid_area(grid) - first);
         float values[RUN];
         memcpy(values, slice + first, sizeof *values * (size_t)length);
-        convert_units(set, values, length);
+        volume_convert_units(set, values, length);
         count_extremes(values, length, counts);
     }
 }
@@ -162,7 +165,7 @@ bool volume_needs_finishing(const settings *set) {
 void volume_finish(const settings *set, float *values, int64_t slices, const tl_ct_grid *grid,
                    counters *counts) {
     mask(set, values, slices, grid);
-    convert_units(set, values, slices * tl_grid_area(grid));
+    volume_convert_units(set, values, slices * tl_grid_area(grid));
     if (volume_type(set) != TL_F32)
         quantize(set, values, slices * tl_grid_area(grid), counts);
 }

@@ -29,6 +29,12 @@ void volume_measure(const settings *set, float *slice, const tl_ct_grid *grid, c
  */
 void volume_record_range(const job *work, json_t *metadata);
 
+/* How many columns --mask blanks at each end of a line. */
+int64_t volume_masked_columns(const settings *set, const tl_ct_grid *grid, double line);
+
+/* From 1/mm to the volume's units. */
+void volume_convert_units(const settings *set, float *values, int64_t count);
+
 /* Whether volume_finish() changes anything. */
 bool volume_needs_finishing(const settings *set);
 

@@ -61,7 +61,8 @@ enum {
     KEEPS_BUFFERS = 32,   /* the sizes of buffers and plans do not depend on it */
     MAY_DIFFER = 64,      /* a resumed run need not repeat it */
     UNLISTED = 128,       /* it says how to run, so the summary and the metadata leave it out */
-    TERMINAL_ONLY = 256   /* only the command line takes it */
+    TERMINAL_ONLY = 256,  /* only the command line takes it */
+    TUNED_BY_EYE = 512    /* a job that holds its estimates takes a new number with no inspection */
 };
 
 typedef struct option_row {

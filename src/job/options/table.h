@@ -14,6 +14,12 @@ OPTION(CT | DENOISE, "output", TEXT, output, "FILE",
        .traits = MAY_DIFFER | KEEPS_BUFFERS | KEEPS_ESTIMATES)
 OPTION(CT | DENOISE, "preview", TEXT, preview, "FILE.png", "a picture of the middle slice as well",
        .traits = KEEPS_BUFFERS | KEEPS_ESTIMATES)
+OPTION(CT, "preview-planes", CHOICE, preview_planes, "1|3",
+       "3 shows three orthogonal slices through the middle (default 1)",
+       .traits = UNLISTED | KEEPS_BUFFERS | KEEPS_ESTIMATES)
+OPTION(CT | OCT, "sweep", TEXT, sweep, "FLAG=A,B,C",
+       "-o FILE.png shows the middle image for each value; or FLAG=A:B:STEP",
+       .traits = UNLISTED | TERMINAL_ONLY)
 OPTION(CT, "output-type", CHOICE, output_type, "f32|u16|u8|i16", "(default f32, or i16 in DICOM)",
        .traits = KEEPS_BUFFERS | KEEPS_ESTIMATES)
 OPTION(CT, "range", SPAN, range, "LOW:HIGH",
@@ -95,24 +101,26 @@ ALSO(BEAMS, "pixel", LENGTHS, pixel, "MM[,MM]",
 OPTION(BEAMS, "pixel-angle", POSITIVE, pixel_angle, "DEG",
        "the pitch of a curved detector, as an angle", .topic = "pitch", .traits = PLACES_RAYS)
 OPTION(SCANS, "center", LEVEL_OR_AUTO, center, "COLUMN|auto",
-       "where the axis is seen, from 0 (default auto)", .traits = PLACES_RAYS | KEEPS_BUFFERS)
+       "where the axis is seen, from 0 (default auto)",
+       .traits = PLACES_RAYS | KEEPS_BUFFERS | TUNED_BY_EYE)
 ALSO(SIMULATE | PROJECT, "center", LEVEL, center, "COLUMN",
      "where the axis is seen, from 0 (default: the middle)")
 OPTION(SCANS, "center-row", NUMBER_OR_AUTO, center_row, "ROW|auto",
        "of a cone beam's central ray (default: the middle, if the data agree)",
-       .traits = PLACES_RAYS)
+       .traits = PLACES_RAYS | TUNED_BY_EYE)
 ALSO(SIMULATE | PROJECT, "center-row", NUMBER, center_row, "ROW",
      "of a cone beam's central ray (default: the middle)")
 OPTION(SCANS, "lean", LEVEL_OR_AUTO, lean, "DEG|auto",
-       "to higher columns in lower rows (default: auto if --center is)", .traits = PLACES_RAYS)
+       "to higher columns in lower rows (default: auto if --center is)",
+       .traits = PLACES_RAYS | TUNED_BY_EYE)
 ALSO(SIMULATE | PROJECT, "lean", LEVEL, lean, "DEG",
      "of a cone beam's axis, to higher columns in lower rows")
 OPTION(SCANS, "detector-tilt", NUMBER_OR_AUTO, detector_tilt, "DEG|auto",
-       "takes a cone beam's last row away from the source", .traits = PLACES_RAYS)
+       "takes a cone beam's last row away from the source", .traits = PLACES_RAYS | TUNED_BY_EYE)
 ALSO(SIMULATE | PROJECT, "detector-tilt", NUMBER, detector_tilt, "DEG",
      "takes a cone beam's last row away from the source")
 OPTION(SCANS, "detector-yaw", NUMBER_OR_AUTO, detector_yaw, "DEG|auto",
-       "takes its last column away from the source", .traits = PLACES_RAYS)
+       "takes its last column away from the source", .traits = PLACES_RAYS | TUNED_BY_EYE)
 ALSO(SIMULATE | PROJECT, "detector-yaw", NUMBER, detector_yaw, "DEG",
      "takes its last column away from the source")
 OPTION(BEAMS, "helix", NUMBER, helix, "MM", "a cone beam's source rises so much a turn",
@@ -124,7 +132,8 @@ OPTION(BEAMS, "spot-shifts", TEXT, spot_shifts, "U,V,Z/U,V,Z|FILE",
        "of a flying focal spot in mm: across the beam, along it, up; they repeat",
        .traits = NAMES_INPUT | PLACES_RAYS)
 OPTION(SCANS, "laminography", NUMBER_OR_AUTO, laminography, "DEG|auto",
-       "its central ray climbs at this angle through the axis", .traits = PLACES_RAYS)
+       "its central ray climbs at this angle through the axis",
+       .traits = PLACES_RAYS | TUNED_BY_EYE)
 ALSO(SIMULATE | PROJECT, "laminography", NUMBER, laminography, "DEG",
      "its central ray climbs at this angle through the axis")
 OPTION(BEAMS, "vectors", TEXT, vectors, "FILE",
@@ -167,7 +176,7 @@ OPTION(SCANS, "bin", EXTENTS, bin, "N[,ROWS]",
        .traits = READS_INPUT)
 OPTION(SCANS, "beam-hardening", TERMS_OR_AUTO, beam_hardening, "C1,C2[,C3,C4,C5]|auto",
        "a line integral p becomes C1 p + C2 p^2 + ...; auto finds them", .least = 2, .most = 5,
-       .traits = KEEPS_BUFFERS)
+       .traits = KEEPS_BUFFERS | TUNED_BY_EYE)
 OPTION(SCANS, "layout", CHOICE, layout, "projections|sinograms",
        "what the file's frames are (default projections)", .traits = READS_INPUT)
 OPTION(FILES, "dataset", TEXT, dataset, "NAME",
@@ -248,10 +257,10 @@ OPTION(SCANS, "filter", CHOICE, filter, "ramp|shepp-logan|cosine|hamming|hann|pa
        .traits = KEEPS_BUFFERS | KEEPS_ESTIMATES)
 OPTION(SCANS, "object-width", POSITIVE, object_width, "RATIO",
        "over the detector's, for padding; 1 pads with zeros (default: measured)",
-       .traits = KEEPS_BUFFERS)
+       .traits = KEEPS_BUFFERS | TUNED_BY_EYE)
 OPTION(CT | INFO, "air-level", NUMBER, air_level, "INTEGRAL",
        "the line integral of the air, to be subtracted (default: measured)",
-       .traits = KEEPS_BUFFERS)
+       .traits = KEEPS_BUFFERS | TUNED_BY_EYE)
 
 SECTION(CT, "Iterative methods")
 OPTION(CT, "iterations", COUNT, iterations, "N", "the most (default: by method)", .least = 1,

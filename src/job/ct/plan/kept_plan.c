@@ -33,16 +33,21 @@ static void append_numbers(json_t *list, const double *values, int64_t count) {
     json_array_append_new(list, json_stringn_nocheck(values ? (const char *)values : "", bytes));
 }
 
+json_t *geometry_lists(const tl_ct_geometry *geometry) {
+    json_t *lists = json_array();
+    append_numbers(lists, geometry->angles_rad, geometry->views);
+    append_numbers(lists, geometry->vectors, TL_CT_VECTOR_VALUES * geometry->views);
+    append_numbers(lists, geometry->heights_mm, geometry->views);
+    append_numbers(lists, geometry->spot_shifts_mm, TL_CT_SPOT_VALUES * geometry->views);
+    return lists;
+}
+
 /* What else bears on the library's plans. */
 static json_t *rays_of(const slabs *wanted) {
     const settings *set = &wanted->method.work->settings;
     const tl_ct_geometry *geometry = &wanted->method.made->geometry;
-    json_t *rays = json_array();
+    json_t *rays = geometry_lists(geometry);
     append_numbers(rays, (double[]){geometry->center_column, set->object_width, set->filter}, 3);
-    append_numbers(rays, geometry->angles_rad, geometry->views);
-    append_numbers(rays, geometry->vectors, TL_CT_VECTOR_VALUES * geometry->views);
-    append_numbers(rays, geometry->heights_mm, geometry->views);
-    append_numbers(rays, geometry->spot_shifts_mm, TL_CT_SPOT_VALUES * geometry->views);
     append_numbers(rays, wanted->corrections.flat_positions, geometry->views);
     return rays;
 }

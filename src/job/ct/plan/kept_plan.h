@@ -17,6 +17,9 @@ void kept_plan_make_room(kept_plan *kept, scan *input, const job *work);
  * `wanted` has the first members of slabs. */
 tl_status kept_plan_make(kept_plan *kept, const slabs *wanted, const scan *input, tl_error *error);
 
+/* A new array that is equal for geometries whose lists are. */
+json_t *geometry_lists(const tl_ct_geometry *geometry);
+
 void kept_plan_free(kept_plan *kept);
 
 #endif

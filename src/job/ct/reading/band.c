@@ -135,7 +135,7 @@ static tl_status read_part(const row_band *band, io_range views, io_range rows,
 typedef struct mean {
     const row_band *band;
     io_stack *stack;
-    io_range frames;
+    io_range frames, rows;
     int64_t index, piece_rows;
     bool is_dark;
 } mean;
@@ -162,10 +162,11 @@ static tl_status average_piece(void *user, int64_t piece, int thread, tl_error *
     const mean *field = user;
     const row_band *band = field->band;
     const int64_t skipped = piece * field->piece_rows, columns = band->input->columns;
-    const io_range rows =
-        io_span(band->rows.first + skipped, tl_min(field->piece_rows, band->rows.count - skipped));
+    const io_range rows = io_span(field->rows.first + skipped,
+                                  tl_min(field->piece_rows, field->rows.count - skipped));
     const int64_t pixels = rows.count * columns;
-    char *place = band->memory + field_offset(band, field->index) + 4 * skipped * columns;
+    char *place = band->memory + field_offset(band, field->index) +
+                  4 * (rows.first - band->rows.first) * columns;
     tl_status status;
     float *means;
     TL_STEP(field_mean_of_rows(scan_field_source(band->input, field->is_dark), field->frames, rows,
@@ -177,11 +178,12 @@ done:
     return status;
 }
 
-static tl_status average_fields(const row_band *band, const io_threads *threads, tl_error *error) {
+static tl_status average_fields(const row_band *band, io_range rows, const io_threads *threads,
+                                tl_error *error) {
     const scan *input = band->input;
     const int64_t flats = flats_in(band), *starts = input->series.starts;
     const int64_t piece_rows =
-        tl_min(FIELD_PIXELS / input->columns, tl_ceil_div(band->rows.count, threads->count));
+        tl_min(FIELD_PIXELS / input->columns, tl_ceil_div(rows.count, threads->count));
     for (int64_t index = 0; index <= flats; index++) {
         io_stack *stack = index < flats ? input->flat.frames.stack : input->dark.frames.stack;
         if (!stack)
@@ -191,13 +193,14 @@ static tl_status average_fields(const row_band *band, const io_threads *threads,
                       index < flats && band->keeps_series
                           ? io_span(starts[index], starts[index + 1] - starts[index])
                           : io_span(0, scan_field_frames(input, stack)),
+                      rows,
                       index,
-                      io_is_decoded_whole(stack) ? band->rows.count : tl_max(piece_rows, 1),
+                      io_is_decoded_whole(stack) ? rows.count : tl_max(piece_rows, 1),
                       index == flats};
         reach_usable(&field);
         TL_TRY(io_threads_run(threads, stack->is_concurrent,
-                              tl_ceil_div(band->rows.count, field.piece_rows), average_piece,
-                              &field, error));
+                              tl_ceil_div(rows.count, field.piece_rows), average_piece, &field,
+                              error));
     }
     float levels[] = {input->flat.level, input->dark.level};
     return array_transfer(band->gpu, array_on(band->gpu, tl_array_1d(band->memory, TL_F32, 2)),
@@ -246,10 +249,17 @@ tl_status band_fill(row_band *band, io_range rows, const row_band *before,
     band->rows = rows;
     tl_status status = is_in_place(band) ? TL_OK : read_samples(band, before, threads, error);
     if (status == TL_OK)
-        status = average_fields(band, threads, error);
+        status = average_fields(band, rows, threads, error);
     if (status != TL_OK)
         band->rows.count = 0;
     return status;
+}
+
+tl_status band_fill_rows(const row_band *band, io_range rows, const io_threads *threads,
+                         tl_error *error) {
+    if (!is_in_place(band))
+        TL_TRY(read_part(band, views_in(band), rows, threads, error));
+    return average_fields(band, rows, threads, error);
 }
 
 /* Some rows of an array over the band, turned round if the columns are flipped. */

@@ -36,6 +36,10 @@ io_range rows_with_margins(const scan *input, io_range rows, int64_t margin);
 tl_status band_fill(row_band *band, io_range rows, const row_band *before,
                     const io_threads *threads, tl_error *error);
 
+/* Reads only some of the rows that `band->rows` names already. */
+tl_status band_fill_rows(const row_band *band, io_range rows, const io_threads *threads,
+                         tl_error *error);
+
 /* Of rows that the band holds. */
 tl_ct_samples band_samples(const row_band *band, io_range rows);
 
