@@ -141,6 +141,27 @@ static inline tl_plane tl_plane_default(void) {
 TL_API tl_status tl_job_get_plane(tl_job *job, const tl_plane *plane, const tl_array *pixels,
                                   const tl_call *call, tl_error *error);
 
+/* How much has come of a source that a job follows. The views of OCT are its B-scans. */
+typedef struct tl_job_arrival {
+    size_t struct_size;
+    int64_t views, expected_views; /* the second is 0 if it is not known */
+    int is_complete;               /* the scan has ended */
+    int has_changed;               /* what the job made before may be out of date */
+} tl_job_arrival;
+
+static inline tl_job_arrival tl_job_arrival_default(void) {
+    TL_ZEROED(tl_job_arrival, arrival);
+    return arrival;
+}
+
+/* For a job with the flag "follow": takes in what has come, and does not wait for more.
+ *
+ * Until it is first polled, such a job waits in every call for the scan to end. From then on it
+ * works on the views that the last poll took in, and only tl_job_resolve() and tl_job_run() with
+ * the flag "output" or "preview" wait. With too few views, calls fail with TL_ERROR_DATA. The first
+ * views may not show the axis, so do not hold the estimates before the scan is complete. */
+TL_API tl_status tl_job_poll(tl_job *job, tl_job_arrival *arrival, tl_error *error);
+
 /* The JSON object that --json prints, as far as the job has come. It lasts until the next call. */
 TL_API const char *tl_job_get_summary(tl_job *job);
 

@@ -16,6 +16,7 @@ from ._correction import Correction, CorrectionOptions, CorrectionReport, correc
 from ._devices import Device, device_info
 from ._fbp import FBP, FBPReport, fbp
 from ._files import File, read
+from ._following import Arrival
 from ._geometry import Coverage, Geometry
 from ._images import (
     Denoiser,
@@ -47,6 +48,7 @@ from ._write import write
 __all__ = [
     "FBP",
     "OCT",
+    "Arrival",
     "Axis",
     "Calibration",
     "Correction",

@@ -21,6 +21,7 @@ from ._calls import Progress, run_on_host, shown, with_residual
 from ._contents import Result
 from ._denoiser_call import DenoiserCall, DenoiserFunction
 from ._devices import thread_limit
+from ._following import Arrival, wait_for_end
 from ._io import as_typed, c_text, file_lock, io
 from ._library import ffi, invoke, number_of, struct, text, warn
 from ._sites import HOST, Array
@@ -172,6 +173,17 @@ class Job:
                 raise IndexError(f"there is no slice {index}, as the output has {count}")
             return self._make(output, range(count)[index], (rows, columns), out, progress)
 
+    def poll(self) -> Arrival:
+        """With `follow=True`: takes in the views that have come, and does not wait for more.
+
+        From then on, `plane()` and `slice()` use those. `run()` always waits for the scan to end.
+        """
+        arrival = struct("tl_job_arrival")
+        with self._turn(), self._files():
+            invoke(io().tl_job_poll, self._handle, arrival)
+        flags = bool(arrival.is_complete), bool(arrival.has_changed)
+        return Arrival(arrival.views, arrival.expected_views or None, *flags)
+
     def hold_estimates(self, progress: Progress | None = None) -> None:
         """Sets the flags of a CT job's axis to what the scan shows, for tuning them by eye.
 
@@ -308,6 +320,9 @@ class Job:
 
     def _resolve(self, progress: Progress | None, writes: bool = True) -> Any:
         self._allow_files(writes)
+        # Waiting here leaves other threads free to use files. OCT works on a pipe as it comes.
+        if writes and self._command == "ct" and self._values.get("follow"):
+            wait_for_end(self.poll, progress)
         output = struct("tl_job_output")
         self._call(io().tl_job_resolve, output, progress=progress)
         return output

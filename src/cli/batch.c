@@ -6,6 +6,8 @@
 
 static tl_status run_job(pipeline *line, const request *asked, bool is_one_of_several,
                          summary_printer *summarize, tl_error *error) {
+    if (asked->given.follow && !asked->given.quiet && !asked->given.json)
+        say(stderr, "following %s", asked->source.path);
     TL_TRY(pipeline_resolve(line, asked, is_one_of_several, error));
     TL_TRY(pipeline_execute(line, NULL, 0, error));
     if (!asked->given.quiet && !line->is_complete)

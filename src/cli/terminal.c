@@ -82,15 +82,19 @@ int show_progress(void *monitor, double fraction) {
     enum { WIDTH = 40 };
     static double started, drawn;
     const double now = tl_seconds();
-    if (fraction <= 0 || started == 0)
+    const bool is_waiting = ((const job_monitor *)monitor)->is_waiting;
+    if ((fraction <= 0 && !is_waiting) || started == 0)
         started = drawn = now;
     if (now - drawn > 0.1 && !hides_bar && isatty(STDERR_FILENO)) {
         const char *activity = ((const job_monitor *)monitor)->activity;
         const int width = *activity ? WIDTH / 2 : WIDTH; /* the line must not wrap */
         char bar[WIDTH + 1] = "";
         memset(bar, '#', (size_t)(width * fmin(fraction, 1)));
-        fprintf(stderr, "\r[%-*s] %3.0f%%, %.0f s left%s\033[K", width, bar, 100 * fraction,
-                (now - started) * (1 / fraction - 1), activity);
+        if (is_waiting)
+            fprintf(stderr, "\r%s\033[K", activity);
+        else
+            fprintf(stderr, "\r[%-*s] %3.0f%%, %.0f s left%s\033[K", width, bar, 100 * fraction,
+                    (now - started) * (1 / fraction - 1), activity);
         drawn = now;
         has_bar = true;
     }

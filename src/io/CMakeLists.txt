@@ -1,4 +1,4 @@
-find_package(HDF5 1.10.5 REQUIRED COMPONENTS C)
+find_package(HDF5 1.10.7 REQUIRED COMPONENTS C)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET GLOBAL jansson)
 pkg_check_modules(FORMATS REQUIRED IMPORTED_TARGET GLOBAL libtiff-4>=4.5 libpng matio inih libzip expat zlib)
 pkg_check_modules(BLOSC REQUIRED IMPORTED_TARGET blosc)

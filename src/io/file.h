@@ -25,7 +25,8 @@ typedef struct io_hints {
     bool has_sinograms;
     bool wants_flats, wants_darks; /* the file was named for them */
     int threads;                   /* that may read the files of a series; 0 is one */
-    bool is_on_worker;             /* so only formats that are `is_reentrant` are tried */
+    bool is_growing;   /* a program may still be writing it, and must not be disturbed */
+    bool is_on_worker; /* so only formats that are `is_reentrant` are tried */
 } io_hints;
 
 /* How far the object's image is displaced in each view, as by drift or a moving stage. A job moves
@@ -50,6 +51,15 @@ typedef enum io_doubt_kind {
     IO_DOUBTS
 } io_doubt_kind;
 
+/* How a scan that is still being written may go on. */
+typedef struct io_growth {
+    int64_t planned_views; /* that the file announces or has room for; 0 if it does not say */
+    bool is_fixed;         /* the array of frames cannot grow */
+    bool is_linked;        /* its frames lie in other files, which may change while it does not */
+    /* For a scan that lacks views: how many it has, and for how many its geometry is meant. */
+    int64_t arrived_views, described_views;
+} io_growth;
+
 typedef struct io_file {
     const char *format; /* for people: "TIFF folder", "DXchange HDF5" */
     io_stack *data;
@@ -57,6 +67,7 @@ typedef struct io_file {
     io_scan scan;
     io_shifts shifts;
     io_monitor monitor;
+    io_growth growth;
     bool is_flipped;      /* the stacks have the stored rows in reverse order */
     double dark_level;    /* the counts without beam, where there are no darks; 0 if unstated */
     double flat_exposure; /* over that of the views; 0 if they are the same */

@@ -28,6 +28,7 @@ typedef struct io_source {
     tl_status (*open)(const char *path, const io_hints *hints, io_file **file, tl_error *error);
 } io_source;
 
+#define IO_HDF5_SIGNATURE "\x89HDF\r\n\x1a\n"
 #define IO_STARTS_WITH(source, magic) (memcmp((source)->start, magic, sizeof(magic) - 1) == 0)
 
 /* A format fills in only the members that apply to it. */

@@ -1,9 +1,12 @@
 /* The parts of a path, and what lies at one. */
 #include "io/paths.h"
+#include <fcntl.h>
 #include <ftw.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 bool io_has_extension(const char *path, const char *extension) {
     const size_t length = strlen(path), end = strlen(extension);
@@ -35,4 +38,19 @@ static int remove_entry(const char *path, const struct stat *facts, int kind, st
 
 void io_remove_tree(const char *path) {
     nftw(path, remove_entry, 8, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+}
+
+/* Network file systems lack O_TMPFILE. */
+int io_open_scratch(const char *folder) {
+    io_path name;
+    snprintf(name.text, sizeof name.text, "%s/.tomolith-XXXXXX", folder);
+    const int descriptor = mkostemp(name.text, O_CLOEXEC);
+    if (descriptor >= 0)
+        unlink(name.text);
+    return descriptor;
+}
+
+const char *io_temporary_folder(void) {
+    const char *folder = getenv("TMPDIR");
+    return folder && *folder ? folder : "/tmp";
 }

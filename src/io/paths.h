@@ -20,6 +20,12 @@ int io_folder_length(const char *path);
 /* The length of a path without the slashes at its end. */
 int io_name_length(const char *path);
 
+/* Opens a new file without a name in a folder. Gives -1 with errno set if it cannot. */
+int io_open_scratch(const char *folder);
+
+/* TMPDIR, or else /tmp. */
+const char *io_temporary_folder(void);
+
 /* Removes a file, or a folder with all that is in it, as far as it can. Follows no link. */
 void io_remove_tree(const char *path);
 

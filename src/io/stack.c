@@ -57,6 +57,16 @@ tl_status io_stack_shape(io_stack *stack, tl_type type, int ndim, const int64_t 
     return TL_OK;
 }
 
+int64_t io_join_entries(int *ndim, int64_t *shape) {
+    if (*ndim != 4)
+        return 0;
+    const int64_t frames = shape[1];
+    shape[0] = tl_times(shape[0], frames);
+    memmove(shape + 1, shape + 2, 2 * sizeof *shape);
+    *ndim = 3;
+    return frames;
+}
+
 tl_status io_stack_append(io_stack *stack, const char *name, tl_type type, const int64_t shape[3],
                           tl_error *error) {
     if (stack->frames &&

@@ -30,6 +30,8 @@ struct io_stack {
     const int64_t *places;
     bool is_concurrent; /* several threads may read at once; each then holds `scratch_bytes` */
     io_block decoded;   /* what is decoded together; zeros where any row can be read alone */
+    int64_t unfinished_files; /* at the end of a series that is growing, which are left out */
+    int64_t entry_frames;     /* above 0: the array has four axes, of which the first two are one */
 };
 
 /* Reads whole rows into `out`: [frames.count][rows.count][columns] of the stack's type, in the
@@ -50,6 +52,10 @@ void io_stack_close(io_stack **stack);
 /* Sets the type and the extents; refuses shapes that are empty, absurd or not of 1 to 3 axes. */
 tl_status io_stack_shape(io_stack *stack, tl_type type, int ndim, const int64_t *shape,
                          tl_error *error);
+
+/* For a scan with four axes: joins the first two in `shape`, and gives the frames of each entry.
+ * For any other it gives 0. */
+int64_t io_join_entries(int *ndim, int64_t *shape);
 
 /* Counts `shape[0]` more frames, from the page or file `name`; they must match those before them.
  * A stack of one frame has two dimensions. */

@@ -144,6 +144,19 @@ int64_t job_memory_for(int64_t bytes) {
     return bytes + tl_min(bytes / 2 + 1, PROGRAM_BYTES);
 }
 
+io_path job_scratch_folder(const job *work) {
+    const settings *set = &work->settings;
+    const char *output = set->output ? set->output : "";
+    char name[PATH_MAX];
+    io_path folder;
+    snprintf(name, sizeof name, "%.*s", io_name_length(output), output);
+    if (set->scratch)
+        snprintf(folder.text, sizeof folder.text, "%s", set->scratch);
+    else
+        snprintf(folder.text, sizeof folder.text, "%.*s.", io_folder_length(name), name);
+    return folder;
+}
+
 json_t *job_metadata(const job *work, const char *content) {
     json_t *used = settings_values(&work->settings, work->request->command, UNLISTED), *value;
     const char *flag;

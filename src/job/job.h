@@ -5,6 +5,7 @@
 #ifndef TL_JOB_JOB_H
 #define TL_JOB_JOB_H
 
+#include "io/paths.h"
 #include "job/options/request.h"
 #include "job/ranks/ranks.h"
 #include <tomolith/tomolith.h>
@@ -16,6 +17,7 @@ typedef struct job_monitor {
     tl_progress_fn progress; /* may be NULL */
     void *user;
     char activity[64]; /* what is under way, for the end of a progress line */
+    bool is_waiting;   /* for a scan to end, so only the activity tells anything */
     int iteration;     /* of a solver, or 0 */
     double residual;
 } job_monitor;
@@ -85,6 +87,9 @@ int64_t job_memory(const job *work);
 
 /* The --memory that leaves so many bytes. */
 int64_t job_memory_for(int64_t bytes);
+
+/* Where files that do not fit in memory go: --scratch, or else the output's folder. */
+io_path job_scratch_folder(const job *work);
 
 /* A new object to store in an output: the version, the kind of content, and the settings. */
 json_t *job_metadata(const job *work, const char *content);

@@ -5,6 +5,8 @@
 #include "job/checkpoint/choices.h"
 #include "job/checkpoint/snapshot.h"
 #include "job/device.h"
+#include "job/follow/waiting.h"
+#include "job/follow/watch.h"
 
 static bool reads_gpu(const request *asked) {
     bool found = asked->source.data.place || asked->source.flats.place || asked->source.darks.place;
@@ -13,18 +15,24 @@ static bool reads_gpu(const request *asked) {
     return found;
 }
 
+static tl_status start_job(pipeline *line, const request *asked, bool is_one_of_several,
+                           tl_error *error) {
+    settings *set = &line->work.settings;
+    job_start(&line->work, asked);
+    if (asked->command != CT || !asked->source.path || !set->output)
+        return TL_OK;
+    TL_TRY(name_outputs(set, asked->source.path, is_one_of_several, &line->names, error));
+    make_output_folders(&line->names);
+    return TL_OK;
+}
+
 static tl_status describe(pipeline *line, const request *asked, bool is_one_of_several,
                           tl_error *error) {
     job *work = &line->work;
-    job_start(work, asked);
+    TL_TRY(start_job(line, asked, is_one_of_several, error));
     if (!line->state &&
         !(line->state = tl_calloc(1, (int64_t)line->steps->state_bytes, "a job", error)))
         return TL_ERROR_MEMORY;
-    if (asked->command == CT && asked->source.path && work->settings.output) {
-        TL_TRY(name_outputs(&work->settings, asked->source.path, is_one_of_several, &line->names,
-                            error));
-        make_output_folders(&line->names);
-    }
     /* Reading an array on a GPU takes the device. */
     if (reads_gpu(asked))
         TL_TRY(job_open_device(work, error));
@@ -40,20 +48,80 @@ static bool should_avoid_gpu(const pipeline *line) {
            line->steps->is_small(line->state, work) && machine_may_have_gpu();
 }
 
-tl_status pipeline_start(pipeline *line, const request *asked, bool is_one_of_several,
-                         tl_error *error) {
+/* Mistakes in the flags should show before the scan, and a pipe's views cannot be asked for again.
+ */
+static tl_status rehearse(pipeline *line, bool is_one_of_several, tl_error *error) {
+    follower *source = line->arriving;
+    const settings *set = &line->work.settings;
+    if (source->is_rehearsed)
+        return TL_OK;
+    source->is_rehearsed = true;
+    TL_TRY(start_job(line, &line->followed, is_one_of_several, error));
+    if (set->output)
+        TL_TRY(io_output_check(set->output, set->force || set->resume, NULL, error));
+    if (!source->spool || !source->expected || !source->sides.are_there)
+        return TL_OK;
+    const int64_t views = source->arrived.views;
+    source->arrived.views = source->expected;
+    const tl_status status = describe(line, &line->followed, is_one_of_several, error);
+    source->arrived.views = views;
+    pipeline_release(line, SHARES_DEVICE);
+    return status;
+}
+
+/* Points `*asked` at the request that has the follower. OCT works on a pipe as it comes, so only an
+ * owner who polls needs it kept. */
+static tl_status follow(pipeline *line, const request **asked, bool is_one_of_several, bool waits,
+                        tl_error *error) {
+    const request *own = *asked;
+    const settings *given = &own->given;
+    if (!given->follow && (IS_SET(given, expect) || IS_SET(given, idle_time)))
+        return TL_FAIL(error, TL_ERROR_ARGUMENT, "--expect and --idle-time need --follow");
+    if (!given->follow || (own->arriving && own != &line->followed) ||
+        (own->command == OCT && !line->is_polled && own->source.path &&
+         io_is_pipe(own->source.path)))
+        return TL_OK;
+    if (own != &line->followed)
+        TL_TRY(follow_begin(line, own, error));
+    *asked = &line->followed;
+    if (line->arriving->end || (line->is_polled && !waits))
+        return TL_OK;
+    TL_TRY(rehearse(line, is_one_of_several, error));
+    return follow_to_end(line, error);
+}
+
+tl_status pipeline_poll(pipeline *line, const request *asked, bool *has_changed, tl_error *error) {
+    if (!asked->given.follow)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT, "only a job with --follow can be polled");
+    if (line->work.request != &line->followed || !line->arriving)
+        TL_TRY(follow_begin(line, asked, error));
+    line->is_polled = true;
+    if (!line->arriving->end)
+        TL_TRY(rehearse(line, false, error));
+    return follow_poll(line, has_changed, error);
+}
+
+static tl_status start(pipeline *line, const request *asked, bool is_one_of_several, bool waits,
+                       tl_error *error) {
     job *work = &line->work;
+    TL_TRY(follow(line, &asked, is_one_of_several, waits, error));
     if (work->avoids_gpu && reads_gpu(asked))
-        pipeline_release(line, SHARES_NOTHING);
+        pipeline_release(line, SHARES_ARRIVALS);
     TL_TRY(describe(line, asked, is_one_of_several, error));
     const bool avoids_gpu = should_avoid_gpu(line);
     if (work->context && avoids_gpu != work->avoids_gpu) {
-        pipeline_release(line, SHARES_NOTHING);
+        pipeline_release(line, SHARES_ARRIVALS);
         TL_TRY(describe(line, asked, is_one_of_several, error));
     }
     work->avoids_gpu = avoids_gpu;
-    snapshot_take(work, &line->snapshot);
+    if (!is_arriving(asked))
+        snapshot_take(work, &line->snapshot);
     return TL_OK;
+}
+
+tl_status pipeline_start(pipeline *line, const request *asked, bool is_one_of_several,
+                         tl_error *error) {
+    return start(line, asked, is_one_of_several, false, error);
 }
 
 /* The first rank chooses, unless an interrupted run has, and the others follow it. */
@@ -115,21 +183,37 @@ static tl_status resolve(pipeline *line, tl_error *error) {
     return begin_output(line, error);
 }
 
-/* A failure's message gets to say what is kept for --resume. */
-static tl_status close_files(pipeline *line, tl_status status, tl_error *error) {
-    checkpoint_close(line->output.files, status == TL_OK ? NULL : error);
-    line->output.files = NULL;
-    line->is_resolved = false;
+/* Whether a job failed on a scan that had seemed to end, but went on. It then starts again. */
+static bool has_gone_on(pipeline *line, tl_status status) {
+    follower *source = line->arriving;
+    if (status == TL_OK || status == TL_ERROR_CANCELLED || !line->has_whole_scan || source->spool)
+        return false;
+    if (source->end && watch_expect_unchanged(source, &line->work, NULL) == TL_OK)
+        return false;
+    pipeline_release(line, SHARES_DEVICE);
+    return true;
+}
+
+static tl_status resolve_request(pipeline *line, const request *asked, bool waits,
+                                 tl_error *error) {
+    tl_status status;
+    do {
+        status = start(line, asked, line->is_one_of_several, waits, error);
+        line->has_whole_scan = line->arriving && line->arriving->end;
+        if (status == TL_OK)
+            status = resolve(line, error);
+        line->is_resolved = true;
+        if (status != TL_OK)
+            pipeline_close_files(line, status, error);
+        waits = true;
+    } while (has_gone_on(line, status));
     return status;
 }
 
 tl_status pipeline_resolve(pipeline *line, const request *asked, bool is_one_of_several,
                            tl_error *error) {
-    tl_status status = pipeline_start(line, asked, is_one_of_several, error);
-    if (status == TL_OK)
-        status = resolve(line, error);
-    line->is_resolved = true;
-    return status == TL_OK ? TL_OK : close_files(line, status, error);
+    line->is_one_of_several = is_one_of_several;
+    return resolve_request(line, asked, asked->given.output || asked->given.preview, error);
 }
 
 /* Every rank has the same totals, and so comes to the same settings. */
@@ -158,7 +242,9 @@ static tl_status review(pipeline *line, const counters *totals, bool *is_revised
 static tl_status execute_on_same_inputs(pipeline *line, counters *totals, tl_error *error) {
     const tl_status status =
         line->steps->execute(line->state, &line->work, &line->output, totals, error);
-    const tl_status inputs = snapshot_expect_unchanged(line->snapshot, error);
+    tl_status inputs = snapshot_expect_unchanged(line->snapshot, error);
+    if (inputs == TL_OK && line->has_whole_scan && status != TL_ERROR_CANCELLED)
+        inputs = watch_expect_unchanged(line->arriving, &line->work, error);
     if (inputs != TL_OK && line->output.files)
         checkpoint_discard(line->output.files);
     return inputs != TL_OK ? inputs : status;
@@ -213,32 +299,19 @@ static tl_status make_frames(pipeline *line, tl_error *error) {
     return TL_OK;
 }
 
-tl_status pipeline_execute(pipeline *line, const tl_array *frames, int64_t first, tl_error *error) {
+static tl_status execute_once(pipeline *line, const tl_array *frames, int64_t first,
+                              tl_error *error) {
     if (line->is_complete)
-        return close_files(line, TL_OK, error);
+        return pipeline_close_files(line, TL_OK, error);
     TL_TRY(sink_attach(&line->output, frames, first, error));
     const tl_status status = make_frames(line, error);
-    return line->output.files || status != TL_OK ? close_files(line, status, error) : TL_OK;
+    return line->output.files || status != TL_OK ? pipeline_close_files(line, status, error)
+                                                 : TL_OK;
 }
 
-void pipeline_release(pipeline *line, shared_work shared) {
-    close_files(line, TL_OK, NULL);
-    json_decref((json_t *)line->output.spec.metadata);
-    json_decref(line->choices);
-    line->output = (sink){0};
-    line->choices = NULL;
-    line->is_complete = line->is_reviewed = line->is_inspected = false;
-    if (shared < SHARES_SOURCE) {
-        json_decref(line->snapshot);
-        line->snapshot = NULL;
-    }
-    if (line->state)
-        line->steps->release(line->state, shared);
-    if (shared != SHARES_NOTHING)
-        return;
-    free(line->state);
-    line->state = NULL;
-    job_settle_device(&line->work);
-    job_close(&line->work);
-    line->work.avoids_gpu = false;
+tl_status pipeline_execute(pipeline *line, const tl_array *frames, int64_t first, tl_error *error) {
+    tl_status status;
+    while (has_gone_on(line, status = execute_once(line, frames, first, error)))
+        TL_TRY(resolve_request(line, &line->followed, true, error));
+    return status;
 }

@@ -15,6 +15,7 @@ typedef struct io_output_spec {
     int ndim;     /* 3; 2 for a single frame; 1 for a single row */
     /* With three dimensions, `frames` may be -1: as many as have been written at the commit. */
     int64_t frames, rows, columns;
+    int64_t volumes; /* above 0: the frames are those of so many volumes, along an axis of time */
     double spacing_mm[3]; /* between frames, rows and columns; 0 where unknown */
     /* An object that is stored where the format has room, and comes back as io_file.metadata. */
     const json_t *metadata;
@@ -48,6 +49,7 @@ typedef struct io_output_traits {
     bool is_picture; /* shows only the middle frame (the first of -1), in 8 bits */
     bool holds_scan; /* stores a scan's lists, flats and darks */
     bool lacks_metadata;
+    bool has_time_axis;
     bool compresses_frames; /* as they are written */
     bool is_clinical;       /* holds 16-bit integers, in Hounsfield units where water is known */
 } io_output_traits;

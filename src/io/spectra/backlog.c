@@ -1,6 +1,7 @@
 /* Reading ahead in a pipe: its lines are kept in a temporary file, and given again later. */
 #include "io/spectra/backlog.h"
 #include "io/bytes.h"
+#include "io/paths.h"
 #include "io/spectra/lines.h"
 #include <errno.h>
 #include <limits.h>
@@ -48,19 +49,15 @@ static void close_lines(io_lines *lines) {
 }
 
 static tl_status open_backlog(io_spectra *spectra, tl_error *error) {
-    const char *folder = getenv("TMPDIR");
-    char name[PATH_MAX];
     backlog *made;
-    snprintf(name, sizeof name, "%s/tomolith-XXXXXX", folder && *folder ? folder : "/tmp");
     TL_TRY(TL_NEW(made, 1, "reading ahead", error));
-    *made = (backlog){*spectra->source, spectra->source, mkstemp(name), spectra->next_line,
-                      .end = spectra->next_line};
+    *made = (backlog){*spectra->source, spectra->source, io_open_scratch(io_temporary_folder()),
+                      spectra->next_line, .end = spectra->next_line};
     if (made->descriptor < 0) {
         const tl_status status = cannot_keep(made->lines.path, error);
         free(made);
         return status;
     }
-    unlink(name);
     made->lines.read = read_lines;
     made->lines.close = close_lines;
     spectra->source = &made->lines;

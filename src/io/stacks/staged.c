@@ -1,5 +1,6 @@
 /* A stack that reads from a scratch file the rows that were staged, and others from its source. */
 #include "io/stacks/staged.h"
+#include "io/paths.h"
 #include "io/stacks/staged_stack.h"
 #include <errno.h>
 #include <fcntl.h>
@@ -89,11 +90,8 @@ tl_status io_staged_stack(io_stack *source, io_range frames, const char *folder,
     staged->stack.is_concurrent = true;
     pthread_mutex_init(&staged->lock, NULL);
     snprintf(staged->place, sizeof staged->place, "%s", folder ? folder : "memory");
-    /* Network file systems lack O_TMPFILE. */
-    char name[PATH_MAX + 32];
-    snprintf(name, sizeof name, "%s/.tomolith-XXXXXX", staged->place);
-    staged->descriptor = folder ? mkostemp(name, O_CLOEXEC) : memfd_create("staged", MFD_CLOEXEC);
-    if (staged->descriptor < 0 || (folder && unlink(name) != 0))
+    staged->descriptor = folder ? io_open_scratch(folder) : memfd_create("staged", MFD_CLOEXEC);
+    if (staged->descriptor < 0)
         return staged_cannot_keep(
             staged, tl_times3(frames.count, source->rows, io_row_bytes(source)), errno, error);
     const int64_t shape[] = {source->frames, source->rows, source->columns};

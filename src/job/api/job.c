@@ -94,7 +94,7 @@ done:
 static void heed_target(tl_job *self, const tl_array *target) {
     self->line.fills_gpu |= target && target->place != TL_PLACE_HOST;
     if (self->line.fills_gpu && self->line.work.avoids_gpu)
-        pipeline_release(&self->line, SHARES_NOTHING);
+        pipeline_release(&self->line, SHARES_ARRIVALS);
 }
 
 tl_status tl_job_run(tl_job *self, const tl_array *frames, int64_t first_frame, const tl_call *call,

@@ -53,7 +53,7 @@ static bool is_tuning(const tl_job *self, const flag_value *change, const settin
 }
 
 static shared_work shared_after(const option_row *changed) {
-    return changed->traits & OPENS_DEVICE      ? SHARES_NOTHING
+    return changed->traits & OPENS_DEVICE      ? SHARES_ARRIVALS
            : changed->traits & READS_INPUT     ? SHARES_DEVICE
            : changed->traits & KEEPS_ESTIMATES ? SHARES_ESTIMATES
                                                : SHARES_SOURCE;

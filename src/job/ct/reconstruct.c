@@ -17,6 +17,7 @@
 #include "job/ct/volume_files.h"
 #include "job/ct/volume_range.h"
 #include "job/device.h"
+#include "job/follow/follower.h"
 #include <inttypes.h>
 
 /* The rows, each with its margins, that are read for the estimates, the TV weight and the trial
@@ -109,8 +110,10 @@ tl_status ct_estimate(ct_state *state, job *work, bool chooses, tl_error *error)
     if (chooses && state->estimates)
         TL_TRY(choices_adopt(work, state->estimates, error));
     const bool estimates = chooses && !state->estimates;
+    /* The first views of a scan may not show its axis yet. */
+    const estimate_use use = is_arriving(work->request) ? FOR_LOOKING : FOR_VOLUME;
     const remark_counts before = remarks_so_far(work);
-    TL_TRY(estimates ? estimate_scan(&state->input, &state->made, work, FOR_VOLUME, error)
+    TL_TRY(estimates ? estimate_scan(&state->input, &state->made, work, use, error)
                      : take_estimates(&state->input, &state->made, work, error));
     TL_TRY(save_shifts(&state->input, work, error));
     scan_pick_series(&state->input, state->made.views);

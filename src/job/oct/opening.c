@@ -3,6 +3,7 @@
 #include "core/sizes.h"
 #include "io/spectra.h"
 #include "io/spectra/guess.h"
+#include "job/follow/follower.h"
 #include "job/source/source.h"
 #include <inttypes.h>
 
@@ -53,6 +54,18 @@ static tl_status describe_memory(const tl_source *source, io_spectra *file, tl_e
     return copy_table(source->positions, file->samples, &file->positions, error);
 }
 
+/* What a pipe has given is a raw file, whose last B-scan may not be whole yet. */
+static tl_status open_spooled(const follower *source, const io_channels *channels,
+                              io_spectra_hints hints, io_spectra **file, tl_error *error) {
+    const int64_t stored = channels->interleave == IO_BY_BSCANS ? channels->count : 1;
+    const int64_t lines = source->arrived.views * stored * hints.ascans;
+    if (lines < hints.first_line + hints.ascans)
+        return TL_FAIL(error, TL_ERROR_DATA, "no B-scan has come through the pipe yet");
+    if (!source->end && (hints.end_line < 0 || hints.end_line > lines))
+        hints.end_line = lines - (lines - hints.first_line) % (stored * hints.ascans);
+    return io_spectra_open(io_spool_path(source->spool).text, &hints, file, error);
+}
+
 /* The caller closes `*file`, also after a failure. */
 static tl_status open_file(const opening *made, const char *path, const io_spectra_hints *hints,
                            io_spectra **file, tl_error *error) {
@@ -65,6 +78,9 @@ static tl_status open_file(const opening *made, const char *path, const io_spect
     io_spectra_hints all = *hints;
     all.threads = made->work->settings.threads;
     all.decoding_bytes = job_memory(made->work) / 32;
+    const follower *source = made->work->request->arriving;
+    if (source && path == made->work->request->source.path)
+        return open_spooled(source, made->channels, all, file, error);
     TL_TRY(array ? io_spectra_of(array, &all, file, error)
                  : io_spectra_open(path, &all, file, error));
     return made->memory && path == made->path ? describe_memory(made->memory, *file, error) : TL_OK;

@@ -31,7 +31,8 @@ static bool is_whole(double value, double least, double most) {
 }
 
 static bool parse_list(const option_row *row, const char *text, number_list *list) {
-    *list = split(text, row->kind == EXTENTS ? ",;xX" : strchr(text, ';') ? ";" : ",");
+    const char *among_extents = row->argument && strchr(row->argument, ':') ? ":,;" : ",;xX";
+    *list = split(text, row->kind == EXTENTS ? among_extents : strchr(text, ';') ? ";" : ",");
     /* No pixel is 0 wide, or 6 by 5e-3, so 0,4 and 6,5e-3 have a decimal comma. */
     double one;
     if (row->kind == LENGTHS && list->count == 2 && io_scan_number(text, &one) &&

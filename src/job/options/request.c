@@ -71,7 +71,7 @@ const char *request_input(const request *asked) {
 
 const tl_array *request_array(const request *asked, const char *text) {
     for (int i = 0; i < asked->array_count; i++)
-        if (text == asked->arrays[i].name)
+        if (text && strcmp(text, asked->arrays[i].name) == 0)
             return &asked->arrays[i].values;
     return NULL;
 }

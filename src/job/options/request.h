@@ -30,8 +30,9 @@ typedef struct request {
     named_array arrays[MOST_ARRAYS];
     int array_count;
     given_denoiser denoiser;
-    json_t *config;   /* the texts of a config file */
-    json_t *warnings; /* about that file */
+    json_t *config;            /* the texts of a config file */
+    json_t *warnings;          /* about that file */
+    struct follower *arriving; /* with --follow, once the pipeline has begun to follow the source */
 } request;
 
 /* A request with no source and no flags. */

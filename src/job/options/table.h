@@ -71,7 +71,7 @@ OPTION(WRITERS, "force", SWITCH, force, NULL, "replace an existing output",
 OPTION(STREAMS, "resume", SWITCH, resume, NULL, "go on from where an interrupted run ended",
        .traits = UNLISTED | KEEPS_ESTIMATES)
 OPTION(CT | CENTER, "scratch", TEXT, scratch, "FOLDER",
-       "for decoded input that is larger than --memory (default: the output's)", .traits = UNLISTED)
+       "for decoded or piped input beyond --memory (default: the output's)", .traits = UNLISTED)
 
 SECTION(SIMULATE, "Scan")
 OPTION(SIMULATE, "phantom", CHOICE, phantom, "shepp-logan|disc|balls",
@@ -199,6 +199,17 @@ OPTION(FILES, "header", BYTES, header, "BYTES", "to skip at the start of a raw f
        .traits = READS_INPUT)
 OPTION(FILES, "byte-order", CHOICE, byte_order, "little|big", "of a raw file (default little)",
        .traits = READS_INPUT)
+
+SECTION(CT | OCT, "Following")
+OPTION(CT, "follow", SWITCH, follow, NULL, "the input is a pipe, or is still being written",
+       .traits = UNLISTED | READS_INPUT)
+ALSO(OCT, "follow", SWITCH, follow, NULL,
+     "the input is a pipe, whose B-scans are shown as they come", .traits = UNLISTED | READS_INPUT)
+OPTION(CT, "expect", NUMBERS, expect, "VIEWS[,FLATS]",
+       "the scan ends with so many views, and so many flats and darks", .least = 1, .most = 2,
+       .traits = UNLISTED | READS_INPUT)
+OPTION(CT, "idle-time", POSITIVE, idle_time, "SECONDS",
+       "or when nothing has come for so long (default 30 to 600)", .traits = UNLISTED)
 
 SECTION(CT, "Corrections")
 OPTION(CT, "flat-mode", CHOICE, flat_mode, "mean|interpolate",

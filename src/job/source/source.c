@@ -5,6 +5,7 @@
 #include "io/notes.h"
 #include "io/registry.h"
 #include "io/stack.h"
+#include "job/follow/follower.h"
 #include "job/source/memory.h"
 #include <inttypes.h>
 #include <sys/stat.h>
@@ -33,6 +34,16 @@ tl_status source_hints(settings *set, const number_list *shape, io_hints *hints,
     hints->type = (tl_type)set->type;
     hints->header_bytes = set->header;
     hints->big_endian = set->byte_order == ORDER_BIG;
+    return TL_OK;
+}
+
+tl_status source_scan_hints(settings *set, io_hints *hints, tl_error *error) {
+    TL_TRY(source_hints(set, &set->shape, hints, error));
+    hints->is_scan = true;
+    hints->has_sinograms = set->layout == IO_LAYOUT_SINOGRAMS;
+    hints->has_angles = IS_SET(set, angles) || IS_SET(set, angle_step) || IS_SET(set, vectors);
+    hints->has_orbit = IS_SET(set, vectors) || IS_SET(set, helix) || IS_SET(set, heights) ||
+                       IS_SET(set, laminography);
     return TL_OK;
 }
 
@@ -74,6 +85,8 @@ tl_status source_open(job *work, const io_hints *hints, io_file **file, tl_error
         TL_TRY(source_open_array(work, input, file, error));
     io_hints shared = *hints;
     shared.threads = job_threads(work);
+    if (!*file && work->request->arriving)
+        TL_TRY(follower_open(work->request->arriving, work, &shared, file, error));
     if (!*file)
         TL_TRY(io_open(input, &shared, file, error));
     job_add_remarks(work, (*file)->notes, (*file)->warnings);

@@ -8,6 +8,9 @@
 /* The hints for reading a file that the settings give. `shape` is that of a raw file. */
 tl_status source_hints(settings *set, const number_list *shape, io_hints *hints, tl_error *error);
 
+/* The same for a CT scan. */
+tl_status source_scan_hints(settings *set, io_hints *hints, tl_error *error);
+
 /* Opens the job's source, unless `*file` is open already, and records what it is. The caller closes
  * `*file`, also after a failure. */
 tl_status source_open(job *work, const io_hints *hints, io_file **file, tl_error *error);

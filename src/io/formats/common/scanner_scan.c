@@ -103,7 +103,11 @@ tl_status scanner_match(scanner_file *in, const scanner_scan *stated, const json
     const io_stack *data = file->data;
     const int64_t binning = tl_max(scanner_binning(data, stated->rows, stated->columns),
                                    scanner_binning(data, stated->rows, stated->joined_columns));
-    const int64_t stride = find_stride(numbers, data->frames, (int64_t)stated->views);
+    int64_t stride = find_stride(numbers, data->frames, (int64_t)stated->views);
+    if (!stride && in->source->hints.is_growing && (double)data->frames < stated->views &&
+        find_stride(numbers, data->frames, data->frames) == 1)
+        stride = 1;
+    file->growth.planned_views = stride > 1 ? data->frames : (int64_t)stated->views;
     if (!binning || (!stride && !in->source->hints.has_angles))
         return TL_FAIL(error, TL_ERROR_DATA,
                        "%.400s states %.0f x %.0f x %.0f (views x rows x columns), but its "

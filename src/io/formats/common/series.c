@@ -138,8 +138,12 @@ static tl_status add_member(batch *some, series_stack *series, io_file *whole, j
     tl_status status;
     io_file *file = some->files[series->count - some->first];
     some->files[series->count - some->first] = NULL;
-    if (!file)
-        TL_TRY(some->source->open(path.text, &some->hints, &file, error));
+    if (!file && (status = some->source->open(path.text, &some->hints, &file, error)) != TL_OK) {
+        if (!some->source->hints.is_growing || !series->count)
+            return status;
+        series->stack.unfinished_files = (int64_t)(json_array_size(some->names) - series->count);
+        return TL_OK;
+    }
     if (file->recorded)
         TL_STEP(TL_FAIL(error, TL_ERROR_DATA, "%s is a whole scan; name it alone", path.text));
     TL_STEP(append_member(series, name, &file->data, error));
@@ -151,7 +155,8 @@ done:
     return status;
 }
 
-/* Every file's header is read now, so that a stray one stops the job before it starts. */
+/* Every file's header is read now, so that a stray one stops the job before it starts. A
+ * series that is growing ends before the first file that does not open. */
 tl_status io_open_series(const io_source *source, const char *path, json_t *names, io_file *whole,
                          io_stack **stack, tl_error *error) {
     const size_t count = json_array_size(names);
@@ -164,7 +169,7 @@ tl_status io_open_series(const io_source *source, const char *path, json_t *name
         names,
         {.dataset = source->hints.dataset, .takes_complex = whole && source->hints.takes_complex},
         .locale = uselocale((locale_t)0)};
-    for (size_t index = 0; index < count; index++) {
+    for (size_t index = 0; index < count && !(*stack)->unfinished_files; index++) {
         const int64_t left = tl_min((int64_t)(count - index), BATCH_FILES);
         const int threads = (int)tl_min(source->hints.threads, left / FILES_A_THREAD);
         if (index % BATCH_FILES == 0) {

@@ -157,6 +157,9 @@ tl_status choose_projections(listing *found, series **chosen, tl_error *error) {
     series *best = first_guess(found);
     if (!best)
         return refuse(found, false, error);
+    if (found->source->hints.is_growing && marks_of(best->images, NULL).is_sure)
+        return TL_FAIL(error, TL_ERROR_DATA, "%.800s holds flats or darks, but no projections",
+                       found->source->path);
     series *rival = assign_roles(found, best);
     /* Sub-folders are often whole scans, so there a longer series is not the better one. */
     if (rival && rival->count > best->count && !is_in_sub_folder(rival->images)) {

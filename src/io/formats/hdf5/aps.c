@@ -5,6 +5,7 @@
 #include "io/text/words.h"
 #include <inttypes.h>
 #include <string.h>
+#include <tomolith/ct.h>
 
 #define ACQUISITION "/process/acquisition/"
 #define ROTATION ACQUISITION "rotation/"
@@ -118,6 +119,7 @@ tl_status aps_place_views(hid_t root, int64_t views, io_file *file, tl_error *er
     const char *path = file->data->path;
     const double *theta = trajectory->angles_rad, planned = count_planned(root, trajectory);
     double start = 0, step = 0, *angles;
+    file->growth.planned_views = planned > 0 && planned <= TL_CT_MAX_VIEWS ? (int64_t)planned : 0;
     if (theta ? planned <= (double)views
               : !read_angle(root, EITHER(root, ROTATION "rotation_start", ROTATION "start"), file,
                             &start) ||

@@ -84,7 +84,8 @@ static bool is_dxchange(hid_t root, const io_source *source) {
 
 static tl_status open_locked(const io_source *source, io_file *file, tl_error *error) {
     hid_t root;
-    TL_TRY(hdf5_open_file(source->path, &root, error));
+    TL_TRY((source->hints.is_growing ? hdf5_open_growing_file : hdf5_open_file)(source->path, &root,
+                                                                                error));
     tl_status status;
     const io_hints *hints = &source->hints;
     TL_STEP(expect_named(root, source->path, "--key-dataset", hints->key_dataset, error));
@@ -112,7 +113,7 @@ static bool recognizes(const io_source *source) {
         char start[8];
         if (io_read_at(source->descriptor, source->path, offset, sizeof start, start, NULL) ==
                 TL_OK &&
-            memcmp(start, "\x89HDF\r\n\x1a\n", sizeof start) == 0)
+            memcmp(start, IO_HDF5_SIGNATURE, sizeof start) == 0)
             return true;
     }
     return false;

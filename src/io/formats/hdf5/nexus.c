@@ -213,6 +213,7 @@ tl_status nexus_open(hid_t root, const io_source *source, const nexus_layout *la
     else if (source->hints.is_scan && !source->hints.has_angles)
         io_say(file->warnings, "found no angles in %s; name them with --angle-dataset", path);
     TL_STEP(spread_angles(&lists, file->recorded->frames, error));
+    file->growth.planned_views = count_keys(&lists, lists.keys.count, PROJECTION);
     drop_unwritten(&lists, file);
     TL_STEP(find_end(&lists, file, error));
     drop_views_without_angle(&lists, file);

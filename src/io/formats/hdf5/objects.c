@@ -152,16 +152,47 @@ hid_t hdf5_complex_type(void) {
     return type;
 }
 
-tl_status hdf5_open_file(const char *path, hid_t *root, tl_error *error) {
+/* HDF5 doubles its pause before each attempt to read a record again, from a nanosecond on. */
+static hid_t open_growing(const char *path) {
+    enum { READ_ATTEMPTS = 26 };
+    const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+    H5Pset_file_locking(access, false, true);
+    H5Pset_metadata_read_attempts(access, READ_ATTEMPTS);
+    const hid_t root = H5Fopen(path, H5F_ACC_RDONLY | H5F_ACC_SWMR_READ, access);
+    const hid_t failures = H5Eget_current_stack();
+    hdf5_release(access);
+    H5Eset_current_stack(failures);
+    return root;
+}
+
+hid_t hdf5_open_like(hid_t object, const char *path) {
+    unsigned intent = 0;
+    const hid_t file = H5Iget_file_id(object);
+    H5Fget_intent(file, &intent);
+    hdf5_release(file);
+    return intent & H5F_ACC_SWMR_READ ? open_growing(path)
+                                      : H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT);
+}
+
+static tl_status expect_open(const char *path, hid_t root, tl_error *error) {
     char cause[HDF5_TEXT];
-    *root = H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT);
-    if (*root >= 0)
+    if (root >= 0)
         return TL_OK;
     TL_TRY(hdf5_expect_known_version(path, "", error));
     return TL_FAIL(error, TL_ERROR_DATA,
                    "%s is a truncated, damaged or locked HDF5 file (%s); close the program that "
                    "writes it, or copy it again",
                    path, hdf5_cause(cause));
+}
+
+tl_status hdf5_open_file(const char *path, hid_t *root, tl_error *error) {
+    *root = H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT);
+    return expect_open(path, *root, error);
+}
+
+tl_status hdf5_open_growing_file(const char *path, hid_t *root, tl_error *error) {
+    *root = open_growing(path);
+    return expect_open(path, *root, error);
 }
 
 tl_status hdf5_check_linked_file(const char *path, const char *linked, tl_error *error) {

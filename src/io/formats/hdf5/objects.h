@@ -51,6 +51,13 @@ hid_t hdf5_complex_type(void);
 
 tl_status hdf5_open_file(const char *path, hid_t *root, tl_error *error);
 
+/* The same for a file that may be being written: it takes no lock, and reads by the rules of SWMR.
+ */
+tl_status hdf5_open_growing_file(const char *path, hid_t *root, tl_error *error);
+
+/* Opens another file in the way in which that of `object` is open. */
+hid_t hdf5_open_like(hid_t object, const char *path);
+
 /* Says why a file that `path` links to does not open, if it is there. */
 tl_status hdf5_check_linked_file(const char *path, const char *linked, tl_error *error);
 

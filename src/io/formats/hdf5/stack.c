@@ -3,6 +3,7 @@
 #include "io/formats/hdf5/map.h"
 #include "io/formats/hdf5/storage.h"
 #include "io/notes.h"
+#include <string.h>
 
 /* A dataset of which less than this fraction was written is taken to have no data. */
 #define LEAST_WRITTEN 0.01
@@ -91,6 +92,18 @@ static void read_spacing(hid_t dataset, double spacing_mm[3]) {
     hdf5_release(attribute);
 }
 
+static void state_growth(hid_t dataset, const char *path, io_growth *growth) {
+    const hid_t space = H5Dget_space(dataset), properties = H5Dget_create_plist(dataset);
+    hsize_t extents[H5S_MAX_RANK], limits[H5S_MAX_RANK];
+    char own[PATH_MAX] = "";
+    H5Sget_simple_extent_dims(space, extents, limits);
+    H5Fget_name(dataset, own, sizeof own);
+    growth->is_fixed = extents[0] == limits[0];
+    growth->is_linked = H5Pget_layout(properties) == H5D_VIRTUAL || strcmp(own, path) != 0;
+    hdf5_release(properties);
+    hdf5_release(space);
+}
+
 static void state_costs(dataset_stack *source, const hdf5_storage *storage) {
     io_stack *stack = &source->stack;
     const io_block chunk = storage->is_mapped ? source->map.decoded : storage->decoded;
@@ -144,6 +157,8 @@ tl_status hdf5_open_stack(hid_t root, const char *path, hdf5_request request, io
                 (int)(100 * storage.written), request.name, path);
     if (stack == &file->data)
         read_spacing(source->dataset, file->spacing_mm);
+    if (stack == &file->data || stack == &file->recorded)
+        state_growth(source->dataset, path, &file->growth);
     state_costs(source, &storage);
     return TL_OK;
 }

@@ -9,10 +9,10 @@ bool hdf5_descend(hdf5_descent *descent, size_t sources) {
     return ++descent->levels <= HDF5_MOST_LEVELS && descent->product <= HDF5_MOST_SOURCES;
 }
 
-static hid_t open_beside(const char *path, const char *source) {
+static hid_t open_beside(hid_t dataset, const char *path, const char *source) {
     char beside[2 * PATH_MAX] = "";
     io_append(beside, sizeof beside, "%.*s%s", io_folder_length(path), path, source);
-    return H5Fopen(beside, H5F_ACC_RDONLY, H5P_DEFAULT);
+    return hdf5_open_like(dataset, beside);
 }
 
 /* Looks where HDF5 does: at an absolute path, beside the virtual dataset's file, in the working
@@ -21,16 +21,16 @@ static hid_t open_beside(const char *path, const char *source) {
 static hid_t open_source_file(hid_t dataset, const char *source) {
     if (strcmp(source, ".") == 0)
         return H5Iget_file_id(dataset);
-    hid_t file = source[0] == '/' ? H5Fopen(source, H5F_ACC_RDONLY, H5P_DEFAULT) : H5I_INVALID_HID;
+    hid_t file = source[0] == '/' ? hdf5_open_like(dataset, source) : H5I_INVALID_HID;
     if (source[0] == '/')
         source = strrchr(source, '/') + 1;
     char own[PATH_MAX] = "", resolved[PATH_MAX];
     H5Fget_name(dataset, own, sizeof own);
     if (file < 0)
-        file = open_beside(own, source);
+        file = open_beside(dataset, own, source);
     if (file < 0)
-        file = H5Fopen(source, H5F_ACC_RDONLY, H5P_DEFAULT);
-    return file < 0 && realpath(own, resolved) ? open_beside(resolved, source) : file;
+        file = hdf5_open_like(dataset, source);
+    return file < 0 && realpath(own, resolved) ? open_beside(dataset, resolved, source) : file;
 }
 
 hid_t hdf5_open_source(hid_t dataset, hid_t properties, size_t index, char file[PATH_MAX],

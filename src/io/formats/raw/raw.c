@@ -3,12 +3,18 @@
 #include <inttypes.h>
 
 static tl_status open_raw(const io_source *source, io_file *file, tl_error *error) {
-    const io_hints *hints = &source->hints;
+    io_hints own = source->hints;
+    const io_hints *hints = &own;
     const int64_t header_bytes = tl_times(hints->header_bytes, 1);
     int64_t bytes = (int64_t)tl_type_size(hints->type);
     for (int axis = 0; axis < tl_min(hints->ndim, 3); axis++)
         bytes = tl_times(bytes, hints->shape[axis]);
-    if (header_bytes + bytes != source->size)
+    file->growth = (io_growth){hints->shape[0], .is_fixed = true};
+    const int64_t frame_bytes = tl_max(bytes / tl_max(hints->shape[0], 1), 1);
+    if (hints->is_growing && hints->ndim == 3 && source->size >= header_bytes + frame_bytes &&
+        source->size < header_bytes + bytes)
+        own.shape[0] = (source->size - header_bytes) / frame_bytes;
+    else if (header_bytes + bytes != source->size)
         return TL_FAIL(error, TL_ERROR_DATA,
                        "%s has %" PRId64 " bytes, but that shape of %s with a header of %" PRId64
                        " bytes takes %s%" PRId64 "; check --shape, --type and --header",

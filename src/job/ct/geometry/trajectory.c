@@ -13,24 +13,9 @@ static tl_status read_angles(const job *work, double **list, int64_t *count, tl_
                             list, count, error);
 }
 
-tl_status count_listed_views(const job *work, int64_t *views, tl_error *error) {
-    double *list = NULL;
-    *views = 0;
-    const tl_status status =
-        work->settings.vectors       ? read_vectors(work, &list, views, &(bool){0}, error)
-        : work->settings.angles.text ? read_angles(work, &list, views, error)
-        : work->settings.heights ? source_read_list(work, work->settings.heights, io_read_heights,
-                                                    1, 1, &list, views, error)
-                                 : TL_OK;
-    free(list);
-    return status;
-}
-
 /* Some beamlines list an angle for every frame, with the end angles repeated for the flats and
- * darks. Returns where the projections' angles start, or -1. */
-static int64_t find_projections(const double *list, int64_t count, int64_t views) {
-    if (count <= views)
-        return count == views ? 0 : -1;
+ * darks. Gives the part of the list without those, for a scan of about so many views. */
+static io_range between_repeats(const double *list, int64_t count, int64_t views) {
     int64_t first = 0, last = count - 1;
     /* Of an encoder. The step in the middle is safe from a stray number at either end. */
     const double jitter = 0.1 * fmin(fabs(list[last] - list[first]) / (double)views,
@@ -39,7 +24,38 @@ static int64_t find_projections(const double *list, int64_t count, int64_t views
         first++;
     while (last > first && fabs(list[last - 1] - list[count - 1]) <= jitter)
         last--;
-    return last - first + 1 == views ? first : -1;
+    return io_span(first, last - first + 1);
+}
+
+/* Returns where the projections' angles start, or -1. */
+static int64_t find_projections(const double *list, int64_t count, int64_t views) {
+    if (count <= views)
+        return count == views ? 0 : -1;
+    const io_range own = between_repeats(list, count, views);
+    return own.count == views ? own.first : -1;
+}
+
+static tl_status count_list(const job *work, bool drops_repeats, int64_t *views, tl_error *error) {
+    const settings *set = &work->settings;
+    double *list = NULL;
+    *views = 0;
+    const tl_status status = set->vectors ? read_vectors(work, &list, views, &(bool){0}, error)
+                             : set->angles.text ? read_angles(work, &list, views, error)
+                             : set->heights ? source_read_list(work, set->heights, io_read_heights,
+                                                               1, 1, &list, views, error)
+                                            : TL_OK;
+    if (status == TL_OK && drops_repeats && !set->vectors && set->angles.text && *views > 1)
+        *views = between_repeats(list, *views, *views).count;
+    free(list);
+    return status;
+}
+
+tl_status count_listed_views(const job *work, int64_t *views, tl_error *error) {
+    return count_list(work, false, views, error);
+}
+
+tl_status count_planned_views(const job *work, int64_t *views, tl_error *error) {
+    return count_list(work, true, views, error);
 }
 
 static tl_status take_list(const io_trajectory *trajectory, const job *work, const double *list,

@@ -12,6 +12,9 @@ tl_status list_angles(io_trajectory *trajectory, int64_t views, const io_scan *s
 /* The views in the file of --vectors, --angles or --heights; 0 without one. */
 tl_status count_listed_views(const job *work, int64_t *views, tl_error *error);
 
+/* The same without the repeats of the end angles that stand for flats and darks. */
+tl_status count_planned_views(const job *work, int64_t *views, tl_error *error);
+
 static inline const char *beam_name(tl_beam beam) {
     return beam == TL_BEAM_CONE ? "cone" : beam == TL_BEAM_FAN ? "fan" : "parallel";
 }

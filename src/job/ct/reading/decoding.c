@@ -1,12 +1,9 @@
 /* Putting a staged stack in front of each stack whose frames are decoded whole. */
 #include "job/ct/reading/decoding.h"
 #include "core/sizes.h"
-#include "io/paths.h"
-#include "io/sink.h"
 #include "io/stack.h"
 #include "io/stacks/staged.h"
 #include "job/ct/reading/band.h"
-#include <limits.h>
 
 static tl_status decode(io_stack *staged, const io_range *rows, int64_t count, const scan *input,
                         const job *work, tl_error *error) {
@@ -37,7 +34,6 @@ int threads_within(int64_t bytes, int64_t each, const job *work) {
 }
 
 tl_status scan_start_reading(scan *input, int64_t most_rows, const job *work, tl_error *error) {
-    const settings *set = &work->settings;
     const int64_t usable = job_memory(work) - input->others_bytes;
     stack_chain *const chains[] = {&input->data, &input->flat.frames, &input->dark.frames};
     bool is_compressed[TL_COUNT(chains)] = {false};
@@ -51,10 +47,7 @@ tl_status scan_start_reading(scan *input, int64_t most_rows, const job *work, tl
               : tl_times3(input->views.count, tl_min(most_rows, input->rows), io_row_bytes(stack));
         frame_bytes = tl_max(frame_bytes, stack->rows * io_row_bytes(stack));
     }
-    const char *output = set->output ? set->output : "";
-    char name[PATH_MAX], folder[PATH_MAX + 1];
-    snprintf(name, sizeof name, "%.*s", io_name_length(output), output);
-    snprintf(folder, sizeof folder, "%.*s.", io_folder_length(name), name);
+    const io_path folder = job_scratch_folder(work);
     const bool fits = bytes <= usable / 2;
     input->staged_bytes = fits ? bytes : 0;
     input->decoders = threads_within(usable / 8, band_reading_bytes(input) + frame_bytes, work);
@@ -65,10 +58,7 @@ tl_status scan_start_reading(scan *input, int64_t most_rows, const job *work, tl
         const io_range all = io_span(0, source->rows);
         if (!chains[i]->staged)
             TL_TRY(io_staged_stack(source, i ? io_span(0, source->frames) : input->views,
-                                   fits           ? NULL
-                                   : set->scratch ? set->scratch
-                                                  : folder,
-                                   &chains[i]->staged, error));
+                                   fits ? NULL : folder.text, &chains[i]->staged, error));
         chains[i]->stack = chains[i]->staged;
         if (i)
             TL_TRY(decode(chains[i]->staged, &all, 1, input, work, error));

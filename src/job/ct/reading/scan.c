@@ -11,16 +11,10 @@
 #include <sys/stat.h>
 
 tl_status scan_open(scan *input, job *work, bool only_looks, tl_error *error) {
-    settings *set = &work->settings;
     io_hints hints;
     input->path = request_input(work->request);
-    TL_TRY(source_hints(set, &set->shape, &hints, error));
-    hints.is_scan = true;
-    hints.has_sinograms = set->layout == IO_LAYOUT_SINOGRAMS;
+    TL_TRY(source_scan_hints(&work->settings, &hints, error));
     hints.takes_complex = hints.takes_no_data = only_looks;
-    hints.has_angles = IS_SET(set, angles) || IS_SET(set, angle_step) || IS_SET(set, vectors);
-    hints.has_orbit = IS_SET(set, vectors) || IS_SET(set, helix) || IS_SET(set, heights) ||
-                      IS_SET(set, laminography);
     TL_TRY(source_open(work, &hints, &input->file, error));
     return check_conventions(input->file, work, error);
 }
@@ -241,6 +235,19 @@ static bool spaces_views_evenly(const scan *input, const settings *set) {
            !input->file->scan.trajectory.angles_rad;
 }
 
+static tl_status choose_views(scan *input, int64_t described, settings *set, tl_error *error) {
+    const int64_t arrived = input->file->growth.arrived_views;
+    index_range *views = &set->views;
+    TL_TRY(resolve_range(views, described, "--views", "views", error));
+    if (arrived && arrived <= views->first)
+        return TL_FAIL(error, TL_ERROR_DATA,
+                       "only %" PRId64 " views have come, and none of --views", arrived);
+    views->end = arrived ? tl_min(views->end, arrived) : views->end;
+    input->views =
+        (io_range){views->first, tl_ceil_div(views->end - views->first, views->step), views->step};
+    return TL_OK;
+}
+
 tl_status scan_prepare(scan *input, job *work, tl_error *error) {
     settings *set = &work->settings;
     const io_stack *data = input->data.stack = input->data.stored = input->file->data;
@@ -267,20 +274,18 @@ tl_status scan_prepare(scan *input, job *work, tl_error *error) {
     input->array = array_with_axes(work->request->source.data, 3);
     if (input->is_sinograms)
         input->array = array_transposed(input->array);
-    TL_TRY(resolve_range(&set->views, input->file_views, "--views", "views", error));
-    input->views = (io_range){set->views.first,
-                              tl_ceil_div(set->views.end - set->views.first, set->views.step),
-                              set->views.step};
+    const io_growth *growth = &input->file->growth;
+    const int64_t described = growth->described_views ? growth->described_views : input->file_views;
+    TL_TRY(choose_views(input, described, set, error));
     if (!input->is_sinograms && spaces_views_evenly(input, set))
         TL_TRY(heed_doubt(input->file, IO_DOUBT_ANGLES, error));
     if (!IS_GIVEN(set, lean) && !set->vectors)
         TL_TRY(heed_doubt(input->file, IO_DOUBT_LEAN, error));
     TL_TRY(prepare_hardening(input, set, error));
     TL_TRY(scan_prepare_values(input, work, error));
-    SETTLE(
-        set, shape, IS_GIVEN(set, shape) ? ORIGIN_GIVEN : ORIGIN_STATED,
-        (number_list){
-            3, {(double)input->file_views, (double)input->file_rows, (double)input->file_columns}});
+    SETTLE(set, shape, IS_GIVEN(set, shape) ? ORIGIN_GIVEN : ORIGIN_STATED,
+           (number_list){
+               3, {(double)described, (double)input->file_rows, (double)input->file_columns}});
     return prepare_bins(input, &set->bin, error);
 }
 
