@@ -20,6 +20,7 @@ LAYERS = [
     {"cpu", "cuda", "verify", "io", "mpi"},
     {"report"},
     {"job"},
+    {"viewer"},
     {"cli"},
 ]
 LEVELS = {folder: level for level, layer in enumerate(LAYERS) for folder in layer}

@@ -43,6 +43,7 @@ from ._projector import Projector, backproject, project
 from ._slicer import Slicer
 from ._solver import Solver, SolverOptions, SolverReport, solve
 from ._sparse import SparseMatrix, sparse_product
+from ._viewer import Viewer, view
 from ._write import write
 
 __all__ = [
@@ -87,6 +88,7 @@ __all__ = [
     "SolverReport",
     "SparseMatrix",
     "Spectra",
+    "Viewer",
     "Volume",
     "backproject",
     "calibrate",
@@ -113,6 +115,7 @@ __all__ = [
     "solve",
     "sparse_product",
     "straighten",
+    "view",
     "write",
 ]
 __version__ = _text(_lib.tl_version())

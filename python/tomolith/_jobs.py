@@ -61,6 +61,13 @@ def _lists_files(value: Any) -> bool:
     return is_list and all(isinstance(it, str | os.PathLike) for it in value)
 
 
+def _plain_value(flag: _Flag, value: Any) -> Any:
+    """A calibration becomes an array, and a list of files one text."""
+    if isinstance(value, Calibration):
+        return np.stack([value.positions, value.phase_rad])
+    return "\n".join(map(os.fsdecode, value)) if flag.names_input and _lists_files(value) else value
+
+
 def _stands_for_a_file(flag: _Flag, value: Any) -> bool:
     """An array does, but not a number, nor a pair that the flag takes, such as START, STOP."""
     if isinstance(value, tuple | list):
@@ -267,10 +274,7 @@ class Job:
 
     def _set_flag(self, keyword: str, value: Any) -> None:
         flag, view = self._flags[keyword], None
-        if isinstance(value, Calibration):
-            value = np.stack([value.positions, value.phase_rad])
-        elif flag.names_input and _lists_files(value):
-            value = "\n".join(map(os.fsdecode, value))
+        value = _plain_value(flag, value)
         with self._files():
             if flag.names_input and _stands_for_a_file(flag, value):
                 view = HOST.read(value)

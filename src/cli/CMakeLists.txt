@@ -2,7 +2,7 @@
 file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS *.c)
 list(REMOVE_ITEM command_sources ${CMAKE_CURRENT_SOURCE_DIR}/main.c)
 add_library(tomolith_commands STATIC ${command_sources})
-target_link_libraries(tomolith_commands PUBLIC tomolith_job)
+target_link_libraries(tomolith_commands PUBLIC tomolith_job PRIVATE tomolith_api tomolith_viewer)
 
 add_executable(tomolith_cli main.c)
 file(RELATIVE_PATH lib_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})

@@ -8,10 +8,10 @@
 
 enum { EXIT_USAGE = 2 };
 
-static const command *const commands[] = {&ct_command,       &center_command,    &project_command,
-                                          &oct_command,      &calibrate_command, &denoise_command,
-                                          &simulate_command, &info_command,      &compare_command,
-                                          &check_command,    &bench_command,     &probe_command};
+static const command *const commands[] = {
+    &ct_command,        &center_command,  &project_command,  &oct_command,  &view_command,
+    &calibrate_command, &denoise_command, &simulate_command, &info_command, &compare_command,
+    &check_command,     &bench_command,   &probe_command};
 
 static void print_overview(FILE *stream) {
     fprintf(stream, "Usage: tomolith COMMAND [OPTION]...\n\n"
@@ -104,7 +104,7 @@ static int run_command(const command *which, int count, char **arguments) {
     io_prepare_process();
     /* A GPU starts and stops 0.1 s sooner with two work queues than with the usual eight, and these
      * commands keep no more busy. */
-    if (which->bit & (CT | CENTER))
+    if (which->bit & (CT | CENTER | VIEW))
         setenv("CUDA_DEVICE_MAX_CONNECTIONS", "2", false);
     tl_status status = run(&call, which, count, arguments, &error);
     if (status == TL_OK)

@@ -8,7 +8,7 @@ import pytest
 from ct_support import FLAT, PARALLEL, THREE, assert_discs, correlation, relative
 from pytest import approx
 
-COMMANDS = ["ct", "center", "project", "oct", "calibrate", "denoise", "simulate", "info"]
+COMMANDS = ["ct", "center", "project", "oct", "view", "calibrate", "denoise", "simulate", "info"]
 COMMANDS += ["compare", "check", "bench", "probe"]
 
 

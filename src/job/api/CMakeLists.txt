@@ -1,5 +1,8 @@
 file(GLOB api_sources CONFIGURE_DEPENDS file_*.c job*.c)
-add_library(tomolith_files SHARED ${api_sources})
+# The command links these calls too, as its viewer is their client.
+add_library(tomolith_api OBJECT ${api_sources})
+target_link_libraries(tomolith_api PUBLIC tomolith_job)
+add_library(tomolith_files SHARED $<TARGET_OBJECTS:tomolith_api>)
 set_target_properties(tomolith_files PROPERTIES OUTPUT_NAME tomolith-io EXPORT_NAME io
                       INSTALL_RPATH $ORIGIN)
 add_library(Tomolith::io ALIAS tomolith_files)

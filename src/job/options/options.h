@@ -22,6 +22,7 @@ enum {
     PROJECT = 4096,
     PLAIN_ARRAY = 8192, /* tl_file_open() of an array */
     FINDING = 16384,
+    VIEW = 32768,
     STREAMS = CT | OCT | DENOISE | PROJECT /* the commands that the executor runs */
 };
 

@@ -93,7 +93,7 @@ static bool may_be_decimal(const option_row *row, const char *text) {
 /* The sections that a file may have beside [tomolith]. A test holds this to `tomolith --help`. */
 static const char *const sections[] = {"ct",        "center",   "project", "denoise", "oct",
                                        "calibrate", "simulate", "info",    "compare", "probe",
-                                       "bench",     "check",    NULL};
+                                       "bench",     "check",    "view",    NULL};
 
 tl_status request_read_config(request *asked, tl_error *error) {
     const settings flags = asked->given;

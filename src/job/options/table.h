@@ -509,7 +509,16 @@ OPTION(CT | DENOISE, "slab", COUNT, slab, "N",
        "the most slices to work on at a time (default: as memory allows)", .least = 1,
        .most = TL_CT_MAX_SIZE, .traits = UNLISTED | KEEPS_ESTIMATES)
 
-SECTION(ALL, "General")
+SECTION(VIEW, "Viewer")
+ALSO(VIEW, "output", TEXT, output, "FILE", "what the page may run the whole job to", .letter = 'o')
+ALSO(VIEW, "force", SWITCH, force, NULL, "replace an existing output")
+OPTION(VIEW, "mode", CHOICE, mode, "auto|ct|oct|volume",
+       "what INPUT is (default auto: as the file and the flags show)")
+OPTION(VIEW, "port", COUNT, port, "N", "on 127.0.0.1 (default: a free one)", .most = UINT16_MAX)
+ALSO(VIEW, "config", TEXT, config, "FILE", "an INI file for `ct` or `oct`; flags win over it",
+     .traits = NAMES_INPUT)
+
+SECTION(ALL | VIEW, "General")
 OPTION(ALL, "config", TEXT, config, "FILE",
        "an INI file with keys named as the flags; flags win over it",
        .traits = NAMES_INPUT | OPENS_DEVICE | UNLISTED)
@@ -517,7 +526,7 @@ OPTION(ALL, "json", SWITCH, json, NULL, "print the summary as one object on stan
        .traits = UNLISTED | TERMINAL_ONLY)
 OPTION(ALL, "quiet", SWITCH, quiet, NULL, "no progress and no summary; warnings still show",
        .letter = 'q', .traits = UNLISTED | TERMINAL_ONLY)
-OPTION(ALL, "help", SWITCH, help, NULL, "show this", .letter = 'h',
+OPTION(ALL | VIEW, "help", SWITCH, help, NULL, "show this", .letter = 'h',
        .traits = UNLISTED | TERMINAL_ONLY)
 
 /* Findings that no flag sets. They have rows so that they reach other ranks and later runs. */

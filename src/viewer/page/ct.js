@@ -1,0 +1,115 @@
+// The mode of a CT scan: three planes of its volume, a projection and a sinogram.
+import { isOn } from "./controls.js";
+import { GrayWindow } from "./gray.js";
+import { listParts, rounded } from "./numbers.js";
+import { newSpace, Pane } from "./pane.js";
+import { flag, onUpdate, setup, state } from "./state.js";
+import { volumeFacts, volumePanes } from "./volume.js";
+
+const method = () => flag("method")?.toLowerCase() ?? state.summary.method ?? "fbp";
+const isDirect = () => ["fbp", "fourier"].includes(method());
+const hasPrior = () => ["tv", "mbir"].includes(method());
+const hasPhase = () => flag("paganin") !== null;
+const detector = (axis) => setup.details["detector-shape"]?.[axis] ?? 2;
+const reachAlong = (axis) => () => Math.max(10, Math.round(detector(axis) / 100));
+
+const FEATURED = {
+  "time-point": {
+    title: "Time point",
+    sliders: [{ span: () => [0, setup.details.volumes - 1], step: 1 }],
+    when: () => setup.details.volumes > 1,
+  },
+  center: { title: "Axis column", sliders: [{ reach: reachAlong(1), step: 0.1 }] },
+  lean: {
+    title: "Lean",
+    sliders: [{ reach: () => 2, step: 0.02 }],
+    when: () => detector(0) > 1,
+  },
+  "center-row": {
+    title: "Central row",
+    sliders: [{ reach: () => 4 * reachAlong(0)(), step: 0.5 }],
+    when: () => state.summary.geometry === "cone",
+  },
+  method: { title: "Method" },
+  filter: { title: "Filter", when: isDirect },
+  iterations: { title: "Iterations", when: () => !isDirect() },
+  sharpness: { title: "Sharpness", sliders: [{ span: () => [-4, 4], step: 0.25 }], when: hasPrior },
+  rings: { title: "Remove rings" },
+  "ring-width": { title: "Stripe widths", when: () => isOn(flag("rings")) },
+  "ring-snr": {
+    title: "Stripe threshold",
+    sliders: [{ span: () => [1, 8], step: 0.1 }],
+    when: () => isOn(flag("rings")),
+  },
+  paganin: { title: "Paganin δ/β", sliders: [{ span: () => [0, 3.5], step: 0.05, isLog: true }] },
+  energy: { title: "Energy, keV", when: hasPhase },
+  distance: { title: "Distance, mm", when: hasPhase },
+  "beam-hardening": {
+    title: "Beam hardening",
+    sliders: [{ label: "C2", part: 1, rest: [1, 0], span: () => [0, 0.5], step: 0.005 }],
+  },
+};
+
+/** The flags that make the job's volume a box of the one on the screen. */
+function regionFlags([slices, lines, columns], shape) {
+  const flags = {}, { voxel, "volume-center": [x, y, z] } = state.summary;
+  if (lines || columns) {
+    const [[top, bottom], [left, right]] = [lines ?? [0, shape[1]], columns ?? [0, shape[2]]];
+    const middle = [
+      x + (left + right - shape[2]) / 2 * voxel,
+      y - (top + bottom - shape[1]) / 2 * voxel,
+    ];
+    // Without a third number, the volume stays at the height that the job chose.
+    if (listParts(flag("volume-center") ?? "").length === 3) middle.push(z);
+    flags.size = `${right - left}x${bottom - top}`;
+    flags["volume-center"] = String(middle.map((mm) => rounded(mm, 10)));
+  }
+  const first = parseInt(state.summary.slices) || 0;
+  if (slices) flags.slices = slices.map((slice) => first + slice).join(":");
+  return flags;
+}
+
+function chooseRegion(spans) {
+  const { space, axes } = this;
+  space.region = spans &&
+    Object.assign(space.region ?? [], { [axes[1]]: spans[0], [axes[2]]: spans[1] });
+}
+
+export function ctMode() {
+  const unit = () =>
+    state.summary.hounsfield ? "HU" : axial.current.picture?.spacing[1] ? "/mm" : "/pixel";
+  const [axial, ...upright] = volumePanes({ drafts: true, unit, chooseRegion });
+  const shared = {
+    space: newSpace("view", "row", "column"),
+    gray: new GrayWindow("of the line integrals"),
+    isAside: true,
+  };
+  const projection = new Pane({
+    title: "Projection",
+    plane: "projection",
+    axes: [0, 1, 2],
+    ...shared,
+  });
+  const sinogram = new Pane({
+    title: "Sinogram",
+    plane: "sinogram",
+    axes: [1, 0, 2],
+    stretches: () => true,
+    ...shared,
+  });
+  onUpdate(() => projection.element.hidden = sinogram.shape?.[0] === 1);
+  return {
+    columns: [[axial], upright, [projection, sinogram]],
+    featured: FEATURED,
+    facts: () => [
+      `CT, ${state.summary.geometry} beam`,
+      projection.shape && `${projection.shape[0]} views`,
+      volumeFacts(axial),
+      state.summary["device-name"],
+    ],
+    outputChanges() {
+      const { "time-point": _, ...changes } = state.changes, { region } = axial.space;
+      return { ...changes, ...region && regionFlags(region, axial.shape) };
+    },
+  };
+}

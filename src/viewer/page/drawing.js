@@ -1,0 +1,103 @@
+// Drawing a pane: its pictures, and the marks on top of them.
+import { lengthText, roundStep } from "./numbers.js";
+import { rendered } from "./picture.js";
+import { state } from "./state.js";
+import { both } from "./viewport.js";
+
+const CURSOR = "#6bb2ec", PROFILE = "#5fd4b0", REGION = "#e8b765", LABEL = "#f2f4f6";
+
+function drawPicture(pen, pane, picture) {
+  const { view } = pane, [top, left] = view.toScreen(picture.corner);
+  const pixel = both((axis) => picture.bin[axis] * view.scale[axis]);
+  // Samples show as squares once they are large enough to be told apart.
+  pen.imageSmoothingEnabled = picture.bin[1] > 1 || Math.min(...pixel) < 4;
+  const [height, width] = both((axis) => picture.count[axis] * pixel[axis]);
+  pen.drawImage(rendered(picture, pane.gray), left, top, width, height);
+}
+
+function drawLine(pen, color, ...pixels) {
+  pen.strokeStyle = color;
+  pen.beginPath();
+  for (const [y, x] of pixels) pen.lineTo(x, y);
+  pen.stroke();
+}
+
+function drawLabel(pen, text, [y, x], alignment) {
+  Object.assign(pen, { fillStyle: LABEL, textAlign: alignment });
+  pen.fillText(text, x, y);
+}
+
+function drawPrevious(pen, pane) {
+  const [height, width] = pane.view.screen, split = width * pane.divider.value / 100;
+  pen.save();
+  pen.beginPath();
+  pen.rect(0, 0, split, height);
+  pen.clip();
+  pen.clearRect(0, 0, split, height);
+  drawPicture(pen, pane, pane.previous.picture);
+  pen.restore();
+  return () => {
+    drawLine(pen, LABEL, [0, split], [height, split]);
+    drawLabel(pen, "previous", [18, split - 8], "right");
+    drawLabel(pen, "now", [18, split + 8], "left");
+  };
+}
+
+/** Ticks at the edges and a small open cross leave the image itself in view. */
+function drawCursor(pen, pane) {
+  const [y, x] = pane.view.toScreen(pane.cursor), [height, width] = pane.view.screen;
+  for (const [from, to] of [[0, 8], [y - 11, y - 4], [y + 4, y + 11], [height - 8, height]]) {
+    drawLine(pen, CURSOR, [from, x], [to, x]);
+  }
+  for (const [from, to] of [[0, 8], [x - 11, x - 4], [x + 4, x + 11], [width - 8, width]]) {
+    drawLine(pen, CURSOR, [y, from], [y, to]);
+  }
+}
+
+function drawRegion(pen, { view, space, axes }) {
+  const spans = both((axis) => space.region?.[axes[1 + axis]]);
+  if (!spans[0] && !spans[1]) return;
+  const [[top, left], [bottom, right]] = both((end) =>
+    view.toScreen(both((axis) => spans[axis]?.[end] ?? end * view.size[axis]))
+  );
+  drawLine(pen, REGION, [top, left], [top, right], [bottom, right], [bottom, left], [top, left]);
+}
+
+/** A stretched plane has a bar for each axis whose spacing is known. */
+function drawScale(pen, { view, current, space, axes }) {
+  const { spacing } = current.picture, corner = [view.screen[0] - 14, 14];
+  for (const axis of view.aspect ? [1] : [0, 1].filter((it) => spacing[it])) {
+    const unit = spacing[axis] || 1;
+    const length = roundStep(view.screen[axis] / 5 / view.scale[axis] * unit);
+    const pixels = length / unit * view.scale[axis];
+    const count = `${length} ${space.names[axes[1 + axis]]}${length === 1 ? "" : "s"}`;
+    const end = axis ? [corner[0], corner[1] + pixels] : [corner[0] - pixels, corner[1]];
+    const place = axis
+      ? [corner[0] - 7, corner[1] + (view.aspect ? 0 : 7)]
+      : [end[0] - 6, end[1] - 2];
+    pen.lineWidth = 2;
+    drawLine(pen, LABEL, corner, end);
+    drawLabel(pen, spacing[axis] ? lengthText(length) : count, place, "left");
+  }
+}
+
+export function drawPane(pane) {
+  const { canvas, view, current, overview } = pane, pen = canvas.getContext("2d");
+  [canvas.height, canvas.width] = both((axis) => Math.round(view.screen[axis] * devicePixelRatio));
+  pen.scale(devicePixelRatio, devicePixelRatio);
+  pen.imageSmoothingQuality = "medium";
+  if (overview?.key === current.key && overview.picture !== current.picture) {
+    drawPicture(pen, pane, overview.picture);
+  }
+  drawPicture(pen, pane, current.picture);
+  const drawDivider = pane.compares ? drawPrevious(pen, pane) : null;
+  Object.assign(pen, { font: `12px ${getComputedStyle(canvas).fontFamily}`, lineWidth: 1.25 });
+  Object.assign(pen, { shadowColor: "#000", shadowBlur: 3 });
+  drawDivider?.();
+  drawCursor(pen, pane);
+  drawRegion(pen, pane);
+  if (state.profile?.pane === pane) {
+    drawLine(pen, PROFILE, view.toScreen(state.profile.from), view.toScreen(state.profile.to));
+  }
+  drawScale(pen, pane);
+}

@@ -1,0 +1,122 @@
+// Puts the page together for its mode.
+import { askFacts } from "./api.js";
+import { startCommand } from "./command.js";
+import { goBack, startControls } from "./controls.js";
+import { ctMode } from "./ct.js";
+import { byId, choice, element } from "./dom.js";
+import { fitGray, startGrayPanel } from "./gray.js";
+import { startLoader } from "./loader.js";
+import { octMode } from "./oct.js";
+import { Pane } from "./pane.js";
+import { newProfilePlot } from "./plot.js";
+import { startRun } from "./run.js";
+import { onUpdate, setup, state, update } from "./state.js";
+import { volumeMode } from "./volume.js";
+
+const POLL_MS = 250;
+
+function startHeader(mode) {
+  const name = setup.input?.replace(/\/+$/, "").split("/").at(-1) ?? "Array";
+  Object.assign(byId("name"), { textContent: name, title: setup.input ?? "" });
+  document.title = `${name} · Tomolith`;
+  const chooseTool = choice(byId("tools"), (tool) => {
+    state.tool = tool;
+    update();
+  });
+  chooseTool("move");
+  byId("compare").onclick = () => {
+    byId("compare").ariaPressed = state.compares = !state.compares;
+    update();
+  };
+  byId("help").onclick = () => byId("keys").showModal();
+  byId("theme").onclick = () => {
+    const { style } = document.documentElement;
+    const isDark = style.colorScheme
+      ? style.colorScheme === "dark"
+      : matchMedia("(prefers-color-scheme: dark)").matches;
+    style.colorScheme = isDark ? "light" : "dark";
+  };
+  document.onkeydown = (event) => {
+    const isTyping = event.target.matches("input:not([type]), select");
+    if (isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
+    ({
+      m: () => chooseTool("move"),
+      p: () => chooseTool("profile"),
+      r: () => mode.featured && chooseTool("region"),
+      c: () => byId("compare")?.click(),
+      z: goBack,
+      a: fitGray,
+      "?": () => byId("help").click(),
+    })[event.key.toLowerCase()]?.();
+  };
+  onUpdate(() => byId("facts").textContent = mode.facts().filter(Boolean).join(" · "));
+}
+
+function startRemarks() {
+  let last;
+  onUpdate(() => {
+    // What the first inspection said may no longer hold once a setting has changed.
+    const sources = [
+      Object.keys(state.changes).length ? {} : setup.details,
+      state.summary,
+      setup,
+      state.status.run,
+    ];
+    const all = (kind) => [...new Set(sources.flatMap((source) => source[kind] ?? []))];
+    const warnings = all("warnings"), sentences = [...warnings, ...all("notes")];
+    if (byId("message").textContent !== state.fault) byId("message").textContent = state.fault;
+    byId("message").hidden = !state.fault;
+    if (String(sentences) === last) return;
+    last = String(sentences);
+    byId("remarks").hidden = !sentences.length;
+    byId("remarks").lastElementChild.replaceChildren(
+      ...sentences.map((text, i) =>
+        element("li", i < warnings.length ? { class: "warning" } : {}, text)
+      ),
+    );
+  });
+}
+
+function startPanes({ columns, order = columns.flat() }) {
+  const panes = order.filter((it) => it instanceof Pane);
+  const findNeeds = () => [...new Set([state.active, ...order])].flatMap((it) => it.needs());
+  const isLoading = startLoader(findNeeds, order.map((it) => it.current));
+  state.active = panes[0];
+  onUpdate(() => {
+    byId("panes").ariaBusy = isLoading();
+    for (const pane of panes) pane.draw(pane.needs().some(Boolean));
+  });
+  const parts = [[...columns[0], newProfilePlot()], ...columns.slice(1)];
+  byId("panes").append(
+    ...parts.map((column) =>
+      element("div", { class: "column" }, ...column.map((it) => it.element))
+    ),
+  );
+  return isLoading;
+}
+
+state.status = await askFacts("status");
+const mode = { ct: ctMode, oct: octMode, volume: volumeMode }[setup.mode]();
+const isLoading = startPanes(mode);
+startHeader(mode);
+startGrayPanel();
+startRemarks();
+if (mode.featured) {
+  startControls(mode.featured);
+  startCommand(mode.outputChanges);
+  startRun(mode.outputChanges);
+} else {
+  for (
+    const part of document.querySelectorAll("#tuning, #more, #compare, footer, [value=region]")
+  ) {
+    part.remove();
+  }
+}
+update();
+
+while (true) {
+  await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+  if (!isLoading() && state.status.run.state !== "running") continue;
+  state.status = await askFacts("status").catch(() => state.status);
+  update();
+}

@@ -1,0 +1,68 @@
+// What the parts of the page share. Whoever changes it calls update(), and all parts then redraw.
+import { askFacts } from "./api.js";
+
+export const setup = await askFacts("setup");
+
+// What the job found comes with 17 digits, of which the shortest form gives the same number.
+for (const [name, text] of Object.entries(setup.flags)) {
+  if (/^[-\d.e;]+$/.test(text)) setup.flags[name] = text.replace(/\d+\.\d{12,}/g, Number);
+}
+
+/** The changes outlive a reload, in the address. */
+function storedChanges() {
+  const stored = [...new URLSearchParams(location.hash.slice(1))];
+  const known = stored.filter(([name]) => setup.controls.some((it) => it.name === name));
+  return Object.fromEntries(known.map(([name, text]) => [name, text || null]));
+}
+
+export const state = {
+  changes: storedChanges(), // to the flags of the start; null takes one back
+  previous: null, // the changes before the last
+  summary: setup.details ?? {}, // of the job that made the last picture
+  status: null, // the server's last
+  fault: "", // why the pictures do not show these settings
+  active: null, // the pane that was used last
+  tool: "move",
+  compares: false,
+  profile: null, // a pane, and two points in it
+};
+
+const listeners = [];
+let isDue = false;
+
+export const onUpdate = (listener) => listeners.push(listener);
+
+export function update() {
+  if (isDue) return;
+  isDue = true;
+  requestAnimationFrame(() => {
+    isDue = false;
+    for (const listener of listeners) listener();
+  });
+}
+
+/** A flag's text under some changes, or null if it is not set. */
+export function flag(name, changes = state.changes) {
+  return name in changes ? changes[name] : setup.flags[name] ?? null;
+}
+
+let storing;
+
+/** With `goesOn`, it is a further step of one drag, which leaves the previous setting alone. */
+export function setChanges(changes, goesOn = false) {
+  if (JSON.stringify(changes) === JSON.stringify(state.changes)) return;
+  if (!goesOn && !state.fault) state.previous = state.changes;
+  state.changes = changes;
+  clearTimeout(storing);
+  storing = setTimeout(() => {
+    const texts = Object.entries(changes).map(([name, text]) => [name, text ?? ""]);
+    history.replaceState(null, "", `#${new URLSearchParams(texts)}`);
+  }, 200);
+  update();
+}
+
+export function setFlag(name, text, goesOn = false) {
+  const changes = { ...state.changes, [name]: text };
+  if (text === (setup.flags[name] ?? null)) delete changes[name];
+  setChanges(changes, goesOn);
+}

@@ -1,0 +1,58 @@
+// The three planes of a volume, and the mode that shows a stored one.
+import { byId, element } from "./dom.js";
+import { GrayWindow } from "./gray.js";
+import { lengthText } from "./numbers.js";
+import { newSpace, Pane } from "./pane.js";
+import { onUpdate, setup } from "./state.js";
+
+/** A volume of one slice has only the first. */
+export function volumePanes(options) {
+  const shared = {
+    space: newSpace("slice", "line", "column"),
+    gray: new GrayWindow("of the slices"),
+  };
+  const panes = [
+    { title: "Axial", plane: "axial", axes: [0, 1, 2] },
+    { title: "Coronal", plane: "coronal", axes: [1, 0, 2] },
+    { title: "Sagittal", plane: "sagittal", axes: [2, 0, 1] },
+  ].map((own) => new Pane({ ...own, ...shared, ...options }));
+  onUpdate(() => {
+    for (const pane of panes.slice(1)) pane.element.hidden = panes[0].shape?.[0] === 1;
+  });
+  return panes;
+}
+
+export function volumeFacts({ shape, current }) {
+  const voxel = current.picture?.spacing[1];
+  return shape && `${shape.join(" × ")} voxels${voxel ? ` of ${lengthText(voxel)}` : ""}`;
+}
+
+/** The settings that Tomolith stored with a volume of its own. */
+function showRecord(settings = {}) {
+  const set = Object.entries(settings).filter(([, value]) => value !== false);
+  byId("record").hidden = !set.length;
+  byId("record").lastElementChild.append(
+    ...set.flatMap((
+      [name, value],
+    ) => [element("dt", {}, name), element("dd", {}, value === true ? "yes" : String(value))]),
+  );
+}
+
+export function volumeMode() {
+  const { format, type, metadata } = setup.details;
+  const slope = metadata?.["value-slope"] ?? 1, intercept = metadata?.["value-intercept"] ?? 0;
+  showRecord(metadata?.settings);
+  const panes = volumePanes({
+    startsCoarse: true,
+    unit: () => metadata?.settings?.hounsfield ? "HU" : "",
+    onPicture({ values }) {
+      if (slope !== 1 || intercept) {
+        values.forEach((value, i) => values[i] = value * slope + intercept);
+      }
+    },
+  });
+  return {
+    columns: [panes.slice(0, 1), panes.slice(1)],
+    facts: () => ["Volume", volumeFacts(panes[0]), type, format],
+  };
+}

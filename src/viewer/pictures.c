@@ -1,0 +1,193 @@
+/* Each plane that the page can name, and the call that makes it. */
+#include "viewer/pictures.h"
+#include "core/sizes.h"
+#include "viewer/controls.h"
+
+/* A picture is the same with or without these. */
+static const char *const flags_of_files[] = {"output", "preview", "resume", "save-shifts"};
+
+static tl_status tune(tuned_job *tuned, const subject *shown, json_t *changes, tl_error *error) {
+    json_t *wanted;
+    tl_status status;
+    TL_STEP(controls_merge(shown, changes, &wanted, error));
+    for (int i = 0; i < TL_COUNT(flags_of_files); i++)
+        json_object_del(wanted, flags_of_files[i]);
+    if (!tuned->flags) {
+        TL_STEP(subject_create_job(shown, &tuned->job, error));
+        tuned->flags = json_object();
+    }
+    if (!json_equal(wanted, tuned->flags)) {
+        free(tuned->frame);
+        tuned->frame = NULL;
+    }
+    status = controls_apply(tuned->job, tuned->flags, wanted, error);
+done:
+    json_decref(wanted);
+    return status;
+}
+
+static json_t *summary_of(const tuned_job *tuned) {
+    return json_loads(tl_job_get_summary(tuned->job), 0, NULL);
+}
+
+static tl_status place(picture *made, const json_t *asked, bool has_one_bin, tl_error *error) {
+    TL_TRY(window_place(&made->part, asked, has_one_bin, error));
+    made->pixels = malloc(sizeof(float) * (size_t)(made->part.count[0] * made->part.count[1]));
+    return made->pixels ? TL_OK : TL_FAIL(error, TL_ERROR_MEMORY, "out of memory for a picture");
+}
+
+static tl_status make_ct_plane(const tuned_job *tuned, tl_plane_kind kind, const json_t *asked,
+                               picture *made, const tl_call *call, tl_error *error) {
+    tl_job_extents extents = tl_job_extents_default();
+    TL_TRY(tl_job_get_extents(tuned->job, &extents, call, error));
+    made->part = kind < TL_PLANE_PROJECTION
+                     ? planes_across((int)kind, extents.volume, extents.spacing_mm)
+                     : planes_across(kind == TL_PLANE_SINOGRAM, extents.integrals, (double[3]){0});
+    TL_TRY(place(made, asked, true, error));
+    const window *part = &made->part;
+    const tl_plane plane = {sizeof plane, kind,           part->index,
+                            part->bin[0], part->first[0], part->first[1]};
+    const tl_array pixels = tl_array_2d(made->pixels, TL_F32, part->count[0], part->count[1]);
+    return tl_job_get_plane(tuned->job, &plane, &pixels, call, error);
+}
+
+static tl_status keep_frame(tuned_job *tuned, tl_array frame, int64_t index, const tl_call *call,
+                            tl_error *error) {
+    if (tuned->frame && tuned->frame_index == index)
+        return TL_OK;
+    if (!tuned->frame)
+        TL_TRY(TL_NEW(tuned->frame, frame.shape[1] * frame.shape[2], "a B-scan", error));
+    frame.data = tuned->frame;
+    frame.shape[0] = 1;
+    const tl_status status = tl_job_run(tuned->job, &frame, index, call, error);
+    tuned->frame_index = status == TL_OK ? index : -1;
+    return status;
+}
+
+static tl_status make_oct_frame(tuned_job *tuned, const json_t *asked, picture *made,
+                                const tl_call *call, tl_error *error) {
+    tl_job_output output = tl_job_output_default();
+    TL_TRY(tl_job_resolve(tuned->job, &output, call, error));
+    if (output.frames.type != TL_F32 || output.frames.ndim != 3)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT, "a picture takes --output-values db or linear");
+    made->part = planes_across(0, output.frames.shape, output.spacing_mm);
+    TL_TRY(place(made, asked, false, error));
+    TL_TRY(keep_frame(tuned, output.frames, made->part.index, call, error));
+    const tl_array values =
+        tl_array_2d(tuned->frame, TL_F32, output.frames.shape[1], output.frames.shape[2]);
+    stored_array frame = stored_from_memory(&values, output.spacing_mm);
+    window part = made->part;
+    part.index = 0;
+    return stored_read(&frame, 0, &part, made->pixels, call, error);
+}
+
+static tl_status open_stored(picture_maker *maker, const tl_call *call, tl_error *error) {
+    const tl_source *source = &maker->shown->source;
+    tl_file *file;
+    if (maker->stored.shape[0])
+        return TL_OK;
+    if (source->path)
+        TL_TRY(subject_open_file(maker->shown, &file, call, error));
+    maker->stored = source->path ? stored_from_file(file)
+                                 : stored_from_memory(&source->data, source->spacing_mm);
+    return TL_OK;
+}
+
+static tl_status make_stored_plane(picture_maker *maker, int axis, const json_t *asked,
+                                   picture *made, const tl_call *call, tl_error *error) {
+    TL_TRY(open_stored(maker, call, error));
+    made->part = planes_across(axis, maker->stored.shape, maker->stored.spacing_mm);
+    TL_TRY(place(made, asked, false, error));
+    return stored_read(&maker->stored, axis, &made->part, made->pixels, call, error);
+}
+
+/* The number of the named plane among those of a mode, or -1. */
+static int plane_number(tl_viewer_mode mode, const char *name) {
+    static const char *const names[][6] = {
+        [TL_VIEWER_CT] = {"axial", "coronal", "sagittal", "projection", "sinogram"},
+        [TL_VIEWER_OCT] = {"spectra", "bscan", "en-face"},
+        [TL_VIEWER_VOLUME] = {"axial", "coronal", "sagittal"}};
+    for (int i = 0; name && names[mode][i]; i++)
+        if (strcmp(name, names[mode][i]) == 0)
+            return i;
+    return -1;
+}
+
+tl_status pictures_make(picture_maker *maker, const json_t *asked, picture *made,
+                        const tl_call *call, tl_error *error) {
+    enum { SPECTRA, BSCAN, EN_FACE };
+    const tl_viewer_mode mode = maker->shown->mode;
+    const int plane = plane_number(mode, json_string_value(json_object_get(asked, "plane")));
+    if (plane < 0)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT, "there is no such plane");
+    if (mode == TL_VIEWER_VOLUME || (mode == TL_VIEWER_OCT && plane == SPECTRA))
+        return make_stored_plane(maker, plane, asked, made, call, error);
+    tuned_job *tuned = mode == TL_VIEWER_OCT && plane == EN_FACE ? &maker->en_face : &maker->main;
+    TL_TRY(tune(tuned, maker->shown, json_object_get(asked, "changes"), error));
+    TL_TRY(mode == TL_VIEWER_CT
+               ? make_ct_plane(tuned, (tl_plane_kind)plane, asked, made, call, error)
+               : make_oct_frame(tuned, asked, made, call, error));
+    made->summary = summary_of(tuned);
+    return TL_OK;
+}
+
+static tl_status inspect_scan(picture_maker *maker, subject *shown, const tl_call *call,
+                              tl_error *error) {
+    const tuned_job *tuned = &maker->main;
+    tl_job_extents extents = tl_job_extents_default();
+    TL_TRY(tl_job_get_extents(tuned->job, &extents, call, error));
+    maker->details = summary_of(tuned);
+    json_object_set_new(
+        maker->details, "detector-shape",
+        json_pack("[II]", (json_int_t)extents.integrals[1], (json_int_t)extents.integrals[2]));
+    TL_TRY(tl_job_hold_estimates(tuned->job, call, error));
+    EACH_OPTION (row, CT) {
+        const char *text = tl_job_get_value(tuned->job, row->name);
+        if (text && row->kind != TEXTS) {
+            json_object_set_new(tuned->flags, row->name, json_string_nocheck(text));
+            json_object_set_new(shown->flags, row->name, json_string_nocheck(text));
+        }
+    }
+    return TL_OK;
+}
+
+static tl_status describe_volume(picture_maker *maker, const tl_call *call, tl_error *error) {
+    TL_TRY(open_stored(maker, call, error));
+    const tl_source *source = &maker->shown->source;
+    if (!maker->stored.file) {
+        maker->details = json_pack("{ss so?}", "type", tl_type_name(source->data.type), "metadata",
+                                   json_loads(source->metadata, 0, NULL));
+        return TL_OK;
+    }
+    const tl_file_info *info = tl_file_describe(maker->stored.file);
+    maker->details = json_loads(info->details, 0, NULL);
+    json_object_update_new(maker->details, json_pack("{ss ss}", "format", info->format, "type",
+                                                     tl_type_name(info->types[TL_STACK_DATA])));
+    return TL_OK;
+}
+
+tl_status pictures_open(picture_maker *maker, subject *shown, const tl_call *call,
+                        tl_error *error) {
+    maker->shown = shown;
+    if (shown->mode == TL_VIEWER_VOLUME)
+        return describe_volume(maker, call, error);
+    TL_TRY(tune(&maker->main, shown, NULL, error));
+    if (shown->mode == TL_VIEWER_CT)
+        return inspect_scan(maker, shown, call, error);
+    TL_TRY(tl_job_resolve(maker->main.job, NULL, call, error));
+    maker->details = summary_of(&maker->main);
+    return TL_OK;
+}
+
+static void close_job(tuned_job *tuned) {
+    tl_job_destroy(tuned->job);
+    json_decref(tuned->flags);
+    free(tuned->frame);
+}
+
+void pictures_close(picture_maker *maker) {
+    close_job(&maker->main);
+    close_job(&maker->en_face);
+    stored_close(&maker->stored);
+    json_decref(maker->details);
+}

@@ -1,0 +1,35 @@
+/* What a viewer shows: a source, its kind, and the flags from which tuning starts. It does not
+ * change once the server runs. */
+#ifndef TL_VIEWER_SUBJECT_H
+#define TL_VIEWER_SUBJECT_H
+
+#include "job/options/request.h"
+#include <tomolith/file.h>
+#include <tomolith/job.h>
+#include <tomolith/viewer.h>
+
+typedef struct subject {
+    tl_viewer_mode mode;             /* never TL_VIEWER_AUTO */
+    tl_source source;                /* it owns the path */
+    json_t *flags;                   /* texts by name, with those of a config file among them */
+    json_t *warnings;                /* about that file */
+    named_array arrays[MOST_ARRAYS]; /* each is named as its flag */
+    int array_count;
+} subject;
+
+/* Close the subject whether or not this succeeds. */
+tl_status subject_open(subject *shown, const tl_source *source, const tl_viewer_options *options,
+                       const tl_call *call, tl_error *error);
+void subject_close(subject *shown);
+
+/* The bit of its options in the table. */
+unsigned subject_command(const subject *shown);
+
+/* Opens its path with those of its flags that say how to read it. */
+tl_status subject_open_file(const subject *shown, tl_file **file, const tl_call *call,
+                            tl_error *error);
+
+/* A job on its source, with its arrays and no other flags. Destroy it also after a failure. */
+tl_status subject_create_job(const subject *shown, tl_job **made, tl_error *error);
+
+#endif
