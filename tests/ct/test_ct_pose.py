@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import tifffile
 from cone_beam_support import Cone, distances, places
+from flaw_sweep import judge
 from pytest import approx
 
 CONE = Cone(views=64, rows=96, columns=96, pixel=1.3, source_axis=100, source_detector=200)
@@ -53,12 +54,34 @@ def test_whole_pose(reconstruct, cone):
     assert result.warnings == ""
 
 
-def test_tilt_shows_in_an_object_off_the_axis(reconstruct):
-    cone = CONE.but(tilt=3, source_axis=70, source_detector=140)
-    scan = cone.project([(12, 3, 6, 14, 0.03), (-10, 6, -12, 10, 0.03)])
-    found = reconstruct(scan, cone, detector_tilt="auto", **SMALL).summary
-    assert found["detector-tilt"] == approx(3, abs=2 * found["detector-tilt-error"])
+@pytest.mark.parametrize(
+    ("tilt", "stop", "hardening"), [(3, 360, 0), (-3, 220, 0.05), (0, 220, 0.05)]
+)
+def test_pure_tilt_is_told_from_beam_hardening(reconstruct, tilt, stop, hardening):
+    fine = CONE.but(tilt=tilt, stop=stop, views=40, rows=192, columns=192, pixel=0.65)
+    scan = fine.project([(12, 6, 8, 9, 0.04), (-13, 10, -9, 7, 0.05), (-3, -16, 4, 6, 0.06)])
+    found = reconstruct(scan - hardening * scan**2, fine, detector_tilt="auto", **SMALL).summary
+    assert found["detector-tilt"] == approx(tilt, abs=0.6)
     assert found["detector-tilt-error"] < 0.6
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_tall_object_in_a_narrow_cone_keeps_its_row(reconstruct, seed):
+    """A cylinder says nothing of the row, and a few faint balls little."""
+    random = np.random.default_rng(seed)
+    cone = CONE.but(rows=[16, 32, 48][seed % 3], columns=64, pixel=2, stop=[360, 240][seed % 2])
+    cone = cone.but(views=32, source_axis=150, source_detector=300)
+    balls = [(*random.uniform(-6, 6, 3), random.uniform(2, 5), 0.005) for _ in range(2)]
+    level = cone.but(rows=1).project([(1, -2, 0, 21, 0.02), (8, 5, 0, 4, 0.01)])
+    across, down = np.arange(64) - 31.5, np.arange(cone.rows)[:, None] - true_row(cone)
+    cylinders = level * np.sqrt(1 + down**2 / (across**2 + 150**2))
+    scan = noisy(cylinders + cone.project(balls), 10**6)
+    found = reconstruct(scan, cone, center_row="auto", **SMALL).summary
+    assert found["center-row"] == approx(true_row(cone), abs=1)
+
+
+def test_planes_that_a_pose_gains_do_not_move_the_row(tomolith, tmp_path):
+    assert judge(tomolith.command()[0], tmp_path, 95474, device="cpu")[0] == "right"
 
 
 @pytest.mark.parametrize(
@@ -113,10 +136,12 @@ def test_laminography(reconstruct, slant, flag):
     assert found["laminography"] == approx(slant, abs=0.2)
 
 
-@pytest.mark.parametrize(("first", "end"), [(20, 116), (0, 96)])
-def test_cropped_measured_cone_is_mended(reconstruct, measured, first, end):
-    counts = tifffile.imread(measured("ct/cylinder-cone") / "projections.tif")[:, first:end]
-    found = reconstruct(counts, **CYLINDER, **SMALL).summary
+@pytest.mark.parametrize(("first", "end"), [(20, 116), (12, 116), (0, 104)])
+@pytest.mark.parametrize(("start", "stop"), [(0, 180), (0, 105), (40, 145), (75, 180)])
+def test_cropped_measured_cone_is_mended(reconstruct, measured, first, end, start, stop):
+    counts = tifffile.imread(measured("ct/cylinder-cone") / "projections.tif")
+    flags = CYLINDER | {"angles": f"{-2 * start}:{-2 * stop}"}
+    found = reconstruct(counts[start:stop, first:end], **flags, **SMALL).summary
     assert found["center-row"] == approx(57.5 - first, abs=1.5)
 
 

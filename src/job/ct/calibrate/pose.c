@@ -8,10 +8,11 @@
 
 /* The errors by which a part that nobody asked about must be off, to be searched for and to move.
  */
-static const double SUSPECT_ERRORS = 2.5, FIRM_ERRORS = 6;
-/* A few measured views fix the row only loosely, so one error is enough if the mismatch falls by
- * this much, and by this share. */
-static const double LARGE_GAIN = 1e-3, LARGE_SHARE = 0.15;
+static const double SUSPECT_ERRORS = 2.5, FIRM_ERRORS = 5;
+/* A few measured views fix the row only loosely, and most of their mismatch stays in any
+ * pose. If it falls by this much, one error and the larger share are enough, or the smaller share.
+ */
+static const double LARGE_GAIN = 1e-3, LARGE_SHARE = 0.15, SMALL_SHARE = 0.05;
 
 static unsigned asked_parts(const job *work) {
     const settings *given = &work->request->given;
@@ -62,8 +63,10 @@ static tl_status check_parts(const pose_question *asked, pose_finding *found, un
     const bool is_suspect =
         is_improvement(found, false) && parts_off(asked, found, checked, SUSPECT_ERRORS);
     const double gain = found->stated_mismatch - found->mismatch;
-    const bool is_hinted = gain > fmax(LARGE_GAIN, LARGE_SHARE * found->stated_mismatch) &&
-                           parts_off(asked, found, part_bit(ROW), 1);
+    const bool is_hinted =
+        gain > fmax(LARGE_GAIN, SMALL_SHARE * found->stated_mismatch) &&
+        parts_off(asked, found, part_bit(ROW),
+                  gain > LARGE_SHARE * found->stated_mismatch ? 1 : SUSPECT_ERRORS);
     if (!is_suspect && !is_hinted)
         return TL_OK;
     TL_TRY(search_pose(asked, found, error));
@@ -105,8 +108,10 @@ static tl_status examine(const scan *input, const setup *made, const job *work, 
         *parts = sought | parts_off(&asked, found, *parts, FIRM_ERRORS);
     else if (sought)
         *parts = sought;
-    if (*parts && verdict_on(&asked, found, LEAN) == CONTRADICTED)
-        *parts |= lean;
+    for (pose_part part = ROW; part <= TILT; part++)
+        if (*parts & part_bit(part) && verdict_on(&asked, found, part) == CONTRADICTED &&
+            verdict_on(&asked, found, LEAN) == CONTRADICTED)
+            *parts |= lean;
 done:
     io_scan_free(&trial.used);
     return status;

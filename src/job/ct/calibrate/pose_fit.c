@@ -6,8 +6,10 @@
 enum { MOST_TRIALS = 12, FEWEST_PAIRS = 3 };
 /* The unknowns count in units that move the views by about a small pixel. */
 static const double STEP = 0.05, WIDE_STEP = 0.5;
-static const double TETHER =
-    1e-4; /* the residual of one unit, which keeps a loose part from drifting */
+/* The residual of one unit, which keeps a loose part from drifting. It must stay well below what
+ * the views show of a unit, and a tilt changes the broad sums by as little as 1e-4. */
+static const double TETHER = 1e-4, BROAD_TETHER = 1e-6;
+static const double TILT_UNIT_DEG = 10, HARDENING_UNIT = 0.1;
 static const double MOST_TURN_DEG = 44, MOST_SLANT_DEG = 85;
 /* Faults that all pairs share do not show in their scatter. This share of what is unexplained is
  * taken to look like a change of the pose. Beam hardening is much like a tilt in the broad sums. */
@@ -29,7 +31,9 @@ static double unit_of(const epipolar *state, pose_part part) {
     const double turn_deg = DEGREES * 2 / (double)state->small->rows;
     return part == DRIFT_ACROSS || part == COLUMN ? 2 * (double)state->small->bins.columns
            : part == ROW                          ? 4 * (double)state->small->bins.rows
+           : part == HARDENING                    ? HARDENING_UNIT
            : part > SLANT                         ? (double)state->small->bins.rows
+           : part == TILT                         ? TILT_UNIT_DEG
            : part == LEAN                         ? turn_deg
                                                   : 2 * turn_deg;
 }
@@ -51,7 +55,7 @@ static tl_status evaluate(const fitting *fit, const double *x, int moved, double
     double at[POSE_PARTS] = {0};
     for (int i = 0; i < fit->count; i++) {
         at[i] = x[i] + (i == moved) * step;
-        residuals[fit->samples + i] = TETHER * at[i];
+        residuals[fit->samples + i] = (fit->state->is_broad ? BROAD_TETHER : TETHER) * at[i];
     }
     const pose trial = pose_at(fit, at);
     return epipolar_residuals(fit->state, &trial, residuals, fit->error);
@@ -162,17 +166,35 @@ tl_status refine_pose(epipolar *state, unsigned parts, pose_finding *found, tl_e
     return status;
 }
 
-tl_status judge_pose(epipolar *state, pose_finding *found, tl_error *error) {
+static tl_status measure_mismatch(const epipolar *state, const pose *trial, double *mismatch,
+                                  tl_error *error) {
+    const int64_t samples = state->count * state->small->rows;
     double *residuals;
-    TL_TRY(start_anew(state, found, error));
+    *mismatch = 1;
     if (state->count < FEWEST_PAIRS)
         return TL_OK;
-    const int64_t samples = state->count * state->small->rows;
     TL_TRY(TL_NEW(residuals, samples, "finding the geometry", error));
-    const tl_status status = epipolar_residuals(state, &found->best, residuals, error);
-    found->mismatch = dot(residuals, residuals, samples);
+    const tl_status status = epipolar_residuals(state, trial, residuals, error);
+    *mismatch = dot(residuals, residuals, samples);
     free(residuals);
     return status;
+}
+
+tl_status judge_pose(epipolar *state, pose_finding *found, tl_error *error) {
+    TL_TRY(start_anew(state, found, error));
+    return measure_mismatch(state, &found->best, &found->mismatch, error);
+}
+
+/* Each pose has its own planes, and one that takes in more of the object would seem to fit better.
+ * So both are judged on the planes that they share. */
+tl_status compare_poses(epipolar *state, const pose *stated, pose_finding *found, tl_error *error) {
+    double as_found, as_stated;
+    TL_TRY(epipolar_choose(state, &found->best, error));
+    TL_TRY(epipolar_narrow(state, stated, error));
+    TL_TRY(measure_mismatch(state, &found->best, &as_found, error));
+    TL_TRY(measure_mismatch(state, stated, &as_stated, error));
+    found->stated_mismatch = as_found > 0 ? found->mismatch * as_stated / as_found : as_stated;
+    return TL_OK;
 }
 
 tl_status sweep_pose(epipolar *state, pose_part part, double reach, double step,

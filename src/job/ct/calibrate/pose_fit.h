@@ -22,6 +22,9 @@ tl_status refine_pose(epipolar *state, unsigned parts, pose_finding *found, tl_e
 tl_status sweep_pose(epipolar *state, pose_part part, double reach, double step,
                      pose_finding *found, tl_error *error);
 
+/* Fills in only the stated mismatch. */
+tl_status compare_poses(epipolar *state, const pose *stated, pose_finding *found, tl_error *error);
+
 /* Fills in only the mismatch. */
 tl_status judge_pose(epipolar *state, pose_finding *found, tl_error *error);
 

@@ -5,9 +5,10 @@
 enum { MOST_COLUMNS = 128, COARSEST_ROWS = 32, COARSEST_COLUMNS = 32 };
 enum { COARSE_PAIRS = 48, LEVELS = 4, FEWEST_COLUMNS = 8 };
 enum { SLANT_REACH_DEG = 76, SLANT_STEP_DEG = 4, SWEEP_PAIRS = 12 };
-enum { GLANCE_ROWS = 64, GLANCE_COLUMNS = 24, GLANCE_SHARE = 100 };
+enum { GLANCE_ROWS = 128, GLANCE_COLUMNS = 24, GLANCE_SHARE = 100 };
 enum { FEWEST_GLANCED_VIEWS = 6, MOST_GLANCED_VIEWS = 12 };
-static const double REACH_SHARE = 0.4;  /* of the detector */
+static const double REACH_SHARE = 0.4; /* of the detector */
+static const double LOOSEST_YAW_DEG = 4;
 static const double DRIFT_SHARE = 0.85; /* of the mismatch without one */
 
 typedef struct sample {
@@ -76,6 +77,27 @@ static tl_status sweep_unknown(const pose_question *asked, epipolar *state, pose
     return TL_OK;
 }
 
+/* A yaw or a sideways drift that the views hardly show would wander far, and take the other parts
+ * with it. It is then held, and keeps only its error. */
+static tl_status refine_firm_parts(epipolar *state, unsigned parts, pose_finding *found,
+                                   tl_error *error) {
+    static const pose_part optional[] = {YAW, DRIFT_ACROSS};
+    const double loosest[] = {LOOSEST_YAW_DEG, (double)state->small->bins.columns};
+    pose_finding loosely = *found;
+    unsigned loose = 0;
+    TL_TRY(refine_pose(state, parts, &loosely, error));
+    for (int i = 0; i < TL_COUNT(optional); i++)
+        if (parts & part_bit(optional[i]) && !(loosely.errors.values[optional[i]] < loosest[i]))
+            loose |= part_bit(optional[i]);
+    if (!loose) {
+        *found = loosely;
+        return TL_OK;
+    }
+    TL_TRY(refine_pose(state, parts & ~loose, found, error));
+    found->errors.values[YAW] = loosely.errors.values[YAW];
+    return TL_OK;
+}
+
 static tl_status descend(const pose_question *asked, const sample *taken, unsigned parts,
                          pose_finding *found, tl_error *error) {
     for (int level = taken->count - 1; level >= 0; level--) {
@@ -83,9 +105,9 @@ static tl_status descend(const pose_question *asked, const sample *taken, unsign
                           .most_pairs = level ? COARSE_PAIRS : MOST_PAIRS};
         if (level == taken->count - 1) {
             TL_TRY(sweep_unknown(asked, &state, found, error));
-            TL_TRY(refine_pose(&state, parts, found, error));
+            TL_TRY(refine_firm_parts(&state, parts, found, error));
         }
-        TL_TRY(refine_pose(&state, parts, found, error));
+        TL_TRY(refine_firm_parts(&state, parts, found, error));
         TL_TRY(job_advance(asked->work, 0, error));
     }
     return TL_OK;
@@ -97,25 +119,43 @@ static tl_status allow_for_drift(const sample *taken, unsigned parts, pose_findi
                                  tl_error *error) {
     epipolar state = {&taken->described, taken->levels, .most_pairs = COARSE_PAIRS};
     pose_finding steady = *found, drifting = *found;
-    for (pose_part part = DRIFT_DOWN; part < POSE_PARTS; part++)
+    for (pose_part part = DRIFT_DOWN; part <= DRIFT_ACROSS; part++)
         parts |= part_bit(part);
     TL_TRY(judge_pose(&state, &steady, error));
-    TL_TRY(refine_pose(&state, parts, &drifting, error));
+    TL_TRY(refine_firm_parts(&state, parts, &drifting, error));
     if (!(drifting.mismatch < DRIFT_SHARE * steady.mismatch))
         return TL_OK;
     *found = drifting;
     state.most_pairs = MOST_PAIRS;
-    return refine_pose(&state, parts, found, error);
+    return refine_firm_parts(&state, parts, found, error);
+}
+
+/* A drift may only make up for a wrong part, so the stated pose is judged with and without it. */
+static tl_status judge_stated(const pose_question *asked, const sample *taken, pose_finding *found,
+                              tl_error *error) {
+    epipolar state = {&taken->described, taken->levels, .most_pairs = MOST_PAIRS};
+    pose stated = found->best;
+    for (pose_part part = ROW; part <= YAW; part++)
+        stated.values[part] = asked->stated.values[part];
+    TL_TRY(compare_poses(&state, &stated, found, error));
+    if (stated.values[DRIFT_DOWN] == 0)
+        return TL_OK;
+    const double with_drift = found->stated_mismatch;
+    for (pose_part part = DRIFT_DOWN; part <= DRIFT_ACROSS; part++)
+        stated.values[part] = 0;
+    TL_TRY(compare_poses(&state, &stated, found, error));
+    found->stated_mismatch = fmin(found->stated_mismatch, with_drift);
+    return TL_OK;
 }
 
 /* A tilted detector sees just what an upright one would see of a slightly tapered object. Only the
- * lengths of the rays give it away, by a part in a thousand of the planes' sums. */
+ * lengths of the rays give it away, by a part in a thousand of the planes' sums. Beam hardening
+ * changes those as much, so it is fitted too. */
 static tl_status find_tilt(const pose_question *asked, const sample *taken, pose_finding *found,
                            tl_error *error) {
-    epipolar state = {&taken->described, &taken->levels[taken->count - 1], MOST_PAIRS,
-                      .is_broad = true};
+    epipolar state = {&taken->described, taken->levels, MOST_PAIRS, .is_broad = true};
     pose_finding broad = *found;
-    TL_TRY(refine_pose(&state, asked->parts, &broad, error));
+    TL_TRY(refine_pose(&state, asked->parts | part_bit(HARDENING), &broad, error));
     found->best.values[TILT] = broad.best.values[TILT];
     found->errors.values[TILT] = broad.errors.values[TILT];
     return TL_OK;
@@ -129,12 +169,7 @@ static tl_status search(const pose_question *asked, sample *taken, pose_finding 
     TL_TRY(add_levels(taken, error));
     TL_TRY(descend(asked, taken, asked->parts & ~part_bit(TILT), found, error));
     TL_TRY(allow_for_drift(taken, asked->parts & ~part_bit(TILT), found, error));
-    epipolar state = {&taken->described, taken->levels, .most_pairs = MOST_PAIRS};
-    pose_finding as_stated = *found;
-    for (pose_part part = ROW; part <= YAW; part++)
-        as_stated.best.values[part] = asked->stated.values[part];
-    TL_TRY(judge_pose(&state, &as_stated, error));
-    found->stated_mismatch = as_stated.mismatch;
+    TL_TRY(judge_stated(asked, taken, found, error));
     return asked->parts & part_bit(TILT) ? find_tilt(asked, taken, found, error) : TL_OK;
 }
 
@@ -169,9 +204,8 @@ tl_status glance_at_pose(const pose_question *asked, pose_finding *found, tl_err
     epipolar state = {&taken.described, taken.levels, .most_pairs = 2 * (int)views};
     tl_status status;
     TL_STEP(take_sample(asked, views, GLANCE_ROWS, GLANCE_COLUMNS, &taken, error));
-    TL_STEP(judge_pose(&state, found, error));
-    found->stated_mismatch = found->mismatch;
-    status = refine_pose(&state, part_bit(ROW) | part_bit(LEAN), found, error);
+    TL_STEP(refine_pose(&state, part_bit(ROW) | part_bit(LEAN), found, error));
+    status = compare_poses(&state, &asked->stated, found, error);
 done:
     free(taken.levels->values);
     return status;

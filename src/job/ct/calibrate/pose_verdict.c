@@ -1,10 +1,12 @@
 /* The thresholds by which a part of the pose is taken, and the notes that say so. */
 #include "job/ct/calibrate/pose_verdict.h"
+#include "core/sizes.h"
 #include "job/ct/geometry/transforms.h"
 
 static const double MOST_MISMATCH = 0.5, SURE_ERRORS = 3;
-static const double LOOSEST = 1;      /* error of a value that is fixed, in pixels or degrees */
-static const double LOOSEST_ROWS = 2; /* error of a row that can still contradict the stated one */
+static const double LOOSEST = 1; /* error of a value that is fixed, in pixels or degrees */
+/* A row with a larger error, in rows of the small views, must fit far better to be taken. */
+static const double LOOSEST_ROWS = 0.5;
 static const double UNSEEN_PIXELS = 0.05; /* a movement in the detector's corners */
 /* A part that nobody asked about moves only if it is off by so many pixels, and the
  * mismatch falls to this share of what it was, and to below this. */
@@ -64,9 +66,9 @@ static double distance_of(const pose_question *asked, const pose_finding *found,
 static double pixels_of(const pose_question *asked, const pose_finding *found, pose_part part) {
     const io_detector *detector = &asked->used->detector;
     const double half = 0.5 * (double)detector->columns;
-    const double fan = half * detector->pitch_mm / asked->used->trajectory.source_detector_mm;
+    const double spread = half * detector->pitch_mm / asked->used->trajectory.source_detector_mm;
     return distance_of(asked, found, part) *
-           (part <= ROW ? 1 : half / DEGREES * (part == LEAN || part == SLANT ? 1 : fan));
+           (part <= ROW ? 1 : half / DEGREES * (part == LEAN || part == SLANT ? 1 : spread));
 }
 
 static bool fits_far_better(const pose_finding *found) {
@@ -77,13 +79,14 @@ static bool fits_far_better(const pose_finding *found) {
 verdict verdict_on(const pose_question *asked, const pose_finding *found, pose_part part) {
     const double standard_error = found->errors.values[part];
     const bool is_tight = standard_error < LOOSEST;
-    const bool is_usable = is_tight || (part == ROW && standard_error < LOOSEST_ROWS) ||
+    const double small_row = (double)tl_ceil_div(asked->input->rows, MOST_SMALL_SIDE);
+    const bool is_usable = (part == ROW ? standard_error < LOOSEST_ROWS * small_row : is_tight) ||
                            (part != COLUMN && part < TILT && fits_far_better(found));
-    if (!(found->mismatch < MOST_MISMATCH) || !is_usable)
+    if (!(found->mismatch < MOST_MISMATCH))
         return UNDECIDED;
     if (distance_of(asked, found, part) > SURE_ERRORS * standard_error &&
         pixels_of(asked, found, part) > UNSEEN_PIXELS)
-        return CONTRADICTED;
+        return is_usable ? CONTRADICTED : UNDECIDED;
     return is_tight ? CONFIRMED : UNDECIDED;
 }
 
