@@ -27,13 +27,19 @@ typedef struct tl_filter_problem {
     /* Before its weight, a sample moves by this share toward the next, or if negative the one
      * before. */
     float shift;
+    bool is_separable; /* a weight is a column's factor times a view's */
     /* Host tables. */
-    float *weights; /* [view][column] */
+    float *weights; /* [view][column], or if separable [column] and then [view] */
     /* [column], or NULL. A cone beam's weights are over sqrt(1 + slope (row - center_row)^2). */
     float *slopes;
     float *taper;    /* from next to the row outward */
     float *response; /* [length], real and even; it includes the 1 / length of the inverse FFT */
 } tl_filter_problem;
+
+static inline int64_t tl_weight_count(const tl_filter_problem *problem) {
+    const int64_t views = problem->views;
+    return problem->is_separable ? problem->columns + views : problem->columns * views;
+}
 
 typedef struct tl_filter_task {
     tl_ct_samples samples;

@@ -2,6 +2,7 @@
 #include "cpu/kernels.h"
 #include "cpu/ops/stretch.h"
 #include "ct/analytic/adjoint/operations.h"
+#include "ct/correction/line_integral.h"
 #include "ct/geometry/grid.h"
 
 static void deposit(double *frame, const int64_t shape[3], double row, double column,
@@ -82,9 +83,8 @@ static void fold_row(const tl_filter_problem *problem, const tl_fold_task *task,
         const double rise = problem->slopes ? sqrt((double)problem->slopes[column]) *
                                                   (row - (double)problem->center_row)
                                             : 0;
-        const double value =
-            sums[column] / hypot(1, rise) *
-            problem->weights[(int64_t)(task->first_view + view) * problem->columns + column];
+        const double value = sums[column] / hypot(1, rise) *
+                             tl_ray_weight(problem, task->first_view + (int)view, column);
         const double from = fmin(fmax(column + (double)problem->shift, 0), last);
         deposit(shifted, (int64_t[]){1, 1, problem->columns}, 0, from, value);
     }

@@ -85,7 +85,7 @@ static void filter_line(void *context, int64_t line, int thread) {
     }
     for (int column = 0; column < columns; column++)
         ring[column] *=
-            problem->weights[(int64_t)(task->first_view + view) * columns + column] /
+            tl_ray_weight(problem, task->first_view + (int)view, column) /
             hypot(1, problem->slopes ? sqrt((double)problem->slopes[column]) *
                                            (task->first_row + row - (double)problem->center_row)
                                      : 0);

@@ -161,10 +161,9 @@ tl_status tl_filter_design_response(tl_filter_problem *problem, const tl_ct_geom
 tl_status tl_filter_problem_design(tl_filter_problem *problem, const tl_ct_geometry *geometry,
                                    tl_filter filter, double object_width, tl_error *error) {
     TL_TRY(tl_filter_design_response(problem, geometry, filter, object_width, error));
-    TL_TRY(TL_NEW(problem->weights, geometry->views * geometry->columns, "the weights", error));
     tl_ct_geometry shifted = *geometry;
     shifted.center_column -= problem->shift;
-    TL_TRY(tl_sample_weights(&shifted, problem->weights, error));
+    TL_TRY(tl_sample_weights(&shifted, problem, error));
     return geometry->beam == TL_BEAM_CONE ? design_slopes(problem, geometry, error) : TL_OK;
 }
 

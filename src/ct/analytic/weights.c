@@ -74,7 +74,47 @@ typedef struct column_ray {
     double own; /* its share of a line that is measured from both sides */
 } column_ray;
 
-tl_status tl_sample_weights(const tl_ct_geometry *geometry, float *weights, tl_error *error) {
+/* How rays that measure the same line share it. */
+typedef enum sharing { BY_COLUMN, BY_PARKER, BY_PRESENCE } sharing;
+
+static void fill_table(const tl_orbit *orbit, const tl_gaps *gaps, const column_ray *rays,
+                       int64_t columns, sharing way, float *weights) {
+    for (const tl_stop *stop = orbit->stops; stop < orbit->stops + orbit->count; stop++)
+        for (int64_t column = 0; column < columns; column++) {
+            const column_ray ray = rays[column];
+            const double share = way == BY_PRESENCE
+                                     ? share_by_presence(gaps, gaps->presence[stop->view],
+                                                         stop->angle_rad, ray.fan_rad, ray.own)
+                                 : way == BY_PARKER ? parker(orbit, stop, ray.fan_rad)
+                                                    : ray.own;
+            weights[stop->view * columns + column] = (float)(stop->arc_rad * share * ray.cosine);
+        }
+    /* Parker's weights need no bridge. */
+    for (int64_t i = 0; i < gaps->stand_in_count && way != BY_PARKER; i++) {
+        const tl_stand_in part = gaps->stand_ins[i];
+        const double presence = tl_gaps_presence(gaps, part.angle_rad);
+        for (int64_t column = 0; column < columns; column++) {
+            const column_ray ray = rays[column];
+            const double share =
+                way == BY_PRESENCE
+                    ? share_by_presence(gaps, presence, part.angle_rad, ray.fan_rad, ray.own)
+                    : ray.own;
+            weights[part.view * columns + column] += (float)(part.arc_rad * share * ray.cosine);
+        }
+    }
+}
+
+/* Where the share goes by the column, two short lists stand for the table, which would take most of
+ * the time of making a plan. */
+static void fill_factors(const tl_orbit *orbit, const tl_gaps *gaps, const column_ray *rays,
+                         int64_t columns, float *weights) {
+    for (int64_t column = 0; column < columns; column++)
+        weights[column] = (float)(rays[column].own * rays[column].cosine);
+    fill_table(orbit, gaps, &(column_ray){.cosine = 1, .own = 1}, 1, BY_COLUMN, weights + columns);
+}
+
+tl_status tl_sample_weights(const tl_ct_geometry *geometry, tl_filter_problem *problem,
+                            tl_error *error) {
     const int64_t columns = geometry->columns;
     tl_status status;
     tl_orbit orbit;
@@ -93,28 +133,16 @@ tl_status tl_sample_weights(const tl_ct_geometry *geometry, float *weights, tl_e
     const bool is_short =
         (geometry->beam != TL_BEAM_PARALLEL || coverage.offset_detector) && !coverage.full_turn;
     const bool by_presence = is_short && (has_holes(&orbit) || coverage.offset_detector);
-    for (const tl_stop *stop = orbit.stops; stop < orbit.stops + orbit.count; stop++)
-        for (int64_t column = 0; column < columns; column++) {
-            const column_ray ray = rays[column];
-            const double share = by_presence
-                                     ? share_by_presence(&gaps, gaps.presence[stop->view],
-                                                         stop->angle_rad, ray.fan_rad, ray.own)
-                                 : is_short ? parker(&orbit, stop, ray.fan_rad)
-                                            : ray.own;
-            weights[stop->view * columns + column] = (float)(stop->arc_rad * share * ray.cosine);
-        }
-    /* Parker's weights need no bridge. */
-    for (int64_t i = 0; i < gaps.stand_in_count && (by_presence || !is_short); i++) {
-        const tl_stand_in part = gaps.stand_ins[i];
-        const double presence = tl_gaps_presence(&gaps, part.angle_rad);
-        for (int64_t column = 0; column < columns; column++) {
-            const column_ray ray = rays[column];
-            const double share = by_presence ? share_by_presence(&gaps, presence, part.angle_rad,
-                                                                 ray.fan_rad, ray.own)
-                                             : ray.own;
-            weights[part.view * columns + column] += (float)(part.arc_rad * share * ray.cosine);
-        }
-    }
+    problem->is_separable = !is_short && geometry->views > 1 && columns > 1;
+    TL_STEP(TL_NEW(problem->weights, tl_weight_count(problem), "the weights", error));
+    if (problem->is_separable)
+        fill_factors(&orbit, &gaps, rays, columns, problem->weights);
+    else
+        fill_table(&orbit, &gaps, rays, columns,
+                   by_presence ? BY_PRESENCE
+                   : is_short  ? BY_PARKER
+                               : BY_COLUMN,
+                   problem->weights);
 done:
     free(rays);
     tl_gaps_free(&gaps);

@@ -124,10 +124,17 @@ TL_KERNEL_INLINE float tl_gap_value(const tl_gap *gap, int column) {
     return gap->before + share * (gap->after - gap->before);
 }
 
+/* Before the slope of a cone beam's row. */
+TL_KERNEL_INLINE float tl_ray_weight(const tl_filter_problem *problem, int view, int column) {
+    const float *weights = problem->weights;
+    return problem->is_separable ? weights[column] * weights[problem->columns + view]
+                                 : weights[(int64_t)view * problem->columns + column];
+}
+
 /* These return the filter's weight for a sample, indexed within the scan or within a task. */
 TL_KERNEL_INLINE float tl_weight_at(const tl_filter_problem *problem, int view, int row,
                                     int column) {
-    const float weight = problem->weights[(int64_t)view * problem->columns + column];
+    const float weight = tl_ray_weight(problem, view, column);
     const float down = (float)row - problem->center_row;
     return problem->slopes ? weight / sqrtf(1 + problem->slopes[column] * down * down) : weight;
 }

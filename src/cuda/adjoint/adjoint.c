@@ -53,7 +53,7 @@ static tl_status fold_create(tl_instance *instance, tl_stream *stream, tl_error 
     TL_TRY(backend->copy(placed.taper, problem->taper, 4 * (int64_t)problem->pad, stream, error));
     if (problem->slopes)
         TL_TRY(backend->copy(placed.slopes, problem->slopes, row_bytes, stream, error));
-    return backend->copy(placed.weights, problem->weights, row_bytes * problem->views, stream,
+    return backend->copy(placed.weights, problem->weights, 4 * tl_weight_count(problem), stream,
                          error);
 }
 

@@ -52,8 +52,7 @@ static tl_status create(tl_instance *instance, tl_stream *stream, tl_error *erro
     float *next = (float *)((char *)instance->workspace + rings_bytes(instance));
     TL_TRY(upload(instance, &problem->response, problem->length, &next, stream, error));
     TL_TRY(upload(instance, &problem->taper, problem->pad, &next, stream, error));
-    TL_TRY(upload(instance, &problem->weights, (int64_t)problem->views * problem->columns, &next,
-                  stream, error));
+    TL_TRY(upload(instance, &problem->weights, tl_weight_count(problem), &next, stream, error));
     if (problem->slopes)
         TL_TRY(upload(instance, &problem->slopes, problem->columns, &next, stream, error));
     if (is_fused(instance))

@@ -82,11 +82,12 @@ static tl_status open_stages(tl_fdk *plan, const tl_fbp_options *options, tl_err
     TL_TRY(tl_filter_problem_design(filter, &scan->upright.geometry, options->filter,
                                     options->object_width, error));
     /* The filter is made for the mean distance of the source. */
+    const int in_view = filter->is_separable ? 1 : filter->columns;
+    float *weight = filter->weights + (filter->is_separable ? filter->columns : 0);
     for (int view = 0; scan->vectors && view < filter->views; view++)
-        for (int column = 0; column < filter->columns; column++)
-            filter->weights[(int64_t)view * filter->columns + column] *=
-                (float)(scan->upright.geometry.source_axis_mm /
-                        hypot(scan->cone.sources[view].x, scan->cone.sources[view].y));
+        for (int column = 0; column < in_view; column++)
+            *weight++ *= (float)(scan->upright.geometry.source_axis_mm /
+                                 hypot(scan->cone.sources[view].x, scan->cone.sources[view].y));
     TL_TRY(tl_runner_open(runner, TL_OPERATION_FILTER, filter, &plan->filter, error));
     if (scan->upright.resamples || tl_decimates(&plan->decimator))
         TL_TRY(tl_runner_open(runner, TL_OPERATION_INTEGRALS, NULL, &plan->integrals, error));
