@@ -18,6 +18,7 @@ const tl_kernel *const tl_cuda_kernels[] = {
     &tl_cuda_decimate,
     &tl_cuda_cone_global,
     &tl_cuda_cone_readonly,
+    &tl_cuda_cone_thin,
     &tl_cuda_cone_texture,
     &tl_cuda_cone_half4,
     &tl_cuda_cone_shared,

@@ -4,7 +4,7 @@
 #include "cuda/common/texture.h"
 #include "cuda/cone/launch.h"
 
-typedef enum storage { LINEAR, TEXTURE, QUARTERS, CELLS, BULK } storage;
+typedef enum storage { UNPACKED, LINEAR, TEXTURE, QUARTERS, CELLS, BULK } storage;
 
 typedef struct variant {
     tl_cone_launcher *launch;
@@ -21,7 +21,7 @@ static storage storage_of(const tl_instance *instance) {
 }
 
 static int depth_of(storage kind) {
-    return kind == BULK ? TL_BULK_DEPTH : kind == CELLS ? TL_CONE_DEPTH : 8;
+    return kind == BULK ? TL_BULK_DEPTH : kind == CELLS ? TL_CONE_DEPTH : kind == UNPACKED ? 1 : 8;
 }
 
 /* Sizes the windows of cells, and says whether they fit. A height of 6 or 10 modulo 16 puts
@@ -59,6 +59,8 @@ static const char *declines(const tl_instance *instance) {
     const storage kind = storage_of(instance);
     if (problem->task_views > TL_CONE_VIEWS)
         return "takes no more than 192 views at a time";
+    if (kind == UNPACKED && (int64_t)plane->size * plane->lines > INT32_MAX - TL_BLOCK_SIDE)
+        return "takes no slice of 2^31 voxels";
     if (kind == BULK && instance->device->capability != 90)
         return "needs compute capability 9.0";
     if (kind >= QUARTERS && plane->model == TL_RAYS_GENERAL)
@@ -75,15 +77,23 @@ static const char *declines(const tl_instance *instance) {
     return NULL;
 }
 
+/* Its warps span four slices, unless there is only one. */
+static int64_t thin_blocks(const tl_backproject_problem *plane) {
+    const int64_t slices = plane->slices > 1 ? tl_round_up(plane->slices, 4) : 1;
+    return tl_ceil_div(slices * plane->size * plane->lines, (int64_t)TL_BLOCK_SIDE * TL_BLOCK_SIDE);
+}
+
 static double estimate(const tl_instance *instance) {
     const tl_cone_problem *problem = instance->problem;
+    const tl_backproject_problem *plane = &problem->plane;
     const storage kind = storage_of(instance);
     const int depth = depth_of(kind), turns = kind == QUARTERS ? 2 : 1;
-    const int64_t squares = tl_ceil_div(problem->plane.size, turns * TL_BLOCK_SIDE) *
-                            tl_ceil_div(problem->plane.lines, turns * TL_BLOCK_SIDE);
+    const int64_t blocks = kind == UNPACKED ? thin_blocks(plane)
+                                            : tl_ceil_div(plane->size, turns * TL_BLOCK_SIDE) *
+                                                  tl_ceil_div(plane->lines, turns * TL_BLOCK_SIDE) *
+                                                  tl_ceil_div(plane->slices, depth);
     const variant *own = instance->kernel->detail;
-    const tl_pass_size size = {(double)(squares * tl_ceil_div(problem->plane.slices, depth)),
-                               problem->task_views,
+    const tl_pass_size size = {(double)blocks, problem->task_views,
                                (double)problem->task_views * problem->rows * problem->plane.columns,
                                own->update_ps * depth * pow(turns * TL_BLOCK_SIDE, 2),
                                problem->plane.columns_per_voxel * problem->rows_per_slice};
@@ -95,6 +105,7 @@ static tl_footprint footprint(const tl_instance *instance) {
     const int64_t views = problem->task_views, columns = problem->plane.columns,
                   rows = problem->rows;
     switch (storage_of(instance)) {
+    case UNPACKED: return (tl_footprint){PEAKS_BYTES, 0};
     case LINEAR: return (tl_footprint){PEAKS_BYTES + 16 * views * (columns + 2) * (rows + 2), 0};
     case TEXTURE: return (tl_footprint){PEAKS_BYTES, 4 * views * columns * rows};
     case QUARTERS: return (tl_footprint){PEAKS_BYTES, 2 * views * columns * rows};
@@ -170,6 +181,7 @@ static tl_status run(const tl_instance *instance, const void *any_task, tl_strea
 
 KERNEL(global, "global", GLOBAL, EXACT, LINEAR, 0.905, {7, 416, 1.5, 0.009});
 KERNEL(readonly, "readonly", READONLY, EXACT, LINEAR, 0.905, {7, 416, 1.5, 0.009});
+KERNEL(thin, "thin", READONLY, EXACT, UNPACKED, 3, {5, 100, 0, 0.1});
 KERNEL(texture, "texture", TEXTURE, FAST, TEXTURE, 0.992, {0, 18, 2.5, 0.003});
 KERNEL(half4, "texture-half4", TEXTURE, FAST, QUARTERS, 0.229, {20, 308, 0, 0.035});
 KERNEL(shared, "shared", SHARED, FAST, CELLS, 0.327, {10, 297, 6.4, 0.15});

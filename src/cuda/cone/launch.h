@@ -42,7 +42,7 @@ extern "C" {
 #endif
 
 tl_cone_launcher tl_launch_cone_global, tl_launch_cone_readonly, tl_launch_cone_texture,
-    tl_launch_cone_half4, tl_launch_cone_shared, tl_launch_cone_bulk;
+    tl_launch_cone_half4, tl_launch_cone_shared, tl_launch_cone_bulk, tl_launch_cone_thin;
 
 #ifdef __cplusplus
 }
