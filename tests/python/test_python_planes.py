@@ -1,5 +1,8 @@
 """Planes on demand, against the volume that the whole job makes."""
 
+import os
+from pathlib import Path
+
 import numpy as np
 import pytest
 import tomolith as tl
@@ -44,8 +47,8 @@ def assert_planes(job, volume, tolerance):
 
 
 def tolerance_on(device):
-    """Fast kernels of a GPU round to half precision."""
-    return 1e-3 if device == "cpu" else 6e-3
+    """On a GPU, the plane and the volume may each be 6e-3 from exact, by different fast kernels."""
+    return 1e-3 if device == "cpu" else 2 * 6e-3
 
 
 @pytest.mark.parametrize(
@@ -200,3 +203,17 @@ def test_a_job_goes_on_after_a_refusal_or_a_cancel(scans, tmp_path):
         assert not list(tmp_path.glob("*v.*"))
         job.run()
     assert np.load(tmp_path / "v.npy").dtype == np.uint16
+
+
+def test_memory_stays_flat(scans, device):
+    def resident_bytes():
+        return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+
+    with tl.Job("ct", scans("parallel"), device=device, threads=1) as job:
+        job.hold_estimates()
+        marks = []
+        for step in range(900):
+            job.update(center=28 + step / 300, lean=step % 2, zingers=step % 5 == 0)
+            job.plane(KINDS[step % 3], step % 12, bin=1 + step % 8)
+            marks.append(resident_bytes())
+    assert max(marks[600:]) - max(marks[:300]) < 500_000

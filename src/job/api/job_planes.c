@@ -9,8 +9,7 @@ static tl_status note_failure(tl_job *self, tl_status status) {
     return status;
 }
 
-static tl_status inspect(api_call *scope, tl_job *self, const tl_call *call) {
-    TL_TRY(open_job_begin(scope, self, call));
+static tl_status inspect(api_call *scope, tl_job *self) {
     if (self->kind->command != CT)
         return TL_FAIL(&scope->why, TL_ERROR_ARGUMENT, "only a CT job has planes");
     if (self->line.is_inspected && !self->has_failed)
@@ -26,7 +25,8 @@ tl_status tl_job_get_extents(tl_job *self, tl_job_extents *extents, const tl_cal
                              tl_error *error) {
     api_call scope;
     tl_status status;
-    TL_STEP(inspect(&scope, self, call));
+    TL_STEP(open_job_begin(&scope, self, call));
+    TL_STEP(inspect(&scope, self));
     const tl_job_extents own = planes_extents(&self->line);
     status = TL_HAND_BACK(tl_job_extents, extents, &own, &scope.why);
 done:
@@ -38,13 +38,16 @@ tl_status tl_job_hold_estimates(tl_job *self, const tl_call *call, tl_error *err
     tl_status status;
     json_t *held = NULL, *text;
     const char *name;
-    TL_STEP(inspect(&scope, self, call));
+    TL_STEP(open_job_begin(&scope, self, call));
+    TL_STEP(inspect(&scope, self));
     held = planes_estimates_to_hold(&self->line);
     self->holds_estimates = self->takes_estimates = true;
     json_object_foreach (held, name, text)
         if (status == TL_OK)
             status = open_job_change(self, name, json_string_value(text), NULL, &scope.why);
     self->takes_estimates = false;
+    if (status == TL_OK)
+        status = inspect(&scope, self);
 done:
     json_decref(held);
     return api_end(&scope, status, error);
@@ -55,7 +58,8 @@ tl_status tl_job_get_plane(tl_job *self, const tl_plane *plane, const tl_array *
     api_call scope;
     tl_status status;
     tl_plane own;
-    TL_STEP(inspect(&scope, self, call));
+    TL_STEP(open_job_begin(&scope, self, call));
+    TL_STEP(inspect(&scope, self));
     TL_STEP(TL_ADOPT(tl_plane, &own, plane, &scope.why));
     status = note_failure(self, planes_make(&self->line, &own, pixels, &scope.why));
 done:

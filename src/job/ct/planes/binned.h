@@ -17,6 +17,7 @@ typedef struct binned_scan {
     tl_array integrals; /* [view][row][column], of the rows' cover */
     int64_t bytes;
     held_rows rows;
+    double lifts[2]; /* the least and the most with which those were turned upright */
 } binned_scan;
 
 /* How the resident samples become line integrals. */

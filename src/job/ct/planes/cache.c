@@ -4,22 +4,23 @@
 #include "job/options/value.h"
 #include <string.h>
 
-/* The flags besides those of the next two functions that change no sample that is read. */
+/* The flags that change no sample that is read, and whose traits do not say so. */
 static const char *const VOLUME_FLAGS[] = {
     "method",          "support",     "size", "voxel",     "volume-center", "slice-spacing",
     "slice-thickness", "slice-count", "path", "precision", "kernel",        "metal"};
 
-/* Frames that are turned upright depend on the axis. */
+/* Binned views that were turned upright about another column serve while their rows are off by less
+ * than this share of a bin. */
+static const double MOST_DRIFT = 0.05;
+
 static json_t *reading_key(const scan *input, const settings *set) {
     json_t *values = settings_values(set, CT | FINDING, KEEPS_ESTIMATES | TUNED_BY_EYE);
     for (int i = 0; i < TL_COUNT(VOLUME_FLAGS); i++)
         json_object_del(values, VOLUME_FLAGS[i]);
     json_object_del(values, "signed-integrals");
     json_object_del(values, "slab-iterations");
-    const bool is_turned = input->data.upright != NULL;
-    return json_pack("[oIiff]", values, (json_int_t)input->views.count,
-                     (int)input->data.stack->type, is_turned ? set->lean.numbers.values[0] : 0,
-                     is_turned ? set->center.numbers.values[0] : 0);
+    return json_pack("[oIif]", values, (json_int_t)input->views.count, (int)input->data.stack->type,
+                     input->data.upright ? set->lean.numbers.values[0] : 0);
 }
 
 /* The search for stripes spares those that mirror each other about the axis. */
@@ -34,6 +35,13 @@ static json_t *correcting_key(const settings *set) {
         if (set->rings && row->traits & PLACES_RAYS)
             json_array_append_new(values, option_value(row, set));
     return values;
+}
+
+/* Frames are turned upright about the axis, so its column moves their rows by so many. */
+static double lift_of(const scan *input, const settings *set) {
+    return input->data.upright ? set->center.numbers.values[0] / (double)input->bin_rows *
+                                     sin(set->lean.numbers.values[0] / DEGREES)
+                               : 0;
 }
 
 /* Takes the new key over, and tells whether it differs. */
@@ -78,13 +86,24 @@ tl_status plane_cache_update(plane_cache *cache, const scan *input, const job *w
     cache->work = work;
     const bool reads_anew = renew_key(&cache->reading, reading_key(input, &work->settings));
     const bool corrects_anew = renew_key(&cache->correcting, correcting_key(&work->settings));
+    const double lift = lift_of(input, &work->settings);
+    const bool is_moved = lift != cache->lift;
+    cache->lift = lift;
     if (!cache->resident.work || !has_same_layout(&cache->resident, input))
         return open_resident(cache, input, error);
-    if (reads_anew)
+    if (reads_anew || is_moved)
         held_rows_forget(&cache->resident.rows);
-    for (int i = 0; i < KEPT_BINNINGS; i++)
-        if (cache->binnings[i].work && (reads_anew || corrects_anew))
-            held_rows_forget(&cache->binnings[i].rows);
+    for (binned_scan *kept = cache->binnings; kept < cache->binnings + KEPT_BINNINGS; kept++) {
+        const int64_t bin = tl_min(kept->bins.rows, kept->bins.columns);
+        kept->lifts[0] = fmin(kept->lifts[0], lift);
+        kept->lifts[1] = fmax(kept->lifts[1], lift);
+        if (kept->work &&
+            (reads_anew || corrects_anew ||
+             kept->lifts[1] - kept->lifts[0] > (bin > 1) * MOST_DRIFT * (double)bin)) {
+            held_rows_forget(&kept->rows);
+            kept->lifts[0] = kept->lifts[1] = lift;
+        }
+    }
     return TL_OK;
 }
 
@@ -107,6 +126,7 @@ tl_status plane_cache_binning(plane_cache *cache, detector_bins bins, binned_sca
         if (list[i].work && (used += list[i].bytes) > room)
             binned_close(&list[i]);
     const tl_status status = binned_open(list, input, cache->work, bins, room, error);
+    list->lifts[0] = list->lifts[1] = cache->lift;
     if (status != TL_OK)
         binned_close(list);
     return status;

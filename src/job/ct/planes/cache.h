@@ -19,6 +19,7 @@ typedef struct plane_cache {
     resident_scan resident;
     binned_scan binnings[KEPT_BINNINGS]; /* from the one that was used last */
     json_t *reading, *correcting;        /* the settings that those two follow */
+    double lift;                         /* of rows that are turned upright, by the axis's column */
     plane_plan plans[KEPT_PLANS];        /* by the axis that a plane cuts */
     float *pixels;                       /* on the device */
     int64_t pixel_count;

@@ -104,7 +104,7 @@ static tl_status find_plan(const plane_problem *plane, tl_analytic **plan, tl_er
     plane_plan *kept = &cache->plans[plane->box->cut];
     tl_planner_options planner = job_planner_options(work);
     planner.tuning = TL_TUNING_NEVER;
-    const int64_t bytes = cache->bytes / 8 * PLAN_EIGHTHS / KEPT_PLANS;
+    const int64_t bytes = cache->bytes / 8 * PLAN_EIGHTHS / 2; /* an axial plan is small */
     const tl_fbp_options options = {sizeof options,
                                     (tl_filter)work->settings.filter,
                                     work->settings.object_width,
