@@ -3,6 +3,7 @@
 #include "cli/terminal.h"
 #include "core/error.h"
 #include "io/notes.h"
+#include "job/sweep.h"
 
 static tl_status run_job(pipeline *line, const request *asked, bool is_one_of_several,
                          summary_printer *summarize, tl_error *error) {
@@ -58,11 +59,23 @@ static tl_status conclude(invocation *call, const json_t *of_ranks, tl_error *er
                   : TL_OK;
 }
 
+static tl_status run_sweep(invocation *call, tl_error *error) {
+    if (call->operand_count > 1)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT, "--sweep takes one input, and not %d",
+                       call->operand_count);
+    TL_TRY(sweep_run(&call->line, &call->asked, error));
+    if (!call->asked.given.quiet)
+        say(stderr, "wrote     %s", call->asked.given.output);
+    return TL_OK;
+}
+
 tl_status run_inputs(invocation *call, const job_steps *steps, summary_printer *summarize,
                      tl_error *error) {
     const job *all = &call->line.work;
     const rank_group *ranks = &all->ranks;
     call->line.steps = steps;
+    if (call->asked.given.sweep)
+        return run_sweep(call, error);
     if (call->operand_count == 1)
         return run_job(&call->line, &call->asked, false, summarize, error);
     TL_TRY(check_output_names(all, call->operands, &call->operand_count, error));

@@ -14,6 +14,13 @@ typedef enum shared_work {
     SHARES_ESTIMATES
 } shared_work;
 
+static inline shared_work shared_after(const option_row *changed) {
+    return changed->traits & OPENS_DEVICE      ? SHARES_ARRIVALS
+           : changed->traits & READS_INPUT     ? SHARES_DEVICE
+           : changed->traits & KEEPS_ESTIMATES ? SHARES_ESTIMATES
+                                               : SHARES_SOURCE;
+}
+
 /* A command's own steps, in the order in which they run. Their state starts as all zero. */
 typedef struct job_steps {
     size_t state_bytes;

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from cone_beam_support import BALLS, CONE, assert_balls
+from PIL import Image
 from scanner_support import BRUKER, balls_for, with_keys, write_counts, write_projections
 
 LOG = with_keys(BRUKER, {"Optical Axis (line)": 19.5})
@@ -115,6 +116,13 @@ def test_a_joined_volume_takes_the_flags_of_any_other(oversize, reconstruct):
     part = reconstruct(".", mask=True, slices="20:70", output_type="u16")
     values = part.summary["value-slope"] * part.image + part.summary["value-intercept"]
     assert values == pytest.approx(whole[20:70], abs=2e-5)
+
+
+def test_a_sweep_joins_the_sub_scans(oversize, tomolith, reconstruct, tmp_path):
+    middle = reconstruct(oversize(), filter="hann", slices="20:40").image[10]
+    tomolith.run("ct", ".", sweep="filter=hann", slices="20:40", output="sheet.png")
+    with Image.open(tmp_path / "sheet.png") as picture:
+        assert np.corrcoef(np.array(picture)[-68:-4, 4:68].ravel(), middle.ravel())[0, 1] > 0.999
 
 
 def test_a_joined_volume_takes_any_grid(oversize, reconstruct):

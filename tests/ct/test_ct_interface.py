@@ -44,6 +44,7 @@ def test_json_has_every_flag_with_the_value_used(tomolith, reconstruct):
         "resume",
         "scratch",
         "slab",
+        "sweep",
         "follow",
         "expect",
         "idle-time",

@@ -36,6 +36,8 @@ typedef struct io_output_spec {
     double black, white;
     bool is_log_scale; /* the values are decibels, so it picks black near the noise floor */
     bool has_silence;  /* they are decibels of any kind, so it passes over silence */
+    bool has_air;      /* they are attenuation, so it picks a white that metal does not raise */
+    double air;        /* the value of no attenuation */
 
     bool may_map; /* on a RAM disk, each thread that writes may hold 18 MiB of the file */
     int threads;  /* that may compress; 0 is one */
@@ -61,6 +63,11 @@ int io_output_shape(const io_output_spec *spec, int64_t shape[TL_MAX_DIMS]);
 
 /* The values to show as black and white, without a thousandth at each end. It sorts `values`. */
 void io_gray_window(float *values, int64_t count, bool is_log_scale, double window[2]);
+
+/* Whether a value counts for the window of a picture of `spec`, and that window for such values. It
+ * reorders them. */
+bool io_is_shown(const io_output_spec *spec, float value);
+void io_picture_window(const io_output_spec *spec, float *values, int64_t count, double window[2]);
 
 /* Describes the system's error number `cause`, after a failure to write `path`. */
 void io_describe_write_failure(const char *path, int cause, tl_error *error);

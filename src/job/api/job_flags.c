@@ -52,13 +52,6 @@ static bool is_tuning(const tl_job *self, const flag_value *change, const settin
            is_number(tl_job_get_value(self, change->row->name));
 }
 
-static shared_work shared_after(const option_row *changed) {
-    return changed->traits & OPENS_DEVICE      ? SHARES_ARRIVALS
-           : changed->traits & READS_INPUT     ? SHARES_DEVICE
-           : changed->traits & KEEPS_ESTIMATES ? SHARES_ESTIMATES
-                                               : SHARES_SOURCE;
-}
-
 tl_status open_job_change(tl_job *self, const char *name, const char *text, const tl_array *array,
                           tl_error *error) {
     flag_value change = {name ? option_named(name, self->kind->command) : NULL, NULL,

@@ -5,11 +5,17 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+static bool shows_sections(const checkpoint *files) {
+    return files->preview && files->work->settings.preview_planes == PREVIEW_THREE;
+}
+
 tl_status checkpoint_write(checkpoint *files, int64_t first, const void *frames, int64_t count,
                            tl_error *error) {
     if (files->output)
         TL_TRY(io_write_frames(files->output, first, frames, count, error));
     TL_TRY(middle_keep(files, first, frames, count, error));
+    if (shows_sections(files))
+        TL_TRY(sections_keep(files, first, frames, count, error));
     files->written += count;
     return TL_OK;
 }
@@ -62,8 +68,9 @@ static tl_status commit_preview(const checkpoint *files, tl_error *error) {
     const work_folder beside = folder_of(files->preview);
     io_output *picture = NULL;
     tl_status status;
-    TL_STEP(
-        middle_draw(files, files->preview, beside.path, files->replaces_preview, &picture, error));
+    TL_STEP(shows_sections(files) ? sections_draw(files, beside.path, &picture, error)
+                                  : middle_draw(files, files->preview, beside.path,
+                                                files->replaces_preview, &picture, error));
     TL_STEP(io_take_name(picture, error));
 done:
     io_output_close(picture);

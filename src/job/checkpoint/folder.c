@@ -1,6 +1,7 @@
 /* Naming, locking and emptying the folder of an unfinished output. Every rank holds a shared lock,
  * which ends with its process however that dies. A new first rank must first get it for itself. */
 #include "job/checkpoint/folder.h"
+#include "io/bytes.h"
 #include "io/notes.h"
 #include "io/paths.h"
 #include "io/sink.h"
@@ -117,8 +118,18 @@ tl_status folder_enter(work_folder *folder, const char *output, tl_error *error)
                    output, strerror(errno));
 }
 
+tl_status folder_read(const work_folder *folder, const char *name, int64_t bytes, void *data,
+                      tl_error *error) {
+    const file_name path = folder_file(folder, name);
+    const int descriptor = open(path.text, O_RDONLY | O_CLOEXEC);
+    const tl_status status = io_read_at(descriptor, path.text, 0, bytes, data, NULL);
+    if (descriptor >= 0)
+        close(descriptor);
+    return status == TL_OK ? TL_OK : IO_LOST_FRAMES(path.text, "cannot be read", error);
+}
+
 void folder_sync(const work_folder *folder) {
-    static const char *const names[] = {FOLDER_JOB, FOLDER_MIDDLE, "."};
+    static const char *const names[] = {FOLDER_JOB, FOLDER_MIDDLE, FOLDER_SECTIONS, "."};
     for (int i = 0; i < TL_COUNT(names); i++) {
         const int descriptor = open(folder_file(folder, names[i]).text, O_RDONLY | O_CLOEXEC);
         if (descriptor < 0)

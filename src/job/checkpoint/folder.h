@@ -12,6 +12,7 @@
 #define FOLDER_JOB "job"
 #define FOLDER_FRAMES "frames"
 #define FOLDER_MIDDLE "middle"
+#define FOLDER_SECTIONS "sections"
 #define FOLDER_STAMP "stamp"
 #define FOLDER_JOURNAL "done-"
 
@@ -33,6 +34,10 @@ tl_status folder_claim(work_folder *folder, const char *output, tl_error *error)
 
 /* For the other ranks, after that. */
 tl_status folder_enter(work_folder *folder, const char *output, tl_error *error);
+
+/* Reads the first bytes of one of its files, which holds frames or parts of them. */
+tl_status folder_read(const work_folder *folder, const char *name, int64_t bytes, void *data,
+                      tl_error *error);
 
 /* Syncs the small files that a resumed run needs besides the frames. */
 void folder_sync(const work_folder *folder);

@@ -1,11 +1,8 @@
 /* The middle frame, from whichever rank and run made it to the picture that the first rank draws.
  */
 #include "core/sizes.h"
-#include "io/bytes.h"
 #include "io/sink/output.h"
 #include "job/checkpoint/state.h"
-#include <fcntl.h>
-#include <unistd.h>
 
 static int64_t middle_of(const checkpoint *files) {
     return tl_max(files->spec.frames, 0) / 2;
@@ -30,16 +27,11 @@ done:
 
 tl_status middle_draw(const checkpoint *files, const char *path, const char *temporary,
                       bool replace, io_output **picture, tl_error *error) {
-    const file_name name = folder_file(&files->folder, FOLDER_MIDDLE);
     io_output_spec spec = files->spec;
     spec.temporary = temporary;
     spec.replace = replace;
     TL_TRY(io_create(path, &spec, picture, error));
-    const int descriptor = open(name.text, O_RDONLY | O_CLOEXEC);
-    const tl_status status =
-        io_read_at(descriptor, name.text, 0, files->layout.frame_bytes, (*picture)->picture, NULL);
-    if (descriptor >= 0)
-        close(descriptor);
-    return status == TL_OK ? io_seal(*picture, error)
-                           : IO_LOST_FRAMES(name.text, "cannot be read", error);
+    TL_TRY(folder_read(&files->folder, FOLDER_MIDDLE, files->layout.frame_bytes,
+                       (*picture)->picture, error));
+    return io_seal(*picture, error);
 }

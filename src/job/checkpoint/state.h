@@ -49,4 +49,10 @@ tl_status middle_keep(const checkpoint *files, int64_t first, const void *frames
 tl_status middle_draw(const checkpoint *files, const char *path, const char *temporary,
                       bool replace, io_output **picture, tl_error *error);
 
+/* The same two steps for the preview of --preview-planes 3, which also takes that frame. */
+tl_status sections_keep(const checkpoint *files, int64_t first, const void *frames, int64_t count,
+                        tl_error *error);
+tl_status sections_draw(const checkpoint *files, const char *temporary, io_output **picture,
+                        tl_error *error);
+
 #endif

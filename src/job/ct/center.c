@@ -11,7 +11,7 @@
 #include "report/montage.h"
 #include <inttypes.h>
 
-enum { DEFAULT_TRIALS = 9, LARGEST_PANEL = 1024 };
+enum { DEFAULT_TRIALS = 9, LABEL_LETTERS = 8 };
 
 typedef struct trials {
     const job *work;
@@ -75,9 +75,13 @@ static tl_status draw_trials(trials *state, tl_error *error) {
         const double column = fmin(fmax(made->geometry.center_column + (double)steps * step, 0),
                                    (double)made->geometry.columns - 1);
         TL_TRY(reconstruct_trial(state, column, error));
+        montage_panel panel = {state->slice, state->page.lines, state->page.size,
+                               .is_marked = !done};
+        snprintf(panel.label, sizeof panel.label, "%.2f", unbinned(column, made->bin_columns));
         if (!done)
-            TL_TRY(montage_choose_window(&state->page, state->slice, error));
-        montage_draw(&state->page, trial, state->slice, unbinned(column, made->bin_columns));
+            TL_TRY(montage_choose_window(&state->page, &panel, 1,
+                                         &(io_output_spec){.has_air = true}, error));
+        montage_draw(&state->page, trial, &panel);
         TL_TRY(job_advance(state->work, (double)(done + 1) / (double)count, error));
     }
     return TL_OK;
@@ -87,8 +91,8 @@ static tl_status write_montage(const scan *input, const setup *made, const job *
                                tl_error *error) {
     const settings *set = &work->settings;
     trials state = {work, made, band_of(input, NULL, 0),
-                    .page = montage_lay_out(set->trials, (int64_t)set->size.values[0],
-                                            (int64_t)set->size.values[1])};
+                    .page = montage_lay_out(set->trials, 0, (int64_t)set->size.values[0],
+                                            (int64_t)set->size.values[1], LABEL_LETTERS)};
     montage *page = &state.page;
     /* The writer keeps a copy of the picture, and a plan takes about four sinograms. */
     const int64_t pictures = 2 * page->width * page->height + 8 * page->size * page->lines;
@@ -101,21 +105,14 @@ static tl_status write_montage(const scan *input, const setup *made, const job *
     tl_status status;
     io_output *output = NULL;
     json_t *metadata = job_metadata(work, "trial slices");
-    const io_output_spec spec = {TL_U8,
-                                 2,
-                                 1,
-                                 page->height,
-                                 page->width,
-                                 .metadata = metadata,
-                                 .replace = set->force,
-                                 .threads = (int)set->threads};
+    const io_output_spec spec = {
+        .metadata = metadata, .replace = set->force, .threads = (int)set->threads};
     double since = tl_seconds();
     TL_STEP(TL_NEW(state.slice, page->size * page->lines, "a trial slice", error));
     TL_STEP(TL_NEW(page->picture, page->width * page->height, "the montage", error));
     TL_STEP(draw_trials(&state, error));
     job_lap(work, "reconstruct", &since);
-    TL_STEP(io_create(set->output, &spec, &output, error));
-    TL_STEP(io_write(output, page->picture, 1, error));
+    TL_STEP(montage_write(page, set->output, &spec, &output, error));
     status = io_commit(output, error);
     job_lap(work, "write", &since);
 done:

@@ -34,7 +34,8 @@ static void ask(sub_scans *parts, int64_t slices, double z_mm) {
     const slice_shift shift = parts->shifts[parts->index];
     parts->asked = *parts->work->request;
     settings *own = &parts->asked.given;
-    LEAVE_OUT(output), LEAVE_OUT(preview), LEAVE_OUT(resume), LEAVE_OUT(slices);
+    LEAVE_OUT(output), LEAVE_OUT(preview), LEAVE_OUT(preview_planes), LEAVE_OUT(resume),
+        LEAVE_OUT(slices);
     LEAVE_OUT(output_type), LEAVE_OUT(range), LEAVE_OUT(hounsfield);
     LEAVE_OUT(save_shifts), LEAVE_OUT(mask), LEAVE_OUT(mask_radius);
     snprintf(parts->dataset, sizeof parts->dataset, "~%02d", parts->index);

@@ -29,6 +29,12 @@ tl_status volume_choose_slices(const scan *input, const setup *made, job *work, 
     if (io_traits_of(work->settings.output).is_clinical)
         choose_clinical_values(input, made, &work->settings);
     TL_TRY(volume_check_values(&work->settings, is_picture, error));
+    if (IS_SET(&work->settings, preview_planes) && !work->settings.preview)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT, "--preview-planes needs --preview FILE.png");
+    if (is_picture && work->settings.preview_planes == PREVIEW_THREE)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT,
+                       "--preview-planes 3 needs the volume, and a picture is one slice; give -o "
+                       "another format");
     TL_TRY(volume_resolve_slices(made, work, error));
     if (is_picture) {
         slices->first += (slices->end - slices->first) / 2;
@@ -39,9 +45,11 @@ tl_status volume_choose_slices(const scan *input, const setup *made, job *work, 
 
 int64_t volume_file_bytes(const settings *set, const tl_ct_grid *grid) {
     const int64_t slice = 4 * tl_grid_area(grid);
-    return (set->preview ? 3 * slice : 0) + io_output_bytes(set->output,
-                                                            set->slices.end - set->slices.first,
-                                                            grid->lines, grid->size);
+    const int64_t sections = 4 * (set->slices.end - set->slices.first) * (grid->size + grid->lines);
+    return (set->preview ? 3 * slice : 0) +
+           (set->preview_planes == PREVIEW_THREE ? 3 * sections : 0) +
+           io_output_bytes(set->output, set->slices.end - set->slices.first, grid->lines,
+                           grid->size);
 }
 
 /* Of the slices that are written. Without a pitch, a voxel is 1. */
@@ -78,7 +86,9 @@ io_output_spec volume_spec(const scan *input, const setup *made, const job *work
                            .frames = set->slices.end - set->slices.first,
                            .rows = made->grid.lines,
                            .columns = made->grid.size,
-                           .metadata = metadata};
+                           .metadata = metadata,
+                           .has_air = true,
+                           .air = volume_air(set)};
     setup_spacing(made, spec.spacing_mm);
     json_object_set_new(metadata, IO_MIDDLE_KEY, middle_of(made, &set->slices));
     carry_over(input->file->metadata, made, set, metadata);

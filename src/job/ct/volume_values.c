@@ -50,6 +50,13 @@ tl_status volume_check_values(settings *set, bool is_picture, tl_error *error) {
     return TL_OK;
 }
 
+double volume_air(const settings *set) {
+    const double *ends = set->range.numbers.values, air = isnan(set->hounsfield) ? 0 : -1000;
+    return volume_type(set) == TL_F32
+               ? air
+               : (air - ends[0]) * step_count(set) / (ends[1] - ends[0]) + lowest_integer(set);
+}
+
 /* The circle spans the longer side of a slice. */
 int64_t volume_masked_columns(const settings *set, const tl_ct_grid *grid, double line) {
     const double radius = set->mask_radius * (double)tl_max(grid->size, grid->lines) / 2;

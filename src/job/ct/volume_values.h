@@ -29,6 +29,9 @@ void volume_measure(const settings *set, float *slice, const tl_ct_grid *grid, c
  */
 void volume_record_range(const job *work, json_t *metadata);
 
+/* The value that is stored for no attenuation. */
+double volume_air(const settings *set);
+
 /* How many columns --mask blanks at each end of a line. */
 int64_t volume_masked_columns(const settings *set, const tl_ct_grid *grid, double line);
 

@@ -16,7 +16,7 @@ OPTION(CT | DENOISE, "preview", TEXT, preview, "FILE.png", "a picture of the mid
        .traits = KEEPS_BUFFERS | KEEPS_ESTIMATES)
 OPTION(CT, "preview-planes", CHOICE, preview_planes, "1|3",
        "3 shows three orthogonal slices through the middle (default 1)",
-       .traits = UNLISTED | KEEPS_BUFFERS | KEEPS_ESTIMATES)
+       .traits = KEEPS_BUFFERS | KEEPS_ESTIMATES)
 OPTION(CT | OCT, "sweep", TEXT, sweep, "FLAG=A,B,C",
        "-o FILE.png shows the middle image for each value; or FLAG=A:B:STEP",
        .traits = UNLISTED | TERMINAL_ONLY)

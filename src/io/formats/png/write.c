@@ -23,19 +23,18 @@ typedef struct encoder {
 static bool sample_window(const io_output *output, int64_t stride, int64_t step, float *samples,
                           double window[2]) {
     const int64_t pixels = output->spec.rows * output->spec.columns;
-    const bool has_silence = output->spec.is_log_scale || output->spec.has_silence;
     float lowest = INFINITY, highest = -INFINITY;
     int64_t count = 0, usable = 0;
     for (int64_t i = 0; i < pixels; i += stride) {
         const float value = tl_element(output->picture, output->spec.type, i);
-        if (!isfinite(value) || (has_silence && value <= IO_SILENCE_DB))
+        if (!io_is_shown(&output->spec, value))
             continue;
         lowest = value < lowest ? value : lowest;
         highest = value > highest ? value : highest;
         if (usable++ == count * step)
             samples[count++] = value;
     }
-    io_gray_window(samples, count, output->spec.is_log_scale, window);
+    io_picture_window(&output->spec, samples, count, window);
     if (window[0] != window[1] || !count)
         return usable == tl_ceil_div(pixels, stride);
     /* A small object in an even background would be clipped away as outliers, so the full range is
