@@ -96,11 +96,11 @@ def test_a_sweep_takes_no_pipe_and_spares_a_picture(tomolith, tmp_path, scan):
     tomolith.refuses("ct", scan, sweep="center=1,2", output="a.png", status=1, saying=["--force"])
 
 
-def project(tomolith, body, pin):
+def project(tomolith, body, pin, squared=0.008):
     """An ellipsoid with a pin in it, in slices that are two voxels high."""
     z, y, x = np.ogrid[-1:1:21j, -1:1:64j, -1:1:64j]
     volume = body * (x * x / 0.7 + y * y / 0.5 + z * z < 1)
-    volume = volume + pin * ((x - 0.3) ** 2 + y * y + (z / 6) ** 2 < 0.008)
+    volume = volume + pin * ((x - 0.3) ** 2 + y * y + (z / 6) ** 2 < squared)
     np.save(tomolith.folder / "truth.npy", volume.astype(np.float32))
     flags = {"voxel": 1, "slice_spacing": 2, "pixel": "1,2", "shape": "180,21,64"}
     tomolith.run("project", "truth.npy", output="p.h5", **flags)
@@ -133,8 +133,9 @@ def test_metal_leaves_the_body_gray(tomolith, tmp_path, flags):
     assert np.median(gray[:6, 24:40]) < 40
 
 
-def test_a_small_object_in_noisy_air_is_not_taken_for_metal(tomolith, tmp_path):
-    project(tomolith, 0, 0.6)
+@pytest.mark.parametrize(("body", "squared"), [(0, 0.008), (0.05, 0.09)], ids=["in air", "large"])
+def test_what_is_the_object_itself_is_not_taken_for_metal(tomolith, tmp_path, body, squared):
+    project(tomolith, body, 0.6, squared)
     tomolith.run("ct", "p.h5", output="v.npy", preview="p.png")
     with Image.open(tmp_path / "p.png") as picture:
         assert float(picture.text["window"].split(":")[1]) > 0.5

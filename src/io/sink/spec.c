@@ -8,6 +8,7 @@
 enum { WIDEST_DB = 70 };
 /* Over the level of a body: what counts as metal, and the white that is then chosen. */
 enum { METAL_RATIO = 7, WHITE_RATIO = 3 };
+enum { METAL_SHARE = 20 }; /* at most one pixel in so many is taken for metal */
 
 int io_output_shape(const io_output_spec *spec, int64_t shape[TL_MAX_DIMS]) {
     const int64_t all[] = {spec->frames, spec->rows, spec->columns, 4};
@@ -78,6 +79,7 @@ void io_picture_window(const io_output_spec *spec, float *values, int64_t count,
     const double body = limit > 0 ? body_level(values, count, spec->air, limit) : 0;
     if (body > 0) {
         window[0] = fmax(window[0], spec->air - body / 4);
-        window[1] = spec->air + WHITE_RATIO * body;
+        window[1] = fmax(spec->air + WHITE_RATIO * body,
+                         io_ranked(values, count, count - 1 - count / METAL_SHARE));
     }
 }
