@@ -24,7 +24,7 @@ static bool is_control(const option_row *row) {
     const bool takes_only_names =
         (row->kind == TEXT || row->kind == TEXTS) && !json_array_size(words);
     json_decref(words);
-    return !(row->traits & FIXED) && !takes_only_names;
+    return (!(row->traits & FIXED) && !takes_only_names) || strcmp(row->name, "time-point") == 0;
 }
 
 const char *controls_kind(const option_row *row) {
@@ -106,31 +106,11 @@ static tl_status change_flag(const subject *shown, const char *name, json_t *val
 tl_status controls_merge(const subject *shown, json_t *changes, json_t **flags, tl_error *error) {
     const char *name;
     json_t *value;
-    if (!(*flags = json_deep_copy(shown->flags)))
+    if (!(*flags = json_deep_copy(subject_flags(shown))))
         return TL_FAIL(error, TL_ERROR_MEMORY, "out of memory for the flags");
     if (changes && !json_is_object(changes))
         return TL_FAIL(error, TL_ERROR_ARGUMENT, "the changes must be an object");
     json_object_foreach (changes, name, value)
         TL_TRY(change_flag(shown, name, value, *flags, error));
-    return TL_OK;
-}
-
-/* Flags that go are taken back first, so that their rivals can be set. */
-tl_status controls_apply(tl_job *job, json_t *applied, json_t *wanted, tl_error *error) {
-    const char *name;
-    json_t *value;
-    void *next;
-    json_object_foreach_safe(applied, next, name, value) {
-        if (json_object_get(wanted, name))
-            continue;
-        TL_TRY(tl_job_set(job, name, NULL, error));
-        json_object_del(applied, name);
-    }
-    json_object_foreach (wanted, name, value) {
-        if (json_equal(value, json_object_get(applied, name)))
-            continue;
-        TL_TRY(tl_job_set(job, name, json_string_value(value), error));
-        json_object_set(applied, name, value);
-    }
     return TL_OK;
 }

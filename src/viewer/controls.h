@@ -14,8 +14,4 @@ json_t *controls_describe(const subject *shown);
  * fails for a flag that the page may not change, and for a value that could name a file. */
 tl_status controls_merge(const subject *shown, json_t *changes, json_t **flags, tl_error *error);
 
-/* Brings a job from the flags `applied` to those `wanted`, and keeps `applied` up to date, also
- * after a failure. */
-tl_status controls_apply(tl_job *job, json_t *applied, json_t *wanted, tl_error *error);
-
 #endif

@@ -1,34 +1,6 @@
 /* Each plane that the page can name, and the call that makes it. */
 #include "viewer/pictures.h"
 #include "core/sizes.h"
-#include "viewer/controls.h"
-
-/* A picture is the same with or without these. */
-static const char *const flags_of_files[] = {"output", "preview", "resume", "save-shifts"};
-
-static tl_status tune(tuned_job *tuned, const subject *shown, json_t *changes, tl_error *error) {
-    json_t *wanted;
-    tl_status status;
-    TL_STEP(controls_merge(shown, changes, &wanted, error));
-    for (int i = 0; i < TL_COUNT(flags_of_files); i++)
-        json_object_del(wanted, flags_of_files[i]);
-    if (!tuned->flags) {
-        TL_STEP(subject_create_job(shown, &tuned->job, error));
-        tuned->flags = json_object();
-    }
-    if (!json_equal(wanted, tuned->flags)) {
-        free(tuned->frame);
-        tuned->frame = NULL;
-    }
-    status = controls_apply(tuned->job, tuned->flags, wanted, error);
-done:
-    json_decref(wanted);
-    return status;
-}
-
-static json_t *summary_of(const tuned_job *tuned) {
-    return json_loads(tl_job_get_summary(tuned->job), 0, NULL);
-}
 
 static tl_status place(picture *made, const json_t *asked, bool has_one_bin, tl_error *error) {
     TL_TRY(window_place(&made->part, asked, has_one_bin, error));
@@ -51,28 +23,17 @@ static tl_status make_ct_plane(const tuned_job *tuned, tl_plane_kind kind, const
     return tl_job_get_plane(tuned->job, &plane, &pixels, call, error);
 }
 
-static tl_status keep_frame(tuned_job *tuned, tl_array frame, int64_t index, const tl_call *call,
-                            tl_error *error) {
-    if (tuned->frame && tuned->frame_index == index)
-        return TL_OK;
-    if (!tuned->frame)
-        TL_TRY(TL_NEW(tuned->frame, frame.shape[1] * frame.shape[2], "a B-scan", error));
-    frame.data = tuned->frame;
-    frame.shape[0] = 1;
-    const tl_status status = tl_job_run(tuned->job, &frame, index, call, error);
-    tuned->frame_index = status == TL_OK ? index : -1;
-    return status;
-}
-
 static tl_status make_oct_frame(tuned_job *tuned, const json_t *asked, picture *made,
                                 const tl_call *call, tl_error *error) {
     tl_job_output output = tl_job_output_default();
     TL_TRY(tl_job_resolve(tuned->job, &output, call, error));
     if (output.frames.type != TL_F32 || output.frames.ndim != 3)
         return TL_FAIL(error, TL_ERROR_ARGUMENT, "a picture takes --output-values db or linear");
+    if (output.frames.shape[0] < 1)
+        return TL_FAIL(error, TL_ERROR_DATA, "no whole B-scan has come");
     made->part = planes_across(0, output.frames.shape, output.spacing_mm);
     TL_TRY(place(made, asked, false, error));
-    TL_TRY(keep_frame(tuned, output.frames, made->part.index, call, error));
+    TL_TRY(tuned_make_frame(tuned, &output.frames, made->part.index, call, error));
     const tl_array values =
         tl_array_2d(tuned->frame, TL_F32, output.frames.shape[1], output.frames.shape[2]);
     stored_array frame = stored_from_memory(&values, output.spacing_mm);
@@ -118,36 +79,45 @@ tl_status pictures_make(picture_maker *maker, const json_t *asked, picture *made
     enum { SPECTRA, BSCAN, EN_FACE };
     const tl_viewer_mode mode = maker->shown->mode;
     const int plane = plane_number(mode, json_string_value(json_object_get(asked, "plane")));
-    if (plane < 0)
+    if (plane < 0 || (mode == TL_VIEWER_OCT && plane == SPECTRA && maker->shown->is_followed))
         return TL_FAIL(error, TL_ERROR_ARGUMENT, "there is no such plane");
     if (mode == TL_VIEWER_VOLUME || (mode == TL_VIEWER_OCT && plane == SPECTRA))
         return make_stored_plane(maker, plane, asked, made, call, error);
-    tuned_job *tuned = mode == TL_VIEWER_OCT && plane == EN_FACE ? &maker->en_face : &maker->main;
-    TL_TRY(tune(tuned, maker->shown, json_object_get(asked, "changes"), error));
+    const bool has_own_job =
+        mode == TL_VIEWER_OCT && plane == EN_FACE && !maker->shown->is_followed;
+    tuned_job *tuned = has_own_job ? &maker->en_face : &maker->main;
+    TL_TRY(tuned_set_changes(tuned, maker->shown, json_object_get(asked, "changes"), error));
     TL_TRY(mode == TL_VIEWER_CT
                ? make_ct_plane(tuned, (tl_plane_kind)plane, asked, made, call, error)
                : make_oct_frame(tuned, asked, made, call, error));
-    made->summary = summary_of(tuned);
+    made->summary = tuned_summary(tuned);
     return TL_OK;
 }
 
-static tl_status inspect_scan(picture_maker *maker, subject *shown, const tl_call *call,
-                              tl_error *error) {
+static tl_status inspect_scan(picture_maker *maker, const tl_call *call, tl_error *error) {
     const tuned_job *tuned = &maker->main;
     tl_job_extents extents = tl_job_extents_default();
     TL_TRY(tl_job_get_extents(tuned->job, &extents, call, error));
-    maker->details = summary_of(tuned);
-    json_object_set_new(
-        maker->details, "detector-shape",
-        json_pack("[II]", (json_int_t)extents.integrals[1], (json_int_t)extents.integrals[2]));
+    maker->details = tuned_summary(tuned);
     TL_TRY(tl_job_hold_estimates(tuned->job, call, error));
+    json_t *held = json_deep_copy(maker->shown->given);
     EACH_OPTION (row, CT) {
         const char *text = tl_job_get_value(tuned->job, row->name);
         if (text && row->kind != TEXTS) {
             json_object_set_new(tuned->flags, row->name, json_string_nocheck(text));
-            json_object_set_new(shown->flags, row->name, json_string_nocheck(text));
+            json_object_set_new(held, row->name, json_string_nocheck(text));
         }
     }
+    maker->shown->held = held;
+    return TL_OK;
+}
+
+static tl_status inspect(picture_maker *maker, const tl_call *call, tl_error *error) {
+    TL_TRY(tuned_set_changes(&maker->main, maker->shown, NULL, error));
+    if (maker->shown->mode == TL_VIEWER_CT)
+        return inspect_scan(maker, call, error);
+    TL_TRY(tl_job_resolve(maker->main.job, NULL, call, error));
+    maker->details = tuned_summary(&maker->main);
     return TL_OK;
 }
 
@@ -171,23 +141,27 @@ tl_status pictures_open(picture_maker *maker, subject *shown, const tl_call *cal
     maker->shown = shown;
     if (shown->mode == TL_VIEWER_VOLUME)
         return describe_volume(maker, call, error);
-    TL_TRY(tune(&maker->main, shown, NULL, error));
-    if (shown->mode == TL_VIEWER_CT)
-        return inspect_scan(maker, shown, call, error);
-    TL_TRY(tl_job_resolve(maker->main.job, NULL, call, error));
-    maker->details = summary_of(&maker->main);
+    if (!shown->is_followed)
+        return inspect(maker, call, error);
+    tl_job_arrival first = tl_job_arrival_default();
+    TL_TRY(tuned_set_changes(&maker->main, shown, NULL, error));
+    return tl_job_poll(maker->main.job, &first, error);
+}
+
+/* If the inspection fails, a picture will say why, and the page may be able to mend it. */
+tl_status pictures_poll(picture_maker *maker, tl_job_arrival *arrival, const tl_call *call,
+                        tl_error *error) {
+    TL_TRY(tl_job_poll(maker->main.job, arrival, error));
+    if (arrival->has_changed)
+        tuned_forget_frame(&maker->main);
+    if (arrival->is_complete)
+        inspect(maker, call, &(tl_error){0});
     return TL_OK;
 }
 
-static void close_job(tuned_job *tuned) {
-    tl_job_destroy(tuned->job);
-    json_decref(tuned->flags);
-    free(tuned->frame);
-}
-
 void pictures_close(picture_maker *maker) {
-    close_job(&maker->main);
-    close_job(&maker->en_face);
+    tuned_close(&maker->main);
+    tuned_close(&maker->en_face);
     stored_close(&maker->stored);
     json_decref(maker->details);
 }

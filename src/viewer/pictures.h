@@ -3,21 +3,13 @@
 #define TL_VIEWER_PICTURES_H
 
 #include "viewer/stored.h"
-#include "viewer/subject.h"
-
-/* A job that makes pictures, and writes no file. */
-typedef struct tuned_job {
-    tl_job *job;
-    json_t *flags; /* as they are set */
-    float *frame;  /* the last that an OCT job made with those flags, or NULL */
-    int64_t frame_index;
-} tuned_job;
+#include "viewer/tuned_job.h"
 
 typedef struct picture_maker {
-    const subject *shown;
+    subject *shown;
     tuned_job main, en_face;
-    stored_array stored; /* the volume, or the raw spectra */
-    json_t *details;     /* what the inspection found: a summary, or a volume's metadata */
+    stored_array stored;     /* the volume, or the raw spectra */
+    json_t *_Atomic details; /* a summary, or a volume's metadata; any thread may read it */
 } picture_maker;
 
 typedef struct picture {
@@ -26,10 +18,14 @@ typedef struct picture {
     json_t *summary; /* of the job that made it, or NULL */
 } picture;
 
-/* Inspects the subject, and adds what is found in a CT scan to its flags. Close the maker whether
- * or not this succeeds. */
+/* Inspects the subject, unless it is followed, and holds what a CT scan shows in its flags. Close
+ * the maker whether or not this succeeds. */
 tl_status pictures_open(picture_maker *maker, subject *shown, const tl_call *call, tl_error *error);
 void pictures_close(picture_maker *maker);
+
+/* Takes in what has come of a followed subject, and inspects it once it is whole. */
+tl_status pictures_poll(picture_maker *maker, tl_job_arrival *arrival, const tl_call *call,
+                        tl_error *error);
 
 /* `asked` has "plane", the "changes" of flags, and the members that window_place() takes. The
  * caller frees the picture's members, also after a failure. */

@@ -2,6 +2,7 @@
 #include "viewer/subject.h"
 #include "core/sizes.h"
 #include "job/api/call.h"
+#include <sys/stat.h>
 
 unsigned subject_command(const subject *shown) {
     return shown->mode == TL_VIEWER_CT ? CT : shown->mode == TL_VIEWER_OCT ? OCT : PLAIN_ARRAY;
@@ -11,7 +12,7 @@ tl_status subject_open_file(const subject *shown, tl_file **file, const tl_call 
                             tl_error *error) {
     const char *pairs[128] = {0}, **next = pairs;
     EACH_OPTION (row, subject_command(shown)) {
-        const char *text = json_string_value(json_object_get(shown->flags, row->name));
+        const char *text = json_string_value(json_object_get(shown->given, row->name));
         if (text && row->traits & READS_INPUT && !strchr(text, '\n')) {
             *next++ = row->name;
             *next++ = text;
@@ -26,19 +27,11 @@ tl_status subject_open_file(const subject *shown, tl_file **file, const tl_call 
     return tl_file_open(shown->source.path, &options, file, call, error);
 }
 
-tl_status subject_create_job(const subject *shown, tl_job **made, tl_error *error) {
-    TL_TRY(tl_job_create(shown->mode == TL_VIEWER_CT ? TL_JOB_CT : TL_JOB_OCT, &shown->source, NULL,
-                         made, error));
-    for (int i = 0; i < shown->array_count; i++)
-        TL_TRY(tl_job_set_array(*made, shown->arrays[i].name, &shown->arrays[i].values, error));
-    return TL_OK;
-}
-
 /* The first flag that none of these commands has, or NULL. */
 static const char *foreign_flag(const subject *shown, unsigned commands) {
     const char *name;
     json_t *text;
-    json_object_foreach (shown->flags, name, text)
+    json_object_foreach (shown->given, name, text)
         if (!option_named(name, commands))
             return name;
     for (int i = 0; i < shown->array_count; i++)
@@ -55,7 +48,7 @@ static tl_status expand_config(subject *shown, tl_error *error) {
     request asked;
     tl_status status;
     request_start(&asked, command, command == CT ? "ct" : "oct");
-    json_object_foreach (shown->flags, name, text)
+    json_object_foreach (shown->given, name, text)
         TL_STEP(request_set(&asked, option_named(name, command), json_string_value(text), error));
     for (const named_array *array = shown->arrays; array < shown->arrays + shown->array_count;
          array++)
@@ -66,9 +59,10 @@ static tl_status expand_config(subject *shown, tl_error *error) {
     EACH_OPTION (row, command)
         if (option_origin(row, &asked.given) && !option_origin(row, &flags) &&
             !(row->traits & TERMINAL_ONLY))
-            json_object_set(shown->flags, row->name, json_object_get(asked.config, row->name));
+            json_object_set(shown->given, row->name, json_object_get(asked.config, row->name));
+    shown->is_followed = asked.given.follow;
     shown->warnings = json_incref(asked.warnings);
-    json_object_del(shown->flags, "config");
+    json_object_del(shown->given, "config");
 done:
     request_free(&asked);
     return status;
@@ -79,7 +73,7 @@ static bool has_config_for(const subject *shown, unsigned command) {
     request asked;
     bool has_one = false;
     request_start(&asked, command, command == CT ? "ct" : "oct");
-    asked.given.config = json_string_value(json_object_get(shown->flags, "config"));
+    asked.given.config = json_string_value(json_object_get(shown->given, "config"));
     if (request_read_config(&asked, &(tl_error){0}) == TL_OK)
         EACH_OPTION (row, command)
             has_one |=
@@ -97,7 +91,7 @@ static tl_status find_mode(subject *shown, const tl_call *call, tl_error *error)
                         : has_oct_config == has_ct_config        ? TL_FILE_ARRAY
                         : has_oct_config                         ? TL_FILE_SPECTRA
                                                                  : TL_FILE_SCAN;
-    if (kind == TL_FILE_ARRAY && shown->source.path) {
+    if (kind == TL_FILE_ARRAY && shown->source.path && !json_object_get(shown->given, "follow")) {
         tl_file *file;
         TL_TRY(subject_open_file(shown, &file, call, error));
         kind = tl_file_describe(file)->kind;
@@ -115,9 +109,9 @@ static tl_status find_mode(subject *shown, const tl_call *call, tl_error *error)
 
 static tl_status take_flags(subject *shown, const tl_viewer_options *options, tl_error *error) {
     TL_TRY(expect_pairs(options->flags, error));
-    shown->flags = json_object();
+    shown->given = json_object();
     for (const char *const *flag = options->flags; flag && *flag; flag += 2)
-        if (json_object_set_new(shown->flags, flag[0], json_string_nocheck(flag[1])) != 0)
+        if (json_object_set_new(shown->given, flag[0], json_string_nocheck(flag[1])) != 0)
             return TL_FAIL(error, TL_ERROR_MEMORY, "out of memory for the flags");
     for (const char *const *name = options->array_names; name && *name; name++) {
         if (shown->array_count == MOST_ARRAYS || !options->arrays)
@@ -128,6 +122,11 @@ static tl_status take_flags(subject *shown, const tl_viewer_options *options, tl
         array->values = options->arrays[shown->array_count++];
     }
     return TL_OK;
+}
+
+static bool is_pipe(const char *path) {
+    struct stat facts;
+    return strcmp(path, "-") == 0 || (stat(path, &facts) == 0 && S_ISFIFO(facts.st_mode));
 }
 
 tl_status subject_open(subject *shown, const tl_source *source, const tl_viewer_options *options,
@@ -142,6 +141,8 @@ tl_status subject_open(subject *shown, const tl_source *source, const tl_viewer_
     if ((unsigned)shown->mode > TL_VIEWER_VOLUME)
         return TL_FAIL(error, TL_ERROR_ARGUMENT, "%d is no mode of the viewer", (int)shown->mode);
     TL_TRY(take_flags(shown, options, error));
+    if (shown->source.path && is_pipe(shown->source.path))
+        json_object_set_new(shown->given, "follow", json_string("yes"));
     if (shown->mode == TL_VIEWER_AUTO)
         TL_TRY(find_mode(shown, call, error));
     const char *foreign = foreign_flag(shown, subject_command(shown));
@@ -153,6 +154,7 @@ tl_status subject_open(subject *shown, const tl_source *source, const tl_viewer_
 
 void subject_close(subject *shown) {
     free((char *)shown->source.path);
-    json_decref(shown->flags);
+    json_decref(shown->given);
+    json_decref(shown->held);
     json_decref(shown->warnings);
 }

@@ -11,7 +11,7 @@ bool turn_wait(turns *queue, turn *mine) {
     pthread_mutex_lock(&queue->lock);
     turn **place = &queue->first;
     for (; *place; place = &(*place)->next)
-        if ((*place)->page == mine->page)
+        if ((*place)->page == mine->page && (*place)->socket >= 0 && mine->socket >= 0)
             ((*place)->number <= mine->number ? *place : mine)->is_cancelled = true;
     *place = mine;
     mine->queue = queue;
@@ -41,6 +41,13 @@ int turn_progress(void *user, double fraction) {
     const bool stops = is_over(mine);
     pthread_mutex_unlock(&mine->queue->lock);
     return stops;
+}
+
+bool turns_are_busy(turns *queue) {
+    pthread_mutex_lock(&queue->lock);
+    const bool are_busy = queue->first != NULL;
+    pthread_mutex_unlock(&queue->lock);
+    return are_busy;
 }
 
 double turns_fraction(turns *queue) {

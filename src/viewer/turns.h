@@ -22,6 +22,9 @@ typedef struct turns {
     bool is_closed;
 } turns;
 
+/* For work of the viewer's own, which no request cancels. */
+#define OWN_TURN ((turn){.socket = -1})
+
 #define TURNS_START ((turns){PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER})
 
 /* Waits until the request is first, or gives false if it is cancelled. End it in either case. */
@@ -30,6 +33,8 @@ void turn_end(turn *mine);
 
 /* A tl_progress_fn whose user is a turn. */
 int turn_progress(void *user, double fraction);
+
+bool turns_are_busy(turns *queue);
 
 /* How far the running request is. */
 double turns_fraction(turns *queue);

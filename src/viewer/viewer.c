@@ -1,7 +1,7 @@
 /* The public viewer, and what it answers to each request.
  *
  *     GET  setup    the mode, the flags of the start, and the controls
- *     GET  status   how far the picture under way and the whole run are
+ *     GET  status   how far the picture under way, the whole run and a followed source are
  *     POST picture  float32 pixels, then a JSON object, then its length as uint32
  *     POST run      begins the whole run; POST cancel ends it
  *
@@ -25,6 +25,7 @@ struct tl_viewer {
     subject shown;
     picture_maker maker;
     turns queue;
+    arrivals coming;
     whole_run run;
     server http;
 };
@@ -45,7 +46,7 @@ static http_reply give_setup(const tl_viewer *self) {
     const subject *shown = &self->shown;
     json_t *flags = json_object(), *arrays = json_array(), *kinds = json_object();
     EACH_OPTION (row, subject_command(shown)) {
-        const char *text = json_string_value(json_object_get(shown->flags, row->name));
+        const char *text = json_string_value(json_object_get(subject_flags(shown), row->name));
         if (text)
             json_object_set_new(flags, row->name, io_json_text(text));
         json_object_set_new(kinds, row->name, json_string(controls_kind(row)));
@@ -60,9 +61,9 @@ static http_reply give_setup(const tl_viewer *self) {
 }
 
 static http_reply give_status(tl_viewer *self) {
-    return reply_with_json(json_pack("{so? so}", "fraction",
-                                     json_real(turns_fraction(&self->queue)), "run",
-                                     whole_run_describe(&self->run)));
+    return reply_with_json(
+        json_pack("{so? so so?}", "fraction", json_real(turns_fraction(&self->queue)), "run",
+                  whole_run_describe(&self->run), "arrival", arrivals_describe(&self->coming)));
 }
 
 /* The facts follow the pixels in their own memory, which the reply takes over. */
@@ -103,7 +104,7 @@ static http_reply give_picture(tl_viewer *self, const http_request *asked) {
 static http_reply begin_run(tl_viewer *self, const http_request *asked) {
     tl_error error;
     const tl_status status =
-        whole_run_begin(&self->run, &self->shown, json_object_get(asked->body, "changes"), &error);
+        whole_run_begin(&self->run, json_object_get(asked->body, "changes"), &error);
     return status == TL_OK ? give_status(self) : reply_with_failure(status, &error);
 }
 
@@ -140,7 +141,7 @@ static tl_status start(tl_viewer *self, const tl_source *source, const tl_viewer
     tl_source given;
     tl_viewer_options wanted;
     self->queue = TURNS_START;
-    self->run = WHOLE_RUN_START;
+    self->run = WHOLE_RUN_START(&self->coming);
     TL_TRY(TL_ADOPT(tl_source, &given, source, error));
     TL_TRY(TL_ADOPT(tl_viewer_options, &wanted, options, error));
     if (wanted.port < 0 || wanted.port > UINT16_MAX)
@@ -148,6 +149,7 @@ static tl_status start(tl_viewer *self, const tl_source *source, const tl_viewer
                        wanted.port, UINT16_MAX);
     TL_TRY(subject_open(&self->shown, &given, &wanted, call, error));
     TL_TRY(pictures_open(&self->maker, &self->shown, call, error));
+    TL_TRY(arrivals_start(&self->coming, &self->maker, &self->queue, error));
     return server_start(&self->http, wanted.port, handle, self, error);
 }
 
@@ -176,6 +178,7 @@ void tl_viewer_stop(tl_viewer *self) {
     turns_close(&self->queue);
     server_stop(&self->http);
     whole_run_close(&self->run);
+    arrivals_close(&self->coming);
     pictures_close(&self->maker);
     subject_close(&self->shown);
     free(self);

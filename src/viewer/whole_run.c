@@ -3,8 +3,12 @@
 #include "core/clock.h"
 #include "core/error.h"
 #include "io/notes.h"
+#include "job/plain_locale.h"
 #include "viewer/controls.h"
 #include <math.h>
+#include <poll.h>
+
+enum { WAIT_MS = 20 };
 
 static int report(void *user, double fraction) {
     whole_run *run = user;
@@ -15,13 +19,57 @@ static int report(void *user, double fraction) {
     return stops;
 }
 
+static tl_status run_on(whole_run *run, tuned_job *tuned, json_t **summary, tl_error *error) {
+    const subject *shown = run->coming->maker->shown;
+    const tl_call call = {sizeof call, .progress = report, .user = run};
+    json_t *flags;
+    tl_status status;
+    TL_STEP(controls_merge(shown, run->changes, &flags, error));
+    if (run->has_written) {
+        json_object_set_new(flags, "force", json_string("yes"));
+        json_object_del(flags, "resume");
+    }
+    TL_STEP(tuned_set_flags(tuned, shown, flags, error));
+    status = tl_job_run(tuned->job, NULL, 0, &call, error);
+    *summary = tuned_summary(tuned);
+done:
+    json_decref(flags);
+    return status;
+}
+
+/* A job of its own lets pictures go on meanwhile. */
+static tl_status run_apart(whole_run *run, json_t **summary, tl_error *error) {
+    tuned_job own = {0};
+    const tl_status status = run_on(run, &own, summary, error);
+    tuned_close(&own);
+    return status;
+}
+
+/* Only the job of the pictures has what came through a pipe. */
+static tl_status run_after_last_view(whole_run *run, json_t **summary, tl_error *error) {
+    for (; !arrivals_are_over(run->coming); poll(NULL, 0, WAIT_MS))
+        if (report(run, 0))
+            return TL_ERROR_CANCELLED;
+    pthread_mutex_lock(&run->lock);
+    run->started = tl_seconds();
+    pthread_mutex_unlock(&run->lock);
+    turn mine = OWN_TURN;
+    const tl_status status = turn_wait(run->coming->queue, &mine)
+                                 ? run_on(run, &run->coming->maker->main, summary, error)
+                                 : TL_ERROR_CANCELLED;
+    turn_end(&mine);
+    return status;
+}
+
 static void *work(void *user) {
     whole_run *run = user;
     tl_error failure = {0};
-    const tl_call call = {sizeof call, .progress = report, .user = run};
-    const tl_status status = tl_job_run(run->job, NULL, 0, &call, &failure);
-    json_t *summary = json_loads(tl_job_get_summary(run->job), 0, NULL);
-    tl_job_destroy(run->job);
+    json_t *summary = NULL;
+    const locale_t callers = enter_plain_locale();
+    const tl_status status = run->coming->maker->shown->is_followed
+                                 ? run_after_last_view(run, &summary, &failure)
+                                 : run_apart(run, &summary, &failure);
+    leave_plain_locale(callers);
     pthread_mutex_lock(&run->lock);
     run->state = status == TL_OK                ? RUN_DONE
                  : status == TL_ERROR_CANCELLED ? RUN_CANCELLED
@@ -38,43 +86,33 @@ static void forget_last(whole_run *run) {
     if (run->state != RUN_NONE)
         pthread_join(run->thread, NULL);
     json_decref(run->summary);
-    run->summary = NULL;
+    json_decref(run->changes);
+    run->summary = run->changes = NULL;
     run->state = RUN_NONE;
     run->should_stop = false;
     run->fraction = 0;
     run->failure = (tl_error){0};
 }
 
-static tl_status launch(whole_run *run, const subject *shown, json_t *flags, tl_error *error) {
+static tl_status launch(whole_run *run, json_t *changes, json_t *flags, tl_error *error) {
     if (run->state == RUN_UNDER_WAY)
         return TL_FAIL(error, TL_ERROR_BUSY, "the job is running already");
     if (!json_object_get(flags, "output"))
         return TL_FAIL(error, TL_ERROR_ARGUMENT, "to run the job, start the viewer with -o OUTPUT");
     forget_last(run);
-    if (run->has_written) {
-        json_object_set_new(flags, "force", json_string("yes"));
-        json_object_del(flags, "resume");
-    }
-    json_t *applied = json_object();
-    tl_status status;
-    TL_STEP(subject_create_job(shown, &run->job, error));
-    TL_STEP(controls_apply(run->job, applied, flags, error));
+    run->changes = json_deep_copy(changes);
     run->started = tl_seconds();
-    if (pthread_create(&run->thread, NULL, work, run) != 0)
-        TL_STEP(TL_FAIL(error, TL_ERROR_MEMORY, "no thread could be started for the job"));
+    if ((changes && !run->changes) || pthread_create(&run->thread, NULL, work, run) != 0)
+        return TL_FAIL(error, TL_ERROR_MEMORY, "no thread could be started for the job");
     run->state = RUN_UNDER_WAY;
-done:
-    if (status != TL_OK)
-        tl_job_destroy(run->job);
-    json_decref(applied);
-    return status;
+    return TL_OK;
 }
 
-tl_status whole_run_begin(whole_run *run, const subject *shown, json_t *changes, tl_error *error) {
+tl_status whole_run_begin(whole_run *run, json_t *changes, tl_error *error) {
     json_t *flags;
     pthread_mutex_lock(&run->lock);
-    tl_status status = controls_merge(shown, changes, &flags, error);
-    status = status == TL_OK ? launch(run, shown, flags, error) : status;
+    tl_status status = controls_merge(run->coming->maker->shown, changes, &flags, error);
+    status = status == TL_OK ? launch(run, changes, flags, error) : status;
     json_decref(flags);
     pthread_mutex_unlock(&run->lock);
     return status;
@@ -106,4 +144,5 @@ void whole_run_close(whole_run *run) {
     if (has_thread)
         pthread_join(run->thread, NULL);
     json_decref(run->summary);
+    json_decref(run->changes);
 }

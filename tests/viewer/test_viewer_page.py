@@ -5,10 +5,7 @@ import shutil
 
 import numpy as np
 import pytest
-
-
-def expect_close(shown, made):
-    np.testing.assert_allclose(shown, made, atol=2e-3 * np.abs(made).max())
+from viewer_support import expect_close
 
 
 def readout(page, pane):

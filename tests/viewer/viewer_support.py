@@ -18,6 +18,10 @@ def decode(body):
     return np.frombuffer(body[:start], np.float32).reshape(facts["count"]), facts
 
 
+def expect_close(shown, made):
+    np.testing.assert_allclose(shown, made, atol=2e-3 * np.abs(made).max())
+
+
 def eventually(condition):
     deadline = time.monotonic() + PATIENCE_SECONDS
     while not (found := condition()):

@@ -77,7 +77,10 @@ function slider(name, title, { label, part, rest, span, reach, step, isLog }) {
   const show = () => {
     const number = numbers()[part ?? 0], value = isLog ? Math.log10(number) : number;
     if (span) [input.min, input.max] = span();
-    else if (!isDragged && !(input.min && value > +input.min && value < +input.max)) {
+    else if (
+      !isDragged &&
+      !(input.max - input.min === 2 * reach() && value > +input.min && value < +input.max)
+    ) {
       const middle = Math.round(value || 0);
       [input.min, input.max] = [middle - reach(), middle + reach()];
     }

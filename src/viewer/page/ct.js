@@ -10,24 +10,28 @@ const method = () => flag("method")?.toLowerCase() ?? state.summary.method ?? "f
 const isDirect = () => ["fbp", "fourier"].includes(method());
 const hasPrior = () => ["tv", "mbir"].includes(method());
 const hasPhase = () => flag("paganin") !== null;
-const detector = (axis) => setup.details["detector-shape"]?.[axis] ?? 2;
-const reachAlong = (axis) => () => Math.max(10, Math.round(detector(axis) / 100));
 
-const FEATURED = {
+/** How far a slider goes to either side: a share of the detector, and at least ten pixels. */
+const reach = (pixels, parts) => Math.max(10, Math.round((pixels ?? 0) / parts));
+
+const featured = (projection) => ({
   "time-point": {
     title: "Time point",
     sliders: [{ span: () => [0, setup.details.volumes - 1], step: 1 }],
     when: () => setup.details.volumes > 1,
   },
-  center: { title: "Axis column", sliders: [{ reach: reachAlong(1), step: 0.1 }] },
+  center: {
+    title: "Axis column",
+    sliders: [{ reach: () => reach(projection.shape?.[2], 100), step: 0.1 }],
+  },
   lean: {
     title: "Lean",
     sliders: [{ reach: () => 2, step: 0.02 }],
-    when: () => detector(0) > 1,
+    when: () => !projection.element.hidden,
   },
   "center-row": {
     title: "Central row",
-    sliders: [{ reach: () => 4 * reachAlong(0)(), step: 0.5 }],
+    sliders: [{ reach: () => reach(projection.shape?.[1], 25), step: 0.5 }],
     when: () => state.summary.geometry === "cone",
   },
   method: { title: "Method" },
@@ -48,7 +52,7 @@ const FEATURED = {
     title: "Beam hardening",
     sliders: [{ label: "C2", part: 1, rest: [1, 0], span: () => [0, 0.5], step: 0.005 }],
   },
-};
+});
 
 /** The flags that make the job's volume a box of the one on the screen. */
 function regionFlags([slices, lines, columns], shape) {
@@ -100,7 +104,8 @@ export function ctMode() {
   onUpdate(() => projection.element.hidden = sinogram.shape?.[0] === 1);
   return {
     columns: [[axial], upright, [projection, sinogram]],
-    featured: FEATURED,
+    featured: featured(projection),
+    growing: { pane: projection, things: "views" },
     facts: () => [
       `CT, ${state.summary.geometry} beam`,
       projection.shape && `${projection.shape[0]} views`,

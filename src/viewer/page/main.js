@@ -1,5 +1,4 @@
 // Puts the page together for its mode.
-import { askFacts } from "./api.js";
 import { startCommand } from "./command.js";
 import { goBack, startControls } from "./controls.js";
 import { ctMode } from "./ct.js";
@@ -12,8 +11,7 @@ import { newProfilePlot } from "./plot.js";
 import { startRun } from "./run.js";
 import { onUpdate, setup, state, update } from "./state.js";
 import { volumeMode } from "./volume.js";
-
-const POLL_MS = 250;
+import { isArriving, watchServer } from "./watch.js";
 
 function startHeader(mode) {
   const name = setup.input?.replace(/\/+$/, "").split("/").at(-1) ?? "Array";
@@ -64,8 +62,10 @@ function startRemarks() {
     ];
     const all = (kind) => [...new Set(sources.flatMap((source) => source[kind] ?? []))];
     const warnings = all("warnings"), sentences = [...warnings, ...all("notes")];
-    if (byId("message").textContent !== state.fault) byId("message").textContent = state.fault;
-    byId("message").hidden = !state.fault;
+    const message = byId("message"), fault = state.status.arrival?.message || state.fault;
+    if (message.textContent !== fault) message.textContent = fault;
+    message.hidden = !fault;
+    message.classList.toggle("passing", isArriving() && !state.active.current.picture);
     if (String(sentences) === last) return;
     last = String(sentences);
     byId("remarks").hidden = !sentences.length;
@@ -80,7 +80,7 @@ function startRemarks() {
 function startPanes({ columns, order = columns.flat() }) {
   const panes = order.filter((it) => it instanceof Pane);
   const findNeeds = () => [...new Set([state.active, ...order])].flatMap((it) => it.needs());
-  const isLoading = startLoader(findNeeds, order.map((it) => it.current));
+  const isLoading = startLoader(findNeeds, panes.map((it) => it.current));
   state.active = panes[0];
   onUpdate(() => {
     byId("panes").ariaBusy = isLoading();
@@ -95,7 +95,6 @@ function startPanes({ columns, order = columns.flat() }) {
   return isLoading;
 }
 
-state.status = await askFacts("status");
 const mode = { ct: ctMode, oct: octMode, volume: volumeMode }[setup.mode]();
 const isLoading = startPanes(mode);
 startHeader(mode);
@@ -114,9 +113,4 @@ if (mode.featured) {
 }
 update();
 
-while (true) {
-  await new Promise((resolve) => setTimeout(resolve, POLL_MS));
-  if (!isLoading() && state.status.run.state !== "running") continue;
-  state.status = await askFacts("status").catch(() => state.status);
-  update();
-}
+watchServer(mode, isLoading);

@@ -3,7 +3,7 @@ import { GrayWindow } from "./gray.js";
 import { rounded, typedNumber } from "./numbers.js";
 import { newSpace, Pane } from "./pane.js";
 import { LinePlot } from "./plot.js";
-import { flag, onUpdate, setFlag, state } from "./state.js";
+import { flag, onUpdate, setFlag, setup, state } from "./state.js";
 
 const ALL = 2 ** 40;
 
@@ -44,6 +44,31 @@ function forBscan(changes) {
 
 function forEnFace(changes) {
   return { ...withValues(changes), flatten: null, "en-face": flag("en-face", changes) ?? "mean" };
+}
+
+/** A pipe is read only once, so its spectra come from the job, just before the transform. */
+function spectrumLine({ space: { cursor }, arrived }) {
+  const index = cursor[0] * state.summary.repeats,
+    line = cursor[2] * state.summary["ascan-repeats"];
+  if (!state.status.arrival) {
+    return {
+      plane: { plane: "spectra", index },
+      box: [line, 0, line + 1, ALL],
+      caption: `of line ${line}, as recorded`,
+    };
+  }
+  const volumeSteps = setup.controls.filter(({ section }) => section === "Volume");
+  const changes = {
+    ...forBscan(state.changes),
+    ...Object.fromEntries(volumeSteps.map(({ name }) => [name, null])),
+    depths: null,
+    "output-values": "raw",
+  };
+  return {
+    plane: { plane: "bscan", index, changes, arrived },
+    box: [0, line, ALL, line + 1],
+    caption: `of line ${line}, before the transform`,
+  };
 }
 
 /** The flag --range and the gray window of what the job writes follow each other. */
@@ -106,18 +131,7 @@ export function octMode() {
       box: [0, space.cursor[2], ALL, space.cursor[2] + 1],
       caption: `${space.cursor[2]}, ${unit() || "values"} by depth`,
     });
-  const spectrum = new LinePlot("spectrum", "Spectrum", () => {
-    const [position, , column] = space.cursor, line = column * state.summary["ascan-repeats"];
-    return bscan.shape && {
-      plane: {
-        plane: "spectra",
-        index: position * state.summary.repeats,
-        arrived: state.status.arrived,
-      },
-      box: [line, 0, line + 1, ALL],
-      caption: `of line ${line}, as recorded`,
-    };
-  });
+  const spectrum = new LinePlot("spectrum", "Spectrum", () => bscan.shape && spectrumLine(bscan));
   onUpdate(() => {
     const [first, end] = span(flag("depths")) ?? [];
     space.region = flag("depths") && [null, [first || 0, end || bscan.shape?.[1]], null];
@@ -127,6 +141,7 @@ export function octMode() {
     columns: [[bscan], [enFace, ascan, spectrum]],
     order: [bscan, ascan, spectrum, enFace],
     featured: FEATURED,
+    growing: { pane: bscan, things: "B-scans" },
     facts: () => [
       "OCT",
       bscan.shape &&

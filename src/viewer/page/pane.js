@@ -23,7 +23,9 @@ export class Pane {
   previous = new Layer();
   overview = null; // the last picture of the whole plane, which shows while a detail is fetched
   pointer = null; // in the plane
-  milliseconds = 0;
+  milliseconds = 0; // that the last fine picture took
+  finished = -Infinity; // when it came
+  arrived = state.status.arrival?.changes; // which state of a followed source it shows
 
   /**
    * `axes` are those of `space` along which the planes follow each other (or null), the rows and
@@ -80,7 +82,7 @@ export class Pane {
 
   planeWith(changes) {
     const { plane, index } = this;
-    return { plane, index, changes: this.changesFor(changes), arrived: state.status?.arrived };
+    return { plane, index, changes: this.changesFor(changes), arrived: this.arrived };
   }
 
   /** What to fetch, the more urgent first. */
@@ -115,7 +117,7 @@ export class Pane {
       return span * (isDraft ? Math.min(fine, 1) / coarseness : fine);
     });
     const accept = (picture, milliseconds) => {
-      if (!isDraft) this.milliseconds = milliseconds;
+      if (!isDraft) Object.assign(this, { milliseconds, finished: performance.now() });
       this.onPicture?.(picture, layer === this.current);
       if (layer === this.current) this.take(picture, plane);
     };

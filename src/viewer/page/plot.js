@@ -79,7 +79,9 @@ export class LinePlot extends Plot {
   needs() {
     const { plane, box, caption } = this.line() ?? {};
     const accept = () => this.caption.textContent = caption;
-    return plane ? [this.current.need(plane, { box }, accept)] : [];
+    const need = plane && this.current.need(plane, { box }, accept), { failure } = this.current;
+    if (failure && !state.fault) this.caption.textContent = failure.message;
+    return [need];
   }
 }
 

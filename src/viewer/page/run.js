@@ -2,12 +2,13 @@
 import { askFacts } from "./api.js";
 import { byId } from "./dom.js";
 import { flag, onUpdate, state, update } from "./state.js";
+import { isArriving } from "./watch.js";
 
 function describe({ state, fraction, seconds, message }, output) {
   const left = fraction > 0.02 ? `, ${Math.ceil(seconds * (1 / fraction - 1))} s left` : "";
   return {
     none: output ? "" : "To run here, start with -o",
-    running: `${Math.floor(100 * fraction)}%${left}`,
+    running: isArriving() ? "Runs after the last view" : `${Math.floor(100 * fraction)}%${left}`,
     done: `Wrote ${output} in ${seconds.toFixed(1)} s`,
     cancelled: "Cancelled",
     failed: message,

@@ -1,12 +1,20 @@
 // What the parts of the page share. Whoever changes it calls update(), and all parts then redraw.
 import { askFacts } from "./api.js";
 
-export const setup = await askFacts("setup");
+export const setup = {};
 
-// What the job found comes with 17 digits, of which the shortest form gives the same number.
-for (const [name, text] of Object.entries(setup.flags)) {
-  if (/^[-\d.e;]+$/.test(text)) setup.flags[name] = text.replace(/\d+\.\d{12,}/g, Number);
+/** It is read again when a followed scan is whole, as the job has then found its axis. */
+export async function readSetup() {
+  Object.assign(setup, await askFacts("setup"));
+  setup.details ??= {};
+  // What the job found comes with 17 digits, of which the shortest form gives the same number.
+  for (const [name, text] of Object.entries(setup.flags)) {
+    if (/^[-\d.e;]+$/.test(text)) setup.flags[name] = text.replace(/\d+\.\d{12,}/g, Number);
+  }
 }
+
+const status = await askFacts("status");
+await readSetup();
 
 /** The changes outlive a reload, in the address. */
 function storedChanges() {
@@ -18,8 +26,8 @@ function storedChanges() {
 export const state = {
   changes: storedChanges(), // to the flags of the start; null takes one back
   previous: null, // the changes before the last
-  summary: setup.details ?? {}, // of the job that made the last picture
-  status: null, // the server's last
+  summary: setup.details, // of the job that made the last picture
+  status, // the server's last
   fault: "", // why the pictures do not show these settings
   active: null, // the pane that was used last
   tool: "move",

@@ -1,0 +1,60 @@
+"""The page while its source is still being written."""
+
+import os
+
+import numpy as np
+import pytest
+from follow_support import AXIS, COUNTS, FLATS, VIEWS, write_tiffs
+from viewer_support import eventually, expect_close
+
+
+def test_slices_fill_in_and_the_run_follows_the_last_view(serve, visit, tomolith, tmp_path):
+    flags = {"angles": "0:180", "output": "live.npy"}
+    page = visit(serve("tiffs", follow=True, expect=f"{VIEWS},4", **flags).address)
+    assert page.text("#live").startswith("Live: 0")
+    write_tiffs(tmp_path / "tiffs", "flat", FLATS, range(4))
+    write_tiffs(tmp_path / "tiffs", "proj", COUNTS, range(25))
+    eventually(lambda: page.text("#projection h2").split()[-1] == "24")
+    page.click("#run")
+    assert page.text("#live") == f"Live: 25 of {VIEWS} views"
+    early = page.values()
+    assert not (tmp_path / "live.npy").exists()
+
+    write_tiffs(tmp_path / "tiffs", "proj", COUNTS, range(25, VIEWS))
+    page.tab.get_by_text("Wrote live.npy").wait_for()
+    eventually(lambda: page.text("#projection h2").split()[-1] == str(VIEWS - 1))
+    page.settle()
+    tomolith.run("ct", "tiffs", **flags | {"output": "wanted.npy"})
+    wanted = np.load(tmp_path / "wanted.npy")
+    np.testing.assert_array_equal(np.load(tmp_path / "live.npy"), wanted)
+    expect_close(page.values(), wanted[1])
+    assert np.abs(early - wanted[1]).max() > 0.2 * wanted.max()
+    assert float(page.tab.input_value("#flag-center")) == pytest.approx(AXIS, abs=0.2)
+
+
+def test_oct_follows_a_pipe(serve, visit, tomolith, recording, tmp_path):
+    spectra, (reading, writing) = np.load(recording), os.pipe()
+    tomolith.run("oct", recording, output="wanted.npy")
+    wanted = np.load(tmp_path / "wanted.npy")
+    with open(reading, "rb") as source, open(writing, "wb", buffering=0) as pipe:
+        page = visit(serve("-", stdin=source, samples=256, ascans=32, output="live.npy").address)
+        for newest, part in ((1, spectra[:2]), (5, spectra[2:])):
+            pipe.write(part.tobytes())
+            eventually(lambda newest=newest: page.text("#bscan h2").split()[-1] == str(newest))
+            page.settle()
+            np.testing.assert_array_equal(page.values(), wanted[newest])
+    assert page.tab.get_attribute("#spectrum .curve", "d").count(",") == 256
+    page.click("#run")
+    page.tab.get_by_text("Wrote live.npy").wait_for()
+    np.testing.assert_array_equal(np.load(tmp_path / "live.npy"), wanted)
+    assert page.text("#live") == "Complete: 6 B-scans"
+    page.press("PageUp", on="#bscan canvas")
+    np.testing.assert_array_equal(page.values(), wanted[4])
+
+
+def test_a_pipe_of_the_wrong_shape_is_reported(serve, tmp_path):
+    reading, writing = os.pipe()
+    with open(reading, "rb") as source, open(writing, "wb") as pipe:
+        viewer = serve("-", stdin=source, shape="60,3,48", type="u16", angles="0:180")
+        pipe.write(COUNTS.tobytes()[:-7])
+    assert "--shape" in eventually(lambda: viewer.facts("status")["arrival"]["message"])
