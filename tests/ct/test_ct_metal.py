@@ -5,6 +5,7 @@ import pytest
 from cone_beam_support import CONE, distances, places
 from ct_support import CURVED, FLAT, PARALLEL, within
 from pytest import approx
+from scipy import ndimage
 from spectrum_support import BONE, STEEL, WATER, polychromatic
 
 BODY = [
@@ -129,12 +130,29 @@ def test_a_part_keeps_its_core(reconstruct, rim, core):
     assert result.image[part] == approx(reconstruct(integrals, scan).image[part], rel=0.01)
 
 
-def test_measured_rod_stays_solid(reconstruct, measured):
+def test_measured_rods_stay_solid_and_gain_no_streaks(reconstruct, measured):
     source = measured("ct/neutron-rods-360") / "sinogram_360_neutron_image.tif"
     flags = {"flats": 46904, "angles": "0:360.786", "size": 352}
     plain, mended = (reconstruct(source, metal=it, **flags).image for it in (None, True))
     rod = within(plain, 1, 25, 173.4 - 175.5, 175.5 - 69)
     assert mended[rod].mean() == approx(plain[rod].mean(), rel=0.02)
+    # The air around the cylinder should be 0.
+    air = ~within(plain, 1, 160)
+    before, after = (ndimage.gaussian_filter(it, 2)[air] for it in (plain, mended))
+    assert after.std() < before.std()
+    assert after.max() < 1.1 * before.max()
+
+
+def test_metal_without_streaks_is_left_alone(reconstruct):
+    """One energy draws no streaks, while the trace hides the fine detail beside the rod."""
+    scan = SCANS[0]
+    pins = [(26 * np.cos(it), 26 * np.sin(it), 3, 0.03) for it in np.arange(0, 6, 0.7)]
+    fine = scan.but(columns=4 * scan.columns, pixel=scan.pixel / 4)
+    integrals = fine.project([(0, 0, 100, 0.02), (0, 0, 18, 0.1), *pins])
+    integrals = integrals.reshape(scan.views, -1, 4).mean(axis=2)
+    result = reconstruct(integrals, scan, metal=True)
+    assert result.summary["metal-prior"] == "none"
+    assert result.image == approx(reconstruct(integrals, scan).image, abs=1e-6)
 
 
 def test_bone_is_no_metal(reconstruct):

@@ -1,30 +1,35 @@
 /* The first steps of normalized metal artifact reduction (Meyer, Raupach, Lell, Schmidt and
- * Kachelriess, 2010). A threshold on the FBP gives the mask. The prior comes from an FBP with the
- * trace interpolated, in which air becomes 0, the body becomes flat, and lung and bone stay. */
+ * Kachelriess, 2010). A threshold on the FBP gives the mask. The prior comes from an FBP as well,
+ * with or without the trace interpolated, whichever then leaves fewer streaks. */
 #include "job/ct/artifacts/metal_model.h"
 #include "core/sizes.h"
 #include "ct/geometry/reach.h"
+#include "io/notes.h"
 #include "job/ct/artifacts/metal_levels.h"
 #include "job/transfer.h"
 
 enum { MOST_COLUMNS = 1024, BATCH_SLICES = 16 };
 static const int64_t MOST_VOXELS = 1 << 25, MOST_SAMPLES = 1 << 26;
 static const char FLAG[] = "--metal";
-/* Over the body's value: the ramps from air to what is kept, such as lung, from that to the body,
- * and from the body to bone. */
-static const float AIR_END[] = {0.05F, 0.15F}, BODY_START[] = {0.5F, 0.75F},
-                   BONE_START[] = {1.2F, 1.4F};
 static const float CORE_OVER_BODY = 2;
+static const double CLEAR_GAIN = 0.97;    /* of the streaks, as replacing rays also blurs */
 static const double CUSHION_SHARE = 0.03; /* of a path through a body that fills the field */
+
+/* The FBP that the prior is made from. */
+typedef enum prior_source { NO_PRIOR, UNCORRECTED, INTERPOLATED, PRIOR_SOURCES } prior_source;
+static const char KEY[] = "metal-prior", *const SOURCES[] = {"none", "uncorrected", "interpolated"};
 
 typedef struct modeling {
     metal_model *model;
+    const scan *input;
+    int64_t held_bytes; /* besides the small scan */
     small_scan small;
     float *slices;  /* a batch, on the host */
     bool *in_field; /* for the voxels of a slice */
     int32_t *queue; /* likewise */
     int64_t *histogram;
     float body;
+    double streaks; /* in the slices with metal, of the last sweep */
 } modeling;
 
 static int64_t voxels_of(const small_scan *small) {
@@ -55,84 +60,60 @@ static void mark_field(const modeling *state) {
                 radius_mm - grid->voxel_mm;
 }
 
-/* Each changes one slice of the batch in place. */
-typedef void slice_step(modeling *state, int64_t index, float *values);
+/* Each may change one slice of the batch in place. */
+typedef void slice_step(modeling *state, int64_t index, const metal_slice *slice);
 
-static void count_slice(modeling *state, int64_t index, float *values) {
+static void count_slice(modeling *state, int64_t index, const metal_slice *slice) {
     (void)index;
-    for (int64_t i = 0; i < tl_grid_area(&state->small.grid); i++) {
-        values[i] = state->in_field[i] ? values[i] : 0;
-        count_value(state->histogram, values[i]);
+    for (int64_t i = 0; i < slice->size * slice->size; i++) {
+        slice->values[i] = slice->in_field[i] ? slice->values[i] : 0;
+        count_value(state->histogram, slice->values[i]);
     }
 }
 
-/* Clears the cores that can be reached from the slice's corner, which is outside the field. */
-static void clear_open_cores(const modeling *state, uint8_t *kinds) {
-    const int64_t size = state->small.grid.size, area = tl_grid_area(&state->small.grid);
-    const int64_t steps[] = {1, -1, size, -size};
-    int64_t count = 1;
-    kinds[state->queue[0] = 0] = NOT_METAL;
-    for (int64_t done = 0; done < count; done++)
-        for (int i = 0; i < TL_COUNT(steps); i++) {
-            const int64_t next = state->queue[done] + steps[i];
-            if (next >= 0 && next < area && kinds[next] == METAL_CORE)
-                kinds[state->queue[count++] = (int32_t)next] = NOT_METAL;
-        }
-}
-
-static void mask_slice(modeling *state, int64_t index, float *values) {
+static void mask_slice(modeling *state, int64_t index, const metal_slice *slice) {
     metal_model *model = state->model;
-    const int64_t area = tl_grid_area(&state->small.grid);
-    uint8_t *kinds = model->is_metal + index * area;
-    bool has_metal = false;
-    for (int64_t i = 0; i < area; i++) {
-        kinds[i] = values[i] > model->threshold ? METAL : METAL_CORE;
-        has_metal |= kinds[i] == METAL;
-    }
-    if (has_metal)
-        clear_open_cores(state, kinds);
-    for (int64_t i = 0; i < area; i++) {
-        kinds[i] = has_metal && values[i] > model->core_threshold ? kinds[i] : NOT_METAL;
-        values[i] = kinds[i] != NOT_METAL;
-    }
     const int64_t first = model->slices.count ? model->slices.first : index;
-    model->slices = has_metal ? io_span(first, index + 1 - first) : model->slices;
+    if (mark_metal(slice, model->threshold, model->core_threshold, state->queue))
+        model->slices = io_span(first, index + 1 - first);
 }
 
-static float ramp(float value, const float ends[2]) {
-    return fminf(fmaxf((value - ends[0]) / (ends[1] - ends[0]), 0), 1);
+static void judge_slice(modeling *state, int64_t index, const metal_slice *slice) {
+    const io_range *some = &state->model->slices;
+    if (index >= some->first && index < some->first + some->count)
+        state->streaks += measure_streaks(slice);
 }
 
-/* Ramps between the classes keep an edge where it is within a voxel. */
-static void classify_slice(modeling *state, int64_t index, float *values) {
-    const int64_t area = tl_grid_area(&state->small.grid);
-    for (int64_t i = 0; i < area; i++) {
-        const float share = state->in_field[i] ? values[i] / state->body : 0;
-        const float flat = state->model->is_metal[index * area + i]
-                               ? 1
-                               : ramp(share, BODY_START) - ramp(share, BONE_START);
-        values[i] = state->body * (flat + (1 - flat) * ramp(share, AIR_END) * share);
-    }
+static void classify_slice(modeling *state, int64_t index, const metal_slice *slice) {
+    judge_slice(state, index, slice);
+    flatten_slice(slice, state->body);
 }
 
-/* Takes each slice from a new FBP, or else from the volume, through the step into the volume. */
+/* Takes each slice from a new FBP, or else from the volume, through the step into the volume. With
+ * no volume, only the slices with metal are made. */
 static tl_status sweep(modeling *state, bool reconstructs, slice_step *step, float *volume,
                        tl_error *error) {
-    const job *work = state->model->volumes.work;
+    const metal_model *model = state->model;
+    const job *work = model->volumes.work;
     const tl_context *gpu = job_gpu(work);
     const tl_ct_grid *grid = &state->small.grid;
-    const int64_t area = tl_grid_area(grid);
-    for (int64_t first = 0; first < grid->slices; first += BATCH_SLICES) {
-        const io_range batch = io_span(first, tl_min(BATCH_SLICES, grid->slices - first));
+    const io_range all = volume ? io_span(0, grid->slices) : model->slices;
+    const int64_t area = tl_grid_area(grid), end = all.first + all.count;
+    state->streaks = 0;
+    for (int64_t first = all.first; first < end; first += BATCH_SLICES) {
+        const io_range batch = io_span(first, tl_min(BATCH_SLICES, end - first));
         const tl_array held = tl_grid_slices(grid, state->slices, batch.count);
         const tl_array stored =
-            array_on(gpu, tl_grid_slices(grid, volume + first * area, batch.count));
+            array_on(gpu, tl_grid_slices(grid, volume ? volume + first * area : NULL, batch.count));
         TL_TRY(reconstructs
                    ? small_scan_reconstruct(&state->small, work, 1, batch, state->slices, error)
                    : array_transfer(gpu, held, stored, error));
         for (int64_t i = 0; i < batch.count; i++)
-            step(state, first + i, state->slices + i * area);
-        TL_TRY(array_transfer(gpu, stored, held, error));
+            step(state, first + i,
+                 &(metal_slice){grid->size, state->in_field, model->is_metal + (first + i) * area,
+                                state->slices + i * area});
+        if (volume)
+            TL_TRY(array_transfer(gpu, stored, held, error));
     }
     return TL_OK;
 }
@@ -166,29 +147,78 @@ static tl_status find_metal(modeling *state, job *work, tl_error *error) {
     return TL_OK;
 }
 
-static tl_status make_prior(modeling *state, tl_error *error) {
+/* Replaces the small scan's trace, with the prior or by plain interpolation. */
+static tl_status mend_views(const modeling *state, bool with_prior, tl_error *error) {
+    const small_scan *small = &state->small;
+    metal_volumes volumes = state->model->volumes;
+    const traced_rows target = {tl_array_3d(small->views.values, TL_F32, small->views.views,
+                                            small->views.rows, small->views.columns),
+                                .rays = small, .bins = {1, 1},
+                                .progress = {job_keep_waiting, (void *)volumes.work, 0, 0}};
+    volumes.prior = with_prior ? volumes.prior : NULL;
+    return metal_mend_trace(&volumes, &target, error);
+}
+
+static tl_status read_views(modeling *state, tl_error *error) {
+    small_scan_drop_views(&state->small);
+    return small_scan_read(&state->small, state->input, state->model->volumes.work, TL_FILTER_HANN,
+                           state->held_bytes, FLAG, error);
+}
+
+static tl_status make_prior(modeling *state, prior_source source, tl_error *error) {
+    if (source == INTERPOLATED)
+        TL_TRY(mend_views(state, false, error));
+    return sweep(state, true, classify_slice, state->model->volumes.prior, error);
+}
+
+/* Interpolation removes heavy streaks, but smears dense parts whose rays share the trace. Only the
+ * trace of the views is changed, so one trial does not bear on the next. */
+static tl_status try_priors(modeling *state, prior_source *best, tl_error *error) {
+    double streaks[PRIOR_SOURCES];
+    for (prior_source source = UNCORRECTED; source < PRIOR_SOURCES; source++) {
+        TL_TRY(make_prior(state, source, error));
+        if (source == UNCORRECTED)
+            streaks[ *best = NO_PRIOR] = CLEAR_GAIN * state->streaks;
+        TL_TRY(mend_views(state, true, error));
+        TL_TRY(sweep(state, true, judge_slice, NULL, error));
+        streaks[source] = state->streaks;
+        *best = streaks[source] <= streaks[*best] ? source : *best;
+    }
+    if (*best != UNCORRECTED)
+        return TL_OK;
+    TL_TRY(read_views(state, error));
+    return make_prior(state, UNCORRECTED, error);
+}
+
+/* Other ranks, and a resumed run, find the choice in the results. */
+static tl_status settle_prior(modeling *state, prior_source *source, tl_error *error) {
     metal_model *model = state->model;
     metal_volumes *volumes = &model->volumes;
     const small_scan *small = &state->small;
     const int64_t first = tl_max(model->slices.first - 1, 0);
     const int64_t end = tl_min(model->slices.first + model->slices.count + 1, small->grid.slices);
-    const traced_rows target = {tl_array_3d(small->views.values, TL_F32, small->views.views,
-                                            small->views.rows, small->views.columns),
-                                .rays = small, .bins = {1, 1},
-                                .progress = {job_keep_waiting, (void *)volumes->work, 0, 0}};
     volumes->cushion =
         (float)(CUSHION_SHARE * state->body * (double)small->grid.size * small->grid.voxel_mm);
     TL_TRY(tl_analytic_get_rows(&model->rays.geometry, &small->grid, first, end - first,
                                 &volumes->rows.first, &volumes->rows.count, error));
-    TL_TRY(metal_mend_trace(volumes, &target, error));
     TL_TRY(tl_device_allocate(volumes->work->context, 4 * voxels_of(small),
                               (void **)&volumes->prior, error));
-    return sweep(state, true, classify_slice, volumes->prior, error);
+    const char *chosen = io_text_of(volumes->work->results, KEY);
+    for (*source = NO_PRIOR; *source < PRIOR_SOURCES; ++*source)
+        if (strcmp(chosen, SOURCES[*source]) == 0)
+            return *source == NO_PRIOR ? TL_OK : make_prior(state, *source, error);
+    TL_TRY(try_priors(state, source, error));
+    job_report(volumes->work, "{ss}", KEY, SOURCES[*source]);
+    if (*source == NO_PRIOR)
+        job_note(volumes->work,
+                 "replacing the rays through the metal would not lessen the streaks, so they stay");
+    return TL_OK;
 }
 
 tl_status metal_model_make(metal_model *model, const scan *input, const setup *made, job *work,
                            tl_error *error) {
-    modeling state = {.model = model};
+    modeling state = {model, .input = input};
+    prior_source source = NO_PRIOR;
     tl_status status;
     metal_model_free(model);
     TL_STEP(choose_bins(&state, made, error));
@@ -197,8 +227,8 @@ tl_status metal_model_make(metal_model *model, const scan *input, const setup *m
     model->volumes = (metal_volumes){.work = work, .grid = state.small.grid};
     model->host_bytes = (job_gpu(work) ? 1 : 9) * voxels + metal_trace_bytes(&model->rays, work) +
                         8 * tl_grid_area(&made->grid);
-    TL_STEP(small_scan_read(&state.small, input, work, TL_FILTER_HANN,
-                            model->host_bytes + 4 * batch + 5 * area, FLAG, error));
+    state.held_bytes = model->host_bytes + 4 * batch + 5 * area;
+    TL_STEP(read_views(&state, error));
     TL_STEP(TL_NEW(state.slices, batch, "the metal's model", error));
     TL_STEP(TL_NEW(state.in_field, area, "the metal's model", error));
     TL_STEP(TL_NEW(state.queue, area, "the metal's model", error));
@@ -208,8 +238,8 @@ tl_status metal_model_make(metal_model *model, const scan *input, const setup *m
     mark_field(&state);
     TL_STEP(find_metal(&state, work, error));
     if (model->slices.count)
-        status = make_prior(&state, error);
-    else
+        TL_STEP(settle_prior(&state, &source, error));
+    if (source == NO_PRIOR)
         metal_model_free(model);
 done:
     free(state.slices);

@@ -3,17 +3,14 @@
 #ifndef TL_JOB_METAL_MODEL_H
 #define TL_JOB_METAL_MODEL_H
 
+#include "job/ct/artifacts/metal_slices.h"
 #include "job/ct/artifacts/metal_trace.h"
-
-/* Beam hardening may take the core of a thick part below the threshold. A core is what metal
- * encloses in a slice, as far as it is above `core_threshold`. */
-enum { NOT_METAL, METAL, METAL_CORE };
 
 /* Starts as all zero. Free it whether or not it could be made. */
 typedef struct metal_model {
     small_scan rays; /* describes the binned pixels of all views */
     metal_volumes volumes;
-    uint8_t *is_metal; /* those kinds, on the host; NULL if there is no metal */
+    uint8_t *is_metal; /* the voxels' kinds, on the host; NULL if there is no metal */
     io_range slices;   /* that have some */
     float threshold, core_threshold;
     int64_t host_bytes; /* that it holds, and that its use takes */

@@ -118,7 +118,7 @@ static void compare_pair(void *user, int64_t index, int thread) {
     const view_pair *pair = &work->state->pairs[index];
     const int64_t count = pair->planes.count + 1 - work->taps;
     double *residuals = work->residuals + index * small->rows, filtered[2][MOST_SMALL_SIDE];
-    float sums[MOST_SMALL_SIDE];
+    float sums[MOST_SMALL_SIDE] = {0};
     fan fans[2];
     spread_fans(&work->placed, pair->views, fans);
     for (int i = 0; i < 2; i++) {
