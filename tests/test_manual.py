@@ -55,7 +55,9 @@ def test_commands_run_and_their_summaries_are_described(tomolith, helps, page):
         summary, words = json.loads(done.stdout), words_of(line)
         assert set(summary.get("scans", [summary])[0]) - flags_in(helps) - described == set()
         if "-o" in words:
-            outputs = list(tomolith.folder.glob(words[words.index("-o") + 1].format(name="*")))
+            outputs = list(
+                tomolith.folder.glob(words[words.index("-o") + 1].format(name="*", time="*"))
+            )
             assert outputs
             assert all(output.stat().st_size > 0 for output in outputs)
 

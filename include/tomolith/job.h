@@ -52,6 +52,9 @@ typedef struct tl_job_output {
     double spacing_mm[3]; /* between frames, rows and columns; 0 where unknown */
     const char *metadata; /* the JSON object that a file stores */
     int is_complete;      /* "resume" found the output finished; the rest is then 0 */
+    /* Above 0 for a whole series: the frames are the slices of so many volumes, one after another.
+     * With the flag "time-point" it is 0, and the summary's "volumes" has their number. */
+    int64_t volumes;
 } tl_job_output;
 
 static inline tl_job_output tl_job_output_default(void) {

@@ -13,7 +13,8 @@ typedef struct tl_source {
     const char *path; /* a file or a folder; if it is set, the other members are not used */
 
     /* Projections [view][row][column], a sinogram [view][column], spectra [bscan][ascan][sample]
-     * or a volume [slice][line][column], of any type, on the host or on a GPU. */
+     * or a volume [slice][line][column], of any type, on the host or on a GPU. A time series of
+     * scans is [time][view][row][column]. */
     tl_array data;
     /* Between the frames, rows and columns of a volume; 0 where unknown. For spectra, the last is
      * the depth of an unpadded bin. */

@@ -138,23 +138,26 @@ class Job:
             return summary
 
     def resolve(self, progress: Progress | None = None) -> Shape:
-        """Settles every setting, and gives the shape of the output: (frames, rows, columns)."""
+        """Settles every setting, and gives the shape of the output: (frames, rows, columns).
+
+        A series has the number of its volumes before those.
+        """
         with self._turn():
-            return tuple(self._resolve(progress).frames.shape)[:3]
+            output = self._resolve(progress)
+            return _shape_of(output) if output.volumes else tuple(output.frames.shape)[:3]
 
     def run(self, *, out: Array | None = None, progress: Progress | None = None) -> Result:
         """Makes the whole output: into the file of `output=`, or else into `out` or a new array."""
         with self._turn(), shown(progress) as progress:
             output, volume = self._resolve(progress), None
-            spacing = tuple(mm or None for mm in output.spacing_mm)[3 - output.ndim :]
+            spacing = (None, *(mm or None for mm in output.spacing_mm))[-len(_shape_of(output)) :]
             metadata = json.loads(text(output.metadata) or "null")
             if out is None and "output" in self._values:
                 self._call(io().tl_job_run, ffi.NULL, 0, progress=progress)
             elif output.frames.shape[0] < 0:
                 raise ValueError("the length of a pipe is not known in advance; give output=")
             else:
-                shape = tuple(output.frames.shape)[3 - output.ndim : 3]
-                volume = self._make(output, 0, shape, out, progress)
+                volume = self._make(output, 0, _shape_of(output), out, progress)
             summary = self.summary
             if metadata and self._command == "ct" and "value-slope" in metadata:
                 # The run may have widened the range.
@@ -340,10 +343,19 @@ class Job:
         target = site.as_pairs(out, shape) if is_complex and out is not None else out
         inputs = () if self._source.is_file else (self._source.data,)
         made, view = site.output(target, shape + channels, *inputs, dtype=TYPE_NAMES[frames.type])
+        if len(shape) == 4:
+            view = view.joined()
         while len(view.shape) < frames.ndim:
             view = view.with_axis(0)
         self._call(io().tl_job_run, view.struct(), first, progress=progress)
         return out if out is not None else site.as_complex(made) if is_complex else made
+
+
+def _shape_of(output: Any) -> Shape:
+    frames, rows, columns = tuple(output.frames.shape)[:3]
+    if output.volumes:
+        return output.volumes, frames // output.volumes, rows, columns
+    return (frames, rows, columns)[3 - output.ndim :]
 
 
 def _destroy(handle: Any) -> None:

@@ -29,7 +29,9 @@ def png_of(values: Array, metadata: dict[str, Any] | None) -> bytes | None:
     is_rgba = channels_of(values, metadata)["is_rgba"]
     if values.ndim - is_rgba < 2:
         return None
-    frame = on_host(values[len(values) // 2] if values.ndim - is_rgba == 3 else values)
+    while values.ndim - is_rgba > 2:
+        values = values[len(values) // 2]
+    frame = on_host(values)
     view = HOST.read(np.abs(frame) if np.iscomplexobj(frame) else frame)
     record = c_text(json.dumps(metadata or {}))
     source = struct("tl_source", data=view.members(), metadata=record)

@@ -63,6 +63,13 @@ class View:
             raise ValueError("out must be contiguous")
         return self.laid_out((math.prod(self.shape),), (1,))
 
+    def joined(self) -> View:
+        """With its first two axes as one."""
+        (count, inner, *shape), (outer_step, step, *strides) = self.shape, self.strides
+        if count > 1 and inner > 1 and outer_step != inner * step:
+            raise ValueError("the volumes of out must follow one another in memory")
+        return self.laid_out((count * inner, *shape), (step if inner > 1 else outer_step, *strides))
+
     def span(self) -> tuple[int, int]:
         """The addresses of the lowest byte and past the highest."""
         below = above = 0

@@ -82,10 +82,7 @@ tl_status run_inputs(invocation *call, const job_steps *steps, summary_printer *
     json_t *ready = NULL; /* no rank writes an output while another still looks for them */
     TL_TRY(ranks_gather(ranks, json_null(), &ready, error));
     json_decref(ready);
-    /* Each rank is on its own for an input, but keeps its share of the machine. */
-    pipeline line = {steps,
-                     .work = {{0, 1, ranks->local_rank, ranks->local_size, .cores = ranks->cores},
-                              .monitor = &call->monitor}};
+    pipeline line = {steps, .work = {rank_alone(ranks), .monitor = &call->monitor}};
     tl_status status;
     json_t *own = json_array(), *of_ranks = NULL;
     for (int i = ranks->rank; i < call->operand_count; i += ranks->size) {

@@ -69,6 +69,8 @@ static void summarize(const job *work, const void *state) {
     const scan *input = &((const ct_state *)state)->input;
     const setup *made = &((const ct_state *)state)->made;
     say_scan(stderr, work, input);
+    if (work->volumes)
+        say(stderr, "series    %" PRId64 " volumes of that many views", work->volumes);
     say_corrections(work, input);
     say_setup(stderr, work, made);
     if (work->settings.method == METHOD_FOURIER)

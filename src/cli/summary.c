@@ -112,6 +112,11 @@ void say_outcome(FILE *stream, const job *work) {
         tl_precision_name((tl_precision)set->precision),
         io_text_of(work->results, "kernel-origin"));
     say(stream, "seconds   %s", times);
-    say(stream, "wrote     %s%s%s", set->output, set->preview ? " and " : "",
-        set->preview ? set->preview : "");
+    const json_t *outputs = json_object_get(work->results, "outputs");
+    if (outputs)
+        say(stream, "wrote     %s to %s", json_string_value(json_array_get(outputs, 0)),
+            json_string_value(json_array_get(outputs, json_array_size(outputs) - 1)));
+    else
+        say(stream, "wrote     %s%s%s", set->output, set->preview ? " and " : "",
+            set->preview ? set->preview : "");
 }

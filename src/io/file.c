@@ -37,8 +37,14 @@ void io_state_pixel(io_file *file, double across_mm, double down_mm) {
 }
 
 tl_status io_load_angles(io_stack *vector, double unit_rad, io_file *file, tl_error *error) {
-    TL_TRY(io_load_vector(vector, "one angle a view", &file->scan.trajectory.angles_rad,
-                          &file->scan.trajectory.angle_count, error));
+    io_trajectory *views = &file->scan.trajectory;
+    const bool has_entries =
+        file->data && vector->ndim == 2 && vector->columns == file->data->entry_frames;
+    TL_TRY(has_entries ? io_load_values(vector, &views->angles_rad, error)
+                       : io_load_vector(vector, "one angle a view", &views->angles_rad,
+                                        &views->angle_count, error));
+    if (has_entries)
+        views->angle_count = vector->rows * vector->columns;
     for (int64_t view = 0; view < file->scan.trajectory.angle_count; view++)
         file->scan.trajectory.angles_rad[view] *= unit_rad;
     return TL_OK;

@@ -15,6 +15,7 @@ typedef struct io_hints {
     bool big_endian;
     int64_t header_bytes;
     bool takes_complex; /* complex64 is then read as float32 with twice the columns */
+    bool takes_entries; /* an array may have four axes, as in io_stack.entry_frames */
     bool takes_no_data; /* a scanner's file is read even without its projections */
     bool has_angles;    /* so a scanner's file need not state as many views as there are */
     bool has_orbit;     /* the user places the views, so a scanner's file need not */

@@ -109,6 +109,9 @@ tl_status io_binned_stack(io_stack *source, io_bins bins, io_stack **stack, tl_e
 tl_status io_picked_stack(io_stack *source, const int64_t *places, int64_t count, io_stack **stack,
                           tl_error *error);
 
+/* One entry of a `source` that has `entry_frames`, which it borrows. */
+tl_status io_entry_stack(io_stack *source, int64_t entry, io_stack **stack, tl_error *error);
+
 /* Replaces `*stack` with slope * value + intercept, as float32. */
 tl_status io_scaled_stack(double slope, double intercept, io_stack **stack, tl_error *error);
 

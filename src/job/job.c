@@ -23,6 +23,7 @@ void job_start(job *work, const request *asked) {
     settings *set = &work->settings;
     renew_record(work, true);
     work->request = asked;
+    work->volumes = 0;
     work->started = tl_seconds();
     *set = asked->given;
     EACH_OPTION (row, asked->command)

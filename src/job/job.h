@@ -33,6 +33,7 @@ typedef struct job {
 
     const request *request;
     settings settings;
+    int64_t volumes; /* that a whole series makes; else 0 */
 
     json_t *notes;    /* sentences: what was assumed */
     json_t *warnings; /* sentences: what looks wrong */

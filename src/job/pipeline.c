@@ -7,6 +7,7 @@
 #include "job/device.h"
 #include "job/follow/waiting.h"
 #include "job/follow/watch.h"
+#include "job/numbered.h"
 
 static bool reads_gpu(const request *asked) {
     bool found = asked->source.data.place || asked->source.flats.place || asked->source.darks.place;
@@ -19,11 +20,15 @@ static tl_status start_job(pipeline *line, const request *asked, bool is_one_of_
                            tl_error *error) {
     settings *set = &line->work.settings;
     job_start(&line->work, asked);
-    if (asked->command != CT || !asked->source.path || !set->output)
+    if (asked->command != CT || !set->output)
         return TL_OK;
-    TL_TRY(name_outputs(set, asked->source.path, is_one_of_several, &line->names, error));
-    make_output_folders(&line->names);
-    return TL_OK;
+    if (asked->source.path) {
+        TL_TRY(name_outputs(set, asked->source.path, is_one_of_several, &line->names, error));
+        make_output_folders(&line->names);
+    }
+    return IS_SET(set, time_point)
+               ? name_time_point(set, set->time_point, false, &line->names, error)
+               : TL_OK;
 }
 
 static tl_status describe(pipeline *line, const request *asked, bool is_one_of_several,
@@ -57,7 +62,7 @@ static tl_status rehearse(pipeline *line, bool is_one_of_several, tl_error *erro
         return TL_OK;
     source->is_rehearsed = true;
     TL_TRY(start_job(line, &line->followed, is_one_of_several, error));
-    if (set->output)
+    if (set->output && !names_time(set->output))
         TL_TRY(io_output_check(set->output, set->force || set->resume, NULL, error));
     if (!source->spool || !source->expected || !source->sides.are_there)
         return TL_OK;
@@ -164,7 +169,9 @@ static tl_status resolve(pipeline *line, tl_error *error) {
     const settings *set = &work->settings;
     double since = tl_seconds();
     output->work = work;
-    if (set->output || set->preview)
+    if (output_is_numbered(work))
+        TL_TRY(numbered_open(line, error));
+    else if (set->output || set->preview)
         TL_TRY(checkpoint_open(work, line->snapshot, &output->files, error));
     else if (set->resume)
         return TL_FAIL(error, TL_ERROR_ARGUMENT, "--resume needs the --output to go on with");
@@ -261,6 +268,16 @@ static tl_status make_once(pipeline *line, counters *totals, tl_error *error) {
     return TL_OK;
 }
 
+static void add_other_ranks(const rank_group *ranks, counters *counts) {
+    const counters own = *counts;
+    for (int rank = 0; rank < ranks->size; rank++) {
+        counters other = own;
+        ranks_broadcast(ranks, rank, &other, sizeof other);
+        if (rank != ranks->rank)
+            counters_add(counts, &other);
+    }
+}
+
 /* A part must be as it is in the whole, so provisional settings are first tried on all frames,
  * which are not kept. */
 static tl_status make_part(pipeline *line, counters *counts, tl_error *error) {
@@ -270,9 +287,11 @@ static tl_status make_part(pipeline *line, counters *counts, tl_error *error) {
         sink nowhere = {&line->work, .spec = line->output.spec};
         bool is_revised;
         TL_TRY(steps->execute(line->state, &line->work, &nowhere, counts, error));
+        add_other_ranks(&line->work.ranks, counts);
         TL_TRY(review(line, counts, &is_revised, error));
     }
-    return make_once(line, counts, error);
+    return output_is_numbered(&line->work) ? numbered_make(line, counts, error)
+                                           : make_once(line, counts, error);
 }
 
 static tl_status make_whole(pipeline *line, counters *totals, tl_error *error) {
@@ -303,10 +322,16 @@ static tl_status execute_once(pipeline *line, const tl_array *frames, int64_t fi
                               tl_error *error) {
     if (line->is_complete)
         return pipeline_close_files(line, TL_OK, error);
-    TL_TRY(sink_attach(&line->output, frames, first, error));
+    const bool is_numbered = output_is_numbered(&line->work);
+    if (is_numbered && frames)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT,
+                       "a series goes into numbered files or into an array, but not both");
+    if (!is_numbered)
+        TL_TRY(sink_attach(&line->output, frames, first, error));
     const tl_status status = make_frames(line, error);
-    return line->output.files || status != TL_OK ? pipeline_close_files(line, status, error)
-                                                 : TL_OK;
+    return line->output.files || is_numbered || status != TL_OK
+               ? pipeline_close_files(line, status, error)
+               : TL_OK;
 }
 
 tl_status pipeline_execute(pipeline *line, const tl_array *frames, int64_t first, tl_error *error) {

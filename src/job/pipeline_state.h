@@ -63,6 +63,7 @@ typedef struct pipeline {
     bool is_inspected;         /* for planes, which need no more than the estimates */
     struct follower *arriving; /* with --follow */
     request followed;          /* the request with that, for which the job then starts */
+    settings described;        /* before anything was chosen, for a series in numbered files */
     bool is_polled;
     bool has_whole_scan; /* the scan that is followed had ended when the job was resolved */
     bool is_one_of_several;

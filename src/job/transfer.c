@@ -33,6 +33,16 @@ tl_array array_picked(const tl_array *array, int axis, int64_t first, int64_t co
     return part;
 }
 
+tl_array array_entry(const tl_array *array, int64_t index) {
+    tl_array entry = tl_array_range(array, 0, index, 1);
+    entry.ndim--;
+    for (int axis = 0; axis < entry.ndim; axis++) {
+        entry.shape[axis] = array->shape[axis + 1];
+        entry.strides[axis] = array->strides[axis + 1];
+    }
+    return entry;
+}
+
 tl_array array_transposed(tl_array array) {
     const int64_t extent = array.shape[0], stride = array.strides[0];
     array.shape[0] = array.shape[1], array.strides[0] = array.strides[1];

@@ -17,6 +17,9 @@ tl_array array_with_axes(tl_array array, int ndim);
 /* Every `step`-th entry of an axis, `count` of them from `first`. */
 tl_array array_picked(const tl_array *array, int axis, int64_t first, int64_t count, int64_t step);
 
+/* One entry of the first axis, without that axis. */
+tl_array array_entry(const tl_array *array, int64_t index);
+
 /* The array with its first two axes exchanged. */
 tl_array array_transposed(tl_array array);
 

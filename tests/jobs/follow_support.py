@@ -1,6 +1,7 @@
 """A scan, and programs' ways of writing it view by view."""
 
 import json
+import time
 from contextlib import contextmanager
 
 import h5py
@@ -67,6 +68,15 @@ def following(program, source, stdin=None, **flags):
             process.summary = json.loads(out or "null")
         finally:
             process.kill()
+
+
+def poll_until(job, views, is_complete=False):
+    for _ in range(2000):
+        arrival = job.poll()
+        if (arrival.views, arrival.is_complete) == (views, is_complete):
+            return arrival
+        time.sleep(0.01)
+    raise AssertionError(arrival)
 
 
 def assert_like_ct(program, source, **flags):

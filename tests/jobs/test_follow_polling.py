@@ -1,7 +1,6 @@
 """An open job makes planes and B-scans from what has come so far."""
 
 import os
-import time
 
 import numpy as np
 import pytest
@@ -14,19 +13,11 @@ from follow_support import (
     FLATS,
     ROWS,
     VIEWS,
+    poll_until,
     put,
     start_dxchange,
     write_tiffs,
 )
-
-
-def poll_until(job, views, is_complete=False):
-    for _ in range(2000):
-        arrival = job.poll()
-        if (arrival.views, arrival.is_complete) == (views, is_complete):
-            return arrival
-        time.sleep(0.01)
-    raise AssertionError(arrival)
 
 
 def of_first(views, **flags):

@@ -21,7 +21,8 @@ void io_describe_write_failure(const char *path, int cause, tl_error *error) {
 
 io_grid io_output_grid(const io_output *output) {
     const io_output_spec *spec = &output->spec;
-    return io_grid_of(&output->placement, (int64_t[]){spec->frames, spec->rows, spec->columns},
+    return io_grid_of(&output->placement,
+                      (int64_t[]){io_volume_frames(spec), spec->rows, spec->columns},
                       spec->spacing_mm);
 }
 

@@ -11,9 +11,9 @@ enum { METAL_RATIO = 7, WHITE_RATIO = 3 };
 enum { METAL_SHARE = 20 }; /* at most one pixel in so many is taken for metal */
 
 int io_output_shape(const io_output_spec *spec, int64_t shape[TL_MAX_DIMS]) {
-    const int64_t all[] = {spec->frames, spec->rows, spec->columns, 4};
-    const int ndim = spec->ndim + spec->is_rgba;
-    memcpy(shape, all + 3 - spec->ndim, ndim * sizeof *shape);
+    const int64_t all[] = {spec->volumes, io_volume_frames(spec), spec->rows, spec->columns, 4};
+    const int axes = spec->ndim + (spec->volumes > 0), ndim = axes + spec->is_rgba;
+    memcpy(shape, all + 4 - axes, ndim * sizeof *shape);
     return ndim;
 }
 

@@ -56,9 +56,14 @@ typedef struct io_output_traits {
     bool is_clinical;       /* holds 16-bit integers, in Hounsfield units where water is known */
 } io_output_traits;
 
+/* The frames of one volume, which are all unless the output is a series. */
+static inline int64_t io_volume_frames(const io_output_spec *spec) {
+    return spec->volumes ? spec->frames / spec->volumes : spec->frames;
+}
+
 int64_t io_frame_bytes(const io_output_spec *spec);
 
-/* The axes of the array, with one for the channels of RGBA. Gives their number. */
+/* The axes of the array, with one for time or for the channels of RGBA. Gives their number. */
 int io_output_shape(const io_output_spec *spec, int64_t shape[TL_MAX_DIMS]);
 
 /* The values to show as black and white, without a thousandth at each end. It sorts `values`. */

@@ -45,3 +45,13 @@ tl_status io_picked_stack(io_stack *source, const int64_t *places, int64_t count
     return io_stack_shape(*stack, source->type, 3,
                           (int64_t[]){count, source->rows, source->columns}, error);
 }
+
+tl_status io_entry_stack(io_stack *source, int64_t entry, io_stack **stack, tl_error *error) {
+    int64_t *places;
+    TL_TRY(TL_NEW(places, source->entry_frames, source->path, error));
+    for (int64_t frame = 0; frame < source->entry_frames; frame++)
+        places[frame] = entry * source->entry_frames + frame;
+    const tl_status status = io_picked_stack(source, places, source->entry_frames, stack, error);
+    free(places);
+    return status;
+}

@@ -149,7 +149,8 @@ static tl_status write_file(writing *state, const char *path, const tl_source *s
     if (state->source.data.place != TL_PLACE_HOST)
         TL_TRY(tl_context_create(&device, &state->gpu, error));
     io_file *contents;
-    const tl_status status = memory_open(&state->source, "the array", state->gpu, &contents, error);
+    const tl_status status =
+        memory_open(&state->source, "the array", state->gpu, false, &contents, error);
     state->contents = contents;
     TL_TRY(status);
     TL_TRY(take_scan(state, path, error));

@@ -27,7 +27,8 @@ static tl_status start(tl_job *self, tl_job_kind kind, const tl_source *source,
     TL_TRY(find_kind(kind, &self->kind, error));
     TL_TRY(TL_ADOPT(tl_source, &given, source, error));
     TL_TRY(expect_pairs(flags, error));
-    if (!given.path && (!given.data.data || given.data.ndim < 1 || given.data.ndim > 3))
+    if (!given.path &&
+        (!given.data.data || given.data.ndim < 1 || given.data.ndim > 3 + (kind == TL_JOB_CT)))
         return TL_FAIL(error, TL_ERROR_ARGUMENT,
                        "the source needs a path, or an array of one to three dimensions");
     self->source = given.path ? tl_source_default() : given;
@@ -73,6 +74,7 @@ static tl_status describe_output(tl_job *self, tl_job_output *output, tl_error *
     if (!own.is_complete) {
         own.frames = frames_of(spec);
         own.ndim = spec->ndim;
+        own.volumes = spec->volumes;
         memcpy(own.spacing_mm, spec->spacing_mm, sizeof own.spacing_mm);
     }
     return TL_HAND_BACK(tl_job_output, output, &own, error);

@@ -5,7 +5,8 @@
 #include "job/checkpoint/state.h"
 
 static int64_t middle_of(const checkpoint *files) {
-    return tl_max(files->spec.frames, 0) / 2;
+    const int64_t frames = tl_max(io_volume_frames(&files->spec), 0);
+    return files->spec.volumes / 2 * frames + frames / 2;
 }
 
 tl_status middle_keep(const checkpoint *files, int64_t first, const void *frames, int64_t count,

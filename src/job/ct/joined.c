@@ -1,9 +1,9 @@
-/* The steps of `ct` for any scan. One circle takes those of reconstruct.c. A scan in several
+/* The steps of `ct` for one volume. One circle takes those of reconstruct.c. A scan in several
  * sub-scans gets its settings from one of them, and then its slices from each in turn. */
+#include "job/ct/joined.h"
 #include "core/sizes.h"
 #include "job/ct/outcome.h"
 #include "job/ct/plan/method.h"
-#include "job/ct/sub_scan.h"
 #include "job/ct/volume_files.h"
 #include "job/ct/volume_range.h"
 #include "job/ct/volume_values.h"
@@ -14,13 +14,6 @@ enum { BUFFER_SHARE = 4, MOST_SLICES = 256 };
 /* The most samples, and voxels times views, of a job that is faster on the CPU than a GPU's start.
  */
 static const double SMALL_SAMPLES = 2e6, SMALL_UPDATES = 4e8;
-
-typedef struct joined_state {
-    ct_state whole;
-    sub_scans parts;
-    float *slices;
-    int64_t height;
-} joined_state;
 
 static bool is_joined(const joined_state *state) {
     return state->whole.input.file->scan.sub_scans > 0;
@@ -141,20 +134,21 @@ static bool is_provisional(const void *user, const job *work) {
 static bool is_small(const void *user, const job *work) {
     const ct_state *state = &((const joined_state *)user)->whole;
     const tl_ct_geometry *geometry = &state->made.geometry;
-    const double views = (double)geometry->views, area = (double)tl_grid_area(&state->made.grid);
+    const double views = (double)(geometry->views * tl_max(work->volumes, 1)),
+                 area = (double)tl_grid_area(&state->made.grid);
     return !is_joined(user) && is_analytic(work->settings.method) &&
            views * (double)geometry->rows * (double)geometry->columns <= SMALL_SAMPLES &&
            views * (double)state->made.grid.slices * area <= SMALL_UPDATES;
 }
 
-const job_steps ct_steps = {sizeof(joined_state),
-                            describe,
-                            plan,
-                            specify,
-                            make_slices,
-                            report,
-                            release,
-                            review,
-                            is_provisional,
-                            is_small,
-                            .awaits_device = true};
+const job_steps ct_joined_steps = {sizeof(joined_state),
+                                   describe,
+                                   plan,
+                                   specify,
+                                   make_slices,
+                                   report,
+                                   release,
+                                   review,
+                                   is_provisional,
+                                   is_small,
+                                   .awaits_device = true};

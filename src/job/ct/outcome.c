@@ -17,6 +17,12 @@ void add_residuals(engine_totals *all, const engine_totals *more) {
     all->data_norm = hypot(all->data_norm, more->data_norm);
 }
 
+void add_totals(engine_totals *all, const engine_totals *more) {
+    all->filter_seconds += more->filter_seconds;
+    all->backproject_seconds += more->backproject_seconds;
+    add_residuals(all, more);
+}
+
 void gather_totals(engine *method) {
     const rank_group *ranks = &method->work->ranks;
     const engine_totals own = method->totals;
@@ -108,5 +114,6 @@ void report_outcome(const engine *method, const counters *counts, const pixel_ma
     }
     warn_of_repairs(work, suspect_repairs(counts, mask), all[COUNT_SAMPLES]);
     if (volume_type(set) != TL_F32)
-        report_range(work, counts, (set->slices.end - set->slices.first) * area);
+        report_range(work, counts,
+                     (set->slices.end - set->slices.first) * area * tl_max(work->volumes, 1));
 }

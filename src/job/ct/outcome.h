@@ -11,6 +11,9 @@ void gather_totals(engine *method);
 /* Takes in the iterations and the residuals of other slices. */
 void add_residuals(engine_totals *all, const engine_totals *more);
 
+/* The same with the seconds, for a job that came after. */
+void add_totals(engine_totals *all, const engine_totals *more);
+
 tl_status expect_no_overflow(const counters *counts, tl_error *error);
 
 /* Refuses a whole volume that means nothing. */

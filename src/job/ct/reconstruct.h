@@ -19,7 +19,7 @@ typedef struct ct_state {
     counters counts; /* of the slices that were made last */
 } ct_state;
 
-/* The state of both begins with a ct_state. The second does not join sub-scans. */
+/* The state of both begins with a ct_state. The second makes one volume of one circle. */
 extern const job_steps ct_steps, ct_circle_steps;
 
 /* After the step that describes: settles what is chosen from the samples, and makes no plans. */

@@ -145,12 +145,6 @@ tl_status sub_scans_settle(sub_scans *parts, job *work, tl_error *error) {
     return TL_OK;
 }
 
-static void add_totals(engine_totals *all, const engine_totals *more) {
-    all->filter_seconds += more->filter_seconds;
-    all->backproject_seconds += more->backproject_seconds;
-    add_residuals(all, more);
-}
-
 tl_status sub_scans_make(sub_scans *parts, frame_run slices, float *values, counters *counts,
                          tl_error *error) {
     const tl_ct_grid *grid = &parts->whole->made.grid;

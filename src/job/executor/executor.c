@@ -96,9 +96,7 @@ static tl_status write_chunk(void *user, int64_t index, tl_error *error) {
     state->done->chunks++;
     state->done->frames += part->frames.count;
     counters_add(&state->done->counts, &part->counts);
-    return state->output->files
-               ? checkpoint_record(state->output->files, part->frames, &part->counts, error)
-               : TL_OK;
+    return sink_record(state->output, part->frames, &part->counts, error);
 }
 
 static void record_stages(const executor *state) {

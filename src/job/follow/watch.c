@@ -109,9 +109,15 @@ static tl_status open_files(follower *self, job *work, tl_error *error) {
     io_hints hints;
     io_arrival arrived;
     TL_TRY(source_scan_hints(&work->settings, &hints, error));
-    hints.is_growing = true;
+    hints.is_growing = hints.takes_entries = true;
     hints.threads = job_threads(work);
     TL_TRY(io_open(self->path.text, &hints, &self->file, error));
+    if (self->file->data->entry_frames)
+        return TL_FAIL(
+            error, TL_ERROR_ARGUMENT,
+            "%.800s has four axes, which --follow does not take; write one list of views, "
+            "and give --series",
+            self->path.text);
     TL_TRY(io_count_arrived(self->file, &arrived, error));
     if (arrived.views != self->arrived.views || arrived.references != self->arrived.references) {
         self->has_grown |= self->arrived.views > 0;

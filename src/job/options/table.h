@@ -211,6 +211,13 @@ OPTION(CT, "expect", NUMBERS, expect, "VIEWS[,FLATS]",
 OPTION(CT, "idle-time", POSITIVE, idle_time, "SECONDS",
        "or when nothing has come for so long (default 30 to 600)", .traits = UNLISTED)
 
+SECTION(CT, "Time series")
+OPTION(CT, "series", EXTENTS, series, "VIEWS[:STEP]",
+       "a volume from each run of so many views; a 4D input needs none", .least = 1, .most = 2,
+       .traits = READS_INPUT)
+OPTION(CT, "time-point", COUNT, time_point, "N", "make only this volume of the series, from 0",
+       .most = INT32_MAX, .traits = READS_INPUT | KEEPS_BUFFERS)
+
 SECTION(CT, "Corrections")
 OPTION(CT, "flat-mode", CHOICE, flat_mode, "mean|interpolate",
        "(default: interpolate, if the file has flats from several times)")
@@ -532,6 +539,7 @@ OPTION(ALL | VIEW, "help", SWITCH, help, NULL, "show this", .letter = 'h',
 /* Findings that no flag sets. They have rows so that they reach other ranks and later runs. */
 OPTION(FINDING, "angle-scale", POSITIVE, angle_scale, NULL, "")
 OPTION(FINDING, "angles-negated", SWITCH, angles_negated, NULL, "")
+OPTION(FINDING, "angles-checked", SWITCH, angles_checked, NULL, "")
 OPTION(FINDING, "table-reversed", SWITCH, table_reversed, NULL, "")
 OPTION(FINDING, "beam-changes", TEXT, beam_changes, NULL, "")
 OPTION(FINDING, "signed-integrals", SWITCH, signed_integrals, NULL, "")

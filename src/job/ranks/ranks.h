@@ -19,6 +19,11 @@ typedef struct rank_group {
 
 #define ONE_RANK ((rank_group){.size = 1, .local_size = 1})
 
+/* For work that a rank does on its own, with its share of the machine. */
+static inline rank_group rank_alone(const rank_group *ranks) {
+    return (rank_group){0, 1, ranks->local_rank, ranks->local_size, .cores = ranks->cores};
+}
+
 static inline bool is_first_rank(const rank_group *ranks) {
     return ranks->rank == 0;
 }

@@ -4,11 +4,12 @@
 #include "io/notes.h"
 #include "io/paths.h"
 #include "job/sink/checks.h"
+#include <inttypes.h>
 #include <libgen.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-static const char NAME[] = "{name}", FOLDER[] = "{folder}";
+static const char NAME[] = "{name}", FOLDER[] = "{folder}", TIME[] = "{time}";
 
 static bool is_pattern(const char *path) {
     return strstr(path, NAME) || strstr(path, FOLDER);
@@ -145,13 +146,48 @@ done:
     return status;
 }
 
+bool names_time(const char *path) {
+    return path && strstr(path, TIME);
+}
+
+static int length_before_time(const char *path) {
+    return names_time(path) ? (int)(strstr(path, TIME) - path) : io_name_length(path);
+}
+
 void make_output_folders(const output_names *names) {
     const char *const paths[] = {names->output, names->preview};
     for (int i = 0; names->is_derived && i < TL_COUNT(paths); i++)
-        for (int end = 1; end < io_name_length(paths[i]); end++)
+        for (int end = 1; end < length_before_time(paths[i]); end++)
             if (paths[i][end] == '/') {
                 char folder[PATH_MAX];
                 snprintf(folder, sizeof folder, "%.*s", end, paths[i]);
                 mkdir(folder, 0777);
             }
+}
+
+static void number_name(const char *given, int64_t number, bool insists, char numbered[PATH_MAX]) {
+    const char *rest = given;
+    *numbered = 0;
+    for (const char *mark; (mark = strstr(rest, TIME)); rest = mark + strlen(TIME))
+        io_append(numbered, PATH_MAX, "%.*s%04" PRId64, (int)(mark - rest), rest, number);
+    if (rest == given && insists) {
+        rest = given + tl_min(io_output_extension(given) - given, io_name_length(given));
+        io_append(numbered, PATH_MAX, "%.*s_%04" PRId64, (int)(rest - given), given, number);
+    }
+    io_append(numbered, PATH_MAX, "%s", rest);
+}
+
+tl_status name_time_point(settings *set, int64_t number, bool insists, output_names *names,
+                          tl_error *error) {
+    output_names made = {.is_derived = names_time(set->output) || names_time(set->preview)};
+    number_name(set->output, number, insists, made.output);
+    if (set->preview)
+        number_name(set->preview, number, insists, made.preview);
+    if (tl_max((int64_t)strlen(made.output), (int64_t)strlen(made.preview)) >= PATH_MAX - 1)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT, "the output's name is too long");
+    *names = made;
+    set->output = names->output;
+    set->preview = set->preview ? names->preview : NULL;
+    make_output_folders(names);
+    return TL_OK;
 }

@@ -20,6 +20,14 @@ tl_status name_outputs(settings *set, const char *input, bool is_one_of_several,
  * inputs that are the outputs of others are first taken off the list. */
 tl_status check_output_names(const job *work, char **inputs, int *count, tl_error *error);
 
+/* Whether a name holds {time}. */
+bool names_time(const char *path);
+
+/* Points --output and --preview at `names`, with {time} replaced by the number, and makes their
+ * folders. If it `insists`, a name without {time} gets the number before its extension. */
+tl_status name_time_point(settings *set, int64_t number, bool insists, output_names *names,
+                          tl_error *error);
+
 /* Makes the folders that the outputs go to. A failure shows when they are checked. */
 void make_output_folders(const output_names *names);
 

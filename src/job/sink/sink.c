@@ -61,19 +61,31 @@ tl_status sink_attach(sink *output, const tl_array *frames, int64_t first, tl_er
 
 tl_status sink_share(sink *output, int64_t unit, const frame_run **runs, int64_t *count,
                      tl_error *error) {
-    if (output->files)
+    if (output->files && !output->is_part)
         return checkpoint_share(output->files, unit, runs, count, error);
-    output->share = output->array.data ? (frame_run){output->first, output->array.shape[0]}
-                                       : even_share(&output->work->ranks, output->work->ranks.rank,
-                                                    output->spec.frames);
+    if (!output->is_part)
+        output->share =
+            output->array.data
+                ? (frame_run){output->first, output->array.shape[0]}
+                : even_share(&output->work->ranks, output->work->ranks.rank, output->spec.frames);
     *runs = &output->share;
     *count = 1;
     return TL_OK;
 }
 
+sink sink_part(const sink *whole, int64_t first, int64_t frames, frame_run share) {
+    sink part = *whole;
+    part.spec.frames = frames;
+    part.spec.volumes = 0;
+    part.share = share;
+    part.is_part = true;
+    part.offset = first;
+    return part;
+}
+
 void *sink_place(const sink *output, frame_run frames, const tl_context *gpu) {
     const tl_array *array = &output->array;
-    const int64_t skipped = frames.first - output->first;
+    const int64_t skipped = output->offset + frames.first - output->first;
     const bool serves = array->data && !output->files && array_is_on(gpu, array) &&
                         array->strides[2] == 1 && array->strides[1] == array->shape[2] &&
                         array->strides[0] == array->shape[1] * array->shape[2] && skipped >= 0 &&
@@ -83,6 +95,7 @@ void *sink_place(const sink *output, frame_run frames, const tl_context *gpu) {
 
 tl_status sink_write(const sink *output, frame_run frames, const void *values, tl_error *error) {
     const tl_array *array = &output->array;
+    frames.first += output->offset;
     if (output->files)
         TL_TRY(checkpoint_write(output->files, frames.first, values, frames.count, error));
     const int64_t first = tl_max(frames.first, output->first);
@@ -95,4 +108,10 @@ tl_status sink_write(const sink *output, frame_run frames, const void *values, t
     return array_transfer(output->work->context,
                           tl_array_range(array, 0, first - output->first, count),
                           tl_array_range(&all, 0, first - frames.first, count), error);
+}
+
+tl_status sink_record(const sink *output, frame_run frames, const counters *counts,
+                      tl_error *error) {
+    frames.first += output->offset;
+    return output->files ? checkpoint_record(output->files, frames, counts, error) : TL_OK;
 }

@@ -15,22 +15,25 @@
 
 typedef struct array_stack {
     io_stack stack;
-    tl_array array; /* with three axes */
+    tl_array array; /* with three axes, or four for the entries of a series */
     const tl_context *context;
 } array_stack;
 
 static tl_status read_array(io_stack *stack, io_range frames, io_range rows, void *out,
                             tl_error *error) {
     const array_stack *own = (array_stack *)stack;
-    const tl_array picked = array_picked(&own->array, 0, frames.first, frames.count, frames.step);
+    const int64_t entry = stack->entry_frames ? frames.first / stack->entry_frames : 0;
+    const tl_array all = stack->entry_frames ? array_entry(&own->array, entry) : own->array;
+    const tl_array picked = array_picked(&all, 0, frames.first - entry * stack->entry_frames,
+                                         frames.count, frames.step);
     return array_transfer(own->context,
                           tl_array_3d(out, stack->type, frames.count, rows.count, stack->columns),
                           tl_array_range(&picked, 1, rows.first, rows.count), error);
 }
 
 static tl_status open_stack(const tl_array *array, const char *name, const tl_context *context,
-                            io_stack **stack, tl_error *error) {
-    if (!tl_type_size(array->type) || array->ndim < 1 || array->ndim > 3)
+                            bool takes_entries, io_stack **stack, tl_error *error) {
+    if (!tl_type_size(array->type) || array->ndim < 1 || array->ndim > 3 + takes_entries)
         return TL_FAIL(error, TL_ERROR_ARGUMENT,
                        "%s must have one to three dimensions and a known type, and has %d", name,
                        array->ndim);
@@ -39,7 +42,9 @@ static tl_status open_stack(const tl_array *array, const char *name, const tl_co
     own->array = array_with_axes(*array, 3);
     own->context = context;
     own->stack.is_concurrent = true;
-    return io_stack_shape(*stack, array->type, array->ndim, array->shape, error);
+    tl_array joined = *array;
+    own->stack.entry_frames = io_join_entries(&joined.ndim, joined.shape);
+    return io_stack_shape(*stack, array->type, joined.ndim, joined.shape, error);
 }
 
 static tl_status copy_list(const double *from, int64_t count, double **to, tl_error *error) {
@@ -91,7 +96,9 @@ static tl_status describe_scan(const tl_source *source, io_scan *scan, tl_error 
 }
 
 static tl_status expect_fit(const tl_ct_geometry *geometry, const io_stack *data, tl_error *error) {
-    const int64_t views = data->ndim == 3 ? data->frames : data->rows;
+    const int64_t views = data->entry_frames ? data->entry_frames
+                          : data->ndim == 3  ? data->frames
+                                             : data->rows;
     const int64_t rows = data->ndim == 3 ? data->rows : 1;
     if (views == geometry->views && data->columns == geometry->columns &&
         (geometry->beam != TL_BEAM_CONE || rows == geometry->rows))
@@ -158,18 +165,20 @@ static tl_status take_stored_scan(io_file *file, const char *name, tl_error *err
 }
 
 tl_status memory_open(const tl_source *source, const char *name, const tl_context *context,
-                      io_file **file, tl_error *error) {
+                      bool takes_entries, io_file **file, tl_error *error) {
     TL_TRY(TL_NEW(*file, 1, name, error));
     io_file *made = *file;
     *made = (io_file){.format = "array",
                       .scan = io_scan_unstated(),
                       .notes = json_array(),
                       .warnings = json_array()};
-    TL_TRY(open_stack(&source->data, name, context, &made->data, error));
+    TL_TRY(open_stack(&source->data, name, context, takes_entries, &made->data, error));
     if (source->flats.data)
-        TL_TRY(open_stack(&source->flats, "the array of flats", context, &made->flats, error));
+        TL_TRY(
+            open_stack(&source->flats, "the array of flats", context, false, &made->flats, error));
     if (source->darks.data)
-        TL_TRY(open_stack(&source->darks, "the array of darks", context, &made->darks, error));
+        TL_TRY(
+            open_stack(&source->darks, "the array of darks", context, false, &made->darks, error));
     memcpy(made->spacing_mm, source->spacing_mm, sizeof made->spacing_mm);
     if (source->metadata && !json_is_object(made->metadata = json_loads(source->metadata, 0, NULL)))
         return TL_FAIL(error, TL_ERROR_ARGUMENT, "the metadata of %s is no JSON object", name);

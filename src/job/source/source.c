@@ -55,9 +55,10 @@ tl_status source_open_array(const job *work, const char *text, io_file **file, t
     if (!array)
         return text == asked->source.path || text != request_input(asked)
                    ? TL_OK
-                   : memory_open(&asked->source, text, work->context, file, error);
+                   : memory_open(&asked->source, text, work->context, asked->command == CT, file,
+                                 error);
     plain.data = *array;
-    return memory_open(&plain, text, work->context, file, error);
+    return memory_open(&plain, text, work->context, false, file, error);
 }
 
 /* Angles that were assumed for one beam say nothing about another. */

@@ -153,6 +153,8 @@ tl_status io_catalog_choose(const io_catalog *catalog, const io_source *source, 
 const char *io_catalog_angles(const io_catalog *catalog, const io_stack *data) {
     /* In a stack of sinograms, the views are the rows. */
     const io_entry *found = data->ndim == 3 ? find_angles(catalog, data->frames) : NULL;
+    if (!found && data->entry_frames)
+        found = find_angles(catalog, data->entry_frames);
     if (!found && data->ndim >= 2)
         found = find_angles(catalog, data->rows);
     return found ? found->name : NULL;

@@ -31,8 +31,11 @@ static herr_t visit_link(hid_t root, const char *relative, const H5L_info_t *lin
     if ((object < 0 && may_be_entry) ||
         (is_group && hdf5_is_nxtomo(root, name) && hdf5_is_new(found->seen, object)))
         json_array_append_new(found->contents->nxtomo_entries, json_string_nocheck(name));
-    else if (hdf5_describe(object, &type, &ndim, shape) && hdf5_is_new(found->seen, object))
+    else if (hdf5_describe(object, &type, &ndim, shape) && hdf5_is_new(found->seen, object)) {
+        if (found->contents->takes_entries)
+            io_join_entries(&ndim, shape);
         found->status = io_catalog_add(&found->contents->catalog, name, ndim, shape, found->error);
+    }
     hdf5_release(object);
     return found->status == TL_OK ? 0 : -1;
 }

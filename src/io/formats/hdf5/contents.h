@@ -9,6 +9,7 @@ typedef struct hdf5_contents {
     io_catalog catalog;
     json_t *nxtomo_entries, *image_keys; /* the caller's arrays for such names, or NULL */
     char broken_link[PATH_MAX];          /* one named "data" that leads nowhere */
+    bool takes_entries; /* the caller sets this to have arrays of four axes listed */
 } hdf5_contents;
 
 /* Adds to `contents`, which starts as zeros. */

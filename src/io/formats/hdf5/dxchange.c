@@ -161,9 +161,10 @@ tl_status dxchange_open(hid_t root, const io_source *source, io_file *file, tl_e
     file->format = "DXchange HDF5";
     file->scan.is_scan = file->scan.includes_end_view = true;
     const hdf5_request request = {.name = DXCHANGE_DATA,
-                                  .takes_complex = source->hints.takes_complex};
+                                  .takes_complex = source->hints.takes_complex,
+                                  .takes_entries = source->hints.takes_entries};
     TL_TRY(hdf5_open_stack(root, source->path, request, file, &file->data, error));
-    if (file->data->ndim == 3)
+    if (file->data->ndim == 3 && !file->data->entry_frames)
         TL_TRY(read_axes(root, source->path, DXCHANGE_DATA, &sinograms, error));
     if (sinograms)
         file->scan.layout = IO_LAYOUT_SINOGRAMS;
@@ -180,7 +181,9 @@ tl_status dxchange_open(hid_t root, const io_source *source, io_file *file, tl_e
                    file);
     TL_TRY(read_orbit(root, file, error));
     const bool views_are_rows = sinograms || file->data->ndim < 3;
-    const int64_t views = views_are_rows ? file->data->rows : file->data->frames;
+    const int64_t views = views_are_rows             ? file->data->rows
+                          : file->data->entry_frames ? file->data->entry_frames
+                                                     : file->data->frames;
     TL_TRY(
         hdf5_read_monitor(root, INSTRUMENT "source/beam_intensity_incident", views, file, error));
     TL_TRY(hdf5_read_monitor(root, INSTRUMENT "source/current", views, file, error));

@@ -36,8 +36,8 @@ static tl_status open_array(hid_t root, const io_source *source, const hdf5_cont
     char text[HDF5_TEXT];
     TL_STEP(choose_dataset(root, source, found, file, &name, error));
     if (!source->wants_angles) {
-        TL_STEP(hdf5_open_stack(root, source->path, (hdf5_request){.name = name}, file, &file->data,
-                                error));
+        const hdf5_request request = {name, .takes_entries = source->hints.takes_entries};
+        TL_STEP(hdf5_open_stack(root, source->path, request, file, &file->data, error));
         TL_STEP(io_take_fields(&found->catalog, name, source, file, error));
         name = source->hints.angle_dataset ? source->hints.angle_dataset
                                            : io_catalog_angles(&found->catalog, file->data);
@@ -54,7 +54,9 @@ done:
 
 static tl_status open_any(hid_t root, const io_source *source, io_file *file, tl_error *error) {
     tl_status status;
-    hdf5_contents found = {.nxtomo_entries = json_array(), .image_keys = json_array()};
+    hdf5_contents found = {.nxtomo_entries = json_array(),
+                           .image_keys = json_array(),
+                           .takes_entries = source->hints.takes_entries};
     nexus_layout layout = {0};
     TL_STEP(hdf5_list(root, source->path, &found, error));
     if (!source->wants_angles)

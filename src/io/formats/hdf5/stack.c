@@ -22,13 +22,15 @@ static tl_status read_block(const dataset_stack *source, io_range frames, io_ran
     const io_stack *stack = &source->stack;
     const io_range outer = source->rows_first ? rows : frames;
     const io_range inner = source->rows_first ? frames : rows;
-    const hsize_t start[] = {outer.first, inner.first, 0}, step[] = {outer.step, inner.step, 1},
-                  count[] = {outer.count, inner.count,
+    const int64_t entry = stack->entry_frames ? outer.first / stack->entry_frames : 0;
+    const hsize_t start[] = {entry, outer.first - entry * stack->entry_frames, inner.first, 0},
+                  step[] = {1, outer.step, inner.step, 1},
+                  count[] = {1, outer.count, inner.count,
                              stack->columns / (source->complex_type ? 2 : 1)};
-    const int absent = 3 - stack->ndim;
+    const int ndim = stack->ndim + (stack->entry_frames > 0), absent = 4 - ndim;
     /* HDF5 copies element by element unless both spaces have the same shape. */
     const hid_t stored = H5Dget_space(source->dataset);
-    const hid_t memory = H5Screate_simple(stack->ndim, count + absent, NULL);
+    const hid_t memory = H5Screate_simple(ndim, count + absent, NULL);
     const hid_t type = source->complex_type ? source->complex_type : hdf5_native_type(stack->type);
     tl_status status = TL_OK;
     char cause[HDF5_TEXT];
@@ -46,7 +48,9 @@ static tl_status read_block(const dataset_stack *source, io_range frames, io_ran
 static tl_status read_dataset(io_stack *stack, io_range frames, io_range rows, void *out,
                               tl_error *error) {
     const dataset_stack *source = (dataset_stack *)stack;
-    const int64_t layer = source->rows_first ? 1 : source->chunk_frames;
+    const int64_t layer = source->rows_first    ? 1
+                          : stack->entry_frames ? stack->entry_frames
+                                                : source->chunk_frames;
     if (source->map.stores)
         return hdf5_map_read(&source->map, frames, rows, out, error);
     tl_status status = TL_OK;
@@ -132,6 +136,7 @@ tl_status hdf5_open_stack(hid_t root, const char *path, hdf5_request request, io
         return TL_FAIL(error, TL_ERROR_DATA,
                        "%s: %s is not an array of real numbers; name one with --dataset", path,
                        request.name);
+    (*stack)->entry_frames = request.takes_entries ? io_join_entries(&ndim, shape) : 0;
     bool is_empty = ndim == 0;
     for (int axis = 0; axis < ndim; axis++)
         is_empty |= shape[axis] == 0;

@@ -8,7 +8,7 @@ typedef struct hdf5_request {
     const char *name;
     bool rows_first; /* stored [row][frame][column] */
     bool optional;   /* a dataset that is empty or was never written yields no stack */
-    bool takes_complex;
+    bool takes_complex, takes_entries;
     bool drops_unwritten; /* the caller asks hdf5_is_unwritten() about each frame */
 } hdf5_request;
 

@@ -107,7 +107,8 @@ static bool put_data(hid_t file, io_output *output) {
     hdf5_release(type);
     const haddr_t offset = output->is_open_ended ? 0 : H5Dget_offset(state->dataset);
     output->data_offset = (int64_t)offset;
-    return state->dataset > 0 && offset != HADDR_UNDEF && put_spacing(state->dataset, spec);
+    return state->dataset > 0 && offset != HADDR_UNDEF && put_spacing(state->dataset, spec) &&
+           (!spec->volumes || put_text(state->dataset, "axes", "time:z:y:x"));
 }
 
 static bool put_file(io_output *output) {
@@ -203,5 +204,5 @@ const io_writer io_hdf5_writer = {
     .write = write_frames,
     .release = release,
     .prepare_process = prepare_process,
-    .traits.holds_scan = true,
+    .traits = {.holds_scan = true, .has_time_axis = true},
 };

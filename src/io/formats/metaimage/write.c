@@ -20,23 +20,30 @@ static void print_header(FILE *text, const io_output *output, const char *data_n
     const io_output_spec *spec = &output->spec;
     const double *mm = spec->spacing_mm;
     io_grid grid = io_output_grid(output);
-    double matrix[9];
+    const int ndim = 3 + (spec->volumes > 0);
+    double matrix[16] = {[15] = 1}, origin[4] = {0}, spacing[4] = {[3] = 1};
     io_turn_grid(&grid);
-    memcpy(matrix, grid.axes, sizeof matrix);
+    for (int axis = 0; axis < 3; axis++)
+        memcpy(matrix + (ptrdiff_t)axis * ndim, grid.axes[axis], sizeof *grid.axes);
+    memcpy(origin, grid.origin, sizeof grid.origin);
+    memcpy(spacing, grid.spacing, sizeof grid.spacing);
     fprintf(text,
-            "ObjectType = Image\nNDims = 3\nBinaryData = True\nBinaryDataByteOrderMSB = %s\n"
+            "ObjectType = Image\nNDims = %d\nBinaryData = True\nBinaryDataByteOrderMSB = %s\n"
             "CompressedData = False\n",
-            IO_HOST_IS_BIG_ENDIAN ? "True" : "False");
-    print_numbers(text, "TransformMatrix", matrix, 9);
-    print_numbers(text, "Offset", grid.origin, 3);
-    print_numbers(text, "ElementSpacing", grid.spacing, 3);
+            ndim, IO_HOST_IS_BIG_ENDIAN ? "True" : "False");
+    print_numbers(text, "TransformMatrix", matrix, ndim * ndim);
+    print_numbers(text, "Offset", origin, ndim);
+    print_numbers(text, "ElementSpacing", spacing, ndim);
     if (!(mm[0] > 0 && mm[1] > 0 && mm[2] > 0))
         print_numbers(text, META_KNOWN_KEY, (double[]){mm[2] > 0, mm[1] > 0, mm[0] > 0}, 3);
     for (int at = 0, length = (int)strlen(output->metadata); at < length; at += PIECE_LENGTH)
         fprintf(text, META_METADATA_KEY " = |%.*s|\n", at / PIECE_LENGTH, PIECE_LENGTH,
                 output->metadata + at);
-    fprintf(text, "DimSize = %*s%" PRId64 " %" PRId64 " %" PRId64 "\n", padding, "",
-            grid.extents[0], grid.extents[1], grid.extents[2]);
+    fprintf(text, "DimSize = %*s%" PRId64 " %" PRId64 " %" PRId64, padding, "", grid.extents[0],
+            grid.extents[1], grid.extents[2]);
+    if (spec->volumes)
+        fprintf(text, " %" PRId64, spec->volumes);
+    fputc('\n', text);
     if (spec->is_complex || spec->is_rgba)
         fprintf(text, "ElementNumberOfChannels = %d\n", spec->is_complex ? 2 : 4);
     if (output->scale.slope > 0) {
@@ -90,7 +97,10 @@ static tl_status finish_pair(io_output *output, tl_error *error) {
     return put_header(output, basename(data.text), 0, &(int64_t){0}, error);
 }
 
-const io_writer io_metaimage_writer = {.start = start_single, .end = end_single};
+const io_writer io_metaimage_writer = {
+    .start = start_single, .end = end_single, .traits.has_time_axis = true};
 
-const io_writer io_metaimage_pair_writer = {
-    .start = start_pair, .finish = finish_pair, .frames_extension = ".raw"};
+const io_writer io_metaimage_pair_writer = {.start = start_pair,
+                                            .finish = finish_pair,
+                                            .frames_extension = ".raw",
+                                            .traits.has_time_axis = true};

@@ -38,8 +38,15 @@ static void place(const io_output *output, nifti_image *image) {
 /* Gives the header's size, or 0. */
 static int64_t make_header(const io_output *output, char *bytes) {
     const io_output_spec *spec = &output->spec;
-    const int64_t dims[8] = {3, spec->columns, spec->rows, tl_max(spec->frames, 1), 1, 1, 1, 1};
-    const bool is_long = tl_max(dims[1], tl_max(dims[2], dims[3])) > INT16_MAX;
+    const int64_t dims[8] = {3 + (spec->volumes > 0),
+                             spec->columns,
+                             spec->rows,
+                             tl_max(io_volume_frames(spec), 1),
+                             tl_max(spec->volumes, 1),
+                             1,
+                             1,
+                             1};
+    const bool is_long = tl_max(tl_max(dims[1], dims[2]), tl_max(dims[3], dims[4])) > INT16_MAX;
     nifti_image *image = nifti_make_new_nim(dims, data_type(spec), 0);
     if (!image)
         return 0;
@@ -82,10 +89,12 @@ done:
     return status;
 }
 
-const io_writer io_nifti_writer = {.start = write_header, .end = write_header};
+const io_writer io_nifti_writer = {
+    .start = write_header, .end = write_header, .traits.has_time_axis = true};
 
 /* The frames are gathered as they are, so ranks and resumed runs can fill them in any order. */
 const io_writer io_nifti_gzip_writer = {.start = write_header,
                                         .end = write_header,
                                         .finish = io_nifti_compress,
-                                        .memory = io_nifti_compress_bytes};
+                                        .memory = io_nifti_compress_bytes,
+                                        .traits.has_time_axis = true};

@@ -24,5 +24,6 @@ static tl_status write_header(io_output *output, tl_error *error) {
     return io_write_at(output, 0, header, HEADER_BYTES, error);
 }
 
-const io_writer io_npy_writer = {
-    .start = write_header, .end = write_header, .traits.lacks_metadata = true};
+const io_writer io_npy_writer = {.start = write_header,
+                                 .end = write_header,
+                                 .traits = {.lacks_metadata = true, .has_time_axis = true}};

@@ -93,10 +93,12 @@ static void set_resolution(uint32_t fraction[2], double spacing_mm) {
 
 static tl_status describe_stack(const io_output *output, char **description, tl_error *error) {
     const io_output_spec *spec = &output->spec;
-    const size_t size = strlen(output->metadata) + 256;
+    const size_t size = strlen(output->metadata) + 320;
     TL_TRY(TL_NEW(*description, (int64_t)size, output->path, error));
     io_append(*description, size, "ImageJ=1.11a\nimages=%" PRId64 "\nslices=%" PRId64 "\n",
-              spec->frames, spec->frames);
+              spec->frames, io_volume_frames(spec));
+    if (spec->volumes)
+        io_append(*description, size, "frames=%" PRId64 "\nhyperstack=true\n", spec->volumes);
     /* The unit of the columns holds for each axis that does not name its own. */
     const char *units[3];
     for (int axis = 0; axis < 3; axis++)
@@ -146,4 +148,5 @@ done:
     return status;
 }
 
-const io_writer io_tiff_writer = {.start = write_header, .end = write_header};
+const io_writer io_tiff_writer = {
+    .start = write_header, .end = write_header, .traits.has_time_axis = true};

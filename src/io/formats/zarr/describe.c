@@ -21,15 +21,19 @@ static tl_status write_json(const io_output *output, const char *name, json_t *v
     return status;
 }
 
-/* Takes over a list for z, y and x. A single image has no z. */
-static json_t *by_axis(const io_output *output, json_t *three) {
+/* Takes over a list for z, y and x, and the value for time. A single image has no z. */
+static json_t *by_axis(const io_output *output, json_t *time, json_t *three) {
     if (output->spec.ndim < 3)
         json_array_remove(three, 0);
+    if (output->spec.volumes)
+        json_array_insert(three, 0, time);
+    json_decref(time);
     return three;
 }
 
-static json_t *extents(const io_output *output, json_int_t z, json_int_t y, json_int_t x) {
-    return by_axis(output, json_pack("[III]", z, y, x));
+static json_t *extents(const io_output *output, json_int_t t, json_int_t z, json_int_t y,
+                       json_int_t x) {
+    return by_axis(output, json_integer(t), json_pack("[III]", z, y, x));
 }
 
 /* Sorted by bits, noisy floats compress both faster and better than sorted by bytes. Integers take
@@ -42,9 +46,9 @@ static json_t *describe_array(const io_output *output, const io_level *at) {
     const tl_type type = output->spec.type;
     const char *order = IO_HOST_IS_BIG_ENDIAN ? ">" : "<";
     return json_pack("{si so so ss+ s{ss ss si si si} si ss sn ss}", "zarr_format", 2, "shape",
-                     extents(output, at->frames, at->rows, at->columns), "chunks",
-                     extents(output, at->chunk[0], at->chunk[1], at->chunk[2]), "dtype",
-                     type == TL_U8 ? "|" : order,
+                     extents(output, output->spec.volumes, at->frames, at->rows, at->columns),
+                     "chunks", extents(output, 1, at->chunk[0], at->chunk[1], at->chunk[2]),
+                     "dtype", type == TL_U8 ? "|" : order,
                      type == TL_U8    ? "u1"
                      : type == TL_U16 ? "u2"
                      : type == TL_I16 ? "i2"
@@ -69,8 +73,9 @@ static json_t *describe_level(const io_output *output, int level) {
         json_array_append_new(shift, json_real(first + (factor - 1) / 2 * grid.spacing[axis]));
     }
     return json_pack("{so s[{ss so} {ss so}]}", "path", json_sprintf("%d", level),
-                     "coordinateTransformations", "type", "scale", "scale", by_axis(output, scale),
-                     "type", "translation", "translation", by_axis(output, shift));
+                     "coordinateTransformations", "type", "scale", "scale",
+                     by_axis(output, json_real(1), scale), "type", "translation", "translation",
+                     by_axis(output, json_real(0), shift));
 }
 
 static json_t *describe_group(const io_output *output, int levels) {
@@ -81,9 +86,10 @@ static json_t *describe_group(const io_output *output, int levels) {
                             output->spec.spacing_mm[axis] > 0 ? "millimeter" : NULL));
     for (int level = 0; level < levels; level++)
         json_array_append_new(datasets, describe_level(output, level));
-    return json_pack("{s[{ss ss ss so so}] so}", "multiscales", "version", "0.4", "name", "volume",
-                     "type", "mean", "axes", by_axis(output, axes), "datasets", datasets,
-                     IO_METADATA_KEY, json_loads(output->metadata, JSON_ALLOW_NUL, NULL));
+    return json_pack(
+        "{s[{ss ss ss so so}] so}", "multiscales", "version", "0.4", "name", "volume", "type",
+        "mean", "axes", by_axis(output, json_pack("{ss ss}", "name", "t", "type", "time"), axes),
+        "datasets", datasets, IO_METADATA_KEY, json_loads(output->metadata, JSON_ALLOW_NUL, NULL));
 }
 
 tl_status io_zarr_describe(const io_output *output, const io_pyramid *pyramid, tl_error *error) {

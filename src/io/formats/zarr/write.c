@@ -61,11 +61,13 @@ static tl_status start(io_output *output, tl_error *error) {
     TL_TRY(TL_NEW(state, 1, output->path, error));
     if (!output->is_joined)
         output->data_offset = LAYOUT_VERSION;
-    const int64_t shape[] = {spec->frames, spec->rows, spec->columns};
+    const int64_t shape[] = {io_volume_frames(spec), spec->rows, spec->columns};
     *state = (zarr_state){io_pyramid_of(spec->type, shape, output->data_offset ? 1 : 2),
                           {PTHREAD_MUTEX_INITIALIZER, NULL}};
     output->state = state;
     output->grain = io_pyramid_grain(&state->pyramid);
+    if (spec->volumes && shape[0] % output->grain)
+        output->grain = shape[0];
     return TL_OK;
 }
 
@@ -78,7 +80,7 @@ static void release(io_output *output) {
 typedef struct full_layer {
     const io_output *output;
     int level;
-    int64_t index, count;
+    int64_t volume, index, count;
     const char *inputs;
     float *sums;
     tl_error *error;
@@ -122,6 +124,8 @@ static tl_status write_chunk(const full_layer *work, int64_t number, char *chunk
                        "%s: Blosc cannot compress with " IO_ZARR_CODEC "; write another format",
                        output->path);
     snprintf(name, sizeof name, "%d", work->level);
+    if (output->spec.volumes)
+        io_append(name, sizeof name, "/%" PRId64, work->volume);
     for (int axis = output->spec.ndim < 3; axis < 3; axis++)
         io_append(name, sizeof name, "/%" PRId64, key[axis]);
     return io_member_write(output, name, packed, packed_bytes, error);
@@ -141,6 +145,11 @@ static void write_layer_chunk(void *context, int64_t number, int thread) {
     io_layer_close(&state->layers, own);
 }
 
+/* Tells the layers of a series apart, whose volumes each have a pyramid. */
+static int64_t layer_key(const io_output *output, int64_t volume, int64_t index) {
+    return volume * io_volume_frames(&output->spec) + index;
+}
+
 /* The last layer of a level may be thinner than the others. */
 static int64_t inputs_of(const io_pyramid *pyramid, int level, int64_t index) {
     const int64_t inputs = pyramid->levels[level].inputs;
@@ -149,20 +158,21 @@ static int64_t inputs_of(const io_pyramid *pyramid, int level, int64_t index) {
 
 /* Writes a layer, and each coarser one that it completes. `held` is closed; it is NULL if the
  * inputs are the caller's frames. */
-static tl_status write_layers(const io_output *output, int level, int64_t index, const char *inputs,
-                              io_layer *held, tl_error *error) {
+static tl_status write_layers(const io_output *output, int64_t volume, int level, int64_t index,
+                              const char *inputs, io_layer *held, tl_error *error) {
     zarr_state *state = output->state;
     const io_pyramid *pyramid = &state->pyramid;
     const int threads = (int)tl_min(output->spec.threads, most_threads(pyramid));
     for (;; level++) {
         const io_level *at = &pyramid->levels[level];
         const int64_t first = index * at->chunk[0];
-        full_layer work = {output, level, index, inputs_of(pyramid, level, index),
-                           inputs, NULL,  error, TL_OK};
+        full_layer work = {output, level, volume, index, inputs_of(pyramid, level, index),
+                           inputs, NULL,  error,  TL_OK};
         io_layer *next = NULL;
         if (level + 1 < pyramid->count) {
             index = first / at[1].inputs;
-            if (!(next = io_layer_open(&state->layers, level + 1, index, layer_bytes(at + 1))))
+            if (!(next = io_layer_open(&state->layers, level + 1, layer_key(output, volume, index),
+                                       layer_bytes(at + 1))))
                 return IO_CANNOT_WRITE(output->path, ENOMEM, error);
             work.sums = (float *)(next->inputs + first % at[1].inputs * at[1].input_bytes);
         }
@@ -178,29 +188,32 @@ static tl_status write_layers(const io_output *output, int level, int64_t index,
 }
 
 /* The frames lie in one layer. */
-static tl_status take_frames(const io_output *output, int64_t first, const char *frames,
-                             int64_t count, tl_error *error) {
+static tl_status take_frames(const io_output *output, int64_t volume, int64_t first,
+                             const char *frames, int64_t count, tl_error *error) {
     zarr_state *state = output->state;
     const io_level *at = state->pyramid.levels;
     const int64_t index = first / at->inputs, wanted = inputs_of(&state->pyramid, 0, index);
     if (count == wanted)
-        return write_layers(output, 0, index, frames, NULL, error);
-    io_layer *layer = io_layer_open(&state->layers, 0, index, layer_bytes(at));
+        return write_layers(output, volume, 0, index, frames, NULL, error);
+    io_layer *layer =
+        io_layer_open(&state->layers, 0, layer_key(output, volume, index), layer_bytes(at));
     if (!layer)
         return IO_CANNOT_WRITE(output->path, ENOMEM, error);
     memcpy(layer->inputs + first % at->inputs * at->input_bytes, frames, count * at->input_bytes);
     return io_layer_fill(&state->layers, layer, count, wanted)
-               ? write_layers(output, 0, index, layer->inputs, layer, error)
+               ? write_layers(output, volume, 0, index, layer->inputs, layer, error)
                : TL_OK;
 }
 
 static tl_status write_frames(io_output *output, int64_t first, const void *frames, int64_t count,
                               tl_error *error) {
     const int64_t depth = ((zarr_state *)output->state)->pyramid.levels->inputs;
+    const int64_t height = output->spec.volumes ? io_volume_frames(&output->spec) : TL_TOO_LARGE;
     for (int64_t done = 0, run; done < count; done += run) {
-        run = tl_min(depth - (first + done) % depth, count - done);
-        TL_TRY(take_frames(output, first + done, (const char *)frames + done * output->frame_bytes,
-                           run, error));
+        const int64_t frame = (first + done) % height;
+        run = tl_min(tl_min(depth - frame % depth, height - frame), count - done);
+        TL_TRY(take_frames(output, (first + done) / height, frame,
+                           (const char *)frames + done * output->frame_bytes, run, error));
     }
     return TL_OK;
 }
@@ -208,11 +221,11 @@ static tl_status write_frames(io_output *output, int64_t first, const void *fram
 /* With an open count of frames, the last layers are complete only now. */
 static tl_status finish(io_output *output, tl_error *error) {
     zarr_state *state = output->state;
-    io_pyramid_count(&state->pyramid, output->spec.frames);
+    io_pyramid_count(&state->pyramid, io_volume_frames(&output->spec));
     for (int level = 0; output->is_open_ended && level < state->pyramid.count; level++)
         for (io_layer *layer = state->layers.first; layer; layer = layer->next)
             if (layer->is_open && layer->level == level)
-                TL_TRY(write_layers(output, level, layer->index, layer->inputs, layer, error));
+                TL_TRY(write_layers(output, 0, level, layer->index, layer->inputs, layer, error));
     return io_zarr_describe(output, &state->pyramid, error);
 }
 
@@ -223,5 +236,5 @@ const io_writer io_zarr_writer = {
     .is_member = io_zarr_is_member,
     .release = release,
     .memory = memory,
-    .traits.compresses_frames = true,
+    .traits = {.compresses_frames = true, .has_time_axis = true},
 };

@@ -107,6 +107,8 @@ static void tell(const stated_range *range, turn chosen, bool is_found, const jo
 
 tl_status estimate_range(const tl_array *integrals, setup *made, job *work, estimate_use use,
                          tl_error *error) {
+    if (work->settings.angles_checked) /* in another volume of a series */
+        return setup_take_range(made, work, error);
     stated_range range;
     range_finding found = {.opposites.error_deg = INFINITY};
     if (describe_range(made, &work->settings, &range) && range.step_deg > 0)

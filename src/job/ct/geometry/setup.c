@@ -28,6 +28,8 @@ static tl_status derive_geometry(setup *made, const settings *set, tl_error *err
     TL_TRY(scan_bend_orbit(used, error));
     scan_pick_views(used, made->kept_views ? io_span(0, made->kept_count) : made->views,
                     made->kept_views);
+    if (IS_SET(set, series))
+        scan_drop_turns(used);
     TL_TRY(scan_find_angles(used, error));
     made->geometry = scan_geometry(used);
     TL_TRY(tl_ct_resolve(&made->geometry, NULL, error));

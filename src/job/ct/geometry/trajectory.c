@@ -62,13 +62,20 @@ static tl_status take_list(const io_trajectory *trajectory, const job *work, con
                            int64_t count, tl_error *error) {
     const char *source = work->settings.angles.text;
     double *angles_rad = trajectory->angles_rad;
-    const int64_t views = trajectory->angle_count, first = find_projections(list, count, views);
+    const settings *set = &work->settings;
+    const int64_t views = trajectory->angle_count, entry = tl_max(set->time_point, 0);
+    /* The entries of a 4D input may each have their own angles. */
+    const bool lists_entries =
+        set->origin.series == ORIGIN_STATED && count > views && count % views == 0;
+    const int64_t first = !lists_entries          ? find_projections(list, count, views)
+                          : entry < count / views ? entry * views
+                                                  : -1;
     if (first < 0)
         return TL_FAIL(error, TL_ERROR_DATA,
                        "%.800s has %" PRId64 " angles, but the scan has %" PRId64
                        " views; give one a view, or --angles START:STOP",
                        source, count, views);
-    if (count != views)
+    if (count != views && !lists_entries)
         job_note(work,
                  "%s has %" PRId64 " angles for %" PRId64
                  " views; the repeats of its first and last angle were dropped",

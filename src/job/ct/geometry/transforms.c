@@ -89,6 +89,13 @@ void scan_pick_views(io_scan *described, io_range views, const int64_t *list) {
     own->spot_count = pick_entries(own->spot_shifts_mm, TL_CT_SPOT_VALUES, views, list);
 }
 
+void scan_drop_turns(io_scan *described) {
+    double *angles = described->trajectory.angles_rad;
+    const double whole = angles ? 2 * M_PI * floor(angles[0] / (2 * M_PI) + 1e-3) : 0;
+    for (int64_t view = 0; angles && view < described->trajectory.angle_count; view++)
+        angles[view] = ldexp(round(ldexp(angles[view] - whole, 32)), -32);
+}
+
 void scan_scale_steps(io_scan *described, double factor) {
     double *angles_rad = described->trajectory.angles_rad;
     for (int64_t view = 1; view < described->trajectory.angle_count; view++)

@@ -21,6 +21,10 @@ void scan_crop_rows(io_scan *described, io_range rows);
 /* The views of a range, or as many from a rising list unless that is NULL. */
 void scan_pick_views(io_scan *described, io_range views, const int64_t *list);
 
+/* Takes the whole turns before the first view off all angles, and rounds them to 2e-10 radians.
+ * Runs of views that lie whole turns apart then have the same bits, and so can use one plan. */
+void scan_drop_turns(io_scan *described);
+
 /* Multiplies the step from view to view. The first keeps its angle. */
 void scan_scale_steps(io_scan *described, double factor);
 

@@ -14,22 +14,10 @@ tl_status scan_open(scan *input, job *work, bool only_looks, tl_error *error) {
     io_hints hints;
     input->path = request_input(work->request);
     TL_TRY(source_scan_hints(&work->settings, &hints, error));
+    hints.takes_entries = work->request->command == CT;
     hints.takes_complex = hints.takes_no_data = only_looks;
     TL_TRY(source_open(work, &hints, &input->file, error));
     return check_conventions(input->file, work, error);
-}
-
-tl_status resolve_range(index_range *range, int64_t total, const char *flag, const char *things,
-                        tl_error *error) {
-    range->first = range->first == UNSET ? 0 : range->first;
-    range->end = range->end == UNSET ? total : range->end;
-    range->step = range->step == UNSET ? 1 : range->step;
-    if (range->first < range->end && range->end <= total)
-        return TL_OK;
-    return TL_FAIL(error, TL_ERROR_ARGUMENT,
-                   "%s %" PRId64 ":%" PRId64 " does not lie within the scan's %" PRId64
-                   " %s; a range is 0-based and excludes its end",
-                   flag, range->first, range->end, total, things);
 }
 
 /* A raw field is stored like the scan, with as many frames as fill the file. */
@@ -235,23 +223,13 @@ static bool spaces_views_evenly(const scan *input, const settings *set) {
            !input->file->scan.trajectory.angles_rad;
 }
 
-static tl_status choose_views(scan *input, int64_t described, settings *set, tl_error *error) {
-    const int64_t arrived = input->file->growth.arrived_views;
-    index_range *views = &set->views;
-    TL_TRY(resolve_range(views, described, "--views", "views", error));
-    if (arrived && arrived <= views->first)
-        return TL_FAIL(error, TL_ERROR_DATA,
-                       "only %" PRId64 " views have come, and none of --views", arrived);
-    views->end = arrived ? tl_min(views->end, arrived) : views->end;
-    input->views =
-        (io_range){views->first, tl_ceil_div(views->end - views->first, views->step), views->step};
-    return TL_OK;
-}
-
 tl_status scan_prepare(scan *input, job *work, tl_error *error) {
     settings *set = &work->settings;
-    const io_stack *data = input->data.stack = input->data.stored = input->file->data;
+    input->data.stack = input->data.stored = input->file->data;
+    input->array = work->request->source.data;
     drop_found_stacks(input);
+    TL_TRY(scan_choose_entry(input, set, error));
+    const io_stack *data = input->data.stored;
     if (data->ndim < 2)
         return TL_FAIL(error, TL_ERROR_DATA,
                        "%.900s holds a list of %" PRId64
@@ -271,12 +249,12 @@ tl_status scan_prepare(scan *input, job *work, tl_error *error) {
             error, TL_ERROR_DATA,
             "%.800s has %" PRId64 " views of %" PRId64 " columns; the limits are %d and %d",
             input->path, input->file_views, input->columns, TL_CT_MAX_VIEWS, TL_CT_MAX_COLUMNS);
-    input->array = array_with_axes(work->request->source.data, 3);
+    input->array = array_with_axes(input->array, 3);
     if (input->is_sinograms)
         input->array = array_transposed(input->array);
     const io_growth *growth = &input->file->growth;
     const int64_t described = growth->described_views ? growth->described_views : input->file_views;
-    TL_TRY(choose_views(input, described, set, error));
+    TL_TRY(scan_choose_views(input, described, work, error));
     if (!input->is_sinograms && spaces_views_evenly(input, set))
         TL_TRY(heed_doubt(input->file, IO_DOUBT_ANGLES, error));
     if (!IS_GIVEN(set, lean) && !set->vectors)
@@ -297,6 +275,7 @@ void scan_close(scan *input) {
         io_stack_close(&chain->binned);
         io_stack_close(&chain->mended);
         io_stack_close(&chain->exposed);
+        io_stack_close(&chain->entry);
         io_close(chain->file);
     }
     mask_free(&input->findings.mask);
