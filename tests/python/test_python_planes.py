@@ -76,12 +76,42 @@ def test_planes_are_those_of_the_volume(scans, device, name, flags):
         assert_planes(job, volume, tolerance_on(device))
 
 
+def given_flags(job):
+    given = [key for key, origin in job.summary["origins"].items() if origin == "given"]
+    return {key.replace("-", "_"): job.summary[key] for key in given}
+
+
+@pytest.mark.parametrize("name", SCANS)
+def test_held_estimates_change_nothing_and_are_flags(scans, name):
+    with tl.Job("ct", scans(name)) as job:
+        before = job.plane("axial")
+        job.hold_estimates()
+        assert error(job.plane("axial"), before) < 1e-5
+        if name == "slanted":
+            return  # its file has vectors, which place the axis
+        job.update(center=job.summary["center"] + 0.75)
+        volume = tl.reconstruct(scans(name), **given_flags(job)).volume
+        assert error(job.plane("axial"), volume[len(volume) // 2]) < 2 * 6e-3
+        assert not np.array_equal(job.plane("axial"), before)
+
+
+def test_a_new_list_of_shifts_is_followed(scans):
+    with tl.Job(
+        "ct",
+        scans("parallel"),
+    ) as job:
+        for shift in (0, 1.5, -1):
+            flags = {"center": 30, "lean": 0, "shifts": np.full((96, 2), shift)}
+            job.update(**flags)
+            volume = tl.reconstruct(scans("parallel"), **flags).volume
+            assert error(job.plane("axial"), volume[6]) < 2 * 6e-3
+
+
 @pytest.mark.parametrize("name", ["parallel", "cone"])
 def test_planes_follow_each_change_as_a_new_job_would(scans, device, name):
     with tl.Job("ct", scans(name), device=device) as job:
         job.hold_estimates()
-        held = [key for key, origin in job.summary["origins"].items() if origin == "given"]
-        flags = {key.replace("-", "_"): job.summary[key] for key in held}
+        flags = given_flags(job)
         assert flags["center"] == pytest.approx(SCANS[name]["center"], abs=0.3)
         for change in [
             {},

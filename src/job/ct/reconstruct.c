@@ -225,6 +225,9 @@ static void report(const void *user, const job *work, const counters *totals) {
 
 static void release(void *user, shared_work shared) {
     ct_state *state = user;
+    /* A list that is given anew may differ under the same name. */
+    if (shared < SHARES_ESTIMATES && (state->input.data.shifted || state->made.geometry.vectors))
+        plane_cache_free(&state->planes);
     setup_free(&state->made);
     metal_model_free(&state->metal);
     if (shared < SHARES_ESTIMATES) {

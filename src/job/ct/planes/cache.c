@@ -19,7 +19,8 @@ static json_t *reading_key(const scan *input, const settings *set) {
         json_object_del(values, VOLUME_FLAGS[i]);
     json_object_del(values, "signed-integrals");
     json_object_del(values, "slab-iterations");
-    return json_pack("[oIif]", values, (json_int_t)input->views.count, (int)input->data.stack->type,
+    return json_pack("[obIif]", values, input->data.shifted != NULL, (json_int_t)input->views.count,
+                     (int)input->data.stack->type,
                      input->data.upright ? set->lean.numbers.values[0] : 0);
 }
 
