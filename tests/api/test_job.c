@@ -149,6 +149,39 @@ static void refusals_leave_the_job_as_it_was(void **state) {
     free(volume.data);
 }
 
+static void a_plane_fills_a_window_of_a_wider_array(void **state) {
+    (void)state;
+    tl_job *job = job_with(NULL);
+    const tl_array volume = run_whole(job), wide = noise_array(1, 4, 20);
+    tl_job_extents extents = tl_job_extents_default();
+    MUST(tl_job_hold_estimates(job, NULL, &error));
+    MUST(tl_job_get_extents(job, &extents, NULL, &error));
+    assert_memory_equal(extents.volume, volume.shape, sizeof extents.volume);
+    assert_true(fabs(strtod(tl_job_get_value(job, "center"), NULL) - 19.5) < 5);
+    assert_null(tl_job_get_value(job, "paganin"));
+
+    tl_plane plane = {sizeof plane, TL_PLANE_SAGITTAL, 17, .first_row = 2, .first_column = 9};
+    tl_array pixels = tl_array_2d(wide.data, TL_F32, 4, 20);
+    pixels.shape[1] = 12;
+    const float *found = wide.data, beside = found[12];
+    MUST(tl_job_get_plane(job, &plane, &pixels, NULL, &error));
+    for (int64_t i = 0; i < 48; i++) {
+        const int64_t place = (2 + i / 12) * volume.strides[0] + (9 + i % 12) * volume.strides[1];
+        assert_float_equal(found[i / 12 * 20 + i % 12], ((float *)volume.data)[place + 17], 1e-5);
+    }
+    assert_true(found[12] == beside);
+
+    REFUSED(tl_job_get_plane(job, &plane, &wide, NULL, &error), TL_ERROR_ARGUMENT, "two axes");
+    plane.bin = 2;
+    REFUSED(tl_job_get_plane(job, &plane, &pixels, NULL, &error), TL_ERROR_ARGUMENT,
+            "4 rows from 2 do not lie within the plane's 3");
+    plane.kind = (tl_plane_kind)5;
+    REFUSED(tl_job_get_plane(job, &plane, &pixels, NULL, &error), TL_ERROR_ARGUMENT, "kind");
+    tl_job_destroy(job);
+    free(volume.data);
+    free(wide.data);
+}
+
 int main(int count, char **arguments) {
     device = count > 1 ? arguments[1] : "cpu";
     use_device(count > 1);
@@ -157,7 +190,9 @@ int main(int count, char **arguments) {
     source.data = scan.samples.projections;
     source.geometry = &scan.geometry;
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(gives_what_a_plan_gives), cmocka_unit_test(a_slice_follows_each_change),
+        cmocka_unit_test(gives_what_a_plan_gives),
+        cmocka_unit_test(a_slice_follows_each_change),
+        cmocka_unit_test(a_plane_fills_a_window_of_a_wider_array),
         cmocka_unit_test(arrays_may_lie_where_the_kernels_run),
         cmocka_unit_test(a_cancelled_job_leaves_nothing_and_runs_again),
         cmocka_unit_test(refusals_leave_the_job_as_it_was)};

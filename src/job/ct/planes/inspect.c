@@ -15,6 +15,7 @@ void planes_clear_outputs(request *asked) {
     CLEAR(output), CLEAR(preview), CLEAR(preview_planes), CLEAR(resume), CLEAR(save_shifts);
     CLEAR(output_type), CLEAR(range);
 #undef CLEAR
+    DEFAULT_TO(given, tune, TL_TUNING_NEVER);
 }
 
 static tl_status estimate(ct_state *state, job *work, tl_error *error) {

@@ -5,7 +5,8 @@
 #include "job/pipeline.h"
 #include <tomolith/job.h>
 
-/* Takes from a request the flags that name files to write, or that round the values. */
+/* Takes from a request the flags that name files to write, or that round the values. Unless it says
+ * otherwise, no kernels are timed. */
 void planes_clear_outputs(request *asked);
 
 /* Starts a released pipeline of ct_steps for such a request, and goes as far as its estimates. */
