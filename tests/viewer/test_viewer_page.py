@@ -1,7 +1,11 @@
 """The page in headless Chromium, worked as a person would."""
 
 import re
+import select
 import shutil
+import socket
+import socketserver
+import threading
 
 import numpy as np
 import pytest
@@ -151,3 +155,27 @@ def test_names_from_files_stay_text(serve, visit, tomolith, scan, tmp_path):
     page.tab.get_by_text(f"Wrote <b>{name}").wait_for()
     assert page.tab.locator("b, img[src=x]").count() == 0
     assert page.command()[:4] == ["ct", name, "-o", f"<b>{name}"]
+
+
+def test_the_page_works_through_a_tunnel_and_in_a_frame(serve, visit, scan, tmp_path):
+    viewer = serve(scan)
+
+    class Forward(socketserver.BaseRequestHandler):
+        def handle(self):
+            with socket.create_connection(("127.0.0.1", viewer.port)) as far:
+                other = {self.request: far, far: self.request}
+                while piece := (end := select.select(other, [], [])[0][0]).recv(65536):
+                    other[end].sendall(piece)
+
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Forward) as tunnel:
+        tunnel.daemon_threads = True
+        threading.Thread(target=tunnel.serve_forever, args=[0.02], daemon=True).start()
+        page = visit(f"http://localhost:{tunnel.server_address[1]}{viewer.folder.rstrip('/')}")
+        tunnel.shutdown()
+    np.testing.assert_array_equal(page.values(), viewer.picture("axial"))
+
+    (tmp_path / "notebook.html").write_text(
+        f'<iframe src="{viewer.address}" width=1100 height=600>'
+    )
+    page.tab.goto((tmp_path / "notebook.html").as_uri())
+    page.tab.frame_locator("iframe").locator("#axial .readout").get_by_text("/mm").wait_for()

@@ -6,8 +6,8 @@ let number = 0;
 /** A failure that may pass, so that the request is worth making again. */
 export class Unreachable extends Error {}
 
-async function ask(name, body) {
-  const options = body ? { method: "POST", body: JSON.stringify(body) } : {};
+async function ask(name, body, signal) {
+  const options = body ? { method: "POST", body: JSON.stringify(body), signal } : {};
   const lost = () => {
     throw new Unreachable("The viewer does not answer. Is it still running?");
   };
@@ -23,8 +23,8 @@ const parsed = (bytes) => JSON.parse(new TextDecoder().decode(bytes));
 export const askFacts = async (name, body) => parsed(await ask(name, body));
 
 /** The server cancels the page's earlier request for a picture, if that is still under way. */
-export async function askPicture(request) {
-  const bytes = await ask("picture", { ...request, page, number: ++number });
+export async function askPicture(request, signal) {
+  const bytes = await ask("picture", { ...request, page, number: ++number }, signal);
   const end = bytes.byteLength - 4, start = end - new DataView(bytes).getUint32(end, true);
   return { ...parsed(bytes.slice(start, end)), values: new Float32Array(bytes, 0, start / 4) };
 }

@@ -16,6 +16,12 @@ export function shape(tag, attributes = {}, ...children) {
   return fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 }
 
+/** Tells the height and the width of an element whenever they change. Both are 0 if it is hidden. */
+export function watchSize(watched, onSize) {
+  new ResizeObserver(([{ contentRect }]) => onSize([contentRect.height, contentRect.width]))
+    .observe(watched);
+}
+
 /** Makes a group's buttons choose one value. Returns a function that chooses it too. */
 export function choice(group, onChoice) {
   const choose = (value) => {

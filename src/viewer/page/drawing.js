@@ -63,10 +63,10 @@ function drawRegion(pen, { view, space, axes }) {
   drawLine(pen, REGION, [top, left], [top, right], [bottom, right], [bottom, left], [top, left]);
 }
 
-/** A stretched plane has a bar for each axis whose spacing is known. */
+/** A stretched plane has an upright bar too, if that spacing is known. */
 function drawScale(pen, { view, current, space, axes }) {
   const { spacing } = current.picture, corner = [view.screen[0] - 14, 14];
-  for (const axis of view.aspect ? [1] : [0, 1].filter((it) => spacing[it])) {
+  for (const axis of !view.aspect && spacing[0] ? [0, 1] : [1]) {
     const unit = spacing[axis] || 1;
     const length = roundStep(view.screen[axis] / 5 / view.scale[axis] * unit);
     const pixels = length / unit * view.scale[axis];
@@ -81,7 +81,32 @@ function drawScale(pen, { view, current, space, axes }) {
   }
 }
 
+/** Whether the pane would look as it does, which saves much time where no GPU draws the page. */
+function isDrawn(pane) {
+  const { view, gray, cursor, space, divider } = pane,
+    { from, to } = state.profile?.pane === pane ? state.profile : {};
+  const marks = [
+    view,
+    gray.black,
+    gray.white,
+    cursor,
+    space.region,
+    divider.value,
+    from,
+    to,
+    devicePixelRatio,
+  ];
+  const last = pane.drawn;
+  pane.drawn = [
+    pane.current.picture,
+    pane.compares && pane.previous.picture,
+    JSON.stringify(marks),
+  ];
+  return pane.drawn.every((part, i) => part === last?.[i]);
+}
+
 export function drawPane(pane) {
+  if (isDrawn(pane)) return;
   const { canvas, view, current, overview } = pane, pen = canvas.getContext("2d");
   [canvas.height, canvas.width] = both((axis) => Math.round(view.screen[axis] * devicePixelRatio));
   pen.scale(devicePixelRatio, devicePixelRatio);

@@ -1,5 +1,5 @@
 // A pane shows one plane of a space, and knows which picture it needs for that.
-import { element } from "./dom.js";
+import { element, watchSize } from "./dom.js";
 import { drawPane } from "./drawing.js";
 import { attachGestures } from "./gestures.js";
 import { Layer } from "./loader.js";
@@ -53,7 +53,10 @@ export class Pane {
     this.divider.step = "0.5";
     this.divider.oninput = update;
     this.slider.oninput = () => this.goTo(this.slider.valueAsNumber);
-    new ResizeObserver(update).observe(this.canvas);
+    watchSize(this.canvas, (size) => {
+      this.view.screen = size;
+      update();
+    });
     attachGestures(this);
   }
 
@@ -68,6 +71,10 @@ export class Pane {
 
   set cursor(point) {
     this.view.sampleAt(point).forEach((at, axis) => this.space.cursor[this.axes[1 + axis]] = at);
+  }
+
+  get isShown() {
+    return this.view.screen.every((pixels) => pixels >= 1);
   }
 
   get compares() {
@@ -87,8 +94,7 @@ export class Pane {
 
   /** What to fetch, the more urgent first. */
   needs() {
-    this.view.screen = [this.canvas.clientHeight, this.canvas.clientWidth];
-    if (!this.view.screen[0] || !this.view.screen[1]) {
+    if (!this.isShown) {
       this.current.failure = null;
       return [];
     }
@@ -121,7 +127,7 @@ export class Pane {
       this.onPicture?.(picture, layer === this.current);
       if (layer === this.current) this.take(picture, plane);
     };
-    return layer.need(plane, { box, screen }, accept, isDraft || !isSlow ? 400 : 0);
+    return layer.need(plane, { box, screen }, accept, isSlow && !isDraft);
   }
 
   take(picture, plane) {
@@ -138,7 +144,9 @@ export class Pane {
     }
     const hasSpacing = spacing[0] > 0 && spacing[1] > 0;
     view.size = shape.slice(1);
-    view.aspect = this.stretches?.(hasSpacing) ? 0 : hasSpacing ? spacing[0] / spacing[1] : 1;
+    const aspect = hasSpacing ? spacing[0] / spacing[1] : 1;
+    const isSliver = shape[1] * aspect < shape[2] / 25;
+    view.aspect = isSliver || this.stretches?.(hasSpacing) ? 0 : aspect;
     if (covers(picture, [0, 0, ...view.size])) this.overview = { picture, key: this.current.key };
     if (picture.summary && !this.isAside) state.summary = picture.summary;
     this.gray.consider(this, JSON.stringify([plane.changes, plane.arrived]));
@@ -165,7 +173,7 @@ export class Pane {
     const position = name === this.title ? [this.index] : named(name, this.index);
     this.position.replaceChildren(...planes < 2 ? [this.caption?.() ?? ""] : position);
     this.divider.hidden = !this.compares;
-    if (!this.current.picture || !this.canvas.clientWidth) return;
+    if (!this.current.picture || !this.isShown) return;
     this.readout.replaceChildren(...this.describePoint());
     drawPane(this);
   }

@@ -1,5 +1,5 @@
 // Line plots: a profile, an A-scan and a spectrum.
-import { element, shape } from "./dom.js";
+import { element, shape, watchSize } from "./dom.js";
 import { Layer } from "./loader.js";
 import { lengthText, roundStep, shown } from "./numbers.js";
 import { valueAt } from "./picture.js";
@@ -14,6 +14,8 @@ function ticks(low, high, most) {
 }
 
 export class Plot {
+  size = [0, 0];
+
   constructor(id, title) {
     this.caption = element("span");
     this.svg = shape("svg", { class: "plot", role: "img", "aria-label": title });
@@ -23,12 +25,15 @@ export class Plot {
       element("h2", {}, title, this.caption),
       element("div", { class: "well" }, this.svg),
     );
-    new ResizeObserver(update).observe(this.svg.parentElement);
+    watchSize(this.svg.parentElement, (size) => {
+      this.size = size;
+      update();
+    });
   }
 
   /** The curves run from 0 to `length`. A second one is that of the previous setting. */
   draw(curves, length) {
-    const { clientWidth: width, clientHeight: height } = this.svg.parentElement;
+    const [height, width] = this.size;
     const finite = curves.flatMap((curve) => [...curve].filter(Number.isFinite));
     if (!finite.length || !length || width < 100 || height < 40) return this.svg.replaceChildren();
     let [low, high] = [Math.min, Math.max].map((end) => finite.reduce((a, b) => end(a, b)));
@@ -72,7 +77,10 @@ export class LinePlot extends Plot {
     this.line = line;
     onUpdate(() => {
       const values = this.current.picture?.values;
-      if (values) this.draw([values], values.length - 1);
+      const { size } = this;
+      if (!values || (this.drawn?.values === values && this.drawn.size === size)) return;
+      this.draw([values], values.length - 1);
+      this.drawn = { values, size };
     });
   }
 

@@ -25,6 +25,7 @@ function storedChanges() {
 
 export const state = {
   changes: storedChanges(), // to the flags of the start; null takes one back
+  changedAt: 0,
   previous: null, // the changes before the last
   summary: setup.details, // of the job that made the last picture
   status, // the server's last
@@ -60,7 +61,7 @@ let storing;
 export function setChanges(changes, goesOn = false) {
   if (JSON.stringify(changes) === JSON.stringify(state.changes)) return;
   if (!goesOn && !state.fault) state.previous = state.changes;
-  state.changes = changes;
+  Object.assign(state, { changes, changedAt: performance.now() });
   clearTimeout(storing);
   storing = setTimeout(() => {
     const texts = Object.entries(changes).map(([name, text]) => [name, text ?? ""]);

@@ -42,6 +42,11 @@ export function volumeMode() {
   const { format, type, metadata } = setup.details;
   const slope = metadata?.["value-slope"] ?? 1, intercept = metadata?.["value-intercept"] ?? 0;
   showRecord(metadata?.settings);
+  if (!metadata) {
+    setup.notes = [
+      "this is shown as a volume; for projections or spectra, start with --mode ct or --mode oct",
+    ];
+  }
   const panes = volumePanes({
     startsCoarse: true,
     unit: () => metadata?.settings?.hounsfield ? "HU" : "",
