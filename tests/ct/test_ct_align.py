@@ -44,6 +44,17 @@ def test_jitter_is_undone(reconstruct, device, cone, flags):
     assert result.warnings == ""
 
 
+@pytest.mark.parametrize(("radius", "stop"), [(62, 180), (38, 120)], ids=["interior", "limited"])
+def test_jitter_is_undone_in_incomplete_scans(reconstruct, device, radius, stop):
+    random, cone = np.random.default_rng(5), FAR.but(views=120, columns=96, stop=stop)
+    places = random.uniform(-1, 1, (14, 3)) * [0.65 * radius, 0.65 * radius, 18]
+    balls = [(*it, random.uniform(2, 7), random.uniform(0.005, 0.04)) for it in places]
+    shifts = random.normal(0, 1.5, (cone.views, 2))
+    scan = displaced(cone, shifts, [(2, 1, 0, radius, 0.5 / radius), *balls])
+    flags = PARALLEL | {"angles": f"0:{stop}", "size": 8, "device": device}
+    assert left_over(cone, reconstruct(scan, align=True, **flags).summary, shifts) < 0.1
+
+
 def test_fan_beam_moves_only_across(reconstruct):
     fan, shifts = CONE.but(rows=1), JITTER * [1, 0]
     flags = fan.flags() | {"geometry": "fan", "center_row": None}

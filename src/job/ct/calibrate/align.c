@@ -15,7 +15,8 @@
 enum { FEWEST_VIEWS = 16, FEWEST_COLUMNS = 16 };
 /* Shifts are used if their root mean square is above so many pixels, and so many errors. */
 static const double LEAST_PIXELS = 0.08, LEAST_ERRORS = 2;
-static const double SAME_POSE_SHARE = 0.01; /* of the detector's width */
+static const double SAME_POSE_SHARE = 0.01;     /* of the detector's width */
+static const double LIMITED_RAD = 10 / DEGREES; /* that are missing */
 static const char KEY[] = "view-shifts";
 
 tl_status expect_alignable(const setup *made, const job *work, tl_error *error) {
@@ -149,13 +150,14 @@ tl_status align_views(scan *input, const setup *made, job *work, axis_look *look
             is_same_pose(&trials[0].used, &trials[1].used))
             break;
         TL_STEP(job_await_device(work, error));
-        const shift_question asked = {input,
-                                      &trials[round].used,
-                                      work,
-                                      job_memory(work) - held_bytes - scan_fixed_bytes(input),
-                                      .is_offset = trials[round].coverage.offset_detector,
-                                      .is_axis_open = !work->settings.center.numbers.count &&
-                                                      !work->settings.vectors};
+        const shift_question asked = {
+            input,
+            &trials[round].used,
+            work,
+            job_memory(work) - held_bytes - scan_fixed_bytes(input),
+            .is_offset = trials[round].coverage.offset_detector,
+            .is_limited = trials[round].coverage.missing_rad > LIMITED_RAD,
+            .is_axis_open = !work->settings.center.numbers.count && !work->settings.vectors};
         TL_STEP(search_shifts(&asked, &found, error));
         TL_STEP(apply(input, &found, total, error));
     }

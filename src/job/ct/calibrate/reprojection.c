@@ -6,8 +6,10 @@
 #include "job/ct/geometry/field.h"
 #include "job/ct/geometry/transforms.h"
 
+enum { SAMPLED_VOXELS = 1 << 20 };
 /* Matter around the field crosses the views too, so their fine detail gets a wider grid. */
 static const double WIDER = 1.5;
+static const double FAINT = 2;         /* over the mean size of the voxels, weighted by that size */
 static const double INNER_SHARE = 0.9; /* of the field, whose rim may be bright */
 static const double WIDEST = 1.3; /* over the source's distance, which keeps the corners from it */
 
@@ -66,6 +68,24 @@ static void trim_slice(void *user, int64_t slice, int thread) {
     for (int64_t y = 1 - size; y < size; y += 2)
         for (int64_t x = 1 - size; x < size; x += 2, voxel++)
             *voxel = *voxel > least && x * x + y * y <= size * size ? *voxel : 0;
+    if (!(self->faint > 0))
+        return;
+    for (int64_t i = 0; i < size * size; i++) {
+        const float value = *--voxel / self->faint;
+        *voxel *= value * value / (value * value + 1);
+    }
+}
+
+/* An odd step through the voxels gives a fair sample. */
+static float faint_level(const tl_array *volume) {
+    const int64_t count = volume->shape[0] * volume->shape[1] * volume->shape[2];
+    const float *voxels = volume->data;
+    double sizes = 0, squares = 0;
+    for (int64_t i = 0; i < count; i += count / SAMPLED_VOXELS | 1) {
+        sizes += fabsf(voxels[i]);
+        squares += (double)voxels[i] * voxels[i];
+    }
+    return sizes > 0 ? (float)(FAINT * squares / sizes) : 0;
 }
 
 static tl_array views_at(const reprojection *self, float *values) {
@@ -82,6 +102,7 @@ static tl_status reconstruct(reprojection *self, float *views, tl_error *error) 
 tl_status reproject(reprojection *self, float *views, float *reprojected, tl_error *error) {
     const tl_array made = views_at(self, reprojected);
     TL_TRY(reconstruct(self, views, error));
+    self->faint = self->keeps_strong_detail ? faint_level(&self->volume) : 0;
     tl_parallel_for(tl_default_threads(), self->volume.shape[0], trim_slice, self);
     return tl_projector_forward(self->projector, &self->volume, NULL, &made, NULL, error);
 }

@@ -12,6 +12,8 @@ typedef struct reprojection {
     tl_projector *projector;
     tl_array volume;
     bool is_detail;
+    bool keeps_strong_detail; /* which the caller may set */
+    float faint;              /* a value of the volume that is then halved */
     int64_t field_columns;
 } reprojection;
 

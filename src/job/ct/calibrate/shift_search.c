@@ -9,17 +9,16 @@
 #include "ct/estimate/series.h"
 #include "job/ct/calibrate/reprojection.h"
 #include "job/ct/calibrate/shift_lists.h"
+#include "job/ct/calibrate/view_levels.h"
 #include "job/ct/calibrate/view_match.h"
 
-enum { COARSEST_COLUMNS = 24, LEAST_FINEST_COLUMNS = 64, FINEST_COLUMNS = 512 };
-enum { FEWEST_ROWS = 12, MOST_LEVELS = 5 };
 /* On fine detail alone, further rounds would follow the faults of the reprojection. */
 enum { MOST_ROUNDS = 16, DETAIL_ROUNDS = 8 };
-/* Copies of the finest views that are held at once, with the volume and the plans. */
-static const double COPIES = 7, MOST_SAMPLES = 1.1e8, MOST_UPDATES = 3e10;
 static const double LONGEST_STEP = 1.5, STILL = 0.003; /* in small pixels */
 static const double FARTHEST_SHARE = 0.25;             /* of the detector */
 static const double SHARPER = 1.015;
+/* Focusing that goes further, or still moves so fast at its end, is making a caustic of an edge. */
+static const double FARTHEST_FOCUS = 1, SETTLED = 0.01; /* in small pixels */
 
 /* The lists of shifts, in the scan's pixels. */
 enum {
@@ -30,6 +29,7 @@ enum {
     STEADY,
     CENTERED,
     UNMOVED,
+    FOCUSED,
     MOTION,
     MIXING = MOTION + MOTIONS
 };
@@ -38,12 +38,12 @@ typedef struct search {
     const shift_question *asked;
     int64_t views;
     view_shift *lists; /* [MIXING + MIXING_LISTS][view] */
-    small_views levels[MOST_LEVELS];
-    int level_count;
+    view_levels levels;
     bool is_detail; /* the levels hold only their fine detail */
     reprojection plans;
     const small_views *small; /* the level that the plans are for */
     view_shift *shifts;       /* the list that moves it */
+    double last_move;
     float *moved, *reprojected, *room;
 } search;
 
@@ -112,15 +112,18 @@ static double advance(const search *state) {
     return sqrt(squares / (double)(2 * state->views));
 }
 
-static tl_status settle_level(search *state, tl_error *error) {
+static tl_status open_level(search *state, tl_error *error) {
+    if (state->is_detail)
+        tl_parallel_for(tl_default_threads(), state->views, sharpen_one, state);
+    reprojection_close(&state->plans);
+    return reprojection_open(&state->plans, state->asked->used, state->small, state->is_detail,
+                             state->asked->work, error);
+}
+
+static tl_status settle_level(search *state, int rounds, tl_error *error) {
     const int threads = tl_default_threads();
     mixing history = {state->views, .room = list_of(state, MIXING)};
-    if (state->is_detail)
-        tl_parallel_for(threads, state->views, sharpen_one, state);
-    reprojection_close(&state->plans);
-    TL_TRY(reprojection_open(&state->plans, state->asked->used, state->small, state->is_detail,
-                             state->asked->work, error));
-    for (int round = 0; round < (state->is_detail ? DETAIL_ROUNDS : MOST_ROUNDS); round++) {
+    for (int round = 0; round < rounds; round++) {
         tl_parallel_for(threads, state->views, move_one, state);
         TL_TRY(reproject(&state->plans, state->moved, state->reprojected, error));
         tl_parallel_for(threads, state->views, match_one, state);
@@ -129,7 +132,8 @@ static tl_status settle_level(search *state, tl_error *error) {
                        state->views, list_of(state, STEPS));
         mix_steps(&history, state->shifts, list_of(state, STEPS));
         TL_TRY(job_advance(state->asked->work, 0, error));
-        if (advance(state) < STILL && round > 1)
+        state->last_move = advance(state);
+        if (state->last_move < STILL && round > 1)
             break;
     }
     return TL_OK;
@@ -140,9 +144,10 @@ static tl_status settle_level(search *state, tl_error *error) {
 static tl_status descend(search *state, int which, bool *has_drift, tl_error *error) {
     state->shifts = list_of(state, which);
     state->is_detail = which == DETAILED;
-    for (int level = state->level_count - 1; level >= 0; level--) {
-        state->small = &state->levels[level];
-        TL_TRY(settle_level(state, error));
+    for (int level = state->levels.count - 1; level >= 0; level--) {
+        state->small = &state->levels.at[level];
+        TL_TRY(open_level(state, error));
+        TL_TRY(settle_level(state, state->is_detail ? DETAIL_ROUNDS : MOST_ROUNDS, error));
     }
     double *centered = (double *)list_of(state, CENTERED),
            *steady = (double *)list_of(state, STEADY);
@@ -173,41 +178,36 @@ static tl_status choose_sharpest(search *state, bool has_whole, int *chosen, tl_
     return TL_OK;
 }
 
-/* Finer views than their number can support would mostly be matched with themselves. */
-static pixel_bins finest_bins(const scan *input) {
-    const double views = (double)input->views.count;
-    for (int64_t bin = 1;; bin++) {
-        const pixel_bins bins = {bin, tl_max(tl_min(bin, input->rows / FEWEST_ROWS), 1)};
-        const int64_t columns = input->columns / bin, rows = input->rows / bins.rows;
-        const double samples = views * (double)(rows * columns);
-        if (columns < LEAST_FINEST_COLUMNS ||
-            (columns <= FINEST_COLUMNS && (double)columns <= views && samples <= MOST_SAMPLES &&
-             samples * (double)columns <= MOST_UPDATES))
-            return bins;
+/* Where the air does not pin the slow shifts down, a reprojection of only the strong detail does.
+ * Of a limited angle, that is better only along the axis. A few rows have too little detail. */
+static tl_status focus(search *state, bool moves_across, view_shift *shifts, tl_error *error) {
+    view_shift *focused = state->shifts = list_of(state, FOCUSED);
+    if (!state->is_detail) {
+        state->is_detail = true;
+        TL_TRY(open_level(state, error));
     }
+    memcpy(focused, shifts, sizeof *shifts * (size_t)state->views);
+    state->plans.keeps_strong_detail = true;
+    TL_TRY(settle_level(state, MOST_ROUNDS, error));
+    const view_shift bins = bins_of(state);
+    double squares = 0;
+    for (int64_t view = 0; view < state->views; view++)
+        squares += pow((focused[view].columns - shifts[view].columns) / bins.columns, 2) +
+                   pow((focused[view].rows - shifts[view].rows) / bins.rows, 2);
+    const bool has_settled =
+        state->last_move < SETTLED && sqrt(squares / (double)state->views) < FARTHEST_FOCUS;
+    for (int64_t view = 0; has_settled && view < state->views; view++)
+        shifts[view] =
+            (view_shift){(moves_across ? focused : shifts)[view].columns, focused[view].rows};
+    return TL_OK;
 }
 
 static tl_status read_levels(search *state, tl_error *error) {
-    const shift_question *asked = state->asked;
-    const scan *input = asked->input;
-    small_views *levels = state->levels;
-    const pixel_bins bins = finest_bins(input);
-    const int64_t samples =
-        input->views.count * (input->rows / bins.rows) * (input->columns / bins.columns);
-    const double lacking = 4 * COPIES * (double)samples - (double)asked->spare_bytes;
-    if (lacking > 0)
-        return TL_FAIL(error, TL_ERROR_MEMORY,
-                       "--align takes %.0f MiB more than --memory allows; raise it, or use --bin",
-                       ceil(lacking / TL_MIB));
-    TL_TRY(read_small_views(input, io_span(0, input->views.count), bins,
-                            asked->spare_bytes - 4 * samples, asked->work, levels, error));
-    state->is_detail = !take_out_air(levels, asked->is_offset);
-    for (state->level_count = 1;
-         state->level_count < MOST_LEVELS && levels->columns >= 2 * COARSEST_COLUMNS;
-         state->level_count++, levels++)
-        TL_TRY(shrink_views(levels, (pixel_bins){2, levels->rows >= 2 * FEWEST_ROWS ? 2 : 1},
-                            levels + 1, error));
-    TL_TRY(TL_NEW(state->moved, 2 * samples + tl_default_threads() * match_room(state->levels),
+    const small_views *finest = state->levels.at;
+    TL_TRY(read_view_levels(state->asked, &state->levels, error));
+    const int64_t samples = finest->views * small_pixels(finest);
+    state->is_detail = !state->levels.has_air;
+    TL_TRY(TL_NEW(state->moved, 2 * samples + tl_default_threads() * match_room(finest),
                   "aligning the views", error));
     state->reprojected = state->moved + samples;
     state->room = state->reprojected + samples;
@@ -220,7 +220,7 @@ static tl_status find(search *state, shift_finding *found, tl_error *error) {
     int chosen = WHOLE;
     list_motions(&state->asked->used->trajectory, list_of(state, MOTION));
     TL_TRY(read_levels(state, error));
-    const bool has_air = !state->is_detail;
+    const bool has_air = state->levels.has_air;
     if (has_air)
         TL_TRY(descend(state, WHOLE, &has_drift, error));
     if (has_drift || state->asked->is_offset) {
@@ -228,6 +228,10 @@ static tl_status find(search *state, shift_finding *found, tl_error *error) {
         TL_TRY(choose_sharpest(state, has_air, &chosen, error));
     }
     memcpy(found->shifts, list_of(state, chosen), sizeof(view_shift) * (size_t)views);
+    const bool lacks_air = !has_air || state->asked->is_offset;
+    if (chosen != UNMOVED && state->small->rows >= FEWEST_MATCHED_ROWS &&
+        (lacks_air || state->asked->is_limited))
+        TL_TRY(focus(state, lacks_air, found->shifts, error));
     remove_motions(list_of(state, MOTION), state->asked->is_axis_open ? MOTIONS : OBJECT_MOTIONS,
                    views, found->shifts);
     view_shift sum = {0};
@@ -244,7 +248,7 @@ tl_status search_shifts(const shift_question *asked, shift_finding *found, tl_er
     const tl_status status = find(&state, found, error);
     reprojection_close(&state.plans);
     for (int level = 0; level < MOST_LEVELS; level++)
-        free(state.levels[level].values);
+        free(state.levels.at[level].values);
     free(state.moved);
     free(state.lists);
     return status;

@@ -10,6 +10,7 @@ typedef struct shift_question {
     const job *work; /* whose device is open */
     int64_t spare_bytes;
     bool is_offset;    /* the detector sees only one side of the field */
+    bool is_limited;   /* the views span too small an angle */
     bool is_axis_open; /* a shift that all views share is left for the axis to take up */
 } shift_question;
 
