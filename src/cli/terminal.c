@@ -78,11 +78,27 @@ void hide_progress(bool hides) {
     hides_bar = hides;
 }
 
+/* An obstacle that passes at once, such as a first file that is half written, is not told. */
+static void tell_obstacle(const char *obstacle, double now) {
+    static const double PATIENCE_SECONDS = 2;
+    static char last[sizeof((tl_error *)0)->message];
+    static double due;
+    if (strcmp(obstacle, last) != 0) {
+        snprintf(last, sizeof last, "%s", obstacle);
+        due = now + PATIENCE_SECONDS;
+    } else if (now > due) {
+        say(stderr, "waiting   %s", obstacle);
+        due = INFINITY;
+    }
+}
+
 int show_progress(void *monitor, double fraction) {
     enum { WIDTH = 40 };
     static double started, drawn;
     const double now = tl_seconds();
     const bool is_waiting = ((const job_monitor *)monitor)->is_waiting;
+    if (((const job_monitor *)monitor)->obstacle && !hides_bar)
+        tell_obstacle(((const job_monitor *)monitor)->obstacle, now);
     if ((fraction <= 0 && !is_waiting) || started == 0)
         started = drawn = now;
     if (now - drawn > 0.1 && !hides_bar && isatty(STDERR_FILENO)) {

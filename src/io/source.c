@@ -50,8 +50,7 @@ tl_status io_open(const char *path, const io_hints *hints, io_file **file, tl_er
         return TL_OK;
     if (source.size < 0)
         return TL_FAIL(error, TL_ERROR_FILE,
-                       "%s is a pipe or a device, which cannot be read in parts; save it to a "
-                       "file, or give ct --follow",
+                       "%s is a pipe or a device, which cannot be read in parts; save it to a file",
                        path);
     if (source.size == 0)
         return TL_FAIL(error, TL_ERROR_DATA, "%s is empty" IO_COPY_AGAIN, path);

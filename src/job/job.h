@@ -16,9 +16,10 @@
 typedef struct job_monitor {
     tl_progress_fn progress; /* may be NULL */
     void *user;
-    char activity[64]; /* what is under way, for the end of a progress line */
-    bool is_waiting;   /* for a scan to end, so only the activity tells anything */
-    int iteration;     /* of a solver, or 0 */
+    char activity[64];    /* what is under way, for the end of a progress line */
+    bool is_waiting;      /* for a scan to end, so only the activity tells anything */
+    const char *obstacle; /* then, why it has no views yet; or NULL */
+    int iteration;        /* of a solver, or 0 */
     double residual;
 } job_monitor;
 

@@ -195,8 +195,11 @@ static bool has_gone_on(pipeline *line, tl_status status) {
     follower *source = line->arriving;
     if (status == TL_OK || status == TL_ERROR_CANCELLED || !line->has_whole_scan || source->spool)
         return false;
-    if (source->end && watch_expect_unchanged(source, &line->work, NULL) == TL_OK)
+    if (source->end && watch_expect_unchanged(source, &line->work, NULL) == TL_OK &&
+        snapshot_expect_unchanged(line->snapshot, NULL) == TL_OK)
         return false;
+    source->end = NOT_ENDED;
+    source->is_stale = true;
     pipeline_release(line, SHARES_DEVICE);
     return true;
 }

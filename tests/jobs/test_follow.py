@@ -116,12 +116,15 @@ def test_swmr_ends_when_the_writer_closes(tomolith, tmp_path, room):
 
 
 def test_a_writer_may_open_the_file_for_each_view(tomolith, tmp_path):
-    start_dxchange(tmp_path / "scan.h5").close()
-    with following(tomolith, "scan.h5", expect=VIEWS) as process:
+    start_dxchange(tmp_path / "scan.h5", flats=FLATS[:2]).close()
+    with following(tomolith, "scan.h5", expect=f"{VIEWS},4") as process:
         for view in range(VIEWS):
             with h5py.File(tmp_path / "scan.h5", "a") as file:
                 put(file["exchange/data"], view, COUNTS[view : view + 1])
             time.sleep(0.01)
+        linger(process)
+        with h5py.File(tmp_path / "scan.h5", "a") as file:
+            put(file["exchange/data_white"], 2, FLATS[2:])
     assert process.summary["views"] == f"0:{VIEWS}"
     assert_like_ct(tomolith, "scan.h5")
 
@@ -247,6 +250,7 @@ def test_a_pipe_of_another_shape_is_refused(tomolith, tmp_path, columns, saying)
         ("camera", {"shape": "60,3,48"}, 2, "give --shape VIEWS,ROWS,COLUMNS and --type"),
         ("camera", RAW | {"slices": "2:9"}, 2, "--slices 2:9 does not lie within"),
         ("camera", RAW | {"resume": True}, 2, "can be read only once"),
+        ("-", {"follow": None}, 1, "or give --follow"),
         ("scan", {"output": "flats.npy"}, 1, "exists already"),
         ("scan", {"expect": "60.5"}, 2, "--expect takes"),
         ("scan", {"layout": "sinograms"}, 2, "no --layout sinograms"),
@@ -258,6 +262,13 @@ def test_mistakes_show_before_the_scan(tomolith, tmp_path, raw, source, flags, s
     os.mkfifo(tmp_path / "camera")
     flags = {"follow": True, "output": "live.npy", "quiet": True} | flags
     tomolith.refuses("ct", source, status=status, saying=[saying], **flags)
+
+
+def test_it_says_what_it_waits_for(tomolith, tmp_path):
+    write_tiffs(tmp_path / "scan", "flat", FLATS, range(4))
+    with following(tomolith, "scan") as process:
+        assert "holds flats or darks, but no projections" in process.stderr.readline()
+        process.terminate()
 
 
 def test_ctrl_c_leaves_nothing(tomolith, tmp_path):

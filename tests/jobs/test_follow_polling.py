@@ -2,6 +2,7 @@
 
 import os
 
+import h5py
 import numpy as np
 import pytest
 import tomolith
@@ -82,6 +83,45 @@ def test_views_without_angles_are_not_placed_by_a_guess(tmp_path):
         assert poll_until(job, 20).expected_views is None
         with pytest.raises((ValueError, RuntimeError), match="give --expect"):
             job.plane("axial")
+
+
+def test_closing_ends_no_file_that_is_opened_for_each_write(tmp_path):
+    start_dxchange(tmp_path / "scan.h5", VIEWS).close()
+    with tomolith.Job("ct", tmp_path / "scan.h5", follow=True) as job:
+        for views in (30, VIEWS):
+            with h5py.File(tmp_path / "scan.h5", "a") as file:
+                put(file["exchange/data"], 0, COUNTS[:views])
+            assert not poll_until(job, views).is_complete
+
+
+@pytest.mark.parametrize("link", ["external", "virtual"])
+def test_frames_in_another_file(tmp_path, link):
+    options = {"chunks": (4, ROWS, COLUMNS), "compression": "gzip"}
+    with h5py.File(tmp_path / "frames.h5", "w", libver="v110") as frames:
+        data = frames.create_dataset("data", COUNTS.shape, np.uint16, **options)
+        with h5py.File(tmp_path / "scan.h5", "w", libver="v110") as file:
+            file["exchange/theta"] = DEGREES
+            if link == "external":
+                file["exchange/data"] = h5py.ExternalLink("frames.h5", "data")
+            else:
+                layout = h5py.VirtualLayout(COUNTS.shape, np.uint16)
+                layout[:] = h5py.VirtualSource("frames.h5", "data", COUNTS.shape)
+                file.create_virtual_dataset("exchange/data", layout)
+        frames.swmr_mode = True
+        flags = {"follow": True, "flats": FLATS, "device": "cpu"}
+        with tomolith.Job("ct", tmp_path / "scan.h5", **flags) as job:
+            put(data, 0, COUNTS[:30])
+            poll_until(job, 30)
+            put(data, 30, COUNTS[30:] * (np.arange(ROWS)[:, None] < 2))
+            poll_until(job, VIEWS, is_complete=True)
+
+            def finish_writing(fraction):
+                if fraction > 0 and frames:
+                    put(data, 30, COUNTS[30:])
+                    frames.close()
+
+            volume = job.run(progress=finish_writing).volume
+            np.testing.assert_allclose(volume, of_first(VIEWS), atol=1e-6)
 
 
 def test_a_scan_that_goes_on_during_the_job_is_made_again(tmp_path):

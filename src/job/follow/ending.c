@@ -60,37 +60,49 @@ static bool is_self_sufficient(const follower *self, const settings *set) {
                           (set->expect.count < 2 && (file->flats || needs_no_flats)));
 }
 
-/* A program that opens the file anew for each view shows only a number that it announced before. */
-static bool is_count_firm(const follower *self) {
-    return self->growth.is_fixed || self->awaited == self->expected;
+static bool has_all_views(const follower *self) {
+    return self->expected && self->arrived.views >= self->expected;
+}
+
+static bool gives_count(const settings *set) {
+    return set->expect.count || set->angles.text || set->vectors || set->heights;
+}
+
+/* A file that was closed before, with fewer views, is opened for each write. Closing then says
+ * nothing, and only a count that was announced beforehand does. */
+static bool closed_file_has_ended(const follower *self, const settings *set) {
+    if (!is_self_sufficient(self, set))
+        return false;
+    if (self->saw_swmr)
+        return has_all_views(self) || !self->growth.is_linked;
+    const bool is_count_firm =
+        gives_count(set) || self->growth.is_fixed || self->awaited == self->expected;
+    return has_all_views(self) && is_count_firm &&
+           (!self->has_grown || has_stated_references(self, set));
+}
+
+/* The angles may lag behind the views. */
+static bool open_file_has_ended(const follower *self, const settings *set) {
+    const io_trajectory *own = &self->file->scan.trajectory;
+    return has_all_views(self) && set->expect.count == 2 && is_self_sufficient(self, set) &&
+           (!own->angles_rad || own->angle_count >= self->expected);
+}
+
+/* Only a folder can get flats after its views. */
+static bool plain_files_have_ended(const follower *self, const settings *set) {
+    const bool awaits_flats = io_is_folder(self->path.text) && !has_stated_references(self, set);
+    return has_all_views(self) && (self->file->scan.is_from_scanner || self->growth.is_fixed ||
+                                   (gives_count(set) && !awaits_flats));
 }
 
 static scan_end end_by_content(const follower *self, const settings *set) {
-    const io_writer_state writer = self->stamp.writer;
-    const bool has_views = self->expected && self->arrived.views >= self->expected;
-    const bool is_user_count =
-        set->expect.count || set->angles.text || set->vectors || set->heights;
     if (!self->file || self->arrived.unfinished_files || !ending_has_side_files(self))
         return NOT_ENDED;
-    if (writer == IO_WRITER_CLOSED)
-        return is_self_sufficient(self, set) &&
-                       (has_views ? is_user_count || is_count_firm(self) || self->saw_swmr
-                                  : self->saw_swmr && !self->growth.is_linked)
-                   ? ENDED_BY_WRITER
-                   : NOT_ENDED;
-    /* An open writer may still add angles, and holds nothing back once it closes. */
-    if (writer != IO_WRITER_UNKNOWN)
-        return has_views && set->expect.count == 2 && has_stated_references(self, set) &&
-                       is_self_sufficient(self, set) &&
-                       (!self->file->scan.trajectory.angles_rad ||
-                        self->file->scan.trajectory.angle_count >= self->expected)
-                   ? ENDED_BY_COUNT
-                   : NOT_ENDED;
-    const bool is_closed_form = self->file->scan.is_from_scanner || self->growth.is_fixed ||
-                                (!io_is_folder(self->path.text) && is_user_count);
-    return has_views && (is_closed_form || (is_user_count && has_stated_references(self, set)))
-               ? ENDED_BY_COUNT
-               : NOT_ENDED;
+    switch (self->stamp.writer) {
+    case IO_WRITER_CLOSED: return closed_file_has_ended(self, set) ? ENDED_BY_WRITER : NOT_ENDED;
+    case IO_WRITER_UNKNOWN: return plain_files_have_ended(self, set) ? ENDED_BY_COUNT : NOT_ENDED;
+    default: return open_file_has_ended(self, set) ? ENDED_BY_COUNT : NOT_ENDED;
+    }
 }
 
 scan_end ending_of_files(const follower *self, const settings *set) {

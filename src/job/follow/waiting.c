@@ -54,8 +54,10 @@ static tl_status tell_arrival(const pipeline *line, tl_error *error) {
     snprintf(monitor->activity, sizeof monitor->activity, "%" PRId64 "%s views have come%s", views,
              total, expected && views >= expected ? "; waiting for the end" : "");
     monitor->is_waiting = true;
+    monitor->obstacle = !views && source->why.status != TL_OK ? source->why.message : NULL;
     const tl_status status = job_advance(&line->work, 0, error);
     monitor->is_waiting = false;
+    monitor->obstacle = NULL;
     *monitor->activity = 0;
     return status;
 }

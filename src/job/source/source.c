@@ -86,6 +86,11 @@ tl_status source_open(job *work, const io_hints *hints, io_file **file, tl_error
         TL_TRY(source_open_array(work, input, file, error));
     io_hints shared = *hints;
     shared.threads = job_threads(work);
+    if (!*file && work->request->command == CT && !work->request->arriving && io_is_pipe(input))
+        return TL_FAIL(error, TL_ERROR_FILE,
+                       "%.800s is a pipe or a device, which cannot be read in parts; save it to a "
+                       "file, or give --follow",
+                       input);
     if (!*file && work->request->arriving)
         TL_TRY(follower_open(work->request->arriving, work, &shared, file, error));
     if (!*file)

@@ -7,6 +7,7 @@ enum { MOST_HOPS = 2 * HDF5_MOST_LEVELS }; /* along external links and to virtua
 typedef struct search {
     json_t *paths, *seen;
     int hops;
+    bool *has_missed; /* a linked file did not open */
 } search;
 
 static herr_t visit_link(hid_t group, const char *name, const H5L_info_t *link, void *user);
@@ -26,7 +27,9 @@ static void add_object(hid_t object, bool is_entered, search state) {
         H5Pget_virtual_count(properties, &sources);
     for (size_t i = 0; i < sources; i++) {
         const hid_t source = hdf5_open_source(object, properties, i, file, name);
-        add_object(source, false, (search){state.paths, state.seen, state.hops + 1});
+        *state.has_missed |= source < 0;
+        add_object(source, false,
+                   (search){state.paths, state.seen, state.hops + 1, state.has_missed});
         hdf5_release(source);
     }
     for (int i = 0; i < H5Pget_external_count(properties); i++) {
@@ -43,21 +46,27 @@ static herr_t visit_link(hid_t group, const char *name, const H5L_info_t *link, 
     const bool leaves = link->type == H5L_TYPE_EXTERNAL;
     const hid_t object =
         link->type == H5L_TYPE_SOFT ? H5I_INVALID_HID : H5Oopen(group, name, H5P_DEFAULT);
-    add_object(object, leaves, (search){state->paths, state->seen, state->hops + leaves});
+    *state->has_missed |= leaves && object < 0;
+    add_object(object, leaves,
+               (search){state->paths, state->seen, state->hops + leaves, state->has_missed});
     hdf5_release(object);
     return 0;
 }
 
-static void add_linked(const char *path, json_t *paths) {
-    search state = {paths, json_object(), 0};
-    const hid_t file = H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT);
-    if (file >= 0)
+/* Gives whether every link led somewhere. */
+static bool add_linked(const char *path, bool is_growing, json_t *paths) {
+    bool has_missed = false;
+    search state = {paths, json_object(), 0, &has_missed};
+    hid_t file;
+    if ((is_growing ? hdf5_open_growing_file : hdf5_open_file)(path, &file, NULL) == TL_OK)
         H5Lvisit(file, H5_INDEX_NAME, H5_ITER_NATIVE, visit_link, &state);
     hdf5_release(file);
     json_decref(state.seen);
+    return file >= 0 && !has_missed;
 }
 
+/* A file that a writer has open for SWMR opens only in that mode. */
 void hdf5_list_files(const io_source *source, bool for_reading, json_t *paths) {
     (void)for_reading;
-    HDF5_LOCKED(add_linked(source->path, paths));
+    HDF5_LOCKED(if (!add_linked(source->path, false, paths)) add_linked(source->path, true, paths));
 }

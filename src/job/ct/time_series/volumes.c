@@ -10,6 +10,8 @@
 /* Room for the volumes that were not tried, in spans of those that were. */
 static const double RANGE_MARGIN = 0.1;
 
+enum { MOST_REMARKS = 20 };
+
 #define COPY(to, from, field) SETTLE(to, field, (from)->origin.field, (from)->field)
 
 static void ask(series_volumes *self, const job *work) {
@@ -54,8 +56,7 @@ tl_status volumes_plan(series_volumes *self, job *work, bool chooses, tl_error *
     return TL_OK;
 }
 
-/* Each volume has notes of its own, which would be too many. A warning is told for the first volume
- * that has it. */
+/* Each volume has notes of its own, which would be too many. */
 static void pass_record(const series_volumes *self, const job *work) {
     static const char *const results[] = {"slab", "slabs", "bottleneck", "plan"};
     const job *own = &self->part.work;
@@ -65,8 +66,15 @@ static void pass_record(const series_volumes *self, const job *work) {
         job_add_seconds(work, stage, json_number_value(seconds));
     for (int i = 0; i < TL_COUNT(results); i++)
         json_object_set(work->results, results[i], json_object_get(own->results, results[i]));
-    job_add_remarks(work, NULL, own->warnings);
-    if (own->settings.origin.skip_views == ORIGIN_FOUND)
+    if (json_array_size(work->warnings) < MOST_REMARKS)
+        job_add_remarks(work, NULL, own->warnings);
+    else if (json_array_size(own->warnings))
+        job_warn(work, "later volumes have more warnings, which --time-point shows");
+    if (own->settings.origin.skip_views != ORIGIN_FOUND)
+        return;
+    if (json_array_size(work->notes) >= MOST_REMARKS)
+        job_note(work, "later volumes leave out more views, which --time-point shows");
+    else
         job_note(work, "time point %" PRId64 " leaves out the views %.200s, which had no beam",
                  own->settings.time_point, own->settings.skip_views);
 }
