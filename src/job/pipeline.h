@@ -3,15 +3,7 @@
 #ifndef TL_JOB_PIPELINE_H
 #define TL_JOB_PIPELINE_H
 
-#include "job/pipeline_state.h"
-
-/* Starts a job for a request, which must last until the pipeline is released. */
-tl_status pipeline_start(pipeline *line, const request *asked, bool is_one_of_several,
-                         tl_error *error);
-
-/* For a request with --follow: takes in what has come, without waiting. From then on, a job without
- * files takes the views so far. With `*has_changed`, the job must be started again. */
-tl_status pipeline_poll(pipeline *line, const request *asked, bool *has_changed, tl_error *error);
+#include "job/pipeline_start.h"
 
 /* pipeline_start(), and then all that comes before the first frame. */
 tl_status pipeline_resolve(pipeline *line, const request *asked, bool is_one_of_several,

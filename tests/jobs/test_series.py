@@ -1,6 +1,8 @@
 """A time series has a volume for each run of views, or each entry of a 4D input."""
 
+import os
 import signal
+from time import sleep
 
 import h5py
 import nibabel
@@ -227,6 +229,15 @@ def test_a_series_is_followed(tomolith, tmp_path):
     with following(tomolith, "scan.h5", series=VIEWS, expect=len(SCAN)), file:
         put(file["exchange/data"], 0, SCAN)
     assert_like_ct(tomolith, "scan.h5", series=VIEWS)
+
+
+def test_a_series_comes_through_a_pipe(tomolith, series, tmp_path):
+    os.mkfifo(tmp_path / "camera")
+    raw = {"shape": ",".join(map(str, SCAN.shape)), "type": "u16"}
+    with following(tomolith, "camera", **raw | FLAGS), open(tmp_path / "camera", "wb") as camera:
+        sleep(0.2)
+        camera.write(SCAN.tobytes())
+    assert_like_ct(tomolith, "scan.npy", **FLAGS)
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@
 static tl_status open_pipe(const follower *self, const io_hints *hints, io_file **file,
                            tl_error *error) {
     TL_TRY(io_spool_open_array(self->spool, hints, file, error));
-    if (self->arrived.views < self->expected)
+    if (self->arrived.views < self->expected && !self->is_rehearsing)
         (*file)->growth =
             (io_growth){.arrived_views = self->arrived.views, .described_views = self->expected};
     return TL_OK;
@@ -61,7 +61,7 @@ tl_status follower_open(follower *self, const job *work, const io_hints *hints, 
     if (self->why.status != TL_OK)
         return TL_FAIL(error, self->end ? self->why.status : TL_ERROR_DATA, "%s%.960s",
                        self->end ? "" : "no views yet: ", self->why.message);
-    if (!self->end && self->arrived.views < 2)
+    if (!self->end && !self->is_rehearsing && self->arrived.views < 2)
         return TL_FAIL(error, TL_ERROR_DATA, "no views yet: waiting for %.900s", self->path.text);
     TL_TRY(self->spool ? open_pipe(self, hints, file, error)
                        : open_files(self, &work->settings, *hints, file, error));

@@ -19,6 +19,7 @@ typedef struct follower {
     io_path path;
     io_spool *spool;    /* of a pipe; else NULL */
     int64_t held_bytes; /* of memory, by the spool */
+    bool is_rehearsing; /* the job is described as if all views had come, and must read none */
     bool is_rehearsed;  /* the job's flags have been tried */
 
     /* From the last look. */

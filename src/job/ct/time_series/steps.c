@@ -7,6 +7,7 @@
 #include "job/ct/joined.h"
 #include "job/ct/outcome.h"
 #include "job/ct/time_series/volumes.h"
+#include "job/follow/follower.h"
 
 typedef struct series_state {
     joined_state one;
@@ -40,6 +41,8 @@ static tl_status describe(void *user, job *work, tl_error *error) {
     if (!whole->input.volumes)
         return TL_OK;
     TL_TRY(expect_series_serves(whole, &work->settings, error));
+    if (work->request->arriving && work->request->arriving->is_rehearsing)
+        return TL_OK;
     TL_TRY(shared_find(&state->shared, work, &whole->input, error));
     setup_free(&whole->made);
     forget_remarks(work, said);
