@@ -27,12 +27,18 @@ tl_status subject_open_file(const subject *shown, tl_file **file, const tl_call 
     return tl_file_open(shown->source.path, &options, file, call, error);
 }
 
+/* The device, the threads and the memory say nothing about the input, and a volume needs none. */
+static bool says_how_to_compute(const char *name) {
+    const option_row *row = option_named(name, CT);
+    return row && row->traits & MAY_DIFFER && row->kind != TEXT;
+}
+
 /* The first flag that none of these commands has, or NULL. */
 static const char *foreign_flag(const subject *shown, unsigned commands) {
     const char *name;
     json_t *text;
     json_object_foreach (shown->given, name, text)
-        if (!option_named(name, commands))
+        if (!option_named(name, commands) && !says_how_to_compute(name))
             return name;
     for (int i = 0; i < shown->array_count; i++)
         if (!option_named(shown->arrays[i].name, commands))
@@ -134,8 +140,11 @@ tl_status subject_open(subject *shown, const tl_source *source, const tl_viewer_
     static const char *const contents[] = {"", "a CT scan", "an OCT recording", "a volume"};
     *shown = (subject){options->mode, .source = *source};
     shown->source.path = source->path ? strdup(source->path) : NULL;
+    const int ndim = source->path ? 0 : source->data.ndim;
+    if (ndim == 4 && shown->mode == TL_VIEWER_AUTO) /* a series of scans */
+        shown->mode = TL_VIEWER_CT;
     if (!shown->source.path &&
-        (!source->data.data || source->data.ndim < 1 || source->data.ndim > 3))
+        (!source->data.data || ndim < 1 || ndim > 3 + (shown->mode == TL_VIEWER_CT)))
         return TL_FAIL(error, TL_ERROR_ARGUMENT,
                        "the source needs a path, or an array of one to three dimensions");
     if ((unsigned)shown->mode > TL_VIEWER_VOLUME)

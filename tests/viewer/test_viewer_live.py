@@ -1,10 +1,10 @@
-"""The page while its source is still being written."""
+"""The page while its source is still being written, and with a series of volumes."""
 
 import os
 
 import numpy as np
 import pytest
-from follow_support import AXIS, COUNTS, FLATS, VIEWS, write_tiffs
+from follow_support import AXIS, COUNTS, DEGREES, FLATS, VIEWS, integrals_of, write_tiffs
 from viewer_support import eventually, expect_close
 
 
@@ -58,3 +58,20 @@ def test_a_pipe_of_the_wrong_shape_is_reported(serve, tmp_path):
         viewer = serve("-", stdin=source, shape="60,3,48", type="u16", angles="0:180")
         pipe.write(COUNTS.tobytes()[:-7])
     assert "--shape" in eventually(lambda: viewer.facts("status")["arrival"]["message"])
+
+
+@pytest.mark.parametrize("has_time_axis", [False, True])
+def test_the_page_steps_through_a_series(serve, visit, tomolith, tmp_path, has_time_axis):
+    runs = np.float32([integrals_of(DEGREES + 180 * time, growth=time) for time in (0, 2, 4)])
+    np.save(tmp_path / "scan.npy", runs if has_time_axis else np.concatenate(runs))
+    np.savetxt(tmp_path / "angles.txt", np.concatenate([DEGREES + 360 * time for time in range(3)]))
+    flags = {"angles": "0:180"} if has_time_axis else {"series": VIEWS, "angles": "angles.txt"}
+    page = visit(serve("scan.npy", output="volumes.npy", **flags).address)
+    shown = [page.values()]
+    for _ in range(2):
+        page.press("ArrowRight", on="[aria-label='Time point slider']")
+        shown.append(page.values())
+    tomolith.run(*page.command())
+    volumes = np.load(tmp_path / "volumes.npy")
+    assert volumes[2].sum() > 1.5 * volumes[0].sum()
+    expect_close(shown, volumes[:, 1])

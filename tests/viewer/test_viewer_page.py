@@ -179,3 +179,12 @@ def test_the_page_works_through_a_tunnel_and_in_a_frame(serve, visit, scan, tmp_
     )
     page.tab.goto((tmp_path / "notebook.html").as_uri())
     page.tab.frame_locator("iframe").locator("#axial .readout").get_by_text("/mm").wait_for()
+
+
+def test_the_page_says_when_the_viewer_has_ended(serve, visit, scan):
+    viewer = serve(scan)
+    page = visit(viewer.address)
+    viewer.process.terminate()
+    viewer.process.wait()
+    page.tab.select_option("#flag-filter", "hann")
+    page.tab.get_by_text("does not answer").wait_for()

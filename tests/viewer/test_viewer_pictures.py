@@ -45,6 +45,7 @@ def test_a_volume_is_not_loaded(serve, tomolith, tmp_path):
     ("flags", "mode"),
     [
         ({}, "volume"),
+        ({"memory": "1G"}, "volume"),
         ({"center": 16}, "ct"),
         ({"output": "made.tif"}, "ct"),
         ({"window": "hann"}, "oct"),

@@ -9,6 +9,7 @@ import { volumeFacts, volumePanes } from "./volume.js";
 const method = () => flag("method")?.toLowerCase() ?? state.summary.method ?? "fbp";
 const isDirect = () => ["fbp", "fourier"].includes(method());
 const hasPrior = () => ["tv", "mbir"].includes(method());
+const isSeries = () => flag("series") !== null || setup.details.volumes > 0;
 const hasPhase = () => flag("paganin") !== null;
 
 /** How far a slider goes to either side: a share of the detector, and at least ten pixels. */
@@ -17,8 +18,8 @@ const reach = (pixels, parts) => Math.max(10, Math.round((pixels ?? 0) / parts))
 const featured = (projection) => ({
   "time-point": {
     title: "Time point",
-    sliders: [{ span: () => [0, setup.details.volumes - 1], step: 1 }],
-    when: () => setup.details.volumes > 1,
+    sliders: [{ span: () => [0, state.summary.volumes - 1], step: 1 }],
+    when: isSeries,
   },
   center: {
     title: "Axis column",
@@ -73,6 +74,11 @@ function regionFlags([slices, lines, columns], shape) {
   return flags;
 }
 
+/** A series is shown one volume at a time. */
+function changesFor(changes) {
+  return isSeries() ? { ...changes, "time-point": flag("time-point", changes) ?? "0" } : changes;
+}
+
 function chooseRegion(spans) {
   const { space, axes } = this;
   space.region = spans &&
@@ -82,11 +88,12 @@ function chooseRegion(spans) {
 export function ctMode() {
   const unit = () =>
     state.summary.hounsfield ? "HU" : axial.current.picture?.spacing[1] ? "/mm" : "/pixel";
-  const [axial, ...upright] = volumePanes({ drafts: true, unit, chooseRegion });
+  const [axial, ...upright] = volumePanes({ drafts: true, unit, chooseRegion, changesFor });
   const shared = {
     space: newSpace("view", "row", "column"),
     gray: new GrayWindow("of the line integrals"),
     isAside: true,
+    changesFor,
   };
   const projection = new Pane({
     title: "Projection",
@@ -107,8 +114,9 @@ export function ctMode() {
     featured: featured(projection),
     growing: { pane: projection, things: "views" },
     facts: () => [
-      `CT, ${state.summary.geometry} beam`,
+      state.summary.geometry ? `CT, ${state.summary.geometry} beam` : "CT",
       projection.shape && `${projection.shape[0]} views`,
+      isSeries() && state.summary.volumes && `${state.summary.volumes} time points`,
       volumeFacts(axial),
       state.summary["device-name"],
     ],

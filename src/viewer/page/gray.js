@@ -13,6 +13,7 @@ export class GrayWindow {
   black = 0;
   white = 0;
   isAutomatic = true;
+  isDue = false; // it is to fit the next picture in any case
   onSet = () => {};
 
   constructor(name, shares = [0.005, 0.995]) {
@@ -45,8 +46,8 @@ export class GrayWindow {
     const isFar = Math.abs(black - this.black) + Math.abs(white - this.white) > 0.6 * width;
     const isWhole = pane.overview?.picture === picture;
     const isNew = settings !== this.settings && (isWhole || white - black < width / 50);
-    if ((isFar && isNew) || white - black > 3 * width) this.fit(picture);
-    this.settings = settings;
+    if (this.isDue || (isFar && isNew) || white - black > 3 * width) this.fit(picture);
+    Object.assign(this, { settings, isDue: false });
   }
 }
 

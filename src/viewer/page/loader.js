@@ -34,7 +34,7 @@ export class Layer {
 
 /** `findNeeds` gives what all layers need, in order. `layers` are those whose failures count. */
 export function startLoader(findNeeds, layers) {
-  let underWay = null, timer = null, outage = "";
+  let underWay = null, timer = null;
 
   async function fetchPicture(need) {
     const mine = underWay = { ...need, started: performance.now(), stop: new AbortController() };
@@ -42,12 +42,12 @@ export function startLoader(findNeeds, layers) {
       const picture = await askPicture(need.request, mine.stop.signal);
       Object.assign(need.layer, { picture, key: need.key, asked: need.asked });
       need.accept(picture, performance.now() - mine.started);
-      outage = "";
+      state.outage = "";
     } catch (error) {
       if (underWay !== mine) return;
-      if (mine.stop.signal.aborted) outage = "";
+      if (mine.stop.signal.aborted) underWay = null;
       else if (error instanceof Unreachable) {
-        outage = error.message;
+        state.outage = error.message;
         update();
         await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
       } else need.layer.failure = { key: need.key, message: error.message };
@@ -61,7 +61,7 @@ export function startLoader(findNeeds, layers) {
     const [need] = findNeeds().filter(Boolean);
     clearTimeout(timer);
     timer = null;
-    state.fault = outage || (layers.find((layer) => layer.failure)?.failure.message ?? "");
+    state.fault = layers.find((layer) => layer.failure)?.failure.message ?? "";
     if (need?.layer === underWay?.layer && need?.asked === underWay?.asked) return;
     const wait = Math.max(
       underWay && !underWay.isSlow ? underWay.started + PATIENCE_MS : 0,

@@ -62,7 +62,8 @@ function startRemarks() {
     ];
     const all = (kind) => [...new Set(sources.flatMap((source) => source[kind] ?? []))];
     const warnings = all("warnings"), sentences = [...warnings, ...all("notes")];
-    const message = byId("message"), fault = state.status.arrival?.message || state.fault;
+    const message = byId("message"),
+      fault = state.outage || state.status.arrival?.message || state.fault;
     if (message.textContent !== fault) message.textContent = fault;
     message.hidden = !fault;
     message.classList.toggle("passing", isArriving() && !state.active.current.picture);

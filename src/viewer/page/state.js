@@ -29,6 +29,7 @@ export const state = {
   previous: null, // the changes before the last
   summary: setup.details, // of the job that made the last picture
   status, // the server's last
+  outage: "", // why the server cannot be asked
   fault: "", // why the pictures do not show these settings
   active: null, // the pane that was used last
   tool: "move",

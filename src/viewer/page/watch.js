@@ -20,6 +20,7 @@ function takeInViews(panes, growing) {
   for (const pane of panes.filter(({ arrived }) => arrived !== changes)) {
     if (isArriving() && performance.now() - pane.finished < REST * pane.milliseconds) continue;
     pane.arrived = changes;
+    pane.gray.isDue = !isArriving();
     if (pane !== growing || !views) continue;
     if (!(pane.index < Math.min(pane.newest, pane.shape?.[0] - 1))) {
       pane.space.cursor[0] = views - 1;
@@ -41,15 +42,16 @@ export async function watchServer({ columns, growing }, isLoading) {
   while (true) {
     await new Promise((resolve) => setTimeout(resolve, POLL_MS));
     const isBehind = panes.some(({ arrived }) => arrived !== state.status.arrival?.changes);
-    if (!isLoading() && !isArriving() && !isBehind && state.status.run.state !== "running") {
+    const isBusy = isLoading() || isArriving() || state.status.run.state === "running";
+    if (!isBusy && !isBehind && !state.outage) {
       continue;
     }
     try {
       const status = await askFacts("status");
       if (isArriving() && status.arrival.complete) await readSetup();
-      state.status = status;
-    } catch {
-      continue; // the next picture will report it
+      Object.assign(state, { status, outage: "" });
+    } catch (error) {
+      state.outage = error.message;
     }
     if (state.status.arrival && !isLoading()) takeInViews(panes, growing.pane);
     update();
