@@ -141,6 +141,14 @@ def test_what_is_the_object_itself_is_not_taken_for_metal(tomolith, tmp_path, bo
         assert float(picture.text["window"].split(":")[1]) > 0.5
 
 
+def test_three_planes_of_a_series_are_those_of_its_middle_volume(tomolith, tmp_path):
+    tomolith.run("simulate", "ct", output="t.h5", shape="270,9,48", angles="0:540", noise=True)
+    flags = {"series": 90, "preview_planes": 3, "slab": 4}
+    tomolith.run("ct", "t.h5", output="all.npy", preview="all.png", **flags)
+    tomolith.run("ct", "t.h5", output="one.npy", preview="one.png", time_point=1, **flags)
+    assert np.array_equal(cells(tmp_path / "all.png", 3), cells(tmp_path / "one.png", 3))
+
+
 def test_three_planes_outlast_an_interruption(ct, tmp_path):
     ct.flags["preview_planes"] = 3
     ct.summary("whole.npy", preview="whole.png")
