@@ -6,6 +6,7 @@ import h5py
 import numpy as np
 import pytest
 import tomolith
+import zarr
 from follow_support import (
     AXIS,
     COLUMNS,
@@ -83,6 +84,20 @@ def test_views_without_angles_are_not_placed_by_a_guess(tmp_path):
         assert poll_until(job, 20).expected_views is None
         with pytest.raises((ValueError, RuntimeError), match="give --expect"):
             job.plane("axial")
+
+
+def test_a_folder_of_another_format_is_watched(tmp_path):
+    array = zarr.create_array(
+        tmp_path / "scan.zarr",
+        shape=COUNTS.shape,
+        dtype="u2",
+        chunks=(10, ROWS, COLUMNS),
+        zarr_format=2,
+    )
+    with tomolith.Job("ct", tmp_path / "scan.zarr", follow=True) as job:
+        for views in (20, 50):
+            array[:views] = COUNTS[:views]
+            assert poll_until(job, views).expected_views == VIEWS
 
 
 def test_closing_ends_no_file_that_is_opened_for_each_write(tmp_path):

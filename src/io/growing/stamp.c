@@ -35,27 +35,21 @@ static uint64_t hash_of(const FTSENT *entry) {
                  (const Bytef *)numbers, sizeof numbers);
 }
 
-/* A log may go on growing after the scan, and an output may lie among its files. */
-static bool counts(const FTSENT *entry) {
-    const io_format *named = io_format_named(io_formats, entry->fts_name);
-    return entry->fts_level == 0 ||
-           (named && (named->is_image || (named->is_parameter_file && !named->shares_extension)));
+static bool is_image_or_parameters(const char *name) {
+    const io_format *named = io_format_named(io_formats, name);
+    return named && (named->is_image || (named->is_parameter_file && !named->shares_extension));
 }
 
-io_stamp io_stamp_of(const char *path) {
-    const io_format *named = io_format_named(io_formats, path);
-    io_path folder;
-    snprintf(folder.text, sizeof folder.text, "%.*s.", io_folder_length(path), path);
-    char *root = named && named->is_parameter_file ? folder.text : (char *)path;
+static io_stamp stamp_tree(const char *root, bool takes_all) {
     io_stamp stamp = {0};
     double first = INFINITY, last = -INFINITY;
-    FTS *tree = fts_open((char *[]){root, NULL}, FTS_LOGICAL | FTS_NOCHDIR, NULL);
+    FTS *tree = fts_open((char *[]){(char *)root, NULL}, FTS_LOGICAL | FTS_NOCHDIR, NULL);
     for (FTSENT *entry; tree && (entry = fts_read(tree));) {
-        if (entry->fts_level > 0 &&
-            (*entry->fts_name == '.' ||
-             (entry->fts_info == FTS_D && entry->fts_level >= DEEPEST_LEVEL))) {
+        const bool is_too_deep = entry->fts_info == FTS_D && entry->fts_level >= DEEPEST_LEVEL;
+        if (entry->fts_level > 0 && (*entry->fts_name == '.' || is_too_deep)) {
             fts_set(tree, entry, FTS_SKIP);
-        } else if (entry->fts_info == FTS_F && entry->fts_statp->st_size && counts(entry)) {
+        } else if (entry->fts_info == FTS_F && entry->fts_statp->st_size &&
+                   (takes_all || is_image_or_parameters(entry->fts_name))) {
             stamp.hash += hash_of(entry);
             stamp.files++;
             first = fmin(first, (double)entry->fts_statp->st_mtime);
@@ -65,6 +59,18 @@ io_stamp io_stamp_of(const char *path) {
     if (tree)
         fts_close(tree);
     stamp.seconds_apart = stamp.files > 1 ? (last - first) / (double)(stamp.files - 1) : 0;
+    return stamp;
+}
+
+/* A log may go on growing after the scan, so other files count only where there are no images. */
+io_stamp io_stamp_of(const char *path) {
+    const io_format *named = io_format_named(io_formats, path);
+    io_path folder;
+    snprintf(folder.text, sizeof folder.text, "%.*s.", io_folder_length(path), path);
+    const char *root = named && named->is_parameter_file ? folder.text : path;
+    io_stamp stamp = stamp_tree(root, false);
+    if (!stamp.files)
+        stamp = stamp_tree(root, true);
     stamp.writer = stamp.files == 1 ? read_writer(path) : IO_WRITER_UNKNOWN;
     stamp.hash += stamp.writer;
     return stamp;

@@ -19,7 +19,7 @@ typedef struct io_stamp {
     io_writer_state writer;
 } io_stamp;
 
-/* Of a file, or of the images and parameter files in a folder or beside a scanner's file. It is all
+/* Of a file, or of the files in a folder or beside a scanner's file. It is all
  * zero where there are none. */
 io_stamp io_stamp_of(const char *path);
 
