@@ -6,6 +6,9 @@
 
 static const int64_t BAND_BYTES = 32 * TL_MIB, KEPT_BYTES = 64 * TL_MIB;
 
+/* Even one row may take the decoding of a whole frame, and a read is cancelled between bands. */
+enum { BAND_FRAMES = 64 };
+
 /* Every `step`-th index of an axis. */
 typedef struct picks {
     int64_t first, count, step;
@@ -87,7 +90,7 @@ static tl_status read_picks(const stored_array *array, const picks along[3], con
                   most_rows = tl_max(BAND_BYTES / (int64_t)sizeof(float) / row_values, 1);
     const int64_t band = tl_min((most_rows - 1) / along[1].step + 1, along[1].count),
                   band_rows = (band - 1) * along[1].step + 1,
-                  run = tl_min(most_rows / band_rows, along[0].count);
+                  run = tl_min(tl_min(most_rows / band_rows, BAND_FRAMES), along[0].count);
     tl_status status = TL_OK;
     float *buffer;
     TL_TRY(TL_NEW(buffer, run * band_rows * row_values, "reading a plane", error));

@@ -5,6 +5,7 @@ import { state } from "./state.js";
 import { both } from "./viewport.js";
 
 const CURSOR = "#6bb2ec", PROFILE = "#5fd4b0", REGION = "#e8b765", LABEL = "#f2f4f6";
+const RIM = "#000a";
 
 function drawPicture(pen, pane, picture) {
   const { view } = pane, [top, left] = view.toScreen(picture.corner);
@@ -15,15 +16,18 @@ function drawPicture(pen, pane, picture) {
   pen.drawImage(rendered(picture, pane.gray), left, top, width, height);
 }
 
+/** Marks have a dark rim, so that they show on white too. */
 function drawLine(pen, color, ...pixels) {
-  pen.strokeStyle = color;
   pen.beginPath();
   for (const [y, x] of pixels) pen.lineTo(x, y);
-  pen.stroke();
+  for (const [strokeStyle, lineWidth] of [[RIM, 3], [color, 1.5]]) {
+    Object.assign(pen, { strokeStyle, lineWidth }).stroke();
+  }
 }
 
-function drawLabel(pen, text, [y, x], alignment) {
-  Object.assign(pen, { fillStyle: LABEL, textAlign: alignment });
+function drawLabel(pen, text, [y, x], textAlign) {
+  Object.assign(pen, { fillStyle: LABEL, strokeStyle: RIM, lineWidth: 3, textAlign });
+  pen.strokeText(text, x, y);
   pen.fillText(text, x, y);
 }
 
@@ -66,16 +70,17 @@ function drawRegion(pen, { view, space, axes }) {
 /** A stretched plane has an upright bar too, if that spacing is known. */
 function drawScale(pen, { view, current, space, axes }) {
   const { spacing } = current.picture, corner = [view.screen[0] - 14, 14];
-  for (const axis of !view.aspect && spacing[0] ? [0, 1] : [1]) {
+  const hasUpright = !view.aspect && spacing[0] > 0;
+  for (const axis of hasUpright ? [0, 1] : [1]) {
     const unit = spacing[axis] || 1;
     const length = roundStep(view.screen[axis] / 5 / view.scale[axis] * unit);
     const pixels = length / unit * view.scale[axis];
     const count = `${length} ${space.names[axes[1 + axis]]}${length === 1 ? "" : "s"}`;
     const end = axis ? [corner[0], corner[1] + pixels] : [corner[0] - pixels, corner[1]];
     const place = axis
-      ? [corner[0] - 7, corner[1] + (view.aspect ? 0 : 7)]
+      ? [corner[0] - 7, corner[1] + (hasUpright ? 7 : 0)]
       : [end[0] - 6, end[1] - 2];
-    pen.lineWidth = 2;
+
     drawLine(pen, LABEL, corner, end);
     drawLabel(pen, spacing[axis] ? lengthText(length) : count, place, "left");
   }
@@ -116,8 +121,7 @@ export function drawPane(pane) {
   }
   drawPicture(pen, pane, current.picture);
   const drawDivider = pane.compares ? drawPrevious(pen, pane) : null;
-  Object.assign(pen, { font: `12px ${getComputedStyle(canvas).fontFamily}`, lineWidth: 1.25 });
-  Object.assign(pen, { shadowColor: "#000", shadowBlur: 3 });
+  Object.assign(pen, { font: `12px ${getComputedStyle(canvas).fontFamily}`, lineJoin: "round" });
   drawDivider?.();
   drawCursor(pen, pane);
   drawRegion(pen, pane);
