@@ -9,6 +9,7 @@
 #include "ct/geometry/orbit.h"
 
 enum { MOST_ANGLES = 360, FEWEST_ANGLES = 8, FAN_ROUNDS = 3, BLOCKS = 128, AIR_BLOCKS = 4 };
+enum { SECTORS = 32, NOISE_PEAK = 4 /* in standard deviations */ };
 /* Shares of the object's peak or mean: what counts as part of it, how far the air may rise over the
  * outermost blocks, and how much the two sides may differ. */
 static const double SHOWING = 0.05, RISING_AIR = 0.03, UNEVEN_AIR = 0.25;
@@ -82,6 +83,26 @@ static double edge_rise(const tracker *work, int64_t first, int64_t step) {
     return most;
 }
 
+/* The standard deviation of a block's mean in one view. */
+static double block_noise(const tracker *work, int64_t first, int64_t end) {
+    double sum = 0;
+    for (int64_t view = 1; view < work->geometry.views; view++)
+        sum += fabs(view_mean(work, view, first, end) - view_mean(work, view - 1, first, end));
+    return sum / (double)(work->geometry.views - 1) / M_2_SQRTPI;
+}
+
+/* The most that a block departs from the air, in means of `group` views. */
+static double block_peak(const tracker *work, int64_t first, int64_t end, int64_t group) {
+    const double air = work->object.level + work->object.rise * (double)(first + end) / 2;
+    double peak = 0, sum = 0;
+    for (int64_t view = 0; view < work->geometry.views; view++) {
+        sum += view_mean(work, view, first, end) - air;
+        if ((view + 1) % group == 0)
+            peak = fmax(peak, fabs(sum) / (double)group), sum = 0;
+    }
+    return peak;
+}
+
 /* Returns false unless there is level air on both sides. */
 static bool find_support(tracker *work) {
     const int64_t columns = work->geometry.columns,
@@ -90,11 +111,9 @@ static bool find_support(tracker *work) {
     *object = (support){run, .end = columns - run};
     level_air(work);
     double peaks[2 * BLOCKS] = {0}, contrast = 0;
+    const int64_t group = tl_max(work->geometry.views / SECTORS, 1);
     for (int64_t block = 0; block < columns / run; block++) {
-        const double air = object->level + object->rise * ((double)block + 0.5) * (double)run;
-        for (int64_t view = 0; view < work->geometry.views; view++)
-            peaks[block] = fmax(peaks[block],
-                                fabs(view_mean(work, view, block * run, (block + 1) * run) - air));
+        peaks[block] = block_peak(work, block * run, (block + 1) * run, group);
         contrast = fmax(contrast, peaks[block]);
     }
     const double middle = mean_of(work, object->first, object->end) - object->level -
@@ -103,10 +122,14 @@ static bool find_support(tracker *work) {
               RISING_AIR * fabs(middle) &&
           fabs(object->rise) * (double)columns < UNEVEN_AIR * contrast))
         return false;
+    /* Noise that passed for the object would leave only the outermost block to level the air by. */
+    const double noise = fmin(block_noise(work, 0, run), block_noise(work, columns - run, columns));
+    const double showing =
+        fmin(fmax(SHOWING * contrast, NOISE_PEAK * noise / sqrt((double)group)), contrast);
     int64_t first = 0, end = columns / run;
-    while (peaks[first] < SHOWING * contrast)
+    while (peaks[first] < showing)
         first++;
-    while (peaks[end - 1] < SHOWING * contrast)
+    while (peaks[end - 1] < showing)
         end--;
     const int64_t margin = run + columns / 32;
     *object = (support){tl_max(first * run - margin, run),
