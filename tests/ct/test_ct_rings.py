@@ -66,10 +66,11 @@ def traces(steady, spread, jitter, large):
         height, peak = rise[hump].max(), hump.start + rise[hump].argmax()
         steps = np.diff(np.pad(rise, 1, "edge"))[hump.start : hump.stop + 1]
         lesser, greater = sorted([steps.max(), -steps.min()])
-        motion = 0.5 if abs(peak - SCAN.center) < large else 2.2
+        is_near, is_restless = abs(peak - SCAN.center) < large, usual[peak] > 8 * jitter[peak]
+        motion = (0.2 if is_restless else 0.5) if is_near else 2.2
         moves = height > 3 * jitter[peak] and spread[hump].sum() > motion * rise[hump].sum()
         smooth = greater < 0.8 * height and lesser < 0.55 * height
-        if usual[peak] > max(8 * jitter[peak], 3 * height) or (moves and smooth):
+        if (is_restless and usual[peak] > (1 if is_near else 3) * height) or (moves and smooth):
             yield hump, peak
 
 

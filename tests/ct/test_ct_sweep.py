@@ -19,10 +19,10 @@ REPEATING = [427, 685, 9167, 9218]
 #: Metal in transmission, a gap behind a pillar, a shaded interior scan, and two gated tubes.
 HARD_PAIRS = [40007, 50047, 50061, 50161, 50175]
 #: Beads and thick walls whose traces pass for stripes.
-DWELLING = [1402, 1498, 50026, 50065]
-#: At a low dose, an interior scan seems empty, the ends of a short scan seem to join, and
-#: single views of an offset cone match about the wrong column.
-NOISY = [70022, 70027, 94066]
+DWELLING = [1402, 1498, 50026, 50065, 95260, 95324]
+#: At a low dose, an interior scan seems empty, the ends of a short scan seem to join, single
+#: views of an offset cone match about the wrong column, and the air passes for the object.
+NOISY = [70022, 70027, 94066, 95197]
 #: Metal whose edges are sharper than the pixels, in a half turn.
 SHARP = [80420, 80430, 80532, 80614]
 #: A thin tube near the axis, whose moments show only the pixels' grid.

@@ -78,11 +78,12 @@ TL_KERNEL_INLINE bool tl_spare_traces(const tl_stripe_search *search, int column
         tl_median_near(&search->all->spread, sizeof *search->all / sizeof(float), search->columns,
                        hump.peak, 5, search->all[hump.peak].spread);
     const float jitter = tl_jitter_near(search, hump.peak);
-    const bool is_low = spread > 8 * jitter && spread > 3 * hump.height;
     /* The nearer the axis, the longer a part dwells. */
     const int apart = 2 * hump.peak - search->mirror;
-    const float least_motion =
-        apart < 2 * search->large_width && -apart < 2 * search->large_width ? 0.5F : 2.2F;
+    const bool is_near = apart < 2 * search->large_width && -apart < 2 * search->large_width;
+    const bool is_restless = spread > 8 * jitter; /* beyond what noise explains */
+    const bool is_low = is_restless && spread > (is_near ? 1.0F : 3.0F) * hump.height;
+    const float least_motion = !is_near ? 2.2F : is_restless ? 0.2F : 0.5F;
     if (!is_low && !(hump.height > 3 * jitter && tl_hump_motion(search, &hump) > least_motion &&
                      tl_hump_is_smooth(search, &hump)))
         return false;
