@@ -40,6 +40,7 @@ typedef struct tl_ct_axis_options {
     /* Set these to take the column or the lean from the geometry instead of searching for it. A
      * kept column is accepted however poorly the rays match. */
     int keeps_column, keeps_lean;
+    int keeps_sense; /* tries only the geometry's sense of rotation, on a circle */
 } tl_ct_axis_options;
 
 static inline tl_ct_axis_options tl_ct_axis_options_default(void) {

@@ -233,3 +233,12 @@ def test_sense_of_a_fan_without_opposite_rays(find, degrees, stated, fading):
     found = find(counts_of(lines, 40000, seed=1), scan, **flags)
     assert found["angle-step"] == approx(scan.degrees[1])
     assert found["center"] == approx(scan.center, abs=0.25)
+
+
+@pytest.mark.parametrize("stated", [140, -140])
+def test_sense_of_a_fan_in_spite_of_beam_hardening(find, stated):
+    scan = turned(FLAT, 140, False)
+    lines = scan.project([(2, 1, 26, 0.02), *THREE])
+    hardened = -np.log((np.exp(-1.35 * lines) + np.exp(-0.65 * lines)) / 2)
+    found = find(counts_of(hardened, 40000, seed=1), scan, angles=f"0:{stated}", flats=40000)
+    assert found["angle-step"] == approx(scan.degrees[1])

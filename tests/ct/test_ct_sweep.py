@@ -61,6 +61,13 @@ def test_a_nearly_centered_tube_or_ball_keeps_its_angles(tomolith, save, seed):
     assert found["center"] == pytest.approx(scan.center, abs=clean_sweep.AXIS_COLUMNS)
 
 
+@pytest.mark.parametrize("seed", [3, 16, 25])
+def test_a_limited_angle_that_is_given_in_the_wrong_sense(tomolith, tmp_path, monkeypatch, seed):
+    monkeypatch.setattr(flawed_scans, "choose_flaws", lambda *_: {"limited", "reversed"})
+    verdict, _, line = flaw_sweep.judge(tomolith.command()[0], tmp_path, seed, device="cpu")
+    assert verdict == "right", line
+
+
 @pytest.mark.parametrize("seed", [2, 44, 48, 49])
 def test_a_limited_angle_that_is_given_as_a_half_turn(tomolith, tmp_path, monkeypatch, seed):
     monkeypatch.setattr(flawed_scans, "choose_flaws", lambda *_: {"limited", "misstated"})

@@ -239,9 +239,8 @@ static sinusoid fit_row(tracker work, double sense) {
 }
 
 tl_status tl_axis_from_centroids(const tl_ct_geometry *geometry, const tl_array *integrals,
-                                 tl_ct_axis *axis, tl_error *error) {
+                                 int senses, tl_ct_axis *axis, tl_error *error) {
     tracker work = {*geometry, .integrals = integrals};
-    const int senses = geometry->beam == TL_BEAM_PARALLEL ? 1 : 2;
     double weights[2] = {0}, columns[2] = {0}, fitness[2] = {0};
     const tl_status status = tl_orbit_make(&work.orbit, geometry, 2 * M_PI, error);
     const int64_t rows =

@@ -4,9 +4,9 @@
 
 #include <tomolith/axis.h>
 
-/* Takes a validated geometry, and integrals whose rows are slices. The column's error is infinite
- * if no row shows air on both sides of an object. */
+/* Takes a validated geometry, and integrals whose rows are slices. It tries 1 or 2 `senses` of
+ * rotation. The column's error is infinite if no row shows air on both sides of an object. */
 tl_status tl_axis_from_centroids(const tl_ct_geometry *geometry, const tl_array *integrals,
-                                 tl_ct_axis *axis, tl_error *error);
+                                 int senses, tl_ct_axis *axis, tl_error *error);
 
 #endif

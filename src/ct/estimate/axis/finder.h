@@ -15,6 +15,7 @@ typedef struct tl_axis_finder {
     tl_ct_geometry geometry;
     tl_opposites opposites;
     tl_axis_problem problem;
+    int senses;             /* of rotation that are tried, the geometry's first */
     double searched_column; /* what the last search gave, before any fit */
     tl_progress progress;   /* the part that remains */
 } tl_axis_finder;

@@ -27,7 +27,7 @@ static tl_status find_seam_error(tl_axis_finder *work, tl_axis_fit *searched, tl
 
 static tl_status find(tl_axis_finder *work, tl_ct_axis *center, tl_error *error) {
     const bool is_seam = work->opposites.is_seam, searches = work->problem.frees_column;
-    const int senses = work->geometry.beam == TL_BEAM_PARALLEL || is_seam ? 1 : 2;
+    const int senses = is_seam ? 1 : work->senses;
     tl_axis_outcome both[2] = {
         {.fit.axis = {work->geometry.center_column, work->geometry.lean_rad}}};
     both[1] = both[0];
@@ -137,7 +137,7 @@ static tl_status try_centroids(const tl_axis_finder *work, const tl_array *integ
         return matched;
     const tl_array rows = flat_rows(&work->problem, integrals);
     tl_ct_axis other;
-    TL_TRY(tl_axis_from_centroids(&work->geometry, &rows, &other, error));
+    TL_TRY(tl_axis_from_centroids(&work->geometry, &rows, work->senses, &other, error));
     other.doubtful = other.column_error > TL_AXIS_DOUBTFUL_COLUMNS;
     if (matched != TL_OK                            ? other.column_error > TL_AXIS_LOOSEST_COLUMNS
         : axis->column_error > 0 && !axis->doubtful ? other.column_error > axis->column_error
@@ -161,6 +161,7 @@ tl_status tl_axis_search(const tl_ct_geometry *geometry, const tl_array *integra
                          const tl_progress *progress, tl_ct_axis *axis, tl_error *error) {
     tl_axis_finder work = {*geometry, .progress = *progress};
     tl_status status;
+    work.senses = geometry->beam == TL_BEAM_PARALLEL || options->keeps_sense ? 1 : 2;
     *axis = tl_ct_axis_default();
     TL_TRY(pose_problem(&work, bins, options, error));
     status = tl_opposites_make(&work.opposites, &work.geometry, integrals, error);

@@ -234,8 +234,9 @@ static void take_sense(const axis_search *state) {
     job *work = state->work;
     const bool is_assumed = work->settings.origin.angles == ORIGIN_DEFAULT;
     const bool is_open = state->made->sense_is_open || is_assumed;
-    const bool is_known = state->found.is_matched && state->found.axis.knows_sense &&
-                          state->found.axis.column_error <= TL_AXIS_LOOSEST_COLUMNS;
+    const bool is_known =
+        state->made->is_sense_shown || (state->found.is_matched && state->found.axis.knows_sense &&
+                                        state->found.axis.column_error <= TL_AXIS_LOOSEST_COLUMNS);
     /* The search had the angles as the moments left them. */
     const bool is_reversed =
         work->settings.angles_negated != (is_known && state->found.axis.reversed);
@@ -248,6 +249,11 @@ static void take_sense(const axis_search *state) {
                        "sense of rotation"
                      : "the angle steps were negated, as the rays match only with the other sense "
                        "of rotation; if the detector is mirrored instead, use --flip-columns");
+    } else if (!is_known && state->made->is_sense_doubtful &&
+               setup_kind(state->made) == LIMITED_ANGLE) {
+        job_warn(work, "the views fit the other sense of rotation a little better, but are too few "
+                       "to be sure; if "
+                       "the slices look distorted, negate --angles");
     } else if (is_open && !is_known) {
         job_note(work,
                  "the data does not show the sense of rotation, so the %s angles are taken as they "
@@ -280,6 +286,7 @@ tl_status estimate_axis(const scan *input, const tl_array *integrals, const tl_a
     state.seeks_lean =
         !set->lean.numbers.count && (state.seeks_column || set->lean.text ||
                                      (beam == TL_BEAM_CONE && state.stated.lean_deg != 0));
+    state.sample.options.keeps_sense = made->is_sense_shown;
     state.is_beam_even = scan_beam_is_even(input, set);
     state.stated.column_origin = state.seeks_column ? NULL : "given";
     if (!state.seeks_lean && !set->lean.numbers.count && work->request->command != CENTER)

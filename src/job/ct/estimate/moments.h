@@ -1,24 +1,28 @@
-/* How well the views of a whole object fit a range, which needs no opposite rays. */
+/* How well the views of a whole object fit a range and a sense of rotation, which needs no opposite
+ * rays. A misfit is a sum of logarithms, so only differences between misfits have a meaning. Chance
+ * rarely makes a wrong geometry's lower by more than 1. */
 #ifndef TL_JOB_MOMENTS_H
 #define TL_JOB_MOMENTS_H
 
-#include "job/ct/estimate/coarse_sinogram.h"
+#include "job/ct/estimate/moment_track.h"
 
-/* How much worse a step between the views fits than the best one. */
-typedef struct moment_finding {
-    double chi_square;
-    double ratio; /* of the products of the moments' misfits */
-} moment_finding;
+typedef struct moment_judge {
+    shadow object;
+    double unrest; /* the mean square of the slow changes in the mass that nothing explains */
+} moment_judge;
 
-/* Returns false if the object leaves the detector. */
-bool judge_moments(const coarse_sinogram *sinogram, const tl_ct_geometry *geometry,
-                   const double *steps_deg, int count, moment_finding *found);
+/* Returns false unless the object is wholly in view. `step_deg` need be only roughly right. */
+bool prepare_moments(const coarse_sinogram *sinogram, const tl_ct_geometry *geometry,
+                     double step_deg, moment_judge *judge);
 
-/* Whether the object is so round and so near the axis that its moments show only the pixels. */
-bool moments_show_grid(const coarse_sinogram *sinogram, const tl_ct_geometry *geometry);
+/* For views that are `step_deg` apart, with its sign. It is infinite if too few projections are
+ * complete. */
+double moments_misfit(const moment_judge *judge, double step_deg);
 
-/* Whether a fan or cone, whose views are this far apart, turns against the sense of its angles. */
-bool moments_reverse(const coarse_sinogram *sinogram, const tl_ct_geometry *geometry,
-                     double step_deg);
+/* The same in the better sense of rotation. */
+double moments_misfit_either_way(const moment_judge *judge, double step_deg);
+
+/* The least of those, among ranges from a quarter of a turn to more than a whole one. */
+double least_moments_misfit(const moment_judge *judge);
 
 #endif

@@ -4,8 +4,9 @@
 
 /* The share of a step within which angles count as even, and a range as a turn. */
 static const double STEP_TOLERANCE = 0.4;
-static const double UNPAIRED_DEG =
-    200; /* a shorter fan has too few opposite rays to show its sense */
+/* A shorter fan has too few opposite rays to show its sense. The moments show it instead, if their
+ * misfit is lower by the second number in one sense. */
+static const double UNPAIRED_DEG = 200, BETTER_SENSE = 1, DOUBTFUL_SENSE = 0.25;
 
 /* Returns false unless the angles are evenly spaced. */
 static bool describe_range(const setup *made, const settings *set, stated_range *range) {
@@ -33,7 +34,9 @@ static bool describe_range(const setup *made, const settings *set, stated_range 
 typedef struct range_finding {
     turn chosen;
     step_finding opposites;
-    bool is_reversed; /* a scan without opposite rays turns against the sense of its angles */
+    /* How much better the moments of a fan with few opposite rays fit the sense of its angles than
+     * the other one. */
+    double sense_gain;
 } range_finding;
 
 static tl_status examine(const tl_array *integrals, const tl_ct_geometry *geometry,
@@ -44,14 +47,20 @@ static tl_status examine(const tl_array *integrals, const tl_ct_geometry *geomet
     range->open_gap = views.widest_gap = steps - steps_to(&views, geometry->views - 1);
     views.stated_gap = range->open_gap - range->made.is_closed * range->view;
     coarse_sinogram sinogram;
-    range_evidence evidence = {.sinogram = &sinogram, .geometry = geometry};
+    moment_judge moments;
+    range_evidence evidence;
     TL_TRY(find_turn(&views, &evidence.seams, error));
     make_coarse_sinogram(&views, &sinogram);
     found->opposites = evidence.opposites = step_from_opposites(&sinogram, geometry);
+    const double step_deg =
+        copysign(views.step_rad * DEGREES,
+                 geometry->angles_rad[geometry->views - 1] - geometry->angles_rad[0]);
+    evidence.moments = prepare_moments(&sinogram, geometry, step_deg, &moments) ? &moments : NULL;
     found->chosen = choose_turn(range, &evidence);
-    found->is_reversed = !range->is_parallel && found->chosen.degrees == 0 &&
-                         range->views * range->step_deg < UNPAIRED_DEG &&
-                         moments_reverse(&sinogram, geometry, range->step_deg / range->view);
+    if (evidence.moments && !range->is_parallel && found->chosen.degrees == 0 &&
+        range->views * range->step_deg < UNPAIRED_DEG)
+        found->sense_gain =
+            moments_misfit(&moments, -step_deg) - moments_misfit(&moments, step_deg);
     return TL_OK;
 }
 
@@ -130,7 +139,9 @@ tl_status estimate_range(const tl_array *integrals, setup *made, job *work, esti
     if (is_changed)
         SETTLE(&work->settings, angle_scale, ORIGIN_FOUND,
                chosen.degrees / (range.views - chosen.is_closed) / range.step_deg);
-    if (found.is_reversed)
+    made->is_sense_shown = isfinite(found.sense_gain) && fabs(found.sense_gain) > BETTER_SENSE;
+    made->is_sense_doubtful = found.sense_gain < -DOUBTFUL_SENSE;
+    if (made->is_sense_shown && found.sense_gain < 0)
         SETTLE(&work->settings, angles_negated, ORIGIN_FOUND, true);
     return setup_take_range(made, work, error);
 }

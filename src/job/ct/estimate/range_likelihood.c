@@ -1,6 +1,6 @@
 /* Opposite rays, the seams, the halves and the moments each give a factor. Every factor has heavy
  * tails and a floor, since a symmetric object can fool any one of them. The weights were fitted to
- * 4,500 simulated and measured scans of known range. */
+ * thousands of simulated and measured scans of known range. */
 #include "job/ct/estimate/range_likelihood.h"
 
 static const double SPREAD_DEG = 200; /* of a measure that is mere chance */
@@ -31,9 +31,10 @@ static const double HALVES[HALVES_KINDS][3] = {
     [HALVES_SWINGING] = {0.04, 0.0008, 0.004}, [HALVES_SYMMETRIC] = {0.015, 0.008, 0.005},
 };
 
-/* The moments' factor falls with these powers of their chi-square and of their misfit. */
-static const double CHI_SQUARE = 0.7, CHI_POWER = 1, MISFIT_POWER = 3;
-static const double UNFITTED = 0.25, FALSE_MOMENTS = 4e-5;
+/* A round object near the axis moves so little that its views show the pixels' grid as much as the
+ * object. With this motion, they have half of their weight. */
+static const double FAINT_MOTION = 0.005;
+static const double MISFIT_WEIGHT = 5; /* of the moments, in the logarithm of their factor */
 
 span_measure span_by_opposites(const stated_range *range, const step_finding *match) {
     const double span = match->step_deg * range->view * range->views;
@@ -103,17 +104,17 @@ static double turn_likelihood(const stated_range *range, const range_evidence *e
            (as_full * full + as_half * halves[1] + (1 - as_full - as_half) * halves[2]);
 }
 
+double evidence_weight(const range_evidence *found) {
+    const double motion = found->seams.motion;
+    return motion > 0 ? motion / (motion + FAINT_MOTION) : 1;
+}
+
 double views_likelihood(const stated_range *range, const range_evidence *found, double span_deg) {
     const bool moves = found->seams.halves > HALVES_STILL;
     return opposites_likelihood(range, found, span_deg) *
            (moves ? turn_likelihood(range, found, span_deg) : 1);
 }
 
-/* Without noise, the least misfit is so small that its ratio to another means little. */
-double moments_likelihood(const moment_finding *fit) {
-    if (!fit || !isfinite(fit->chi_square))
-        return UNFITTED;
-    const double chi_square = fmax(fit->chi_square, 0);
-    const double ratio = fmax(fmin(fit->ratio, 1 + chi_square), 1);
-    return FALSE_MOMENTS + pow(1 + chi_square / CHI_SQUARE, -CHI_POWER) * pow(ratio, -MISFIT_POWER);
+double moments_likelihood(double excess_misfit) {
+    return FALSE_MOMENTS + exp(-MISFIT_WEIGHT * excess_misfit);
 }

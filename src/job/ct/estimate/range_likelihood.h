@@ -24,8 +24,7 @@ typedef struct stated_range {
 typedef struct range_evidence {
     turn_finding seams;
     step_finding opposites;
-    const coarse_sinogram *sinogram; /* for the moments, which are fitted only in doubt */
-    const tl_ct_geometry *geometry;
+    const moment_judge *moments; /* NULL unless the object is wholly in view */
 } range_evidence;
 
 /* A span is the step times the number of the source's views. The error is not finite if nothing
@@ -44,10 +43,16 @@ span_measure span_by_seam(const stated_range *range, const seam *joint, double t
 /* The share of all spans that a measure with this error cannot tell apart. */
 double share_of_spans(double error_deg);
 
+/* The power, up to 1, to which every likelihood is raised. */
+double evidence_weight(const range_evidence *found);
+
 /* These are relative: only their ratios between spans have a meaning. */
 double views_likelihood(const stated_range *range, const range_evidence *found, double span_deg);
 
-/* Takes NULL for a span that was not fitted. */
-double moments_likelihood(const moment_finding *fit);
+/* The moments' factor lies between this and 1. */
+static const double FALSE_MOMENTS = 4e-5;
+
+/* For a span whose misfit exceeds the least of any span by so much. */
+double moments_likelihood(double excess_misfit);
 
 #endif

@@ -21,6 +21,8 @@ typedef struct setup {
     int64_t kept_count;
     bool has_pitch;
     bool sense_is_open; /* a scanner's file gave the angles, which may need negating */
+    /* The moments show the sense of rotation, or else they fit the other one a little better. */
+    bool is_sense_shown, is_sense_doubtful;
 } setup;
 
 #endif
