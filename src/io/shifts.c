@@ -10,6 +10,8 @@
 
 enum { VERSION = 1, LINE_BYTES = 64, TITLE_BYTES = 128 };
 static const char TITLE[] = "Tomolith shifts, version ";
+static const char ACROSS[] = "column columns col cols x dx u du horizontal across";
+static const char ALONG[] = "row rows y dy z dz v dv vertical along";
 static const io_text_limit TEXT_LIMIT = {64, "save so many shifts as .npy"};
 
 static tl_status expect_pairs(const char *path, int64_t rows, int64_t columns, tl_error *error) {
@@ -19,6 +21,16 @@ static tl_status expect_pairs(const char *path, int64_t rows, int64_t columns, t
                    "%.700s has %" PRId64 " rows of %" PRId64 " values; shifts are a row of 2 for "
                    "each view: columns and rows, in pixels",
                    path, rows, columns);
+}
+
+/* Unless a header names them the other way round, the columns come first. */
+static void put_columns_first(io_table *table, int64_t across, int64_t along) {
+    for (int64_t row = 0; along >= 0 && across > along && row < table->rows; row++) {
+        double *own = table->values + row * table->columns;
+        const double rows = own[along];
+        own[along] = own[across];
+        own[across] = rows;
+    }
 }
 
 static tl_status read_text(const char *path, double **shifts, int64_t *views, tl_error *error) {
@@ -35,6 +47,9 @@ static tl_status read_text(const char *path, double **shifts, int64_t *views, tl
         table = (io_table){0};
         TL_STEP(io_parse_table(path, text, true, &table, error));
     }
+    char heading[IO_TABLE_TEXT];
+    put_columns_first(&table, io_named_column(&table, ACROSS, heading),
+                      io_named_column(&table, ALONG, heading));
     if (table.columns == 3 && io_counts_rows(&table, 0, false))
         io_drop_column(&table, 0);
     *views = table.rows;

@@ -100,6 +100,23 @@ def test_given_shifts_restore_the_volume(reconstruct, save, tmp_path, form):
     assert relative(reconstruct(moved, CONE, filter="hann").image, steady) > 0.3
 
 
+@pytest.mark.parametrize(
+    ("header", "form"),
+    [
+        ("rows,columns", "{2},{1}"),
+        ("# view dy dx", "{0} {2} {1}"),
+        ("Vertical shift (px);Horizontal shift (px)", "{2};{1}"),
+        ("x,y", "{1},{2}"),
+    ],
+)
+def test_a_header_says_which_shift_is_which(reconstruct, tmp_path, header, form):
+    shifts = np.round(JITTER * 4) / 4
+    lines = [header, *(form.format(view, *it) for view, it in enumerate(shifts))]
+    (tmp_path / "given.csv").write_text("\n".join(lines))
+    reconstruct(FAR.project(BODY), shifts="given.csv", save_shifts="saved.txt", size=8, **PARALLEL)
+    assert np.array_equal(np.loadtxt(tmp_path / "saved.txt")[:, 1:], shifts)
+
+
 def test_steady_scan_keeps_its_bits(reconstruct):
     scan = displaced(FAR, 0 * JITTER)
     aligned = reconstruct(scan, align=True, **PARALLEL)
