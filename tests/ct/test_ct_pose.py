@@ -97,6 +97,16 @@ def test_wrong_row_is_mended_by_default(reconstruct, changes, flags):
     assert result.warnings == ""
 
 
+def test_short_scan_keeps_its_lean_when_the_row_moves(reconstruct):
+    cone = CONE.but(views=120, pixel=1.115, stop=213.6, offset=1.4, row_offset=10)
+    cone = cone.but(lean=-0.97, yaw=-0.9, tilt=0.6)
+    beads = [(8.8, -2.3, -1.8, 1.3), (13.6, 8.3, -11.4, 1.3), (3.8, 7.5, 2.2, 1.4)]
+    beads += [(5.6, 15, -3.9, 1.4), (7.8, 0, -8.7, 1.4), (7.5, 12.3, 12.8, 1)]
+    scan = cone.project([(0.3, -0.8, 0, 17, 0.025), *((*it, 0.22) for it in beads)])
+    found = reconstruct(noisy(scan, 10**5), cone, **OPEN, **SMALL).summary
+    assert (found["center-row"], found["lean"]) == approx((true_row(cone), -1), abs=0.2)
+
+
 def test_given_row_is_kept_with_a_warning(reconstruct):
     result = reconstruct(CONE.but(row_offset=9).project(BODY), CONE, **SMALL)
     assert result.summary["center-row"] == true_row(CONE)

@@ -114,10 +114,14 @@ float plane_sum(const placed_views *placed, const fan fans[2], int which, int64_
         const float along = rays->x[i] + row * down_x;
         const float out = y * rays->y[i] + z * rays->z[i] + row * down_out;
         const float mirrored = 2 * half - fabsf(2 * half - fabsf(row));
-        const float inside = mirrored > 0 ? mirrored : 0;
+        shares[i] = mirrored > 0 ? mirrored : 0;
         weights[i] = fabsf(scale / (out * sqrtf(along * along + out * out)));
-        nearest[i] = (int)(inside + 0.5F);
-        shares[i] = inside - (float)nearest[i];
+    }
+    /* The compiler makes vectors of this loop and the last only if they are apart. */
+#pragma omp simd
+    for (int i = 0; i < columns; i++) {
+        nearest[i] = (int)(shares[i] + 0.5F);
+        shares[i] -= (float)nearest[i];
     }
     for (int i = 0; i < columns; i++) {
         const float *at = rays->values + nearest[i] * columns + i;

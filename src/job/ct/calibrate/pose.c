@@ -75,6 +75,14 @@ static tl_status check_parts(const pose_question *asked, pose_finding *found, un
     return TL_OK;
 }
 
+/* Whether the lean is off, and one of the other `parts` with it. */
+static bool is_lean_off_too(const pose_question *asked, const pose_finding *found, unsigned parts) {
+    bool moves = false;
+    for (pose_part part = ROW; part <= TILT; part++)
+        moves |= parts & part_bit(part) && verdict_on(asked, found, part) == CONTRADICTED;
+    return moves && verdict_on(asked, found, LEAN) == CONTRADICTED;
+}
+
 /* Starts from the axis that the settings now hold. `parts` are those to take from the finding. */
 static tl_status examine(const scan *input, const setup *made, const job *work, int64_t held_bytes,
                          bool is_lean_open, pose_finding *found, unsigned *parts, tl_error *error) {
@@ -108,10 +116,8 @@ static tl_status examine(const scan *input, const setup *made, const job *work, 
         *parts = sought | parts_off(&asked, found, *parts, FIRM_ERRORS);
     else if (sought)
         *parts = sought;
-    for (pose_part part = ROW; part <= TILT; part++)
-        if (*parts & part_bit(part) && verdict_on(&asked, found, part) == CONTRADICTED &&
-            verdict_on(&asked, found, LEAN) == CONTRADICTED)
-            *parts |= lean;
+    if (is_lean_off_too(&asked, found, *parts))
+        *parts |= lean;
 done:
     io_scan_free(&trial.used);
     return status;
@@ -127,8 +133,9 @@ tl_status estimate_axis_and_pose(const scan *input, const tl_array *integrals,
         estimate_axis(input, integrals, showing, made, work, use, held_bytes, error);
     if (!is_circle(made, set) || (first != TL_OK && first != TL_ERROR_DATA))
         return first;
-    const bool is_lean_open =
-        !set->lean.numbers.count && (!before.center.numbers.count || before.lean.text);
+    const bool seeks_lean =
+        !before.lean.numbers.count && (!before.center.numbers.count || before.lean.text);
+    const bool is_lean_open = seeks_lean && !set->lean.numbers.count;
     pose_finding found;
     unsigned parts;
     tl_error why;
@@ -144,13 +151,19 @@ tl_status estimate_axis_and_pose(const scan *input, const tl_array *integrals,
     if (!parts || (is_row_held && !asked_parts(work)))
         return first;
     const pose_question asked = question_of(input, made, work, held_bytes);
-    *set = before;
-    forget_remarks(work, said);
-    if (is_row_held)
-        warn_of_row(&found, made, work);
-    take_parts(&asked, &found, parts & ~(is_row_held * part_bit(ROW)), made, work);
-    TL_TRY(setup_take_pose(made, work, error));
-    TL_TRY(estimate_axis(input, integrals, showing, made, work, use, held_bytes, error));
+    /* With the new row, the opposite rays may no longer show a lean that they showed before. */
+    for (bool goes_on = true; goes_on;) {
+        *set = before;
+        forget_remarks(work, said);
+        if (is_row_held)
+            warn_of_row(&found, made, work);
+        take_parts(&asked, &found, parts & ~(is_row_held * part_bit(ROW)), made, work);
+        TL_TRY(setup_take_pose(made, work, error));
+        TL_TRY(estimate_axis(input, integrals, showing, made, work, use, held_bytes, error));
+        goes_on = seeks_lean && !(parts & part_bit(LEAN)) && !set->lean.numbers.count &&
+                  is_lean_off_too(&asked, &found, parts);
+        parts |= goes_on * part_bit(LEAN);
+    }
     if (parts & part_bit(LEAN))
         job_report(work, "{ss}", "lean-origin", "found");
     return TL_OK;

@@ -204,7 +204,9 @@ static tl_status focus(search *state, bool moves_across, view_shift *shifts, tl_
 
 static tl_status read_levels(search *state, tl_error *error) {
     const small_views *finest = state->levels.at;
-    TL_TRY(read_view_levels(state->asked, &state->levels, error));
+    const shift_question *asked = state->asked;
+    TL_TRY(read_view_levels(asked->input, asked->is_offset, asked->spare_bytes, asked->work,
+                            &state->levels, error));
     const int64_t samples = finest->views * small_pixels(finest);
     state->is_detail = !state->levels.has_air;
     TL_TRY(TL_NEW(state->moved, 2 * samples + tl_default_threads() * match_room(finest),

@@ -22,20 +22,20 @@ static pixel_bins finest_bins(const scan *input) {
     }
 }
 
-tl_status read_view_levels(const shift_question *asked, view_levels *levels, tl_error *error) {
-    const scan *input = asked->input;
+tl_status read_view_levels(const scan *input, bool is_offset, int64_t spare_bytes, const job *work,
+                           view_levels *levels, tl_error *error) {
     small_views *last = levels->at;
     const pixel_bins bins = finest_bins(input);
     const int64_t samples =
         input->views.count * (input->rows / bins.rows) * (input->columns / bins.columns);
-    const double lacking = 4 * COPIES * (double)samples - (double)asked->spare_bytes;
+    const double lacking = 4 * COPIES * (double)samples - (double)spare_bytes;
     if (lacking > 0)
         return TL_FAIL(error, TL_ERROR_MEMORY,
                        "--align takes %.0f MiB more than --memory allows; raise it, or use --bin",
                        ceil(lacking / TL_MIB));
-    TL_TRY(read_small_views(input, io_span(0, input->views.count), bins,
-                            asked->spare_bytes - 4 * samples, asked->work, last, error));
-    levels->has_air = take_out_air(last, asked->is_offset);
+    TL_TRY(read_small_views(input, io_span(0, input->views.count), bins, spare_bytes - 4 * samples,
+                            work, last, error));
+    levels->has_air = take_out_air(last, is_offset);
     for (levels->count = 1; levels->count < MOST_LEVELS && last->columns >= 2 * COARSEST_COLUMNS;
          levels->count++, last++)
         TL_TRY(shrink_views(last, (pixel_bins){2, last->rows >= 2 * FEWEST_ROWS ? 2 : 1}, last + 1,

@@ -2,7 +2,6 @@
 #ifndef TL_JOB_VIEW_LEVELS_H
 #define TL_JOB_VIEW_LEVELS_H
 
-#include "job/ct/calibrate/shift_search.h"
 #include "job/ct/calibrate/small_views.h"
 
 enum { MOST_LEVELS = 5 };
@@ -14,7 +13,8 @@ typedef struct view_levels {
     bool has_air; /* beside the object, whose level is taken out */
 } view_levels;
 
-/* Fails if the memory does not suffice for the whole search. */
-tl_status read_view_levels(const shift_question *asked, view_levels *levels, tl_error *error);
+/* Fails if `spare_bytes` do not suffice for the whole search. */
+tl_status read_view_levels(const scan *input, bool is_offset, int64_t spare_bytes, const job *work,
+                           view_levels *levels, tl_error *error);
 
 #endif
