@@ -18,7 +18,8 @@ def astra_runs(geometry: tomolith.Geometry, scan: Any, volume: Any) -> Runs:
     views, rows, columns = scan.shape
     slices, size, _ = volume.shape
     in_voxels = np.tile([1, 1, -1], 4) / geometry.resolved().voxel_mm
-    rays = astra.create_proj_geom("cone_vec", rows, columns, geometry.to_vectors() * in_voxels)
+    vectors = geometry.to_vectors() - np.r_[np.tile(geometry.volume_center_mm, 2), np.zeros(6)]
+    rays = astra.create_proj_geom("cone_vec", rows, columns, vectors * in_voxels)
     grid = astra.create_vol_geom(size, size, slices)
     projector = astra.create_projector("cuda3d", rays, grid)
     sinograms = scan.reshape(rows, views, columns)
@@ -60,7 +61,7 @@ def leap_model(geometry: tomolith.Geometry) -> Any:
     )  # fmt: skip
     if geometry.detector == "curved":
         leap.set_curvedDetector()
-    leap.set_volume(size, lines, slices, full.voxel_mm, full.voxel_mm)
+    leap.set_volume(size, lines, slices, full.voxel_mm, full.voxel_mm, *geometry.volume_center_mm)
     leap.set_offsetScan(heights is None and geometry.center_column is not None)
     return leap
 

@@ -63,6 +63,8 @@ def carm(size: int) -> Geometry:
     return cone(turn(496, 200), 960, 1248, 785, 1200, 0.308, **grid)
 
 
+LAB_2000 = cone(turn(3142), 2000, 2000, 80, 800, 0.2)
+
 SHAPES = {
     "lab": cone(turn(1571), 1000, 1000, 80, 800, 0.4),
     "carm-512": carm(512),

@@ -7,6 +7,7 @@ file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS
 set(vector_sources ${PROJECT_SOURCE_DIR}/src/cpu/backproject/tile_kernels.c
                    ${PROJECT_SOURCE_DIR}/src/cpu/cone/tile.c
                    ${PROJECT_SOURCE_DIR}/src/cpu/helix/tile.c
+                   ${PROJECT_SOURCE_DIR}/src/cpu/hierarchical/merge.c
                    ${PROJECT_SOURCE_DIR}/src/cpu/adjoint/helix_direction.c
                    ${PROJECT_SOURCE_DIR}/src/cpu/fourier/stages.c
                    ${PROJECT_SOURCE_DIR}/src/cpu/rings/stages.c

@@ -12,10 +12,17 @@
 
 typedef struct tl_analytic tl_analytic;
 
-/* The detector rows that the slices from `first_slice` are made from. `grid` may be NULL. */
+/* The detector rows that the slices from `first_slice` are made from by direct back-projection.
+ * `grid` may be NULL. */
 TL_API tl_status tl_analytic_get_rows(const tl_ct_geometry *geometry, const tl_ct_grid *grid,
                                       int64_t first_slice, int64_t slices, int64_t *first_row,
                                       int64_t *rows, tl_error *error);
+
+/* The same for any method. The hierarchical one needs about ten more on each side in a cone. */
+TL_API tl_status tl_analytic_get_method_rows(const tl_ct_geometry *geometry, const tl_ct_grid *grid,
+                                             tl_fbp_method method, int64_t first_slice,
+                                             int64_t slices, int64_t *first_row, int64_t *rows,
+                                             tl_error *error);
 
 /* Likewise the views, which are all of them unless the scan is a helix. */
 TL_API tl_status tl_analytic_get_views(const tl_ct_geometry *geometry, const tl_ct_grid *grid,

@@ -36,11 +36,17 @@ typedef enum tl_fbp_method {
     /* Gridding: for a parallel beam, at fast precision. It interpolates between columns with the
      * response of linear interpolation, cut off at 5/8 of a cycle a column. To make up for that,
      * its filter is raised by up to 6% in the middle of the band. */
-    TL_FBP_FOURIER = 1
+    TL_FBP_FOURIER = 1,
+    /* For a circular cone, or a few slices of a fan. Each block of 64 voxels a side is made from a
+     * few hundred views, into which the others are merged. To make up for the shifts that this
+     * takes, its filter is raised toward the end of the band. A cone's slabs need more rows: see
+     * tl_analytic_get_method_rows(). */
+    TL_FBP_HIERARCHICAL = 2
 } tl_fbp_method;
 
-/* The method for a job that names none: Fourier for a parallel beam of 1,024 columns or more whose
- * volume covers over half of the square round the field, and otherwise direct. It goes by the
+/* The method for a job that names none. From 1,024 columns up, that is Fourier for a parallel beam
+ * whose volume covers over half of the square round the field, and hierarchical for a cone, or up
+ * to four slices of a fan, with enough views to merge. Otherwise it is direct. It goes by the
  * geometry alone, so all machines agree. `grid` may be NULL. */
 TL_API tl_status tl_fbp_suggest_method(const tl_ct_geometry *geometry, const tl_ct_grid *grid,
                                        tl_fbp_method *method, tl_error *error);

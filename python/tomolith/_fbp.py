@@ -32,7 +32,8 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 Filter = Literal["ramp", "shepp-logan", "cosine", "hamming", "hann", "parzen", "none"]
-_METHODS = {"fbp": "direct", "fourier": "fourier"}
+Method = Literal["fbp", "fourier", "hierarchical"]
+_METHODS = {"fbp": "direct", "fourier": "fourier", "hierarchical": "hierarchical"}
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,7 @@ class FBP(CTPlan):
         geometry: Geometry,
         *,
         filter: Filter = "ramp",
-        method: Literal["fbp", "fourier"] = "fbp",
+        method: Method = "fbp",
         object_width: float | None = None,
         **options: Unpack[PlanOptions],
     ) -> None:
@@ -135,7 +136,7 @@ def fbp(
     beam_hardening: Hardening = None,
     center: Center = None,
     filter: Filter = "ramp",
-    method: Literal["fbp", "fourier"] = "fbp",
+    method: Method = "fbp",
     object_width: float | None = None,
     out: Array | None = None,
     progress: Progress | None = None,

@@ -73,10 +73,10 @@ static void summarize(const job *work, const void *state) {
         say(stderr, "series    %" PRId64 " volumes of that many views", work->volumes);
     say_corrections(work, input);
     say_setup(stderr, work, made);
-    if (work->settings.method == METHOD_FOURIER)
-        say(stderr, "method    fourier");
-    else if (work->settings.method != METHOD_FBP)
+    if (!is_analytic(work->settings.method))
         say_method(work);
+    else if (work->settings.method != METHOD_FBP)
+        say(stderr, "method    %s", method_name(work->settings.method));
     say_slabs(work);
     say_outcome(stderr, work);
 }

@@ -50,6 +50,18 @@ const tl_kernel *const tl_cpu_kernels[] = {
     &tl_cpu_cone_avx2,
     &tl_cpu_cone_avx512,
 #endif
+    &tl_cpu_merged_cone_reference,
+    &tl_cpu_merged_cone_baseline,
+#ifdef __x86_64__
+    &tl_cpu_merged_cone_avx2,
+    &tl_cpu_merged_cone_avx512,
+#endif
+    &tl_cpu_merged_fan_reference,
+    &tl_cpu_merged_fan_baseline,
+#ifdef __x86_64__
+    &tl_cpu_merged_fan_avx2,
+    &tl_cpu_merged_fan_avx512,
+#endif
     &tl_cpu_rings_reference,
     &tl_cpu_rings_baseline,
 #ifdef __x86_64__

@@ -14,6 +14,8 @@ extern const tl_kernel tl_cpu_integrals_reference, tl_cpu_integrals, tl_cpu_resa
     tl_cpu_resample;
 extern const tl_kernel tl_cpu_decimate_reference, tl_cpu_decimate;
 extern const tl_kernel tl_cpu_cone_reference, tl_cpu_cone_baseline;
+extern const tl_kernel tl_cpu_merged_cone_reference, tl_cpu_merged_cone_baseline,
+    tl_cpu_merged_fan_reference, tl_cpu_merged_fan_baseline;
 extern const tl_kernel tl_cpu_rebin_reference, tl_cpu_rebin;
 extern const tl_kernel tl_cpu_helix_reference, tl_cpu_helix_baseline;
 extern const tl_kernel tl_cpu_oct_reference, tl_cpu_oct_pattern, tl_cpu_oct_baseline;
@@ -39,6 +41,8 @@ extern const tl_kernel tl_cpu_pair_slice_baseline, tl_cpu_pair_rays_baseline;
 #ifdef __x86_64__
 extern const tl_kernel tl_cpu_gridding_avx2, tl_cpu_gridding_avx512;
 extern const tl_kernel tl_cpu_cone_avx2, tl_cpu_cone_avx512;
+extern const tl_kernel tl_cpu_merged_cone_avx2, tl_cpu_merged_cone_avx512, tl_cpu_merged_fan_avx2,
+    tl_cpu_merged_fan_avx512;
 extern const tl_kernel tl_cpu_helix_avx2, tl_cpu_helix_avx512;
 extern const tl_kernel tl_cpu_pair_slices_avx2, tl_cpu_pair_slices_avx512;
 extern const tl_kernel tl_cpu_pair_slice_avx2, tl_cpu_pair_rays_avx2;

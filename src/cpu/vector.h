@@ -28,6 +28,13 @@
 typedef float tl_real __attribute__((vector_size(4 * TL_LANES), aligned(4), may_alias));
 typedef int tl_ints __attribute__((vector_size(4 * TL_LANES), aligned(4), may_alias));
 
+/* Keeps the compiler from loading a vector again for each use. */
+#ifdef TL_X86
+#define TL_KEEP_IN_REGISTER(vector) __asm__("" : "+v"(vector))
+#else
+#define TL_KEEP_IN_REGISTER(vector) (void)(vector)
+#endif
+
 /* first, first + 1, ... */
 TL_KERNEL_INLINE tl_ints tl_count_from(int first) {
     static const int counting[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};

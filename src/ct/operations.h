@@ -95,6 +95,7 @@ typedef struct tl_backproject_problem {
     /* What all that was derived from, for the reference. */
     tl_ct_geometry geometry;
     tl_ct_grid grid;
+    const struct tl_merge_design *merging; /* only for the hierarchical operations */
 } tl_backproject_problem;
 
 typedef struct tl_backproject_task {

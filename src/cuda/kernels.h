@@ -20,6 +20,8 @@ extern const tl_kernel tl_cuda_gridding;
 extern const tl_kernel tl_cuda_integrals, tl_cuda_resample, tl_cuda_decimate;
 extern const tl_kernel tl_cuda_cone_global, tl_cuda_cone_readonly, tl_cuda_cone_thin,
     tl_cuda_cone_texture, tl_cuda_cone_half4, tl_cuda_cone_shared, tl_cuda_cone_bulk;
+extern const tl_kernel tl_cuda_merged_fan, tl_cuda_merged_global, tl_cuda_merged_shared,
+    tl_cuda_merged_bulk;
 extern const tl_kernel tl_cuda_rebin, tl_cuda_helix_floats, tl_cuda_helix_texture,
     tl_cuda_helix_halves, tl_cuda_helix_pairs;
 extern const tl_kernel tl_cuda_splat, tl_cuda_fold, tl_cuda_helix_splat, tl_cuda_unbin;

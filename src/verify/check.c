@@ -12,7 +12,7 @@ static tl_status run_cases(tl_checker *checker, const tl_check_options *options,
         &tl_ct_suite,     &tl_fourier_suite,    &tl_cone_suite,    &tl_oct_suite,
         &tl_ops_suite,    &tl_descent_suite,    &tl_sparse_suite,  &tl_projector_suite,
         &tl_rings_suite,  &tl_correction_suite, &tl_adjoint_suite, &tl_decimate_suite,
-        &tl_volume_suite, &tl_helix_suite};
+        &tl_volume_suite, &tl_helix_suite,      &tl_merged_suite};
     for (int i = 0; i < TL_COUNT(suites); i++)
         for (int index = 0, cases = suites[i]->fixed_cases + options->random_cases; index < cases;
              index++) {

@@ -68,7 +68,7 @@ typedef struct tl_check_suite {
     tl_status (*run)(tl_checker *checker, int index, uint64_t random, tl_error *error);
 } tl_check_suite;
 
-extern const tl_check_suite tl_descent_suite, tl_volume_suite, tl_helix_suite;
+extern const tl_check_suite tl_descent_suite, tl_volume_suite, tl_helix_suite, tl_merged_suite;
 extern const tl_check_suite tl_adjoint_suite, tl_decimate_suite;
 extern const tl_check_suite tl_ct_suite, tl_fourier_suite, tl_cone_suite, tl_oct_suite,
     tl_ops_suite, tl_sparse_suite, tl_projector_suite, tl_rings_suite, tl_correction_suite;

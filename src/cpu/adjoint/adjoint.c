@@ -2,9 +2,9 @@
  *
  * In splatting a thread owns a view, so it may scatter. It adds into a frame [column][row] with a
  * margin, where the rows of a column are adjacent like the slices of a pixel. */
-#include "cpu/adjoint/scalar.h"
 #include "cpu/kernels.h"
 #include "cpu/ops/stretch.h"
+#include "cpu/scalar.h"
 #include "cpu/threads.h"
 #include "ct/analytic/adjoint/fold.h"
 

@@ -2,7 +2,7 @@
 #ifndef TL_CPU_ADJOINT_HELIX_DIRECTION_H
 #define TL_CPU_ADJOINT_HELIX_DIRECTION_H
 
-#include "cpu/adjoint/scalar.h"
+#include "cpu/scalar.h"
 
 #include "ct/analytic/adjoint/splat.h"
 #include "ct/analytic/adjoint/track.h"

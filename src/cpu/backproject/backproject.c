@@ -1,4 +1,4 @@
-/* The CPU's vector back-projection kernels: lays samples out for them and shares tiles among
+/* The CPU's vector back-projection kernels, which share tiles among
  * threads. A voxel is summed by one thread in one order, so the thread count changes no bit. */
 #include "core/sizes.h"
 #include "cpu/backproject/tile.h"
@@ -55,41 +55,6 @@ static double estimate(const tl_instance *instance) {
            instance->device->processors;
 }
 
-static void pack_view(const variant *kind, const tl_tile *tile, const tl_array *filtered, int view,
-                      float *packed) {
-    enum { RUN = 16 }; /* columns at a time: a cache line of each slice */
-    const int64_t bin_step = kind->slices_in_lanes ? tile->width : 1;
-    const int64_t slice_step = kind->slices_in_lanes ? 1 : tile->bins;
-    const int64_t *strides = filtered->strides, columns = filtered->shape[2];
-    packed += (int64_t)view * tile->bins * tile->width;
-    memset(packed, 0, sizeof *packed * tile->bins * tile->width);
-    for (int64_t first = 0; first < columns; first += RUN)
-        for (int64_t slice = 0; slice < filtered->shape[1]; slice++) {
-            const float *from =
-                (const float *)filtered->data + view * strides[0] + slice * strides[1];
-            float *to = packed + TL_TILE_MARGIN * bin_step + slice * slice_step;
-            for (int64_t column = first; column < tl_min(first + RUN, columns); column++)
-                to[column * bin_step] = from[column * strides[2]];
-        }
-}
-
-static void store_tile(const variant *kind, const tl_tile *tile, const tl_array *volume,
-                       bool adds) {
-    const int pixel_step = kind->slices_in_lanes ? tile->width : 1;
-    const int slice_step = kind->slices_in_lanes ? 1 : TL_TILE_PIXELS;
-    const int lines = (int)tl_min(TL_TILE, volume->shape[1] - tile->first_line);
-    const int columns = (int)tl_min(TL_TILE, volume->shape[2] - tile->first_column);
-    const int64_t *strides = volume->strides;
-    for (int line = 0; line < lines; line++)
-        for (int slice = 0; slice < volume->shape[0]; slice++) {
-            float *voxel = (float *)volume->data + slice * strides[0] +
-                           (tile->first_line + line) * strides[1] + tile->first_column * strides[2];
-            for (int column = 0; column < columns; column++, voxel += strides[2])
-                *voxel = tile->sums[tl_tile_pixel(line, column) * pixel_step + slice * slice_step] +
-                         (adds ? *voxel : 0);
-        }
-}
-
 /* Slices that are back-projected together. */
 typedef struct slice_group {
     const tl_instance *instance;
@@ -104,8 +69,9 @@ typedef struct slice_group {
 static void pack_group_view(void *context, int64_t view, int thread) {
     (void)thread;
     const slice_group *group = context;
-    pack_view(group->instance->kernel->detail, &group->tile, &group->filtered, (int)view,
-              group->packed);
+    const variant *kind = group->instance->kernel->detail;
+    tl_tile_pack_view(&group->tile, kind->slices_in_lanes, &group->filtered, (int)view,
+                      group->packed);
 }
 
 static void run_tile(void *context, int64_t index, int thread) {
@@ -119,7 +85,7 @@ static void run_tile(void *context, int64_t index, int thread) {
     tile.first_line = (int)(index / group->across) * TL_TILE;
     tile.first_column = (int)(index % group->across) * TL_TILE;
     kind->tile(&tile);
-    store_tile(kind, &tile, &group->volume, task->adds);
+    tl_tile_store(&tile, kind->slices_in_lanes, &group->volume, task->adds);
     const double slices_done =
         group->first + (double)(group->volume.shape[0] * index) / (group->across * group->down);
     if (thread == 0 &&

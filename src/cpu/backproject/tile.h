@@ -2,7 +2,7 @@
 #ifndef TL_CPU_BACKPROJECT_TILE_H
 #define TL_CPU_BACKPROJECT_TILE_H
 
-#include "ct/operations.h"
+#include "ct/analytic/hierarchical/anchors.h"
 
 /* A tile's pixels are numbered by 4 x 4 blocks, line by line within a block and from block to
  * block. */
@@ -24,7 +24,20 @@ typedef struct tl_tile {
     const float *packed;
     int bins;
     float *sums;
+    const tl_anchor *anchors; /* for merged views, whose bins count from one: [view], or NULL */
 } tl_tile;
+
+/* The columns to take from a view's hits. */
+static inline float tl_tile_anchor(const tl_tile *tile, int view) {
+    return tile->anchors ? tile->anchors[view].column : 0;
+}
+
+/* Lays one view of the tile's slices out in `packed`, as the tile describes. */
+void tl_tile_pack_view(const tl_tile *tile, bool slices_in_lanes, const tl_array *filtered,
+                       int view, float *packed);
+
+/* Writes the sums to the tile's slices. */
+void tl_tile_store(const tl_tile *tile, bool slices_in_lanes, const tl_array *volume, bool adds);
 
 typedef void tl_tile_kernel(const tl_tile *tile);
 

@@ -62,9 +62,11 @@ TL_KERNEL_INLINE void trace_as(tl_ray_model model, const tl_tile *tile, int inde
             geometry.top -
             tl_at_most(__builtin_convertvector(line_of(tile, index) + (pixels >> 2), tl_real),
                        last_line);
-        for (int view = 0; view < views; view++)
-            keep_hit(&geometry, columns, tl_project(model, &geometry, directions[view], x, y), rays,
-                     view, pixel);
+        for (int view = 0; view < views; view++) {
+            tl_hit hit = tl_project(model, &geometry, directions[view], x, y);
+            hit.column -= tl_tile_anchor(tile, rays->first_view + view);
+            keep_hit(&geometry, columns, hit, rays, view, pixel);
+        }
     }
 }
 
@@ -109,7 +111,7 @@ static inline void expand(const tl_tile *tile, int index, const block *rays, ser
         const tl_real across = (x * cosine + y * sine) * hit.weight;
         const tl_real along = (y * cosine + (1.0F - x * sine)) * hit.weight;
         const tl_real sideways = across * (float)geometry.is_curved;
-        made->of[view].column = hit.column;
+        made->of[view].column = hit.column - tl_tile_anchor(tile, rays->first_view + view);
         made->of[view].weight = hit.weight;
         made->of[view].slope_x = (along * cosine + across * sine) * geometry.scale;
         made->of[view].slope_y = (along * sine - across * cosine) * geometry.scale;

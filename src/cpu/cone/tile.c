@@ -96,7 +96,7 @@ __attribute__((noinline)) static void add_view(const view_part *view, sights *al
 }
 
 /* A loop of its own lets the divisions overlap. */
-TL_KERNEL_INLINE void find_hits(const tl_cone_tile *tile, tl_ray_model model,
+TL_KERNEL_INLINE void find_hits(const tl_cone_tile *tile, tl_ray_model model, const tl_rays *rays,
                                 tl_direction direction, int places, tl_hit *restrict hits) {
     const tl_backproject_problem *plane = &tile->problem->plane;
     for (int place = 0; place < places; place += TL_LANES) {
@@ -105,7 +105,7 @@ TL_KERNEL_INLINE void find_hits(const tl_cone_tile *tile, tl_ray_model model,
         const tl_real pixels = __builtin_convertvector(
             tl_count_from(tile->column + place % TL_CONE_TILE_COLUMNS), tl_real);
         const tl_real x = plane->rays.left + tl_at_most(pixels, (float)(plane->size - 1));
-        hits[place / TL_LANES] = tl_project(model, &plane->rays, direction, x, y);
+        hits[place / TL_LANES] = tl_project(model, rays, direction, x, y);
     }
 }
 
@@ -126,8 +126,9 @@ TL_KERNEL_INLINE float find_sights(const tl_backproject_problem *plane, const vi
         *(tl_real *)&all->weight[place] = hit.weight * near_share;
         *(tl_real *)&all->ratio[place] = (1.0F - near_share) * tl_reciprocal(near_share);
         *(tl_real *)&all->nearness[place] = hit.nearness;
-        const tl_ints misses = (columns != hit.column) | (top * hit.nearness > view->end_row + 2) |
-                               (bottom * hit.nearness < view->first_row - 3);
+        const tl_ints misses = (columns != hit.column) |
+                               (top * hit.nearness > view->end_row + 2 - view->fraction) |
+                               (bottom * hit.nearness < view->first_row - 2 - view->fraction);
         largest = larger(largest, (tl_real)((tl_ints)hit.nearness & ~misses));
     }
     return largest_lane(largest);
@@ -151,6 +152,13 @@ void TL_FOR_ISA(tl_cone_tile)(const tl_cone_tile *tile) {
                                    .vectors = (int)tl_ceil_div(slices, TL_LANES),
                                    .places = lines * TL_CONE_TILE_COLUMNS};
     for (int slot = 0; slot < tl_cone_slots(problem, task); slot++) {
+        tl_rays rays = problem->plane.rays;
+        if (tile->anchors) {
+            if (tile->are_empty[slot])
+                continue;
+            rays.center_fraction -= tile->anchors[slot].column;
+            part.fraction = problem->row_fraction - tile->anchors[slot].row;
+        }
         const tl_cone_view view = problem->views[tl_view_in_slot(problem, task, slot)];
         const int64_t column =
             (int64_t)slot * (problem->plane.columns + 3) + 1 + problem->plane.rays.center_column;
@@ -160,11 +168,13 @@ void TL_FOR_ISA(tl_cone_tile)(const tl_cone_tile *tile) {
             part.heights[i] = view.top + view.drop * __builtin_convertvector(numbers, tl_real);
         }
         switch (problem->plane.model) {
-        case TL_RAYS_FLAT: find_hits(tile, TL_RAYS_FLAT, view.direction, part.places, hits); break;
-        case TL_RAYS_CURVED:
-            find_hits(tile, TL_RAYS_CURVED, view.direction, part.places, hits);
+        case TL_RAYS_FLAT:
+            find_hits(tile, TL_RAYS_FLAT, &rays, view.direction, part.places, hits);
             break;
-        default: find_hits(tile, TL_RAYS_GENERAL, view.direction, part.places, hits);
+        case TL_RAYS_CURVED:
+            find_hits(tile, TL_RAYS_CURVED, &rays, view.direction, part.places, hits);
+            break;
+        default: find_hits(tile, TL_RAYS_GENERAL, &rays, view.direction, part.places, hits);
         }
         const float nearness = find_sights(&problem->plane, &part, hits, &all);
         if (nearness > 0)

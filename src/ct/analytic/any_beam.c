@@ -1,6 +1,7 @@
 /* The choice between FBP, FDK and a helix's weighted FBP, which the geometry decides. */
 #include "core/options.h"
 #include "core/sizes.h"
+#include "ct/analytic/fdk/geometry.h"
 #include "ct/analytic/helix/plan.h"
 #include <tomolith/analytic.h>
 #include <tomolith/fdk.h>
@@ -24,10 +25,18 @@ static orbit orbit_of(const tl_ct_geometry *geometry, tl_ct_geometry *own) {
 tl_status tl_analytic_get_rows(const tl_ct_geometry *geometry, const tl_ct_grid *grid,
                                int64_t first_slice, int64_t slices, int64_t *first_row,
                                int64_t *rows, tl_error *error) {
+    return tl_analytic_get_method_rows(geometry, grid, TL_FBP_DIRECT, first_slice, slices,
+                                       first_row, rows, error);
+}
+
+tl_status tl_analytic_get_method_rows(const tl_ct_geometry *geometry, const tl_ct_grid *grid,
+                                      tl_fbp_method method, int64_t first_slice, int64_t slices,
+                                      int64_t *first_row, int64_t *rows, tl_error *error) {
     tl_ct_geometry own;
     const orbit kind = orbit_of(geometry, &own);
     if (kind == CIRCLE)
-        return tl_fdk_get_rows(geometry, grid, first_slice, slices, first_row, rows, error);
+        return tl_cone_get_rows(geometry, grid, method, first_slice, slices, first_row, rows,
+                                error);
     if (!geometry || !first_row || !rows)
         return TL_FAIL(error, TL_ERROR_ARGUMENT, "the geometry or a place for the rows is NULL");
     *first_row = kind == HELIX ? 0 : first_slice;

@@ -34,6 +34,10 @@ static __device__ __forceinline__ unsigned as_halves(float low, float high) {
     return *(const unsigned *)&both;
 }
 
+static __device__ __forceinline__ __half2 as_half2(unsigned bits) {
+    return *(const __half2 *)&bits;
+}
+
 static __device__ __forceinline__ uint4 as_halves(const float (&values)[8]) {
     return make_uint4(as_halves(values[0], values[1]), as_halves(values[2], values[3]),
                       as_halves(values[4], values[5]), as_halves(values[6], values[7]));

@@ -19,7 +19,7 @@ constexpr int EARLY = 16; /* slices before the next stage is asked for */
 struct BulkHead : Head {
     Barrier are_full[2], are_free[2];
     float largest_scales[WARPS];
-    int counts[WARPS];
+    int counts[WARPS], first_image;
     /* The stages that the block takes: the first slot, plus 1 for a stage that is large. */
     unsigned char stages[TL_CONE_VIEWS / STAGE];
 };
@@ -66,9 +66,10 @@ __device__ __forceinline__ void refill(const tl_cone_pass &pass, const Boxes &bo
         head.are_full[turn % 2].arrive_expecting(count * bytes);
 #pragma unroll 1
         for (int i = 0; i < count; i++)
-            head.are_full[turn % 2].copy_box_in(
-                window + i * bytes, &boxes.of[box_for(pass, patch)],
-                {packed_row(pass, patch.row) & ~1, left + i * TL_BULK_COLUMNS, (int)slot});
+            head.are_full[turn % 2].copy_box_in(window + i * bytes, &boxes.of[box_for(pass, patch)],
+                                                {packed_row(pass, patch.row) & ~1,
+                                                 left + i * TL_BULK_COLUMNS,
+                                                 head.first_image + (int)slot});
     }
     __syncwarp();
 }
@@ -87,17 +88,22 @@ struct Prepared {
 
 /* Fills the head. A view's scale in the sums' unit is at most 2^15, and becomes a half: one that is
  * 2^39 times smaller than the largest counts as 0. */
-template <tl_ray_model MODEL>
+template <tl_ray_model MODEL, bool IS_MERGED>
 __device__ __forceinline__ Prepared prepare(const tl_cone_pass &pass, const tl_cone_views &views,
                                             BulkHead &head, float first_slice) {
     const int slot = threadIdx.x, slots = (pass.plane.views + STAGE - 1) / STAGE * STAGE;
     const int lane = slot % 32;
     Reading reading = {};
     bool is_seen = false, is_large = false;
+    const int first_image = IS_MERGED ? first_image_of(pass, (int)first_slice) : 0;
+    if (slot == 0)
+        head.first_image = first_image;
     if (slot < slots) {
-        const Patch patch = find_patch<MODEL, DEPTH>(pass, views.of[slot], first_slice);
+        const tl_anchor origin = note_origin<IS_MERGED>(pass, head, first_image, slot);
+        const Patch patch = find_patch<MODEL, DEPTH>(pass, views.of[slot], origin, first_slice);
         head.patches[slot] = patch;
-        reading = reading_of(pass, patch, slot, 0, 8 * box_height(pass, box_for(pass, patch)));
+        reading =
+            reading_of(pass, patch, origin, slot, 0, 8 * box_height(pass, box_for(pass, patch)));
         is_seen = meets_detector(pass, patch);
         is_large = boxes_in(patch) * TL_BULK_COLUMNS * reading.pitch > pass.window_bytes;
     }
@@ -152,7 +158,7 @@ __device__ __forceinline__ void add_stage(Walk (&walks)[STAGE], unsigned scale, 
     }
 }
 
-template <tl_ray_model MODEL>
+template <tl_ray_model MODEL, bool IS_MERGED>
 __global__ void __launch_bounds__(THREADS, 2)
     in_bulk(const __grid_constant__ tl_cone_pass pass, const __grid_constant__ tl_cone_views views,
             const __grid_constant__ Boxes boxes) {
@@ -161,7 +167,7 @@ __global__ void __launch_bounds__(THREADS, 2)
     const int2 pixel = pixel_of_thread();
     const int first_slice = (pass.first_slice / DEPTH + blockIdx.z) * DEPTH;
     const float3 voxel = {x_of(pass.plane, pixel.x), y_of(pass.plane, pixel.y), (float)first_slice};
-    const Prepared prepared = prepare<MODEL>(pass, views, head, voxel.z);
+    const Prepared prepared = prepare<MODEL, IS_MERGED>(pass, views, head, voxel.z);
     const unsigned warp = __shfl_sync(~0U, threadIdx.x / 32, 0), turns = prepared.turns;
     if (warp == 0 && turns)
         refill(pass, boxes, head, 0, true);
@@ -172,7 +178,7 @@ __global__ void __launch_bounds__(THREADS, 2)
 #pragma unroll
         for (int i = 0; i < STAGE; i++)
             walks[i] =
-                start_walk<MODEL>(pass, views.of[first + i], head.readings[first + i], voxel);
+                start_walk<MODEL, IS_MERGED>(pass, views.of[first + i], head, first + i, voxel);
         const unsigned scale = __float_as_uint(head.readings[first].scale);
         const bool refills = (turn + 1) % WARPS == warp && turn + 1 < turns;
         const auto overlaps = [&] { return !((head.stages[turn] | head.stages[turn + 1]) & 1); };
@@ -200,14 +206,15 @@ cudaError_t tl_launch_cone_bulk(const tl_cone_pass *pass, const tl_cone_views *v
                                 const tl_device *device, cudaStream_t stream) {
     const tl_pass &plane = pass->plane;
     Boxes boxes;
-    if (const cudaError_t failure =
-            describe_boxes(boxes, plane.packed.memory,
-                           make_int3(TL_CONE_CELL_ROWS(pass->rows), plane.columns + 1, plane.views),
-                           CU_TENSOR_MAP_SWIZZLE_NONE, [&](int box) {
-                               return make_int2(box_height(*pass, box), TL_BULK_COLUMNS);
-                           }))
+    if (const cudaError_t failure = describe_boxes(
+            boxes, plane.packed.memory,
+            make_int3(TL_CONE_CELL_ROWS(pass->rows), plane.columns + 1,
+                      plane.views * (pass->origins ? tl_cone_merged_blocks(pass) : 1)),
+            CU_TENSOR_MAP_SWIZZLE_NONE,
+            [&](int box) { return make_int2(box_height(*pass, box), TL_BULK_COLUMNS); }))
         return failure;
-    return launch_on_cells(plane.model == TL_RAYS_FLAT ? in_bulk<TL_RAYS_FLAT>
-                                                       : in_bulk<TL_RAYS_CURVED>,
-                           DEPTH, *pass, *views, device, stream, boxes);
+    using Kernel = void (*)(tl_cone_pass, tl_cone_views, Boxes);
+    const Kernel kernel = for_cells(
+        *pass, [](auto model, auto is_merged) -> Kernel { return in_bulk<model(), is_merged()>; });
+    return launch_on_cells(kernel, DEPTH, *pass, *views, device, stream, boxes);
 }

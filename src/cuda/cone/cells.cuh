@@ -11,12 +11,11 @@
  * at multiples of their depth in the whole volume, so a voxel's walk is the same in any slab. */
 #pragma once
 
-#include "cuda/cone/cone.cuh"
+#include "cuda/cone/cell_scale.cuh"
 
 namespace {
 
 constexpr int THREADS = TL_BLOCK_SIDE * TL_BLOCK_SIDE;
-constexpr int TOP = -3; /* steps of up to 2^-1 then stay within a half */
 
 __global__ void __launch_bounds__(256) pack_cells(const __grid_constant__ tl_cone_pass pass) {
     __shared__ float tile[33][33];
@@ -35,9 +34,10 @@ __global__ void __launch_bounds__(256) pack_cells(const __grid_constant__ tl_con
         if (first_row + row < height && first_column + column < width)
             ((uint2 *)pass.plane.packed
                  .memory)[((int64_t)slot * width + first_column + column) * height + first_row +
-                          row] = make_uint2(as_halves(left, right),
-                                            as_halves(65536 * (tile[row + 1][column] - left),
-                                                      65536 * (tile[row + 1][column + 1] - right)));
+                          row] =
+                make_uint2(as_halves(left, right),
+                           as_halves(STEP_SCALE * (tile[row + 1][column] - left),
+                                     STEP_SCALE * (tile[row + 1][column + 1] - right)));
     }
 }
 
@@ -58,6 +58,7 @@ struct __align__(16) Reading {
 struct Head {
     Reading readings[TL_CONE_VIEWS];
     Patch patches[TL_CONE_VIEWS];
+    float origin_columns[TL_CONE_VIEWS]; /* of merged views */
 };
 static_assert(sizeof(Head) <= TL_CONE_HEAD_BYTES);
 
@@ -68,10 +69,22 @@ __device__ __forceinline__ int packed_row(const tl_cone_pass &pass, int row) {
     return row - pass.top_row + 1;
 }
 
+/* What to add to a slot's hits. A slot past the last takes that of the first. */
+template <bool IS_MERGED>
+__device__ __forceinline__ tl_anchor note_origin(const tl_cone_pass &pass, Head &head,
+                                                 int first_image, int slot) {
+    if (!IS_MERGED)
+        return {0, pass.row_fraction};
+    const tl_anchor origin = pass.origins[first_image + (slot < pass.plane.views ? slot : 0)];
+    head.origin_columns[slot] = origin.column;
+    return origin;
+}
+
 /* The extremes are at the corners, but for the nearness of a curved detector, which bulges between
  * them by up to the square of the angle that half a side takes. */
 template <tl_ray_model MODEL, int DEPTH>
-__device__ Patch find_patch(const tl_cone_pass &pass, const tl_cone_view &view, float first_slice) {
+__device__ Patch find_patch(const tl_cone_pass &pass, const tl_cone_view &view, tl_anchor origin,
+                            float first_slice) {
     float left = INFINITY, right = -INFINITY, far = INFINITY, near = 0;
 #pragma unroll 1
     for (int corner = 0; corner < 4; corner++) {
@@ -91,22 +104,21 @@ __device__ Patch find_patch(const tl_cone_pass &pass, const tl_cone_view &view, 
     }
     const float top = fmaf(first_slice, view.drop, view.top),
                 bottom = top + (DEPTH - 1) * view.drop;
-    const int column = __float2int_rd(left - TL_MARGIN);
-    const int row = __float2int_rd(fminf(top * near, top * far) + pass.row_fraction - TL_MARGIN);
-    const int last =
-        __float2int_rd(fmaxf(bottom * near, bottom * far) + pass.row_fraction + TL_MARGIN);
-    return {
-        column, row,
-        (short)min(__float2int_rd(right + TL_MARGIN) - column + 1, pass.plane.packed.window_rows),
-        (short)min((last - row + (packed_row(pass, row) & 1)) / 2 + 1, pass.height / 2)};
+    const int column = __float2int_rd(left + origin.column - TL_MARGIN);
+    const int row = __float2int_rd(fminf(top * near, top * far) + origin.row - TL_MARGIN);
+    const int last = __float2int_rd(fmaxf(bottom * near, bottom * far) + origin.row + TL_MARGIN);
+    return {column, row,
+            (short)min(__float2int_rd(right + origin.column + TL_MARGIN) - column + 1,
+                       pass.plane.packed.window_rows),
+            (short)min((last - row + (packed_row(pass, row) & 1)) / 2 + 1, pass.height / 2)};
 }
 
 /* For a patch that is staged at `address`, with its columns `pitch` bytes apart. */
 __device__ __forceinline__ Reading reading_of(const tl_cone_pass &pass, const Patch &patch,
-                                              int slot, unsigned address, unsigned pitch) {
+                                              tl_anchor origin, int slot, unsigned address,
+                                              unsigned pitch) {
     return {address + 8 * (packed_row(pass, patch.row) & 1) - patch.column * pitch, pitch,
-            (FIXED - patch.row) + (pass.row_fraction + 0x1p-9F),
-            group_scale<TOP, true>(pass, slot / 4)};
+            (FIXED - patch.row) + (origin.row + 0x1p-9F), group_scale<TOP, true>(pass, slot / 4)};
 }
 
 /* What a thread needs for one view. */
@@ -115,20 +127,19 @@ struct Walk {
     unsigned address, row, step;
 };
 
-template <tl_ray_model MODEL>
+template <tl_ray_model MODEL, bool IS_MERGED>
 __device__ __forceinline__ Walk start_walk(const tl_cone_pass &pass, const tl_cone_view &view,
-                                           const Reading seen, float3 voxel) {
-    const tl_hit hit = tl_project(MODEL, &pass.plane.rays, view.direction, voxel.x, voxel.y);
+                                           const Head &head, int slot, float3 voxel) {
+    const Reading seen = head.readings[slot];
+    tl_hit hit = tl_project(MODEL, &pass.plane.rays, view.direction, voxel.x, voxel.y);
+    if (IS_MERGED)
+        hit.column += head.origin_columns[slot];
     const Taps taps = taps_of(hit);
     Walk walk = {__floats2half2_rn(taps.left, taps.right), seen.address + taps.bin * seen.pitch,
                  __float_as_uint(fmaf(fmaf(voxel.z, view.drop, view.top), hit.nearness, seen.row)),
                  __float_as_uint(fmaf(view.drop, hit.nearness, FIXED)) - __float_as_uint(FIXED)};
     asm("" : "+r"(walk.step)); /* or the constant is subtracted again in every slice */
     return walk;
-}
-
-__device__ __forceinline__ __half2 as_half2(unsigned bits) {
-    return *(const __half2 *)&bits;
 }
 
 /* Gives `partial`, unless this IS_FIRST, plus what the left and the right samples of two views add
@@ -160,20 +171,33 @@ __device__ __forceinline__ __half2 add_two_views(Walk *walks, __half2 partial = 
     return partial;
 }
 
-/* Packs the pass's samples, and starts a block for each square of pixels and `depth` slices. */
+/* Calls `pick` with the ray model, and whether the views are merged, as compile-time constants. */
+template <class Pick> auto for_cells(const tl_cone_pass &pass, Pick pick) {
+    const auto of_model = [&](auto model) {
+        return pass.origins ? pick(model, std::true_type()) : pick(model, std::false_type());
+    };
+    return pass.plane.model == TL_RAYS_FLAT
+               ? of_model(std::integral_constant<tl_ray_model, TL_RAYS_FLAT>())
+               : of_model(std::integral_constant<tl_ray_model, TL_RAYS_CURVED>());
+}
+
+/* Packs the pass's samples unless they are merged views, and starts a block for each square of
+ * pixels and `depth` slices. */
 template <class... More>
 cudaError_t launch_on_cells(void (*kernel)(tl_cone_pass, tl_cone_views, More...), int depth,
                             const tl_cone_pass &pass, const tl_cone_views &views,
                             const tl_device *device, cudaStream_t stream, const More &...more) {
     const tl_pass &plane = pass.plane;
-    if (const cudaError_t failure = launch_view_peaks(pass, stream))
-        return failure;
     if (const cudaError_t failure = cudaFuncSetAttribute(
             kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, device->shared_bytes))
         return failure;
-    pack_cells<<<dim3(ceil_div(plane.columns + 1, 32), ceil_div(TL_CONE_CELL_ROWS(pass.rows), 32),
-                      plane.views),
-                 256, 0, stream>>>(pass);
+    if (!pass.origins) {
+        if (const cudaError_t failure = launch_view_peaks(pass, stream))
+            return failure;
+        pack_cells<<<dim3(ceil_div(plane.columns + 1, 32),
+                          ceil_div(TL_CONE_CELL_ROWS(pass.rows), 32), plane.views),
+                     256, 0, stream>>>(pass);
+    }
     kernel<<<dim3(ceil_div(plane.size, TL_BLOCK_SIDE), ceil_div(plane.lines, TL_BLOCK_SIDE),
                   ceil_div(pass.first_slice % depth + plane.slices, depth)),
              THREADS, plane.packed.shared_bytes, stream>>>(pass, views, more...);

@@ -13,8 +13,8 @@ typedef struct variant {
     tl_cost cost;
 } variant;
 
-/* Rows of cells have 7 bits, and the texture kernels round theirs among 14. */
-enum { TALLEST_WINDOW = 120, FURTHEST_TEXTURE_ROW = 16000, PEAKS_BYTES = 4 * TL_CONE_VIEWS };
+/* The texture kernels round their rows among 14 bits. */
+enum { FURTHEST_TEXTURE_ROW = 16000, PEAKS_BYTES = 4 * TL_CONE_VIEWS };
 
 static storage storage_of(const tl_instance *instance) {
     return ((const variant *)instance->kernel->detail)->storage;
@@ -22,35 +22,6 @@ static storage storage_of(const tl_instance *instance) {
 
 static int depth_of(storage kind) {
     return kind == BULK ? TL_BULK_DEPTH : kind == CELLS ? TL_CONE_DEPTH : kind == UNPACKED ? 1 : 8;
-}
-
-/* Sizes the windows of cells, and says whether they fit. A height of 6 or 10 modulo 16 puts
- * the cells that 4 x 4 pixels see in different banks. */
-static bool fit_windows(const tl_instance *instance, tl_cone_pass *pass) {
-    const tl_cone_problem *problem = instance->problem;
-    const tl_backproject_problem *plane = &problem->plane;
-    const double diagonal =
-        (double)(tl_min(tl_max(plane->size, plane->lines), TL_BLOCK_SIDE) - 1) * M_SQRT2;
-    const double columns = diagonal * plane->columns_per_voxel + 2 + 4 * TL_MARGIN;
-    const double rows = (depth_of(storage_of(instance)) - 1) * problem->rows_per_slice +
-                        (diagonal + plane->rays.is_curved * 8) * problem->rows_per_pixel + 3 +
-                        4 * TL_MARGIN;
-    if (!(columns < 1000 && rows < TALLEST_WINDOW))
-        return false;
-    for (pass->height = (int)rows; pass->height % 16 != 6 && pass->height % 16 != 10;)
-        pass->height++;
-    const bool is_bulk = storage_of(instance) == BULK;
-    tl_packed *packed = &pass->plane.packed;
-    packed->window_rows = (int)tl_round_up((int)columns, is_bulk ? TL_BULK_COLUMNS : 1);
-    const int window_bytes = 8 * packed->window_rows * pass->height;
-    /* Two bulk blocks share a multiprocessor, and the system takes 1 KiB for the second. A patch
-     * that is too large for one of their windows takes two. */
-    const int limit =
-        is_bulk ? (instance->device->shared_bytes - 1024) / 2 : instance->device->shared_bytes;
-    const int fitting = (limit - TL_CONE_HEAD_BYTES) / TL_CONE_WINDOWS / 128 * 128;
-    pass->window_bytes = (int)tl_min(window_bytes, fitting);
-    packed->shared_bytes = TL_CONE_HEAD_BYTES + TL_CONE_WINDOWS * pass->window_bytes;
-    return window_bytes <= (is_bulk ? 2 : 1) * fitting;
 }
 
 static const char *declines(const tl_instance *instance) {
@@ -61,8 +32,6 @@ static const char *declines(const tl_instance *instance) {
         return "takes no more than 192 views at a time";
     if (kind == UNPACKED && (int64_t)plane->size * plane->lines > INT32_MAX - TL_BLOCK_SIDE)
         return "takes no slice of 2^31 voxels";
-    if (kind == BULK && instance->device->capability != 90)
-        return "needs compute capability 9.0";
     if (kind >= QUARTERS && plane->model == TL_RAYS_GENERAL)
         return "takes no volume that reaches the source, and no curved fan of over 66 degrees";
     if (kind == QUARTERS && (!problem->quarter_turn || plane->lines != plane->size))
@@ -72,9 +41,7 @@ static const char *declines(const tl_instance *instance) {
          tl_max(problem->center_row, plane->geometry.rows - problem->center_row) >
              FURTHEST_TEXTURE_ROW))
         return "takes no detector larger than a texture";
-    if (kind >= CELLS && !fit_windows(instance, &(tl_cone_pass){0}))
-        return "needs finer voxels: what a block of these sees overflows shared memory";
-    return NULL;
+    return kind >= CELLS ? tl_cone_cells_decline(problem, instance->device, kind == BULK) : NULL;
 }
 
 /* Its warps span four slices, unless there is only one. */
@@ -136,28 +103,11 @@ static tl_status run(const tl_instance *instance, const void *any_task, tl_strea
     const tl_cone_problem *problem = instance->problem;
     const tl_cone_task *task = any_task;
     const tl_texture *texture = instance->state;
-    tl_cone_pass pass = {{problem->plane.model,
-                          problem->plane.rays,
-                          tl_cone_slots(problem, task),
-                          (int)task->volume.shape[0],
-                          problem->plane.columns,
-                          problem->plane.size,
-                          problem->plane.lines,
-                          task->filtered,
-                          task->volume,
-                          task->adds,
-                          {(char *)instance->workspace + PEAKS_BYTES, texture->surface,
-                           texture->texture, .peaks = instance->workspace}},
-                         task->part_stride,
-                         tl_cone_parts(problem),
-                         problem->quarter_turn,
-                         (int)task->filtered.shape[1],
-                         task->first_slice,
-                         task->first_row - problem->center_row,
-                         problem->row_fraction,
-                         .height = problem->rows};
+    tl_cone_pass pass = tl_cone_pass_of(problem, task);
+    pass.plane.packed = (tl_packed){(char *)instance->workspace + PEAKS_BYTES, texture->surface,
+                                    texture->texture, .peaks = instance->workspace};
     if (storage_of(instance) >= CELLS)
-        fit_windows(instance, &pass);
+        tl_cone_fit_windows(problem, instance->device, storage_of(instance) == BULK, &pass);
     /* Slots past the last have samples of 0, but need sound rays. */
     tl_cone_views views;
     for (int slot = 0; slot < TL_CONE_VIEWS; slot++)

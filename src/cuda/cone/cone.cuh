@@ -33,6 +33,15 @@ static __device__ __forceinline__ float group_scale(const tl_cone_pass &pass, in
     return power_of_two(BACK ? exponent : -exponent);
 }
 
+/* For merged views: where the images of this thread block's voxels begin. */
+static __device__ __forceinline__ int first_image_of(const tl_cone_pass &pass, int first_slice) {
+    const int2 corner = corner_of_block();
+    const int layer = first_slice / TL_MERGE_SIDE - pass.first_slice / TL_MERGE_SIDE;
+    const int line = layer * ceil_div(pass.plane.lines, TL_MERGE_SIDE) + corner.y / TL_MERGE_SIDE;
+    return (line * ceil_div(pass.plane.size, TL_MERGE_SIDE) + corner.x / TL_MERGE_SIDE) *
+           pass.plane.views;
+}
+
 /* Writes the sums of a pixel's slices from `first`, which may be above the volume. All reads come
  * before the first write, so that they are under way together. */
 template <int COUNT>

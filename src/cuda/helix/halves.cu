@@ -17,10 +17,6 @@ __device__ __forceinline__ int exponent_of_peak(const tl_helix_sweep &sweep) {
     return min(exponent_of(__ldg(sweep.plane.packed.peaks)), 118) - TOP;
 }
 
-__device__ __forceinline__ __half2 as_half2(unsigned bits) {
-    return *(const __half2 *)&bits;
-}
-
 __device__ __forceinline__ __half2 twice(__half2 pair, int which) {
     return which ? __high2half2(pair) : __low2half2(pair);
 }

@@ -144,7 +144,7 @@ static tl_status plan(void *user, job *work, bool chooses, tl_error *error) {
     const index_range *slices = &work->settings.slices;
     plane_cache_free(&state->planes);
     TL_TRY(ct_estimate(state, work, chooses, error));
-    TL_TRY(expect_method_serves(&state->made, &work->settings, error));
+    TL_TRY(confirm_method(&state->made, &work->settings, error));
     if (is_analytic(work->settings.method))
         TL_TRY(fill_gates(&state->input, &state->made, work, error));
     TL_TRY(model_metal(state, work, error));

@@ -268,8 +268,8 @@ OPTION(CT | INFO, "slices", RANGE, slices, "A:B", "reconstruct only these of the
 ALSO(CT | INFO, "hounsfield", POSITIVE, hounsfield, "MU_WATER",
      "write Hounsfield units, given water's attenuation in 1/mm",
      .traits = KEEPS_BUFFERS | KEEPS_ESTIMATES)
-OPTION(CT | INFO, "method", CHOICE, method, "fbp|sirt|sart|cgls|mlem|tv|fourier|mbir",
-       "(default fbp, or fourier for a wide parallel beam; fbp in a cone is FDK)")
+OPTION(CT | INFO, "method", CHOICE, method, "fbp|sirt|sart|cgls|mlem|tv|fourier|mbir|hierarchical",
+       "(default fbp, which in a cone is FDK; or a faster one for a wide beam)")
 OPTION(SCANS, "filter", CHOICE, filter, "ramp|shepp-logan|cosine|hamming|hann|parzen|none",
        "from sharpest to smoothest (default ramp)", .preset = "ramp",
        .traits = KEEPS_BUFFERS | KEEPS_ESTIMATES)

@@ -7,7 +7,7 @@
 #include "ct/geometry/geometry.h"
 
 /* The most slices that any kernel works on at once; larger batches gain nothing. */
-enum { GPU_BATCH_ROWS = 128, CPU_BATCH_ROWS = 64, FOURIER_BATCH_ROWS = 16 };
+enum { GPU_BATCH_ROWS = 128, CPU_BATCH_ROWS = 64, FEW_BATCH_ROWS = 16 };
 
 /* Points the buffers into plan->memory, if that is allocated, and returns their size. */
 static int64_t lay_out(tl_fbp *plan) {
@@ -46,6 +46,13 @@ static tl_status expect_fourier(const tl_fbp *plan, const tl_planner_options *pl
     return TL_OK;
 }
 
+static tl_status design_merging(tl_fbp *plan, tl_error *error) {
+    const tl_cone_problem cone = tl_fan_as_cone(&plan->backproject_problem);
+    TL_TRY(tl_hierarchical_expect(&cone, error));
+    plan->backproject_problem.merging = &plan->merging;
+    return tl_merge_design_make(&plan->merging, &cone, error);
+}
+
 /* Halves the batch until the favorite kernel fits, and then lets the others challenge it. */
 static tl_status choose_kernels(tl_fbp *plan, const tl_fbp_options *options,
                                 const tl_budget *limits, tl_error *error) {
@@ -54,15 +61,16 @@ static tl_status choose_kernels(tl_fbp *plan, const tl_fbp_options *options,
                          tl_planner_options_default()};
     const bool is_fourier = options->method == TL_FBP_FOURIER;
     tl_request backproject = {.device = plan->runner.device,
-                              .operation =
-                                  is_fourier ? TL_OPERATION_FOURIER : TL_OPERATION_BACKPROJECT,
+                              .operation = is_fourier         ? TL_OPERATION_FOURIER
+                                           : problem->merging ? TL_OPERATION_MERGED_FAN
+                                                              : TL_OPERATION_BACKPROJECT,
                               .problem = problem,
                               .options = plan->runner.planner};
     filter.options.precision = backproject.options.precision;
     if (is_fourier)
         TL_TRY(expect_fourier(plan, &backproject.options, error));
 
-    const int most = is_fourier                            ? FOURIER_BATCH_ROWS
+    const int most = options->method != TL_FBP_DIRECT      ? FEW_BATCH_ROWS
                      : tl_runner_is_on_host(&plan->runner) ? CPU_BATCH_ROWS
                                                            : GPU_BATCH_ROWS;
     int rows = (int)tl_min(problem->geometry.rows, most);
@@ -83,7 +91,8 @@ static tl_status choose_kernels(tl_fbp *plan, const tl_fbp_options *options,
     }
     const int64_t spare =
         limits->working_limit - working_bytes(plan) + tl_instance_bytes(&plan->runner.instance);
-    if (is_fourier) /* a device's kernels differ only in their vectors' width */
+    if (options->method !=
+        TL_FBP_DIRECT) /* a device's kernels differ only in their vectors' width */
         plan->runner.planner.tuning = TL_TUNING_NEVER;
     plan->report.batch_rows = rows;
     return tl_fbp_tune(plan, backproject.operation, spare, error);
@@ -115,7 +124,7 @@ static tl_status build(void *any_plan, const void *any_request, tl_error *error)
     if (scan.beam == TL_BEAM_CONE)
         return TL_FAIL(error, TL_ERROR_ARGUMENT, "a cone beam needs tl_fdk_create()");
     TL_TRY(tl_grid_adopt(&volume, request->grid, &scan, error));
-    if (wanted.method > TL_FBP_FOURIER)
+    if (wanted.method > TL_FBP_HIERARCHICAL)
         return TL_FAIL(error, TL_ERROR_ARGUMENT, "the method is out of range");
 
     TL_TRY(tl_geometry_keep(&scan, &plan->angles_rad, error));
@@ -130,12 +139,16 @@ static tl_status build(void *any_plan, const void *any_request, tl_error *error)
     plan->filter_problem.window_scale = (float)(coarse.pitch_mm / wide.pitch_mm);
     if (wanted.method == TL_FBP_FOURIER)
         plan->filter_problem.lift = tl_fourier_lift(&plan->backproject_problem);
+    if (wanted.method == TL_FBP_HIERARCHICAL)
+        TL_TRY(design_merging(plan, error));
     plan->filter = (tl_instance){.device = plan->runner.device, .problem = &plan->filter_problem};
     plan->runner.instance =
         (tl_instance){.device = plan->runner.device, .problem = &plan->backproject_problem};
     TL_TRY(choose_kernels(plan, &wanted, &limits, error));
     TL_TRY(tl_filter_problem_design(&plan->filter_problem, &scan, wanted.filter,
                                     wanted.object_width, error));
+    if (wanted.method == TL_FBP_HIERARCHICAL)
+        tl_hierarchical_sharpen(&plan->filter_problem);
     return allocate(plan, &limits, error);
 }
 
@@ -152,6 +165,7 @@ static void close_plan(void *any_plan) {
     backend->release(TL_MEMORY_DEVICE, plan->memory);
     tl_filter_problem_free(&plan->filter_problem);
     tl_backproject_problem_free(&plan->backproject_problem);
+    tl_merge_design_free(&plan->merging);
     free(plan->angles_rad);
 }
 

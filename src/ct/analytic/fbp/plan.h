@@ -4,7 +4,7 @@
 
 #include "ct/analytic/decimation.h"
 #include "ct/analytic/filtering.h"
-#include "ct/operations.h"
+#include "ct/analytic/hierarchical/plan.h"
 
 /* What one batch of rows uses while it is under way. There are two, so that one batch can cross the
  * bus while the other is computed. */
@@ -18,6 +18,7 @@ struct tl_fbp {
     double *angles_rad;
     tl_filter_problem filter_problem;
     tl_backproject_problem backproject_problem;
+    tl_merge_design merging; /* for the hierarchical method */
     tl_instance filter;
     tl_decimator decimator; /* follows the filter, for coarse voxels */
     tl_fbp_report report;

@@ -51,15 +51,27 @@ static tl_status size_tasks(tl_fdk *plan, int slices, int views, int64_t bytes[2
     TL_TRY(tl_add_kernel_bytes(&plan->runner, TL_OPERATION_FILTER, &plan->filter_problem,
                                (tl_planner_options){.precision = plan->runner.planner.precision},
                                &bytes[0], error));
-    return tl_add_kernel_bytes(&plan->runner, TL_OPERATION_CONE, cone, plan->runner.planner,
+    return tl_add_kernel_bytes(&plan->runner, tl_fdk_operation(plan), cone, plan->runner.planner,
                                &bytes[1], error);
+}
+
+/* Merged views count in place of the views that make them. */
+static int longest_pass(const tl_fdk *plan) {
+    const tl_backproject_problem *plane = &plan->scan.cone.plane;
+    const bool is_on_host = tl_runner_is_on_host(&plan->runner);
+    if (!plane->merging)
+        return is_on_host ? CPU_PASS_VIEWS : GPU_PASS_VIEWS;
+    const double merged =
+        (is_on_host ? TL_CPU_MERGED_VIEWS : TL_MOST_MERGED_VIEWS) - 2 * TL_MERGE_TAPS;
+    return (int)fmin(merged / plane->merging->sizes.merged_per_view, plane->views);
 }
 
 /* Shortens the passes while they are long, then the batch, and then the passes again. */
 static tl_status fit_tasks(tl_fdk *plan, int64_t most_slices, const tl_budget *limits,
                            int64_t bytes[2], tl_error *error) {
     const tl_backproject_problem *plane = &plan->scan.cone.plane;
-    const int longest = tl_runner_is_on_host(&plan->runner) ? CPU_PASS_VIEWS : GPU_PASS_VIEWS;
+    const int longest = longest_pass(plan);
+    const int tile = plane->merging ? TL_MERGE_SIDE : SLICES_A_TILE;
     int slices = (int)tl_min(plane->grid.slices, most_slices ? most_slices : TL_CT_MAX_SIZE);
     int views = (int)tl_round_up(tl_ceil_div(plane->views, tl_ceil_div(plane->views, longest)), 4);
     for (;;) {
@@ -71,7 +83,8 @@ static tl_status fit_tasks(tl_fdk *plan, int64_t most_slices, const tl_budget *l
         if (slices == 1 || views > longest / 3)
             views = (int)tl_max(views / 8 * 4, FEWEST_VIEWS);
         else
-            slices = (int)tl_round_up(slices / 2, slices > 2 * SLICES_A_TILE ? SLICES_A_TILE : 1);
+            slices =
+                (int)tl_round_up(slices / 2, slices > (plane->merging ? 1 : 2) * tile ? tile : 1);
     }
 }
 
@@ -81,6 +94,8 @@ static tl_status open_stages(tl_fdk *plan, const tl_fbp_options *options, tl_err
     tl_filter_problem *filter = &plan->filter_problem;
     TL_TRY(tl_filter_problem_design(filter, &scan->upright.geometry, options->filter,
                                     options->object_width, error));
+    if (scan->cone.plane.merging)
+        tl_hierarchical_sharpen(filter);
     /* The filter is made for the mean distance of the source. */
     const int in_view = filter->is_separable ? 1 : filter->columns;
     float *weight = filter->weights + (filter->is_separable ? filter->columns : 0);
@@ -107,9 +122,13 @@ static tl_status build(void *any_plan, const void *any_request, tl_error *error)
     tl_fdk *plan = any_plan;
     const tl_fbp_request *wanted = any_request;
     const tl_fbp_options *options = &wanted->options;
-    if (options->method != TL_FBP_DIRECT)
-        return TL_FAIL(error, TL_ERROR_ARGUMENT, "the Fourier method needs a parallel beam");
     TL_TRY(tl_cone_scan_make(&plan->scan, wanted->geometry, wanted->grid, error));
+    TL_TRY(tl_cone_scan_use(&plan->scan, options->method, error));
+    if (options->method == TL_FBP_HIERARCHICAL) {
+        TL_TRY(tl_merge_design_make(&plan->merging, &plan->scan.cone, error));
+        plan->scan.cone.plane.merging = &plan->merging;
+        plan->runner.planner.tuning = TL_TUNING_NEVER; /* of those that serve, one is far ahead */
+    }
     const tl_ct_geometry *wide = &plan->scan.cone.plane.geometry;
     plan->filter_problem = tl_filter_problem_shape(&plan->scan.upright.geometry, wide, 1);
     TL_TRY(tl_decimator_open(&plan->decimator, &plan->runner, &plan->scan.measured,
@@ -139,6 +158,7 @@ static void close_plan(void *any_plan) {
     tl_decimator_close(&plan->decimator);
     tl_instance_close(&plan->filter);
     tl_filter_problem_free(&plan->filter_problem);
+    tl_merge_design_free(&plan->merging);
     tl_cone_scan_free(&plan->scan);
 }
 

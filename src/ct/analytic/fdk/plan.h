@@ -4,6 +4,7 @@
 #define TL_CT_ANALYTIC_FDK_PLAN_H
 
 #include "ct/analytic/fdk/geometry.h"
+#include "ct/analytic/hierarchical/plan.h"
 #include "ct/analytic/pass_clock.h"
 #include <tomolith/fdk.h>
 
@@ -26,6 +27,7 @@ enum {
 struct tl_fdk {
     tl_runner runner; /* its instance back-projects */
     tl_cone_scan scan;
+    tl_merge_design merging; /* for the hierarchical method */
     tl_filter_problem filter_problem;
     tl_instance integrals, resample, filter;
     tl_decimator decimator;
@@ -34,6 +36,10 @@ struct tl_fdk {
     tl_pass_clock clock;
     tl_fbp_report report;
 };
+
+static inline const char *tl_fdk_operation(const tl_fdk *plan) {
+    return plan->scan.cone.plane.merging ? TL_OPERATION_MERGED_CONE : TL_OPERATION_CONE;
+}
 
 /* Chooses and opens the back-projection kernel, which may take `spare_bytes`. */
 tl_status tl_fdk_tune(tl_fdk *plan, int64_t spare_bytes, tl_error *error);

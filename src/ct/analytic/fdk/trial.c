@@ -57,6 +57,6 @@ tl_status tl_fdk_tune(tl_fdk *plan, int64_t spare_bytes, tl_error *error) {
              tl_size_class(cone->rows_per_slice));
     const double tasks =
         (double)plane->views / cone->task_views * (double)plane->grid.slices / plane->slices;
-    return tl_runner_plan(&plan->runner, TL_OPERATION_CONE, cone,
+    return tl_runner_plan(&plan->runner, tl_fdk_operation(plan), cone,
                           (tl_trial){class, tasks, spare_bytes, prepare, .user = &made}, error);
 }

@@ -111,7 +111,7 @@ static tl_status build(void *any_plan, const void *any_request, tl_error *error)
     const tl_fbp_request *wanted = any_request;
     const tl_fbp_options *options = &wanted->options;
     if (options->method != TL_FBP_DIRECT)
-        return TL_FAIL(error, TL_ERROR_ARGUMENT, "the Fourier method needs a parallel beam");
+        return TL_FAIL(error, TL_ERROR_ARGUMENT, "a helix has only the direct method");
     TL_TRY(tl_helix_scan_make(&plan->scan, wanted->geometry, wanted->grid, error));
     TL_TRY(expect_seen(&plan->scan, error));
     TL_TRY(tl_helix_design_rays(&plan->steps, &plan->scan, error));

@@ -1,12 +1,14 @@
 /* Filtered back-projection of any beam, as an engine. */
 #include "core/sizes.h"
 #include "job/ct/plan/engine.h"
+#include "job/ct/plan/method.h"
 
 static tl_status rows_for(const engine *self, int64_t first, int64_t count, io_range *rows,
                           tl_error *error) {
     rows->step = 1;
-    return tl_analytic_get_rows(&self->made->geometry, &self->made->grid, first, count,
-                                &rows->first, &rows->count, error);
+    return tl_analytic_get_method_rows(&self->made->geometry, &self->made->grid,
+                                       fbp_method_of(self->work->settings.method), first, count,
+                                       &rows->first, &rows->count, error);
 }
 
 static tl_status create(engine *self, const engine_limits *limits, tl_error *error) {
@@ -20,8 +22,7 @@ static tl_status create(engine *self, const engine_limits *limits, tl_error *err
                                     .host_bytes = tl_max(limits->host_bytes, 1),
                                     .device_bytes = tl_max(limits->device_bytes, 1),
                                     .max_batch_rows = limits->slices,
-                                    .method = set->method == METHOD_FOURIER ? TL_FBP_FOURIER
-                                                                            : TL_FBP_DIRECT};
+                                    .method = fbp_method_of(set->method)};
     tl_ct_geometry geometry = self->made->geometry;
     const tl_ct_grid grid = setup_plan_grid(self->made);
     tl_fbp_report report = tl_fbp_report_default();

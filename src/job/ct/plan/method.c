@@ -59,7 +59,9 @@ static tl_status default_method(const setup *made, const settings *set, int *met
     geometry.center_column = (double)(geometry.columns - 1) / 2;
     if (set->precision != TL_PRECISION_EXACT && !set->kernel && !IS_GIVEN(set, path))
         TL_TRY(tl_fbp_suggest_method(&geometry, &made->grid, &suggested, error));
-    *method = suggested == TL_FBP_FOURIER ? METHOD_FOURIER : METHOD_FBP;
+    *method = suggested == TL_FBP_FOURIER        ? METHOD_FOURIER
+              : suggested == TL_FBP_HIERARCHICAL ? METHOD_HIERARCHICAL
+                                                 : METHOD_FBP;
     return TL_OK;
 }
 
@@ -91,6 +93,12 @@ tl_status choose_method(const setup *made, job *work, tl_error *error) {
         return TL_FAIL(error, TL_ERROR_ARGUMENT,
                        "--method fourier needs a parallel beam that circles the axis, and this "
                        "scan has none; leave the flag out");
+    if (set->method == METHOD_HIERARCHICAL &&
+        (!is_circular || made->geometry.beam == TL_BEAM_PARALLEL))
+        return TL_FAIL(
+            error, TL_ERROR_ARGUMENT,
+            "--method hierarchical needs a cone or fan beam that circles the axis, and this "
+            "scan has none; leave the flag out");
     if (is_helix && solver_flag(set))
         tl_describe(&why, TL_ERROR_ARGUMENT, "%s is given for a helix", solver_flag(set));
     const bool suits_fbp =
@@ -118,7 +126,12 @@ tl_status choose_method(const setup *made, job *work, tl_error *error) {
     return TL_OK;
 }
 
-tl_status expect_method_serves(const setup *made, const settings *set, tl_error *error) {
+tl_status confirm_method(const setup *made, settings *set, tl_error *error) {
+    if (set->method == METHOD_HIERARCHICAL && !IS_GIVEN(set, method)) {
+        tl_fbp_method suggested;
+        TL_TRY(tl_fbp_suggest_method(&made->geometry, &made->grid, &suggested, error));
+        REFINE(set, method, suggested == TL_FBP_HIERARCHICAL ? METHOD_HIERARCHICAL : METHOD_FBP);
+    }
     tl_error why;
     if (!is_analytic(set->method) || made->coverage.circular || has_weighted_fbp(made, &why))
         return TL_OK;

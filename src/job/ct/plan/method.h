@@ -9,7 +9,13 @@
 tl_status choose_method(const setup *made, job *work, tl_error *error);
 
 static inline bool is_analytic(int method) {
-    return method == METHOD_FBP || method == METHOD_FOURIER;
+    return method == METHOD_FBP || method == METHOD_FOURIER || method == METHOD_HIERARCHICAL;
+}
+
+static inline tl_fbp_method fbp_method_of(int method) {
+    return method == METHOD_FOURIER        ? TL_FBP_FOURIER
+           : method == METHOD_HIERARCHICAL ? TL_FBP_HIERARCHICAL
+                                           : TL_FBP_DIRECT;
 }
 
 static inline bool has_prior(int method) {
@@ -27,12 +33,13 @@ static inline tl_solver_method solver_of(int method) {
 }
 
 static inline const char *method_name(int method) {
-    static const char *const names[] = {"fbp",  "sirt", "sart",    "cgls",
-                                        "mlem", "tv",   "fourier", "mbir"};
+    static const char *const names[] = {"fbp", "sirt",    "sart", "cgls",        "mlem",
+                                        "tv",  "fourier", "mbir", "hierarchical"};
     return names[method];
 }
 
-/* Once the axis has been found and views have been left out, which can rule out a helix's FBP. */
-tl_status expect_method_serves(const setup *made, const settings *set, tl_error *error);
+/* Once the axis has been found and views have been left out, which can rule out a helix's FBP, or
+ * take the gain from a default hierarchical method. */
+tl_status confirm_method(const setup *made, settings *set, tl_error *error);
 
 #endif

@@ -24,7 +24,7 @@ static tl_status estimate(ct_state *state, job *work, tl_error *error) {
     job_settle_device(work);
     TL_TRY(status);
     TL_TRY(job_open_device(work, error));
-    TL_TRY(expect_method_serves(&state->made, &work->settings, error));
+    TL_TRY(confirm_method(&state->made, &work->settings, error));
     return is_analytic(work->settings.method) ? fill_gates(&state->input, &state->made, work, error)
                                               : TL_OK;
 }

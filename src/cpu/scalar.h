@@ -1,6 +1,6 @@
 /* The arithmetic that the shared geometry headers ask for, on single floats. */
-#ifndef TL_CPU_ADJOINT_SCALAR_H
-#define TL_CPU_ADJOINT_SCALAR_H
+#ifndef TL_CPU_SCALAR_H
+#define TL_CPU_SCALAR_H
 
 #include <math.h>
 
