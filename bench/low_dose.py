@@ -1,9 +1,11 @@
 #!/usr/bin/env python3
 """Times tv and mbir on noisy and sparse scans, from host arrays to host arrays, and gives each
-result's relative error. Every method has its defaults, and is timed after one run to warm up.
+result's relative error. Every method has its defaults, and is timed after one run to warm up: the
+median of three runs, or of as many as start within two seconds.
 
 The scans of the chest and the disc are made from the folder of data sets that --data names. With
---mbirtorch, that package reconstructs them too, with the counts as weights.
+--mbirtorch, that package reconstructs them too, with the counts as weights. On a GPU it first
+compiles for about a minute.
 """
 
 import argparse
@@ -111,13 +113,14 @@ def peer(case: Case, compile_mode: str) -> Callable[[], Any]:
     return lambda: model.recon(integrals, weights=weights, print_logs=False)[0][..., 0]
 
 
-def measure(case: Case, name: str, run: Callable[[], Any], tries: int = 3) -> None:
-    volume, seconds = run(), []
-    for _ in range(tries):
+def measure(case: Case, name: str, run: Callable[[], Any]) -> None:
+    print(f"  {name:10} error {case.error(run()):.4f}", end=", ", flush=True)
+    seconds: list[float] = []
+    while len(seconds) < 3 and sum(seconds) < 2:
         start = time.perf_counter()
         run()
         seconds.append(time.perf_counter() - start)
-    print(f"  {name:10} {1e3 * np.median(seconds):8.1f} ms, error {case.error(volume):.4f}")
+    print(f"{1e3 * np.median(seconds):8.1f} ms", flush=True)
 
 
 def main() -> None:
@@ -135,7 +138,7 @@ def main() -> None:
         for method in filter(None, arguments.methods.split(",")):
             measure(case, method, partial(tomolith.solve, *given, method, flats=case.photons))
         if arguments.mbirtorch and case.geometry.beam == "fan":
-            measure(case, "mbirtorch", peer(case, arguments.mbirtorch), tries=1)
+            measure(case, "mbirtorch", peer(case, arguments.mbirtorch))
 
 
 if __name__ == "__main__":

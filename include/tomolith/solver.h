@@ -63,7 +63,7 @@ typedef struct tl_solver_options {
     tl_solver_method method;
     tl_start start;
     tl_filter filter; /* the filter for TL_START_FBP */
-    /* For SART, and for the first iterations of TV and MBIR; 0 chooses by the number of views. */
+    /* For SART, TV and MBIR; 0 chooses by the number of views. */
     int64_t subsets;
     /* The object's width in fields of view; 0 means 1. A wider object is taken for an upright
      * cylinder with the attenuation that the detector's edges show, and every start has that

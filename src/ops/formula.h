@@ -37,6 +37,8 @@ TL_KERNEL_INLINE float tl_value(tl_formula formula, float alpha, float beta, flo
      * `a`. */
     case TL_FORMULA_WHITENED: return a * sqrtf(fabsf(b));
     case TL_FORMULA_TRANSMITTED: return b * expf(tl_at_least(-tl_at_least(a, 0), -40));
+    /* A weight `b` below 1 lessens the misfit `a`, and one above 1 the multiplier `c`. */
+    case TL_FORMULA_TRUSTED: return fabsf(b) < 1 ? a * sqrtf(fabsf(b)) - c : a - c / fabsf(b);
     default: return alpha * a + beta * b + c;
     }
 }

@@ -127,6 +127,7 @@ typedef struct tl_sparse_task {
     X(TL_FORMULA_RATIO)               \
     X(TL_FORMULA_WEIGHTED_DIFFERENCE) \
     X(TL_FORMULA_WHITENED)            \
+    X(TL_FORMULA_TRUSTED)             \
     X(TL_FORMULA_TRANSMITTED)
 
 #define TL_LIST_FORMULA(name) name,

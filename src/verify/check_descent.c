@@ -8,35 +8,33 @@ static const int64_t awkward[][3] = {{1, 1, 1},    {3, 1, 2},   {1, 37, 129}, {7
                                      {2, 3, 4100}, {130, 2, 7}, {5, 70, 1},   {66000, 1, 2}};
 
 /* The volumes of the first input. */
-enum { POINT, DESCENT, CURVATURE, LAST, MULTIPLIERS, VOLUMES = MULTIPLIERS + 3 };
+enum { IMAGE, PULL, MULTIPLIERS, VOLUMES = MULTIPLIERS + 3 };
 
 typedef struct trial {
     tl_check_arrays arrays;
     tl_descent_task task;
-    bool has_multipliers;
+    bool is_dual;
 } trial;
 
 static const void *bind(tl_exercise *exercise, const tl_buffers *buffers) {
     trial *made = (trial *)exercise;
     tl_descent_task *task = &made->task;
     const int64_t voxels = tl_descent_voxels(task);
-    const float *volumes = (float *)buffers->inputs[0];
+    float *volumes = (float *)buffers->inputs[0];
     task->terms = (tl_prior_terms *)buffers->inputs[1];
-    task->point = volumes + POINT * voxels;
-    task->descent = volumes + DESCENT * voxels;
-    task->curvature = volumes + CURVATURE * voxels;
-    task->last = volumes + LAST * voxels;
-    task->multipliers = made->has_multipliers ? volumes + MULTIPLIERS * voxels : NULL;
+    task->image = volumes + IMAGE * voxels;
+    task->pull = volumes + PULL * voxels;
+    task->multipliers = volumes + MULTIPLIERS * voxels;
     task->next = buffers->output;
-    task->ahead = buffers->output + voxels;
+    task->ahead = made->is_dual ? volumes + IMAGE * voxels : buffers->output + voxels;
     return task;
 }
 
-static tl_status check(tl_checker *checker, trial *made, bool follows, tl_error *error) {
+static tl_status check(tl_checker *checker, trial *made, tl_error *error) {
     tl_check_arrays *arrays = &made->arrays;
     const int64_t *shape = made->task.shape, voxels = tl_descent_voxels(&made->task);
-    const int64_t inputs = VOLUMES * voxels, terms = 2 * shape[0];
-    const int64_t outputs = (follows && made->task.across > 0 ? 3 : 2) * voxels;
+    const int64_t inputs = VOLUMES * voxels, terms = 4 * shape[0];
+    const int64_t outputs = (made->is_dual && made->task.across > 0 ? 3 : 2) * voxels;
     TL_TRY(tl_check_array(arrays, 0, 1, &inputs, TL_PITCHED, error));
     TL_TRY(tl_check_array(arrays, 1, 1, &terms, TL_PITCHED, error));
     TL_TRY(tl_check_array(arrays, TL_CHECK_OUTPUT, 1, &outputs, TL_PITCHED, error));
@@ -45,12 +43,11 @@ static tl_status check(tl_checker *checker, trial *made, bool follows, tl_error 
         numbers[i] = 0.2F + fabsf(numbers[i]);
     for (int64_t i = 0; i < voxels; i++) {
         const int64_t line = i / shape[2], at[] = {line / shape[1], line % shape[1], i % shape[2]};
-        volumes[CURVATURE * voxels + i] = fabsf(volumes[CURVATURE * voxels + i]);
         for (int own = 0; own < 3; own++)
             volumes[(MULTIPLIERS + own) * voxels + i] *=
                 at[2 - own] + 1 < shape[2 - own] ? 0.5F : 0;
     }
-    arrays->exercise.operation = follows ? TL_OPERATION_MULTIPLIERS : TL_OPERATION_DESCENT;
+    arrays->exercise.operation = made->is_dual ? TL_OPERATION_MULTIPLIERS : TL_OPERATION_DESCENT;
     arrays->exercise.bind = bind;
     return tl_checker_run(checker, &arrays->exercise, error);
 }
@@ -61,19 +58,16 @@ static tl_status run_case(tl_checker *checker, int index, uint64_t random, tl_er
         shape[axis] = index < TL_COUNT(awkward) ? awkward[index][axis]
                                                 : tl_check_between(&random, 1, 10 << 2 * axis);
     tl_status status = TL_OK;
-    for (int part = 0; part < 6 && status == TL_OK; part++) {
+    for (int part = 0; part < 4 && status == TL_OK; part++) {
         trial made = {{{.exact_limit = 1e-4}, random, .unit = 1},
                       {{shape[0], shape[1], shape[2]},
                        .across = part % 2 ? 0.7F : 0,
-                       .scale = 0.4F,
-                       .momentum = 0.8F,
                        .floor = index % 2 ? -0.1F : -INFINITY},
                       part >= 2};
         snprintf(made.arrays.exercise.description, sizeof made.arrays.exercise.description,
-                 "%lld x %lld x %lld, %s, %s multipliers", (long long)shape[0], (long long)shape[1],
-                 (long long)shape[2], part % 2 ? "across slices" : "within slices",
-                 made.has_multipliers ? "with" : "without");
-        status = check(checker, &made, part >= 4, error);
+                 "%lld x %lld x %lld, %s", (long long)shape[0], (long long)shape[1],
+                 (long long)shape[2], part % 2 ? "across slices" : "within slices");
+        status = check(checker, &made, error);
         tl_exercise_free(&made.arrays.exercise);
     }
     return status;

@@ -91,6 +91,44 @@ def test_the_weights_of_counts(matrix, noisy, device, method, flags, is_weighted
     assert relative(found, wanted) < 5e-4
 
 
+def discs(views, degrees):
+    """A scan without noise, and the slice that it was projected from."""
+    scan = tl.Geometry(np.deg2rad(np.linspace(0, degrees, views, endpoint=False)), 64)
+    line, column = np.ogrid[-31.5:32, -31.5:32]
+    parts = [(0.02, 0, 0, 27), (0.02, 12, -5, 7), (-0.01, -9, 8, 9)]
+    image = sum(mu * (np.hypot(column - x, line - y) < radius) for mu, x, y, radius in parts)
+    return tl.project(image.astype(np.float32), scan, device="cpu"), scan, image
+
+
+def test_tv_fills_in_a_missing_wedge(device):
+    """The minima themselves have errors of 0.047 and 0.052."""
+    rays, scan, image = discs(180, 180)
+    fewer = scan.replace(angles_rad=scan.angles_rad[:120])
+    assert relative(tl.solve(rays[:120], fewer, "tv", device=device), image) < 0.05
+    masked = tl.solve(rays, scan, "tv", weights=np.arange(180)[:, None] < 120, device=device)
+    assert relative(masked, image) < 0.055
+
+
+@pytest.mark.parametrize("method", ["tv", "mbir"])
+def test_the_default_stop_is_near_the_minimum(device, method):
+    rays, scan, _ = discs(360, 360)
+    rays += np.random.default_rng(0).normal(0, 0.01, rays.shape).astype(np.float32)
+    wanted = tl.solve(rays, scan, method, iterations=60, tolerance=0, device=device)
+    half = {"weights": np.arange(64) >= 26}
+    solver = tl.Solver(scan, method, device=device)
+    for keywords, limit in (({}, 0.003), ({"start": "zero"}, 0.003), (half, 0.02)):
+        assert relative(solver(rays, **keywords), wanted) < limit
+        assert solver.report.iterations < 20
+
+
+def test_a_slice_of_air_stops(device):
+    rays, scan, _ = discs(180, 180)
+    solver = tl.Solver(scan, "tv", device=device)
+    solver(np.random.default_rng(0).normal(0, 0.01, rays.shape).astype(np.float32))
+    assert solver.report.converged == 1
+    assert solver.report.iterations < 30
+
+
 def test_cgls_finds_weighted_least_squares(matrix, noisy, weights, device):
     found = tl.solve(noisy, SLICE, "cgls", weights=weights, iterations=300, device=device, **EXACT)
     normal, right = normal_equations(matrix, noisy, weights)

@@ -1,34 +1,32 @@
 /* The descent step and the multipliers' update on the CPU's threads, a stretch of a line at a time.
- * The square roots limit both. */
+ * The memory limits both. */
 #include "ops/descent.h"
 #include "cpu/kernels.h"
 #include "cpu/ops/stretch.h"
 
 /* Columns from `first` to before `end`, which all have the same neighbors. The task is a copy, so
  * that the compiler knows that no store changes it. */
-TL_KERNEL_INLINE void work_on(tl_descent_task task, tl_descent_form form, bool follows,
+TL_KERNEL_INLINE void work_on(tl_descent_task task, bool is_3d, bool is_dual,
                               const int64_t place[3], int64_t first, int64_t end) {
     const int64_t line = (place[0] * task.shape[1] + place[1]) * task.shape[2];
-    const tl_prior_terms terms = task.terms[form.is_3d ? 0 : place[0]];
+    const tl_prior_terms terms = task.terms[is_3d ? 0 : place[0]];
     const tl_neighbors before = tl_neighbors_before(task.shape, place[0], place[1], first);
     const tl_neighbors after = tl_neighbors_after(task.shape, place[0], place[1], first);
 #pragma omp simd
     for (int64_t at = line + first; at < line + end; at++)
-        if (follows)
-            tl_follow_flux(&task, form, terms, at, after);
+        if (is_dual)
+            tl_update_multipliers(&task, is_3d, terms, at, after);
         else
-            tl_descend(&task, form, terms, at, before, after);
+            tl_descend(&task, is_3d, terms, at, before);
 }
 
 TL_KERNEL_INLINE void work_in(const tl_cpu_run *run, bool is_3d, const int64_t place[3],
                               int64_t first, int64_t end) {
     const tl_descent_task *task = run->task;
     if (run->instance->kernel == &tl_cpu_multipliers)
-        work_on(*task, (tl_descent_form){is_3d, true}, true, place, first, end);
-    else if (task->multipliers)
-        work_on(*task, (tl_descent_form){is_3d, true}, false, place, first, end);
+        work_on(*task, is_3d, true, place, first, end);
     else
-        work_on(*task, (tl_descent_form){is_3d, false}, false, place, first, end);
+        work_on(*task, is_3d, false, place, first, end);
 }
 
 /* A line's first and last voxel lack a neighbor, so they go apart. */

@@ -128,42 +128,23 @@ static int64_t index_in(const int64_t shape[3], const int64_t at[3]) {
     return (at[0] * shape[1] + at[1]) * shape[2] + at[2];
 }
 
-/* The field q of descent.h, by axis. */
-static double flux(const tl_descent_task *task, const int64_t at[3], int wanted) {
-    const int64_t *shape = task->shape, here = index_in(shape, at);
-    const int64_t strides[] = {shape[1] * shape[2], shape[2], 1};
-    const tl_prior_terms terms = task->terms[task->across > 0 ? 0 : at[0]];
-    double q[3] = {0}, length = 0;
-    for (int axis = task->across > 0 ? 0 : 1; axis < 3; axis++) {
-        if (at[axis] + 1 < shape[axis])
-            q[axis] = ((double)task->point[here + strides[axis]] - task->point[here]) *
-                      terms.inverse_threshold * (axis ? 1 : task->across);
-        if (task->multipliers)
-            q[axis] += task->multipliers[(2 - axis) * tl_descent_voxels(task) + here];
-        length = hypot(length, q[axis]);
-    }
-    return q[wanted] / fmax(length, 1);
-}
-
 static tl_status descent(const tl_instance *instance, const void *any_task, tl_stream *stream,
                          tl_error *error) {
     (void)instance, (void)stream, (void)error;
     const tl_descent_task *task = any_task;
+    const int64_t *shape = task->shape, strides[] = {shape[1] * shape[2], shape[2], 1};
     int64_t at[3];
-    EACH_ELEMENT (at, task->shape) {
-        const int64_t here = index_in(task->shape, at);
+    EACH_ELEMENT (at, shape) {
+        const int64_t here = index_in(shape, at);
         const tl_prior_terms terms = task->terms[task->across > 0 ? 0 : at[0]];
-        double push = (double)task->scale * task->descent[here], curvature = task->curvature[here];
-        for (int axis = 0; axis < 3; axis++) {
-            const int64_t before[] = {at[0] - (axis == 0), at[1] - (axis == 1),
-                                      at[2] - (axis == 2)};
-            const double factor = axis ? 1 : task->across;
-            push += terms.weight * factor *
-                    (flux(task, at, axis) - (at[axis] > 0 ? flux(task, before, axis) : 0));
-            curvature += 4 * factor * factor * terms.weight * terms.inverse_threshold;
+        double pull = task->pull[here];
+        for (int axis = task->across > 0 ? 0 : 1; axis < 3; axis++) {
+            const float *own = task->multipliers + (2 - axis) * tl_descent_voxels(task) + here;
+            pull += (double)terms.weight * (axis ? 1 : task->across) *
+                    ((double)*own - (at[axis] > 0 ? own[-strides[axis]] : 0));
         }
-        const double next = fmax(task->point[here] + push / curvature, task->floor);
-        task->ahead[here] = (float)(next + task->momentum * (next - task->last[here]));
+        const double next = fmax(task->image[here] + terms.step * pull, task->floor);
+        task->ahead[here] = (float)(2 * next - task->image[here]);
         task->next[here] = (float)next;
     }
     return TL_OK;
@@ -173,14 +154,23 @@ static tl_status multipliers(const tl_instance *instance, const void *any_task, 
                              tl_error *error) {
     (void)instance, (void)stream, (void)error;
     const tl_descent_task *task = any_task;
+    const int64_t *shape = task->shape, strides[] = {shape[1] * shape[2], shape[2], 1};
+    const int64_t voxels = tl_descent_voxels(task);
+    const int first = task->across > 0 ? 0 : 1;
     int64_t at[3];
-    EACH_ELEMENT (at, task->shape) {
-        const double q[] = {flux(task, at, 2), flux(task, at, 1), flux(task, at, 0)};
-        for (int own = 0; own < (task->across > 0 ? 3 : 2); own++) {
-            const int64_t here = own * tl_descent_voxels(task) + index_in(task->shape, at);
-            const double old = task->multipliers[here];
-            task->next[here] = (float)(old + task->scale * (q[own] - old));
+    EACH_ELEMENT (at, shape) {
+        const int64_t here = index_in(shape, at);
+        const tl_prior_terms terms = task->terms[first ? at[0] : 0];
+        double field[3], length = 0;
+        for (int axis = first; axis < 3; axis++) {
+            field[axis] = (double)terms.keep * task->multipliers[(2 - axis) * voxels + here];
+            if (at[axis] + 1 < shape[axis])
+                field[axis] += ((double)task->ahead[here + strides[axis]] - task->ahead[here]) *
+                               terms.slope * (axis ? 1 : task->across);
+            length = hypot(length, field[axis]);
         }
+        for (int axis = first; axis < 3; axis++)
+            task->next[(2 - axis) * voxels + here] = (float)(field[axis] / fmax(length, 1));
     }
     return TL_OK;
 }

@@ -22,7 +22,14 @@ static tl_status weigh_voxels(tl_solve *run, tl_error *error) {
     const float least = LEAST_VOXEL * (float)run->plan->region.grid.voxel_mm;
     TL_TRY(tl_solve_fill(run, &run->misfit, 1, error));
     TL_TRY(tl_solve_weigh_misfit(run, NULL, error));
-    TL_TRY(tl_solve_largest_adjoint(run, &run->misfit, error));
+    for (int64_t turn = 0; turn < run->plan->options.subsets; turn++) {
+        const tl_view_range views = tl_subset_at(run->plan, turn);
+        const tl_array some = tl_views_of(run->misfit, &views);
+        TL_TRY(tl_solve_adjoint(run, &some, &views, &run->back, error));
+        TL_TRY(TL_APPLY(run, error, TL_FORMULA_LARGER, 1, .a = run->back,
+                        .c = turn ? run->voxel_weights : (tl_array){0},
+                        .result = run->voxel_weights));
+    }
     return TL_APPLY(run, error, TL_FORMULA_RECIPROCAL, .beta = least, .a = run->voxel_weights,
                     .result = run->voxel_weights);
 }
@@ -72,7 +79,7 @@ static tl_status lift_and_begin(tl_solve *run, tl_error *error) {
 /* The first subset needs no projection, since the last iteration left the misfit of all views. */
 static tl_status iterate(tl_solve *run, tl_error *error) {
     for (int64_t turn = 0; turn < run->plan->options.subsets; turn++) {
-        const tl_view_range views = tl_subset_at(run->plan, run->plan->options.subsets, turn);
+        const tl_view_range views = tl_subset_at(run->plan, turn);
         const tl_array misfit = tl_views_of(run->misfit, &views);
         if (turn > 0) {
             TL_TRY(tl_solve_forward(run, &run->x, &views, &misfit, error));

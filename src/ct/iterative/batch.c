@@ -27,10 +27,16 @@ void tl_solve_cut(tl_solve *run, int64_t rows) {
     run->x = cut(plan, TL_BUFFER_X, 0, rows);
     run->back = cut(plan, TL_BUFFER_BACK, 0, rows);
     run->volume = cut(plan, TL_BUFFER_VOLUME, 0, rows);
-    run->denoised = cut(plan, TL_BUFFER_DENOISED, 0, rows);
-    run->watched = cut(plan, TL_BUFFER_WATCHED, 0, rows);
+    run->pull = cut(plan, TL_BUFFER_PULL, 0, rows);
+    const tl_array *pairs = &plan->buffers[TL_BUFFER_WATCHED];
+    if (pairs->data) {
+        const int64_t slices = tl_min(run->x.shape[0], pairs->shape[0] / 2);
+        run->watched = tl_array_range(pairs, 0, 0, slices);
+        run->moved = tl_array_range(pairs, 0, slices, slices);
+    }
     run->data = cut(plan, TL_BUFFER_DATA, 1, rows);
     run->misfit = cut(plan, TL_BUFFER_MISFIT, 1, rows);
+    run->misfit.shape[0] = run->data.shape[0];
     run->rays = cut(plan, TL_BUFFER_RAYS, 1, rows);
     run->weights = cut(plan, TL_BUFFER_WEIGHTS, 1, rows);
     run->voxel_weights = tl_repeated(cut(plan, TL_BUFFER_VOXEL_WEIGHTS, 0, rows), &run->x);

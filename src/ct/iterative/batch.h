@@ -12,18 +12,21 @@ struct tl_solve {
     tl_call_scope scope;
     double fraction; /* of the call, as last reported */
     int problems, iteration;
-    int64_t steps; /* of a method with momentum */
-    bool is_zero;  /* x starts as all zero */
+    bool is_zero; /* x starts as all zero */
     /* The plan's buffers, narrowed to the batch. Those that the problems share are broadcast. */
-    tl_array x, back, data, misfit, voxel_weights, ray_weights, volume, rays, denoised, watched;
+    tl_array x, back, data, misfit, voxel_weights, ray_weights, volume, rays, pull, watched, moved;
     tl_array weights; /* has no data if all are 1 */
     /* These have one entry for each problem. */
     double data_squares[TL_SOLVER_BATCH], ray_counts[TL_SOLVER_BATCH]; /* without masked rays */
     double air_weights[TL_SOLVER_BATCH];  /* the factor on the transmission */
-    double mean_weights[TL_SOLVER_BATCH]; /* of the rays through the object */
+    double mean_weights[TL_SOLVER_BATCH]; /* of the rays through the object, before scaling */
     double squares[TL_SOLVER_BATCH];      /* the sum of (Ax - b)^2 */
     double kept[TL_SOLVER_BATCH];         /* a number that the method keeps between iterations */
-    double changes[TL_SOLVER_BATCH];      /* with a prior: the relative change of x in a step */
+    /* These are for a method with a prior. */
+    double strengths[TL_SOLVER_BATCH], thresholds[TL_SOLVER_BATCH]; /* see prior.h */
+    double noises[TL_SOLVER_BATCH]; /* about the deviation that the rays' noise gives a voxel */
+    double step_lengths[TL_SOLVER_BATCH]; /* over the plan's voxel curvature */
+    double changes[TL_SOLVER_BATCH];      /* what the tolerance is for */
     bool is_done[TL_SOLVER_BATCH];
 };
 
@@ -79,24 +82,24 @@ tl_status tl_solve_subtract(tl_solve *run, tl_error *error);
 
 /* Subset s holds views s, s + subsets, and so on. Subsets come in bit-reversed order, so that each
  * is far from those just before it. */
-tl_view_range tl_subset_at(const tl_solver *plan, int64_t subsets, int64_t turn);
+tl_view_range tl_subset_at(const tl_solver *plan, int64_t turn);
 
 /* `views` may be NULL for all, and `rays` may have no data. */
 tl_array tl_views_of(tl_array rays, const tl_view_range *views);
-
-/* Sets `voxel_weights` to the largest adjoint of `rays` among the plan's subsets. It overwrites
- * `back`. */
-tl_status tl_solve_largest_adjoint(tl_solve *run, const tl_array *rays, tl_error *error);
 
 /* Sets the weights, for a batch that has its line integrals. `given` is on the device, or has no
  * data. This and the next overwrite the misfit. */
 tl_status tl_weights_take(tl_solve *run, const tl_array *given, bool are_counts, tl_error *error);
 
-/* Scales the weights, and sets the run's numbers from `data_squares` to `mean_weights`. */
+/* Scales the weights to a mean of 1, and sets the run's numbers from `data_squares` to
+ * `mean_weights`. */
 tl_status tl_weights_scale(tl_solve *run, tl_error *error);
 
 /* Multiplies some views of the misfit, or all for NULL, by their weights. */
 tl_status tl_solve_weigh_misfit(tl_solve *run, const tl_view_range *views, tl_error *error);
+
+/* Applies the filter of preconditioner.c to the misfit of one subset. */
+tl_status tl_precondition(tl_solve *run, tl_array misfit, tl_array filtered, tl_error *error);
 
 /* Writes one problem's part of x to the caller's grid. */
 tl_status tl_solve_deliver(tl_solve *run, int problem, const tl_array *output, tl_error *error);

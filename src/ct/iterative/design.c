@@ -2,22 +2,25 @@
 #include "core/context.h"
 #include "core/options.h"
 #include "core/sizes.h"
+#include "ct/analytic/filtering.h"
 #include "ct/iterative/prior.h"
 #include "ct/projector/operation.h"
 #include <inttypes.h>
 
 enum { CPU_BATCH = 32, WATCHED_LINES = 128, VIEWS_A_SUBSET = 8, MOST_SUBSETS = 32 };
-enum { VIEWS_WITH_MOMENTUM = 6 }; /* the fewest in a subset of TV and MBIR */
+/* A subset has at least so many of the views that see a voxel. Smaller ones take more steps. */
+enum { VIEWS_WITH_A_PRIOR = 45, MOST_SUBSETS_WITH_A_PRIOR = 8 };
 /* Allowances for tables and small workspaces, and for the staging buffers. */
 static const int64_t SMALL_BYTES = 4 * TL_MIB, RING_BYTES = 32 * TL_MIB;
 
-static const tl_scheme *const schemes[] = {&tl_sirt_scheme, &tl_sart_scheme, &tl_cgls_scheme,
-                                           &tl_mlem_scheme, &tl_tv_scheme,   &tl_mbir_scheme};
+static const tl_scheme *const schemes[] = {&tl_sirt_scheme,        &tl_sart_scheme,
+                                           &tl_cgls_scheme,        &tl_mlem_scheme,
+                                           &tl_regularized_scheme, &tl_regularized_scheme};
 
 static const tl_prior *prior_for(const tl_solver_options *options) {
-    if (options->method == TL_SOLVER_MBIR)
-        return options->takes_denoiser ? &tl_denoiser_prior : &tl_huber_prior;
-    return options->method == TL_SOLVER_TV ? &tl_tv_prior : NULL;
+    if (options->method != TL_SOLVER_TV && options->method != TL_SOLVER_MBIR)
+        return NULL;
+    return options->takes_denoiser ? &tl_denoiser_prior : &tl_gradient_prior;
 }
 
 static tl_status adopt_options(tl_solver_options *mine, const tl_solver_options *callers,
@@ -57,8 +60,8 @@ static tl_status settle_options(tl_solver *plan, tl_error *error) {
     if (options->subsets == 0 && options->method == TL_SOLVER_SART)
         options->subsets = tl_min(views / VIEWS_A_SUBSET, MOST_SUBSETS);
     if (options->subsets == 0 && plan->prior)
-        options->subsets =
-            tl_power_below(tl_min(tl_max(views / VIEWS_WITH_MOMENTUM, 1), MOST_SUBSETS) + 1);
+        options->subsets = tl_min((int64_t)plan->region.views_of_a_voxel / VIEWS_WITH_A_PRIOR,
+                                  MOST_SUBSETS_WITH_A_PRIOR);
     options->subsets = tl_max(1, tl_min(options->subsets, views));
     TL_TRY(tl_ct_get_coverage(&plan->region.scan, &coverage, error));
     if (options->start == TL_START_AUTO) {
@@ -72,9 +75,11 @@ static tl_status settle_options(tl_solver *plan, tl_error *error) {
     return TL_OK;
 }
 
-/* Finds the projector pair with the best estimate, and the memory that it takes. */
-static tl_status estimate_pair(const tl_solver *plan, const tl_device *device, int64_t rows,
-                               const char **name, int64_t *bytes, tl_error *error) {
+/* Finds the projector pair with the best estimate, and the memory of the plan's kernels. */
+static tl_status estimate_kernels(const tl_solver *plan, int64_t rows, const char **name,
+                                  int64_t *bytes, tl_error *error) {
+    const tl_device *device = plan->runner.device;
+    const tl_filter_problem filter = tl_preconditioner_shape(plan, rows);
     tl_ct_geometry batch = plan->region.scan;
     tl_ct_grid grid = plan->region.grid;
     tl_project_problem problem = {0};
@@ -88,6 +93,9 @@ static tl_status estimate_pair(const tl_solver *plan, const tl_device *device, i
         error));
     *name = decision.kernel->info.name;
     *bytes = tl_instance_bytes(&(tl_instance){decision.kernel, device, .problem = &problem});
+    if (plan->prior)
+        status = tl_add_kernel_bytes(&plan->runner, TL_OPERATION_FILTER, &filter,
+                                     tl_planner_options_default(), bytes, error);
 done:
     tl_project_problem_free(&problem);
     return status;
@@ -95,7 +103,7 @@ done:
 
 /* Sets the shapes of the buffers for a batch of so many rows, and what the plan then needs. FBP is
  * allowed two copies of its input. */
-static void lay_out(tl_solver *plan, const tl_device *device, int64_t rows, int64_t for_pair) {
+static void lay_out(tl_solver *plan, const tl_device *device, int64_t rows, int64_t for_kernels) {
     const tl_ct_geometry *scan = &plan->region.scan;
     const tl_ct_grid *grid = &plan->region.grid;
     const int64_t size = grid->size, lines = grid->lines;
@@ -103,19 +111,21 @@ static void lay_out(tl_solver *plan, const tl_device *device, int64_t rows, int6
     const bool filters = plan->options.start == TL_START_FBP;
     const bool has_weights = tl_solver_has_weights(plan);
     const bool is_wide = plan->region.object_mm > 0;
+    const int64_t two_subsets =
+        plan->prior ? 2 * tl_ceil_div(scan->views, plan->options.subsets) : 0;
     int64_t shapes[TL_BUFFERS][3] = {
         [TL_BUFFER_X] = {slices, lines, size},
         [TL_BUFFER_BACK] = {slices, lines, size},
         [TL_BUFFER_VOLUME] = {slices, lines, size},
-        [TL_BUFFER_DENOISED] = {slices, lines, size},
-        [TL_BUFFER_WATCHED] = {slices, lines / (1 + lines / WATCHED_LINES), size},
+        [TL_BUFFER_PULL] = {slices, lines, size},
+        [TL_BUFFER_WATCHED] = {2 * (plan->is_cone ? tl_region_wanted_slices(&plan->region) : rows),
+                               lines / (1 + lines / WATCHED_LINES), size},
         [TL_BUFFER_MULTIPLIERS] = {(plan->is_whole ? 3 : 2) * slices, lines, size},
         [TL_BUFFER_WEIGHTS] = {scan->views, rows, scan->columns},
         [TL_BUFFER_DATA] = {scan->views, rows, scan->columns},
-        [TL_BUFFER_MISFIT] = {scan->views, rows, scan->columns},
+        [TL_BUFFER_MISFIT] = {tl_max(scan->views, two_subsets), rows, scan->columns},
         [TL_BUFFER_RAYS] = {scan->views, rows, scan->columns},
-        [TL_BUFFER_VOXEL_WEIGHTS] = {plan->is_cone || plan->prior || has_weights ? slices : 1,
-                                     lines, size},
+        [TL_BUFFER_VOXEL_WEIGHTS] = {plan->is_cone || has_weights ? slices : 1, lines, size},
         [TL_BUFFER_RAY_WEIGHTS] = {scan->views, plan->is_cone ? rows : 1, scan->columns},
         [TL_BUFFER_RADII] = {1, lines, size},
         [TL_BUFFER_COLUMNS] = {1, 2, scan->columns},
@@ -123,11 +133,12 @@ static void lay_out(tl_solver *plan, const tl_device *device, int64_t rows, int6
     const unsigned used = ((2U << TL_BUFFER_MISFIT) - 1) | plan->scheme->buffers |
                           (plan->prior ? plan->prior->buffers : 0) |
                           (unsigned)has_weights << TL_BUFFER_WEIGHTS |
+
                           (unsigned)(filters || is_wide) << TL_BUFFER_RADII |
                           (unsigned)is_wide << TL_BUFFER_COLUMNS | 1U << TL_BUFFER_NUMBERS;
     const int64_t rays = tl_times3(4 * scan->views, rows, scan->columns);
     plan->start_bytes = filters * (2 * rays + SMALL_BYTES);
-    int64_t bytes = SMALL_BYTES + for_pair + plan->start_bytes;
+    int64_t bytes = SMALL_BYTES + for_kernels + plan->start_bytes;
     for (int i = 0; i < TL_BUFFERS; i++) {
         plan->buffers[i] =
             tl_array_3d(NULL, TL_F32, shapes[i][0] * (used >> i & 1), shapes[i][1], shapes[i][2]);
@@ -139,8 +150,9 @@ static void lay_out(tl_solver *plan, const tl_device *device, int64_t rows, int6
     if (is_staged)
         bytes += tl_times3(4 * (plan->is_cone ? wanted[0] : rows), wanted[1], wanted[2]) +
                  8 * rows * scan->columns;
-    const int64_t tables =
-        scan->views * (256 + filters * 4 * scan->columns) + (filters || is_wide) * 4 * lines * size;
+    const int64_t tables = scan->views * (256 + filters * 4 * scan->columns) +
+                           (filters || is_wide) * 4 * lines * size +
+                           2 * two_subsets * scan->columns;
     plan->needs =
         (tl_solver_needs){sizeof plan->needs,
                           .host_bytes = tables + (is_gpu ? is_staged * RING_BYTES : bytes),
@@ -193,20 +205,19 @@ tl_status tl_solver_design(tl_solver *plan, const tl_solver_request *wanted, tl_
     plan->scheme = schemes[plan->options.method];
     plan->is_cone = plan->region.scan.beam == TL_BEAM_CONE;
     plan->is_whole = plan->is_cone || plan->options.across_slices;
-    int64_t rows = plan->region.scan.rows, for_pair;
+    int64_t rows = plan->region.scan.rows, for_kernels;
     const char *name;
     if (!plan->is_whole) {
         rows = tl_min(rows, device->info.place == TL_PLACE_HOST ? CPU_BATCH : TL_SOLVER_BATCH);
         /* CGLS magnifies rounding errors, so its kernel is chosen before any limit narrows the
          * batch. */
         if (plan->options.method == TL_SOLVER_CGLS)
-            TL_TRY(
-                estimate_pair(plan, device, rows, &plan->runner.planner.kernel, &for_pair, error));
+            TL_TRY(estimate_kernels(plan, rows, &plan->runner.planner.kernel, &for_kernels, error));
         rows = plan->options.max_batch_rows ? tl_min(rows, plan->options.max_batch_rows) : rows;
     }
     for (;; rows = tl_power_below(rows)) {
-        TL_TRY(estimate_pair(plan, device, rows, &name, &for_pair, error));
-        lay_out(plan, device, rows, for_pair);
+        TL_TRY(estimate_kernels(plan, rows, &name, &for_kernels, error));
+        lay_out(plan, device, rows, for_kernels);
         if (plan->is_whole || rows == 1 || tl_solver_expect_room(plan, device, NULL) == TL_OK)
             return TL_OK;
     }
@@ -217,7 +228,7 @@ tl_status tl_solver_get_needs(const tl_context *context, const tl_ct_geometry *g
                               tl_solver_needs *needs, tl_error *error) {
     if (!context)
         return TL_FAIL(error, TL_ERROR_ARGUMENT, "the context is NULL");
-    tl_solver draft = {0};
+    tl_solver draft = {.runner.device = &context->device};
     void *previous;
     TL_TRY(context->device.backend->enter(&context->device, &previous, error));
     const tl_status status =

@@ -2,6 +2,7 @@
 #include "ct/iterative/plan.h"
 #include "core/options.h"
 #include "core/sizes.h"
+#include "ct/analytic/filter_design.h"
 
 enum { USUAL_ITERATIONS = 20 }; /* with a prior, which stops long before its limit */
 
@@ -41,6 +42,7 @@ static tl_status build(void *any_plan, const void *any_request, tl_error *error)
     if (plan->prior) {
         TL_TRY(tl_runner_open(runner, TL_OPERATION_DESCENT, NULL, &plan->descent, error));
         TL_TRY(tl_runner_open(runner, TL_OPERATION_MULTIPLIERS, NULL, &plan->multipliers, error));
+        TL_TRY(tl_preconditioner_plan(plan, error));
     }
     if (plan->region.means.width > 0) {
         TL_TRY(
@@ -66,6 +68,8 @@ static void close_plan(void *any_plan) {
     tl_instance_close(&plan->integrals);
     tl_instance_close(&plan->descent);
     tl_instance_close(&plan->multipliers);
+    tl_instance_close(&plan->filter);
+    tl_filter_problem_free(&plan->filter_problem);
     tl_instance_close(&plan->means);
     tl_decimate_problem_free(&plan->means_problem);
     free(plan->region.placements);

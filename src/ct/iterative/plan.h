@@ -20,18 +20,18 @@ typedef enum tl_buffer {
     TL_BUFFER_X,
     TL_BUFFER_BACK, /* the adjoint's output */
     TL_BUFFER_DATA,
-    TL_BUFFER_MISFIT, /* what the adjoint is to take next */
+    TL_BUFFER_MISFIT, /* what the adjoint is to take next; with a prior, at least two subsets */
     TL_BUFFER_VOXEL_WEIGHTS,
     TL_BUFFER_RAY_WEIGHTS,
     TL_BUFFER_VOLUME,      /* a volume for the method's own use */
     TL_BUFFER_RAYS,        /* projections for the method's own use */
     TL_BUFFER_WEIGHTS,     /* of the rays in the data term */
+    TL_BUFFER_PULL,        /* see regularized.c */
     TL_BUFFER_MULTIPLIERS, /* see descent.h */
-    TL_BUFFER_DENOISED,
-    TL_BUFFER_WATCHED, /* some lines of x, as they were an iteration ago */
-    TL_BUFFER_RADII,   /* one slice: the distances from the axis, in mm */
-    TL_BUFFER_COLUMNS, /* see exterior.c */
-    TL_BUFFER_NUMBERS, /* room for a tl_solver_numbers */
+    TL_BUFFER_WATCHED,     /* see step_length.c; it has two images for each slice */
+    TL_BUFFER_RADII,       /* one slice: the distances from the axis, in mm */
+    TL_BUFFER_COLUMNS,     /* see exterior.c */
+    TL_BUFFER_NUMBERS,     /* room for a tl_solver_numbers */
     TL_BUFFERS
 } tl_buffer;
 
@@ -56,8 +56,8 @@ typedef struct tl_scheme {
     tl_status (*iterate)(tl_solve *run, tl_error *error);
 } tl_scheme;
 
-extern const tl_scheme tl_sirt_scheme, tl_sart_scheme, tl_cgls_scheme, tl_mlem_scheme, tl_tv_scheme,
-    tl_mbir_scheme;
+extern const tl_scheme tl_sirt_scheme, tl_sart_scheme, tl_cgls_scheme, tl_mlem_scheme,
+    tl_regularized_scheme;
 
 struct tl_solver {
     tl_runner runner; /* its mirrors are for the flat, the dark and the volume */
@@ -72,11 +72,13 @@ struct tl_solver {
     tl_array buffers[TL_BUFFERS];
     tl_solver_numbers *numbers; /* on the device */
     tl_vectors vectors;
-    tl_instance integrals, descent, multipliers, means;
+    tl_instance integrals, descent, multipliers, filter, means;
+    tl_filter_problem filter_problem;
     tl_decimate_problem means_problem;
     tl_projector *projector;
     tl_analytic *start;
-    double noise_gain; /* about the deviation of A' applied to white noise of deviation 1 */
+    double
+        voxel_curvature; /* about the diagonal of A'A, and so the variance of A' of white noise */
     tl_solver_report report;
 };
 
@@ -102,6 +104,12 @@ tl_status tl_solver_expect_room(const tl_solver *plan, const tl_device *device, 
 
 /* Makes the tables for an object that is wider than the field of view. */
 tl_status tl_exterior_plan(tl_solver *plan, tl_error *error);
+
+/* The problem of the preconditioner's filter for a batch of so many rows, without its tables. */
+tl_filter_problem tl_preconditioner_shape(const tl_solver *plan, int64_t rows);
+
+/* Designs that filter and opens its kernel. */
+tl_status tl_preconditioner_plan(tl_solver *plan, tl_error *error);
 
 /* Makes what the start needs, for a plan that has its buffers. */
 tl_status tl_start_plan(tl_solver *plan, const tl_context *context, const tl_ct_geometry *batch,

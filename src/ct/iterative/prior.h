@@ -6,22 +6,21 @@
 
 struct tl_prior {
     unsigned buffers; /* a bit for each tl_buffer that it needs */
-    /* Runs once x has its start, and `voxel_weights` the data term's curvature. */
-    tl_status (*begin)(tl_solve *run, tl_error *error);
-    /* Adds this share of the prior's pull on `volume` to `back`. It is NULL for a prior that the
-     * descent kernel has built in. */
-    tl_status (*pull)(tl_solve *run, float share, tl_error *error);
-    /* Runs after each iteration, which took so many steps. May be NULL. */
-    tl_status (*follow)(tl_solve *run, int64_t steps, tl_error *error);
+    tl_status (*begin)(tl_solve *run,
+                       tl_error *error); /* runs once x has its start, and the choices are made */
+    /* Takes a step of x under the prior and the data's pull, which is in `back`. It may overwrite
+     * that. */
+    tl_status (*move)(tl_solve *run, tl_error *error);
+    tl_status (*follow)(tl_solve *run,
+                        tl_error *error); /* runs after each iteration; may be NULL */
 };
 
-extern const tl_prior tl_tv_prior, tl_huber_prior, tl_denoiser_prior;
+/* The first is Huber's function of the gradient, which with a threshold of 0 is total variation. */
+extern const tl_prior tl_gradient_prior, tl_denoiser_prior;
 
-/* The descent kernel's task for the run's arrays, but for its scale and momentum. */
-tl_descent_task tl_prior_task(const tl_solve *run);
-
-/* Gives each problem its weight and threshold: those of the settings, or else from its data. It
- * overwrites the misfit. */
-tl_status tl_prior_choose(tl_solve *run, double *weights, double *thresholds, tl_error *error);
+/* Sets the run's `noises`, its `strengths`, which are for rays whose mean weight is 1, and its
+ * `thresholds`, which are 0 for TV. The last two come from the settings, or else from each
+ * problem's data. It overwrites the misfit. */
+tl_status tl_prior_choose(tl_solve *run, tl_error *error);
 
 #endif

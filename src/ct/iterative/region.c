@@ -245,6 +245,16 @@ static tl_status place_object(tl_region *region, const tl_solver_options *option
     return TL_OK;
 }
 
+static double views_of_a_voxel(const tl_ct_geometry *scan) {
+    span heights = TL_NO_BOUNDS;
+    for (int64_t view = 0; view < distinct_views(scan) && scan->beam == TL_BEAM_CONE; view++) {
+        const double z = tl_frame_of(scan, view).source.z;
+        heights = joined(heights, (span){z, z});
+    }
+    const double beam_mm = (double)scan->rows * scan->row_pitch_mm / tl_ct_magnification(scan);
+    return (double)scan->views * beam_mm / fmax(heights.high - heights.low, beam_mm);
+}
+
 tl_status tl_region_make(tl_region *region, const tl_ct_geometry *geometry, const tl_ct_grid *grid,
                          const tl_solver_options *options, tl_error *error) {
     *region = (tl_region){0};
@@ -274,6 +284,7 @@ tl_status tl_region_make(tl_region *region, const tl_ct_geometry *geometry, cons
             "the volume's center",
             longest, TL_CT_MAX_SIZE);
     TL_TRY(cut_down(region, views, rows, error));
+    region->views_of_a_voxel = views_of_a_voxel(&region->scan);
     if (region->scan.beam == TL_BEAM_CONE) {
         region->seen_on_axis = always_seen(&region->scan, 0);
         region->seen_at_rim = always_seen(&region->scan, region->field_mm);

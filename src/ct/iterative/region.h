@@ -25,10 +25,16 @@ typedef struct tl_region {
     /* The radius of an object that is taken for a cylinder wider than the field of view, or 0. */
     double object_mm;
     tl_rim rim;
+    double views_of_a_voxel; /* about how many see it; fewer than all on a helix */
     /* Cone beam: the heights that every view sees, on the axis and at the field's rim. */
     tl_bounds seen_on_axis, seen_at_rim;
     double *placements; /* the scan's angles or vectors */
 } tl_region;
+
+/* The slices of a cone beam's grid that the caller's are made from. */
+static inline int64_t tl_region_wanted_slices(const tl_region *region) {
+    return region->means.width > 0 ? region->means.fine : region->shape[0];
+}
 
 /* Validates the geometry and the grid. The caller frees `placements`, also after a failure. */
 tl_status tl_region_make(tl_region *region, const tl_ct_geometry *geometry, const tl_ct_grid *grid,

@@ -1,17 +1,22 @@
-/* Weighted least squares with a prior, by ordered subsets with Nesterov's momentum (Kim, Ramani and
- * Fessler 2015). prior.h has what differs between the priors.
+/* Weighted least squares with a prior, by the primal-dual method on ordered subsets of the views
+ * (Chambolle, Ehrhardt, Richtarik and Schoenlieb 2018). prior.h has what differs between the
+ * priors.
  *
- * Each subset of the views gives one step from the extrapolated point, which `volume` holds. A
- * voxel's step is 1 over its curvature in a separable bound on the data term, which `voxel_weights`
- * holds. Subsets alone would circle round the minimum, so their number halves as the iterations go
- * on, down to one. */
+ * Each ray has a multiplier y, in `rays`, which at the minimum is w (b - Ax). Its back-projection
+ * A'y, in `pull`, draws x toward the data. A step corrects the multipliers of one subset, and then
+ * moves x under that pull and the prior. The correction is filtered along the rows, so that fine
+ * and coarse detail converge together.
+ *
+ * Where w is below 1, the misfit is multiplied by its root before the filter and again after it,
+ * so a masked ray takes no part. `rays` then holds y over that root. */
 #include "core/array.h"
 #include "ct/iterative/prior.h"
+#include "ct/iterative/step_length.h"
 
-enum { STEPS_A_HALVING = 64 };
-static const double MOST_MOMENTUM = 0.97;
+static const double STABLE_SHARE = 0.9;     /* of the longest correction that is stable */
+static const double FORGETTING_MOVE = 0.33; /* the move at which all multipliers are dropped */
 
-/* The noise gain comes from A'1, which is about even where the rays are. */
+/* The curvature comes from A'1, which is about even where the rays are. */
 static tl_status weigh(tl_solve *run, tl_error *error) {
     tl_solver *plan = run->plan;
     double sum, squares;
@@ -22,89 +27,128 @@ static tl_status weigh(tl_solve *run, tl_error *error) {
                          &squares, error));
     if (!(squares > 0))
         return TL_FAIL(error, TL_ERROR_ARGUMENT, "no ray crosses the volume; check its center");
-    plan->noise_gain = sqrt(plan->region.grid.voxel_mm * squares / sum);
+    plan->voxel_curvature = plan->region.grid.voxel_mm * squares / sum;
     return TL_OK;
 }
 
-static tl_array watched_lines(const tl_solve *run) {
-    tl_array lines = run->x;
-    lines.shape[1] = run->watched.shape[1];
-    lines.strides[1] *= run->x.shape[1] / lines.shape[1];
-    return lines;
-}
-
-/* The curvature is A'WA1, from whichever subset gives the most, so that no step is too long. */
 static tl_status begin(tl_solve *run, tl_error *error) {
-    TL_TRY(tl_solve_fill(run, &run->back, (float)run->plan->options.subsets, error));
-    TL_TRY(tl_solve_forward(run, &run->back, NULL, &run->misfit, error));
-    TL_TRY(tl_solve_weigh_misfit(run, NULL, error));
-    TL_TRY(tl_solve_largest_adjoint(run, &run->misfit, error));
-    TL_TRY(TL_APPLY(run, error, .alpha = 1, .a = run->x, .result = run->volume));
-    TL_TRY(TL_APPLY(run, error, .alpha = 1, .a = watched_lines(run), .result = run->watched));
-    run->steps = 0;
+    TL_TRY(tl_solve_fill(run, &run->rays, 0, error));
+    TL_TRY(tl_solve_fill(run, &run->pull, 0, error));
+    TL_TRY(tl_prior_choose(run, error));
+    TL_TRY(tl_step_length_begin(run, error));
     return run->plan->prior->begin(run, error);
 }
 
-/* Sets `back` to the direction in which the data term of some views falls. For the last views of an
- * iteration, it also sums their squared misfit. */
-static tl_status compare(tl_solve *run, const tl_view_range *views, bool sums, tl_error *error) {
-    const tl_array misfit = tl_array_range(&run->misfit, 0, 0, views->count);
-    const tl_vector_task task = {run->weights.data ? TL_FORMULA_WEIGHTED_DIFFERENCE
-                                                   : TL_FORMULA_SQUARED_BLEND,
-                                 -1,
-                                 1,
-                                 misfit,
-                                 tl_views_of(run->data, views),
-                                 tl_views_of(run->weights, views),
-                                 .result = misfit};
-    TL_TRY(tl_solve_forward(run, &run->volume, views, &misfit, error));
-    TL_TRY(sums ? tl_sum_rays(run, task, run->squares, error)
-                : tl_combine(&run->plan->vectors, task, run->scope.stream, error));
-    for (int i = 0; sums && i < run->problems; i++)
+/* Estimates the squared misfit of all views from the projection of some. */
+static tl_status estimate_squares(tl_solve *run, const tl_view_range *views, tl_array projected,
+                                  tl_error *error) {
+    const tl_formula formula =
+        run->weights.data ? TL_FORMULA_WEIGHTED_DIFFERENCE : TL_FORMULA_DIFFERENCE;
+    TL_TRY(tl_sum_rays(run,
+                       (tl_vector_task){formula, .a = projected, .b = tl_views_of(run->data, views),
+                                        .c = tl_views_of(run->weights, views)},
+                       run->squares, error));
+    for (int i = 0; i < run->problems; i++)
         run->squares[i] *= (double)run->data.shape[0] / (double)views->count;
-    return tl_solve_adjoint(run, &misfit, views, &run->back, error);
+    return TL_OK;
 }
 
-/* Subsets move x to and fro, so its change is taken over a whole iteration, and then shared among
- * the steps. Some of its lines are enough to tell. In a sum of squares, a small dense part would
- * hide the rest. */
-static tl_status find_changes(tl_solve *run, int64_t steps, tl_error *error) {
-    double sizes[TL_SOLVER_BATCH];
-    const tl_array lines = watched_lines(run);
-    TL_TRY(tl_sum_voxels(
-        run, (tl_vector_task){TL_FORMULA_ABSOLUTE_BLEND, 1, -1, lines, .b = run->watched},
-        run->changes, error));
-    TL_TRY(tl_sum_voxels(
-        run, (tl_vector_task){TL_FORMULA_ABSOLUTE_BLEND, 1, .a = lines, .result = run->watched},
-        sizes, error));
-    for (int i = 0; i < run->problems; i++)
-        run->changes[i] = sizes[i] > 0 ? run->changes[i] / sizes[i] / (double)steps : 0;
+/* Turns the projection of some views into what their multipliers lack. */
+static tl_status compare(tl_solve *run, const tl_view_range *views, tl_array misfit,
+                         tl_error *error) {
+    const tl_array data = tl_views_of(run->data, views);
+    const tl_array multipliers = tl_views_of(run->rays, views);
+    if (!run->weights.data)
+        return TL_APPLY(run, error, TL_FORMULA_BLEND, -1, -1, misfit, multipliers, data,
+                        .result = misfit);
+    TL_TRY(TL_APPLY(run, error, TL_FORMULA_BLEND, -1, 1, misfit, data, .result = misfit));
+    return TL_APPLY(run, error, TL_FORMULA_TRUSTED, .a = misfit,
+                    .b = tl_views_of(run->weights, views), .c = multipliers, .result = misfit);
+}
+
+/* Sets `back` to the correction's adjoint, and overwrites the misfit.
+ *
+ * The filter is made for an ideal scan. Where a correction would move x by more than the misfit
+ * that caused it, the iteration would diverge, so only a share of it is to be taken. */
+static tl_status try_correction(tl_solve *run, const tl_view_range *views, tl_array misfit,
+                                tl_array correction, double *shares, tl_error *error) {
+    double offered[TL_SOLVER_BATCH], squares[TL_SOLVER_BATCH];
+    TL_TRY(tl_sum_rays(run, (tl_vector_task){TL_FORMULA_DOT, .a = correction, .b = misfit}, offered,
+                       error));
+    if (run->weights.data)
+        TL_TRY(TL_APPLY(run, error, TL_FORMULA_TRUSTED, .a = correction,
+                        .b = tl_views_of(run->weights, views), .result = misfit));
+    TL_TRY(
+        tl_solve_adjoint(run, run->weights.data ? &misfit : &correction, views, &run->back, error));
+    TL_TRY(tl_sum_voxels(run, (tl_vector_task){TL_FORMULA_SQUARED_BLEND, 1, .a = run->back},
+                         squares, error));
+    for (int i = 0; i < run->problems; i++) {
+        const double caused = (double)run->plan->options.subsets * tl_step_of(run, i) * squares[i];
+        shares[i] = caused > 0 ? fmin(fmax(STABLE_SHARE * offered[i] / caused, 0), 1) : 1;
+    }
     return TL_OK;
+}
+
+/* Adds the correction to the multipliers, and its adjoint to the pull. `back` becomes the pull as
+ * if every subset had made such a correction. */
+static tl_status correct(tl_solve *run, const tl_view_range *views, tl_array correction,
+                         const double *shares, tl_error *error) {
+    const tl_array multipliers = tl_views_of(run->rays, views);
+    tl_array at_voxels, at_rays;
+    TL_TRY(tl_solve_spread(run, shares, &at_voxels, &at_rays, error));
+    TL_TRY(TL_APPLY(run, error, TL_FORMULA_STEP, 1, -INFINITY, correction,
+                    tl_views_of(at_rays, views), multipliers, .result = multipliers));
+    TL_TRY(TL_APPLY(run, error, TL_FORMULA_STEP, 1, -INFINITY, run->back, at_voxels, run->pull,
+                    .result = run->pull));
+    return TL_APPLY(run, error, TL_FORMULA_STEP, (float)run->plan->options.subsets, -INFINITY,
+                    run->back, at_voxels, run->pull, .result = run->back);
+}
+
+static tl_status step(tl_solve *run, const tl_view_range *views, bool is_last, tl_error *error) {
+    const tl_array misfit = tl_array_range(&run->misfit, 0, 0, views->count);
+    const tl_array correction = tl_array_range(&run->misfit, 0, views->count, views->count);
+    double shares[TL_SOLVER_BATCH];
+    TL_TRY(tl_solve_forward(run, &run->x, views, &misfit, error));
+    if (is_last)
+        TL_TRY(estimate_squares(run, views, misfit, error));
+    TL_TRY(compare(run, views, misfit, error));
+    TL_TRY(tl_precondition(run, misfit, correction, error));
+    TL_TRY(try_correction(run, views, misfit, correction, shares, error));
+    TL_TRY(correct(run, views, correction, shares, error));
+    return run->plan->prior->move(run, error);
+}
+
+/* While x is far from the data, each subset gathers multipliers that the others then cancel. Those
+ * would fade slowly and shift x meanwhile, so they are dropped after a large move. */
+static tl_status forget(tl_solve *run, const double *moves, tl_error *error) {
+    double shares[TL_SOLVER_BATCH];
+    tl_array at_voxels, at_rays;
+    for (int i = 0; i < run->problems; i++)
+        shares[i] = fmax(1 - pow(moves[i] / FORGETTING_MOVE, 4), 0);
+    TL_TRY(tl_solve_spread(run, shares, &at_voxels, &at_rays, error));
+    TL_TRY(
+        TL_APPLY(run, error, TL_FORMULA_DOT, .a = run->pull, .b = at_voxels, .result = run->pull));
+    return TL_APPLY(run, error, TL_FORMULA_DOT, .a = run->rays, .b = at_rays, .result = run->rays);
 }
 
 static tl_status iterate(tl_solve *run, tl_error *error) {
     const tl_solver *plan = run->plan;
-    const int64_t halvings = tl_min(run->steps / STEPS_A_HALVING, 62);
-    const int64_t subsets = tl_max(plan->options.subsets >> halvings, 1);
+    const int64_t subsets = plan->options.subsets;
+    double moves[TL_SOLVER_BATCH];
     for (int64_t turn = 0; turn < subsets; turn++) {
-        const tl_view_range views = tl_subset_at(plan, subsets, turn);
-        const tl_array spent = run->volume;
-        run->steps++;
-        TL_TRY(compare(run, &views, turn == subsets - 1, error));
-        if (plan->prior->pull)
-            TL_TRY(plan->prior->pull(run, 1 / (float)subsets, error));
-        tl_descent_task task = tl_prior_task(run);
-        task.scale = (float)subsets;
-        task.momentum = (float)fmin((double)run->steps / (double)(run->steps + 3), MOST_MOMENTUM);
-        TL_TRY(plan->descent.kernel->run(&plan->descent, &task, run->scope.stream, error));
-        run->volume = run->back;
-        run->back = spent;
+        const tl_view_range views = tl_subset_at(plan, turn);
+        TL_TRY(step(run, &views, turn == subsets - 1, error));
     }
     if (plan->prior->follow)
-        TL_TRY(plan->prior->follow(run, subsets, error));
-    return run->settings.tolerance > 0 ? find_changes(run, subsets, error) : TL_OK;
+        TL_TRY(plan->prior->follow(run, error));
+    if (!tl_step_length_is_due(run))
+        return TL_OK;
+    TL_TRY(tl_step_length_adapt(run, moves, error));
+    return forget(run, moves, error);
 }
 
-enum { BUFFERS = 1 << TL_BUFFER_VOLUME | 1 << TL_BUFFER_VOXEL_WEIGHTS | 1 << TL_BUFFER_WATCHED };
-const tl_scheme tl_tv_scheme = {200, 5e-5, BUFFERS, weigh, begin, iterate};
-const tl_scheme tl_mbir_scheme = {200, 1e-4, BUFFERS, weigh, begin, iterate};
+enum {
+    BUFFERS =
+        1 << TL_BUFFER_VOLUME | 1 << TL_BUFFER_PULL | 1 << TL_BUFFER_RAYS | 1 << TL_BUFFER_WATCHED
+};
+const tl_scheme tl_regularized_scheme = {200, 3e-4, BUFFERS, weigh, begin, iterate};

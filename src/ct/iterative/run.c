@@ -193,16 +193,19 @@ static double median_of(double *values, int all, double otherwise) {
 static tl_status choose_settings(job *work, tl_error *error) {
     tl_solve *run = &work->run;
     tl_solver_settings *chosen = &run->settings;
-    double weights[TL_SOLVER_BATCH], thresholds[TL_SOLVER_BATCH];
     TL_TRY(load(work, 0, tl_min(run->plan->needs.batch_rows, work->samples.projections.shape[1]),
                 error));
-    TL_TRY(tl_prior_choose(run, weights, thresholds, error));
+    TL_TRY(tl_prior_choose(run, error));
+    for (int i = 0; i < run->problems; i++)
+        run->strengths[i] *= run->mean_weights[i];
     if (weighs_by_counts(work))
         chosen->air_weight = median_of(run->air_weights, run->problems, 1);
-    if (run->plan->prior != &tl_denoiser_prior && isnan(chosen->tv_weight))
-        chosen->tv_weight = median_of(weights, run->problems, 0);
-    if (run->plan->prior == &tl_huber_prior)
-        chosen->huber_threshold = median_of(thresholds, run->problems, NAN);
+    if (run->plan->prior == &tl_denoiser_prior)
+        return TL_OK;
+    if (isnan(chosen->tv_weight))
+        chosen->tv_weight = median_of(run->strengths, run->problems, 0);
+    if (run->plan->options.method == TL_SOLVER_MBIR)
+        chosen->huber_threshold = median_of(run->thresholds, run->problems, NAN);
     return TL_OK;
 }
 

@@ -46,8 +46,7 @@ static tl_array wanted_part(const tl_solve *run) {
     tl_array wanted = run->x;
     for (int axis = run->plan->is_cone ? 0 : 1; axis < 3; axis++)
         wanted = tl_array_range(&wanted, axis, region->corner[axis],
-                                axis == 0 && region->means.width > 0 ? region->means.fine
-                                                                     : region->shape[axis]);
+                                axis ? region->shape[axis] : tl_region_wanted_slices(region));
     return wanted;
 }
 

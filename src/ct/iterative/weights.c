@@ -100,12 +100,8 @@ tl_status tl_weights_scale(tl_solve *run, tl_error *error) {
         return tl_sum_rays(run, (tl_vector_task){TL_FORMULA_SQUARED_BLEND, 1, .a = run->data},
                            run->data_squares, error);
     TL_TRY(find_means(run, error));
-    if (run->plan->prior)
-        return TL_OK;
-    for (int i = 0; i < run->problems; i++) {
+    for (int i = 0; i < run->problems; i++)
         factors[i] = 1 / run->mean_weights[i];
-        run->mean_weights[i] = 1;
-    }
     TL_TRY(tl_solve_spread(run, factors, NULL, &scales, error));
     return TL_APPLY(run, error, TL_FORMULA_DOT, .a = run->weights, .b = scales,
                     .result = run->weights);

@@ -65,8 +65,8 @@ cudaError_t tl_launch_stencil(const tl_stencil_pass *pass, tl_path path, cudaStr
 cudaError_t tl_launch_tv(const tl_tv_pass *pass, tl_path path, const tl_device *device,
                          cudaStream_t stream);
 cudaError_t tl_launch_sparse(const tl_sparse_pass *pass, tl_path path, cudaStream_t stream);
-/* `follows` asks for the multipliers' update. */
-cudaError_t tl_launch_descent(const tl_descent_task *task, bool follows, cudaStream_t stream);
+/* `is_dual` asks for the multipliers' update. */
+cudaError_t tl_launch_descent(const tl_descent_task *task, bool is_dual, cudaStream_t stream);
 /* `parts` has TL_SUM_PARTS entries, for a sum. */
 cudaError_t tl_launch_vectors(const tl_vector_task *task, double *parts, cudaStream_t stream);
 
