@@ -345,6 +345,16 @@ def test_flats_at_the_top_of_the_range_without_noise(reconstruct):
     assert relative(made.image[0], reconstruct(PARALLEL.project(DISCS), PARALLEL).image) < 0.01
 
 
+@pytest.mark.parametrize("highest", [4095, 65535])
+def test_saturated_air_without_flats(reconstruct, tomolith, save, highest):
+    lines, beam = PARALLEL.project(DISCS), 1.1 * highest
+    counts = np.minimum(np.random.default_rng(1).poisson(beam * np.exp(-lines)), highest)
+    flags = PARALLEL.flags() | {"output": "v.npy"}
+    path = save(counts.astype(np.uint16))
+    tomolith.refuses("ct", path, **flags, status=1, saying=["saturates", "--flats"])
+    assert reconstruct(counts.astype(np.uint16), PARALLEL, flats=beam).warnings == ""
+
+
 @pytest.mark.parametrize("peak", [4000, 4400, 7000])
 def test_saturated_flats(reconstruct, tomolith, save, peak):
     beam = peak * (1 - 0.3 * np.linspace(-1, 1, PARALLEL.columns) ** 2) - 200

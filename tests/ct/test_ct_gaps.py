@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import tifffile
 from cone_beam_support import CONE
 from ct_support import CURVED, DISC, FLAT, MU, PARALLEL, THREE, every_fan, relative, within
 from pytest import approx
@@ -61,3 +62,16 @@ def test_a_gated_tube_has_few_streaks(reconstruct, sense, flags):
     hollow = within(image, 0.5, 18)
     error = ndimage.gaussian_filter(image - whole, 2)
     assert np.std(error[hollow]) < 0.06 * MU
+
+
+@pytest.mark.parametrize("columns", [slice(150, None), slice(0, 205)])
+def test_gating_keeps_the_level_of_the_measured_cylinder(reconstruct, measured, columns):
+    counts = tifffile.imread(measured("ct/cylinder-fan") / "sinogram.tif")[:, columns]
+    flags = {"geometry": "fan", "source_axis": 308.7, "source_detector": 457.7, "pixel": 0.370262}
+    flags |= {"flats": 48000, "size": 160}
+    whole, gated = (
+        reconstruct(counts[kept], angles=-kept.astype(float), **flags).image
+        for kept in (np.arange(360), np.flatnonzero(np.arange(360) % 20 < 10))
+    )
+    inside = within(whole, 1, 80)
+    assert gated[inside].mean() == approx(whole[inside].mean(), rel=0.02)

@@ -83,6 +83,34 @@ def test_the_inside_of_the_measured_cylinder(reconstruct, measured):
     assert cropped[inside].mean() == approx(whole[inside].mean(), rel=0.1)
 
 
+@pytest.mark.parametrize("half", [140, 110, 80])
+def test_the_inside_of_the_measured_disc(reconstruct, measured, half):
+    """Its holes hide how the rows fall, but the acrylic between them is even."""
+    lines = tifffile.imread(measured("ct/htc2022-fan-ta") / "sinogram.tif")[:720:2]
+    flags = {"geometry": "fan", "source_axis": 410.66, "source_detector": 553.74, "pixel": 0.2}
+    flags |= {"angles": "0:360", "size": half, "values": "attenuation"}
+    whole, cropped = (reconstruct(it, **flags) for it in (lines, lines[:, 280 - half : 280 + half]))
+    assert cropped.image.mean() == approx(whole.image.mean(), rel=0.07)
+    assert cropped.warnings == ""
+
+
+def test_the_infill_of_the_measured_cone_is_not_air(reconstruct, measured):
+    counts = tifffile.imread(measured("ct/cylinder-cone") / "projections.tif")
+    flags = {"geometry": "cone", "source_axis": 308.7, "source_detector": 457.7, "pixel": 1.110787}
+    flags |= {"angles": "0:-360", "flats": 48000, "size": 36, "slice_count": 40}
+    whole, cropped = (reconstruct(it, **flags) for it in (counts, counts[..., 27:91]))
+    assert cropped.summary["air-level"] is None
+    assert cropped.image.mean() == approx(whole.image.mean(), rel=0.2)
+
+
+@pytest.mark.parametrize(("distance", "radius"), [(24, 7), (38, 8)])
+def test_the_level_between_large_holes(reconstruct, distance, radius):
+    """They bend the rows at the detector's edge as another width would, or make them end level."""
+    scan, places = Scan(views=120), distance * np.exp(2j * np.pi * np.arange(3) / 3)
+    lines = scan.project([(0, 0, 65, MU), *((at.real, at.imag, radius, -MU) for at in places)])
+    assert level(reconstruct(lines, scan), scan, 8) == approx(MU, rel=0.07)
+
+
 def test_a_rod_outside_the_field_widens_the_grid(reconstruct):
     result = reconstruct(HALF.project([(0, 0, 20, MU), (40, 0, 5, 4 * MU)]), HALF, method="sart")
     assert result.summary["object-width"] > 1.2

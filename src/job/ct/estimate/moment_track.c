@@ -2,7 +2,8 @@
 #include "job/ct/estimate/moment_track.h"
 #include "ct/geometry/frames.h"
 
-enum { FEWEST_SAMPLES = 16 };
+/* The moments of a narrower shadow show only how it falls on the samples. */
+enum { FEWEST_SAMPLES = 16, NARROWEST_SHADOW = 6 };
 static const double SHOWING = 0.05; /* the share of the object's peak that counts as part of it */
 
 static double mean_at(const coarse_sinogram *sinogram, int sample) {
@@ -82,7 +83,7 @@ bool find_shadow(const coarse_sinogram *sinogram, const tl_ct_geometry *geometry
     while (peaks[end - 1] < SHOWING * most)
         end--;
     found->first = first - 1, found->end = end + 1;
-    if (found->first <= 0 || found->end >= sinogram->samples)
+    if (found->first <= 0 || found->end >= sinogram->samples || end - first < NARROWEST_SHADOW)
         return false;
     find_flicker(found, changes);
     for (int sample = found->first; sample < found->end; sample++) {

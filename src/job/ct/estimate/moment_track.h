@@ -13,7 +13,8 @@ typedef struct shadow {
     double places[MOST_COARSE_SAMPLES], widths[MOST_COARSE_SAMPLES], fan_rad[MOST_COARSE_SAMPLES];
 } shadow;
 
-/* Returns false unless there is air on both sides. The axis of `geometry` is not used. */
+/* Returns false unless it is wide enough, with air on both sides. The axis of `geometry` is not
+ * used. */
 bool find_shadow(const coarse_sinogram *sinogram, const tl_ct_geometry *geometry, shadow *found);
 
 /* The parallel projections whose rays were all measured. Each has the sums of the powers of the

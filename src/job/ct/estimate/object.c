@@ -2,14 +2,9 @@
 #include "job/ct/estimate/object.h"
 #include "core/sizes.h"
 #include "job/ct/estimate/beam_changes.h"
-#include "job/ct/estimate/outline.h"
-#include "job/ct/estimate/pores.h"
+#include "job/ct/estimate/width.h"
 #include "job/ct/reading/mending.h"
 
-/* In laminography an object that covers the edge is a plate, whose width the rows do not show. */
-static const double PLATE_WIDTH = 1.5;
-/* The width where the rows do not show it, and the relative error that counts as not showing it. */
-static const double USUAL_WIDTH = 2, DOUBTFUL_WIDTH = 0.2;
 /* The largest offset of the air, over the object's integrals, that is left to FDK's padding. */
 static const double PADDED_OFFSET = 0.03;
 
@@ -32,55 +27,6 @@ static bool offset_does_harm(const outline *found, const scan *input, const setu
         (made->geometry.beam == TL_BEAM_PARALLEL || found->air_share < PADDED_OFFSET);
     return found->air != 0 && input->series.count < 2 &&
            (iterates(set) || !(IS_GIVEN(set, object_width) || is_padded_away));
-}
-
-static double width_of(const outline *found, bool is_plate, const settings *set) {
-    if (!found->covers_edge)
-        return iterates(set) ? 1 : found->width;
-    if (is_plate)
-        return PLATE_WIDTH;
-    return isnan(found->width) ? USUAL_WIDTH : round(1000 * found->width) / 1000;
-}
-
-static void tell_width(const outline *found, double width, bool is_plate, const job *work) {
-    if (!found->covers_edge || width < 1.01)
-        return;
-    if (width == LEVEL_WIDTH)
-        job_note(work,
-                 "the rows end above 0 and do not fall toward the detector's edge, so values "
-                 "are relative to what lies there; --object-width sets the level of an object "
-                 "that is wider than the detector");
-    else if (!is_plate && found->width_error > DOUBTFUL_WIDTH * width)
-        job_warn(work,
-                 "the object covers the detector's edge, and the rows hardly show how wide it is; "
-                 "it is taken to be %.3g times as wide as the field, and all values share an error "
-                 "unless --object-width gives its true width",
-                 width);
-    else
-        job_note(work,
-                 "the object covers the detector's edge, and is taken to be %.3g times as wide as "
-                 "the field; --object-width changes that",
-                 width);
-}
-
-static tl_status settle_width(const tl_array *sample, const outline *found, const setup *made,
-                              bool is_plate, job *work, tl_error *error) {
-    const tl_ct_geometry *geometry = &made->geometry;
-    const double by_rim = width_of(found, is_plate, &work->settings);
-    double width = by_rim;
-    if (found->covers_edge && !found->is_signed && !geometry->vectors && made->coverage.circular &&
-        setup_kind(made) != LIMITED_ANGLE)
-        TL_TRY(narrow_to_pores(sample, geometry, tl_rim_of(geometry, &made->coverage), found->air,
-                               &width, error));
-    SETTLE(&work->settings, object_width, ORIGIN_FOUND, width);
-    if (width == by_rim)
-        tell_width(found, width, is_plate, work);
-    else
-        job_note(work,
-                 "the object covers the detector's edge, and is taken to be %.3g times as wide as "
-                 "the field, at which its emptiest parts are air; --object-width changes that",
-                 width);
-    return TL_OK;
 }
 
 static tl_status expect_room_in_volume(const outline *found, const setup *made, tl_rim rim,

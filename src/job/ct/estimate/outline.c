@@ -107,6 +107,17 @@ static bool has_negative_part(const rim_profile *profile, double air_spread) {
     return false;
 }
 
+/* The rows of a wide object may end level too, but its pores then lie below that level. Only a low
+ * level that all rows share is air beside line integrals that are signed. */
+static air_finding find_lowest_air(const tl_array *integrals, rim_profile *profile) {
+    const air_finding air = find_air(integrals, profile);
+    profile->air = air.level;
+    const bool is_matter =
+        air.level > 0 && (!air.is_everywhere || air.share > 1) &&
+        has_negative_part(profile, air.is_everywhere ? spread_of_air(profile) : 0);
+    return is_matter ? (air_finding){0} : air;
+}
+
 static bool is_highest_at_rim(rim_profile *profile) {
     rim_profile_pool(profile);
     const double at_rim = (profile->values[0] + profile->values[1]) / 2;
@@ -131,8 +142,8 @@ tl_status find_outline(const tl_array *integrals, const tl_ct_geometry *geometry
     TL_STEP(rim_profile_open(&profile, integrals, geometry, asked->rim, asked->insets, error));
     if (profile.depth >= LEAST_DEPTH) {
         found->is_highest_at_rim = is_highest_at_rim(&profile);
-        const air_finding air =
-            isnan(asked->air) ? find_air(integrals, &profile) : (air_finding){.level = asked->air};
+        const air_finding air = isnan(asked->air) ? find_lowest_air(integrals, &profile)
+                                                  : (air_finding){.level = asked->air};
         profile.air = found->air = air.level;
         found->air_share = air.share;
         if (!air.is_everywhere)

@@ -2,12 +2,9 @@
 #ifndef TL_JOB_PORES_H
 #define TL_JOB_PORES_H
 
-#include "ct/geometry/reach.h"
+#include "job/ct/estimate/trial_slices.h"
 
-/* Lowers `width`, in fields of view, if it would make large parts of the slices negative.
- * `integrals` is as for find_outline(), of a complete circular scan whose air has the level `air`.
- */
-tl_status narrow_to_pores(const tl_array *integrals, const tl_ct_geometry *geometry, tl_rim rim,
-                          double air, double *width, tl_error *error);
+/* Lowers `width`, in fields of view, if it would make large parts of the slices negative. */
+tl_status narrow_to_pores(const trial_slices *work, double *width, tl_error *error);
 
 #endif

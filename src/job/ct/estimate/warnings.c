@@ -154,17 +154,38 @@ static bool has_clipped_air(const tl_array *sample) {
     return clipped > 0 && 2 * noisy > measured;
 }
 
+/* The highest count of a detector, which may be one of 12 bits that are stored in the upper of 16.
+ */
+static bool is_full_scale(double count) {
+    const double scale = exp2(ceil(log2(count)));
+    return scale >= 256 && count < scale && scale - count <= fmax(1, scale / 4096) + 0.5;
+}
+
+static bool describe_saturation(const scan *input, const tl_array *sample, tl_error *why) {
+    const double share = input->findings.saturated;
+    if (input->needs_open_beam && is_full_scale(input->flat.level) && has_clipped_air(sample))
+        tl_describe(
+            why, TL_ERROR_DATA,
+            "the air saturates the detector at %.0f counts, so the open beam is unknown and "
+            "values would come out too low; give its level with --flats",
+            input->flat.level);
+    else if (share > LEAST_SATURATED && (share < 1 - LEAST_SATURATED || has_clipped_air(sample)))
+        tl_describe(
+            why, TL_ERROR_DATA,
+            "%.0f%% of the flats' pixels are saturated, so the open beam there is unknown and "
+            "values would come out too low; give --flats from a shorter exposure, scaled up to "
+            "this one, or --bad-pixels none to use them as they are",
+            100 * share);
+    else
+        return false;
+    return true;
+}
+
 tl_status judge_flats(const scan *input, const tl_array *sample, const job *work, estimate_use use,
                       tl_error *error) {
-    const double share = input->findings.saturated;
-    if (share <= LEAST_SATURATED || (share >= 1 - LEAST_SATURATED && !has_clipped_air(sample)))
-        return TL_OK;
     tl_error why;
-    tl_describe(&why, TL_ERROR_DATA,
-                "%.0f%% of the flats' pixels are saturated, so the open beam there is unknown and "
-                "values would come out too low; give --flats from a shorter exposure, scaled up to "
-                "this one, or --bad-pixels none to use them as they are",
-                100 * share);
+    if (!describe_saturation(input, sample, &why))
+        return TL_OK;
     if (use == FOR_VOLUME)
         return TL_FAIL(error, TL_ERROR_DATA, "%s", why.message);
     job_warn(work, "%s", why.message);
