@@ -20,6 +20,14 @@ SCANS = {
     "cone": CONE | {"shape": "96,40,64", "center": 33},
     "offset": CONE | {"shape": "96,24,64", "center": 14},
     "helix": CONE | {"shape": "240,16,64", "helix": 9, "angles": "0:1080"},
+    "many": FAN
+    | {
+        "shape": "400,12,330",
+        "center": 171,
+        "geometry": "cone",
+        "source_axis": 600,
+        "source_detector": 900,
+    },
     "slanted": CONE | {"shape": "48,32,32", "laminography": 25},
 }
 PHASE = {"paganin": 300, "pixel": 0.002, "energy": 20, "distance": 30}
@@ -44,6 +52,11 @@ def assert_planes(job, volume, tolerance):
         window = np.s_[len(whole) // 3 :, 5:-9]
         assert error(job.plane(kind, index, window=window), whole[window]) < tolerance, kind
         assert error(job.plane(kind, index), whole) < tolerance, kind
+        middle = tuple(slice(side * 2 // 5, side * 3 // 5 + 1) for side in whole.shape)
+        assert (
+            abs(job.plane(kind, index, window=middle) - whole[middle]).max()
+            < tolerance * abs(whole).max()
+        ), kind
 
 
 def tolerance_on(device):
@@ -68,6 +81,9 @@ def tolerance_on(device):
         ("cone", {"bin": 2, "slice_spacing": 2}),
         ("cone", {"method": "sart", "iterations": 1}),
         ("helix", {"zingers": True}),
+        ("many", {"method": "hierarchical", "slices": slice(3, 11)}),
+        ("many", {"method": "hierarchical", "size": "140x90"}),
+        ("fan", {"method": "hierarchical"}),
     ],
 )
 def test_planes_are_those_of_the_volume(scans, device, name, flags):
