@@ -1,4 +1,4 @@
-/* Scaling a run's views to halves, in the strips that launch.h describes. Memory limits it. */
+/* Scaling a run's views to halves, in the layout that launch.h describes. Memory limits it. */
 #include "cuda/hierarchical/halves.cuh"
 
 namespace {
@@ -21,29 +21,30 @@ __global__ void __launch_bounds__(THREADS) find_peak(const __grid_constant__ tl_
         atomicMax(known, peak);
 }
 
-/* A block takes eight rows of a view, and a warp four strips of them at a time. The view after the
- * last supplies the last margin. */
+/* A warp for each row. The view after the last supplies the last margin. */
 __global__ void __launch_bounds__(THREADS)
     make_halves(const __grid_constant__ tl_merge_pass pass, float gain) {
     const tl_array &filtered = pass.cone.plane.filtered;
     unsigned *peaks = pass.cone.plane.packed.peaks;
     if (blockIdx.x + blockIdx.y == 0 && threadIdx.x < TL_CONE_VIEWS)
         peaks[threadIdx.x] = __float_as_uint(gain * __uint_as_float(peaks[TL_CONE_VIEWS]));
-    const int view = blockIdx.x, place = blockIdx.y * 8 + threadIdx.x % 8,
-              row = place - TL_STRIP_MARGIN;
-    const int strips = TL_STRIPS((int)filtered.shape[2]), height = gridDim.y * 8;
+    const int view = blockIdx.x, place = (blockIdx.y * THREADS + threadIdx.x) / 32,
+              row = place - TL_MARGIN_ROWS;
+    if (place >= pass.view_rows)
+        return;
     const bool has_row = view < filtered.shape[0] && row >= 0 && row < filtered.shape[1];
     const unsigned columns = has_row ? filtered.shape[2] : 0;
     const float *from =
         (const float *)filtered.data + view * filtered.strides[0] + row * filtered.strides[1];
     const float scale = power_of_two(-sample_exponent(pass));
-    for (int strip = threadIdx.x / 8; strip < strips; strip += THREADS / 8) {
+    for (int load = threadIdx.x % 32; load < pass.row_loads; load += 32) {
         float values[8];
 #pragma unroll
-        for (int i = 0, column = 8 * strip - 8; i < 8; i++, column++)
+        for (int i = 0, column = 8 * (load - TL_MARGIN_LOADS); i < 8; i++, column++)
             values[i] =
                 (unsigned)column < columns ? scale * __ldg(from + column * filtered.strides[2]) : 0;
-        ((uint4 *)pass.halves)[(view * strips + strip) * height + place] = as_halves(values);
+        ((uint4 *)pass.halves)[(view * pass.view_rows + place) * pass.row_loads + load] =
+            as_halves(values);
     }
 }
 
@@ -56,6 +57,7 @@ cudaError_t tl_launch_merge_halves(const tl_merge_pass *pass, float gain, cudaSt
             cudaMemsetAsync(plane.packed.peaks + TL_CONE_VIEWS, 0, sizeof(unsigned), stream))
         return failure;
     find_peak<<<dim3(views, ceil_div(rows, THREADS / 32)), THREADS, 0, stream>>>(*pass);
-    make_halves<<<dim3(views + 1, TL_STRIP_ROWS(rows) / 8), THREADS, 0, stream>>>(*pass, gain);
+    make_halves<<<dim3(views + 1, ceil_div(pass->view_rows, THREADS / 32)), THREADS, 0, stream>>>(
+        *pass, gain);
     return cudaGetLastError();
 }

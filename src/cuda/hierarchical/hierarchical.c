@@ -77,8 +77,8 @@ static layout lay_out(const tl_instance *instance) {
     if (kind->from_cells)
         made.halves =
             tl_carve(memory, &made.bytes,
-                     16 * tl_times3(problem.task_views + 1, TL_STRIPS(problem.plane.columns),
-                                    TL_STRIP_ROWS(problem.rows)));
+                     16 * tl_times3(problem.task_views + 1, TL_ROW_LOADS(problem.plane.columns),
+                                    TL_VIEW_ROWS(problem.rows)));
     made.images = tl_carve(memory, &made.bytes, blocks * image_bytes);
     return made;
 }
@@ -93,8 +93,8 @@ static const char *declines(const tl_instance *instance) {
     if (instance->device->capability < 80)
         return "needs compute capability 8.0";
     const tl_cone_problem *problem = instance->problem;
-    if (tl_times3(problem->task_views + 1, TL_STRIPS(problem->plane.columns),
-                  TL_STRIP_ROWS(problem->rows)) > INT32_MAX)
+    if (tl_times3(problem->task_views + 1, TL_ROW_LOADS(problem->plane.columns),
+                  TL_VIEW_ROWS(problem->rows)) > INT32_MAX)
         return "takes no more than 32 GiB of samples at a time";
     return tl_cone_cells_decline(problem, instance->device, is_bulk(instance));
 }
@@ -157,8 +157,8 @@ static tl_merge_pass pass_of(const tl_instance *instance, const layout *place, t
                           .records = place->records,
                           .patches = place->patches,
                           .halves = place->halves,
-                          .strips = TL_STRIPS(problem.plane.columns),
-                          .strip_rows = TL_STRIP_ROWS((int)task.filtered.shape[1])};
+                          .row_loads = TL_ROW_LOADS(problem.plane.columns),
+                          .view_rows = TL_VIEW_ROWS((int)task.filtered.shape[1])};
     tl_pass *plane = &pass.cone.plane;
     plane->filtered = part_of(task.filtered, 0, run.first_view - task.first_view, run.views);
     plane->adds = task.adds || run.first_view > task.first_view;

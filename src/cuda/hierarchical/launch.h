@@ -5,9 +5,6 @@
 
 #include "cuda/cone/launch.h"
 
-/* Samples are asked into L2 so many views before their use. */
-enum { TL_MERGE_AHEAD = 4 };
-
 /* How one view gets into one block's merged views. A warp reads it with a word for each lane, and
  * the zeros let each lane pair its word with the one before. */
 typedef struct __attribute__((aligned(16))) tl_shift_record {
@@ -15,18 +12,17 @@ typedef struct __attribute__((aligned(16))) tl_shift_record {
     float shares[TL_MERGE_TAPS];
     int column, row; /* the first taps of the image's first sample, among the task's samples */
     int slot;        /* of the first of its merged views in the run */
-    int later_column, later_row; /* those of the view TL_MERGE_AHEAD on */
-    int padding[2];
+    int padding[4];
 } tl_shift_record;
 
 /* The cells that a warp of the tensor kernel makes. */
 enum { TL_MERGE_TILE_COLUMNS = 15, TL_MERGE_TILE_ROWS = 28 };
 
-/* Halves are [view][strip][row][8 columns]. A view has a strip of zeros on each side, and a margin
- * of zeros lies before each strip and after the last. */
-enum { TL_STRIP_MARGIN = 40 };
-#define TL_STRIPS(columns) (((columns) + 7) / 8 + 2)
-#define TL_STRIP_ROWS(rows) (((rows) + 7) / 8 * 8 + TL_STRIP_MARGIN)
+/* Halves are [view][row][load of 8 columns]. Each row starts with loads of zeros, and each view
+ * with rows of zeros, as many as a tile spans. The same margin follows the last view. */
+enum { TL_MARGIN_LOADS = 4, TL_MARGIN_ROWS = 41 };
+#define TL_ROW_LOADS(columns) (((columns) + 7) / 8 + TL_MARGIN_LOADS)
+#define TL_VIEW_ROWS(rows) ((rows) + TL_MARGIN_ROWS)
 
 typedef struct tl_merge_pass {
     /* Back-projects the group. Its views are the merged ones, and its detector is an image. Its
@@ -44,7 +40,7 @@ typedef struct tl_merge_pass {
     tl_shift_record *records; /* [block][view] */
     tl_patch *patches;        /* [block][merged view, and then all of them], in the image */
     void *halves;             /* the run's views, for the tensor kernel */
-    int strips, strip_rows;
+    int row_loads, view_rows;
 } tl_merge_pass;
 
 #ifdef __cplusplus

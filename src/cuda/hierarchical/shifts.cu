@@ -56,11 +56,6 @@ __global__ void __launch_bounds__(THREADS) find_shifts(const __grid_constant__ t
             tl_taps_across(anchor.column, record.across) + left + pass.blocks.rays.center_column;
         record.row =
             pass.is_fan ? top : tl_taps_down(anchor.row, record.down) + top - pass.first_row;
-        const tl_anchor later =
-            tl_anchor_in(&pass.blocks, block, pass.views[min(view + TL_MERGE_AHEAD, views - 1)]);
-        record.later_column =
-            record.column + (int)floorf(later.column) - (int)floorf(anchor.column);
-        record.later_row = record.row + (int)floorf(later.row) - (int)floorf(anchor.row);
         record.slot = pass.shares[view].first - pass.shares[0].first;
 #pragma unroll
         for (int tap = 0; tap < TL_MERGE_TAPS; tap++)

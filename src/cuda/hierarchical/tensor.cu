@@ -8,7 +8,8 @@
  * factor as it is, and nothing goes through shared memory.
  *
  * A lane holds two columns by two rows of each quarter of the tile. A cell also needs the next
- * column and row, so tiles overlap. The traffic to and from L2 limits it. */
+ * column and row, so tiles overlap. The wait for its loads limits it, since the
+ * accumulators leave registers for only twelve warps on a multiprocessor. */
 #include "cuda/hierarchical/halves.cuh"
 #include <cstddef>
 
@@ -30,38 +31,26 @@ struct Tile {
     float scale; /* from the sums to the cells */
 };
 
-/* A row of the lane's strip, for a tile whose first tap is there. What lies outside the view is
- * moved to the nearest zeros. */
-__device__ __forceinline__ const uint4 *strip_at(const tl_merge_pass &pass, int view, int left,
-                                                 int top, int row) {
-    const int strip = min(max((left >> 3) + 1 + int(threadIdx.x % 4), 0), pass.strips - 1);
-    const int place = min(max(top + TL_STRIP_MARGIN, 0), pass.strip_rows) + row;
-    return (const uint4 *)pass.halves +
-           unsigned((view * pass.strips + strip) * pass.strip_rows + place);
-}
-
+/* A tile that lies outside the view is moved to the nearest zeros. */
 __device__ __forceinline__ Samples load_view(const tl_merge_pass &pass, const Tile &tile, int view,
                                              int word) {
-    const int row = threadIdx.x % 32 / 4,
-              left = __shfl_sync(ALL, word, WORD_OF(column)) + tile.left;
-    const uint4 *from =
-        strip_at(pass, view, left, __shfl_sync(ALL, word, WORD_OF(row)) + tile.top, row);
+    const unsigned lane = threadIdx.x % 32;
+    const int left = __shfl_sync(ALL, word, WORD_OF(column)) + tile.left,
+              top = __shfl_sync(ALL, word, WORD_OF(row)) + tile.top;
+    const unsigned load = min(max((left >> 3) + TL_MARGIN_LOADS, 0), pass.row_loads) + lane % 4;
+    const unsigned row = min(max(top + TL_MARGIN_ROWS, 0), pass.view_rows) + lane / 4;
+    const unsigned first = (view * pass.view_rows + row) * pass.row_loads + load;
     Samples made;
     made.slot = __shfl_sync(ALL, word, WORD_OF(slot));
     made.offset = left & 7;
 #pragma unroll
-    for (int i = 0; i <= QUARTERS; i++)
-        made.rows[i] = __ldg(from + 8 * i);
+    for (int i = 0; i <= QUARTERS; i++) {
+        const bool is_used = 8 * i + lane / 4 < TL_MERGE_TILE_ROWS + TL_SHIFT_TAPS;
+        made.rows[i] = is_used
+                           ? __ldg((const uint4 *)pass.halves + (first + 8 * i * pass.row_loads))
+                           : uint4{};
+    }
     return made;
-}
-
-/* A lane asks for every fifth row, which reaches each 128 bytes. */
-__device__ __forceinline__ void fetch_ahead(const tl_merge_pass &pass, const Tile &tile, int view,
-                                            int word) {
-    const uint4 *from =
-        strip_at(pass, view, __shfl_sync(ALL, word, WORD_OF(later_column)) + tile.left,
-                 __shfl_sync(ALL, word, WORD_OF(later_row)) + tile.top, threadIdx.x % 32 / 4 * 5);
-    asm volatile("prefetch.global.L2 [%0];" : : "l"(from));
 }
 
 /* Taps `first` and `first + 1` of those that start at word `start`, with zeros round them. */
@@ -183,7 +172,6 @@ __global__ void __launch_bounds__(32 * WARPS, 3) merge(const __grid_constant__ t
             word = next_word;
             samples = load_view(pass, tile, min(view + 1, views - 1), word);
             next_word = word_of(view + 2);
-            fetch_ahead(pass, tile, min(view + 1 + TL_MERGE_AHEAD, views - 1), word);
             add_shares(shifted, pairs, sums);
         }
         store_cells(pass, sums[0], tile, slot);
