@@ -3,7 +3,7 @@ import { isOn } from "./controls.js";
 import { GrayWindow } from "./gray.js";
 import { listParts, rounded } from "./numbers.js";
 import { newSpace, Pane } from "./pane.js";
-import { flag, onUpdate, setup, state } from "./state.js";
+import { deviceText, flag, onUpdate, setup, state } from "./state.js";
 import { volumeFacts, volumePanes } from "./volume.js";
 
 const method = () => flag("method")?.toLowerCase() ?? state.summary.method ?? "fbp";
@@ -118,7 +118,7 @@ export function ctMode() {
       projection.shape && `${projection.shape[0]} views`,
       isSeries() && state.summary.volumes && `${state.summary.volumes} time points`,
       volumeFacts(axial),
-      state.summary["device-name"],
+      deviceText(),
     ],
     outputChanges() {
       const { "time-point": _, ...changes } = state.changes, { region } = axial.space;

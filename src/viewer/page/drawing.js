@@ -129,4 +129,7 @@ export function drawPane(pane) {
     drawLine(pen, PROFILE, view.toScreen(state.profile.from), view.toScreen(state.profile.to));
   }
   drawScale(pen, pane);
+  if (pane.isSliver) {
+    drawLabel(pen, "stretched", [view.screen[0] - 14, view.screen[1] - 10], "right");
+  }
 }

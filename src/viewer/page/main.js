@@ -61,7 +61,11 @@ function startRemarks() {
       state.status.run,
     ];
     const all = (kind) => [...new Set(sources.flatMap((source) => source[kind] ?? []))];
-    const warnings = all("warnings"), sentences = [...warnings, ...all("notes")];
+    const warnings = all("warnings"), notes = all("notes");
+    // The header names the device, and gives the reason for it when asked.
+    const isOfDevice = (text) => text.startsWith("running on");
+    const sentences = [...warnings, ...notes.filter((text) => !isOfDevice(text))];
+    byId("facts").title = notes.find(isOfDevice) ?? "";
     const message = byId("message"),
       fault = state.outage || state.status.arrival?.message || state.fault;
     if (message.textContent !== fault) message.textContent = fault;

@@ -3,7 +3,7 @@ import { GrayWindow } from "./gray.js";
 import { rounded, typedNumber } from "./numbers.js";
 import { newSpace, Pane } from "./pane.js";
 import { LinePlot } from "./plot.js";
-import { flag, onUpdate, setFlag, setup, state } from "./state.js";
+import { deviceText, flag, onUpdate, setFlag, setup, state } from "./state.js";
 
 const ALL = 2 ** 40;
 
@@ -146,7 +146,7 @@ export function octMode() {
       "OCT",
       bscan.shape &&
       `${bscan.shape[0]} × ${bscan.shape[2]} A-scans of ${state.summary.samples} samples`,
-      state.summary["device-name"],
+      deviceText(),
     ],
     outputChanges: () => state.changes,
   };

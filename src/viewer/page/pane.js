@@ -145,8 +145,8 @@ export class Pane {
     const hasSpacing = spacing[0] > 0 && spacing[1] > 0;
     view.size = shape.slice(1);
     const aspect = hasSpacing ? spacing[0] / spacing[1] : 1;
-    const isSliver = shape[1] * aspect < shape[2] / 25;
-    view.aspect = isSliver || this.stretches?.(hasSpacing) ? 0 : aspect;
+    this.isSliver = shape[1] * aspect < shape[2] / 25;
+    view.aspect = this.isSliver || this.stretches?.(hasSpacing) ? 0 : aspect;
     if (covers(picture, [0, 0, ...view.size])) this.overview = { picture, key: this.current.key };
     if (picture.summary && !this.isAside) state.summary = picture.summary;
     this.gray.consider(this, JSON.stringify([plane.changes, plane.arrived]));

@@ -113,7 +113,9 @@ export function newProfilePlot() {
         return valueAt(picture, both((axis) => from[axis] + run[axis] * i / steps));
       });
     const extent = isInMm ? lengthText(length) : `${shown(length)} samples`;
-    plot.caption.textContent = `${pane.unit() || "values"} along ${extent}`;
+    plot.caption.textContent = `${pane.unit() || "values"} along ${extent}${
+      pane.compares ? "; dashed: previous" : ""
+    }`;
     const unit = !isInMm || length >= 0.1 ? 1 : length >= 1e-3 ? 1e3 : 1e6;
     plot.draw([pane.current, ...pane.compares ? [pane.previous] : []].map(curve), length * unit);
   });

@@ -56,6 +56,9 @@ export function flag(name, changes = state.changes) {
   return name in changes ? changes[name] : setup.flags[name] ?? null;
 }
 
+export const deviceText = () =>
+  state.summary.device === "cpu" ? "on the CPU" : state.summary["device-name"];
+
 let storing;
 
 /** With `goesOn`, it is a further step of one drag, which leaves the previous setting alone. */

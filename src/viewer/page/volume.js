@@ -41,6 +41,7 @@ function showRecord(settings = {}) {
 export function volumeMode() {
   const { format, type, metadata } = setup.details;
   const slope = metadata?.["value-slope"] ?? 1, intercept = metadata?.["value-intercept"] ?? 0;
+  const isClinical = format === "DICOM series" && (metadata?.["modality"] ?? "CT") === "CT";
   showRecord(metadata?.settings);
   if (!metadata) {
     setup.notes = [
@@ -49,7 +50,7 @@ export function volumeMode() {
   }
   const panes = volumePanes({
     startsCoarse: true,
-    unit: () => metadata?.settings?.hounsfield ? "HU" : "",
+    unit: () => metadata?.settings?.hounsfield || isClinical ? "HU" : "",
     onPicture({ values }) {
       if (slope !== 1 || intercept) {
         values.forEach((value, i) => values[i] = value * slope + intercept);
