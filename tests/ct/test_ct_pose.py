@@ -80,6 +80,11 @@ def test_tall_object_in_a_narrow_cone_keeps_its_row(reconstruct, seed):
     assert found["center-row"] == approx(true_row(cone), abs=1)
 
 
+def test_a_trial_axis_beyond_the_detector_does_not_stop_the_job(tomolith, tmp_path):
+    verdict, _, line = judge(tomolith.command()[0], tmp_path, 110046, device="cpu")
+    assert verdict != "wrong" and "off the detector" not in line
+
+
 def test_planes_that_a_pose_gains_do_not_move_the_row(tomolith, tmp_path):
     assert judge(tomolith.command()[0], tmp_path, 95474, device="cpu")[0] == "right"
 

@@ -35,6 +35,8 @@ tl_status place_views(const io_scan *described, const small_views *small, const 
     detector->tilt_deg = trial->values[TILT];
     binned->trajectory.laminography_deg = trial->values[SLANT];
     scan_bin(binned, small->bins.columns, small->bins.rows);
+    /* A fit may try an axis beyond the edge, which is a bad pose and not an error. */
+    detector->center_column = fmin(fmax(detector->center_column, 0), (double)small->columns - 1);
     tl_ct_geometry flat = scan_geometry(binned);
     flat.detector = TL_DETECTOR_FLAT;
     tl_status status = scan_bend_orbit(binned, error);
