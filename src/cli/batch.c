@@ -74,7 +74,7 @@ tl_status run_inputs(invocation *call, const job_steps *steps, summary_printer *
     const job *all = &call->line.work;
     const rank_group *ranks = &all->ranks;
     call->line.steps = steps;
-    if (call->asked.given.sweep)
+    if (call->asked.given.sweep.count)
         return run_sweep(call, error);
     if (call->operand_count == 1)
         return run_job(&call->line, &call->asked, false, summarize, error);

@@ -50,10 +50,13 @@ static void list_values(const char *text, json_t *values) {
 
 tl_status sweep_values(const request *asked, const option_row **row, json_t **values,
                        tl_error *error) {
-    const char *text = asked->given.sweep + strspn(asked->given.sweep, "- ");
+    const char *text = asked->given.sweep.texts[0];
+    text += strspn(text, "- ");
     const char *equals = strchr(text, '=');
     char name[64];
     *values = json_array();
+    if (asked->given.sweep.count > 1)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT, "a sheet sweeps one flag, so give --sweep once");
     if (!equals)
         return TL_FAIL(error, TL_ERROR_ARGUMENT,
                        "--sweep takes a flag and its values, as in --sweep %s",
@@ -81,6 +84,8 @@ tl_status sweep_values(const request *asked, const option_row **row, json_t **va
             return TL_FAIL(error, why.status, "in --sweep, %.800s%s", why.message,
                            (*row)->argument && strchr((*row)->argument, ',') && !strchr(equals, '/')
                                ? "; part values that have commas with /, as in 1,0.1/1,0.2"
+                           : strchr(equals, ':') && !strchr(equals, ',')
+                               ? "; a range is START:STOP:STEP"
                                : "");
     }
     return TL_OK;

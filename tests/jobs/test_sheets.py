@@ -73,6 +73,7 @@ def test_a_sweep_of_oct_shows_the_middle_bscan(tomolith, tmp_path, flags):
         ({"sweep": "centre=1,2"}, "no flag --centre"),
         ({"sweep": "output=a.png,b.png"}, "not --output"),
         ({"sweep": "center=31,x"}, "'x'"),
+        ({"sweep": "center=49:51"}, "START:STOP:STEP"),
         ({"sweep": "center="}, "1 to 100 values"),
         ({"sweep": "center=0:1e9:1"}, "1 to 100 values"),
         ({"sweep": "center=3:1:0"}, "1 to 100 values"),
@@ -86,6 +87,11 @@ def test_a_sweep_of_oct_shows_the_middle_bscan(tomolith, tmp_path, flags):
 )
 def test_refusals(tomolith, scan, flags, saying):
     tomolith.refuses("ct", scan, status=2, saying=[saying], **{"output": "a.png"} | flags)
+
+
+def test_a_second_sweep_is_not_dropped(tomolith, scan):
+    twice = ("--sweep=center=1,2", "--sweep=lean=0,1")
+    tomolith.refuses("ct", scan, *twice, output="a.png", status=2, saying="--sweep once")
 
 
 def test_a_sweep_takes_no_pipe_and_spares_a_picture(tomolith, tmp_path, scan):

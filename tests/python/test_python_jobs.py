@@ -48,7 +48,7 @@ def of_the_command(tomolith, command, source, **flags):
 
 def without_the_run(summary):
     """What two runs of one job have in common."""
-    own = ("output", "seconds", "bottleneck", "origins")
+    own = ("output", "seconds", "bottleneck", "origins", "kernel-origin")
     return {key: value for key, value in summary.items() if key not in own}
 
 

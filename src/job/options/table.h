@@ -17,7 +17,7 @@ OPTION(CT | DENOISE, "preview", TEXT, preview, "FILE.png", "a picture of the mid
 OPTION(CT, "preview-planes", CHOICE, preview_planes, "1|3",
        "3 shows three orthogonal slices through the middle (default 1)",
        .traits = KEEPS_BUFFERS | KEEPS_ESTIMATES)
-OPTION(CT | OCT, "sweep", TEXT, sweep, "FLAG=A,B,C",
+OPTION(CT | OCT, "sweep", TEXTS, sweep, "FLAG=A,B,C",
        "-o FILE.png shows the middle image for each value; or FLAG=A:B:STEP",
        .traits = UNLISTED | TERMINAL_ONLY)
 OPTION(CT, "output-type", CHOICE, output_type, "f32|u16|u8|i16", "(default f32, or i16 in DICOM)",
