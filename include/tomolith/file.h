@@ -90,6 +90,9 @@ typedef struct tl_file_info {
     /* Of spectra, as in tl_source. `samples` counts those of all channels. */
     int64_t channels;
     double dispersion_factor;
+
+    /* Of an array with a time axis, of which the flag "time-point" picks one volume; else 0. */
+    int64_t volumes;
 } tl_file_info;
 
 TL_API const tl_file_info *tl_file_describe(tl_file *file);

@@ -20,16 +20,17 @@ static bool take_in(arrivals *coming) {
         pictures_poll(coming->maker, &now, &call, &failure);
     turn_end(&mine);
     pthread_mutex_lock(&coming->lock);
+    coming->changes += now.has_changed || now.is_complete != coming->last.is_complete;
     coming->last = failure.status ? coming->last : now;
-    coming->changes += now.has_changed || now.is_complete;
     coming->failure = failure;
     pthread_mutex_unlock(&coming->lock);
-    return is_open;
+    return is_open && !failure.status;
 }
 
+/* It goes on after the end, as a scan that only paused may have been taken for finished. */
 static void *follow(void *user) {
     arrivals *coming = user;
-    for (double polled = 0; !arrivals_are_over(coming); poll(NULL, 0, POLL_MS)) {
+    for (double polled = 0;; poll(NULL, 0, POLL_MS)) {
         if (turns_are_busy(coming->queue) && tl_seconds() - polled < PATIENCE_SECONDS)
             continue;
         if (!take_in(coming))

@@ -1,6 +1,7 @@
 /* Each plane that the page can name, and the call that makes it. */
 #include "viewer/pictures.h"
 #include "core/sizes.h"
+#include "viewer/controls.h"
 
 static tl_status place(picture *made, const json_t *asked, bool has_one_bin, tl_error *error) {
     TL_TRY(window_place(&made->part, asked, has_one_bin, error));
@@ -42,21 +43,34 @@ static tl_status make_oct_frame(tuned_job *tuned, const json_t *asked, picture *
     return stored_read(&frame, 0, &part, made->pixels, call, error);
 }
 
-static tl_status open_stored(picture_maker *maker, const tl_call *call, tl_error *error) {
-    const tl_source *source = &maker->shown->source;
-    tl_file *file;
-    if (maker->stored.shape[0])
-        return TL_OK;
+/* A volume's file is opened again for another time point. */
+static tl_status open_stored(picture_maker *maker, json_t *changes, const tl_call *call,
+                             tl_error *error) {
+    const subject *shown = maker->shown;
+    const tl_source *source = &shown->source;
+    json_t *flags;
+    tl_file *file = NULL;
+    tl_status status;
+    TL_STEP(controls_merge(shown, changes, &flags, error));
+    const char *given = json_string_value(json_object_get(flags, "time-point")),
+               *time_point = given ? given : "0";
+    if (maker->stored.shape[0] && strcmp(time_point, maker->time_point) == 0)
+        goto done;
     if (source->path)
-        TL_TRY(subject_open_file(maker->shown, &file, call, error));
-    maker->stored = source->path ? stored_from_file(file)
-                                 : stored_from_memory(&source->data, source->spacing_mm);
-    return TL_OK;
+        TL_STEP(subject_open_file(shown, shown->mode == TL_VIEWER_VOLUME ? time_point : NULL, &file,
+                                  call, error));
+    stored_close(&maker->stored);
+    maker->stored =
+        file ? stored_from_file(file) : stored_from_memory(&source->data, source->spacing_mm);
+    snprintf(maker->time_point, sizeof maker->time_point, "%s", time_point);
+done:
+    json_decref(flags);
+    return status;
 }
 
 static tl_status make_stored_plane(picture_maker *maker, int axis, const json_t *asked,
                                    picture *made, const tl_call *call, tl_error *error) {
-    TL_TRY(open_stored(maker, call, error));
+    TL_TRY(open_stored(maker, json_object_get(asked, "changes"), call, error));
     made->part = planes_across(axis, maker->stored.shape, maker->stored.spacing_mm);
     TL_TRY(place(made, asked, false, error));
     return stored_read(&maker->stored, axis, &made->part, made->pixels, call, error);
@@ -122,7 +136,7 @@ static tl_status inspect(picture_maker *maker, const tl_call *call, tl_error *er
 }
 
 static tl_status describe_volume(picture_maker *maker, const tl_call *call, tl_error *error) {
-    TL_TRY(open_stored(maker, call, error));
+    TL_TRY(open_stored(maker, NULL, call, error));
     const tl_source *source = &maker->shown->source;
     if (!maker->stored.file) {
         maker->details = json_pack("{ss so?}", "type", tl_type_name(source->data.type), "metadata",
@@ -131,8 +145,9 @@ static tl_status describe_volume(picture_maker *maker, const tl_call *call, tl_e
     }
     const tl_file_info *info = tl_file_describe(maker->stored.file);
     maker->details = json_loads(info->details, 0, NULL);
-    json_object_update_new(maker->details, json_pack("{ss ss}", "format", info->format, "type",
-                                                     tl_type_name(info->types[TL_STACK_DATA])));
+    json_object_update_new(
+        maker->details, json_pack("{sI ss ss}", "volumes", (json_int_t)info->volumes, "format",
+                                  info->format, "type", tl_type_name(info->types[TL_STACK_DATA])));
     return TL_OK;
 }
 
@@ -154,8 +169,9 @@ tl_status pictures_poll(picture_maker *maker, tl_job_arrival *arrival, const tl_
     TL_TRY(tl_job_poll(maker->main.job, arrival, error));
     if (arrival->has_changed)
         tuned_forget_frame(&maker->main);
-    if (arrival->is_complete)
+    if (arrival->is_complete && !maker->was_whole)
         inspect(maker, call, &(tl_error){0});
+    maker->was_whole |= arrival->is_complete;
     return TL_OK;
 }
 

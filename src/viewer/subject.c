@@ -2,35 +2,39 @@
 #include "viewer/subject.h"
 #include "core/sizes.h"
 #include "job/api/call.h"
+#include "job/sink/checks.h"
+#include "job/sink/names.h"
 #include <sys/stat.h>
 
 unsigned subject_command(const subject *shown) {
     return shown->mode == TL_VIEWER_CT ? CT : shown->mode == TL_VIEWER_OCT ? OCT : PLAIN_ARRAY;
 }
 
-tl_status subject_open_file(const subject *shown, tl_file **file, const tl_call *call,
-                            tl_error *error) {
+tl_status subject_open_file(const subject *shown, const char *time_point, tl_file **file,
+                            const tl_call *call, tl_error *error) {
     const char *pairs[128] = {0}, **next = pairs;
     EACH_OPTION (row, subject_command(shown)) {
-        const char *text = json_string_value(json_object_get(shown->given, row->name));
+        const char *text = strcmp(row->name, "time-point") == 0
+                               ? time_point
+                               : json_string_value(json_object_get(shown->given, row->name));
         if (text && row->traits & READS_INPUT && !strchr(text, '\n')) {
             *next++ = row->name;
             *next++ = text;
         }
     }
     tl_file_options options = tl_file_options_default();
-    options.kind = shown->mode == TL_VIEWER_OCT      ? TL_FILE_SPECTRA
-                   : shown->mode == TL_VIEWER_VOLUME ? TL_FILE_ARRAY
-                                                     : TL_FILE_AUTO;
+    options.kind = shown->mode == TL_VIEWER_OCT ? TL_FILE_SPECTRA
+                   : time_point                 ? TL_FILE_ARRAY
+                                                : TL_FILE_AUTO;
     options.flags = pairs;
     options.skips_survey = true;
     return tl_file_open(shown->source.path, &options, file, call, error);
 }
 
-/* The device, the threads and the memory say nothing about the input, and a volume needs none. */
+/* These say nothing about the input, and a volume needs none of them. */
 static bool says_how_to_compute(const char *name) {
     const option_row *row = option_named(name, CT);
-    return row && row->traits & MAY_DIFFER && row->kind != TEXT;
+    return (row && row->traits & MAY_DIFFER && row->kind != TEXT) || strcmp(name, "force") == 0;
 }
 
 /* The first flag that none of these commands has, or NULL. */
@@ -46,6 +50,24 @@ static const char *foreign_flag(const subject *shown, unsigned commands) {
     return NULL;
 }
 
+/* The page cannot change the output, and by the time of a run a pipe has no other copy. */
+static tl_status check_outputs(const request *asked, tl_error *error) {
+    job work = {ONE_RANK, .monitor = &(job_monitor){0}};
+    output_names names, numbered;
+    tl_status status = TL_OK;
+    job_start(&work, asked);
+    if (asked->command == CT && asked->source.path && work.settings.output) {
+        TL_STEP(name_outputs(&work.settings, asked->source.path, false, &names, error));
+        make_output_folders(&names);
+    }
+    if (names_time(work.settings.output))
+        TL_STEP(name_time_point(&work.settings, 0, false, &numbered, error));
+    status = job_check_outputs(&work, &(io_output_traits){0}, error);
+done:
+    job_close(&work);
+    return status;
+}
+
 /* Puts what the config file adds to the flags in its place, so that the page sees all settings. */
 static tl_status expand_config(subject *shown, tl_error *error) {
     const unsigned command = subject_command(shown);
@@ -54,6 +76,7 @@ static tl_status expand_config(subject *shown, tl_error *error) {
     request asked;
     tl_status status;
     request_start(&asked, command, command == CT ? "ct" : "oct");
+    asked.source = shown->source;
     json_object_foreach (shown->given, name, text)
         TL_STEP(request_set(&asked, option_named(name, command), json_string_value(text), error));
     for (const named_array *array = shown->arrays; array < shown->arrays + shown->array_count;
@@ -66,6 +89,7 @@ static tl_status expand_config(subject *shown, tl_error *error) {
         if (option_origin(row, &asked.given) && !option_origin(row, &flags) &&
             !(row->traits & TERMINAL_ONLY))
             json_object_set(shown->given, row->name, json_object_get(asked.config, row->name));
+    TL_STEP(check_outputs(&asked, error));
     shown->is_followed = asked.given.follow;
     shown->warnings = json_incref(asked.warnings);
     json_object_del(shown->given, "config");
@@ -99,7 +123,11 @@ static tl_status find_mode(subject *shown, const tl_call *call, tl_error *error)
                                                                  : TL_FILE_SCAN;
     if (kind == TL_FILE_ARRAY && shown->source.path && !json_object_get(shown->given, "follow")) {
         tl_file *file;
-        TL_TRY(subject_open_file(shown, &file, call, error));
+        const tl_status status = subject_open_file(shown, NULL, &file, call, error);
+        /* An array with a time axis opens only at a time point. */
+        if (status != TL_OK && (status != TL_ERROR_ARGUMENT ||
+                                subject_open_file(shown, "0", &file, call, NULL) != TL_OK))
+            return status;
         kind = tl_file_describe(file)->kind;
         tl_file_close(file);
     }
@@ -130,7 +158,7 @@ static tl_status take_flags(subject *shown, const tl_viewer_options *options, tl
     return TL_OK;
 }
 
-static bool is_pipe(const char *path) {
+static bool names_pipe(const char *path) {
     struct stat facts;
     return strcmp(path, "-") == 0 || (stat(path, &facts) == 0 && S_ISFIFO(facts.st_mode));
 }
@@ -150,7 +178,8 @@ tl_status subject_open(subject *shown, const tl_source *source, const tl_viewer_
     if ((unsigned)shown->mode > TL_VIEWER_VOLUME)
         return TL_FAIL(error, TL_ERROR_ARGUMENT, "%d is no mode of the viewer", (int)shown->mode);
     TL_TRY(take_flags(shown, options, error));
-    if (shown->source.path && is_pipe(shown->source.path))
+    shown->is_pipe = shown->source.path && names_pipe(shown->source.path);
+    if (shown->is_pipe)
         json_object_set_new(shown->given, "follow", json_string("yes"));
     if (shown->mode == TL_VIEWER_AUTO)
         TL_TRY(find_mode(shown, call, error));

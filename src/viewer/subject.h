@@ -9,9 +9,10 @@
 #include <tomolith/viewer.h>
 
 typedef struct subject {
-    tl_viewer_mode mode;  /* never TL_VIEWER_AUTO */
-    tl_source source;     /* it owns the path */
-    bool is_followed;     /* it is still being written, and only one job may open it */
+    tl_viewer_mode mode; /* never TL_VIEWER_AUTO */
+    tl_source source;    /* it owns the path */
+    bool is_followed;    /* it is still being written, and only one job may open it */
+    bool is_pipe;
     json_t *given;        /* the texts of flags by name, with those of a config file among them */
     json_t *_Atomic held; /* the same and what a scan showed, once it is whole; else NULL */
     json_t *warnings;     /* about that file */
@@ -32,8 +33,9 @@ static inline json_t *subject_flags(const subject *shown) {
 /* The bit of its options in the table. */
 unsigned subject_command(const subject *shown);
 
-/* Opens its path with those of its flags that say how to read it. */
-tl_status subject_open_file(const subject *shown, tl_file **file, const tl_call *call,
-                            tl_error *error);
+/* Opens its path with those of its flags that say how to read it. `time_point` is for a volume, and
+ * may be NULL. */
+tl_status subject_open_file(const subject *shown, const char *time_point, tl_file **file,
+                            const tl_call *call, tl_error *error);
 
 #endif

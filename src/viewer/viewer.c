@@ -54,8 +54,8 @@ static http_reply give_setup(const tl_viewer *self) {
     for (int i = 0; i < shown->array_count; i++)
         json_array_append_new(arrays, json_string(shown->arrays[i].name));
     return reply_with_json(json_pack(
-        "{ss so? so so so so so? so?}", "mode", modes[shown->mode], "input",
-        io_json_text(shown->source.path), "flags", flags, "kinds", kinds, "arrays", arrays,
+        "{ss sb so? so so so so so? so?}", "mode", modes[shown->mode], "pipe", shown->is_pipe,
+        "input", io_json_text(shown->source.path), "flags", flags, "kinds", kinds, "arrays", arrays,
         "controls", controls_describe(shown), "details", json_deep_copy(self->maker.details),
         "warnings", json_deep_copy(shown->warnings)));
 }

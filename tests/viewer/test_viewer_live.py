@@ -75,3 +75,7 @@ def test_the_page_steps_through_a_series(serve, visit, tomolith, tmp_path, has_t
     volumes = np.load(tmp_path / "volumes.npy")
     assert volumes[2].sum() > 1.5 * volumes[0].sum()
     expect_close(shown, volumes[:, 1])
+
+    stored = visit(serve("volumes.npy").address)
+    stored.press("End", on="[aria-label='Time point slider']")
+    np.testing.assert_array_equal(stored.values(), volumes[2, 1])

@@ -50,6 +50,9 @@ def test_the_command_the_ini_file_and_the_run_give_the_region(serve, visit, tomo
     whole = page.values()
     page.press("r", " ", "Shift+ArrowRight", "ArrowUp", "ArrowUp", " ", on="#axial canvas")
     page.press(" ", "ArrowDown", "ArrowDown", "Shift+ArrowLeft", " ", on="#coronal canvas")
+    page.tab.wait_for_url(re.compile(r"region=\d"))
+    page.tab.reload()
+    page.settle()
     page.click("#run")
     page.tab.get_by_text("Wrote part.npy").wait_for()
     part = np.load(tmp_path / "part.npy")
@@ -62,6 +65,8 @@ def test_the_command_the_ini_file_and_the_run_give_the_region(serve, visit, tomo
     (tmp_path / "settings.ini").write_text(page.text("#command"))
     tomolith.run("ct", "cone.h5", config="settings.ini", force=True)
     np.testing.assert_array_equal(np.load(tmp_path / "part.npy"), part)
+    page.click("#reset")
+    assert "size" not in page.text("#command")
 
 
 def test_a_bad_setting_shows_its_message_and_leaves_the_image(serve, visit, scan):
@@ -188,3 +193,11 @@ def test_the_page_says_when_the_viewer_has_ended(serve, visit, scan):
     viewer.process.wait()
     page.tab.select_option("#flag-filter", "hann")
     page.tab.get_by_text("does not answer").wait_for()
+
+
+@pytest.mark.parametrize("sign", [None, "-"])
+def test_the_dispersion_starts_from_the_calibration(serve, visit, tomolith, sign):
+    tomolith.run("simulate", "oct", ascans=32, dispersion="20,5", output="s.npy", truth="cal.json")
+    page = visit(serve("s.npy", calibration="cal.json", dispersion_sign=sign).address)
+    page.press("ArrowRight", on="[aria-label='Dispersion D2']")
+    assert page.command()[-2:] == ["--dispersion", "20.25,5"]

@@ -93,8 +93,8 @@ def test_a_config_file_gives_settings_but_pictures_write_nothing(serve, tomolith
 
 def test_a_run_replaces_only_what_the_viewer_wrote(serve, scan, tmp_path):
     output = tmp_path / "volume.npy"
-    output.write_text("precious")
     viewer = serve(scan, output=output)
+    output.write_text("precious")
     viewer.facts("run", {})
     assert "--force" in viewer.end_of_run()["message"]
     assert output.read_text() == "precious"
@@ -114,3 +114,11 @@ def test_a_run_shows_progress_and_can_be_cancelled(serve, scan, tmp_path):
     viewer.facts("cancel", {})
     assert viewer.end_of_run()["state"] == "cancelled"
     assert not (tmp_path / "volume.npy").exists()
+
+
+def test_the_output_is_checked_before_a_pipe_is_read(serve, tomolith, scan, tmp_path):
+    serve(scan, output="new/{name}_{time}.tif", series=30)
+    (tmp_path / "old.tif").write_text("precious")
+    for name, status in (("a.xyz", 2), ("absent/a.tif", 1), ("old.tif", 1)):
+        for flags in ({"shape": "9,9", "type": "u16"}, {"samples": 256}):
+            tomolith.refuses("view", "-", output=name, **flags, status=status, saying=[name])

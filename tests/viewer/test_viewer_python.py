@@ -45,3 +45,12 @@ def test_bad_arguments_are_refused(scan):
         tl.view(scan, mode="mri")
     with pytest.raises(OSError, match="absent"):
         tl.view("absent.h5")
+
+
+def test_a_file_with_a_time_axis_is_read_one_volume_at_a_time(tmp_path):
+    volumes = np.arange(120, dtype=np.float32).reshape(2, 3, 4, 5)
+    np.save(path := tmp_path / "series.npy", volumes)
+    np.testing.assert_array_equal(tl.read(path, time_point=1).values, volumes[1])
+    for flags in ({}, {"time_point": 2}):
+        with pytest.raises(ValueError, match="holds 2 volume"):
+            tl.read(path, **flags)

@@ -99,8 +99,7 @@ static tl_status open_any(tl_file *file, const tl_file_options *options, tl_erro
         return open_spectra(file, error);
     if (kind == TL_FILE_SCAN)
         return file_take_scan(file, !options->skips_survey, error);
-    file_take_array(file);
-    return TL_OK;
+    return file_take_array(file, error);
 }
 
 static tl_status start(tl_file *file, const char *path, const tl_file_options *options,

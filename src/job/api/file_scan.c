@@ -7,6 +7,7 @@
 #include "job/ct/geometry/stated.h"
 #include "job/ct/reading/mending.h"
 #include "job/ct/reading/series.h"
+#include <inttypes.h>
 
 static void show(tl_file *file, tl_file_stack which, file_view view) {
     const io_stack *stack = view.stack;
@@ -18,8 +19,16 @@ static void show(tl_file *file, tl_file_stack which, file_view view) {
     shape[2] = stack->columns;
 }
 
-void file_take_array(tl_file *file) {
+tl_status file_take_array(tl_file *file, tl_error *error) {
     const io_file *source = file->input.file;
+    const int64_t entry = source->data->entry_frames, time = file->work.settings.time_point;
+    const int64_t frames = entry ? entry : source->data->frames,
+                  volumes = entry ? source->data->frames / entry : 1;
+    if (time >= volumes || (time == UNSET && volumes > 1))
+        return TL_FAIL(error, TL_ERROR_ARGUMENT,
+                       "%.800s holds %" PRId64 " volume(s); pick one with --time-point, from 0",
+                       file->input.path, volumes);
+    file->info.volumes = entry ? volumes : 0;
     file->info.kind = TL_FILE_ARRAY;
     file->info.format = source->format;
     file->info.ndim = source->data->ndim;
@@ -27,7 +36,8 @@ void file_take_array(tl_file *file) {
     state_scan(&file->work.settings, &source->scan);
     memcpy(file->info.spacing_mm, source->spacing_mm, sizeof source->spacing_mm);
     show(file, TL_STACK_DATA,
-         (file_view){source->data, .frames = io_span(0, source->data->frames)});
+         (file_view){source->data, .frames = io_span(tl_max(time, 0) * frames, frames)});
+    return TL_OK;
 }
 
 static void show_field(tl_file *file, tl_file_stack which, io_stack *stack) {

@@ -4,7 +4,7 @@
 
 #include "job/api/file.h"
 
-void file_take_array(tl_file *file);
+tl_status file_take_array(tl_file *file, tl_error *error);
 tl_status file_take_scan(tl_file *file, bool estimates, tl_error *error);
 
 #endif

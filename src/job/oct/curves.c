@@ -4,6 +4,7 @@
 #include "io/lists.h"
 #include "io/records/calibration.h"
 #include "job/oct/focusing.h"
+#include "job/oct/nearest_terms.h"
 #include "job/oct/unpack.h"
 #include "job/source/source.h"
 #include <inttypes.h>
@@ -214,5 +215,8 @@ tl_status choose_dispersion(job_chain *made, recording *input, const bscan_buffe
     chain->d3_rad = given->numbers.values[1];
     if (set->dispersion_sign == UNSET || !(chain->phase_rad || given->numbers.count))
         REFINE(set, dispersion_sign, is_calibrated ? SIGN_AUTO : SIGN_PLUS);
-    return choose_sign(made, input, sample, work, error);
+    TL_TRY(choose_sign(made, input, sample, work, error));
+    if (chain->phase_rad)
+        report_nearest_terms(chain, work);
+    return TL_OK;
 }

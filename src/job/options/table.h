@@ -215,8 +215,9 @@ SECTION(CT, "Time series")
 OPTION(CT, "series", EXTENTS, series, "VIEWS[:STEP]",
        "a volume from each run of so many views; a 4D input needs none", .least = 1, .most = 2,
        .traits = READS_INPUT)
-OPTION(CT, "time-point", COUNT, time_point, "N", "make only this volume of the series, from 0",
-       .most = INT32_MAX, .traits = READS_INPUT | KEEPS_BUFFERS)
+OPTION(CT | PLAIN_ARRAY, "time-point", COUNT, time_point, "N",
+       "make only this volume of the series, from 0", .most = INT32_MAX,
+       .traits = READS_INPUT | KEEPS_BUFFERS)
 
 SECTION(CT, "Corrections")
 OPTION(CT, "flat-mode", CHOICE, flat_mode, "mean|interpolate",

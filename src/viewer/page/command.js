@@ -2,7 +2,7 @@
 import { isOn } from "./controls.js";
 import { byId, choice, element } from "./dom.js";
 import { listParts } from "./numbers.js";
-import { onUpdate, setup, update } from "./state.js";
+import { onUpdate, setup, state, update } from "./state.js";
 
 const forShell = (word) =>
   /^[\w.,:/@%+=-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
@@ -44,6 +44,12 @@ function iniFile(flags) {
   return [`# ${call.replaceAll("\n", "\n# ")}`, `[${setup.mode}]`, ...lines].join("\n");
 }
 
+/** A scan that is whole need not be waited for. A pipe can be read in no other way. */
+function endOfFollowing() {
+  const isOver = state.status.arrival?.complete && !setup.pipe && !("expect" in setup.flags);
+  return isOver ? { follow: null, "idle-time": null } : {};
+}
+
 /** `outputChanges` gives the changes with which the whole job runs. */
 export function startCommand(outputChanges) {
   const shown = byId("command"), copy = byId("copy");
@@ -61,7 +67,12 @@ export function startCommand(outputChanges) {
   };
   onUpdate(() => {
     const output = setup.input ? { output: "volume.tif" } : {};
-    const all = Object.entries({ ...output, ...setup.flags, ...outputChanges() });
+    const all = Object.entries({
+      ...output,
+      ...setup.flags,
+      ...outputChanges(),
+      ...endOfFollowing(),
+    });
     const text = form(all.filter(([, text]) => text !== null));
     // A line does not break at the hyphens of a flag.
     const parts = text.split(/(--[a-z-]+)/).map((part, i) =>

@@ -1,11 +1,11 @@
 // The controls, one for each flag in the server's list. A mode brings a few to the front.
 import { byId, element } from "./dom.js";
 import { listParts, rounded, typedNumber } from "./numbers.js";
-import { flag, onUpdate, setChanges, setFlag, setup, state } from "./state.js";
+import { flag, onUpdate, setChanges, setFlag, setRegion, setup, state } from "./state.js";
 
 /** What the job used for a flag, as it would be typed. */
 function used(name) {
-  const value = state.summary[name] ?? "";
+  const value = state.summary[`nearest-${name}`] ?? state.summary[name] ?? "";
   return String([value].flat().map((it) => typeof it === "number" ? rounded(it, 6) : it));
 }
 
@@ -54,14 +54,14 @@ const FIELDS = {
  * A slider for a number, or for the `part` of a list whose other numbers are `rest` by default. It
  * spans `span`, or `reach` to either side of the value. With `isLog`, the span is of the logarithm.
  */
-function slider(name, title, { label, part, rest, span, reach, step, isLog }) {
+function slider(name, title, { label, part, rest, span, reach, step, isLog, rival }) {
   const input = element("input", {
     type: "range",
     step,
     "aria-label": `${title} ${label ?? "slider"}`,
   });
   const numbers = () => {
-    const text = flag(name) === "auto" ? used(name) : flag(name) ?? used(name);
+    const text = /^[-+.,;\de ]+$/i.test(flag(name)) ? flag(name) : used(name);
     if (!rest) return [typedNumber(text)];
     const parts = listParts(text).map(typedNumber);
     return parts.some(Number.isNaN) ? [...rest] : Object.assign([...rest], parts);
@@ -70,7 +70,7 @@ function slider(name, title, { label, part, rest, span, reach, step, isLog }) {
   input.oninput = () => {
     const all = numbers();
     all[part ?? 0] = isLog ? rounded(10 ** input.valueAsNumber, 3) : input.valueAsNumber;
-    setFlag(name, String(all), isDragged);
+    setFlag(name, String(all), isDragged, rival);
     isDragged = true;
   };
   input.onchange = () => isDragged = false;
@@ -134,9 +134,12 @@ export function startControls(featured) {
     byId("more").append(element("details", {}, element("summary", {}, section), ...rows));
   }
   byId("undo").onclick = goBack;
-  byId("reset").onclick = () => setChanges({});
+  byId("reset").onclick = () => {
+    setChanges({});
+    setRegion(null);
+  };
   onUpdate(() => {
     byId("undo").disabled = byId("compare").disabled = !state.previous;
-    byId("reset").disabled = !Object.keys(state.changes).length;
+    byId("reset").disabled = !Object.keys(state.changes).length && !state.region;
   });
 }

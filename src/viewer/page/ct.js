@@ -3,8 +3,8 @@ import { isOn } from "./controls.js";
 import { GrayWindow } from "./gray.js";
 import { listParts, rounded } from "./numbers.js";
 import { newSpace, Pane } from "./pane.js";
-import { deviceText, flag, onUpdate, setup, state } from "./state.js";
-import { volumeFacts, volumePanes } from "./volume.js";
+import { deviceText, flag, onUpdate, setRegion, setup, state } from "./state.js";
+import { TIME_POINT, volumeFacts, volumePanes } from "./volume.js";
 
 const method = () => flag("method")?.toLowerCase() ?? state.summary.method ?? "fbp";
 const isDirect = () => ["fbp", "fourier"].includes(method());
@@ -16,11 +16,7 @@ const hasPhase = () => flag("paganin") !== null;
 const reach = (pixels, parts) => Math.max(10, Math.round((pixels ?? 0) / parts));
 
 const featured = (projection) => ({
-  "time-point": {
-    title: "Time point",
-    sliders: [{ span: () => [0, state.summary.volumes - 1], step: 1 }],
-    when: isSeries,
-  },
+  "time-point": { ...TIME_POINT, when: isSeries },
   center: {
     title: "Axis column",
     sliders: [{ reach: () => reach(projection.shape?.[2], 100), step: 0.1 }],
@@ -80,9 +76,19 @@ function changesFor(changes) {
 }
 
 function chooseRegion(spans) {
-  const { space, axes } = this;
-  space.region = spans &&
-    Object.assign(space.region ?? [], { [axes[1]]: spans[0], [axes[2]]: spans[1] });
+  const { axes } = this;
+  setRegion(
+    spans && Object.assign([...state.region ?? []], { [axes[1]]: spans[0], [axes[2]]: spans[1] }),
+  );
+}
+
+/** A region stays on its voxels, and is cut where the volume has shrunk. */
+function regionWithin(shape) {
+  const spans = shape && state.region && shape.map((count, axis) => {
+    const [first, end] = state.region[axis] ?? [];
+    return first < Math.min(end, count) ? [first, Math.min(end, count)] : null;
+  });
+  return spans?.some(Boolean) ? spans : null;
 }
 
 export function ctMode() {
@@ -108,7 +114,10 @@ export function ctMode() {
     stretches: () => true,
     ...shared,
   });
-  onUpdate(() => projection.element.hidden = sinogram.shape?.[0] === 1);
+  onUpdate(() => {
+    projection.element.hidden = sinogram.shape?.[0] === 1;
+    axial.space.region = regionWithin(axial.shape);
+  });
   return {
     columns: [[axial], upright, [projection, sinogram]],
     featured: featured(projection),

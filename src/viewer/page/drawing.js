@@ -129,7 +129,7 @@ export function drawPane(pane) {
     drawLine(pen, PROFILE, view.toScreen(state.profile.from), view.toScreen(state.profile.to));
   }
   drawScale(pen, pane);
-  if (pane.isSliver) {
-    drawLabel(pen, "stretched", [view.screen[0] - 14, view.screen[1] - 10], "right");
+  if (pane.isSliver && !pane.compares) {
+    drawLabel(pen, "stretched", [22, 12], "left");
   }
 }

@@ -40,7 +40,7 @@ function startHeader(mode) {
     ({
       m: () => chooseTool("move"),
       p: () => chooseTool("profile"),
-      r: () => mode.featured && chooseTool("region"),
+      r: () => mode.outputChanges && chooseTool("region"),
       c: () => byId("compare")?.click(),
       z: goBack,
       a: fitGray,
@@ -105,17 +105,14 @@ const isLoading = startPanes(mode);
 startHeader(mode);
 startGrayPanel();
 startRemarks();
-if (mode.featured) {
-  startControls(mode.featured);
+const removeAll = (selector) =>
+  document.querySelectorAll(selector).forEach((part) => part.remove());
+if (mode.featured) startControls(mode.featured);
+else removeAll("#tuning, #compare");
+if (mode.outputChanges) {
   startCommand(mode.outputChanges);
   startRun(mode.outputChanges);
-} else {
-  for (
-    const part of document.querySelectorAll("#tuning, #more, #compare, footer, [value=region]")
-  ) {
-    part.remove();
-  }
-}
+} else removeAll("#more, footer, [value=region]");
 update();
 
 watchServer(mode, isLoading);

@@ -13,6 +13,7 @@ const term = (label, part, reach) => ({
   rest: [0, 0],
   reach: () => reach,
   step: 0.25,
+  rival: "dispersion-polynomial",
 });
 
 const FEATURED = {

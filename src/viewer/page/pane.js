@@ -132,7 +132,7 @@ export class Pane {
 
   take(picture, plane) {
     const { shape, spacing } = picture, { view, space } = this;
-    if (this.shape && String(shape) !== String(this.shape)) space.region = null;
+
     this.shape = shape;
     this.axes.forEach((axis, i) => {
       if (axis !== null) {

@@ -16,15 +16,24 @@ export async function readSetup() {
 const status = await askFacts("status");
 await readSetup();
 
-/** The changes outlive a reload, in the address. */
+// The changes and the region outlive a reload, in the address.
+const stored = new URLSearchParams(location.hash.slice(1));
+
 function storedChanges() {
-  const stored = [...new URLSearchParams(location.hash.slice(1))];
-  const known = stored.filter(([name]) => setup.controls.some((it) => it.name === name));
+  const known = [...stored].filter(([name]) => setup.controls.some((it) => it.name === name));
   return Object.fromEntries(known.map(([name, text]) => [name, text || null]));
+}
+
+function storedRegion() {
+  const spans = stored.get("region")?.split(",").map((span) =>
+    /^\d+:\d+$/.test(span) ? span.split(":").map(Number) : null
+  );
+  return spans?.some(Boolean) ? spans : null;
 }
 
 export const state = {
   changes: storedChanges(), // to the flags of the start; null takes one back
+  region: storedRegion(), // for each axis of a CT volume, its first voxel and its end, or null
   changedAt: 0,
   previous: null, // the changes before the last
   summary: setup.details, // of the job that made the last picture
@@ -61,21 +70,40 @@ export const deviceText = () =>
 
 let storing;
 
-/** With `goesOn`, it is a further step of one drag, which leaves the previous setting alone. */
-export function setChanges(changes, goesOn = false) {
-  if (JSON.stringify(changes) === JSON.stringify(state.changes)) return;
-  if (!goesOn && !state.fault) state.previous = state.changes;
-  Object.assign(state, { changes, changedAt: performance.now() });
+/** Browsers limit how often the address may change. */
+function store() {
   clearTimeout(storing);
   storing = setTimeout(() => {
-    const texts = Object.entries(changes).map(([name, text]) => [name, text ?? ""]);
+    const texts = Object.entries(state.changes).map(([name, text]) => [name, text ?? ""]);
+    if (state.region) {
+      texts.push([
+        "region",
+        String(Array.from(state.region, (span) => span?.join(":"))),
+      ]);
+    }
     history.replaceState(null, "", `#${new URLSearchParams(texts)}`);
   }, 200);
   update();
 }
 
-export function setFlag(name, text, goesOn = false) {
-  const changes = { ...state.changes, [name]: text };
-  if (text === (setup.flags[name] ?? null)) delete changes[name];
+export function setRegion(region) {
+  state.region = region;
+  store();
+}
+
+/** With `goesOn`, it is a further step of one drag, which leaves the previous setting alone. */
+export function setChanges(changes, goesOn = false) {
+  if (JSON.stringify(changes) === JSON.stringify(state.changes)) return;
+  if (!goesOn && !state.fault) state.previous = state.changes;
+  Object.assign(state, { changes, changedAt: performance.now() });
+  store();
+}
+
+/** `rival` is a flag that cannot be set together with this one. */
+export function setFlag(name, text, goesOn = false, rival = null) {
+  const changes = { ...state.changes, ...rival && { [rival]: null }, [name]: text };
+  for (const key of [name, rival]) {
+    if (changes[key] === (setup.flags[key] ?? null)) delete changes[key];
+  }
   setChanges(changes, goesOn);
 }

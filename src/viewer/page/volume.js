@@ -3,7 +3,12 @@ import { byId, element } from "./dom.js";
 import { GrayWindow } from "./gray.js";
 import { lengthText } from "./numbers.js";
 import { newSpace, Pane } from "./pane.js";
-import { onUpdate, setup } from "./state.js";
+import { onUpdate, setup, state } from "./state.js";
+
+export const TIME_POINT = {
+  title: "Time point",
+  sliders: [{ span: () => [0, state.summary.volumes - 1], step: 1 }],
+};
 
 /** A volume of one slice has only the first. */
 export function volumePanes(options) {
@@ -41,7 +46,7 @@ function showRecord(settings = {}) {
 export function volumeMode() {
   const { format, type, metadata } = setup.details;
   const slope = metadata?.["value-slope"] ?? 1, intercept = metadata?.["value-intercept"] ?? 0;
-  const isClinical = format === "DICOM series" && (metadata?.["modality"] ?? "CT") === "CT";
+  const isClinical = format === "DICOM series" && (metadata?.modality ?? "CT") === "CT";
   showRecord(metadata?.settings);
   if (!metadata) {
     setup.notes = [
@@ -59,6 +64,7 @@ export function volumeMode() {
   });
   return {
     columns: [panes.slice(0, 1), panes.slice(1)],
+    featured: setup.details.volumes > 1 && { "time-point": TIME_POINT },
     facts: () => ["Volume", volumeFacts(panes[0]), type, format],
   };
 }

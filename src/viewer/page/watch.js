@@ -41,11 +41,9 @@ export async function watchServer({ columns, growing }, isLoading) {
   if (state.status.arrival) onUpdate(() => showArrival(growing.things));
   while (true) {
     await new Promise((resolve) => setTimeout(resolve, POLL_MS));
-    const isBehind = panes.some(({ arrived }) => arrived !== state.status.arrival?.changes);
-    const isBusy = isLoading() || isArriving() || state.status.run.state === "running";
-    if (!isBusy && !isBehind && !state.outage) {
-      continue;
-    }
+    if (
+      !isLoading() && !state.status.arrival && state.status.run.state !== "running" && !state.outage
+    ) continue;
     try {
       const status = await askFacts("status");
       if (isArriving() && status.arrival.complete) await readSetup();

@@ -14,7 +14,7 @@ tl_status scan_open(scan *input, job *work, bool only_looks, tl_error *error) {
     io_hints hints;
     input->path = request_input(work->request);
     TL_TRY(source_scan_hints(&work->settings, &hints, error));
-    hints.takes_entries = work->request->command == CT;
+    hints.takes_entries = work->request->command & (CT | PLAIN_ARRAY);
     hints.takes_complex = hints.takes_no_data = only_looks;
     TL_TRY(source_open(work, &hints, &input->file, error));
     return check_conventions(input->file, work, error);
