@@ -45,21 +45,22 @@ static const char *header(struct MHD_Connection *connection, const char *name) {
 }
 
 /* Why a request is refused on its headers alone, or 0. */
-static unsigned refusal(server *http, struct MHD_Connection *connection, const char *path,
+static unsigned refusal(const server *http, struct MHD_Connection *connection, const char *path,
                         const char *method) {
     const char *length = header(connection, "Content-Length");
     if (!guard_admit(&http->gate, path, header(connection, "Host"), header(connection, "Origin")))
         return MHD_HTTP_FORBIDDEN;
-    if (!guard_count(&http->gate))
-        return MHD_HTTP_TOO_MANY_REQUESTS;
+
     if (strcmp(method, "GET") != 0 && strcmp(method, "POST") != 0)
         return MHD_HTTP_METHOD_NOT_ALLOWED;
     return length && strtod(length, NULL) > MOST_BODY_BYTES ? 413 : 0;
 }
 
-static http_reply answer(const server *http, struct MHD_Connection *connection, const char *path,
+static http_reply answer(server *http, struct MHD_Connection *connection, const char *path,
                          const upload *posted) {
     const char *rest = path + 1 + TOKEN_LENGTH;
+    if (!guard_count(&http->gate))
+        return (http_reply){.code = MHD_HTTP_TOO_MANY_REQUESTS};
     if (*rest != '/') { /* the page names its files from the folder that it is in */
         char folder[TOKEN_LENGTH + 3];
         snprintf(folder, sizeof folder, "/%s/", http->gate.token);

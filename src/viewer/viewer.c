@@ -10,6 +10,7 @@
 #include "core/sizes.h"
 #include "io/notes.h"
 #include "io/paths.h"
+#include "io/sink/spec.h"
 #include "job/api/call.h"
 #include "viewer/controls.h"
 #include "viewer/page_files.h"
@@ -66,10 +67,31 @@ static http_reply give_status(tl_viewer *self) {
                   whole_run_describe(&self->run), "arrival", arrivals_describe(&self->coming)));
 }
 
+/* The black and white that a preview would have, given the value of air. Metal does not set them.
+ */
+static json_t *preview_window(const picture *made, double air) {
+    enum { MOST_VALUES = 16384 };
+    const io_output_spec spec = {.has_air = true, .air = air};
+    const int64_t pixels = made->part.count[0] * made->part.count[1],
+                  step = tl_ceil_div(pixels, MOST_VALUES) | 1;
+    float values[MOST_VALUES];
+    int64_t count = 0;
+    double ends[2];
+    for (int64_t i = 0; i < pixels; i += step)
+        if (io_is_shown(&spec, made->pixels[i]))
+            values[count++] = made->pixels[i];
+    if (!count)
+        return NULL;
+    io_picture_window(&spec, values, count, ends);
+    return json_pack("[ff]", ends[0], ends[1]);
+}
+
 /* The facts follow the pixels in their own memory, which the reply takes over. */
-static tl_status encode(picture *made, http_reply *reply, tl_error *error) {
+static tl_status encode(picture *made, const json_t *air, http_reply *reply, tl_error *error) {
     json_t *facts = window_describe(&made->part);
     json_object_set(facts, "summary", made->summary);
+    if (json_is_number(air))
+        json_object_set_new(facts, "limits", preview_window(made, json_number_value(air)));
     const http_reply text = reply_with_json(facts);
     const size_t bytes = sizeof(float) * (size_t)(made->part.count[0] * made->part.count[1]);
     const uint32_t length = (uint32_t)text.size;
@@ -95,7 +117,8 @@ static http_reply give_picture(tl_viewer *self, const http_request *asked) {
                            ? pictures_make(&self->maker, asked->body, &made, &call, &error)
                            : TL_FAIL(&error, TL_ERROR_CANCELLED, "cancelled");
     turn_end(&mine);
-    status = status == TL_OK ? encode(&made, &reply, &error) : status;
+    status = status == TL_OK ? encode(&made, json_object_get(asked->body, "air"), &reply, &error)
+                             : status;
     free(made.pixels);
     json_decref(made.summary);
     return status == TL_OK ? reply : reply_with_failure(status, &error);

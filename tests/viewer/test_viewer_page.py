@@ -201,3 +201,13 @@ def test_the_dispersion_starts_from_the_calibration(serve, visit, tomolith, sign
     page = visit(serve("s.npy", calibration="cal.json", dispersion_sign=sign).address)
     page.press("ArrowRight", on="[aria-label='Dispersion D2']")
     assert page.command()[-2:] == ["--dispersion", "20.25,5"]
+
+
+def test_metal_does_not_blacken_the_slices(serve, visit, tomolith, tmp_path):
+    across = np.arange(96) - 47.5
+    body, pin = (2 * np.sqrt(np.maximum(radius**2 - across**2, 0)) for radius in (40, 5))
+    np.save(tmp_path / "scan.npy", np.tile(np.float32(0.02 * body + 1.5 * pin), (150, 1)))
+    flags = {"angles": "0:180", "values": "attenuation", "center": 47.5}
+    tomolith.run("ct", "scan.npy", output="volume.h5", output_type="u16", **flags)
+    for viewer in (serve("scan.npy", **flags), serve("volume.h5")):
+        assert 0.03 < float(visit(viewer.address).tab.input_value("#white")) < 0.1

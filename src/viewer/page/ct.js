@@ -75,6 +75,8 @@ function changesFor(changes) {
   return isSeries() ? { ...changes, "time-point": flag("time-point", changes) ?? "0" } : changes;
 }
 
+const air = (changes) => flag("hounsfield", changes) ? -1000 : 0;
+
 function chooseRegion(spans) {
   const { axes } = this;
   setRegion(
@@ -94,7 +96,7 @@ function regionWithin(shape) {
 export function ctMode() {
   const unit = () =>
     state.summary.hounsfield ? "HU" : axial.current.picture?.spacing[1] ? "/mm" : "/pixel";
-  const [axial, ...upright] = volumePanes({ drafts: true, unit, chooseRegion, changesFor });
+  const [axial, ...upright] = volumePanes({ drafts: true, unit, chooseRegion, changesFor, air });
   const shared = {
     space: newSpace("view", "row", "column"),
     gray: new GrayWindow("of the line integrals"),

@@ -24,6 +24,9 @@ export class GrayWindow {
     const sorted = sortedSample(picture);
     let [black, white] = this.shares.map((share) => quantile(sorted, share));
     if (black === white) [black, white] = [quantile(sorted, 0), quantile(sorted, 1)];
+    // The server's limits keep metal from blackening the rest of a slice.
+    const [least, most] = picture.limits ?? [];
+    if (least < most && most < white) [black, white] = [Math.max(black, least), most];
     return { black, white };
   }
 

@@ -30,7 +30,7 @@ export class Pane {
   /**
    * `axes` are those of `space` along which the planes follow each other (or null), the rows and
    * the columns. `changesFor` gives the changes that the plane is made with. The hook `onPicture`
-   * sees each new picture first.
+   * sees each new picture first, and `air` gives the value of air in a CT slice.
    */
   constructor(options) {
     Object.assign(
@@ -127,7 +127,12 @@ export class Pane {
       this.onPicture?.(picture, layer === this.current);
       if (layer === this.current) this.take(picture, plane);
     };
-    return layer.need(plane, { box, screen }, accept, isSlow && !isDraft);
+    return layer.need(
+      plane,
+      { box, screen, air: this.air?.(plane.changes) },
+      accept,
+      isSlow && !isDraft,
+    );
   }
 
   take(picture, plane) {

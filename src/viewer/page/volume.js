@@ -47,6 +47,7 @@ export function volumeMode() {
   const { format, type, metadata } = setup.details;
   const slope = metadata?.["value-slope"] ?? 1, intercept = metadata?.["value-intercept"] ?? 0;
   const isClinical = format === "DICOM series" && (metadata?.modality ?? "CT") === "CT";
+  const isInHu = isClinical || metadata?.settings?.hounsfield > 0;
   showRecord(metadata?.settings);
   if (!metadata) {
     setup.notes = [
@@ -55,10 +56,15 @@ export function volumeMode() {
   }
   const panes = volumePanes({
     startsCoarse: true,
-    unit: () => metadata?.settings?.hounsfield || isClinical ? "HU" : "",
-    onPicture({ values }) {
-      if (slope !== 1 || intercept) {
-        values.forEach((value, i) => values[i] = value * slope + intercept);
+    unit: () => isInHu ? "HU" : "",
+    air: () =>
+      isInHu || metadata?.content === "volume"
+        ? ((isInHu ? -1000 : 0) - intercept) / slope
+        : undefined,
+    onPicture({ values, limits = [] }) {
+      if (slope === 1 && !intercept) return;
+      for (const list of [values, limits]) {
+        list.forEach((value, i) => list[i] = value * slope + intercept);
       }
     },
   });
