@@ -80,6 +80,15 @@ def test_tall_object_in_a_narrow_cone_keeps_its_row(reconstruct, seed):
     assert found["center-row"] == approx(true_row(cone), abs=1)
 
 
+@pytest.mark.parametrize("flags", [{}, {"center_row": "auto"}])
+def test_rods_whose_values_are_a_little_off_keep_their_row(reconstruct, flags):
+    """All rows are alike, though the slanted rays should be up to 1% longer."""
+    level = CONE.but(rows=1).project([(8, 3, 0, 12, 0.02), (-14, -6, 0, 4, 0.03)])
+    scan = noisy(np.repeat(level, CONE.rows, axis=1), 10**7)
+    found = reconstruct(scan, CONE, **{"center_row": None} | flags, **SMALL).summary
+    assert found["center-row"] == true_row(CONE)
+
+
 def test_a_trial_axis_beyond_the_detector_does_not_stop_the_job(tomolith, tmp_path):
     verdict, _, line = judge(tomolith.command()[0], tmp_path, 110046, device="cpu")
     assert verdict != "wrong" and "off the detector" not in line

@@ -7,6 +7,7 @@ static const double MOST_MISMATCH = 0.5, SURE_ERRORS = 3;
 static const double LOOSEST = 1; /* error of a value that is fixed, in pixels or degrees */
 /* A row with a larger error, in rows of the small views, must fit far better to be taken. */
 static const double LOOSEST_ROWS = 0.5;
+static const double RUNAWAY_SHARE = 0.05; /* of the rows: an error that no fit makes up for */
 static const double UNSEEN_PIXELS = 0.05; /* a movement in the detector's corners */
 /* A part that nobody asked about moves only if it is off by so many pixels, and the
  * mismatch falls to this share of what it was, and to below this. */
@@ -75,6 +76,15 @@ static bool fits_far_better(const pose_finding *found) {
     return found->mismatch < FIRM_SHARE * found->stated_mismatch;
 }
 
+/* An object that hardly changes along the axis shows the row only by the lengths of its rays. Any
+ * small fault of the values mimics that, and sends the fit far away. */
+static bool has_run_away(const pose_question *asked, const pose_finding *found, pose_part part) {
+    const double rows = (double)asked->input->rows, row = found->best.values[ROW];
+    const double standard_error = found->errors.values[ROW];
+    return part == ROW && standard_error >= LOOSEST &&
+           (standard_error > RUNAWAY_SHARE * rows || row < 0 || row > rows - 1);
+}
+
 /* Noise alone makes a shallow dip, so a loose value needs a deep one. */
 verdict verdict_on(const pose_question *asked, const pose_finding *found, pose_part part) {
     const double standard_error = found->errors.values[part];
@@ -82,7 +92,7 @@ verdict verdict_on(const pose_question *asked, const pose_finding *found, pose_p
     const double small_row = (double)tl_ceil_div(asked->input->rows, MOST_SMALL_SIDE);
     const bool is_usable = (part == ROW ? standard_error < LOOSEST_ROWS * small_row : is_tight) ||
                            (part != COLUMN && part < TILT && fits_far_better(found));
-    if (!(found->mismatch < MOST_MISMATCH))
+    if (!(found->mismatch < MOST_MISMATCH) || has_run_away(asked, found, part))
         return UNDECIDED;
     if (distance_of(asked, found, part) > SURE_ERRORS * standard_error &&
         pixels_of(asked, found, part) > UNSEEN_PIXELS)
@@ -125,7 +135,8 @@ void take_parts(const pose_question *asked, const pose_finding *found, unsigned 
 unsigned parts_off(const pose_question *asked, const pose_finding *found, unsigned parts,
                    double errors) {
     for (pose_part part = 0; part <= SLANT; part++)
-        if (!(distance_of(asked, found, part) > errors * found->errors.values[part] &&
+        if (has_run_away(asked, found, part) ||
+            !(distance_of(asked, found, part) > errors * found->errors.values[part] &&
               pixels_of(asked, found, part) > (part == ROW ? HARMLESS_ROWS : HARMLESS_PIXELS)))
             parts &= ~part_bit(part);
     return parts;
