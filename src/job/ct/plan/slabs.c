@@ -201,7 +201,9 @@ static tl_status fit(slabs *plan, const scan *input, int64_t host_bytes, tl_erro
                 error, status,
                 "%.800s; raise --memory from %.6g MiB%s, or use %s--bin or a lower --size",
                 why.message, (double)set->memory / TL_MIB, plan->gpu ? " or free the GPU's" : "",
-                joins ? "fewer --slices, " : "");
+                joins                                ? "fewer --slices, "
+                : set->method == METHOD_HIERARCHICAL ? "--method fbp, "
+                                                     : "");
         height = next;
         if (slots > 1 && height < tl_min(VECTOR_SLICES, tallest)) {
             height = tallest;
