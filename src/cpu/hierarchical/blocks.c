@@ -2,6 +2,7 @@
  * changes no bit. */
 #include "cpu/hierarchical/blocks.h"
 #include "core/array.h"
+#include "cpu/kernels.h"
 #include "cpu/scalar.h"
 #include "cpu/threads.h"
 
@@ -14,6 +15,18 @@ typedef struct sweep {
     int64_t across, down, count;
     _Atomic bool is_cancelled;
 } sweep;
+
+const char *tl_merged_declines(const tl_instance *instance) {
+    return tl_cpu_lacks(((const tl_merged_variant *)instance->kernel->detail)->lanes);
+}
+
+/* Merging a view takes about a tenth of the time of back-projecting one. */
+double tl_merged_seconds(const tl_instance *instance, const tl_backproject_problem *plane,
+                         int slices, int views) {
+    const tl_merged_variant *kind = instance->kernel->detail;
+    return 4e-9 / kind->lanes * slices * plane->size * plane->lines * views *
+           (plane->merging->sizes.merged_per_view + 0.1) / instance->device->processors;
+}
 
 static int64_t shifts_bytes(const tl_block_loop *loop) {
     return tl_round_up(loop->problem->task_views * (int64_t)sizeof(tl_shift), 64);

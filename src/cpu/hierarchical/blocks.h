@@ -3,8 +3,33 @@
 #ifndef TL_CPU_HIERARCHICAL_BLOCKS_H
 #define TL_CPU_HIERARCHICAL_BLOCKS_H
 
+#include "cpu/backproject/tile.h"
+#include "cpu/cone/tile.h"
 #include "cpu/hierarchical/merge.h"
 #include "ct/analytic/hierarchical/anchors.h"
+
+/* A kernel's `detail`. It has the tile of its beam. */
+typedef struct tl_merged_variant {
+    int lanes;
+    tl_merge_function *merge;
+    tl_cone_tile_function *cone_tile;
+    tl_tile_kernel *fan_tile;
+} tl_merged_variant;
+
+const char *tl_merged_declines(const tl_instance *instance);
+double tl_merged_seconds(const tl_instance *instance, const tl_backproject_problem *plane,
+                         int slices, int views);
+
+/* In a file that has the functions `estimate`, `footprint` and `run`. */
+#define TL_MERGED_KERNEL(beam, BEAM, isa, lanes, tile)                                     \
+    const tl_kernel tl_cpu_merged_##beam##_##isa = {                                       \
+        .info = {TL_OPERATION_MERGED_##BEAM, "cpu-merged-" #beam "-" #isa, TL_PATH_GLOBAL, \
+                 TL_PRECISION_EXACT},                                                      \
+        .detail = &(const tl_merged_variant){lanes, tl_merge_##beam##_##isa, tile},        \
+        .declines = tl_merged_declines,                                                    \
+        .estimate = estimate,                                                              \
+        .footprint = footprint,                                                            \
+        .run = run}
 
 /* One block, for one run of views. */
 typedef struct tl_block_work {

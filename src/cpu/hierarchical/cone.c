@@ -4,23 +4,10 @@
 #include "cpu/hierarchical/blocks.h"
 #include "cpu/kernels.h"
 
-typedef struct variant {
-    tl_merge_function *merge;
-    tl_cone_tile_function *sweep;
-    int lanes;
-} variant;
-
-static const char *declines(const tl_instance *instance) {
-    return tl_cpu_lacks(((const variant *)instance->kernel->detail)->lanes);
-}
-
 static double estimate(const tl_instance *instance) {
     const tl_cone_problem *problem = instance->problem;
-    const tl_backproject_problem *plane = &problem->plane;
-    const double updates = (double)(plane->slices + 12) * plane->size * plane->lines *
-                           problem->task_views * (plane->merging->sizes.merged_per_view + 0.1);
-    return 4e-9 / ((const variant *)instance->kernel->detail)->lanes * updates /
-           instance->device->processors;
+    return tl_merged_seconds(instance, &problem->plane, problem->plane.slices + 12,
+                             problem->task_views);
 }
 
 /* The rows of a merged view's layout. They keep its runs on whole cache lines. */
@@ -38,7 +25,8 @@ static int64_t merged_floats(int views, int width, int height) {
 }
 
 /* The merged views are a small detector of their own to the tiles. */
-static void sweep_tiles(const tl_block_work *work, const tl_merging *merging, const variant *kind) {
+static void sweep_tiles(const tl_block_work *work, const tl_merging *merging,
+                        const tl_merged_variant *kind) {
     tl_cone_problem problem = *work->problem;
     problem.views = (tl_cone_view *)work->run.merged;
     problem.plane.columns = merging->width;
@@ -55,7 +43,7 @@ static void sweep_tiles(const tl_block_work *work, const tl_merging *merging, co
                   end_line = tl_min(work->line + TL_MERGE_SIDE, problem.plane.lines);
     for (tile.column = work->column; tile.column < end_column; tile.column += TL_CONE_TILE_COLUMNS)
         for (tile.line = work->line; tile.line < end_line; tile.line += TL_CONE_TILE_LINES)
-            kind->sweep(&tile);
+            kind->cone_tile(&tile);
 }
 
 static void backproject_block(const tl_block_work *work);
@@ -78,7 +66,7 @@ static float *packed_in(const tl_instance *instance) {
 
 static void backproject_block(const tl_block_work *work) {
     const tl_instance *instance = work->context;
-    const variant *kind = instance->kernel->detail;
+    const tl_merged_variant *kind = instance->kernel->detail;
     const int64_t *shape = work->task.filtered.shape;
     const int width = (int)tl_round_up(work->patch.right - work->patch.left + 1, TL_MERGE_COLUMNS),
               height = work->patch.bottom - work->patch.top + 1;
@@ -109,18 +97,8 @@ static tl_status run(const tl_instance *instance, const void *task, tl_stream *s
     return tl_block_loop_run(&loop, task, error);
 }
 
-#define KERNEL(isa, lanes)                                                          \
-    const tl_kernel tl_cpu_merged_cone_##isa = {                                    \
-        .info = {TL_OPERATION_MERGED_CONE, "cpu-merged-cone-" #isa, TL_PATH_GLOBAL, \
-                 TL_PRECISION_EXACT},                                               \
-        .detail = &(const variant){tl_merge_cone_##isa, tl_cone_tile_##isa, lanes}, \
-        .declines = declines,                                                       \
-        .estimate = estimate,                                                       \
-        .footprint = footprint,                                                     \
-        .run = run}
-
-KERNEL(baseline, 4);
+TL_MERGED_KERNEL(cone, CONE, baseline, 4, .cone_tile = tl_cone_tile_baseline);
 #ifdef __x86_64__
-KERNEL(avx2, 8);
-KERNEL(avx512, 16);
+TL_MERGED_KERNEL(cone, CONE, avx2, 8, .cone_tile = tl_cone_tile_avx2);
+TL_MERGED_KERNEL(cone, CONE, avx512, 16, .cone_tile = tl_cone_tile_avx512);
 #endif

@@ -6,32 +6,19 @@
 #include "cpu/kernels.h"
 #include "cpu/threads.h"
 
-typedef struct variant {
-    tl_merge_function *merge;
-    tl_tile_kernel *sweep;
-    int lanes;
-} variant;
-
 enum { SLICES_TOGETHER = 4, WIDEST_VECTOR = 16 };
 
 /* Slices that are back-projected together. */
 typedef struct slice_group {
-    const variant *kind;
+    const tl_merged_variant *kind;
     const tl_array *filtered;
     tl_tile layout;
     float *packed;
 } slice_group;
 
-static const char *declines(const tl_instance *instance) {
-    return tl_cpu_lacks(((const variant *)instance->kernel->detail)->lanes);
-}
-
 static double estimate(const tl_instance *instance) {
     const tl_backproject_problem *problem = instance->problem;
-    const double updates = (problem->slices + 1.0) * problem->size * problem->lines *
-                           problem->views * (problem->merging->sizes.merged_per_view + 0.1);
-    return 4e-9 / ((const variant *)instance->kernel->detail)->lanes * updates /
-           instance->device->processors;
+    return tl_merged_seconds(instance, problem, problem->slices + 1, problem->views);
 }
 
 static int bins_for(int columns) {
@@ -74,7 +61,7 @@ static void backproject_block(const tl_block_work *work) {
                               work->anchors};
         _Static_assert(TL_MERGE_SIDE == 2 * TL_TILE, "a block has four tiles");
         if (tile.first_line < problem.lines && tile.first_column < problem.size) {
-            group->kind->sweep(&tile);
+            group->kind->fan_tile(&tile);
             tl_tile_store(&tile, false, &work->task.volume, work->task.adds);
         }
     }
@@ -131,18 +118,8 @@ static tl_status run(const tl_instance *instance, const void *any_task, tl_strea
     return TL_OK;
 }
 
-#define KERNEL(isa, lanes)                                                           \
-    const tl_kernel tl_cpu_merged_fan_##isa = {                                      \
-        .info = {TL_OPERATION_MERGED_FAN, "cpu-merged-fan-" #isa, TL_PATH_GLOBAL,    \
-                 TL_PRECISION_EXACT},                                                \
-        .detail = &(const variant){tl_merge_fan_##isa, tl_tile_pixels_##isa, lanes}, \
-        .declines = declines,                                                        \
-        .estimate = estimate,                                                        \
-        .footprint = footprint,                                                      \
-        .run = run}
-
-KERNEL(baseline, 4);
+TL_MERGED_KERNEL(fan, FAN, baseline, 4, .fan_tile = tl_tile_pixels_baseline);
 #ifdef __x86_64__
-KERNEL(avx2, 8);
-KERNEL(avx512, 16);
+TL_MERGED_KERNEL(fan, FAN, avx2, 8, .fan_tile = tl_tile_pixels_avx2);
+TL_MERGED_KERNEL(fan, FAN, avx512, 16, .fan_tile = tl_tile_pixels_avx512);
 #endif
