@@ -345,6 +345,16 @@ def test_flats_at_the_top_of_the_range_without_noise(reconstruct):
     assert relative(made.image[0], reconstruct(PARALLEL.project(DISCS), PARALLEL).image) < 0.01
 
 
+def test_an_opaque_rod_on_the_axis_is_no_gap(reconstruct, tomolith, save):
+    lit, black = (counts_for(PARALLEL, discs=[DISCS[0], (0, 0, 2.3, mu)]) for mu in (2.5, 40))
+    assert reconstruct(lit, PARALLEL, flats=OPEN).summary["bad-pixel-count"] == 0
+    flags = PARALLEL.flags() | {"flats": OPEN, "output": "v.npy"}
+    tomolith.refuses("ct", save(black), **flags, status=1, saying=["rod", "--bad-pixels"])
+    no_gaps = save(np.zeros((1, PARALLEL.columns), np.uint8), "gaps.npy")
+    image = reconstruct(black, PARALLEL, flats=OPEN, bad_pixels=no_gaps).image[0]
+    assert image[within(image, 0.5, 1.5)].mean() > 1
+
+
 @pytest.mark.parametrize("highest", [4095, 65535])
 def test_saturated_air_without_flats(reconstruct, tomolith, save, highest):
     lines, beam = PARALLEL.project(DISCS), 1.1 * highest

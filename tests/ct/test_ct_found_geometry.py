@@ -242,3 +242,22 @@ def test_sense_of_a_fan_in_spite_of_beam_hardening(find, stated):
     hardened = -np.log((np.exp(-1.35 * lines) + np.exp(-0.65 * lines)) / 2)
     found = find(counts_of(hardened, 40000, seed=1), scan, angles=f"0:{stated}", flats=40000)
     assert found["angle-step"] == approx(scan.degrees[1])
+
+
+@pytest.mark.parametrize("stated", [None, "0:360"])
+@pytest.mark.parametrize("scan", [PARALLEL, FLAT], ids=["parallel", "fan"])
+def test_two_turns_are_not_taken_for_one(refuses, scan, stated):
+    scan = turned(scan, 720, False, views=301)
+    refuses(scan.project(THREE), scan, "--angles", angles=stated)
+
+
+@pytest.mark.parametrize("stage", [0.003, 0.03], ids=["faint", "opaque"])
+def test_a_wide_stage_does_not_hide_the_sample_above_it(find, stage):
+    scan = turned(PARALLEL, 180, False)
+    lines = np.zeros((150, 64, scan.columns))
+    lines[:, -4:] = scan.project([(0, 0, 200, stage)])[:, None]
+    for row in range(-5, 6):
+        lines[:, 20 + row] = scan.project([(5, 3, np.sqrt(36 - row**2) / 2, 0.04)])
+    found = find(counts_of(lines, 20000, seed=1), scan, angles="0:180", flats=20000)
+    assert found["center"] == approx(scan.center, abs=0.25)
+    assert not found["lean"]

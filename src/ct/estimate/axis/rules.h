@@ -12,19 +12,36 @@
 /* A parallel or fan scan is judged by all views of a few rows. */
 enum { TL_AXIS_ROWS = 5 };
 
+/* Returns the standard deviation of a row's noise. The lesser of two bends that share no sample
+ * leaves out the object's edges. */
+static inline double tl_axis_row_noise(const float *integrals, int64_t columns) {
+    const double lesser_bend = 1.144; /* its mean for white noise */
+    double sum = 0;
+    for (const float *at = integrals; at + 6 <= integrals + columns; at++)
+        sum += fminf(fabsf(at[0] - 2 * at[1] + at[2]), fabsf(at[3] - 2 * at[4] + at[5]));
+    return sum / (double)tl_max(columns - 5, 1) / lesser_bend;
+}
+
 /* Returns the total variation of a row of one view, over runs of columns so that noise counts
- * little. */
+ * little. Twice the noise's share is left out, or starved rows would outweigh all others. A small
+ * part of it stays, for scans in which no row stands out of its noise. */
 static inline double tl_axis_row_contrast(const float *integrals, int64_t columns) {
     const int64_t run = tl_max(1, columns / 32);
-    double total = 0, before = 0;
+    double total = 0, before = 0, least = INFINITY;
     for (int64_t first = 0; first + run <= columns; first += run) {
         double sum = 0;
         for (int64_t i = first; i < first + run; i++)
             sum += integrals[i];
         total += first ? fabs(sum - before) : 0;
         before = sum;
+        least = fmin(least, sum / (double)run);
     }
-    return isfinite(total) ? total : 0;
+    const int64_t steps = run > 1 ? columns / run - 1 : 0; /* a narrow row's detail is like noise */
+    const double by_noise =
+        (double)steps * M_2_SQRTPI * sqrt((double)run) * tl_axis_row_noise(integrals, columns);
+    /* Single counts make no white noise. Values above 16 are in another unit. */
+    const bool is_starved = least > 8 && least < 16;
+    return isfinite(total) ? !is_starved * fmax(total - 2 * by_noise, 0) + 0.005 * total : 0;
 }
 
 typedef struct tl_axis_rows {

@@ -61,20 +61,37 @@ static bool is_half_shadow(const pixel_record *pixel, int outward, const pixel_r
            signals[0] * signals[2] * signals[2] < signals[1] * signals[1] * signals[1];
 }
 
-/* A dense wire on the axis is as dark as dead pixels, but it also darkens those beside it. */
-static void spare_wires(const pixel_record *pixels, int columns, const pixel_rules *rules,
-                        bool *is_bad) {
-    for (int first = (int)tl_max(rules->axis_first, 3), end; first < rules->axis_end;
-         first = end + 1) {
+/* Whether some beam passes at a rim of a dark run, and less in its middle than noise explains. */
+static bool has_lit_rim(const pixel_record *first, const pixel_record *last) {
+    const pixel_record *middle = first + (last - first) / 2;
+    return fmaxf(pixel_mean(first) - first->dark, pixel_mean(last) - last->dark) >
+           pixel_mean(middle) - middle->dark + (middle->high - middle->low);
+}
+
+/* A dense wire on the axis is as dark as dead pixels, but it also darkens those beside it, and a
+ * thicker rod lets some beam through at its rim. Returns the middle of a run that may still be such
+ * a rod, or 0. */
+static float spare_wires(const pixel_record *pixels, int columns, const pixel_rules *rules,
+                         bool *is_bad) {
+    float doubtful = 0;
+    for (int first = 3, end; first < rules->axis_end; first = end + 1) {
         for (end = first; end < columns && is_bad[end] && pixels[end].finite &&
                           !(pixels[end].flat < pixels[first - 1].flat / 2) &&
                           pixels[end].high < pixel_mean(&pixels[first - 1]);)
             end++;
-        if (end > first && end - first <= WIDEST_WIRE && end + 3 <= columns && !is_bad[first - 1] &&
-            !is_bad[end] && is_half_shadow(&pixels[first - 1], -1, rules) &&
-            is_half_shadow(&pixels[end], 1, rules))
+        const int middle = (first + end) / 2;
+        if (end == first || middle < rules->axis_first || middle >= rules->axis_end ||
+            end + 3 > columns || is_bad[first - 1] || is_bad[end])
+            continue;
+        const bool is_thick = end - first > WIDEST_WIRE;
+        if (is_thick ? rules->are_gaps_listed || has_lit_rim(&pixels[first], &pixels[end - 1])
+                     : is_half_shadow(&pixels[first - 1], -1, rules) &&
+                           is_half_shadow(&pixels[end], 1, rules))
             memset(is_bad + first, false, (size_t)(end - first));
+        else if (is_thick)
+            doubtful = (float)(first + end - 1) / 2;
     }
+    return doubtful;
 }
 
 /* The later rules see only the pixels that are good so far, as if those were adjacent. A pixel that
@@ -132,7 +149,7 @@ row_record find_bad_pixels(const pixel_record *pixels, int columns, const pixel_
     for (int i = 0, good = 0; i < columns; i++)
         is_bad[i] = is_bad[i] || marks[good++] != 0;
     if (!rules->is_attenuation)
-        spare_wires(pixels, columns, rules, is_bad);
+        row.rod_column = spare_wires(pixels, columns, rules, is_bad);
     row.saturated = isnan(pixels->flat) ? 0 : count_saturated(pixels, columns, is_bad);
     return row;
 }

@@ -13,6 +13,7 @@ typedef struct row_record {
     int below_dark;                 /* pixels that measure, but mostly lie far below their dark */
     int saturated;                /* good pixels whose flat is at the top of a converter's range */
     bool has_numbers, has_lapses; /* the latter if a good pixel is no number in some view */
+    float rod_column; /* the middle of a bad run that could be an opaque rod on the axis, or 0 */
 } row_record;
 
 /* Sets the flags of a row's bad pixels, and leaves the others. `room` has 3 floats a column. */

@@ -199,9 +199,12 @@ static tl_status find_mask(scan *input, inspection *state, const job *work, tl_e
     TL_TRY(TL_NEW(state->rows, input->file_rows, "finding bad pixels", error));
     TL_TRY(io_threads_run(&threads, is_concurrent, tl_ceil_div(input->file_rows, state->band_rows),
                           inspect_band, state, error));
-    for (int64_t row = 0; row < input->file_rows; row++)
+    for (int64_t row = 0; row < input->file_rows; row++) {
         input->findings.saturated +=
             state->rows[row].saturated / (double)(input->file_rows * input->file_columns);
+        if (state->rows[row].rod_column > 0)
+            input->findings.rod_column = state->rows[row].rod_column;
+    }
     if (!state->rules.is_attenuation && input->findings.least_signal == LEAST_SHARE)
         input->findings.least_signal = starved_share(state);
     if (state->rules.is_attenuation)
@@ -234,7 +237,7 @@ static tl_status inspect_pixels(scan *input, inspection *state, const job *work,
     const bool is_off = asked && strcasecmp(asked, "none") == 0;
     pixel_mask *mask = &input->findings.mask;
     tl_status status = TL_OK;
-    input->findings.saturated = 0;
+    input->findings.saturated = input->findings.rod_column = 0;
     state->rules.is_attenuation = work->settings.values == VALUES_ATTENUATION;
     state->rules.views = is_off ? 0 : count_sample_views(input);
     for (int is_dark = 0; !is_off && is_dark < 2; is_dark++)
@@ -245,6 +248,7 @@ static tl_status inspect_pixels(scan *input, inspection *state, const job *work,
     state->rules.axis_end = (int)input->file_columns - state->rules.axis_first;
     state->rules.dim = DIM_SIGNALS * input->findings.least_signal;
     input->findings.has_given_mask = asked && !is_off && strcasecmp(asked, "auto") != 0;
+    state->rules.are_gaps_listed = input->findings.has_given_mask;
     if (input->findings.has_given_mask || state->rules.views)
         TL_STEP(mask_reserve(mask, input->file_rows, input->file_columns, error));
     mask->repeats_end_rows = work->settings.geometry == TL_BEAM_CONE;

@@ -302,6 +302,7 @@ static tl_status look(estimation *state, estimate_use use, tl_error *error) {
     TL_TRY(work->settings.align ? align_and_find_axis(state, use, &since, error)
                                 : find_axis(state, state->made, use, true, error));
     TL_TRY(setup_take_axis(state->made, work, error));
+    TL_TRY(judge_dark_middle(input, work, use, error));
     warn_of_coverage(state->made, work);
     if (input->needs_open_beam)
         TL_TRY(settle_open_beam(

@@ -26,6 +26,7 @@ typedef struct pixel_record {
 typedef struct pixel_rules {
     int views;
     bool is_attenuation;
+    bool are_gaps_listed;     /* by the user, so a dark run that could be a rod is one */
     float dim;                /* a signal below this is next to nothing */
     int axis_first, axis_end; /* the columns where a wire could sit on the axis; 0 for any */
 } pixel_rules;

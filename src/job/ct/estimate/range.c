@@ -39,6 +39,20 @@ typedef struct range_finding {
     double sense_gain;
 } range_finding;
 
+/* In two turns, every ray has opposites at several lags, and none of those stands out. But the
+ * second half then repeats the first, which shows the step alone. The halves of a symmetric object
+ * repeat too, but they also mirror each other. */
+static step_finding match_opposites(const coarse_sinogram *sinogram, const tl_ct_geometry *geometry,
+                                    halves_kind halves) {
+    const step_finding of_all = step_from_opposites(sinogram, geometry);
+    if (of_all.is_firm || halves != HALVES_REPEATED)
+        return of_all;
+    coarse_sinogram half = *sinogram;
+    half.times /= 2;
+    const step_finding of_half = step_from_opposites(&half, geometry);
+    return of_half.is_sharp ? of_half : of_all;
+}
+
 static tl_status examine(const tl_array *integrals, const tl_ct_geometry *geometry,
                          stated_range *range, range_finding *found, tl_error *error) {
     even_views views = {integrals, geometry->angles_rad, range->step_deg / DEGREES / range->view,
@@ -51,7 +65,8 @@ static tl_status examine(const tl_array *integrals, const tl_ct_geometry *geomet
     range_evidence evidence;
     TL_TRY(find_turn(&views, &evidence.seams, error));
     make_coarse_sinogram(&views, &sinogram);
-    found->opposites = evidence.opposites = step_from_opposites(&sinogram, geometry);
+    found->opposites = evidence.opposites =
+        match_opposites(&sinogram, geometry, evidence.seams.halves);
     const double step_deg =
         copysign(views.step_rad * DEGREES,
                  geometry->angles_rad[geometry->views - 1] - geometry->angles_rad[0]);

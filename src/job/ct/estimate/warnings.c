@@ -1,4 +1,4 @@
-/* Judging what no estimate can mend: the coverage of a scan, and saturated flats. */
+/* Judging what no estimate can mend: the coverage of a scan, saturation, and a dark middle. */
 #include "job/ct/estimate/warnings.h"
 #include "ct/geometry/orbit.h"
 #include "job/ct/estimate/outline.h"
@@ -7,6 +7,7 @@
 
 static const double LOPSIDED_SHARE = 0.3;  /* of the width, between the axis and the near edge */
 static const double LEAST_SATURATED = 0.1; /* of the flats' pixels */
+static const double ROD_COLUMNS = 1.5;     /* from the axis to the middle of a rod's shadow */
 /* The second is the median fourth difference of line integrals whose noise is 0.002. */
 static const float CLIPPED_INTEGRAL = 1e-5F, NOISY_BEND = 0.011F;
 
@@ -190,4 +191,19 @@ tl_status judge_flats(const scan *input, const tl_array *sample, const job *work
         return TL_FAIL(error, TL_ERROR_DATA, "%s", why.message);
     job_warn(work, "%s", why.message);
     return TL_OK;
+}
+
+/* Only a rod that is centered on the axis stays on the same pixels in every view. */
+tl_status judge_dark_middle(const scan *input, const job *work, estimate_use use, tl_error *error) {
+    const number_list *center = &work->settings.center.numbers;
+    const double stored = input->findings.rod_column;
+    const double column = input->flips ? (double)input->file_columns - 1 - stored : stored;
+    if (use != FOR_VOLUME || stored == 0 || !center->count ||
+        fabs(column - center->values[0]) > ROD_COLUMNS)
+        return TL_OK;
+    return TL_FAIL(
+        error, TL_ERROR_DATA,
+        "the columns round the axis are dark in every view, as behind an opaque rod or in "
+        "a gap of the detector; list the detector's gaps in --bad-pixels FILE, which is all zeros "
+        "if it has none");
 }

@@ -17,4 +17,7 @@ tl_status judge_near_edge(const tl_array *sample, const setup *made, const job *
 tl_status judge_flats(const scan *input, const tl_array *sample, const job *work, estimate_use use,
                       tl_error *error);
 
+/* Refuses a scan whose bad pixels could be the shadow of a rod. The axis must be known. */
+tl_status judge_dark_middle(const scan *input, const job *work, estimate_use use, tl_error *error);
+
 #endif

@@ -42,6 +42,7 @@ typedef struct detector_findings {
     pixel_mask mask;
     float least_signal;  /* as in tl_ct_samples */
     double saturated;    /* the share of the flats' pixels that are saturated */
+    double rod_column;   /* the middle of bad pixels that could be an opaque rod instead, or 0 */
     bool *odd_frames[2]; /* of the flats and the darks, which are left out; NULL for none */
 } detector_findings;
 
