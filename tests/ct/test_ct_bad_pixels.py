@@ -345,6 +345,15 @@ def test_flats_at_the_top_of_the_range_without_noise(reconstruct):
     assert relative(made.image[0], reconstruct(PARALLEL.project(DISCS), PARALLEL).image) < 0.01
 
 
+@pytest.mark.parametrize("side", [1, -1])
+def test_the_soft_shade_of_a_slit(reconstruct, side):
+    counts = counts_for(PARALLEL, discs=[(0, 0, 22, 0.02), (8, 5, 4, 0.02)])
+    shaded = counts.copy()
+    shaded[..., ::side][..., :14] = counts[..., ::side][..., :14] * np.linspace(0.02, 1, 14) ** 2
+    made, wanted = (reconstruct(it, PARALLEL, center=None).image for it in (shaded, counts))
+    assert relative(made, wanted) < 0.05
+
+
 def test_an_opaque_rod_on_the_axis_is_no_gap(reconstruct, tomolith, save):
     lit, black = (counts_for(PARALLEL, discs=[DISCS[0], (0, 0, 2.3, mu)]) for mu in (2.5, 40))
     assert reconstruct(lit, PARALLEL, flats=OPEN).summary["bad-pixel-count"] == 0

@@ -11,6 +11,8 @@ enum { WIDEST_GAIN = 3 };
 static const float SHADE_DEPTH = 8, LEAST_SHADE = 0.1F, CLEAR_SHARE = 0.85F;
 /* A step brightens by at least this factor, and by this power of the unevenness beside it. */
 static const float LEAST_STEP = 1.25F, STEP_DEPTH = 3;
+/* A soft shade starts below this share of the brightest signal, and gains this much a column. */
+static const float RAMP_START = 1.0F / 16, RAMP_RISE = 1.005F;
 enum { STRETCH = 4 };
 
 static float high_at(profile line, int index) {
@@ -160,10 +162,26 @@ static int stepped_columns(profile line) {
     return 0;
 }
 
+/* A slit far from the detector casts a soft shade, which rises without a break from next to nothing
+ * to nearly the open beam. */
+static int ramped_columns(profile line, float brightest) {
+    int count = 0;
+    if (!(line.high[0] < RAMP_START * brightest))
+        return 0;
+    while (count <= line.count / 8 && count + 1 < line.count &&
+           line.usual[(count + 1) * line.step] > RAMP_RISE * line.usual[count * line.step])
+        count++;
+    return count <= line.count / 8 && line.usual[count * line.step] > CLEAR_SHARE * brightest
+               ? count
+               : 0;
+}
+
 static int shade_of(profile line, float brightest, bool only_deep) {
-    return (int)tl_max(
-        shaded_columns(line, brightest),
-        only_deep ? 0 : tl_max(lightly_shaded_columns(line, brightest), stepped_columns(line)));
+    const int deep = shaded_columns(line, brightest);
+    if (only_deep)
+        return deep;
+    const int64_t light = tl_max(lightly_shaded_columns(line, brightest), stepped_columns(line));
+    return (int)tl_max(tl_max(deep, light), ramped_columns(line, brightest));
 }
 
 void find_shades(profile line, bool only_deep, float *marks) {
