@@ -57,6 +57,7 @@ typedef struct io_growth {
     int64_t planned_views; /* that the file announces or has room for; 0 if it does not say */
     bool is_fixed;         /* the array of frames cannot grow */
     bool is_linked;        /* its frames lie in other files, which may change while it does not */
+    bool has_gaps;         /* views are missing among those that it has */
     /* For a scan that lacks views: how many it has, and for how many its geometry is meant. */
     int64_t arrived_views, described_views;
 } io_growth;

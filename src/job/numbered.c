@@ -4,6 +4,7 @@
 #include "io/notes.h"
 #include "job/checkpoint/snapshot.h"
 #include "job/sink/checks.h"
+#include <unistd.h>
 
 bool output_is_numbered(const job *work) {
     const char *output = work->settings.output;
@@ -16,7 +17,20 @@ static tl_status name_volume(const pipeline *line, int64_t volume, job *naming, 
                              tl_error *error) {
     *naming = line->work;
     naming->settings = line->described;
-    return name_time_point(&naming->settings, volume, true, names, error);
+    TL_TRY(name_time_point(&naming->settings, volume, true, names, error));
+    make_output_folders(names);
+    return TL_OK;
+}
+
+static tl_status warn_of_longer_series(const pipeline *line, tl_error *error) {
+    settings set = line->described;
+    output_names next;
+    TL_TRY(name_time_point(&set, line->work.volumes, true, &next, error));
+    if (access(next.output, F_OK) == 0)
+        job_warn(&line->work,
+                 "%s and any after it are not of this series, and were left as they are",
+                 next.output);
+    return TL_OK;
 }
 
 tl_status numbered_open(pipeline *line, tl_error *error) {
@@ -28,6 +42,7 @@ tl_status numbered_open(pipeline *line, tl_error *error) {
         TL_TRY(name_volume(line, volume, &naming, &names, error));
         TL_TRY(job_check_outputs(&naming, &(io_output_traits){0}, error));
     }
+    TL_TRY(warn_of_longer_series(line, error));
     json_t *ready = NULL; /* no rank writes an output while another still looks for them */
     const tl_status status = ranks_gather(&work->ranks, json_null(), &ready, error);
     json_decref(ready);

@@ -22,9 +22,11 @@ static tl_status start_job(pipeline *line, const request *asked, bool is_one_of_
         TL_TRY(name_outputs(set, asked->source.path, is_one_of_several, &line->names, error));
         make_output_folders(&line->names);
     }
-    return IS_SET(set, time_point)
-               ? name_time_point(set, set->time_point, false, &line->names, error)
-               : TL_OK;
+    if (IS_SET(set, time_point)) {
+        TL_TRY(name_time_point(set, set->time_point, false, &line->names, error));
+        make_output_folders(&line->names);
+    }
+    return TL_OK;
 }
 
 static tl_status describe(pipeline *line, const request *asked, bool is_one_of_several,

@@ -93,6 +93,32 @@ def test_the_views_of_a_stopped_scan_keep_their_angles(tomolith, tmp_path, raw):
     assert_like_ct(tomolith, "scan.raw", views="0:55", **raw | flags)
 
 
+def test_views_that_were_dropped_midway_are_refused(tomolith, tmp_path, raw):
+    write_tiffs(tmp_path / "scan", "proj", COUNTS, [*range(20), *range(21, VIEWS)])
+    np.savetxt(tmp_path / "angles.txt", DEGREES)
+    flags = {"follow": True, "idle_time": 0.1, "output": "live.npy", "quiet": True}
+    saying = ["59 of its 60 views, with gaps"]
+    tomolith.refuses("ct", "scan", angles="angles.txt", status=1, saying=saying, **flags)
+
+
+def test_flats_that_never_came_are_missed(tomolith, tmp_path):
+    write_tiffs(tmp_path / "scan", "proj", COUNTS, range(VIEWS))
+    with following(tomolith, "scan", expect="60,4", angles="0:180", idle_time=0.1) as process:
+        pass
+    assert "only 0 of the 4 flats" in process.summary["warnings"][0]
+
+
+def test_a_file_may_have_its_size_before_its_pixels(tomolith, tmp_path, raw):
+    write_tiffs(tmp_path / "scan", "proj", COUNTS, range(VIEWS - 1))
+    last = tifffile.memmap(tmp_path / "scan/proj_0059.tif", shape=(ROWS, COLUMNS), dtype="u2")
+    last[:1] = COUNTS[-1, :1]
+    flags = {"angles": "0:180", "flats": "flats.npy"}
+    with following(tomolith, "scan", expect=VIEWS, **flags) as process:
+        linger(process)
+        last[1:] = COUNTS[-1, 1:]
+    assert_like_ct(tomolith, "scan", **flags)
+
+
 def test_a_damaged_file_among_the_views_is_refused(tomolith, tmp_path):
     write_tiffs(tmp_path / "scan", "proj", COUNTS, range(VIEWS))
     os.truncate(tmp_path / "scan/proj_0040.tif", 200)
@@ -226,10 +252,13 @@ def test_a_pipe_that_is_larger_than_memory_waits_in_a_file(tomolith, tmp_path):
     assert_like_ct(tomolith, "scan.raw", **flags)
 
 
-def test_a_pipe_that_ends_early_gives_its_views(tomolith, raw):
+@pytest.mark.parametrize("more", [0, 100])
+def test_a_pipe_that_ends_early_gives_its_views(tomolith, raw, more):
     flags = raw | {"center": 25.25, "device": "cpu"}
-    summary = json.loads(through_pipe(tomolith, COUNTS[:55].tobytes(), **flags).stdout)
-    assert "ended after 55 of its 60 views" in summary["warnings"][0]
+    summary = json.loads(
+        through_pipe(tomolith, COUNTS[:55].tobytes() + bytes(more), **flags).stdout
+    )
+    assert "ended after 55 of its 60 views" in summary["warnings"][bool(more)]
     assert_like_ct(tomolith, "scan.raw", views="0:55", **flags)
 
 

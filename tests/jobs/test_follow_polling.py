@@ -100,6 +100,14 @@ def test_a_folder_of_another_format_is_watched(tmp_path):
             assert poll_until(job, views).expected_views == VIEWS
 
 
+def test_polling_shows_files_that_come_after_the_end(tmp_path):
+    write_tiffs(tmp_path, "p", COUNTS, range(40))
+    with tomolith.Job("ct", tmp_path, follow=True, idle_time=0.1) as job:
+        poll_until(job, 40, is_complete=True)
+        write_tiffs(tmp_path, "p", COUNTS, range(40, VIEWS))
+        assert job.poll() == (VIEWS, None, False, True)
+
+
 def test_closing_ends_no_file_that_is_opened_for_each_write(tmp_path):
     start_dxchange(tmp_path / "scan.h5", VIEWS).close()
     with tomolith.Job("ct", tmp_path / "scan.h5", follow=True) as job:
@@ -127,7 +135,7 @@ def test_frames_in_another_file(tmp_path, link):
         with tomolith.Job("ct", tmp_path / "scan.h5", **flags) as job:
             put(data, 0, COUNTS[:30])
             poll_until(job, 30)
-            put(data, 30, COUNTS[30:] * (np.arange(ROWS)[:, None] < 2))
+            put(data, 30, COUNTS[30:] * (np.arange(ROWS)[:, None] > 0))
             poll_until(job, VIEWS, is_complete=True)
 
             def finish_writing(fraction):
@@ -164,6 +172,6 @@ def test_bscans_of_a_pipe(tmp_path):
             camera.write(spectra.tobytes()[:7000])
             poll_until(job, 3)
             np.testing.assert_array_equal(job.slice(-1), expected[2])
-            camera.write(spectra.tobytes()[7000:])
+            camera.write(spectra.tobytes()[7000:] + bytes(10))
         poll_until(job, 5, is_complete=True)
         np.testing.assert_array_equal(job.run().volume, expected)

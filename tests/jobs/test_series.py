@@ -191,6 +191,14 @@ def test_one_range_holds_every_volume(series, volumes, tmp_path, output):
     np.testing.assert_allclose(values, volumes("denser.npy"), atol=summary["value-slope"])
 
 
+def test_files_of_a_longer_series_are_pointed_out(series, tmp_path):
+    assert series("t{time}/out.npy")["warnings"] == []
+    assert not (tmp_path / "t0005").exists()
+    assert (
+        "t0003/out.npy and any after it" in series("t{time}/out.npy", views="0:180")["warnings"][0]
+    )
+
+
 def test_the_preview_is_of_the_middle_volume(series, tmp_path):
     series("all.npy", preview="all.png", views="0:240")
     series("one.npy", preview="one.png", views="0:240", time_point=2)

@@ -56,7 +56,7 @@ def test_a_pipe_of_the_wrong_shape_is_reported(serve, tmp_path):
     reading, writing = os.pipe()
     with open(reading, "rb") as source, open(writing, "wb") as pipe:
         viewer = serve("-", stdin=source, shape="60,3,48", type="u16", angles="0:180")
-        pipe.write(COUNTS.tobytes()[:-7])
+        pipe.write(COUNTS[..., 1:].tobytes())
     assert "--shape" in eventually(lambda: viewer.facts("status")["arrival"]["message"])
 
 

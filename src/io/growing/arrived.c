@@ -3,6 +3,11 @@
 #include <math.h>
 #include <string.h>
 
+static bool ends_in_zeros(io_stack *stack, int64_t frame, char *buffer) {
+    return io_read(stack, io_span(frame, 1), io_span(stack->rows - 1, 1), buffer, NULL) == TL_OK &&
+           !*buffer && memcmp(buffer, buffer + 1, (size_t)io_row_bytes(stack) - 1) == 0;
+}
+
 /* Room that was set aside reads as one fill value, and a file that is half written not at all. */
 static bool is_written(io_stack *stack, int64_t frame, char *buffer) {
     const size_t size = tl_type_size(stack->type),
@@ -21,6 +26,10 @@ static tl_status count_written(io_stack *stack, int64_t *count, tl_error *error)
             low = tried + 1;
         else
             high = tried;
+    /* A file may get its size before its pixels. A row of counts is 0 in all views or in none. */
+    const bool are_counts = stack->type != TL_F32 && stack->type != TL_F64;
+    low -= are_counts && low > 1 && ends_in_zeros(stack, low - 1, buffer) &&
+           !ends_in_zeros(stack, 0, buffer);
     free(buffer);
     *count = low;
     return TL_OK;

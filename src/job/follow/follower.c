@@ -34,18 +34,34 @@ static tl_status open_files(follower *self, const settings *set, io_hints hints,
                        "the angles of the views so far are not known until the scan ends; give "
                        "--expect VIEWS, --angle-step DEG or --angles FILE");
     const int64_t frames = (*file)->data->frames;
+    if ((*file)->growth.has_gaps && frames < self->expected &&
+        (hints.has_angles || !(*file)->scan.trajectory.angles_rad))
+        return TL_FAIL(error, TL_ERROR_DATA,
+                       "%.700s has %" PRId64 " of its %" PRId64
+                       " views, with gaps among them, so their "
+                       "angles are not known; restore the missing ones, or list the angles of the "
+                       "others in --angles FILE and leave out --expect",
+                       self->path.text, frames, self->expected);
     return io_keep_arrived(*file,
                            self->arrived.views ? tl_min(self->arrived.views, frames) : frames,
                            self->expected, hints.has_angles, error);
 }
 
-static void tell_end(const follower *self, io_file *file) {
+static void tell_end(const follower *self, const settings *set, io_file *file) {
     const char *path = file->data->path;
     if (self->end == ENDED_BY_IDLING)
         io_note(file,
                 "nothing more came to %s, so the scan is taken to have ended; see --expect "
                 "and --idle-time",
                 path);
+    if (set->expect.count == 2 && (double)self->arrived.references < set->expect.values[1])
+        io_say(file->warnings, "only %" PRId64 " of the %g flats and darks of --expect came to %s",
+               self->arrived.references, set->expect.values[1], path);
+    if (self->cut_bytes)
+        io_say(file->warnings,
+               "%s ended %" PRId64 " bytes into a view, which is left out; if its writer was not "
+               "stopped, --shape or --type is wrong",
+               path, self->cut_bytes);
     if (self->arrived.views && self->arrived.views < self->expected)
         io_say(file->warnings,
                "the scan in %s ended after %" PRId64 " of its %" PRId64
@@ -66,7 +82,7 @@ tl_status follower_open(follower *self, const job *work, const io_hints *hints, 
     TL_TRY(self->spool ? open_pipe(self, hints, file, error)
                        : open_files(self, &work->settings, *hints, file, error));
     if (self->end)
-        tell_end(self, *file);
+        tell_end(self, &work->settings, *file);
     job_report(work, "{ss?}", "ended-by", ends[self->end]);
     return TL_OK;
 }

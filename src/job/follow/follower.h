@@ -25,10 +25,13 @@ typedef struct follower {
     /* From the last look. */
     io_arrival arrived; /* the views of an OCT recording are its B-scans */
     int64_t expected;   /* views; 0 if unknown */
+    int64_t cut_bytes;  /* of a last view that a pipe left unfinished */
     scan_end end;
     io_file *file; /* until the job takes it */
     tl_error why;  /* the source did not open, unless the status is TL_OK */
     io_growth growth;
+    bool
+        has_blank_end; /* which a writer may fill through a mapping, and so change no file's time */
 
     /* From watching the files. Times are those of tl_seconds(). */
     io_stamp stamp;

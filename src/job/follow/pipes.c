@@ -98,6 +98,16 @@ tl_status pipe_check(follower *self, const job *work, bool *is_due, tl_error *er
     return TL_OK;
 }
 
+/* Whether the bytes are those of all the views with other rows or columns. A writer that dies
+ * hardly ever stops just there. */
+static bool fits_other_shape(const follower *self, const settings *set, int64_t bytes) {
+    const int64_t one_each = self->expected * (int64_t)tl_type_size((tl_type)set->type);
+    bool fits = set->shape.count == 2 && bytes % one_each == 0;
+    for (int axis = 1; axis < set->shape.count; axis++)
+        fits |= bytes % tl_times(one_each, (int64_t)set->shape.values[axis]) == 0;
+    return fits;
+}
+
 tl_status pipe_look(follower *self, const job *work, tl_error *error) {
     io_spool_state state;
     int64_t views, rest;
@@ -106,12 +116,15 @@ tl_status pipe_look(follower *self, const job *work, tl_error *error) {
     if (views != self->arrived.views)
         ending_note_change(self);
     self->arrived.views = views;
-    if (work->request->command == CT && end && (views < 2 || (rest && state.has_ended)))
+    if (work->request->command == CT && end &&
+        (views < 2 ||
+         (rest && fits_other_shape(self, &work->settings, views * view_bytes(work) + rest))))
         return TL_FAIL(error, TL_ERROR_DATA,
                        "the pipe ended after %" PRId64 " bytes, which are %" PRId64
                        " view(s) and %" PRId64 " bytes of the next; check --shape, --type and the "
                        "program that writes it",
                        state.bytes, views, rest);
+    self->cut_bytes = end ? rest : 0;
     self->end = end;
     return TL_OK;
 }

@@ -76,15 +76,22 @@ static void take_stamps(follower *self, const job *work) {
 /* Only SWMR promises that a file can be read while it is open for writing. */
 tl_status watch_check(follower *self, const job *work, bool *is_due, tl_error *error) {
     *is_due = false;
-    if (self->end)
+    if (self->end && self->spool)
         return TL_OK;
     take_stamps(self, work);
+    if (self->end && !self->has_moved)
+        return TL_OK;
+    if (self->end) { /* the scan has gone on after all */
+        self->end = NOT_ENDED;
+        self->next_look = 0;
+    }
     if (self->spool)
         return pipe_check(self, work, is_due, error);
     const bool has_rested = tl_seconds() >= self->next_look;
     const bool may_have_ended = self->stamp.writer == IO_WRITER_CLOSED ||
                                 (self->expected && self->stamp.files >= self->expected);
-    const bool changes_unseen = self->growth.is_linked || self->why.status != TL_OK;
+    const bool changes_unseen = self->growth.is_linked || self->why.status != TL_OK ||
+                                (self->stamp.writer == IO_WRITER_UNKNOWN && self->has_blank_end);
     *is_due = ending_is_idle(self, &work->settings) ||
               (self->stamp.writer != IO_WRITER_EXCLUSIVE &&
                (self->is_stale ? may_have_ended || has_rested : changes_unseen && has_rested));
@@ -124,6 +131,7 @@ static tl_status open_files(follower *self, job *work, tl_error *error) {
         ending_note_change(self);
     }
     self->arrived = arrived;
+    self->has_blank_end = arrived.views && arrived.views < self->file->data->frames;
     self->growth = self->file->growth;
     return TL_OK;
 }

@@ -58,11 +58,11 @@ static tl_status describe_memory(const tl_source *source, io_spectra *file, tl_e
 static tl_status open_spooled(const follower *source, const io_channels *channels,
                               io_spectra_hints hints, io_spectra **file, tl_error *error) {
     const int64_t stored = channels->interleave == IO_BY_BSCANS ? channels->count : 1;
-    const int64_t lines = source->arrived.views * stored * hints.ascans;
-    if (lines < hints.first_line + hints.ascans)
+    const int64_t group = tl_max(stored * hints.ascans, 1), lines = source->arrived.views * group;
+    if (lines < hints.first_line + group)
         return TL_FAIL(error, TL_ERROR_DATA, "no B-scan has come through the pipe yet");
-    if (!source->end && (hints.end_line < 0 || hints.end_line > lines))
-        hints.end_line = lines - (lines - hints.first_line) % (stored * hints.ascans);
+    if ((!source->end || source->cut_bytes) && (hints.end_line < 0 || hints.end_line > lines))
+        hints.end_line = lines - (lines - hints.first_line) % group;
     return io_spectra_open(io_spool_path(source->spool).text, &hints, file, error);
 }
 
@@ -79,8 +79,12 @@ static tl_status open_file(const opening *made, const char *path, const io_spect
     all.threads = made->work->settings.threads;
     all.decoding_bytes = job_memory(made->work) / 32;
     const follower *source = made->work->request->arriving;
-    if (source && path == made->work->request->source.path)
+    if (source && path == made->work->request->source.path) {
+        if (source->cut_bytes)
+            job_warn(made->work, "the pipe ended within a B-scan, which is left out; if its writer "
+                                 "was not stopped, check --samples, --ascans and --type");
         return open_spooled(source, made->channels, all, file, error);
+    }
     TL_TRY(array ? io_spectra_of(array, &all, file, error)
                  : io_spectra_open(path, &all, file, error));
     return made->memory && path == made->path ? describe_memory(made->memory, *file, error) : TL_OK;

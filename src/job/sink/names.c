@@ -188,6 +188,5 @@ tl_status name_time_point(settings *set, int64_t number, bool insists, output_na
     *names = made;
     set->output = names->output;
     set->preview = set->preview ? names->preview : NULL;
-    make_output_folders(names);
     return TL_OK;
 }

@@ -23,8 +23,8 @@ tl_status check_output_names(const job *work, char **inputs, int *count, tl_erro
 /* Whether a name holds {time}. */
 bool names_time(const char *path);
 
-/* Points --output and --preview at `names`, with {time} replaced by the number, and makes their
- * folders. If it `insists`, a name without {time} gets the number before its extension. */
+/* Points --output and --preview at `names`, with {time} replaced by the number. If it `insists`, a
+ * name without {time} gets the number before its extension. */
 tl_status name_time_point(settings *set, int64_t number, bool insists, output_names *names,
                           tl_error *error);
 

@@ -107,6 +107,7 @@ tl_status scanner_match(scanner_file *in, const scanner_scan *stated, const json
     if (!stride && in->source->hints.is_growing && (double)data->frames < stated->views &&
         find_stride(numbers, data->frames, data->frames) == 1)
         stride = 1;
+    file->growth.has_gaps = !stride;
     file->growth.planned_views = stride > 1 ? data->frames : (int64_t)stated->views;
     if (!binning || (!stride && !in->source->hints.has_angles))
         return TL_FAIL(error, TL_ERROR_DATA,

@@ -75,6 +75,7 @@ static void check_gaps(const listing *found, const series *projections, const or
     if (!gaps || are_gaps_filled(found, projections, sorted->counter))
         return;
     char where[1000];
+    file->growth.has_gaps = true;
     snprintf(where, sizeof where,
              "the numbering in %.300s has %d gap(s), the first between %s and %s",
              found->source->path, gaps, projections->images[sorted->files[first - 1]].name,

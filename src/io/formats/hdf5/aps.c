@@ -140,6 +140,7 @@ tl_status aps_place_views(hid_t root, int64_t views, io_file *file, tl_error *er
         io_note(file,
                 "%s has no theta; the angles start at %g degrees in steps of %g, from " ROTATION,
                 path, start / IO_DEGREE_RAD, step / IO_DEGREE_RAD);
+    file->growth.has_gaps = dropped > 0;
     if (dropped > 0)
         io_note(file, "%.0f frame(s) of %s were dropped; the views are placed by their triggers",
                 dropped, path);
