@@ -43,7 +43,7 @@ def test_moving_the_axis_gives_the_slice_of_ct(serve, visit, tomolith, scan, tmp
 
 def test_the_command_the_ini_file_and_the_run_give_the_region(serve, visit, tomolith, tmp_path):
     tomolith.run("simulate", "ct", geometry="cone", shape="60,24,40", output="cone.h5")
-    page = visit(serve("cone.h5", output="part.npy").address)
+    page = visit(serve("cone.h5", output="part.npy", mask=True).address)
     page.tab.select_option("#flag-filter", "hann")
     page.tab.check("#flag-rings")
     page.type("beam-hardening", "1,1")

@@ -62,6 +62,8 @@ function regionFlags([slices, lines, columns], shape) {
     ];
     // Without a third number, the volume stays at the height that the job chose.
     if (listParts(flag("volume-center") ?? "").length === 3) middle.push(z);
+    // A mask would be drawn anew about the region, and blank its corners.
+    flags.mask = flags["mask-radius"] = null;
     flags.size = `${right - left}x${bottom - top}`;
     flags["volume-center"] = String(middle.map((mm) => rounded(mm, 10)));
   }
@@ -99,19 +101,21 @@ export function ctMode() {
   const [axial, ...upright] = volumePanes({ drafts: true, unit, chooseRegion, changesFor, air });
   const shared = {
     space: newSpace("view", "row", "column"),
-    gray: new GrayWindow("of the line integrals"),
+
     isAside: true,
     changesFor,
   };
   const projection = new Pane({
     title: "Projection",
     plane: "projection",
+    gray: new GrayWindow("of the projection"),
     axes: [0, 1, 2],
     ...shared,
   });
   const sinogram = new Pane({
     title: "Sinogram",
     plane: "sinogram",
+    gray: new GrayWindow("of the sinogram"),
     axes: [1, 0, 2],
     stretches: () => true,
     ...shared,

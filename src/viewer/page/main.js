@@ -14,7 +14,9 @@ import { volumeMode } from "./volume.js";
 import { isArriving, watchServer } from "./watch.js";
 
 function startHeader(mode) {
-  const name = setup.input?.replace(/\/+$/, "").split("/").at(-1) ?? "Array";
+  const name = setup.input === "-"
+    ? "Standard input"
+    : setup.input?.replace(/\/+$/, "").split("/").at(-1) ?? "Array";
   Object.assign(byId("name"), { textContent: name, title: setup.input ?? "" });
   document.title = `${name} · Tomolith`;
   const chooseTool = choice(byId("tools"), (tool) => {
@@ -61,7 +63,9 @@ function startRemarks() {
       state.status.run,
     ];
     const all = (kind) => [...new Set(sources.flatMap((source) => source[kind] ?? []))];
-    const warnings = all("warnings"), notes = all("notes");
+    // A scan that is still arriving is bound to have too few views.
+    const warnings = isArriving() ? [] : all("warnings");
+    const notes = [...isArriving() ? all("warnings") : [], ...all("notes")];
     // The header names the device, and gives the reason for it when asked.
     const isOfDevice = (text) => text.startsWith("running on");
     const sentences = [...warnings, ...notes.filter((text) => !isOfDevice(text))];
@@ -71,8 +75,8 @@ function startRemarks() {
     if (message.textContent !== fault) message.textContent = fault;
     message.hidden = !fault;
     message.classList.toggle("passing", isArriving() && !state.active.current.picture);
-    if (String(sentences) === last) return;
-    last = String(sentences);
+    if (`${warnings.length} ${sentences}` === last) return;
+    last = `${warnings.length} ${sentences}`;
     byId("remarks").hidden = !sentences.length;
     byId("remarks").lastElementChild.replaceChildren(
       ...sentences.map((text, i) =>

@@ -55,7 +55,7 @@ function spectrumLine({ space: { cursor }, arrived }) {
     return {
       plane: { plane: "spectra", index },
       box: [line, 0, line + 1, ALL],
-      caption: `of line ${line}, as recorded`,
+      caption: `${line}, as recorded`,
     };
   }
   const volumeSteps = setup.controls.filter(({ section }) => section === "Volume");
@@ -68,7 +68,7 @@ function spectrumLine({ space: { cursor }, arrived }) {
   return {
     plane: { plane: "bscan", index, changes, arrived },
     box: [0, line, ALL, line + 1],
-    caption: `of line ${line}, before the transform`,
+    caption: `${line}, before the FFT`,
   };
 }
 
