@@ -2,6 +2,7 @@
 #include "viewer/pictures.h"
 #include "core/sizes.h"
 #include "viewer/controls.h"
+#include <stdatomic.h>
 
 static tl_status place(picture *made, const json_t *asked, bool has_one_bin, tl_error *error) {
     TL_TRY(window_place(&made->part, asked, has_one_bin, error));
@@ -158,9 +159,17 @@ tl_status pictures_open(picture_maker *maker, subject *shown, const tl_call *cal
         return describe_volume(maker, call, error);
     if (!shown->is_followed)
         return inspect(maker, call, error);
+    maker->retired = json_array();
     tl_job_arrival first = tl_job_arrival_default();
     TL_TRY(tuned_set_changes(&maker->main, shown, NULL, error));
     return tl_job_poll(maker->main.job, &first, error);
+}
+
+/* A scan that only paused was inspected too early. Other threads may still read what was found. */
+static void forget_inspection(picture_maker *maker) {
+    json_array_append_new(maker->retired, atomic_exchange(&maker->details, NULL));
+    json_array_append_new(maker->retired, atomic_exchange(&maker->shown->held, NULL));
+    maker->was_whole = false;
 }
 
 /* If the inspection fails, a picture will say why, and the page may be able to mend it. */
@@ -169,6 +178,8 @@ tl_status pictures_poll(picture_maker *maker, tl_job_arrival *arrival, const tl_
     TL_TRY(tl_job_poll(maker->main.job, arrival, error));
     if (arrival->has_changed)
         tuned_forget_frame(&maker->main);
+    if (maker->was_whole && (arrival->has_changed || !arrival->is_complete))
+        forget_inspection(maker);
     if (arrival->is_complete && !maker->was_whole)
         inspect(maker, call, &(tl_error){0});
     maker->was_whole |= arrival->is_complete;
@@ -180,4 +191,5 @@ void pictures_close(picture_maker *maker) {
     tuned_close(&maker->en_face);
     stored_close(&maker->stored);
     json_decref(maker->details);
+    json_decref(maker->retired);
 }

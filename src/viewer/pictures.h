@@ -10,6 +10,7 @@ typedef struct picture_maker {
     tuned_job main, en_face;
     stored_array stored;     /* the volume, or the raw spectra */
     bool was_whole;          /* a followed subject has been inspected */
+    json_t *retired;         /* what earlier inspections of it found */
     char time_point[32];     /* of the volume that is open */
     json_t *_Atomic details; /* a summary, or a volume's metadata; any thread may read it */
 } picture_maker;

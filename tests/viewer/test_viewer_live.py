@@ -79,3 +79,18 @@ def test_the_page_steps_through_a_series(serve, visit, tomolith, tmp_path, has_t
     stored = visit(serve("volumes.npy").address)
     stored.press("End", on="[aria-label='Time point slider']")
     np.testing.assert_array_equal(stored.values(), volumes[2, 1])
+
+
+def test_a_scan_that_only_paused_is_inspected_again(serve, tmp_path):
+    write_tiffs(tmp_path / "tiffs", "flat", FLATS, range(4))
+    write_tiffs(tmp_path / "tiffs", "proj", COUNTS, range(12))
+    viewer = serve("tiffs", follow=True, angle_step=3, idle_time=0.3)
+
+    def center_after(views):
+        whole = {"views": views, "complete": True}.items()
+        eventually(lambda: whole <= viewer.facts("status")["arrival"].items())
+        return float(viewer.facts("setup")["flags"].get("center", 0))
+
+    assert center_after(12) != pytest.approx(AXIS, abs=0.2)
+    write_tiffs(tmp_path / "tiffs", "proj", COUNTS, range(12, VIEWS))
+    assert center_after(VIEWS) == pytest.approx(AXIS, abs=0.2)

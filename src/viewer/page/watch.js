@@ -46,7 +46,8 @@ export async function watchServer({ columns, growing }, isLoading) {
     ) continue;
     try {
       const status = await askFacts("status");
-      if (isArriving() && status.arrival.complete) await readSetup();
+      const [now, before] = [status.arrival, state.status.arrival];
+      if (now?.changes !== before?.changes && (now.complete || before.complete)) await readSetup();
       Object.assign(state, { status, outage: "" });
     } catch (error) {
       state.outage = error.message;
