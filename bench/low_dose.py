@@ -98,7 +98,7 @@ CASES: dict[str, Callable[[Path], Case]] = {
 
 
 def peer(case: Case, compile_mode: str) -> Callable[[], Any]:
-    """mbirtorch takes a fan beam as a cone beam of one thin row."""
+    """mbirtorch takes a fan beam as a cone beam of one row, which its one slice covers."""
     import mbirtorch
 
     it, samples = case.geometry, case.samples[:, None]
@@ -106,7 +106,7 @@ def peer(case: Case, compile_mode: str) -> Callable[[], Any]:
         samples.shape, it.angles_rad, it.source_detector_mm, it.source_axis_mm,
         use_curved_detector=it.detector == "curved", compile_mode=compile_mode,
     )  # fmt: skip
-    model.set_params(delta_det_channel=it.pitch_mm, delta_det_row=it.pitch_mm / 4, verbose=0)
+    model.set_params(delta_det_channel=it.pitch_mm, delta_det_row=it.voxel_mm, verbose=0)
     model.set_params(recon_shape=(it.size, it.size, 1), delta_voxel=it.voxel_mm)
     weights = np.maximum(samples, 0.5) / case.photons if case.photons else None
     integrals = samples if weights is None else -np.log(weights)
