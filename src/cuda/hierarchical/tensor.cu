@@ -15,7 +15,10 @@
 
 namespace {
 
-constexpr int WARPS = 4, QUARTERS = 4;
+constexpr int WARPS = 4;
+
+#if __CUDA_ARCH__ >= 800
+constexpr int QUARTERS = 4;
 constexpr unsigned ALL = ~0U;
 
 #define WORD_OF(member) (int)(offsetof(tl_shift_record, member) / 4)
@@ -142,6 +145,7 @@ __device__ __forceinline__ void store_cells(const tl_merge_pass &pass,
                                   __byte_perm(own[j][1], own[j + 1][1], 0x7632)));
     }
 }
+#endif
 
 __global__ void __launch_bounds__(32 * WARPS, 3) merge(const __grid_constant__ tl_merge_pass pass) {
 #if __CUDA_ARCH__ >= 800
