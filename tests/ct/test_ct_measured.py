@@ -179,3 +179,25 @@ def test_a_part_of_the_acrylic_disc_keeps_its_sense(tomolith, save, measured, fi
     views = tifffile.imread(measured("ct/htc2022-fan-ta") / "sinogram.tif")[first : first + count]
     flags = HTC | {"angles": f"{first / 2}:{(first + count) / 2}", "center": 279.45, "size": 8}
     assert not tomolith.summary("ct", save(views), output="v.npy", **flags)["angles-negated"]
+
+
+def part_of_the_disc(measured, first, degrees):
+    views = tifffile.imread(measured("ct/htc2022-fan-ta") / "sinogram.tif")
+    return views[2 * first : 2 * (first + degrees)]
+
+
+@pytest.mark.parametrize(("first", "degrees"), [(0, 150), (0, 200), (90, 120), (90, 200)])
+def test_a_part_of_the_acrylic_disc_is_no_half_turn(tomolith, save, measured, first, degrees):
+    name = save(part_of_the_disc(measured, first, degrees))
+    flags = HTC | {"angles": "0:180", "output": "v.npy"}
+    tomolith.refuses("ct", name, status=1, saying=["--angles"], **flags)
+
+
+@pytest.mark.parametrize(
+    ("first", "degrees", "stated"),
+    [(0, 150, -150), (0, 150, 150), (0, 200, 200), (90, 180, 180), (180, 180, 180)],
+)
+def test_range_and_sense_of_a_part_of_the_disc(tomolith, save, measured, first, degrees, stated):
+    name = save(part_of_the_disc(measured, first, degrees))
+    found = tomolith.summary("ct", name, angles=f"0:{stated}", size=8, output="v.npy", **HTC)
+    assert found["angle-step"] == approx(0.5)

@@ -13,9 +13,9 @@ static const double LEAST_RANGE_DEG = 90, MOST_RANGE_DEG = 480;
 static const double MOST_HARDENING = 0.56;
 /* The pixels' grid leaves about this much of each moment unexplained. */
 static const double LEAST_MISFIT = 3e-4;
-/* Whatever changes the mass, such as scatter or a thin wall that drifts over the pixels, may change
- * each moment by this many times as much, in the square. */
-static const double UNREST_PULL = 4;
+/* By how many times the unrest its cause may change the mass, and each moment, in the square. */
+static const double UNREST_PULLS[][2] = {
+    [UNREST_BY_GRID] = {4, 4}, [UNREST_BY_SCATTER] = {100, 0.1}};
 /* Unlike the central moments, the centroid follows a drift of the object. This much may go
  * unfitted, in columns and as a share of the object's spread. */
 static const double DRIFT_COLUMNS = 0.05, DRIFT_SHARE = 0.002;
@@ -95,7 +95,7 @@ static double noise_part(const double *left, int count) {
  * multiple of the moment below it. The noise's part counts twice, so that a remainder which is
  * small by chance gains little. */
 static double misfit_of(const moment_track *track, const waves *model, double hardening,
-                        double unrest) {
+                        const moment_judge *judge) {
     series moments[MOMENT_ORDERS], below;
     const double drift =
         hypot(DRIFT_COLUMNS / take_moments(track, hardening, moments), DRIFT_SHARE);
@@ -108,8 +108,9 @@ static double misfit_of(const moment_track *track, const waves *model, double ha
             tl_series_remove(moments[order], below, track->count);
         }
         const double least = order == 1 ? drift : LEAST_MISFIT;
+        const double unrest = UNREST_PULLS[judge->cause][order > 0] * judge->unrest;
         sum += log(slow_part(moments[order], track->count) +
-                   noise_part(moments[order], track->count) + least * least + UNREST_PULL * unrest);
+                   noise_part(moments[order], track->count) + least * least + unrest);
     }
     return sum;
 }
@@ -143,6 +144,7 @@ bool prepare_moments(const coarse_sinogram *sinogram, const tl_ct_geometry *geom
                      double step_deg, moment_judge *judge) {
     if (!find_shadow(sinogram, geometry, &judge->object))
         return false;
+    judge->cause = UNREST_BY_GRID;
     judge->unrest = fmin(unrest_of(&judge->object, step_deg), unrest_of(&judge->object, -step_deg));
     return isfinite(judge->unrest);
 }
@@ -155,7 +157,7 @@ double moments_misfit(const moment_judge *judge, double step_deg) {
         return least;
     list_waves(&track, &model);
     for (int i = 0; i < HARDENINGS; i++)
-        least = fmin(least, misfit_of(&track, &model, hardening_of(i), judge->unrest));
+        least = fmin(least, misfit_of(&track, &model, hardening_of(i), judge));
     return least;
 }
 

@@ -6,9 +6,14 @@
 
 #include "job/ct/estimate/moment_track.h"
 
+/* Where a wall drifts slowly over the pixels, every moment changes about as much as the mass.
+ * Scatter changes the mass far more than the shape of the shadow. */
+typedef enum unrest_cause { UNREST_BY_GRID, UNREST_BY_SCATTER } unrest_cause;
+
 typedef struct moment_judge {
     shadow object;
-    double unrest; /* the mean square of the slow changes in the mass that nothing explains */
+    double unrest;      /* the mean square of the slow changes in the mass that nothing explains */
+    unrest_cause cause; /* which the caller may change */
 } moment_judge;
 
 /* Returns false unless the object is wholly in view. `step_deg` need be only roughly right. */

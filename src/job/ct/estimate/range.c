@@ -7,6 +7,8 @@ static const double STEP_TOLERANCE = 0.4;
 /* A shorter fan has too few opposite rays to show its sense. The moments show it instead, if their
  * misfit is lower by the second number in one sense. */
 static const double UNPAIRED_DEG = 200, BETTER_SENSE = 1, DOUBTFUL_SENSE = 0.25;
+/* With more motion than this, no wall stays on the same pixels for long. */
+static const double SWEEPING_MOTION = 0.1;
 
 /* Returns false unless the angles are evenly spaced. */
 static bool describe_range(const setup *made, const settings *set, stated_range *range) {
@@ -53,6 +55,19 @@ static step_finding match_opposites(const coarse_sinogram *sinogram, const tl_ct
     return of_half.is_sharp ? of_half : of_all;
 }
 
+static double gain_of_sense(const moment_judge *judge, double step_deg) {
+    return moments_misfit(judge, -step_deg) - moments_misfit(judge, step_deg);
+}
+
+/* The mass shows the sense best, unless scatter changes it. The shadow's shape alone can mislead,
+ * so it only confirms a sense that the mass leans to. */
+static double judge_sense(moment_judge *judge, double step_deg) {
+    const double of_shape = gain_of_sense(judge, step_deg);
+    judge->cause = UNREST_BY_GRID;
+    const double of_all = gain_of_sense(judge, step_deg);
+    return fabs(of_all) > DOUBTFUL_SENSE && of_shape / of_all > 1 ? of_shape : of_all;
+}
+
 static tl_status examine(const tl_array *integrals, const tl_ct_geometry *geometry,
                          stated_range *range, range_finding *found, tl_error *error) {
     even_views views = {integrals, geometry->angles_rad, range->step_deg / DEGREES / range->view,
@@ -71,11 +86,12 @@ static tl_status examine(const tl_array *integrals, const tl_ct_geometry *geomet
         copysign(views.step_rad * DEGREES,
                  geometry->angles_rad[geometry->views - 1] - geometry->angles_rad[0]);
     evidence.moments = prepare_moments(&sinogram, geometry, step_deg, &moments) ? &moments : NULL;
+    if (evidence.seams.motion > SWEEPING_MOTION)
+        moments.cause = UNREST_BY_SCATTER;
     found->chosen = choose_turn(range, &evidence);
     if (evidence.moments && !range->is_parallel && found->chosen.degrees == 0 &&
         range->views * range->step_deg < UNPAIRED_DEG)
-        found->sense_gain =
-            moments_misfit(&moments, -step_deg) - moments_misfit(&moments, step_deg);
+        found->sense_gain = judge_sense(&moments, step_deg);
     return TL_OK;
 }
 

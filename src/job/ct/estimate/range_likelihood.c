@@ -10,6 +10,7 @@ static const double STUDENT_PEAK = 0.38;
  * an object that moves little gives false firm ones. */
 static const double FALSE_MATCHES[] = {0.08, 0.1, 0.005};
 static const double LIVELY_MOTION = 0.3;
+static const double TIGHT_SLACK = 1.0 / 160; /* with less, even a short match counts as sharp */
 /* A match has these errors too: in degrees, and as a share of its slack. */
 static const double STAGE_DEG = 0.2, PULL = 0.2;
 static const double UNMATCHED = 0.4;  /* for a long scan whose rays show no range */
@@ -66,7 +67,8 @@ static double opposites_likelihood(const stated_range *range, const range_eviden
         return span_deg > 270 ? UNMATCHED : 1;
     const bool is_lively = !range->is_parallel && found->seams.motion > LIVELY_MOTION;
     const int grade = match->is_firm ? 1 + (match->is_sharp || is_lively) : 0;
-    return measure_likelihood(span_by_opposites(range, match), span_deg, FALSE_MATCHES[grade]);
+    return measure_likelihood(span_by_opposites(range, match), span_deg,
+                              FALSE_MATCHES[match->slack < TIGHT_SLACK ? 2 : grade]);
 }
 
 static double nearness(double span_deg, double turn_deg) {
