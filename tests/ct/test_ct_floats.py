@@ -82,8 +82,12 @@ def test_counts_behind_a_wide_object_need_flats(tomolith, save, dtype):
 
 @pytest.mark.parametrize(
     "discs",
-    [[(0, 0, 60, 0.008), *DISCS[1:]], [(0, 0, 30, 0.05), (0, 0, 27, -0.05)], [(3, 0, 9, -0.02)]],
-    ids=["interior", "tube", "negative"],
+    [
+        [(0, 0, 60, 0.008), *DISCS[1:]],
+        [(0, 0, 30, 0.05), (0, 0, 27, -0.05)],
+        [(3, 0, 9, -0.02), (-16, 4, 4, 0.02)],
+    ],
+    ids=["interior", "tube", "signed"],
 )
 def test_attenuation_stays(reconstruct, discs):
     assert reconstruct(PARALLEL.project(discs), PARALLEL).summary["values"] == "attenuation"
@@ -94,3 +98,50 @@ def test_transmission_with_no_air_in_sight_is_refused(tomolith, save):
     flags = PARALLEL.flags() | {"output": "v.npy"}
     tomolith.refuses("ct", scan, status=1, saying=["--values"], **flags)
     tomolith.run("ct", scan, values="transmission", **flags)
+
+
+@pytest.mark.parametrize("flicker", [0, 0.03])
+@pytest.mark.parametrize(
+    ("scan", "discs"),
+    [
+        (PARALLEL, DISCS),
+        (OFFSET, DISCS),
+        (FLAT, [(10, 3, 1.5, 0.3)]),
+        (PARALLEL, [(2, 0, 50, 0.02)]),
+    ],
+    ids=["parallel", "offset", "small", "interior"],
+)
+def test_a_wholly_negative_object_needs_a_flag(tomolith, save, scan, discs, flicker):
+    random = np.random.default_rng(0)
+    logs = random.normal(-scan.project(discs), 0.005) + random.normal(0, flicker, (scan.views, 1))
+    saying = ["--negate", "--values attenuation"]
+    tomolith.refuses("ct", save(logs), output="v.npy", status=1, saying=saying, **scan.flags())
+
+
+@pytest.mark.parametrize("flags", [{}, {"bin": 2}, {"method": "cgls", "iterations": 3}])
+def test_negated_logarithms_are_attenuation(reconstruct, flags):
+    integrals = PARALLEL.project(DISCS)
+    made = reconstruct(-integrals, PARALLEL, negate=True, **flags)
+    assert relative(made.image, reconstruct(integrals, PARALLEL, **flags).image) < 1e-6
+
+
+def test_negative_attenuation_keeps_its_sign(reconstruct):
+    integrals = PARALLEL.project(DISCS)
+    made = reconstruct(-integrals, PARALLEL, values="attenuation")
+    assert relative(made.image, -reconstruct(integrals, PARALLEL).image) < 1e-3
+
+
+@pytest.mark.parametrize(
+    ("discs", "air"),
+    [([(-12, 0, 8, -0.05), (14, 5, 4, 0.01)], 0), (DISCS, -3)],
+    ids=["mostly lost", "negative air"],
+)
+def test_other_negative_values_need_no_flag(reconstruct, discs, air):
+    integrals = PARALLEL.project(discs) + air
+    wanted = reconstruct(integrals, PARALLEL, values="attenuation")
+    assert relative(reconstruct(integrals, PARALLEL).image, wanted.image) < 1e-6
+
+
+def test_counts_cannot_be_negated(tomolith, save):
+    flags = {"negate": True, "values": "counts", "output": "v.npy"}
+    tomolith.refuses("ct", save(PARALLEL.project(DISCS)), status=2, saying=["--negate"], **flags)

@@ -168,6 +168,8 @@ OPTION(SCANS, "monitor", TEXT, monitor, "FILE|auto|none",
        .traits = NAMES_INPUT | READS_INPUT)
 OPTION(SCANS, "values", CHOICE, values, "counts|transmission|attenuation",
        "(default: counts for integers or with flats, else as they look)", .traits = READS_INPUT)
+OPTION(SCANS, "negate", SWITCH, negate, NULL, "the values are ln(I/I0), so change their sign",
+       .traits = READS_INPUT)
 OPTION(SCANS, "bad-pixels", TEXT, bad_pixels, "FILE|auto|none",
        "an image, not 0 at those to fill in besides the ones that are found",
        .traits = NAMES_INPUT | READS_INPUT)

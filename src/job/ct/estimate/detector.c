@@ -221,6 +221,10 @@ static tl_status take_floats_kind(const scan *input, job *work, tl_error *error)
                        "the values are not lowest at the detector's edges, as attenuation is, but "
                        "no edge shows the open beam; give --values transmission or "
                        "attenuation, or --flats for counts");
+    if (kind == FLOATS_NEGATIVE)
+        return TL_FAIL(error, TL_ERROR_DATA,
+                       "the whole object is negative, as it is in ln(I/I0); give --negate for such "
+                       "values, or --values attenuation to keep their sign");
     if (kind == FLOATS_ATTENUATION)
         return TL_OK;
     const bool is_counts = kind == FLOATS_COUNTS;

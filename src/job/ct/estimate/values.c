@@ -4,6 +4,7 @@
 #include "core/sizes.h"
 #include "job/ct/estimate/bad_pixels.h"
 #include "job/ct/estimate/edges.h"
+#include "job/ct/estimate/negative_floats.h"
 #include "job/ct/estimate/rim_profile.h"
 #include "job/ct/estimate/stuck_pixels.h"
 
@@ -177,6 +178,8 @@ static floats_kind judge(const tl_array *sample) {
     const outer_edges brighter = mean_of(edges[1]) > mean_of(edges[0]) ? LAST_EDGE : FIRST_EDGE;
     const spread bright = edges[brighter], dim = edges[!brighter];
     const double level = mean_of(bright), dip = mean_of(contrast);
+    if (is_wholly_negative(sample, band, all.noise / sqrt((double)band)))
+        return FLOATS_NEGATIVE;
     if (!(level > 0) || all.bottom < -NEAR_ONE * level)
         return FLOATS_ATTENUATION;
     float levels[BOTH_EDGES + 1];

@@ -8,7 +8,8 @@ typedef enum floats_kind {
     FLOATS_ATTENUATION,
     FLOATS_TRANSMISSION,
     FLOATS_COUNTS,
-    FLOATS_UNCLEAR /* darker in the middle, as a hollow object's attenuation is too */
+    FLOATS_UNCLEAR, /* darker in the middle, as a hollow object's attenuation is too */
+    FLOATS_NEGATIVE /* as ln(I/I0) is, and the difference of two scans if matter was only lost */
 } floats_kind;
 
 enum { KIND_VIEWS = 12, KIND_ROWS = 5 };

@@ -87,6 +87,20 @@ static tl_status match_exposure(scan *input, tl_error *error) {
     return TL_OK;
 }
 
+static tl_status negate_views(scan *input, settings *set, tl_error *error) {
+    stack_chain *views = &input->data;
+    frame_scale *scales;
+    if (IS_GIVEN(set, values) && set->values != VALUES_ATTENUATION)
+        return TL_FAIL(error, TL_ERROR_ARGUMENT, "--negate applies only to --values attenuation");
+    STATE(set, values, VALUES_ATTENUATION);
+    if (!views->negated)
+        TL_TRY(scaled_stack(scan_frames(input, views), input->file_views, (field_source){0},
+                            (frame_scale){-1, 0}, &views->negated, &scales, error));
+    views->stack = views->stored = views->negated;
+    input->array.data = NULL;
+    return TL_OK;
+}
+
 static void state_fields(const scan *input, const tl_source *source, settings *set) {
     const io_file *file = input->file;
     const numbers_or_text own = {.text = input->path};
@@ -260,6 +274,8 @@ tl_status scan_prepare(scan *input, job *work, tl_error *error) {
     if (!IS_GIVEN(set, lean) && !set->vectors)
         TL_TRY(heed_doubt(input->file, IO_DOUBT_LEAN, error));
     TL_TRY(prepare_hardening(input, set, error));
+    if (set->negate)
+        TL_TRY(negate_views(input, set, error));
     TL_TRY(scan_prepare_values(input, work, error));
     SETTLE(set, shape, IS_GIVEN(set, shape) ? ORIGIN_GIVEN : ORIGIN_STATED,
            (number_list){
@@ -275,6 +291,7 @@ void scan_close(scan *input) {
         io_stack_close(&chain->binned);
         io_stack_close(&chain->mended);
         io_stack_close(&chain->exposed);
+        io_stack_close(&chain->negated);
         io_stack_close(&chain->entry);
         io_close(chain->file);
     }

@@ -15,6 +15,7 @@ typedef struct stack_chain {
     io_stack *stored;  /* the source's own */
     io_stack *entry;   /* one of a source with four axes, which then counts as `stored` */
     io_stack *exposed; /* flats brought to the views' exposure, which then count as `stored` */
+    io_stack *negated; /* views with the other sign, which then count as `stored` */
     io_stack *mended, *binned;
     io_stack *staged;              /* holds rows that were decoded */
     io_stack *monitored, *leveled; /* views divided by the beam that a monitor, or the air, shows */
