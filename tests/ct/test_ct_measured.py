@@ -201,3 +201,20 @@ def test_range_and_sense_of_a_part_of_the_disc(tomolith, save, measured, first, 
     name = save(part_of_the_disc(measured, first, degrees))
     found = tomolith.summary("ct", name, angles=f"0:{stated}", size=8, output="v.npy", **HTC)
     assert found["angle-step"] == approx(0.5)
+
+
+@pytest.mark.parametrize(
+    ("path", "flags"),
+    [
+        ("cylinder-cone/projections.tif", CYLINDER | {"geometry": "cone", "pixel": 1.110787}),
+        ("cylinder-fan/sinogram.tif", CYLINDER),
+    ],
+    ids=["cone", "fan"],
+)
+def test_two_turns_of_the_cylinder_are_not_one(tomolith, save, measured, path, flags):
+    folder, name = path.split("/")
+    turn = tifffile.imread(measured(f"ct/{folder}") / name)
+    flags = flags | {"output": "v.npy"}
+    tomolith.refuses(
+        "ct", save(np.concatenate([turn, turn])), status=1, saying=["--angles"], **flags
+    )

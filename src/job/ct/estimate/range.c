@@ -41,17 +41,37 @@ typedef struct range_finding {
     double sense_gain;
 } range_finding;
 
+/* A cone's rows have opposite rays only near the central one, and the others can spoil the match of
+ * their mean. One row may match by chance, so it counts only if it makes the first half a turn. */
+static step_finding match_first_turn(even_views views, const tl_ct_geometry *geometry) {
+    const tl_array half = tl_array_range(views.integrals, 0, 0, views.integrals->shape[0] / 2);
+    for (int64_t row = 0; row < half.shape[1]; row++) {
+        const tl_array one = tl_array_range(&half, 1, row, 1);
+        coarse_sinogram sinogram;
+        views.integrals = &one;
+        make_coarse_sinogram(&views, &sinogram);
+        step_finding found = step_from_opposites(&sinogram, geometry);
+        const double span_deg = found.step_deg * steps_to(&views, half.shape[0]);
+        found.is_sharp = found.is_firm && fabs(span_deg - 360) < 2 * SAME_SPAN_DEG;
+        if (found.is_sharp)
+            return found;
+    }
+    return (step_finding){.error_deg = INFINITY};
+}
+
 /* In two turns, every ray has opposites at several lags, and none of those stands out. But the
  * second half then repeats the first, which shows the step alone. The halves of a symmetric object
  * repeat too, but they also mirror each other. */
-static step_finding match_opposites(const coarse_sinogram *sinogram, const tl_ct_geometry *geometry,
-                                    halves_kind halves) {
+static step_finding match_opposites(const even_views *views, const coarse_sinogram *sinogram,
+                                    const tl_ct_geometry *geometry, halves_kind halves) {
     const step_finding of_all = step_from_opposites(sinogram, geometry);
     if (of_all.is_firm || halves != HALVES_REPEATED)
         return of_all;
     coarse_sinogram half = *sinogram;
     half.times /= 2;
-    const step_finding of_half = step_from_opposites(&half, geometry);
+    step_finding of_half = step_from_opposites(&half, geometry);
+    if (!of_half.is_sharp)
+        of_half = match_first_turn(*views, geometry);
     return of_half.is_sharp ? of_half : of_all;
 }
 
@@ -81,7 +101,7 @@ static tl_status examine(const tl_array *integrals, const tl_ct_geometry *geomet
     TL_TRY(find_turn(&views, &evidence.seams, error));
     make_coarse_sinogram(&views, &sinogram);
     found->opposites = evidence.opposites =
-        match_opposites(&sinogram, geometry, evidence.seams.halves);
+        match_opposites(&views, &sinogram, geometry, evidence.seams.halves);
     const double step_deg =
         copysign(views.step_rad * DEGREES,
                  geometry->angles_rad[geometry->views - 1] - geometry->angles_rad[0]);
