@@ -12,10 +12,11 @@
 static const int64_t PROGRAM_BYTES = 24 * TL_MIB;
 
 static void renew_record(job *work, bool is_needed) {
-    json_t **const parts[] = {&work->notes, &work->warnings, &work->seconds, &work->results};
+    json_t **const parts[] = {&work->notes, &work->warnings, &work->texts, &work->seconds,
+                              &work->results};
     for (int i = 0; i < TL_COUNT(parts); i++) {
         json_decref(*parts[i]);
-        *parts[i] = !is_needed ? NULL : i < 2 ? json_array() : json_object();
+        *parts[i] = !is_needed ? NULL : i < 3 ? json_array() : json_object();
     }
 }
 

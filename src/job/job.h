@@ -40,6 +40,7 @@ typedef struct job {
     json_t *warnings; /* sentences: what looks wrong */
     json_t *seconds;  /* by stage */
     json_t *results;  /* what the summary holds besides the settings */
+    json_t *texts;    /* keeps the texts of settings that were found */
     double started;
 } job;
 

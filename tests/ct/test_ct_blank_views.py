@@ -140,3 +140,11 @@ def test_zingers_and_a_refilled_ring_are_no_glare(reconstruct):
     counts = counts_of(PARALLEL.project(DISCS) / 10, beam, seed=2)
     counts[[10, 50, 51, 120], [30, 64, 70, 90]] = 65535
     assert reconstruct(counts, PARALLEL, flats=OPEN).summary["skip-views"] is None
+
+
+@pytest.mark.parametrize("command", ["info", "center"])
+def test_the_summary_keeps_the_list_after_the_scan_is_closed(tomolith, save, command):
+    counts = counts_of(PARALLEL.project(DISCS)[:, None].repeat(3, axis=1), OPEN, seed=2)
+    counts[90:94] = 0
+    summary = tomolith.summary(command, save(counts), flats=OPEN, angles="0:180")
+    assert summary["skip-views"] == "90:94"

@@ -124,16 +124,21 @@ tl_status scan_list_skipped(scan *input, const bool *is_skipped, job *work, tl_e
     enum { RANGE_BYTES = 20 };
     const io_range views = input->views;
     size_t length = 0;
-    TL_TRY(TL_NEW(input->kept.text, (views.count / 2 + 1) * RANGE_BYTES, "the views", error));
+    char *text;
+    TL_TRY(TL_NEW(text, (views.count / 2 + 1) * RANGE_BYTES, "the views", error));
     for (int64_t first = 0, end; first < views.count; first = end + 1) {
         for (end = first; end < views.count && is_skipped[end];)
             end++;
         if (end > first)
-            length += (size_t)snprintf(input->kept.text + length, RANGE_BYTES, "%s%d:%d",
-                                       length ? "," : "", (int)(views.first + first * views.step),
+            length += (size_t)snprintf(text + length, RANGE_BYTES, "%s%d:%d", length ? "," : "",
+                                       (int)(views.first + first * views.step),
                                        (int)(views.first + (end - 1) * views.step + 1));
     }
-    SETTLE(&work->settings, skip_views, ORIGIN_FOUND, input->kept.text);
+    json_t *kept = json_string(text);
+    free(text);
+    if (json_array_append_new(work->texts, kept) != 0)
+        return TL_FAIL(error, TL_ERROR_MEMORY, "there is no memory for the list of views");
+    SETTLE(&work->settings, skip_views, ORIGIN_FOUND, json_string_value(kept));
     return TL_OK;
 }
 

@@ -221,7 +221,6 @@ static void drop_found_stacks(scan *input) {
     io_stack_close(&input->data.shifted);
     io_stack_close(&input->kept.stack);
     free(input->kept.views);
-    free(input->kept.text);
     input->kept = (view_choice){0};
     io_stack_close(&input->data.monitored);
     io_stack_close(&input->data.leveled);

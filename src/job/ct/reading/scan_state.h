@@ -51,7 +51,6 @@ typedef struct detector_findings {
 typedef struct view_choice {
     int64_t *views; /* among those of the source */
     io_stack *stack;
-    char *text; /* of the setting, if it was found */
 } view_choice;
 
 typedef struct scan {
