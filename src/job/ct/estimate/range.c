@@ -106,7 +106,8 @@ static tl_status examine(const tl_array *integrals, const tl_ct_geometry *geomet
         copysign(views.step_rad * DEGREES,
                  geometry->angles_rad[geometry->views - 1] - geometry->angles_rad[0]);
     evidence.moments = prepare_moments(&sinogram, geometry, step_deg, &moments) ? &moments : NULL;
-    if (evidence.seams.motion > SWEEPING_MOTION)
+    /* In a cone, rays that leave the plane change every moment as they change the mass. */
+    if (evidence.seams.motion > SWEEPING_MOTION && geometry->beam != TL_BEAM_CONE)
         moments.cause = UNREST_BY_SCATTER;
     found->chosen = choose_turn(range, &evidence);
     if (evidence.moments && !range->is_parallel && found->chosen.degrees == 0 &&
