@@ -28,13 +28,17 @@ function toggleEnlarged(pane) {
 function attachPointer(pane) {
   const { canvas, view } = pane;
   const pixelOf = (event) => [event.offsetY, event.offsetX];
+  const footer = document.querySelector("footer");
   let press = null;
   canvas.onpointerdown = (event) => {
     if (event.button > 1 || !pane.shape) return;
     const pixel = pixelOf(event), pans = state.tool === "move" || event.button === 1;
     press = { pixel, point: view.toPlane(pixel), pans, hasMoved: false };
     canvas.setPointerCapture(event.pointerId);
+    // A drag can add a line to the command, which must not move the picture under the pointer.
+    footer.style.height = getComputedStyle(footer).height;
   };
+  canvas.onlostpointercapture = () => footer.style.removeProperty("height");
   canvas.onpointermove = (event) => {
     const pixel = pixelOf(event), moved = press && both((axis) => pixel[axis] - press.pixel[axis]);
     if (press && (press.hasMoved ||= Math.hypot(...moved) >= CLICK_PIXELS)) {
