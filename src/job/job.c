@@ -11,18 +11,27 @@
 
 static const int64_t PROGRAM_BYTES = 24 * TL_MIB;
 
-static void renew_record(job *work, bool is_needed) {
+static void free_record(job *work) {
     json_t **const parts[] = {&work->notes, &work->warnings, &work->texts, &work->seconds,
                               &work->results};
     for (int i = 0; i < TL_COUNT(parts); i++) {
         json_decref(*parts[i]);
-        *parts[i] = !is_needed ? NULL : i < 3 ? json_array() : json_object();
+        *parts[i] = NULL;
     }
+}
+
+static void renew_record(job *work) {
+    free_record(work);
+    work->notes = json_array();
+    work->warnings = json_array();
+    work->texts = json_array();
+    work->seconds = json_object();
+    work->results = json_object();
 }
 
 void job_start(job *work, const request *asked) {
     settings *set = &work->settings;
-    renew_record(work, true);
+    renew_record(work);
     work->request = asked;
     work->volumes = 0;
     work->started = tl_seconds();
@@ -38,7 +47,7 @@ void job_start(job *work, const request *asked) {
 }
 
 void job_close(job *work) {
-    renew_record(work, false);
+    free_record(work);
     tl_context_destroy(work->context);
     work->context = NULL;
 }

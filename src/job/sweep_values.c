@@ -48,6 +48,13 @@ static void list_values(const char *text, json_t *values) {
     }
 }
 
+/* What to add to the message when the flag refuses one of the values in `list`. */
+static const char *hint_for(const option_row *row, const char *list) {
+    if (row->argument && strchr(row->argument, ',') && !strchr(list, '/'))
+        return "; part values that have commas with /, as in 1,0.1/1,0.2";
+    return strchr(list, ':') && !strchr(list, ',') ? "; a range is START:STOP:STEP" : "";
+}
+
 tl_status sweep_values(const request *asked, const option_row **row, json_t **values,
                        tl_error *error) {
     const char *text = asked->given.sweep.texts[0];
@@ -82,11 +89,7 @@ tl_status sweep_values(const request *asked, const option_row **row, json_t **va
         tl_error why;
         if (request_set(&trial, *row, json_string_value(json_array_get(*values, i)), &why) != TL_OK)
             return TL_FAIL(error, why.status, "in --sweep, %.800s%s", why.message,
-                           (*row)->argument && strchr((*row)->argument, ',') && !strchr(equals, '/')
-                               ? "; part values that have commas with /, as in 1,0.1/1,0.2"
-                           : strchr(equals, ':') && !strchr(equals, ',')
-                               ? "; a range is START:STOP:STEP"
-                               : "");
+                           hint_for(*row, equals));
     }
     return TL_OK;
 }

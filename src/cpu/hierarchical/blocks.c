@@ -48,7 +48,7 @@ static void find_patch(tl_block_work *work, tl_block block) {
         const tl_cone_view view = work->run.merged[slot];
         work->anchors[slot] = tl_anchor_in(blocks, block, view);
         work->are_empty[slot] = true;
-        work->patch = tl_patch_round(work->patch, tl_patch_in(blocks, block, view, first, last));
+        work->patch = tl_patch_union(work->patch, tl_patch_in(blocks, block, view, first, last));
     }
     work->patch.top &= ~1;
 }

@@ -142,7 +142,7 @@ cudaError_t tl_launch_merge_floats(const tl_merge_pass *pass, cudaStream_t strea
     return cudaGetLastError();
 }
 
-cudaError_t tl_launch_merged_floats(const tl_merge_pass *pass, cudaStream_t stream) {
+cudaError_t tl_launch_backproject_floats(const tl_merge_pass *pass, cudaStream_t stream) {
     (pass->is_fan ? launch_backproject<true> : launch_backproject<false>)(*pass, stream);
     return cudaGetLastError();
 }

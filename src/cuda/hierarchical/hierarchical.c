@@ -9,7 +9,7 @@ typedef struct variant {
     double update_ps, merge_ps;   /* for a voxel and a merged view, or a view, on an H100 */
 } variant;
 
-/* So many keep the ends of a launch short. */
+/* The most blocks in a launch. With fewer, the GPU idles for longer while the last ones finish. */
 enum { MOST_CONE_BLOCKS = 512, MOST_FAN_BLOCKS = 4096 };
 
 /* The sizes of a group, and its buffers in the workspace. */
@@ -50,6 +50,12 @@ static void size_group(const tl_cone_problem *problem, const variant *kind, int6
     made->layers = (int)tl_max(tl_min(lines / down, tl_ceil_div(plane->slices, TL_MERGE_SIDE)), 1);
 }
 
+/* The 16-byte loads in the halves of a task's views, with their margins. */
+static int64_t loads_of_halves(const tl_cone_problem *problem) {
+    return tl_times3(problem->task_views + 1, TL_ROW_LOADS(problem->plane.columns),
+                     TL_VIEW_ROWS(problem->rows));
+}
+
 static layout lay_out(const tl_instance *instance) {
     const variant *kind = variant_of(instance);
     const tl_cone_problem problem = problem_of(instance);
@@ -75,10 +81,7 @@ static layout lay_out(const tl_instance *instance) {
     CARVE(peaks, TL_CONE_VIEWS + 1);
 #undef CARVE
     if (kind->from_cells)
-        made.halves =
-            tl_carve(memory, &made.bytes,
-                     16 * tl_times3(problem.task_views + 1, TL_ROW_LOADS(problem.plane.columns),
-                                    TL_VIEW_ROWS(problem.rows)));
+        made.halves = tl_carve(memory, &made.bytes, 16 * loads_of_halves(&problem));
     made.images = tl_carve(memory, &made.bytes, blocks * image_bytes);
     return made;
 }
@@ -93,8 +96,7 @@ static const char *declines(const tl_instance *instance) {
     if (instance->device->capability < 80)
         return "needs compute capability 8.0";
     const tl_cone_problem *problem = instance->problem;
-    if (tl_times3(problem->task_views + 1, TL_ROW_LOADS(problem->plane.columns),
-                  TL_VIEW_ROWS(problem->rows)) > INT32_MAX)
+    if (loads_of_halves(problem) > INT32_MAX)
         return "takes no more than 32 GiB of samples at a time";
     return tl_cone_cells_decline(problem, instance->device, is_bulk(instance));
 }
@@ -198,7 +200,7 @@ static cudaError_t launch_group(const tl_instance *instance, const tl_merge_pass
         failure = (from_cells ? tl_launch_merge_cells : tl_launch_merge_floats)(group, stream);
     return failure      ? failure
            : from_cells ? from_cells(&group->cone, merged, instance->device, stream)
-                        : tl_launch_merged_floats(group, stream);
+                        : tl_launch_backproject_floats(group, stream);
 }
 
 static tl_status run(const tl_instance *instance, const void *any_task, tl_stream *any_stream,

@@ -52,7 +52,7 @@ cudaError_t tl_launch_merge_shifts(const tl_merge_pass *pass, cudaStream_t strea
 
 /* Images are float32 [row][column]. The second call back-projects them. */
 cudaError_t tl_launch_merge_floats(const tl_merge_pass *pass, cudaStream_t stream);
-cudaError_t tl_launch_merged_floats(const tl_merge_pass *pass, cudaStream_t stream);
+cudaError_t tl_launch_backproject_floats(const tl_merge_pass *pass, cudaStream_t stream);
 
 /* Makes the halves, and sets the peaks of all merged views to `gain` times that of the samples. */
 cudaError_t tl_launch_merge_halves(const tl_merge_pass *pass, float gain, cudaStream_t stream);

@@ -121,17 +121,12 @@ static void release(void *user, shared_work shared) {
     ct_circle_steps.release(user, shared);
 }
 
-static tl_status review(void *user, job *work, const counters *totals, bool *is_revised,
-                        tl_error *error) {
-    return ct_circle_steps.review(user, work, totals, is_revised, error);
-}
-
 static bool is_provisional(const void *user, const job *work) {
     return is_joined(user) ? volume_range_is_provisional(&work->settings, false)
                            : ct_circle_steps.is_provisional(user, work);
 }
 
-static bool is_small(const void *user, const job *work) {
+bool joined_is_small(const void *user, const job *work) {
     const ct_state *state = &((const joined_state *)user)->whole;
     const tl_ct_geometry *geometry = &state->made.geometry;
     const double views = (double)(geometry->views * tl_max(work->volumes, 1)),
@@ -148,7 +143,7 @@ const job_steps ct_joined_steps = {sizeof(joined_state),
                                    make_slices,
                                    report,
                                    release,
-                                   review,
+                                   ct_review,
                                    is_provisional,
-                                   is_small,
+                                   joined_is_small,
                                    .awaits_device = true};

@@ -13,4 +13,8 @@ typedef struct joined_state {
 
 extern const job_steps ct_joined_steps;
 
+/* The step `is_small`, for any state that begins with a joined_state. It counts all the volumes of
+ * a series. */
+bool joined_is_small(const void *user, const job *work);
+
 #endif

@@ -201,8 +201,8 @@ static tl_status make_slabs(void *user, const job *work, sink *output, counters 
     return TL_OK;
 }
 
-static tl_status review(void *user, job *work, const counters *totals, bool *is_revised,
-                        tl_error *error) {
+tl_status ct_review(void *user, job *work, const counters *totals, bool *is_revised,
+                    tl_error *error) {
     const ct_state *state = user;
     TL_TRY(expect_sound_outcome(totals, &state->input.findings.mask, error));
     *is_revised = volume_widen_range(work, totals);
@@ -244,5 +244,5 @@ static void release(void *user, shared_work shared) {
 }
 
 const job_steps ct_circle_steps = {
-    sizeof(ct_state), describe, plan,   specify,        make_slabs,
-    report,           release,  review, is_provisional, .awaits_device = true};
+    sizeof(ct_state), describe, plan,      specify,        make_slabs,
+    report,           release,  ct_review, is_provisional, .awaits_device = true};

@@ -25,4 +25,8 @@ extern const job_steps ct_steps, ct_circle_steps;
 /* After the step that describes: settles what is chosen from the samples, and makes no plans. */
 tl_status ct_estimate(ct_state *state, job *work, bool chooses, tl_error *error);
 
+/* The step `review`, for any state that begins with a ct_state. */
+tl_status ct_review(void *user, job *work, const counters *totals, bool *is_revised,
+                    tl_error *error);
+
 #endif

@@ -55,7 +55,8 @@ static tl_status size_tasks(tl_fdk *plan, int slices, int views, int64_t bytes[2
                                &bytes[1], error);
 }
 
-/* Merged views count in place of the views that make them. */
+/* The most views in a pass. The hierarchical method takes as many as make one run of merged views.
+ */
 static int longest_pass(const tl_fdk *plan) {
     const tl_backproject_problem *plane = &plan->scan.cone.plane;
     const bool is_on_host = tl_runner_is_on_host(&plan->runner);
@@ -66,12 +67,18 @@ static int longest_pass(const tl_fdk *plan) {
     return (int)fmin(merged / plane->merging->sizes.merged_per_view, plane->views);
 }
 
+/* Halves a batch, and keeps it to whole blocks or tiles while it is tall enough. */
+static int lower_batch(const tl_backproject_problem *plane, int slices) {
+    if (plane->merging)
+        return (int)tl_round_up(slices / 2, slices > TL_MERGE_SIDE ? TL_MERGE_SIDE : 1);
+    return (int)tl_round_up(slices / 2, slices > 2 * SLICES_A_TILE ? SLICES_A_TILE : 1);
+}
+
 /* Shortens the passes while they are long, then the batch, and then the passes again. */
 static tl_status fit_tasks(tl_fdk *plan, int64_t most_slices, const tl_budget *limits,
                            int64_t bytes[2], tl_error *error) {
     const tl_backproject_problem *plane = &plan->scan.cone.plane;
     const int longest = longest_pass(plan);
-    const int tile = plane->merging ? TL_MERGE_SIDE : SLICES_A_TILE;
     int slices = (int)tl_min(plane->grid.slices, most_slices ? most_slices : TL_CT_MAX_SIZE);
     int views = (int)tl_round_up(tl_ceil_div(plane->views, tl_ceil_div(plane->views, longest)), 4);
     for (;;) {
@@ -83,8 +90,7 @@ static tl_status fit_tasks(tl_fdk *plan, int64_t most_slices, const tl_budget *l
         if (slices == 1 || views > longest / 3)
             views = (int)tl_max(views / 8 * 4, FEWEST_VIEWS);
         else
-            slices =
-                (int)tl_round_up(slices / 2, slices > (plane->merging ? 1 : 2) * tile ? tile : 1);
+            slices = lower_batch(plane, slices);
     }
 }
 

@@ -27,7 +27,7 @@ TL_KERNEL_INLINE tl_patch tl_no_patch(void) {
     return none;
 }
 
-TL_KERNEL_INLINE tl_patch tl_patch_round(tl_patch one, tl_patch other) {
+TL_KERNEL_INLINE tl_patch tl_patch_union(tl_patch one, tl_patch other) {
     const tl_patch both = {one.left < other.left ? one.left : other.left,
                            one.right > other.right ? one.right : other.right,
                            one.top < other.top ? one.top : other.top,

@@ -143,7 +143,8 @@ static void share_views(tl_merge_design *design, const tl_cone_problem *problem,
     }
 }
 
-/* The sizes of a shift's taps add up to under 1.75 across, and 2.05 down. */
+/* A bound on a merged sample, over the largest sample. The magnitudes of a shift's taps add up to
+ * under 1.75 across and 2.05 down, and `sums` adds those of the shares in each merged view. */
 static float gain_of(const tl_merge_design *design, int views) {
     float sums[TL_MERGE_TAPS] = {0}, most = 0;
     for (int view = 0; view < views; view++) {

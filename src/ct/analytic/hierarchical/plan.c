@@ -6,7 +6,8 @@
 /* Columns or rows by which a wandering source may misplace a block's corner. */
 static const double MOST_PARALLAX = 0.15;
 
-/* The shifts follow the true source, but within a block the merged views' mean circle holds. */
+/* The shifts follow the true source, but merged views are back-projected from its mean circle. This
+ * is how far that misplaces a block's corner, in columns or rows. */
 static double parallax_of(const tl_cone_problem *problem) {
     const tl_backproject_problem *plane = &problem->plane;
     tl_bounds radii = TL_NO_BOUNDS, heights = TL_NO_BOUNDS;

@@ -50,18 +50,26 @@ static tl_status expect_used_flags(const settings *set, tl_error *error) {
     return TL_OK;
 }
 
+static tl_status suggest_method(const tl_ct_geometry *geometry, const tl_ct_grid *grid, int *method,
+                                tl_error *error) {
+    static const int methods[] = {[TL_FBP_DIRECT] = METHOD_FBP,
+                                  [TL_FBP_FOURIER] = METHOD_FOURIER,
+                                  [TL_FBP_HIERARCHICAL] = METHOD_HIERARCHICAL};
+    tl_fbp_method suggested;
+    TL_TRY(tl_fbp_suggest_method(geometry, grid, &suggested, error));
+    *method = methods[suggested];
+    return TL_OK;
+}
+
 /* A flag that only direct back-projection can follow keeps that method. The axis does not count, as
  * it may be found only later. */
 static tl_status default_method(const setup *made, const settings *set, int *method,
                                 tl_error *error) {
     tl_ct_geometry geometry = made->geometry;
-    tl_fbp_method suggested = TL_FBP_DIRECT;
     geometry.center_column = (double)(geometry.columns - 1) / 2;
+    *method = METHOD_FBP;
     if (set->precision != TL_PRECISION_EXACT && !set->kernel && !IS_GIVEN(set, path))
-        TL_TRY(tl_fbp_suggest_method(&geometry, &made->grid, &suggested, error));
-    *method = suggested == TL_FBP_FOURIER        ? METHOD_FOURIER
-              : suggested == TL_FBP_HIERARCHICAL ? METHOD_HIERARCHICAL
-                                                 : METHOD_FBP;
+        TL_TRY(suggest_method(&geometry, &made->grid, method, error));
     return TL_OK;
 }
 
@@ -127,11 +135,8 @@ tl_status choose_method(const setup *made, job *work, tl_error *error) {
 }
 
 tl_status confirm_method(const setup *made, settings *set, tl_error *error) {
-    if (set->method == METHOD_HIERARCHICAL && !IS_GIVEN(set, method)) {
-        tl_fbp_method suggested;
-        TL_TRY(tl_fbp_suggest_method(&made->geometry, &made->grid, &suggested, error));
-        REFINE(set, method, suggested == TL_FBP_HIERARCHICAL ? METHOD_HIERARCHICAL : METHOD_FBP);
-    }
+    if (set->method == METHOD_HIERARCHICAL && !IS_GIVEN(set, method))
+        TL_TRY(suggest_method(&made->geometry, &made->grid, &set->method, error));
     tl_error why;
     if (!is_analytic(set->method) || made->coverage.circular || has_weighted_fbp(made, &why))
         return TL_OK;

@@ -38,8 +38,8 @@ static inline const char *method_name(int method) {
     return names[method];
 }
 
-/* Once the axis has been found and views have been left out, which can rule out a helix's FBP, or
- * take the gain from a default hierarchical method. */
+/* Call this once the axis has been found and views have been left out. It fails if a helix can no
+ * longer have FBP. A default hierarchical method becomes direct FBP if merging no longer pays. */
 tl_status confirm_method(const setup *made, settings *set, tl_error *error);
 
 #endif

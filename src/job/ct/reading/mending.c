@@ -108,12 +108,10 @@ done:
 }
 
 tl_status scan_repeat_views(scan *input, const int64_t *shown, int64_t count, tl_error *error) {
-    const io_range used = input->views;
     int64_t *views;
     TL_TRY(TL_NEW(views, count, "the views", error));
     for (int64_t i = 0; i < count; i++)
-        views[i] =
-            input->kept.views ? input->kept.views[shown[i]] : used.first + shown[i] * used.step;
+        views[i] = scan_source_view(input, shown[i]);
     free(input->kept.views);
     input->kept.views = views;
     input->views = io_span(0, count);

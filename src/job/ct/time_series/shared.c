@@ -37,6 +37,12 @@ static json_t *basis_of(const job *work, const scan *input) {
                      (json_int_t)input->views.step, is_arriving(work->request));
 }
 
+static bool places_axis(const char *flag, const tl_ct_geometry *geometry) {
+    return !geometry->vectors &&
+           (strcmp(flag, "center") == 0 || strcmp(flag, "lean") == 0 ||
+            (strcmp(flag, "center-row") == 0 && geometry->beam == TL_BEAM_CONE));
+}
+
 /* A number that was given stays the user's to change. Where the search left the axis upright or in
  * the middle row, another volume must not find otherwise. */
 static json_t *texts_of(const volume_job *part) {
@@ -45,11 +51,10 @@ static json_t *texts_of(const volume_job *part) {
     json_t *texts = json_pack("{ss}", "angles-checked", "yes");
     for (int i = 0; i < TL_COUNT(SHARED_FLAGS); i++) {
         const option_row *row = option_named(SHARED_FLAGS[i], CT | FINDING);
-        const bool places_axis =
-            i < 3 && !geometry->vectors && (i != 1 || geometry->beam == TL_BEAM_CONE);
         json_t *typed = option_value(row, given);
-        if (!json_is_number(typed) && (option_origin(row, set) == ORIGIN_FOUND ||
-                                       (places_axis && option_origin(row, set) == ORIGIN_DEFAULT)))
+        if (!json_is_number(typed) &&
+            (option_origin(row, set) == ORIGIN_FOUND ||
+             (places_axis(row->name, geometry) && option_origin(row, set) == ORIGIN_DEFAULT)))
             json_object_set_new(texts, row->name, option_text(row, set));
         json_decref(typed);
     }

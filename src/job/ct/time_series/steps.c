@@ -96,18 +96,9 @@ static void release(void *user, shared_work shared) {
     ct_joined_steps.release(user, shared);
 }
 
-static tl_status review(void *user, job *work, const counters *totals, bool *is_revised,
-                        tl_error *error) {
-    return ct_joined_steps.review(user, work, totals, is_revised, error);
-}
-
 static bool is_provisional(const void *user, const job *work) {
     return work->volumes ? work->settings.origin.range == ORIGIN_FOUND
                          : ct_joined_steps.is_provisional(user, work);
-}
-
-static bool is_small(const void *user, const job *work) {
-    return ct_joined_steps.is_small(user, work);
 }
 
 const job_steps ct_steps = {sizeof(series_state),
@@ -117,7 +108,7 @@ const job_steps ct_steps = {sizeof(series_state),
                             make_slices,
                             report,
                             release,
-                            review,
+                            ct_review,
                             is_provisional,
-                            is_small,
+                            joined_is_small,
                             .awaits_device = true};
